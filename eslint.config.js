@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
 export default defineConfig(
-  { ignores: ['dist', '.cache'] },
+  { ignores: ['dist', 'dist-*', '.cache'] },
   js.configs.recommended,
   ts.configs.recommended,
   { rules: { 'no-undef': 'off', eqeqeq: 'error' } },

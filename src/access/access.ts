@@ -1,0 +1,63 @@
+import type { Value } from '../observations/observation.ts';
+import type { VerbName } from './hosts/verbs.ts';
+
+// All that planeprobe can do to a cluster. Every call has a deadline, and `explain` words its failure.
+
+export interface ListedMember {
+  id: string;
+  name: string;
+  clientUrls: string[];
+  peerUrls: string[];
+  learner: boolean;
+}
+
+export interface EtcdAccess {
+  status: (endpoint: string) => Promise<{ memberId: string; clusterId: string } & Value<'etcd-status'>>;
+  memberList: (endpoint: string) => Promise<{ memberId: string; clusterId: string; members: ListedMember[] }>;
+  /** A linearizable read of one absent key. */
+  read: (endpoint: string) => Promise<void>;
+}
+
+export interface KubeRequest {
+  /** One API server's URL. Default: whichever answers. */
+  server?: string;
+  accept?: string;
+  timeoutMs?: number;
+  /** Default 16 MiB. */
+  maxBytes?: number;
+}
+
+export interface KubeAccess {
+  /** The server that the kubeconfig names, which may be a load balancer. */
+  readonly server: string;
+  /** Any status but 401 and 403 is an answer. */
+  get: (path: string, request?: KubeRequest) => Promise<{ status: number; body: string }>;
+  /** Throws unless the status is 200. A 404 has the reason `absent`. */
+  json: <T>(path: string, request?: KubeRequest) => Promise<T>;
+  /** Other servers to try when the usual one does not answer. */
+  fallBackTo: (servers: string[]) => void;
+}
+
+export interface VerbResult {
+  code: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+export interface HostAccess {
+  /** Whether there is a way to this host at all. */
+  reaches: (address: string) => boolean;
+  /** `extraMs` is how long the verb itself is meant to take, on top of the usual deadline. */
+  run: (address: string, verb: VerbName, args?: (string | number)[], extraMs?: number) => Promise<VerbResult>;
+  /** GET /metrics from a port on the host's own loopback. */
+  loopbackMetrics: (address: string, port: number) => Promise<string>;
+}
+
+export interface Access {
+  etcd: EtcdAccess;
+  kube: KubeAccess | null;
+  hosts: HostAccess | null;
+  /** GET a metrics page. `asEtcdClient` presents etcd's client certificate and trusts its CA. */
+  metrics: (url: string, asEtcdClient: boolean) => Promise<string>;
+  close: () => void;
+}

@@ -1,0 +1,64 @@
+import { codeOf, messageOf } from '../errors.ts';
+import type { Missing } from '../observations/observation.ts';
+import { millis } from '../text/format.ts';
+
+/** A failure that has been put into words. Its message is safe to show. */
+export class AccessError extends Error {
+  readonly reason: Missing['reason'];
+
+  constructor(reason: Missing['reason'], detail: string) {
+    super(detail);
+    this.reason = reason;
+  }
+}
+
+// gRPC passes on socket and TLS errors as text only, so both the code and the message are matched.
+const known: [RegExp, Missing['reason'], string][] = [
+  [/ECONNREFUSED|connection refused/i, 'refused', 'connection refused'],
+  [/alert certificate expired/i, 'tls', "planeprobe's client certificate has expired: renew it"],
+  [/certificate has expired/i, 'tls', "the server's certificate has expired: renew it"],
+  [/certificate is not yet valid/i, 'tls', "the server's certificate is not valid yet: compare the clocks"],
+  [
+    /unable to (verify|get (local )?issuer)|self.signed certificate|certificate signature failure/i,
+    'tls',
+    "wrong CA: the server's certificate is not signed by the configured CA certificate",
+  ],
+  [/ALTNAME_INVALID|does not match certificate/i, 'tls', "the server's certificate is for another address"],
+  [
+    /alert (bad certificate|unknown ca|certificate required|handshake failure)/i,
+    'tls',
+    'the server refused the client certificate: it is missing, expired or from another CA',
+  ],
+  [/key values mismatch/i, 'tls', 'the client key does not belong to the client certificate'],
+  [/wrong version number|packet length too long/i, 'tls', 'the server does not speak TLS: try http://'],
+  [/ENOTFOUND|EAI_AGAIN|Name resolution failed/, 'unreachable', 'the host name does not resolve'],
+  [/EHOSTUNREACH|ENETUNREACH/, 'unreachable', 'no route to the host'],
+  [/ETIMEDOUT|CONNECT_TIMEOUT|DEADLINE_EXCEEDED/, 'timeout', 'no answer in time'],
+  [/ECONNRESET|EPIPE|UND_ERR_SOCKET|Connection dropped/, 'unreachable', 'the connection was closed'],
+];
+
+export function explain(error: unknown): Missing {
+  if (error instanceof AccessError) return { reason: error.reason, detail: error.message };
+  if (error instanceof AggregateError) return explain(error.errors[0]);
+  const text = `${String(codeOf(error))} ${messageOf(error)}`;
+  const [, reason, detail] = known.find(([pattern]) => pattern.test(text)) ?? [];
+  return reason && detail ? { reason, detail } : { reason: 'failed', detail: messageOf(error).slice(0, 300) };
+}
+
+/** Gives up after `ms` even if `work` ignores its signal. */
+export async function withDeadline<T>(ms: number, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  const expiry = new Promise<never>((_resolve, reject) => {
+    timer = setTimeout(() => {
+      const error = new AccessError('timeout', `no answer within ${millis(ms)}`);
+      reject(error);
+      controller.abort(error);
+    }, ms);
+  });
+  try {
+    return await Promise.race([work(controller.signal), expiry]);
+  } finally {
+    clearTimeout(timer);
+  }
+}

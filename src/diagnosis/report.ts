@@ -1,0 +1,74 @@
+import type { Missing } from '../observations/observation.ts';
+import type { Facts } from './facts.ts';
+
+export type Status = 'ok' | 'warning' | 'critical' | 'unknown';
+export type Severity = 'info' | 'warning' | 'critical';
+export type Role = 'cause' | 'suspected' | 'symptom' | 'incidental';
+export type Area = 'control-plane' | 'nodes' | 'provisioning';
+export type SuspectId = 'network' | 'disk' | 'cpu' | 'memory' | 'database' | 'requests' | 'apiserver';
+
+export interface Suspect {
+  id: SuspectId;
+  state: 'implicated' | 'ruled-out' | 'inconclusive' | 'not-measured';
+  because: string;
+  gaps: string[];
+}
+
+export interface Finding {
+  id: string;
+  subject: string;
+  area: Area;
+  severity: Severity;
+  role: Role;
+  /** One sentence that can stand in the headline. */
+  summary: string;
+  evidence: string[];
+  next: string;
+  /** Every host that it concerns, such as both ends of a path. */
+  hosts: string[];
+  /** The suspects that it implicates while its role is cause or suspected. */
+  suspects: SuspectId[];
+  /** Other findings on the same hosts at the same time. */
+  related: { id: string; subject: string }[];
+  since: string;
+  /** Above 0, it was not seen in that many rounds and is about to clear. */
+  cleanRounds: number;
+}
+
+/** Something that was asked for and not obtained. */
+export interface Gap extends Missing {
+  /** The probe, or the file. */
+  source: string;
+  subjects: string[];
+}
+
+/** One cluster in `/report.json`. Programs read this shape: add to it, never rename. */
+export interface ClusterReport extends Facts {
+  name: string;
+  observedAt: string;
+  origin: 'live' | 'files';
+  status: Status;
+  headline: string;
+  /** Whether the control plane is slow now, and through which masters. Null when nothing measured it. */
+  slow: boolean | null;
+  slowThrough: string[];
+  suspects: Suspect[];
+  findings: Finding[];
+  notMeasured: Gap[];
+}
+
+export interface Report {
+  schemaVersion: 1;
+  clusters: ClusterReport[];
+}
+
+export function reportOf(clusters: ClusterReport[]): Report {
+  return { schemaVersion: 1, clusters };
+}
+
+/** Worst first. */
+export const statusOrder: readonly Status[] = ['critical', 'warning', 'unknown', 'ok'];
+
+export function worstStatus(statuses: Status[]): Status {
+  return statusOrder.find((status) => statuses.includes(status)) ?? 'unknown';
+}

@@ -1,0 +1,51 @@
+import prettyBytes from 'pretty-bytes';
+import prettyMs from 'pretty-ms';
+
+export function bytes(value: number): string {
+  return prettyBytes(value);
+}
+
+export function bitRate(bitsPerSecond: number): string {
+  return `${prettyBytes(bitsPerSecond, { bits: true })}/s`;
+}
+
+/** Three digits at most, without noise: 0.42, 7.5, 233, 12,000. */
+export function number(value: number): string {
+  const digits = Math.abs(value) >= 10 ? 0 : Math.abs(value) >= 1 ? 1 : 2;
+  return value.toLocaleString('en-US', { maximumFractionDigits: digits });
+}
+
+export function percent(value: number): string {
+  return `${number(value)}%`;
+}
+
+/** A latency. */
+export function millis(ms: number): string {
+  return ms >= 1000 ? `${number(ms / 1000)} s` : `${number(ms)} ms`;
+}
+
+/** An age or a span: "25 minutes". */
+export function duration(ms: number): string {
+  return prettyMs(Math.max(1000, ms), { compact: true, verbose: true });
+}
+
+export function plural(count: number, one: string, many = `${one}s`): string {
+  return `${number(count)} ${count === 1 ? one : many}`;
+}
+
+const conjunction = new Intl.ListFormat('en-GB');
+
+export function list(items: Iterable<string>): string {
+  return conjunction.format(items);
+}
+
+export function iso(at: number): string {
+  return new Date(at).toISOString();
+}
+
+/** Text from a cluster or a file, with nothing left in it that a terminal would obey. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu, (found) =>
+    /\s/.test(found) ? ' ' : '\ufffd',
+  );
+}
