@@ -1,0 +1,129 @@
+// Programs read these shapes, in `plan -o json` and in stored approvals: add to them, never rename.
+// Times are ISO 8601. Null means not measured. Names, URLs and commands hold text from the cluster.
+
+export type StepKind = 'check' | 'snapshot' | 'defrag' | 'move-leader' | 'compact' | 'disarm';
+
+export interface Step {
+  kind: StepKind;
+  /** The member that it acts on; for `move-leader`, the one that takes over. Null for a check or a disarm. */
+  member: string | null;
+  memberId: string | null;
+  /** What it does, or what its output must show before the next step. */
+  note: string;
+  /** Ready to paste into a shell. Never wrap it. */
+  command: string;
+}
+
+export interface Forecast {
+  gainBytes: number;
+  pauseSeconds: number;
+  /** Where the pause comes from: this member's past defrags, or the assumed rate. */
+  pauseBasis: string;
+  /** How long etcdctl waits for it. */
+  timeoutSeconds: number;
+}
+
+export interface PlanMember {
+  id: string;
+  name: string;
+  host: string | null;
+  /** Where the commands reach it. */
+  endpoint: string | null;
+  role: 'leader' | 'follower' | 'learner' | null;
+  dbSizeBytes: number | null;
+  dbSizeInUseBytes: number | null;
+  /** Null without its sizes. */
+  forecast: Forecast | null;
+  /** Why it gets no defrag. Null if it gets one, or would but for a blocker. */
+  leftOut: string | null;
+  /** The API servers on its host, which stall with it. Null if no API server is known at all. */
+  stalls: string[] | null;
+  /** Its defrags since `startedAt`. Their growth is how progress is seen. */
+  defragsTotal: number | null;
+  defragSecondsTotal: number | null;
+  startedAt: string | null;
+}
+
+export interface PlanOptions {
+  /** Also members with little to gain. */
+  all: boolean;
+  /** Hand leadership to a finished voter before the leader's turn. */
+  moveLeader: boolean;
+}
+
+export interface Plan {
+  schemaVersion: 1;
+  id: string;
+  cluster: string;
+  clusterId: string | null;
+  observedAt: string;
+  status: 'ready' | 'blocked' | 'not-needed';
+  /** Why a defrag is or is not worth doing. */
+  why: string;
+  blockers: string[];
+  warnings: string[];
+  options: PlanOptions;
+  leaderId: string | null;
+  alarms: string[];
+  /** The hour of the day, in UTC, that history shows as the quietest. */
+  quietestHourUtc: number | null;
+  /** That hour as advice, or why there is none. */
+  when: string;
+  /** Where to run the commands, and what they need there. */
+  where: string;
+  /** Those that get a defrag first, in their order. */
+  members: PlanMember[];
+  /** Empty unless the status is `ready`. */
+  steps: Step[];
+}
+
+/** How the commands reach etcd. It holds paths and a user's name, never a password. */
+export interface Reach {
+  /** Null: etcdctl is on PATH. Otherwise it is in etcd's container, behind this crictl command. */
+  crictl: string[] | null;
+  /** `{hostname}` in a path stands for the name of the machine that runs the command. */
+  cacert: string | null;
+  cert: string | null;
+  key: string | null;
+  user: string | null;
+  /** Where the snapshot goes unless told otherwise. */
+  snapshotDir: string;
+}
+
+export interface Approval {
+  schemaVersion: 1;
+  approvedBy: string;
+  approvedAt: string;
+  /** Its script refuses to go on after this. */
+  expiresAt: string;
+  plan: Plan;
+}
+
+/** Predicted against actual, for one member that the approved plan defragments. */
+export interface MemberProgress {
+  id: string;
+  name: string;
+  /** `unknown`: it cannot be asked now, and was not seen to finish. */
+  state: 'waiting' | 'defragmenting' | 'done' | 'unknown';
+  predicted: { gainBytes: number; pauseSeconds: number };
+  /** Set once it is done. The pause is etcd's own figure, so it needs the member's metrics. */
+  actual: { gainBytes: number | null; pauseSeconds: number | null; seenAt: string } | null;
+}
+
+export interface Progress {
+  /** `outdated`: the cluster ID, the membership or the leader changed, so the script would refuse. */
+  state: 'approved' | 'in-progress' | 'done' | 'expired' | 'outdated';
+  /** The state in one sentence. */
+  summary: string;
+  members: MemberProgress[];
+}
+
+/** What `/plan` shows for one cluster. */
+export interface PlanView {
+  /** The plan for the cluster as it is now. */
+  current: Plan;
+  /** The latest approval, if any. Show it first while its state is `approved` or `in-progress`. */
+  approved: { approval: Approval; progress: Progress } | null;
+  /** Why a stored approval could not be read. */
+  problem: string | null;
+}
