@@ -1,0 +1,114 @@
+import { spawn, spawnSync, type ChildProcess } from 'node:child_process';
+import { closeSync, mkdirSync, openSync, readFileSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { cleanEnv, signal } from './run.ts';
+import type { Scope } from './scope.ts';
+import { Hopeless, waitFor, type WaitOptions } from './wait.ts';
+
+export interface DaemonOptions {
+  /** Takes standard output and standard error, appended. */
+  logFile: string;
+  env?: NodeJS.ProcessEnv;
+  /** A command that runs the program as its child, as entering a host does. */
+  wrapper?: string[];
+}
+
+export function childrenOf(pid: number): number[] {
+  const { stdout } = spawnSync('ps', ['-o', 'pid=', '--ppid', String(pid)], { encoding: 'utf8' });
+  return stdout.split('\n').filter(Boolean).map(Number);
+}
+
+const descendantsOf = (pid: number): number[] =>
+  childrenOf(pid).flatMap((child) => [child, ...descendantsOf(child)]);
+
+/** A long-running process that ends with its scope. It starts at once. */
+export class Daemon {
+  /** Changes take effect at the next start. */
+  argv: string[];
+  readonly logFile: string;
+  readonly #scope: Scope;
+  readonly #options: DaemonOptions;
+  #child?: ChildProcess;
+  #exit: Promise<unknown> = Promise.resolve();
+
+  constructor(scope: Scope, argv: string[], options: DaemonOptions) {
+    this.argv = argv;
+    this.logFile = options.logFile;
+    this.#scope = scope;
+    this.#options = options;
+    this.start();
+  }
+
+  get running(): boolean {
+    return this.#child !== undefined;
+  }
+
+  /** The program's ID as this process sees it. */
+  get pid(): number | undefined {
+    const pid = this.#child?.pid;
+    return pid && this.#options.wrapper?.length ? childrenOf(pid)[0] : pid;
+  }
+
+  start(): void {
+    if (this.#child) return;
+    if (this.#scope.stopped) throw new Hopeless('The lab has stopped');
+    mkdirSync(dirname(this.logFile), { recursive: true });
+    const log = openSync(this.logFile, 'a');
+    const [file, ...args] = [...(this.#options.wrapper ?? []), ...this.argv];
+    const child = spawn(file!, args, {
+      detached: true,
+      stdio: ['ignore', log, log],
+      env: cleanEnv(this.#options.env),
+    });
+    closeSync(log);
+    const withdraw = child.pid ? this.#scope.undo(`end ${child.pid}`) : undefined;
+    this.#child = child;
+    this.#exit = new Promise((resolve) => child.on('exit', resolve).on('error', resolve)).then(() => {
+      this.#child = undefined;
+      withdraw?.();
+    });
+  }
+
+  /** Ends it and waits. SIGKILL takes its descendants too; any other signal leaves them to the program. */
+  async kill(name: NodeJS.Signals = 'SIGKILL'): Promise<void> {
+    const pid = this.pid ?? this.#child?.pid;
+    if (!pid) return;
+    const others = name === 'SIGKILL' ? descendantsOf(pid) : [];
+    for (const target of [pid, ...others]) signal(target, name);
+    this.thaw();
+    await this.#exit;
+  }
+
+  async restart(name?: NodeJS.Signals): Promise<void> {
+    await this.kill(name);
+    this.start();
+  }
+
+  freeze(): void {
+    const pid = this.pid;
+    if (pid) signal(pid, 'SIGSTOP');
+  }
+
+  /** The whole group, since nsenter stops when its child does. */
+  thaw(): void {
+    if (this.#child?.pid) signal(-this.#child.pid, 'SIGCONT');
+  }
+
+  log(): string {
+    return readFileSync(this.logFile, 'utf8');
+  }
+
+  /** Like `waitFor`, but gives up once the process has ended, and shows the end of its log. */
+  async until(condition: () => unknown, options?: WaitOptions): Promise<void> {
+    const name = basename(this.logFile, '.log');
+    const alive = () => {
+      if (!this.running) throw new Hopeless(`${name} ended`);
+      return condition();
+    };
+    await waitFor(alive, { what: `${name} to be ready`, ...options }).catch((error: Error) => {
+      throw new Error(
+        `${error.message}\n${this.logFile}:\n${this.#scope.stopped ? '' : this.log().slice(-3000)}`,
+      );
+    });
+  }
+}

@@ -1,0 +1,120 @@
+export type Source =
+  /** Unpacked into the cache. With no suite, the machine's own release and any libraries it lacks. */
+  | { from: 'apt'; packages: string[]; suite?: string }
+  | { from: 'conda'; specs: string[] }
+  /** Works only when really installed: it needs capabilities, plug-ins or fixed paths. */
+  | { from: 'system'; packages: string[] };
+
+export interface Entry {
+  /** File names that the program goes by, since Debian renames some. */
+  files: string[];
+  source: Source;
+  /** Programs of one bundle share a cache folder. */
+  bundle: string;
+  /** A copy counts only if it prints this. */
+  version?: { args: string[]; pattern: RegExp };
+}
+
+function etcd(file: string, series: string, suite: string, patch = ''): Entry {
+  return {
+    files: [file],
+    source: { from: 'apt', packages: ['etcd-server', 'etcd-client'], suite },
+    bundle: `etcd-${suite}`,
+    version: {
+      args: [file === 'etcd' ? '--version' : 'version'],
+      pattern: new RegExp(`version: ${series.replace('.', '\\.')}\\.${patch}`, 'i'),
+    },
+  };
+}
+
+function kubernetes(file: string, series: string): Entry {
+  return {
+    files: [file],
+    source: {
+      from: 'conda',
+      specs: ['server', 'node', 'client'].map((part) => `kubernetes-${part}=${series}`),
+    },
+    bundle: `kubernetes-${series}`,
+    version:
+      file === 'kubectl'
+        ? undefined
+        : { args: ['--version'], pattern: new RegExp(`v${series.replace('.', '\\.')}\\.`) },
+  };
+}
+
+const unpacked = (name: string, ...files: string[]): Entry => ({
+  files,
+  source: { from: 'apt', packages: [name] },
+  bundle: name,
+});
+
+const installed = (name: string, ...files: string[]): Entry => ({
+  files,
+  source: { from: 'system', packages: [name] },
+  bundle: name,
+});
+
+export const catalog = {
+  etcd: etcd('etcd', '3.5', 'trixie'),
+  etcdctl: etcd('etcdctl', '3.5', 'trixie'),
+  etcdutl: etcd('etcdutl', '3.5', 'trixie'),
+  // etcdutl first came with 3.5.
+  'etcd@3.4': etcd('etcd', '3.4', 'bookworm'),
+  'etcdctl@3.4': etcd('etcdctl', '3.4', 'bookworm'),
+  'etcd@3.5-late': etcd('etcd', '3.5', 'forky', '[3-9]\\d'),
+  'etcdctl@3.5-late': etcd('etcdctl', '3.5', 'forky', '[3-9]\\d'),
+
+  kubectl: kubernetes('kubectl', '1.34'),
+  'kube-apiserver': kubernetes('kube-apiserver', '1.34'),
+  'kube-controller-manager': kubernetes('kube-controller-manager', '1.34'),
+  'kube-scheduler': kubernetes('kube-scheduler', '1.34'),
+  kubelet: kubernetes('kubelet', '1.34'),
+  'kube-apiserver@1.30': kubernetes('kube-apiserver', '1.30'),
+  'kube-controller-manager@1.30': kubernetes('kube-controller-manager', '1.30'),
+  'kube-scheduler@1.30': kubernetes('kube-scheduler', '1.30'),
+  'kubelet@1.30': kubernetes('kubelet', '1.30'),
+
+  sshd: unpacked('openssh-server', 'sshd'),
+  ssh: unpacked('openssh-client', 'ssh'),
+  'ssh-agent': unpacked('openssh-client', 'ssh-agent'),
+  'ssh-add': unpacked('openssh-client', 'ssh-add'),
+  'ssh-keygen': unpacked('openssh-client', 'ssh-keygen'),
+  prometheus: unpacked('prometheus', 'prometheus'),
+  promtool: unpacked('prometheus', 'promtool'),
+  alertmanager: unpacked('prometheus-alertmanager', 'alertmanager', 'prometheus-alertmanager'),
+  node_exporter: unpacked('prometheus-node-exporter', 'node_exporter', 'prometheus-node-exporter'),
+  iperf3: unpacked('iperf3', 'iperf3'),
+  shellcheck: unpacked('shellcheck', 'shellcheck'),
+  openssl: unpacked('openssl', 'openssl'),
+  busybox: unpacked('busybox-static', 'busybox'),
+
+  'ansible-playbook': installed('ansible-core', 'ansible-playbook'),
+  buildah: installed('buildah', 'buildah'),
+  chromium: installed('chromium', 'chromium', 'chromium-browser', 'google-chrome'),
+  containerd: installed('containerd', 'containerd'),
+  'cni-plugins': installed('containernetworking-plugins', '/usr/lib/cni/ptp'),
+  ip: installed('iproute2', 'ip'),
+  'mkfs.ext4': installed('e2fsprogs', 'mkfs.ext4'),
+  nft: installed('nftables', 'nft'),
+  ping: installed('iputils-ping', 'ping'),
+  podman: installed('podman', 'podman'),
+  ps: installed('procps', 'ps'),
+  runc: installed('runc', 'runc'),
+  ss: installed('iproute2', 'ss'),
+  sudo: installed('sudo', 'sudo'),
+  vde_switch: installed('vde-switch', 'vde_switch'),
+  wirefilter: installed('vde-wirefilter', 'wirefilter'),
+} satisfies Record<string, Entry>;
+
+export type Program = keyof typeof catalog;
+
+/** `3.5-late` is 3.5.30 or later, where Status needs a login once auth is on. */
+export type EtcdVersion = '3.4' | '3.5' | '3.5-late';
+export type KubernetesVersion = '1.30' | '1.34';
+export type KubernetesProgram = 'kube-apiserver' | 'kube-controller-manager' | 'kube-scheduler' | 'kubelet';
+
+export const etcdProgram = (name: 'etcd' | 'etcdctl', version: EtcdVersion = '3.5'): Program =>
+  version === '3.5' ? name : `${name}@${version}`;
+
+export const kubernetesProgram = (name: KubernetesProgram, version: KubernetesVersion = '1.34'): Program =>
+  version === '1.34' ? name : `${name}@${version}`;

@@ -1,0 +1,55 @@
+import { spawnSync } from 'node:child_process';
+import type { Program } from './catalog.ts';
+import { findProgram } from './find.ts';
+
+const groups = {
+  /** What `startLab()` takes by default. */
+  lab: ['etcd', 'etcdctl', 'openssl', 'ps'],
+  /** What `startHostLab()` and its faults take. */
+  hosts: [
+    'lab',
+    'root',
+    'ip',
+    'nft',
+    'ping',
+    'ss',
+    'sshd',
+    'ssh-keygen',
+    'mkfs.ext4',
+    'vde_switch',
+    'wirefilter',
+  ],
+  /** What `startNodeLab()` takes. */
+  nodes: ['hosts', 'kube-apiserver', 'kubectl', 'kubelet', 'containerd', 'runc', 'cni-plugins', 'busybox'],
+} as const;
+
+export type Need = Program | 'root' | keyof typeof groups;
+
+const isGroup = (need: Need): need is keyof typeof groups => need in groups;
+
+/** One line for each need that is not met, saying how to meet it. */
+export function unmet(...wanted: Need[]): string[] {
+  const lines = wanted.flatMap((need): string[] => {
+    if (isGroup(need)) return unmet(...groups[need]);
+    if (need === 'root') {
+      // Root in an unprivileged container is not enough.
+      const able =
+        process.getuid?.() === 0 && spawnSync('unshare', ['--net', '--mount', 'true']).status === 0;
+      return able ? [] : ['root is missing: run as root on Linux, with the right to make namespaces'];
+    }
+    const found = findProgram(need);
+    return found instanceof Error ? [found.message] : [];
+  });
+  return [...new Set(lines)];
+}
+
+/** For `describe.runIf(needs(...))`. Says why it skips. With CI=true it throws, so that CI cannot pass by skipping. */
+export function needs(...wanted: Need[]): boolean {
+  const lines = unmet(...wanted);
+  if (lines.length === 0) return true;
+  const message = `tests that need ${wanted.join(', ')}\n${lines.map((line) => `  ${line}\n`).join('')}`;
+  if (process.env.CI === 'true') throw new Error(`CI must not skip ${message}`);
+  // Not console: vitest drops the console output of a file whose tests are all skipped.
+  process.stderr.write(`SKIPPED: ${message}`);
+  return false;
+}
