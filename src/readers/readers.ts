@@ -1,0 +1,4 @@
+import type { Reader } from './reader.ts';
+
+/** Everything that `analyze` understands. */
+export const readers: readonly Reader[] = [];

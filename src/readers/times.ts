@@ -1,0 +1,53 @@
+const day = 86_400_000;
+
+const stampPattern =
+  /^(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d):(\d\d):(\d\d)(?:[.,](\d{1,9}))?(?: ?(?:Z|([+-])(\d\d):?(\d\d)))?/;
+
+/** ISO 8601 as logs vary it, or epoch seconds. A time without a zone is taken as UTC. */
+export function parseTime(text: string): number | null {
+  const found = stampPattern.exec(text);
+  if (!found)
+    return /^\d{10}(?:\.\d+)?$|^\d\.\d+e\+?0?9$/.test(text) ? Math.floor(Number(text) * 1000) : null;
+  const [, year, month, date, hour, minute, second, fraction, sign, zoneHours, zoneMinutes] = found;
+  const clock = clockMs(Number(hour), Number(minute), Number(second), fraction);
+  const zone = sign ? Number(`${sign}1`) * (Number(zoneHours) * 60 + Number(zoneMinutes)) * 60_000 : 0;
+  const at = Date.UTC(Number(year), Number(month) - 1, Number(date)) + clock - zone;
+  // Go prints an unset time as the year 1, which Date.UTC takes for 1901.
+  return at > 0 && Number(year) >= 1970 && Number(month) <= 12 && Number(date) <= 31 ? at : null;
+}
+
+export function clockMs(hour: number, minute: number, second: number, fraction = ''): number {
+  return ((hour * 60 + minute) * 60 + second) * 1000 + Number(fraction.slice(0, 3).padEnd(3, '0'));
+}
+
+/** klog and syslog give no year: take the last such date that is not after `near`, give or take a time zone. */
+export function placeInYear(month: number, date: number, clock: number, near: number): number {
+  const year = new Date(near + day).getUTCFullYear();
+  const at = Date.UTC(year, month - 1, date) + clock;
+  return at <= near + day ? at : Date.UTC(year - 1, month - 1, date) + clock;
+}
+
+const unitMs: Record<string, number> = {
+  ns: 1e-6,
+  us: 1e-3,
+  µs: 1e-3,
+  μs: 1e-3,
+  ms: 1,
+  s: 1000,
+  m: 60_000,
+  h: 3_600_000,
+  d: day,
+  y: 365 * day,
+};
+
+/** Go's durations (`893µs`, `11m54.6s`) and kubectl's ages (`2d3h`), in milliseconds. Anything else is null. */
+export function parseGoDuration(text: string): number | null {
+  const part = /(\d+(?:\.\d+)?)(ns|[uµμm]s|[smhdy])/y;
+  let total = 0;
+  do {
+    const found = part.exec(text);
+    if (!found) return null;
+    total += Number(found[1]) * (unitMs[found[2] ?? ''] ?? 0);
+  } while (part.lastIndex < text.length);
+  return total;
+}
