@@ -1,0 +1,138 @@
+import { parseGoDuration, parseTime } from '../times.ts';
+import { describeRequest, type Request } from './request.ts';
+
+export type Warning = 'slowSyncs' | 'lateHeartbeats' | 'readIndexWaits' | 'clockDrift' | 'quotaExceeded';
+
+export type EtcdEvent =
+  | { type: 'slow'; ms: number | null; request: Request | null }
+  | { type: 'trace'; ms: number; raftMs: number }
+  | { type: 'warning'; warning: Warning; ms: number | null; peer?: string | undefined }
+  | { type: 'leader'; change: 'elected' | 'lost'; leader: string; term: number }
+  | { type: 'start' | 'disarmed' | 'other' };
+
+export interface EtcdLine {
+  at: number | null;
+  event: EtcdEvent;
+}
+
+const other: EtcdEvent = { type: 'other' };
+
+// Other programs log with zap too, so a line is etcd's by the source file that it names.
+const etcdCaller =
+  /"caller":"(?:etcdserver|traceutil|v3rpc|wal|mvcc|rafthttp|raft|etcdmain|embed|membership|backend|snap|txn|etcdhttp|v3compactor|fileutil|netutil|auth|lease|flags|osutil|api|storage|schema|apply|read|version|v3@v3\.[\w.-]+)\/(?!retry_interceptor)/y;
+const textHead =
+  /^(?:(\d{4}-\d\d-\d\d [\d:.]{15}) [A-Z] \| (?:etcd|raft|wal|mvcc|embed|pkg\/|auth|compactor|snap|lease)|raft(\d{4}\/\d\d\/\d\d [\d:]{8}) [A-Z]+: )/;
+// Under systemd the text format has no head, and people paste fragments: these words are etcd's alone.
+const headless =
+  /request ".*took too long \(|"apply request took too long|^(?:\w+: )?(?:sync duration of \d|failed to send out heartbeat on time|the clock difference against peer|timed out waiting for read index|waiting for ReadIndex response|raft\.node: [\da-f]+ )|^\{.*"msg": ?"(?:slow fdatasync|leader failed to send out heartbeat|prober found high clock|waiting for ReadIndex|timed out waiting for read index|message exceeded backend quota|raft\.node: |alarm (?:raised|disarmed)|trace\[\d+\] )/;
+
+/** Null unless the line is from an etcd server. `unit` is the journal's, which vouches for a line without a head. */
+export function parseEtcdLine(line: string, unit: string | null): EtcdLine | null {
+  const text = line.trimStart();
+  if (text.startsWith('{')) return parseJson(text);
+  const head = textHead.exec(text);
+  if (!head && unit !== 'etcd' && !headless.test(text.slice(0, 4000))) return null;
+  return { at: parseTime(head?.[1] ?? head?.[2] ?? ''), event: eventOf(text, 0) };
+}
+
+function parseJson(line: string): EtcdLine | null {
+  // Python and log shippers put spaces back in.
+  const text = line.startsWith('{"level":"')
+    ? line
+    : line.replace(/(?<!\\)": /g, '":').replaceAll(', "', ',"');
+  const caller = text.indexOf('"caller":"');
+  etcdCaller.lastIndex = Math.max(caller, 0);
+  const known =
+    etcdCaller.test(text) || text.includes('"logger":"raft"') || text.includes('"local-member-id":');
+  if (!known && !headless.test(text.slice(0, 4000))) return null;
+  const message = text.indexOf('"msg":"', Math.max(caller, 0));
+  return { at: parseTime(field(text, '"ts":') ?? ''), event: jsonEvent(text, message < 0 ? 0 : message + 7) };
+}
+
+/** The three messages that fill a troubled log are told by their first letters, without a search. */
+function jsonEvent(text: string, message: number): EtcdEvent {
+  if (text.startsWith('apply request took too long', message)) return slow(text, message);
+  if (text.startsWith('trace[', message)) return trace(text, message);
+  return text.startsWith('request stats', message) ? other : eventOf(text, message);
+}
+
+/** A JSON value without escapes. Null unless its end is there: `12m` may have been `12ms`. */
+function field(text: string, key: string, from = 0): string | null {
+  const found = text.indexOf(key, from);
+  if (found < 0) return null;
+  const start = found + key.length;
+  if (text[start] !== '"') return /^[\d.e+-]+(?=[,}])/.exec(text.slice(start, start + 40))?.[0] ?? null;
+  const end = text.indexOf('"', start + 1);
+  return end < 0 ? null : text.slice(start + 1, end);
+}
+
+/** Go's notation, or seconds where etcd is embedded. */
+function millis(value: string | null | undefined): number | null {
+  if (!value) return null;
+  return parseGoDuration(value) ?? (Number(value) >= 0 ? Number(value) * 1000 : null);
+}
+
+function slow(text: string, from: number): EtcdEvent {
+  const took = field(text, '"took":') ?? /too ?long ?\(([^()\s]+)\)/.exec(text)?.[1];
+  return {
+    type: 'slow',
+    ms: millis(took),
+    request: describeRequest(text, text.startsWith('{') ? Math.max(0, text.indexOf('"prefix":')) : from),
+  };
+}
+
+const raftStep = /before linearized reading' +\(duration: ([^()\s]+)\)/g;
+
+function trace(text: string, from: number): EtcdEvent {
+  const isRange = text.startsWith('] range"', text.indexOf(']', from));
+  const ms = isRange && text.endsWith('}') ? millis(field(text, '"duration":', from)) : null;
+  if (ms === null) return other;
+  raftStep.lastIndex = from;
+  return { type: 'trace', ms, raftMs: millis(raftStep.exec(text)?.[1]) ?? 0 };
+}
+
+// A space is optional wherever a word wrap may have eaten it.
+const loosely = (pattern: string): RegExp => new RegExp(pattern.replaceAll(' ', ' ?'));
+
+const slowRequest = loosely(String.raw`apply request took too long|" took too long \(`);
+const leaderChange = loosely(
+  String.raw`raft\.node: [\da-f]+ (elected|changed|lost) leader (?:from [\da-f]+ to )?([\da-f]+) at term (\d+)`,
+);
+const warnings: [Warning, message: RegExp, amount?: RegExp][] = [
+  ['slowSyncs', loosely('slow fdatasync|sync duration of'), /(?:"took":"?|duration of )([^\s",]+)[",]/],
+  [
+    'lateHeartbeats',
+    loosely('failed to send out heartbeat on time'),
+    /(?:"exceeded-duration":"?|timeout for )([^\s",)}]+)[",)}]/,
+  ],
+  ['readIndexWaits', loosely('waiting for ReadIndex response took|timed out waiting for read index')],
+  [
+    'clockDrift',
+    loosely('prober found high clock drift|the clock difference against peer'),
+    /(?:"clock-drift":"?|too high \[)([^\s",]+)[", ]/,
+  ],
+  [
+    'quotaExceeded',
+    loosely(
+      'exceeded backend quota|database space exceeded|alarm:NOSPACE|alarm NOSPACE raised|raised","alarm":"NOSPACE',
+    ),
+  ],
+];
+const anyEvent =
+  /took ?too|sync|heartbeat|[rR]ead ?[iI]ndex|clock|quota|space ?exceeded|alarm|raft\.node|starting ?an ?etcd|etcd ?Version/g;
+
+function eventOf(text: string, from: number): EtcdEvent {
+  anyEvent.lastIndex = from;
+  if (!anyEvent.test(text)) return other;
+  if (slowRequest.test(text)) return slow(text, 0);
+  if (text.includes('alarm disarmed')) return { type: 'disarmed' };
+  for (const [warning, message, amount] of warnings) {
+    if (!message.test(text)) continue;
+    const peer = /(?:"to":"|, to |"remote-peer-id":"|against peer )([\da-f]{1,16})[") ]/.exec(text)?.[1];
+    return { type: 'warning', warning, ms: millis(amount?.exec(text)?.[1]), peer };
+  }
+  const [, verb, leader = '', term] = leaderChange.exec(text) ?? [];
+  if (verb)
+    return { type: 'leader', change: verb === 'lost' ? 'lost' : 'elected', leader, term: Number(term) };
+  return /"starting an etcd server"|etcd Version: /.test(text) ? { type: 'start' } : other;
+}

@@ -1,0 +1,47 @@
+import { resourceAt } from './resources.ts';
+
+export interface Request {
+  verb: string;
+  resource: string;
+  /** Of the response. Null if it failed, or the line was cut before it. */
+  bytes: number | null;
+  keys: number | null;
+  /** A read that must first agree with the leader. */
+  linearizable: boolean;
+}
+
+const keyStart = /key:\\{0,3}"/g;
+const readResponse = /range_response_count:(\d+)>? size:(\d+)\\?"/g;
+const operation = /(?:request_| )(put|delete_range|lease_grant|lease_revoke|compaction):</;
+const operations: Record<string, [verb: string, resource?: string]> = {
+  put: ['WRITE'],
+  delete_range: ['DELETE'],
+  lease_grant: ['GRANT', 'etcd leases'],
+  lease_revoke: ['REVOKE', 'etcd leases'],
+  compaction: ['COMPACT', 'database'],
+};
+
+/** What a slow request asked for. Both log formats print it as escaped protobuf text, from `start` on. */
+export function describeRequest(text: string, start: number): Request | null {
+  keyStart.lastIndex = start;
+  const key = keyStart.test(text) ? keyStart.lastIndex : -1;
+  const resource = key < 0 ? 'other keys' : resourceAt(text, key);
+  if (!text.includes('read-only ', start)) {
+    const [verb, fixed] = operations[operation.exec(text)?.[1] ?? ''] ?? [];
+    return verb ? { verb, resource: fixed ?? resource, bytes: null, keys: null, linearizable: false } : null;
+  }
+  // Without its end, a LIST could pass for a GET.
+  const end = Math.max(text.indexOf('"response":', start), 0) || text.indexOf(' with result ', start);
+  if (end < 0) return null;
+  readResponse.lastIndex = end;
+  const response = readResponse.exec(text);
+  const options = text.slice(Math.max(key, start), end);
+  const ranged = options.includes('range_end:');
+  return {
+    verb: !ranged ? 'GET' : options.includes('count_only:true') ? 'COUNT' : 'LIST',
+    resource,
+    bytes: response ? Number(response[2]) : null,
+    keys: response ? Number(response[1]) : null,
+    linearizable: !options.includes('serializable:true'),
+  };
+}

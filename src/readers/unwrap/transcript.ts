@@ -1,0 +1,92 @@
+import type { Block } from '../reader.ts';
+
+const name = String.raw`[a-z\d][\w.-]{0,252}`;
+const tools = 'kubectl|etcdctl|journalctl|crictl|clusterctl|iperf3|ssh|ping|free|curl';
+const setUp = String.raw`(?:(?:sudo|time|[A-Z_]+=\S*) ){0,12}`;
+
+const hostPrompt = new RegExp(
+  String.raw`^(?:\([\w.-]+\) )?(?:\[[\w.-]+@(${name})[ :][^\]]{0,200}\] ?|[\w.-]+@(${name})(?:[: ] ?\S{1,200}?)? ?|(${name}):[~/][^\s#$]{0,200} ?)[$#%>](?: |$)`,
+  'i',
+);
+const plainPrompt = /^(?:[$❯]|(?:ba)?sh-[\d.]+[$#]|PS [^>]{1,200}>|➜ +\S+(?: git:\S+)?(?: ✗)?)(?: |$)/;
+// These marks also begin comments and diffs, or were lost in the paste, so the command must be a known one.
+const weakPrompt = new RegExp(
+  String.raw`^(?:[%+] )?(?=${setUp}(?:(?:${tools})(?: -| [a-z\d]\S*(?: |$))|free$|for \w+ in .*; do ))`,
+);
+const heading = new RegExp(
+  String.raw`^(?:[=#*-]{2,40} ?(?:(?:host|node):? )?(${name}):? ?[=#*-]{2,40}|(${name}) \| (?:CHANGED|SUCCESS) \| rc=0 >>|#{2,6} ((?=\S*\d)${name}))$`,
+  'i',
+);
+const sshOptionsWithValue = /^-[BbcDEeFIiJLlmOopQRSWw]$/;
+
+/** Follows the prompts, headings and fences of a terminal transcript or a Markdown page. */
+export class Transcript {
+  block: Block;
+  /** A heading that stood above a prompt, and so names the host of the commands below it. */
+  #section: string | null = null;
+  #heading: string | null = null;
+  #promptHost: string | null = null;
+  #fenced = false;
+
+  constructor(file: string) {
+    this.block = { file, command: null, host: null };
+  }
+
+  /** True if the line is structure rather than output. */
+  follow(text: string): boolean {
+    if (text === '') return false;
+    const { command } = this.block;
+    if (command?.endsWith('\\') && command.length < 4000)
+      return this.#run(command.slice(0, -1) + text.trim());
+    if (/^(?:```|~~~)[\w -]*$/.test(text)) return this.#fence();
+
+    const prompt = hostPrompt.exec(text) ?? plainPrompt.exec(text) ?? weakPrompt.exec(text);
+    if (prompt) {
+      this.#section = this.#heading ?? this.#section;
+      this.#heading = null;
+      this.#promptHost = prompt[1] ?? prompt[2] ?? prompt[3] ?? null;
+      return this.#run(text.slice(prompt[0].length).trim());
+    }
+    const path = /^==> (\S+) <==$/.exec(text)?.[1];
+    if (path) return this.#begin(`tail ${path}`, null);
+    const named = heading.exec(text);
+    this.#heading = named?.[1] ?? named?.[2] ?? named?.[3] ?? null;
+    if (this.#heading === null) return false;
+    this.#section = null;
+    return this.#begin(command, this.#heading);
+  }
+
+  #fence(): boolean {
+    this.#fenced = !this.#fenced;
+    if (this.#fenced) return this.#begin(this.#heading ? null : this.block.command, this.#heading);
+    this.#section = this.#heading = null;
+    return this.#begin(null, null);
+  }
+
+  #run(command: string): boolean {
+    return this.#begin(command || null, hostOf(command, this.#promptHost ?? this.#section));
+  }
+
+  #begin(command: string | null, host: string | null): true {
+    this.block = { file: this.block.file, command, host };
+    return true;
+  }
+}
+
+/** The host that a command's output is about. Where it was typed says nothing about a remote or a saved one. */
+function hostOf(command: string, typedOn: string | null): string | null {
+  const words = command.split(/\s+/);
+  const ssh = words.indexOf('ssh');
+  if (ssh >= 0) {
+    const target = words.find(
+      (word, index) =>
+        index > ssh && !word.startsWith('-') && !sshOptionsWithValue.test(words[index - 1] ?? ''),
+    );
+    const host = target?.replace(/^.*@/, '') ?? '';
+    return new RegExp(`^${name}$`, 'i').test(host) ? host : null;
+  }
+  if (/\b(?:kubectl|k|oc|stern|clusterctl|talosctl|ansible|pdsh)\s/.test(command)) return null;
+  const readsCopy =
+    /^(?:sudo )?(?:z?cat|less|tail|head|z?e?grep)\s/.test(command) && !/ \/(?:var|proc|etc)\//.test(command);
+  return readsCopy ? null : typedOn;
+}

@@ -1,0 +1,132 @@
+import { clockMs, parseTime, placeInYear } from '../times.ts';
+import { monthOf } from './months.ts';
+
+export interface Unwrapped {
+  text: string;
+  at: number | null;
+  host: string | null;
+  unit: string | null;
+  /** The container runtime split a long line, and the rest follows. */
+  partial: boolean;
+}
+
+interface Wrapper {
+  prefix: RegExp;
+  take?: (found: RegExpExecArray, line: Unwrapped, clock: number) => void;
+}
+
+const iso = String.raw`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?`;
+const sender = String.raw` ([\w.-]{1,253}) ([\w@./()-]{1,100})(?:\[\d+\])?:(?: |$)`;
+const goLogHead = String.raw`\{"(?:level|ts)":|[IWEF]\d{4} \d\d:\d\d:\d\d\.|time="\d|\d{4}-\d\d-\d\d [\d:.]{15} [A-Z] \| |raft\d{4}/`;
+
+/** The start of a record in one of Go's log formats. */
+export const logHead = new RegExp(`^(?:${goLogHead})`);
+
+function fromJournal(line: Unwrapped, at: number | null, host?: string, unit?: string): void {
+  line.at = at ?? line.at;
+  line.host = host ?? null;
+  line.unit = unit ?? null;
+  // rsyslog writes control characters in octal.
+  line.text = line.text.replaceAll('#011', '\t').replace(/#033\[[\d;]*m/g, '');
+}
+
+const wrappers: Wrapper[] = [
+  {
+    prefix: new RegExp(`^(${iso}) std(?:out|err) ([FP])(?: |$)`),
+    take: ([, time = '', tag], line) => Object.assign(line, { at: parseTime(time), partial: tag === 'P' }),
+  },
+  {
+    prefix: new RegExp(
+      String.raw`^ ?(\p{L}{3,9}\.?|\d\d?[月월]) {1,2}(\d\d?) (\d\d):(\d\d):(\d\d)(?:[.,](\d{1,9}))?${sender}`,
+      'u',
+    ),
+    take: ([, word = '', date, hour, minute, second, fraction, host, unit], line, clock) => {
+      const month = monthOf(word);
+      const time = clockMs(Number(hour), Number(minute), Number(second), fraction);
+      fromJournal(line, month && placeInYear(month, Number(date), time, clock), host, unit);
+    },
+  },
+  {
+    // journalctl's short-iso, short-full, short-unix and short-monotonic.
+    prefix: new RegExp(
+      String.raw`^(?:(${iso}|\d{10}\.\d{6})|\p{L}{2,4} ([\d-]{10} [\d:]{8}) [\w+-]{2,6}|\[ *\d+\.\d{6}\])${sender}`,
+      'u',
+    ),
+    take: (found, line) => {
+      const [whole, time, full, host = '', unit] = found;
+      // `TIME Error from: x` is a bare timestamp before a sentence. A journal's sender has a pid, or is well known.
+      if (
+        /\]: ?$/.test(whole) ||
+        !time ||
+        /^(?:etcd|kube|k3s|rke2|containerd|crio|kernel|systemd|docker)/.test(unit ?? '')
+      ) {
+        fromJournal(line, parseTime(time ?? full ?? ''), host, unit);
+      } else Object.assign(line, { at: parseTime(time), text: found.input.slice(time.length + 1) });
+    },
+  },
+  {
+    // `kubectl --timestamps` and CI. With a level after it, the time is zap's own.
+    prefix: new RegExp(
+      String.raw`^(?:(${iso})|\[(${iso})\])(?: |$)(?! *(?:DEBUG|INFO|WARN|ERROR|debug|info|warn|error)(?:\t|  ))`,
+    ),
+    take: ([, bare, bracketed], line) => (line.at = parseTime(bare ?? bracketed ?? '')),
+  },
+  { prefix: /^\[pod\/([\w.-]+)\/[\w.-]+\] /, take: ([, pod], line) => (line.unit = pod ?? null) },
+  { prefix: /^(?:\d\d:\d\d:\d\d|\[\d\d:\d\d:\d\d\]) / },
+  {
+    // grep over several files.
+    prefix:
+      /^((?:\.{0,2}\/[\w./@-]{1,300})|[\w./@-]{1,300}\.(?:log|txt|out)(?:\.[\w-]{1,20}){0,2}):(?:\d+:(?!\d\d:))?(?! )/,
+    take: ([, path], line) => (line.unit = path ?? null),
+  },
+  // `grep -n` and `cat -n`.
+  { prefix: /^(?:\d{1,9}:(?!\d\d:|\d{1,5}\b(?![-月]))| {0,6}\d{1,9}\t)/ },
+  {
+    // Anything else before a log record: stern, docker compose, pdsh, a CI job's name.
+    prefix: new RegExp(
+      String.raw`^([^\s"{'][^"{']{0,200}?)(?<![\w=])(?=${goLogHead}|\d{4}-\d\d-\d\dT[\d:]{8}\.\d{6,9}Z )(?<!\bstd(?:err|out): )`,
+    ),
+    take: ([, prefix = ''], line) =>
+      (line.unit ??= /\betcd[\w.-]+/.exec(prefix)?.[0] ?? /[a-z][\w.-]*/i.exec(prefix)?.[0] ?? null),
+  },
+];
+
+/** Takes off every wrapper, however they nest. */
+export function unwrap(raw: string, clock: number): Unwrapped {
+  const line: Unwrapped = { text: raw, at: null, host: null, unit: null, partial: false };
+  for (let depth = 0; depth < 8 && !logHead.test(line.text); depth++) {
+    if (!(line.text.startsWith('{') ? openEnvelope(line) : takePrefix(line, clock))) break;
+  }
+  return line;
+}
+
+function takePrefix(line: Unwrapped, clock: number): boolean {
+  for (const { prefix, take } of wrappers) {
+    const found = prefix.exec(line.text);
+    if (!found) continue;
+    line.text = line.text.slice(found[0].length);
+    take?.(found, line, clock);
+    return true;
+  }
+  return false;
+}
+
+/** docker's json-file and `journalctl -o json`. */
+function openEnvelope(line: Unwrapped): boolean {
+  if (!/^\{ ?"log":|"__REALTIME_TIMESTAMP"/.test(line.text)) return false;
+  let fields: Record<string, unknown>;
+  try {
+    fields = JSON.parse(line.text) as Record<string, unknown>;
+  } catch {
+    return false;
+  }
+  const text = (key: string): string | null => (typeof fields[key] === 'string' ? fields[key] : null);
+  const log = text('log');
+  line.partial = log !== null && !log.endsWith('\n') && log.length >= 16_384;
+  line.text = log?.replace(/\r?\n$/, '') ?? text('MESSAGE') ?? '';
+  line.at =
+    parseTime(text('time') ?? '') ?? parseTime(text('__REALTIME_TIMESTAMP')?.replace(/\d{6}$/, '.$&') ?? '');
+  line.host = text('_HOSTNAME') ?? line.host;
+  line.unit = text('SYSLOG_IDENTIFIER') ?? line.unit;
+  return true;
+}
