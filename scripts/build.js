@@ -7,7 +7,7 @@ const outdir = process.argv[2] ?? 'dist';
 
 await rm(outdir, { recursive: true, force: true });
 await build({
-  entryPoints: { planeprobe: 'src/cli/main.ts' },
+  entryPoints: { planeprobe: 'src/cli/main.ts', 'history-worker': 'src/history/worker.ts' },
   outdir,
   bundle: true,
   // One chunk per command keeps each from loading the others' libraries.

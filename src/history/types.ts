@@ -2,11 +2,10 @@ import type { ClusterReport, Status } from '../diagnosis/report.ts';
 
 // What others read from history. Times are milliseconds since the epoch.
 //
-// In `serve`, the routes ask `History` (history.ts) and hand the answers to the page and the plan:
+// In `serve`, the routes ask the `Store` (store.ts) and hand its answers to the page and the plan:
 //   view(cluster, range, until)  gives a HistoryView
 //   at(cluster, time)            gives a Recall, for `/report?at=TIME`
-//   quietHour(cluster)           gives a QuietHour, or null
-//   defrags(cluster, since)      gives DefragMark[], oldest first
+//   quietHour(cluster, now)      gives a QuietHour, or null
 // Any other process calls `readQuietHour(dataDir, cluster)` (read-only.ts), which gives a QuietHour or null.
 // It changes nothing, works while `serve` runs, and gives null when there is no readable history.
 

@@ -1,0 +1,100 @@
+import { pack, unpack } from './database.ts';
+import type { Database } from './database.ts';
+import { merge } from './signals.ts';
+import type { Point, Reading } from './signals.ts';
+import { ranges } from './types.ts';
+import type { HistoryView, QuietHour, Range, Series } from './types.ts';
+
+const hourMs = 3_600_000;
+/** How long the finest points are kept. The others last as long as the retention. */
+export const finePointsMs = 72 * hourMs;
+
+function floor(time: number, stepMs: number): number {
+  return Math.floor(time / stepMs) * stepMs;
+}
+
+/** Adds a round at every resolution. It also fills the steps since `since`, which a slow schedule passes over. */
+export function addPoints(
+  database: Database,
+  cluster: string,
+  since: number,
+  at: number,
+  readings: Reading[],
+): void {
+  for (const { stepMs } of Object.values(ranges)) {
+    const last = floor(at, stepMs);
+    for (let start = Math.min(floor(since, stepMs) + stepMs, last); start <= last; start += stepMs) {
+      const key = [cluster, stepMs, start];
+      const row = database.row<[Buffer]>(
+        'SELECT data FROM points WHERE cluster = ? AND step = ? AND at = ?',
+        ...key,
+      );
+      const data = pack(merge(row ? (unpack(row[0]) as Point[]) : [], readings));
+      database.run(
+        'INSERT INTO points VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data',
+        ...key,
+        data,
+      );
+    }
+  }
+}
+
+function pointsOf(
+  database: Database,
+  cluster: string,
+  stepMs: number,
+  from: number,
+  to: number,
+): [number, Point[]][] {
+  const sql = 'SELECT at, data FROM points WHERE cluster = ? AND step = ? AND at >= ? AND at < ?';
+  return database
+    .rows<[number, Buffer]>(sql, cluster, stepMs, from, to)
+    .map(([at, data]) => [at, unpack(data) as Point[]]);
+}
+
+type Chart = Pick<HistoryView, 'from' | 'to' | 'stepMs' | 'series'>;
+
+export function readChart(database: Database, cluster: string, range: Range, until: number): Chart {
+  const { spanMs, stepMs } = ranges[range];
+  const chart = chartOf(database, cluster, spanMs, stepMs, until);
+  // An hour from which the finest points have gone is still there in coarser ones.
+  return range === '1h' && chart.series.length === 0
+    ? chartOf(database, cluster, spanMs, ranges['24h'].stepMs, until)
+    : chart;
+}
+
+function chartOf(database: Database, cluster: string, spanMs: number, stepMs: number, until: number): Chart {
+  const to = floor(until, stepMs) + stepMs;
+  const from = to - spanMs;
+  const found = new Map<string, Series>();
+  for (const [at, points] of pointsOf(database, cluster, stepMs, from, to)) {
+    for (const [signal, subject, value] of points) {
+      const key = `${signal} ${subject}`;
+      const series = found.get(key) ?? { signal, subject, values: Array<null>(spanMs / stepMs).fill(null) };
+      found.set(key, series);
+      series.values[(at - from) / stepMs] = value;
+    }
+  }
+  const series = [...found].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, each]) => each);
+  return { from, to, stepMs, series };
+}
+
+/** From the last two weeks. */
+export function quietHourOf(database: Database, cluster: string, now: number): QuietHour | null {
+  const hours = Array.from({ length: 24 }, (): number[] => []);
+  for (const [at, points] of pointsOf(database, cluster, hourMs, now - 14 * 24 * hourMs, now)) {
+    const writes = points.find(([signal]) => signal === 'writesPerSecond');
+    if (writes) hours[new Date(at).getUTCHours()]?.push(writes[2]);
+  }
+  if (hours.some((seen) => seen.length === 0)) return null;
+
+  const mean = (values: number[]): number => values.reduce((sum, value) => sum + value) / values.length;
+  const means = hours.map(mean);
+  const writesPerSecond = Math.min(...means);
+  return {
+    hourUtc: means.indexOf(writesPerSecond),
+    writesPerSecond,
+    usualWritesPerSecond: mean(means),
+    days: Math.round(hours.flat().length / 24),
+  };
+}

@@ -1,0 +1,61 @@
+import { finePointsMs } from './charts.ts';
+import type { Database } from './database.ts';
+import { Shelf } from './documents.ts';
+import type { DocumentKind } from './documents.ts';
+import { ranges } from './types.ts';
+
+const recentMs = 6 * 3_600_000;
+const monthMs = 30 * 86_400_000;
+
+/**
+ * What each cluster may keep, newest first. The sizes hold whatever the schedule and however often the diagnosis
+ * changes, and leave room under 100 MB for the rest. Those without `ms` grow with a retention beyond 30 days.
+ */
+const limits: Record<DocumentKind, { bytes: number; ms?: number }> = {
+  report: { bytes: 8e6, ms: recentMs },
+  added: { bytes: 8e6, ms: recentMs },
+  window: { bytes: Infinity },
+  evidence: { bytes: 24e6 },
+  summary: { bytes: 20e6 },
+  worst: { bytes: 6e6 },
+};
+
+/** Drops what is older than the retention at `now`, and what is over its size. SQLite reuses the space. */
+export function prune(database: Database, now: number, retentionMs: number): void {
+  for (const [cluster] of database.rows<[string]>('SELECT cluster FROM clusters')) {
+    database.transaction(() => pruneCluster(database, cluster, now, retentionMs));
+  }
+}
+
+function pruneCluster(database: Database, cluster: string, now: number, retentionMs: number): void {
+  const shelf = new Shelf(database, cluster);
+  for (const [kind, { bytes, ms }] of Object.entries(limits) as [DocumentKind, typeof limits.report][]) {
+    const overflow = database.number(
+      `SELECT at FROM (SELECT at, sum(bytes) OVER (ORDER BY at DESC) AS total FROM documents WHERE cluster = ? AND kind = ?)
+       WHERE total > ? LIMIT 1`,
+      cluster,
+      kind,
+      ms ? bytes : bytes * Math.max(1, retentionMs / monthMs),
+    );
+    shelf.remove(kind, 0, Math.max(overflow ?? 0, now - Math.min(ms ?? Infinity, retentionMs)));
+  }
+
+  const oldest = now - retentionMs;
+  for (const [range, { stepMs }] of Object.entries(ranges)) {
+    const from = range === '1h' ? Math.max(oldest, now - finePointsMs) : oldest;
+    database.run(
+      'DELETE FROM points WHERE cluster = ? AND step = ? AND at < ?',
+      cluster,
+      stepMs,
+      from - stepMs,
+    );
+  }
+  database.run('DELETE FROM spans WHERE cluster = ?1 AND first < ?2 AND until < ?2', cluster, oldest);
+  database.run('DELETE FROM marks WHERE cluster = ? AND at < ?', cluster, oldest);
+  database.run('DELETE FROM incidents WHERE cluster = ?1 AND start < ?2 AND ended < ?2', cluster, oldest);
+
+  // A cluster that left the config long ago.
+  if (database.number('SELECT 1 FROM spans WHERE cluster = ?', cluster)) return;
+  database.run('DELETE FROM incidents WHERE cluster = ?', cluster);
+  database.run('DELETE FROM clusters WHERE cluster = ?', cluster);
+}

@@ -1,0 +1,23 @@
+import { pathToFileURL } from 'node:url';
+import { quietHourOf } from './charts.ts';
+import { Database } from './database.ts';
+import { historyPath } from './file.ts';
+import { migrations } from './schema.ts';
+import type { QuietHour } from './types.ts';
+
+/** For other processes than `serve`, which may be running. Null when there is no history that can be read. */
+export function readQuietHour(dataDir: string, cluster: string, now = Date.now()): QuietHour | null {
+  let database: Database | undefined;
+  try {
+    database = new Database(`${pathToFileURL(historyPath(dataDir)).href}?mode=ro`);
+    database.exec('PRAGMA busy_timeout = 1000');
+    return database.number('PRAGMA user_version') === migrations.length
+      ? quietHourOf(database, cluster, now)
+      : null;
+  } catch {
+    // The hour is advice: a plan must not fail for want of it.
+    return null;
+  } finally {
+    database?.close();
+  }
+}
