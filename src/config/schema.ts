@@ -97,8 +97,17 @@ const cluster = z.strictObject({
   thresholds: thresholdsSchema.prefault({}),
 });
 
+const web = z.strictObject({
+  tls: z.strictObject({ cert: file, key: file }).optional().describe('Serve HTTPS'),
+  basicAuth: z
+    .strictObject({ user: z.string().regex(/^[^:]+$/, 'expected a name with no colon'), passwordFile: file })
+    .optional(),
+  bearerTokenFile: file.optional().describe('One token a line. With basicAuth too, either one is enough'),
+});
+
 export const configSchema = z.strictObject({
   listen: listen.prefault('127.0.0.1:9847'),
+  web: web.prefault({}),
   schedule: schedule.default('*/15 * * * * *'),
   dataDir: file.optional().describe('History and approvals. Default: $XDG_STATE_HOME/planeprobe'),
   retention: duration('1m', '3650d').prefault('30d'),
@@ -109,5 +118,6 @@ export type Config = z.infer<typeof configSchema> & { dataDir: string };
 export type ClusterConfig = z.infer<typeof cluster>;
 export type EtcdConfig = z.infer<typeof etcd>;
 export type KubernetesConfig = z.infer<typeof kubernetes>;
+export type WebConfig = z.infer<typeof web>;
 export type SshConfig = z.infer<typeof ssh>;
 export type HostConfig = z.infer<typeof host>;
