@@ -9,8 +9,10 @@ export interface DaemonOptions {
   /** Takes standard output and standard error, appended. */
   logFile: string;
   env?: NodeJS.ProcessEnv;
-  /** A command that runs the program as its child, as entering a host does. */
+  /** Goes before the command line. */
   wrapper?: string[];
+  /** Whether the wrapper stays as the program's parent, as it must to enter a PID namespace. */
+  forks?: boolean;
 }
 
 export function childrenOf(pid: number): number[] {
@@ -46,7 +48,7 @@ export class Daemon {
   /** The program's ID as this process sees it. */
   get pid(): number | undefined {
     const pid = this.#child?.pid;
-    return pid && this.#options.wrapper?.length ? childrenOf(pid)[0] : pid;
+    return pid && this.#options.forks ? childrenOf(pid)[0] : pid;
   }
 
   start(): void {

@@ -15,6 +15,8 @@ export class Host {
   prefix: string[] = [];
   /** Whether it has its own loopback interface, ports and file system. */
   readonly isolated: boolean = false;
+  /** A second address, where there is one. */
+  address6?: string;
 
   constructor(scope: Scope, name: string, address: string) {
     this.scope = scope;
@@ -29,20 +31,15 @@ export class Host {
     return join(this.dir, path);
   }
 
-  /** What this process calls it. */
-  outerPath(path: string): string {
-    return this.path(path);
-  }
-
   /** Makes the folders too. Returns the path for programs on this host. */
   writeFile(path: string, content: string | Buffer, mode = 0o644): string {
-    mkdirSync(dirname(this.outerPath(path)), { recursive: true });
-    writeFileSync(this.outerPath(path), content, { mode });
+    mkdirSync(dirname(this.path(path)), { recursive: true });
+    writeFileSync(this.path(path), content, { mode });
     return this.path(path);
   }
 
   readFile(path: string): string {
-    return readFileSync(this.outerPath(path), 'utf8');
+    return readFileSync(this.path(path), 'utf8');
   }
 
   /** Copies credentials to `STEM.crt`, `STEM.key` and the `ca.crt` beside them, as kubeadm keeps them. */
@@ -65,7 +62,12 @@ export class Host {
   /** Starts a process that ends with the lab, and logs to the host's `/var/log/NAME.log`. */
   spawn(argv: string[], options: { name?: string; env?: NodeJS.ProcessEnv } = {}): Daemon {
     const logFile = join(this.dir, 'var/log', `${options.name ?? basename(argv[0]!)}.log`);
-    return new Daemon(this.scope, argv, { logFile, env: options.env, wrapper: this.prefix });
+    return new Daemon(this.scope, argv, {
+      logFile,
+      env: options.env,
+      wrapper: this.prefix,
+      forks: this.isolated,
+    });
   }
 }
 
@@ -74,6 +76,7 @@ export interface Site<H extends Host = Host> {
   scope: Scope;
   /** Where clients run. */
   operator: Host;
+  sshPort: number;
   addHost(name: string): Promise<H>;
   /** An `ADDRESS:PORT` at which this process reaches that port of the site. */
   reach(address: string, port: number): Promise<string>;

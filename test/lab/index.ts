@@ -15,3 +15,7 @@ export { run, type Result } from './run.ts';
 export { Scope } from './scope.ts';
 export { newSshKey } from './ssh.ts';
 export { waitFor } from './wait.ts';
+export * as faults from './faults/index.ts';
+export type { Undo } from './faults/undo.ts';
+export { startHostLab, type HostLab } from './hosts/host-lab.ts';
+export type { NamespaceHost } from './hosts/namespace-host.ts';

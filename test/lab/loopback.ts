@@ -25,6 +25,7 @@ export async function loopbackSite(scope: Scope): Promise<Site> {
   return {
     scope,
     operator: new Host(scope, 'operator', `${subnet}.2`),
+    sshPort: 2222,
     addHost: async (name) => new Host(scope, name, `${subnet}.${next++}`),
     reach: async (address, port) => `${address}:${port}`,
   };

@@ -27,7 +27,7 @@ export class Ssh {
 
   constructor(site: Site) {
     this.#site = site;
-    this.port = site.operator.isolated ? 22 : 2222;
+    this.port = site.sshPort;
     this.key = join(site.scope.dir, 'ssh/id_ed25519');
     this.knownHosts = site.scope.write('ssh/known_hosts', '');
     newSshKey(this.key);
@@ -39,7 +39,7 @@ export class Ssh {
 
   async serve(host: Host): Promise<void> {
     const name = this.port === 22 ? host.address : `[${host.address}]:${this.port}`;
-    const names = host.isolated ? `${name},${host.name}` : name;
+    const names = [name, host.isolated && host.name, host.address6].filter(Boolean).join(',');
     appendFileSync(this.knownHosts, `${names} ${newSshKey(this.#hostKey(host))}`);
     // As root, sshd refuses to start without this empty folder.
     if (process.getuid?.() === 0) await host.exec(['mkdir', '-p', '/run/sshd']);

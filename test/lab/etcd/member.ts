@@ -57,12 +57,12 @@ export class Member<H extends Host = Host> {
   /** The first start. It does not wait, since no member is ready before a majority has started. */
   launch(peers: Member[], state: 'new' | 'existing'): void {
     const { version, flags } = this.#settings;
+    const { address, address6, isolated } = this.host;
+    const addresses = [...(isolated ? ['127.0.0.1'] : []), address, ...(address6 ? [`[${address6}]`] : [])];
     const own = asFlags({
       name: this.name,
       'data-dir': this.dataDir,
-      'listen-client-urls': this.host.isolated
-        ? `${this.clientUrl.replace(this.host.address, '127.0.0.1')},${this.clientUrl}`
-        : this.clientUrl,
+      'listen-client-urls': addresses.map((each) => this.clientUrl.replace(address, each)).join(','),
       'advertise-client-urls': this.clientUrl,
       'listen-peer-urls': this.peerUrl,
       'initial-advertise-peer-urls': this.peerUrl,
@@ -82,6 +82,7 @@ export class Member<H extends Host = Host> {
     if (!this.#settings.tls) return [];
     const { authority } = this.#settings.tls;
     const sans = [this.host.address, '127.0.0.1', 'localhost', this.host.name];
+    if (this.host.address6) sans.push(this.host.address6);
     const [server, peer] = ['server', 'peer'].map((stem) =>
       this.host.install(
         `/etc/kubernetes/pki/etcd/${stem}`,

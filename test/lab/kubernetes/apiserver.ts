@@ -62,5 +62,7 @@ export function prepareApiServer(member: Member, { ca, etcdCa, serviceAccountKey
     // It would refuse every pod until a controller-manager had made the default accounts.
     'disable-admission-plugins': 'ServiceAccount',
     'allow-privileged': true,
+    // So that a LIST of ConfigMaps reaches etcd on every version, as any LIST did up to 1.30.
+    'watch-cache-sizes': 'configmaps#0',
   });
 }

@@ -1,0 +1,4 @@
+export { largeLists } from './apiserver.ts';
+export { defragInProgress, frozenMember, killedMember, lostQuorum, noSpace } from './etcd.ts';
+export { delay, firewall, partition, pathLoss, peerPortLoss } from './network.ts';
+export { fullDisk, slowDisk, stageMemory, starveCpu } from './resources.ts';
