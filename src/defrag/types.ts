@@ -32,6 +32,7 @@ export interface PlanMember {
   role: 'leader' | 'follower' | 'learner' | null;
   dbSizeBytes: number | null;
   dbSizeInUseBytes: number | null;
+  quotaBytes: number | null;
   /** Null without its sizes. */
   forecast: Forecast | null;
   /** Why it gets no defrag. Null if it gets one, or would but for a blocker. */
@@ -75,19 +76,6 @@ export interface Plan {
   members: PlanMember[];
   /** Empty unless the status is `ready`. */
   steps: Step[];
-}
-
-/** How the commands reach etcd. It holds paths and a user's name, never a password. */
-export interface Reach {
-  /** Null: etcdctl is on PATH. Otherwise it is in etcd's container, behind this crictl command. */
-  crictl: string[] | null;
-  /** `{hostname}` in a path stands for the name of the machine that runs the command. */
-  cacert: string | null;
-  cert: string | null;
-  key: string | null;
-  user: string | null;
-  /** Where the snapshot goes unless told otherwise. */
-  snapshotDir: string;
 }
 
 export interface Approval {

@@ -43,6 +43,8 @@ export interface MemberFacts {
   /** Committed entries that it has yet to apply, beyond what was written while the members were being asked. */
   lagEntries: number | null;
   revision: number | null;
+  /** History before this revision is gone. */
+  compactRevision: number | null;
   alarms: string[];
   dbSizeBytes: number | null;
   dbSizeInUseBytes: number | null;

@@ -1,0 +1,89 @@
+# shellcheck shell=bash disable=SC2034,SC2154 # The other parts and the plan set and use variables.
+# Reading the cluster. IDs are uint64, too large for bash's arithmetic, so they are compared as decimal text.
+
+# ask MEMBER SECONDS ARGUMENT...: runs etcdctl against that one member. `answer` gets all that it printed.
+ask() {
+  answer=$("${etcdctl[@]}" "--endpoints=${endpoints[$1]}" "${connection[@]}" "--command-timeout=$2s" "${@:3}" \
+    </dev/null 2>&1)
+}
+
+# The last line of the answer that is not a log entry, without what a terminal would obey.
+complaint() {
+  local line last=${answer##*$'\n'}
+  while IFS= read -r line; do
+    [[ -z $line || $line == '{'* || $line == '[]' || $line == Error:* && $last == Failed* ]] || last=$line
+  done <<<"$answer"
+  say "${last//[[:cntrl:]]/ }"
+}
+
+# etcdctl's JSON leaves out a number that is zero.
+number() { if [[ $answer =~ \"$1\":([0-9]+) ]]; then say "${BASH_REMATCH[1]}"; else say 0; fi; }
+
+read_through() { ask "$1" 5 get planeprobe-check --consistency=l; }
+
+# Leaves the member's status in `answer`, having made sure who gave it.
+status_of() {
+  ask "$1" 5 endpoint status --write-out=json || stop "${names[$1]} gives no status: $(complaint)"
+  [[ $(number cluster_id) == "$cluster_id" ]] ||
+    stop "${endpoints[$1]} answers with another cluster ID than the approved one." "$plan_again"
+  [[ $(number member_id) == "${ids[$1]}" ]] ||
+    stop "${endpoints[$1]} is no longer the member ${names[$1]}." "$plan_again"
+  sizes[$1]=$(number dbSize)
+}
+
+check_membership() {
+  local line id='' listed=0
+  ask "$leader" 5 member list --write-out=fields || stop "The members cannot be listed: $(complaint)"
+  while IFS= read -r line; do
+    case $line in
+      '"ID" : '*) id=${line##* } ;;
+      '"IsLearner" : '*)
+        [[ " ${membership[*]} " == *" $id:${line##* } "* ]] || stop 'The membership has changed.' "$plan_again"
+        listed=$((listed + 1))
+        ;;
+    esac
+  done <<<"$answer"
+  ((listed == ${#membership[@]})) || stop 'The membership has changed.' "$plan_again"
+}
+
+check_leader() {
+  [[ $(number leader) == "${ids[leader]}" ]] ||
+    stop "The leader has changed: ${names[$1]} no longer sees ${names[leader]} lead." "$plan_again"
+  : "${term:=$(number raftTerm)}"
+  [[ $(number raftTerm) == "$term" ]] || stop 'There was an election during this run.'
+}
+
+check_alarms() {
+  local rest=$answer
+  while [[ $rest =~ alarm:([A-Z]+)(.*) ]]; do
+    [[ ${BASH_REMATCH[1]} == "$known_alarm" ]] || stop "A new alarm stands: ${BASH_REMATCH[1]}." "$plan_again"
+    alarmed=1 rest=${BASH_REMATCH[2]}
+  done
+}
+
+check_cluster() {
+  local voter committed
+  alarmed=''
+  status_of "$leader"
+  check_leader "$leader"
+  check_alarms
+  committed=$(number raftIndex) revision=$(number revision)
+  check_membership
+  for voter in "${!ids[@]}"; do
+    # Status answers even without quorum. Only a linearizable read shows that the member works.
+    read_through "$voter" || stop "${names[voter]} fails a linearizable read: $(complaint)"
+    status_of "$voter"
+    check_leader "$voter"
+    check_alarms
+    (($(number raftAppliedIndex) >= committed)) || stop "${names[voter]} has not caught up with the leader."
+  done
+}
+
+# A member that has just paused has the writes of that time to apply.
+await_member() {
+  local deadline=$((SECONDS + 30))
+  until read_through "$1"; do
+    ((SECONDS < deadline)) || stop "${names[$1]} is not back 30 s after its defrag: $(complaint)"
+    rest 1
+  done
+}
