@@ -1,0 +1,35 @@
+// Conveniences for every page. All of it can be read without them.
+
+document.documentElement.classList.add('scripted');
+
+document.addEventListener('click', async ({ target }) => {
+  const button = target.closest('[data-copy]');
+  if (!button) return;
+  const code = button.parentElement.querySelector('code');
+  getSelection().selectAllChildren(code);
+  // The clipboard API exists only on HTTPS and localhost, and the service is often on neither.
+  const copied = navigator.clipboard
+    ? await navigator.clipboard.writeText(code.textContent).then(
+        () => true,
+        () => false,
+      )
+    : document.execCommand('copy');
+  button.textContent = copied ? 'Copied' : 'Selected';
+  setTimeout(() => (button.textContent = 'Copy'), 2000);
+});
+
+function unfoldTarget(hash) {
+  const fold = document.getElementById(hash.slice(1))?.closest('details');
+  if (fold) fold.open = true;
+}
+unfoldTarget(location.hash);
+document.addEventListener('click', ({ target }) => unfoldTarget(target.closest('a[href^="#"]')?.hash ?? ''));
+
+let openedForPrint = [];
+addEventListener('beforeprint', () => {
+  openedForPrint = [...document.querySelectorAll('details:not([open], .appendix *)')];
+  for (const fold of openedForPrint) fold.open = true;
+});
+addEventListener('afterprint', () => {
+  for (const fold of openedForPrint) fold.open = false;
+});

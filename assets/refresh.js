@@ -1,0 +1,72 @@
+// Fetches the page again and changes only what differs. Idiomorph is prepended to this file.
+
+const timeoutMs = 8000;
+const page = document.getElementById('page');
+const relative = new Intl.RelativeTimeFormat('en', { style: 'short' });
+
+// Ages count from the last answer, so a wrong clock on either side does not matter.
+let answeredAt = Date.now();
+let title = document.title;
+let failed = false;
+let busy = false;
+let timer;
+
+function showAge() {
+  const silentMs = Date.now() - answeredAt;
+  // A phone that wakes up has not failed a fetch yet, but what it shows is old all the same.
+  const lost = failed || silentMs > Number(page.dataset.refreshMs) + timeoutMs;
+  document.getElementById('lost').hidden = !lost;
+  page.classList.toggle('lost', lost);
+  document.title = lost ? `Not updating · ${title}` : title;
+
+  const seconds = Math.round((Number(page.dataset.ageMs) + silentMs) / 1000);
+  const [size, unit] = seconds < 120 ? [1, 'second'] : seconds < 7200 ? [60, 'minute'] : [3600, 'hour'];
+  document.getElementById('age').textContent = relative.format(-Math.floor(seconds / size), unit);
+}
+
+/** Holds still what the reader is looking at, also in browsers that do not anchor the scroll themselves. */
+function keepingPlace(change) {
+  const candidates = page.querySelectorAll('main [id], main h2, main p, main tr, main figure');
+  const visible = [...candidates]
+    .map((element) => ({ element, top: element.getBoundingClientRect().top }))
+    .filter(({ element, top }) => top >= 0 && top < innerHeight && element.checkVisibility?.() !== false);
+  change();
+  const kept = visible.find(({ element }) => element.isConnected);
+  if (kept && scrollY > 0) scrollBy(0, kept.element.getBoundingClientRect().top - kept.top);
+}
+
+async function refresh() {
+  if (busy) return;
+  busy = true;
+  clearTimeout(timer);
+  try {
+    const response = await fetch(location.href, {
+      headers: { accept: 'text/html' },
+      cache: 'no-store',
+      signal: AbortSignal.timeout(timeoutMs),
+    });
+    const fresh = new DOMParser().parseFromString(await response.text(), 'text/html');
+    // An error page, or a proxy's login page, must not replace the report.
+    const next = fresh.querySelector('#page[data-refresh-ms]');
+    failed = !next;
+    if (next) {
+      answeredAt = Date.now();
+      title = fresh.title;
+      const beforeAttributeUpdated = (name) => name !== 'open';
+      keepingPlace(() => {
+        Idiomorph.morph(page, next, { callbacks: { beforeAttributeUpdated } });
+        showAge();
+      });
+    }
+  } catch {
+    failed = true;
+  }
+  busy = false;
+  showAge();
+  timer = setTimeout(refresh, Number(page.dataset.refreshMs));
+}
+
+showAge();
+setInterval(showAge, 1000);
+timer = setTimeout(refresh, Number(page.dataset.refreshMs));
+document.addEventListener('visibilitychange', () => document.hidden || refresh());

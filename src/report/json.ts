@@ -1,0 +1,10 @@
+import type { Report } from '../diagnosis/report.ts';
+
+/** `-o json` and `/report.json`. Each finding gains the service's path to its playbook. */
+export function renderJson(report: Report): string {
+  const clusters = report.clusters.map((cluster) => ({
+    ...cluster,
+    findings: cluster.findings.map((finding) => ({ ...finding, playbook: `/playbooks/${finding.id}` })),
+  }));
+  return `${JSON.stringify({ ...report, clusters }, null, 2)}\n`;
+}

@@ -1,0 +1,48 @@
+import type { ClusterReport, Finding } from '../../diagnosis/report.ts';
+import { list } from '../../text/format.ts';
+import { roleWords, suspectsInOrder, suspectStates, suspectWords, toneWords } from '../words.ts';
+import { section, wrap } from './terminal.ts';
+
+export function suspectsSection(cluster: ClusterReport): string[] {
+  const lines = suspectsInOrder(cluster).flatMap(({ id, state, because, gaps }) => {
+    const { word, tone } = suspectStates[state];
+    const label = `${suspectWords[id].padEnd(11)}${word.toLowerCase().padEnd(14)}`;
+    return [
+      ...wrap(because, { indent: 2, label, labelStyle: tone }),
+      ...gaps.flatMap((gap) =>
+        wrap(gap, { indent: 2 + label.length, label: 'Gap: ', labelStyle: 'dim', style: 'dim' }),
+      ),
+    ];
+  });
+  return section('Suspects', lines);
+}
+
+export function findingsSection({ findings }: ClusterReport): string[] {
+  return section('Findings, likeliest cause first', findings.flatMap(finding).slice(1));
+}
+
+function finding({ id, subject, severity, role, summary, evidence, next, cleanRounds }: Finding): string[] {
+  const indent = 4;
+  const title = `${id}, ${subject} (${roleWords[role]}${cleanRounds > 0 ? ', clearing' : ''})`;
+  return [
+    '',
+    ...wrap(title, {
+      indent: 2,
+      label: `${toneWords[severity].toUpperCase()} `,
+      labelStyle: severity,
+      style: 'bold',
+    }),
+    ...wrap(summary, { indent }),
+    ...evidence.flatMap((line) => wrap(line, { indent, label: '- ' })),
+    ...wrap(next, { indent, label: 'Next: ', labelStyle: 'bold' }),
+    ...wrap(`planeprobe playbook ${id}`, { indent, label: 'More: ', labelStyle: 'dim', style: 'dim' }),
+  ];
+}
+
+export function gapsSection({ notMeasured }: ClusterReport): string[] {
+  const lines = notMeasured.flatMap(({ source, subjects, detail }) => {
+    const about = subjects.length > 0 ? ` (${list(subjects)})` : '';
+    return wrap(`${source}${about}: ${detail}`, { indent: 2, label: '- ' });
+  });
+  return section('Not measured', lines);
+}
