@@ -77,11 +77,16 @@ function room({ report, chosen }: Draft): string[] {
   });
 }
 
-function noUse({ voters, noSpace, options }: Draft): string[] {
+/**
+ * The size in use falls only at a write after a compaction, and NOSPACE allows none. So it proves that live
+ * data fills the quota only if no history is left and no compaction has dropped any. Otherwise the script tries.
+ */
+function noUse({ voters, noSpace }: Draft): string[] {
   const full = voters.find(
-    (member) => isFull(member) && member.revision !== null && member.compactRevision === member.revision,
+    (member) =>
+      isFull(member) && member.compactedKeysTotal === 0 && member.compactRevision === member.revision,
   );
-  if (!noSpace || !full || options.all) return [];
+  if (!noSpace || !full) return [];
   return [
     `A defrag will not help: ${full.name} has ${bytes(full.dbSizeInUseBytes ?? 0)} in use against a quota of ${bytes(full.quotaBytes ?? 0)}, with no history left to compact. Delete keys or raise --quota-backend-bytes, then plan again.`,
   ];

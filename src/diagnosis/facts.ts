@@ -45,6 +45,8 @@ export interface MemberFacts {
   revision: number | null;
   /** History before this revision is gone. */
   compactRevision: number | null;
+  /** Old revisions of keys that compaction has dropped since it started. */
+  compactedKeysTotal: number | null;
   alarms: string[];
   dbSizeBytes: number | null;
   dbSizeInUseBytes: number | null;

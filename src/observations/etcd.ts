@@ -25,6 +25,9 @@ export type RequestGroup = z.infer<typeof requestGroup>;
 
 /** The subject of each is a member's ID. */
 export const etcdKinds = {
+  /** Subject `cluster`. The members themselves are in the topology. */
+  'member-list': z.object({ members: z.number() }),
+
   'etcd-status': z.object({
     version: maybeText,
     role: z.enum(['leader', 'follower', 'learner']).nullable(),
@@ -59,6 +62,7 @@ export const etcdKinds = {
     dbSizeInUseBytes: maybe,
     revision: maybe,
     compactRevision: maybe,
+    compactedKeys: maybe.optional(),
     clientSentBytes: maybe,
     residentBytes: maybe,
     /** By the peer's ID. */
