@@ -34,6 +34,8 @@ export class Store {
   readonly #options: StoreOptions;
   readonly #lock: Database;
   readonly #database: Database;
+  /** Every page view asks, and the answer takes two weeks of rows. */
+  readonly #quietHours = new Map<string, { hour: number; value: QuietHour | null }>();
   #lastAt: number | null = null;
   #pruneAt = 0;
 
@@ -128,7 +130,12 @@ export class Store {
   }
 
   quietHour(cluster: string, now: number): QuietHour | null {
-    return quietHourOf(this.#database, cluster, now);
+    const hour = Math.floor(now / hourMs);
+    const known = this.#quietHours.get(cluster);
+    if (known?.hour === hour) return known.value;
+    const value = quietHourOf(this.#database, cluster, now);
+    this.#quietHours.set(cluster, { hour, value });
+    return value;
   }
 
   close(): void {
