@@ -1,9 +1,10 @@
 import { spawn, spawnSync, type ChildProcess } from 'node:child_process';
-import { closeSync, mkdirSync, openSync, readFileSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { cleanEnv, signal } from './run.ts';
 import type { Scope } from './scope.ts';
-import { Hopeless, waitFor, type WaitOptions } from './wait.ts';
+import { Service } from './service.ts';
+import { Hopeless } from './wait.ts';
 
 export interface DaemonOptions {
   /** Takes standard output and standard error, appended. */
@@ -24,9 +25,7 @@ const descendantsOf = (pid: number): number[] =>
   childrenOf(pid).flatMap((child) => [child, ...descendantsOf(child)]);
 
 /** A long-running process that ends with its scope. It starts at once. */
-export class Daemon {
-  /** Changes take effect at the next start. */
-  argv: string[];
+export class Daemon extends Service {
   readonly logFile: string;
   readonly #scope: Scope;
   readonly #options: DaemonOptions;
@@ -34,7 +33,7 @@ export class Daemon {
   #exit: Promise<unknown> = Promise.resolve();
 
   constructor(scope: Scope, argv: string[], options: DaemonOptions) {
-    this.argv = argv;
+    super(argv);
     this.logFile = options.logFile;
     this.#scope = scope;
     this.#options = options;
@@ -81,36 +80,8 @@ export class Daemon {
     await this.#exit;
   }
 
-  async restart(name?: NodeJS.Signals): Promise<void> {
-    await this.kill(name);
-    this.start();
-  }
-
-  freeze(): void {
-    const pid = this.pid;
-    if (pid) signal(pid, 'SIGSTOP');
-  }
-
   /** The whole group, since nsenter stops when its child does. */
   thaw(): void {
     if (this.#child?.pid) signal(-this.#child.pid, 'SIGCONT');
-  }
-
-  log(): string {
-    return readFileSync(this.logFile, 'utf8');
-  }
-
-  /** Like `waitFor`, but gives up once the process has ended, and shows the end of its log. */
-  async until(condition: () => unknown, options?: WaitOptions): Promise<void> {
-    const name = basename(this.logFile, '.log');
-    const alive = () => {
-      if (!this.running) throw new Hopeless(`${name} ended`);
-      return condition();
-    };
-    await waitFor(alive, { what: `${name} to be ready`, ...options }).catch((error: Error) => {
-      throw new Error(
-        `${error.message}\n${this.logFile}:\n${this.#scope.stopped ? '' : this.log().slice(-3000)}`,
-      );
-    });
   }
 }

@@ -19,3 +19,7 @@ export * as faults from './faults/index.ts';
 export type { Undo } from './faults/undo.ts';
 export { startHostLab, type HostLab } from './hosts/host-lab.ts';
 export type { NamespaceHost } from './hosts/namespace-host.ts';
+export { busyboxImage } from './nodes/image.ts';
+export { startNodeLab, type NodeLab, type NodeLabOptions } from './nodes/node-lab.ts';
+export type { KubeNode } from './nodes/node.ts';
+export type { Service } from './service.ts';

@@ -5,6 +5,7 @@ import { Kube, type KubeOptions } from './kubernetes/kube.ts';
 import { loopbackSite } from './loopback.ts';
 import { startNodeExporter } from './monitoring.ts';
 import { inScope } from './scope.ts';
+import type { Service } from './service.ts';
 import { Ssh } from './ssh.ts';
 
 export interface LabOptions extends EtcdOptions, KubeOptions {
@@ -48,13 +49,19 @@ export class Lab<H extends Host = Host> extends EtcdCluster<H> {
 
   async start(): Promise<this> {
     await this.bootstrap(this.options);
-    if (this.options.apiservers) this.#kube = new Kube(this, this.options);
-    await Promise.all([this.#kube && this.startKube(), ...this.members.map(({ host }) => this.equip(host))]);
+    if (this.options.apiservers) {
+      this.#kube = new Kube(this, this.options, (host, argv) => this.launchApiServer(host, argv));
+    }
+    await Promise.all([this.#kube && this.kubeReady(), ...this.members.map(({ host }) => this.equip(host))]);
     return this;
   }
 
-  protected startKube(): Promise<void> {
-    return this.kube.start();
+  protected launchApiServer(host: Host, argv: string[]): Service {
+    return host.spawn(argv);
+  }
+
+  protected kubeReady(): Promise<void> {
+    return this.kube.ready();
   }
 
   protected async equip(host: H): Promise<void> {

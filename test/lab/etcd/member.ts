@@ -1,10 +1,10 @@
-import type { Daemon } from '../daemon.ts';
 import type { Host, Site } from '../host.ts';
 import { request, sumMetric } from '../http.ts';
 import type { Authority, Credentials } from '../pki.ts';
 import { etcdProgram, type EtcdVersion } from '../programs/catalog.ts';
 import { program } from '../programs/find.ts';
 import { asFlags } from '../run.ts';
+import type { Service } from '../service.ts';
 
 export interface MemberSettings {
   version: EtcdVersion;
@@ -24,7 +24,7 @@ export class Member<H extends Host = Host> {
   id = '';
   readonly #site: Site;
   readonly #settings: MemberSettings;
-  #daemon?: Daemon;
+  #daemon?: Service;
 
   constructor(site: Site, host: H, name: string, settings: MemberSettings) {
     const scheme = settings.tls ? 'https' : 'http';
@@ -37,9 +37,13 @@ export class Member<H extends Host = Host> {
     this.#settings = settings;
   }
 
-  get daemon(): Daemon {
+  get daemon(): Service {
     if (!this.#daemon) throw new Error(`${this.name} was never started`);
     return this.#daemon;
+  }
+
+  set daemon(service: Service) {
+    this.#daemon = service;
   }
 
   get running(): boolean {

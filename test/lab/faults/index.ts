@@ -1,4 +1,5 @@
-export { largeLists } from './apiserver.ts';
+export { crashedApiServer, largeLists, oomKilledApiServer } from './apiserver.ts';
 export { defragInProgress, frozenMember, killedMember, lostQuorum, noSpace } from './etcd.ts';
 export { delay, firewall, partition, pathLoss, peerPortLoss } from './network.ts';
+export * from './nodes.ts';
 export { fullDisk, slowDisk, stageMemory, starveCpu } from './resources.ts';

@@ -16,10 +16,15 @@ export async function throttleDisk(host: NamespaceHost, unit: 'iops' | 'bps', li
 /** Shows only while etcd writes, so add `steadyWrites` or an API server. */
 export const slowDisk = (host: NamespaceHost, iops = 10): Promise<Undo> => throttleDisk(host, 'iops', iops);
 
-/** Leaves that much room under /var/lib/etcd. */
-export async function fullDisk(host: NamespaceHost, freeMegabytes = 50): Promise<Undo> {
-  const ballast = '/var/lib/etcd/ballast';
-  await host.exec(`free=$(df --output=avail -B1 /var/lib/etcd | tail -1)
+/** Leaves that much room on one of the host's own disks. */
+export async function fullDisk(
+  host: NamespaceHost,
+  freeMegabytes = 50,
+  disk: '/var/lib/etcd' | '/var/lib/kubelet' = '/var/lib/etcd',
+): Promise<Undo> {
+  const ballast = `${disk}/ballast`;
+  await host.exec(`mountpoint ${disk}
+    free=$(df --output=avail -B1 ${disk} | tail -1)
     fallocate -l $((free - ${Math.round(freeMegabytes * 1e6)})) ${ballast}`);
   return async () => void (await host.exec(['rm', ballast]));
 }

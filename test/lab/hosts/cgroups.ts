@@ -68,3 +68,12 @@ export class Cgroups {
     throw new Error(`This machine's cgroups have no ${choices.map(({ file }) => file).join(' or ')}`);
   }
 }
+
+/** Limits the memory of the container that a process of the lab runs in. */
+export function limitMemory(pid: number, bytes: number): void {
+  const groups = lines(`/proc/${pid}/cgroup`).map((line) => line.split(':'));
+  const [, v1, path = ''] = groups.find(([, names]) => names === 'memory') ?? groups[0]!;
+  if (!path.includes('planeprobe-lab-')) throw new Error(`Process ${pid} is not in a lab's cgroup`);
+  const file = v1 ? join('memory', path, 'memory.limit_in_bytes') : join(path, 'memory.max');
+  writeFileSync(join('/sys/fs/cgroup', file), String(Math.round(bytes)));
+}

@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import type { Daemon } from '../daemon.ts';
 import type { EtcdCluster } from '../etcd/cluster.ts';
 import type { Host, Site } from '../host.ts';
 import { request, type RequestOptions } from '../http.ts';
@@ -7,7 +6,7 @@ import { createAuthority, newKey, type Authority, type Credentials } from '../pk
 import { kubernetesProgram, type KubernetesVersion } from '../programs/catalog.ts';
 import { program } from '../programs/find.ts';
 import type { RunOptions } from '../run.ts';
-import { waitFor } from '../wait.ts';
+import type { Service } from '../service.ts';
 import { prepareApiServer, type Trust } from './apiserver.ts';
 import { certificateUser, kubeconfigText } from './kubeconfig.ts';
 
@@ -21,9 +20,7 @@ export interface KubeOptions {
 export interface ApiServer {
   host: Host;
   url: string;
-  argv: string[];
-  /** Absent when it runs as a static pod. */
-  daemon?: Daemon;
+  daemon: Service;
 }
 
 export class Kube {
@@ -36,8 +33,9 @@ export class Kube {
   readonly #site: Site;
   #files = 0;
 
-  /** Lays the files out, and starts nothing. */
-  constructor(etcd: EtcdCluster, { apiservers = 1, kubernetes = '1.34', apiserverFlags = [] }: KubeOptions) {
+  /** Starts the API servers through `launch`, and does not wait for them. */
+  constructor(etcd: EtcdCluster, options: KubeOptions, launch: (host: Host, argv: string[]) => Service) {
+    const { apiservers = 1, kubernetes = '1.34', apiserverFlags = [] } = options;
     const dir = join(etcd.site.scope.dir, 'pki/kubernetes');
     this.#site = etcd.site;
     this.version = kubernetes;
@@ -53,11 +51,8 @@ export class Kube {
       const url = `https://${member.host.address}:6443`;
       const config = kubeconfigText(url, this.ca.cert, certificateUser(this.admin));
       member.host.writeFile('/etc/kubernetes/admin.conf', config, 0o600);
-      return {
-        host: member.host,
-        url,
-        argv: [binary, ...prepareApiServer(member, trust), ...apiserverFlags],
-      };
+      const argv = [binary, ...prepareApiServer(member, trust), ...apiserverFlags];
+      return { host: member.host, url, daemon: launch(member.host, argv) };
     });
     this.kubeconfig = this.kubeconfigFor(this.admin);
   }
@@ -69,18 +64,12 @@ export class Kube {
     return server;
   }
 
-  /** Starts each API server as a plain process. */
-  async start(): Promise<void> {
-    for (const server of this.apiservers) server.daemon = server.host.spawn(server.argv);
-    await this.ready();
-  }
-
   async ready(servers = this.apiservers): Promise<void> {
     const options = { what: 'an API server to be ready', timeoutMs: 120_000, intervalMs: 250 };
     const one = (via: ApiServer) => {
       const answers = async () =>
         (await this.request('/readyz', { via })) && this.request('/api/v1/namespaces/default', { via });
-      return via.daemon ? via.daemon.until(answers, options) : waitFor(answers, options);
+      return via.daemon.until(answers, options);
     };
     await Promise.all(servers.map(one));
   }
