@@ -35,6 +35,16 @@ export const thresholdTable = {
   restartRecentMinutes: [60, 'A restart older than this is history'],
   certificateWarningDays: [30, 'Days before a certificate expires'],
   certificateCriticalDays: [7, 'Days before a certificate expires'],
+  nodeStartSeconds: [
+    300,
+    'How long a node may take from joining or booting to Ready, with its CNI image to pull',
+  ],
+  nodeRecentMinutes: [30, 'How long a node that recovered is still listed and inspected'],
+  capiStallMinutes: [
+    15,
+    "A Machine's time at one layer: above a MachineHealthCheck's default of 10 to start",
+  ],
+  capiErrorMinutes: [5, 'The same once a condition names an error, such as Unschedulable or no CNI'],
 } as const satisfies Record<string, readonly [number, string]>;
 
 export type Thresholds = Record<keyof typeof thresholdTable, number>;

@@ -2,13 +2,21 @@ import { z } from 'zod';
 import { apiServerKinds } from './apiservers.ts';
 import { etcdKinds } from './etcd.ts';
 import { time } from './fields.ts';
+import { fileKinds } from './files.ts';
 import { hostKinds, networkKinds } from './hosts.ts';
+import { nodeKinds } from './nodes.ts';
+import { provisioningKinds } from './provisioning.ts';
 
 const kinds = {
+  /** Missing when a whole probe, named by `peer`, broke down or overran its deadline. */
+  probe: z.object({}),
   ...etcdKinds,
   ...hostKinds,
   ...networkKinds,
   ...apiServerKinds,
+  ...provisioningKinds,
+  ...nodeKinds,
+  ...fileKinds,
 };
 
 export type Kind = keyof typeof kinds;

@@ -1,0 +1,77 @@
+import type { CapiError } from '../../observations/provisioning.ts';
+import { plural } from '../../text/format.ts';
+import type { Draft, Rule } from '../rule.ts';
+import type { Thresholds } from '../thresholds.ts';
+import { refLabel, wordsOf } from './capi-objects.ts';
+import { haltEvidence, quoteError } from './capi-quotes.ts';
+import { stalledFinding } from './capi-stalled.ts';
+import { isAbsence, isRefusal, templateFinding } from './capi-template.ts';
+import { bySubject, walk } from './capi-walk.ts';
+import type { Halt, Walk } from './capi-walk.ts';
+
+const maxFindings = 50;
+const minRepeats = 3;
+
+// Every controller logs these until the new cluster's API server answers.
+const startUpNoise =
+  /connection to the workload cluster is down|cluster is not reachable|(?:cluster ?accessor|remote cluster|workload cluster|REST config)|kubeconfig\W+not found/i;
+
+function templateTrouble(halt: Halt): string | undefined {
+  if (halt.layer !== 'creation') return undefined;
+  const said = [
+    ...halt.errors.map(({ message }) => message),
+    ...halt.conditions.map((found) => wordsOf([found])),
+  ];
+  return said.find(isRefusal) ?? (halt.state === 'in-progress' ? undefined : said.find(isAbsence));
+}
+
+function fromObjects({ halts, objects }: Walk): Draft[] {
+  const broken = bySubject(halts.filter(templateTrouble), objects);
+  const stalled = halts.filter((halt) => halt.state !== 'in-progress' && !templateTrouble(halt));
+  return [
+    ...[...broken].map(([subject, [halt]]) =>
+      templateFinding(subject, templateTrouble(halt) ?? '', haltEvidence(halt, objects)),
+    ),
+    ...[...bySubject(stalled, objects)].map(([subject, group]) => stalledFinding(subject, group, objects)),
+  ];
+}
+
+/** For a log or events that came without the objects that they speak of. */
+function fromError(error: CapiError, limits: Thresholds): Draft[] {
+  const { object, message, count, firstAt, lastAt, ended } = error;
+  const subject = object ? refLabel(object) : 'Cluster API';
+  const minutes = ((lastAt ?? 0) - (firstAt ?? 0)) / 60_000;
+  const lasting = minutes >= (startUpNoise.test(message) ? limits.capiStallMinutes : limits.capiErrorMinutes);
+  const evidence = [quoteError(error)];
+  if (ended) return [];
+  if (isRefusal(message) || (lasting && isAbsence(message)))
+    return [templateFinding(subject, message, evidence)];
+  if (count < minRepeats || (!lasting && startUpNoise.test(message))) return [];
+  return [
+    {
+      id: 'capi-reconcile-failing',
+      subject,
+      severity: lasting ? 'warning' : 'info',
+      role: 'suspected',
+      weight: 30,
+      summary: `${subject} failed to reconcile ${plural(count, 'time')} with the same error`,
+      evidence,
+      next: 'Add the objects, to see what it holds up: `kubectl get clusters,machinedeployments,machinesets,machines -A -o yaml`.',
+    },
+  ];
+}
+
+export const capiRule: Rule = {
+  area: 'provisioning',
+  ids: ['capi-template-invalid', 'capi-machine-stalled', 'capi-reconcile-failing'],
+  run: ({ evidence, limits, topology }) => {
+    const walked = walk(evidence, limits);
+    // Live, an object that is not on the list is done, whatever was logged about it.
+    const loose = topology.origin === 'files' ? walked.loose.toSorted((a, b) => b.count - a.count) : [];
+    const drafts = new Map<string, Draft>();
+    for (const draft of [...fromObjects(walked), ...loose.flatMap((error) => fromError(error, limits))]) {
+      if (!drafts.has(`${draft.id} ${draft.subject}`)) drafts.set(`${draft.id} ${draft.subject}`, draft);
+    }
+    return [...drafts.values()].toSorted((a, b) => (b.weight ?? 0) - (a.weight ?? 0)).slice(0, maxFindings);
+  },
+};
