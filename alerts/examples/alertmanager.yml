@@ -1,0 +1,57 @@
+# Merge this into your own alertmanager.yml, and give the receivers their addresses.
+route:
+  receiver: tickets
+  # One notification for an alert, however many masters it names.
+  group_by: [cluster, alertname]
+  group_wait: 30s
+  routes:
+    - matchers: ['source="planeprobe"', 'severity="critical"']
+      receiver: pager
+    - matchers: ['source="planeprobe"', 'severity="info"']
+      receiver: tickets
+      repeat_interval: 4d
+
+receivers:
+  - name: pager
+  - name: tickets
+
+# One cause pages once. Each source fires sooner than the pages that it inhibits.
+inhibit_rules:
+  # Without quorum, everything else about the cluster follows from that.
+  - source_matchers: ['source="planeprobe"', 'alertname="EtcdNoQuorum"']
+    target_matchers: ['source="planeprobe"', 'alertname!~"EtcdNoQuorum|PlaneprobeStale"']
+    equal: [cluster]
+
+  # With every master gone, the API servers are gone too.
+  - source_matchers: ['source="planeprobe"', 'alertname="PlaneprobeBlind"']
+    target_matchers:
+      - source="planeprobe"
+      - alertname=~"ApiServerDown|ControlPlaneSlow|PlaneprobeMemberUnknown|PlaneprobeProbeFailing"
+    equal: [cluster]
+
+  - source_matchers: ['source="planeprobe"', 'alertname="EtcdAlarm"']
+    target_matchers: ['source="planeprobe"', 'alertname=~"EtcdQuota.*|EtcdFragmented|ApiServerDown"']
+    equal: [cluster]
+
+  # A lost member takes its own master with it. Trouble on another master is still news.
+  - source_matchers: ['source="planeprobe"', 'alertname=~"EtcdMemberDown|EtcdMemberIsolated"']
+    target_matchers:
+      - source="planeprobe"
+      - alertname=~"ApiServerDown|ApiServerSlow|ControlPlaneSlow|EtcdMemberLagging|EtcdSlowRequests|PeerNetwork.*"
+    equal: [cluster, subject]
+
+  - source_matchers: ['source="planeprobe"', 'alertname=~"EtcdMemberDown|EtcdMemberIsolated"']
+    target_matchers: ['source="planeprobe"', 'alertname="EtcdNoFaultTolerance"']
+    equal: [cluster]
+
+  - source_matchers: ['source="planeprobe"', 'alertname="ApiServerDown"']
+    target_matchers: ['source="planeprobe"', 'alertname=~"ControlPlaneSlow|ApiServerSlow"']
+    equal: [cluster, subject]
+
+  # The page for slowness, or the ticket for its cause, stands in for the tickets for its symptoms.
+  - source_matchers:
+      - source="planeprobe"
+      - alertname=~"ControlPlaneSlow|EtcdSlowDisk|EtcdLargeRequests|MasterCpuStarved|PeerNetwork.*"
+    target_matchers:
+      ['source="planeprobe"', 'alertname=~"EtcdSlowRequests|EtcdApplyLatencyHigh|ApiServerSlow"']
+    equal: [cluster]
