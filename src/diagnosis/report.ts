@@ -1,5 +1,6 @@
 import type { Missing } from '../observations/observation.ts';
 import type { Facts } from './facts.ts';
+import type { NodeFacts } from './nodes/facts.ts';
 
 export type Status = 'ok' | 'warning' | 'critical' | 'unknown';
 export type Severity = 'info' | 'warning' | 'critical';
@@ -42,6 +43,17 @@ export interface Gap extends Missing {
   subjects: string[];
 }
 
+/** What `analyze` made of one file. */
+export interface InputUse {
+  file: string;
+  /** Such as `etcd log`. Empty if nothing in it was understood. */
+  takenFor: string[];
+  lines: number;
+  linesUsed: number;
+  /** Why it was not understood, what was left out of it and what was assumed. */
+  notes: string[];
+}
+
 /** One cluster in `/report.json`. Programs read this shape: add to it, never rename. */
 export interface ClusterReport extends Facts {
   name: string;
@@ -55,6 +67,10 @@ export interface ClusterReport extends Facts {
   suspects: Suspect[];
   findings: Finding[];
   notMeasured: Gap[];
+  /** Null when they were not measured. */
+  nodes: NodeFacts | null;
+  /** Only from `analyze`. */
+  inputs?: InputUse[];
 }
 
 export interface Report {
@@ -71,4 +87,10 @@ export const statusOrder: readonly Status[] = ['critical', 'warning', 'unknown',
 
 export function worstStatus(statuses: Status[]): Status {
   return statusOrder.find((status) => statuses.includes(status)) ?? 'unknown';
+}
+
+/** Whether the control plane should be spared any extra load. */
+export function isUnwell({ slow, findings }: ClusterReport): boolean {
+  const troubles = findings.filter(({ area, role }) => area === 'control-plane' && role !== 'incidental');
+  return slow !== false || troubles.length > 0;
 }

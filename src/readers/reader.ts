@@ -49,6 +49,8 @@ export interface Sighting {
   address?: string;
   /** Stands in for a master that the input does not name, such as the file that holds its log. */
   unnamed?: string;
+  /** A file's path, which may hold the name of a master that the other files know. */
+  hint?: string;
   /** What it is known to run. */
   runs?: 'etcd' | 'apiserver';
   learner?: boolean;
@@ -59,12 +61,19 @@ export interface Subjects {
   member: (sighting: Sighting) => string;
   host: (sighting: Sighting) => string;
   apiServer: (sighting: Sighting) => string;
+  /** True if the input shows which hosts run etcd, and this is none of them. */
+  isOutsider: (sighting: Sighting) => boolean;
 }
 
 export interface Ending {
   /** The latest `lastAt` of any reader, else the clock. Stamp what has no time with it, and count ages from it. */
   now: number;
   subjects: Subjects;
+}
+
+export interface Note {
+  file: string;
+  text: string;
 }
 
 /** What the input was taken for, such as `kubelet log`, which counts it as used. Undefined if it is not this reader's. */
@@ -75,6 +84,8 @@ export interface Reading {
   /** Every reader is offered every line, except etcd's log, prompts, headings and the lines of a document. */
   line?: (line: Line) => Claim;
   document?: (document: KubeDocument) => Claim;
+  /** A JSON document that is not from Kubernetes, as text, since `JSON.parse` rounds etcd's IDs. */
+  json?: (text: string, first: Line) => Claim;
   /** The lines of `--baseline`, before any other. */
   baselineLine?: (line: Line) => Claim;
   /** The latest time at which the input is known to have been written, such as a log's last line. */
@@ -83,12 +94,16 @@ export interface Reading {
   sightings?: () => Sighting[];
   /** Called once, last. `source` is `cite(...)` of the decisive line; leave `expiresAt` out. */
   finish: (ending: Ending) => Observation[];
+  /** Asked after `finish`: what was assumed about a file, or left out of it. */
+  notes?: () => Note[];
 }
 
 /** Text to observations, with no I/O. A live probe can feed one too: see `linesOf` in ./unwrap/lines.ts. */
 export interface Reader {
   /** Completes "planeprobe understands ...", for a user whose file was not recognised. */
   understands: string;
+  /** It is asked first, and no other reader sees a line that it claims. */
+  exclusive?: true;
   /** `clock` is the present, for placing times that have no year. */
   start: (clock: number) => Reading;
 }

@@ -8,12 +8,8 @@ import { networkReader } from './pasted/network.ts';
 import { podsReader } from './pasted/pods.ts';
 import { clusterApiReader } from './provisioning/cluster-api.ts';
 import { kubesprayReader } from './provisioning/kubespray.ts';
-import { kubectlNodesReader } from './nodes/kubectl-nodes.ts';
-import { nodeLogReader } from './nodes/node-logs.ts';
 import type { Reader } from './reader.ts';
 import { supervisorLogReader } from './supervisor-log.ts';
-import { clusterApiReader } from './provisioning/cluster-api.ts';
-import { kubesprayReader } from './provisioning/kubespray.ts';
 
 /** Everything that `analyze` understands. */
 export const readers: readonly Reader[] = [
@@ -26,10 +22,6 @@ export const readers: readonly Reader[] = [
   networkReader,
   memoryReader,
   supervisorLogReader,
-  nodeLogReader,
-  kubectlNodesReader,
-  clusterApiReader,
-  kubesprayReader,
   clusterApiReader,
   kubesprayReader,
 ];

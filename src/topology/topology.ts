@@ -47,6 +47,15 @@ export function emptyTopology(cluster: string, origin: Topology['origin']): Topo
   return { cluster, clusterId: null, origin, members: [], hosts: [], apiServers: [] };
 }
 
+/** The ID of a member that the files do not identify. It may be the same as one that they do. */
+export function standIn(label: string): string {
+  return `?${label}`;
+}
+
+export function isStandIn(id: string): boolean {
+  return id.startsWith('?');
+}
+
 export function hostAt(topology: Topology, address: string | null): Host | undefined {
   return topology.hosts.find((candidate) => candidate.address === address);
 }

@@ -8,7 +8,8 @@ export type EtcdEvent =
   | { type: 'trace'; ms: number; raftMs: number }
   | { type: 'warning'; warning: Warning; ms: number | null; peer?: string | undefined }
   | { type: 'leader'; change: 'elected' | 'lost'; leader: string; term: number }
-  | { type: 'start' | 'disarmed' | 'other' };
+  | { type: 'peer'; id: string; active: boolean }
+  | { type: 'start' | 'disarmed' | 'stats' | 'other' };
 
 export interface EtcdLine {
   at: number | null;
@@ -16,6 +17,8 @@ export interface EtcdLine {
 }
 
 const other: EtcdEvent = { type: 'other' };
+/** One more line about a request, which tells nothing new. */
+const stats: EtcdEvent = { type: 'stats' };
 
 // Other programs log with zap too, so a line is etcd's by the source file that it names.
 const etcdCaller =
@@ -53,7 +56,7 @@ function parseJson(line: string): EtcdLine | null {
 function jsonEvent(text: string, message: number): EtcdEvent {
   if (text.startsWith('apply request took too long', message)) return slow(text, message);
   if (text.startsWith('trace[', message)) return trace(text, message);
-  return text.startsWith('request stats', message) ? other : eventOf(text, message);
+  return text.startsWith('request stats', message) ? stats : eventOf(text, message);
 }
 
 /** A JSON value without escapes. Null unless its end is there: `12m` may have been `12ms`. */
@@ -86,7 +89,7 @@ const raftStep = /before linearized reading' +\(duration: ([^()\s]+)\)/g;
 function trace(text: string, from: number): EtcdEvent {
   const isRange = text.startsWith('] range"', text.indexOf(']', from));
   const ms = isRange && text.endsWith('}') ? millis(field(text, '"duration":', from)) : null;
-  if (ms === null) return other;
+  if (ms === null) return stats;
   raftStep.lastIndex = from;
   return { type: 'trace', ms, raftMs: millis(raftStep.exec(text)?.[1]) ?? 0 };
 }
@@ -98,6 +101,9 @@ const slowRequest = loosely(String.raw`apply request took too long|" took too lo
 const leaderChange = loosely(
   String.raw`raft\.node: [\da-f]+ (elected|changed|lost) leader (?:from [\da-f]+ to )?([\da-f]+) at term (\d+)`,
 );
+// A peer that was removed is no longer missed.
+const peerChange =
+  /(?:peer became|removed remote peer).*peer-id":"([\da-f]+)"|peer ([\da-f]+) became (?:in)?active|removed peer ([\da-f]+)/;
 const warnings: [Warning, message: RegExp, amount?: RegExp][] = [
   ['slowSyncs', loosely('slow fdatasync|sync duration of'), /(?:"took":"?|duration of )([^\s",]+)[",]/],
   [
@@ -119,7 +125,7 @@ const warnings: [Warning, message: RegExp, amount?: RegExp][] = [
   ],
 ];
 const anyEvent =
-  /took ?too|sync|heartbeat|[rR]ead ?[iI]ndex|clock|quota|space ?exceeded|alarm|raft\.node|starting ?an ?etcd|etcd ?Version/g;
+  /took ?too|sync|heartbeat|[rR]ead ?[iI]ndex|clock|quota|space ?exceeded|alarm|active|removed ?(?:remote ?)?peer|raft\.node|starting ?an ?etcd|etcd ?Version/g;
 
 function eventOf(text: string, from: number): EtcdEvent {
   anyEvent.lastIndex = from;
@@ -134,5 +140,7 @@ function eventOf(text: string, from: number): EtcdEvent {
   const [, verb, leader = '', term] = leaderChange.exec(text) ?? [];
   if (verb)
     return { type: 'leader', change: verb === 'lost' ? 'lost' : 'elected', leader, term: Number(term) };
+  const id = peerChange.exec(text)?.slice(1).find(Boolean);
+  if (id) return { type: 'peer', id, active: !text.includes('inactive') };
   return /"starting an etcd server"|etcd Version: /.test(text) ? { type: 'start' } : other;
 }

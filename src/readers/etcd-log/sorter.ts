@@ -44,7 +44,9 @@ export class Sorter {
     }
     if (!best) return;
     best.traced = true;
-    this.#assign(best, raftMs > ms / 2 ? 'raft' : isHeavy(best.request) ? 'range' : null);
+    // Large ranges that run side by side also delay each other's turn with the leader.
+    const worked = isHeavy(best.request) && ms - raftMs >= Math.min(100, ms / 4);
+    this.#assign(best, worked ? 'range' : raftMs > ms / 2 ? 'raft' : null);
   }
 
   /** The only proof of disk that a log holds: a WAL sync that was slow while the request waited. */

@@ -23,8 +23,8 @@ export type LineSink = (line: Line, pieces: number) => void;
 
 /** Turns the raw lines of one file into `Line`s. It holds one back, since the next may be the rest of it. */
 export class Unwrapper {
-  /** Prompts, headings and fences seen. */
-  structure = 0;
+  /** Nothing but white space so far. */
+  isBlank = true;
   readonly #transcript: Transcript;
   readonly #clock: number;
   readonly #sink: LineSink;
@@ -41,6 +41,7 @@ export class Unwrapper {
 
   push(text: string): void {
     this.#number++;
+    this.isBlank &&= text.trim() === '';
     // Nearly every line of a large log is this case, which needs no unwrapping.
     if (text.startsWith('{"level":"') && text.endsWith('}') && !this.#held?.line.partial) {
       this.#release(false);
@@ -56,8 +57,7 @@ export class Unwrapper {
     this.#longest = Math.max(this.#longest, raw.length);
     if (this.#held && this.#join(this.#held, raw, line)) return;
     this.#release(false);
-    if (!logHead.test(line.text) && this.#transcript.follow(line.text.trim())) this.structure++;
-    else
+    if (logHead.test(line.text) || !this.#transcript.follow(line.text.trimEnd()))
       this.#held = {
         line,
         raw,

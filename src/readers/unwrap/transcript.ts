@@ -1,17 +1,17 @@
 import type { Block } from '../reader.ts';
 
 const name = String.raw`[a-z\d][\w.-]{0,252}`;
-const tools = 'kubectl|etcdctl|journalctl|crictl|clusterctl|iperf3|ssh|ping|free|curl';
+const tools = 'kubectl|etcdctl|journalctl|crictl|clusterctl|iperf3|ping|free|curl|cat|grep|ps|top';
 const setUp = String.raw`(?:(?:sudo|time|[A-Z_]+=\S*) ){0,12}`;
 
 const hostPrompt = new RegExp(
-  String.raw`^(?:\([\w.-]+\) )?(?:\[[\w.-]+@(${name})[ :][^\]]{0,200}\] ?|[\w.-]+@(${name})(?:[: ] ?\S{1,200}?)? ?|(${name}):[~/][^\s#$]{0,200} ?)[$#%>](?: |$)`,
+  String.raw`^ {0,4}(?:\([\w.-]+\) )?(?:\[[\w.-]+@(${name})[ :][^\]]{0,200}\] ?|[\w.-]+@(${name})(?:[: ] ?\S{1,200}?)? ?|(${name}):[~/][^\s#$]{0,200} ?)[$#%>](?: |$)`,
   'i',
 );
 const plainPrompt = /^(?:[$❯]|(?:ba)?sh-[\d.]+[$#]|PS [^>]{1,200}>|➜ +\S+(?: git:\S+)?(?: ✗)?)(?: |$)/;
 // These marks also begin comments and diffs, or were lost in the paste, so the command must be a known one.
 const weakPrompt = new RegExp(
-  String.raw`^(?:[%+] )?(?=${setUp}(?:(?:${tools})(?: -| [a-z\d]\S*(?: |$))|free$|for \w+ in .*; do ))`,
+  String.raw`^(?:[%+] )?(?=${setUp}(?:(?:${tools})(?: -| [a-z\d]\S*(?: |$))|ssh .{1,200} ["']?(?:${tools})\b|free$|for \w+ in .*; do ))`,
 );
 const heading = new RegExp(
   String.raw`^(?:[=#*-]{2,40} ?(?:(?:host|node):? )?(${name}):? ?[=#*-]{2,40}|(${name}) \| (?:CHANGED|SUCCESS) \| rc=0 >>|#{2,6} ((?=\S*\d)${name}))$`,
@@ -38,7 +38,7 @@ export class Transcript {
     const { command } = this.block;
     if (command?.endsWith('\\') && command.length < 4000)
       return this.#run(command.slice(0, -1) + text.trim());
-    if (/^(?:```|~~~)[\w -]*$/.test(text)) return this.#fence();
+    if (/^ {0,3}(?:```|~~~)[\w -]*$/.test(text)) return this.#fence();
 
     const prompt = hostPrompt.exec(text) ?? plainPrompt.exec(text) ?? weakPrompt.exec(text);
     if (prompt) {

@@ -1,0 +1,57 @@
+import type { DiagnosisInput } from '../diagnosis/input.ts';
+import type { InputUse } from '../diagnosis/report.ts';
+import { defaultThresholds } from '../diagnosis/thresholds.ts';
+import { InputError } from '../errors.ts';
+import { hostKinds, networkKinds } from '../observations/hosts.ts';
+import type { Reading } from '../readers/reader.ts';
+import { readers } from '../readers/readers.ts';
+import { Masters } from './masters.ts';
+import { readFile } from './read-file.ts';
+import type { Source } from './sources.ts';
+
+export interface Request {
+  sources: readonly Source[];
+  baseline?: Source | undefined;
+  /** The present. It places times without a year, and stands in when no file has a time. */
+  clock: number;
+}
+
+/** Reads every file, and joins what they say into the input of a diagnosis. */
+export async function observe({
+  sources,
+  baseline,
+  clock,
+}: Request): Promise<{ input: DiagnosisInput; uses: InputUse[] }> {
+  const readings = readers.map((reader) => reader.start(clock));
+  if (baseline) await readBaseline(baseline, readings, clock);
+  const exclusive = readings.filter((_, index) => readers[index]?.exclusive);
+  const listeners = { exclusive, shared: readings.filter((reading) => !exclusive.includes(reading)) };
+  const uses: InputUse[] = [];
+  for (const { name, open } of sources) uses.push(await readFile(name, open(), listeners, clock));
+
+  const times = readings.flatMap((reading) => reading.lastAt?.() ?? []);
+  const now = times.length > 0 ? Math.max(...times) : clock;
+  const masters = new Masters(readings.flatMap((reading) => reading.sightings?.() ?? []));
+  const observations = readings.flatMap((reading) => reading.finish({ now, subjects: masters.subjects }));
+  for (const { file, text } of readings.flatMap((reading) => reading.notes?.() ?? [])) {
+    uses.find((use) => use.file === file)?.notes.push(text);
+  }
+  const measured = new Set(
+    observations.flatMap(({ kind, subject, peer }) => (isAboutHosts(kind) ? [subject, peer] : [])),
+  );
+  const topology = masters.topology('files', (address) => measured.has(address));
+  return { input: { topology, observations, previous: [], now, thresholds: defaultThresholds }, uses };
+}
+
+function isAboutHosts(kind: string): boolean {
+  return kind in hostKinds || kind in networkKinds;
+}
+
+async function readBaseline({ name, open }: Source, readings: Reading[], clock: number): Promise<void> {
+  const shared = readings.map(({ baselineLine }): Reading => ({ line: baselineLine, finish: () => [] }));
+  const { linesUsed, notes } = await readFile(name, open(), { exclusive: [], shared }, clock);
+  if (linesUsed === 0)
+    throw new InputError(
+      `--baseline takes the log of an earlier kubespray run, and ${name} ${notes.join('; ')}`,
+    );
+}

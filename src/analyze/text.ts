@@ -1,0 +1,107 @@
+import { pipeline } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { getEncoding } from 'encoding-sniffer/sniffer';
+import { bytes, number } from '../text/format.ts';
+import { limits, Refusal } from './limits.ts';
+
+type Bytes = AsyncIterable<Uint8Array>;
+
+/** The first bytes, and a stream that still begins with them. */
+async function peek(stream: Bytes): Promise<[Buffer, Bytes]> {
+  const rest = stream[Symbol.asyncIterator]();
+  let head = Buffer.alloc(0);
+  while (head.length < 4) {
+    const next = await rest.next();
+    if (next.done) break;
+    head = Buffer.concat([head, next.value]);
+  }
+  async function* whole(): Bytes {
+    try {
+      yield head;
+      yield* { [Symbol.asyncIterator]: () => rest };
+    } finally {
+      await rest.return?.();
+    }
+  }
+  return [head, whole()];
+}
+
+async function* unpack(packed: Bytes): Bytes {
+  const gunzip = createGunzip({ chunkSize: 1 << 16 });
+  let size = 0;
+  // An error on either side ends the iteration below.
+  for await (const chunk of pipeline(packed, gunzip, () => undefined) as Bytes) {
+    size += chunk.length;
+    if (size > limits.unpackedBytes)
+      throw new Refusal(`unpacks to more than the limit of ${bytes(limits.unpackedBytes)}`);
+    if (size > 2e6 && size > gunzip.bytesWritten * limits.packRatio) {
+      throw new Refusal(`unpacks to more than the limit of ${number(limits.packRatio)} times its size`);
+    }
+    yield chunk;
+  }
+}
+
+/** A file's text, unpacked if it is gzip, in pieces that end anywhere. */
+export async function* textOf(stream: Bytes): AsyncIterable<string> {
+  const [magic, raw] = await peek(stream);
+  const [head, plain] = await peek(magic[0] === 0x1f && magic[1] === 0x8b ? unpack(raw) : raw);
+  const decoder = new TextDecoder(getEncoding(head, { transportLayerEncodingLabel: 'utf-8' }));
+  let first = true;
+  for await (const chunk of plain) {
+    const text = decoder.decode(chunk, { stream: true });
+    if (first && isBinary(text.slice(0, 4096))) {
+      throw new Refusal(
+        'is binary. Unpack an archive first, export a journal with journalctl, and save text as UTF-8',
+      );
+    }
+    first = false;
+    yield text;
+  }
+}
+
+function isBinary(text: string): boolean {
+  return text.includes('\0') || text.split('\ufffd').length > 2 + text.length / 5;
+}
+
+/** Cuts text into lines at LF, CRLF or CR. */
+export class LineSplitter {
+  lines = 0;
+  readonly #push: (line: string) => void;
+  #rest = '';
+  #opensJson = false;
+  #afterReturn = false;
+
+  constructor(push: (line: string) => void) {
+    this.#push = push;
+  }
+
+  write(piece: string): void {
+    if (piece === '') return;
+    const unseen = this.#afterReturn ? piece.replace(/^\r*\n/, '') : piece;
+    this.#afterReturn = piece.endsWith('\r');
+    const text = unseen.includes('\r') ? unseen.replace(/\r{1,2}\n|\r/g, '\n') : unseen;
+    let start = 0;
+    for (let end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', start)) {
+      this.#emit(this.#rest + text.slice(start, end));
+      start = end + 1;
+    }
+    if (this.#rest === '') this.#opensJson = text[start] === '{' || text[start] === '[';
+    this.#rest += text.slice(start);
+    const limit = this.#opensJson ? limits.json : limits.line;
+    if (this.#rest.length > limit)
+      throw new Refusal(`line ${this.lines + 1} is longer than the limit of ${bytes(limit)}`);
+  }
+
+  /** True if the last line had no line end. */
+  end(): boolean {
+    if (this.#rest === '') return false;
+    this.#emit(this.#rest);
+    return true;
+  }
+
+  #emit(line: string): void {
+    this.#rest = '';
+    this.lines++;
+    this.#push(line);
+  }
+}

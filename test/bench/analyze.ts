@@ -1,0 +1,88 @@
+import { spawnSync } from 'node:child_process';
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { compaction, requestStats, slowRead, slowWrite, start, trace } from '../unit/analyze/etcd-lines.ts';
+import { median, type Row } from './benchmark.ts';
+
+const resources = ['pods', 'leases', 'minions', 'secrets', 'events', 'cert-manager.io/certificates'];
+
+/** The hard case: a member in trouble throughout, so that a third of the lines are slow requests and none can be skipped unread. */
+export function writeLog(path: string, bytes: number): number {
+  const file = openSync(path, 'w');
+  let [written, warnings] = [0, 0];
+  while (written < bytes) {
+    const lines = [];
+    for (let index = 0; index < 1000; index++) {
+      const at = start + ++warnings * 700;
+      const ms = (100_000 + ((warnings * 7919) % 900_000)) / 1000;
+      const key = `/registry/${resources[warnings % resources.length]}/team-${warnings % 97}/object-${warnings}`;
+      const list = { key, options: `range_end:"${key}0" limit:500 `, keys: 500, bytes: 6e6 };
+      lines.push(
+        warnings % 5 === 0 ? slowWrite(at, ms, key) : slowRead(at, ms, warnings % 50 === 1 ? list : { key }),
+      );
+      lines.push(trace(at, ms, 90, warnings % 5 === 0 ? 'transaction' : 'range'));
+      lines.push(warnings % 2 === 0 ? requestStats(at, ms) : trace(at, ms, 90, 'linearizableReadLoop'));
+    }
+    written += writeSync(file, `${lines.join('\n')}\n${compaction(start + warnings * 700)}\n`);
+  }
+  closeSync(file);
+  return warnings;
+}
+
+function timedRun(argv: string[], output: string): number {
+  const file = openSync(output, 'w');
+  const began = performance.now();
+  const { error, status, stderr } = spawnSync(argv[0], argv.slice(1), { stdio: ['ignore', file, 'pipe'] });
+  closeSync(file);
+  if (error || status === 3) throw error ?? new Error(String(stderr));
+  return (performance.now() - began) / 1000;
+}
+
+export async function run(): Promise<Row[]> {
+  const folder = mkdtempSync(join(tmpdir(), 'planeprobe-bench-'));
+  const [log, output, peak, hook] = ['etcd.log', 'output', 'peak', 'peak.cjs'].map((name) =>
+    join(folder, name),
+  );
+  const build = 'dist-bench-analyze';
+  try {
+    timedRun([process.execPath, 'scripts/build.js', build], output);
+    const report = `require('fs').writeFileSync(${JSON.stringify(peak)}, String(process.resourceUsage().maxRSS))`;
+    writeFileSync(hook, `process.on('exit', () => ${report});`);
+    const analyze = (warnings: number) => {
+      const runs = [1, 2, 3].map(() => {
+        const seconds = timedRun(
+          [process.execPath, '-r', hook, `${build}/planeprobe.js`, 'analyze', log, '-o', 'json'],
+          output,
+        );
+        const { count } = JSON.parse(readFileSync(output, 'utf8')).clusters[0].slowRequests;
+        if (count !== warnings) throw new Error(`analyze counted ${count} of ${warnings} slow requests`);
+        return { seconds, megabytes: Number(readFileSync(peak, 'utf8')) / 1000 };
+      });
+      return {
+        seconds: median(runs.map(({ seconds }) => seconds)),
+        megabytes: median(runs.map(({ megabytes }) => megabytes)),
+      };
+    };
+    const small = analyze(writeLog(log, 100e6));
+    const large = analyze(writeLog(log, 1e9));
+    const jq = timedRun(['jq', '-c', 'select(.msg == "apply request took too long")', log], '/dev/null');
+    const [speed, growth] = [jq / large.seconds, large.megabytes / small.megabytes];
+    return [
+      {
+        what: '`analyze` on a 1 GB etcd log',
+        measured: `${large.seconds.toFixed(1)} s; jq selects the same warnings in ${jq.toFixed(1)} s (${speed.toFixed(1)} times as long)`,
+        goal: '3 times as fast as jq',
+        met: speed >= 3,
+      },
+      {
+        what: '`analyze` memory, 1 GB against 100 MB',
+        measured: `${large.megabytes.toFixed(0)} MB against ${small.megabytes.toFixed(0)} MB (${growth.toFixed(2)} times)`,
+        goal: 'at most 1.2 times',
+        met: growth <= 1.2,
+      },
+    ];
+  } finally {
+    for (const path of [folder, build]) rmSync(path, { recursive: true, force: true });
+  }
+}
