@@ -48,6 +48,15 @@ inhibit_rules:
     target_matchers: ['source="planeprobe"', 'alertname=~"ControlPlaneSlow|ApiServerSlow"']
     equal: [cluster, subject]
 
+  # A node's cause stands in for its symptom, and the loss of most nodes for each of them.
+  - source_matchers: ['source="planeprobe"', 'alertname="NodeFault"', 'id!="node-disk-pressure"']
+    target_matchers: ['source="planeprobe"', 'alertname="NodeNotReady"']
+    equal: [cluster, subject]
+
+  - source_matchers: ['source="planeprobe"', 'alertname="NodesMostlyNotReady"']
+    target_matchers: ['source="planeprobe"', 'alertname=~"NodeNotReady|WorkloadLostWithNode"']
+    equal: [cluster]
+
   # The page for slowness, or the ticket for its cause, stands in for the tickets for its symptoms.
   - source_matchers:
       - source="planeprobe"

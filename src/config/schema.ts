@@ -94,6 +94,12 @@ const cluster = z.strictObject({
       port: port.min(1024).default(5201),
     })
     .prefault({}),
+  workloads: z
+    .strictObject({
+      enabled: z.boolean().default(false).describe('Audit all pods for workloads that sit on one node'),
+      schedule: schedule.default('17 * * * *'),
+    })
+    .prefault({}),
   thresholds: thresholdsSchema.prefault({}),
 });
 

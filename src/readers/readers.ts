@@ -11,10 +11,8 @@ import { kubesprayReader } from './provisioning/kubespray.ts';
 import type { Reader } from './reader.ts';
 import { supervisorLogReader } from './supervisor-log.ts';
 
-/** Everything that `analyze` understands. */
+/** Everything that `analyze` understands. etcd's log comes first, since it is the one that runs to gigabytes. */
 export const readers: readonly Reader[] = [
-  nodeLogReader,
-  kubectlNodesReader,
   etcdLogReader,
   etcdctlReader,
   metricsReader,
@@ -22,6 +20,8 @@ export const readers: readonly Reader[] = [
   networkReader,
   memoryReader,
   supervisorLogReader,
+  nodeLogReader,
+  kubectlNodesReader,
   clusterApiReader,
   kubesprayReader,
 ];

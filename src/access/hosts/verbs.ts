@@ -1,11 +1,13 @@
 import { logVerbs } from './log-verbs.ts';
 import { masterVerbs } from './master-verbs.ts';
+import { nodeVerbs } from './node-verbs.ts';
 import type { Verb } from './verb.ts';
 
 /** Everything that planeprobe can run on a host. */
 export const verbs = {
   ...masterVerbs,
   ...logVerbs,
+  ...nodeVerbs,
 } satisfies Record<string, Verb>;
 
 export type VerbName = keyof typeof verbs;

@@ -3,6 +3,7 @@ import { findingsSection, gapsSection, suspectsSection } from './findings.ts';
 import { historySection, incidentsSection } from './history.ts';
 import { mastersSection, memorySection, requestsSection, restartsSection } from './masters.ts';
 import { networkSection } from './network.ts';
+import { nodesSection } from './nodes.ts';
 import { planSection } from './plan.ts';
 import type { SectionOf } from './section.ts';
 
@@ -16,6 +17,7 @@ export const sections: SectionOf[] = [
   requestsSection,
   restartsSection,
   memorySection,
+  nodesSection,
   historySection,
   incidentsSection,
   planSection,

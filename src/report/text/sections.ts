@@ -6,6 +6,7 @@ import { requestNotes, requestsTable } from '../tables/requests.ts';
 import { restartsTable } from '../tables/restarts.ts';
 import type { Cell, Table } from '../tables/table.ts';
 import { findingsSection, gapsSection, suspectsSection } from './findings.ts';
+import { nodesSection } from './nodes.ts';
 import { section, table, wrap } from './terminal.ts';
 
 /** A section gives no lines when it has nothing to show. */
@@ -18,6 +19,7 @@ export const sections: ((cluster: ClusterReport) => string[])[] = [
   (cluster) => section('Slow requests', [...notes(requestNotes(cluster)), ...table(requestsTable(cluster))]),
   (cluster) => section('Restarts', table(restartsTable(cluster))),
   (cluster) => section('Memory', inThrees(memoryTable(cluster))),
+  nodesSection,
   gapsSection,
 ];
 

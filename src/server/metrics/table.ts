@@ -2,6 +2,7 @@ import { diagnosisMetrics } from './diagnosis.ts';
 import { etcdMetrics } from './etcd.ts';
 import { masterMetrics } from './masters.ts';
 import type { Metric } from './metric.ts';
+import { nodeMetrics } from './nodes.ts';
 import { serviceMetrics } from './service.ts';
 
 /** Every metric that can be exported. docs/metrics.md lists the same, and a test compares the two. */
@@ -9,6 +10,7 @@ export const metrics: readonly Metric[] = [
   ...diagnosisMetrics,
   ...etcdMetrics,
   ...masterMetrics,
+  ...nodeMetrics,
   ...serviceMetrics,
 ];
 

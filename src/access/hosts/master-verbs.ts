@@ -1,0 +1,59 @@
+import { argument } from './verb.ts';
+import type { Verb } from './verb.ts';
+
+// Written for few forks, since they run on every master in every round.
+export const masterVerbs = {
+  vitals: {
+    does: 'Reads the clock, the host name, and memory and CPU figures of the host, etcd and the API server',
+    root: false,
+    args: [],
+    script: String.raw`
+echo "clock:$(date +%s.%N)"
+cd /proc || exit
+grep -sH '' sys/kernel/hostname pressure/memory pressure/cpu
+grep -sHE '^(MemTotal:|MemAvailable:|oom_kill |pgmajfault |cpu[0-9]* |btime )' meminfo vmstat stat
+for found in $(grep -slxE 'etcd|kube-apiserver|k3s-server' [0-9]*/comm); do
+  pid=${'${found%/comm}'}
+  grep -sH '' "$pid/comm" "$pid/stat" "$pid"/task/*/schedstat
+  grep -sHE '^(VmRSS|RssAnon|RssFile):' "$pid/status"
+  tr '\0' ' ' <"$pid/cmdline" |
+    grep -oHE --label="$pid/flag" -e '--(name|data-dir|bind-address)[= ][^ ]+'
+done
+exit 0`,
+  },
+
+  'disk-free': {
+    does: "Reads the free space under etcd's data folder",
+    root: true,
+    args: [argument.path],
+    script: 'exec df -Pk "$1"',
+  },
+
+  ping: {
+    does: 'Pings another master or a node, at most 999 times',
+    root: false,
+    args: [argument.address, '[0-9]{1,3}', String.raw`0\.(02|2)`],
+    script: 'exec ping -n -q -W 1 -c "$2" -i "$3" "$1"',
+  },
+
+  'peer-sockets': {
+    does: "Reads the TCP statistics of the connections on etcd's peer port",
+    root: false,
+    args: [argument.port],
+    script: 'exec ss -tin state established "( sport = :$1 or dport = :$1 )"',
+  },
+
+  'iperf-server': {
+    does: 'Runs iperf3 for one client, for at most 25 seconds',
+    root: false,
+    args: [argument.address, argument.port, '([1-9]|1[0-9]|2[0-5])'],
+    script: 'exec timeout "$3" iperf3 --server --one-off --bind "$1" --port "$2"',
+  },
+
+  'iperf-client': {
+    does: 'Sends to another master with iperf3, for at most 10 seconds',
+    root: false,
+    args: [argument.address, argument.port, '([1-9]|10)'],
+    script: 'exec timeout "$(($3 + 4))" iperf3 --json --connect-timeout 2000 --client "$1" --port "$2" --time "$3"',
+  },
+} satisfies Record<string, Verb>;

@@ -1,0 +1,30 @@
+import type { NodeCase } from '../cases.ts';
+import type { Cause, CauseFinder, Setting } from './cause.ts';
+import { certificateWrong } from './certificate.ts';
+import { cgroupConfigsDiffer, cgroupMismatch, cniMissing, swapOn } from './kubelet.ts';
+import { apiUnreachable, hostGone } from './network.ts';
+import { criUnavailable, inotifyExhausted, plegStuck, runtimeConfigInvalid } from './runtime.ts';
+
+/** Deepest first: a broken runtime also stops PLEG and hides the CNI, never the other way round. */
+const finders: readonly CauseFinder[] = [
+  hostGone,
+  runtimeConfigInvalid,
+  inotifyExhausted,
+  swapOn,
+  certificateWrong,
+  cgroupMismatch,
+  criUnavailable,
+  plegStuck,
+  apiUnreachable,
+  cniMissing,
+  cgroupConfigsDiffer,
+];
+
+/** The one thing to mend first: the deepest that is proven, else the deepest of all. */
+export function causeOf(node: NodeCase, setting: Setting): Cause | undefined {
+  const found = finders.flatMap((finder) => finder(node, setting) ?? []);
+  const [first] = found;
+  // What follows a runtime that is down is its consequence, however well proven.
+  if (first?.id === 'node-cri-unavailable') return first;
+  return found.find(({ role }) => role === 'cause') ?? first;
+}

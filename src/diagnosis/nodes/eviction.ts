@@ -1,0 +1,121 @@
+import type { NodeStatus, Owner, PodGroup, Taint } from '../../observations/nodes.ts';
+import type { Value } from '../../observations/observation.ts';
+import { iso, number, plural } from '../../text/format.ts';
+import { toleratedSeconds } from './tolerations.ts';
+
+export interface PodsFate extends Owner {
+  pods: number;
+  /** `stays`: static, or tolerates the taints for ever. `waits`: no clock is running, or its start is unknown. */
+  fate: 'due' | 'evicted' | 'stays' | 'waits';
+  /** When the API server is told to delete them. */
+  at: string | null;
+}
+
+export interface Eviction {
+  clock: 'running' | 'stopped' | 'unknown';
+  /** What the clock does, and why. */
+  because: string;
+  taintedAt: string | null;
+  /** The next eviction. */
+  nextAt: string | null;
+  /** Null if the node's pods were not read. Soonest first. */
+  pods: PodsFate[] | null;
+}
+
+/** The node controller's defaults: --unhealthy-zone-threshold, and one node per 10 s. */
+export const unhealthyShare = 0.55;
+const taintDueMs = 20_000;
+const overdueMs = 30_000;
+
+type Counts = Pick<Value<'nodes'>, 'total' | 'notReady'>;
+
+export function evictionOf(
+  node: NodeStatus,
+  groups: PodGroup[] | undefined,
+  counts: Counts,
+  now: number,
+): Eviction {
+  const taints = node.taints ?? [];
+  const pods =
+    groups
+      ?.map((group) => fateOf(group, taints))
+      .sort((a, b) => (a.at ?? 'never').localeCompare(b.at ?? 'never')) ?? null;
+  const nextAt = pods?.find(({ fate }) => fate === 'due')?.at ?? null;
+  // A node may carry NoExecute taints of its own, which its pods have tolerated all along.
+  const taint = taints.find(({ key }) => key.startsWith('node.kubernetes.io/'));
+  const taintedAt = taint?.addedAt ? iso(taint.addedAt) : null;
+  const said = (clock: Eviction['clock'], because: string): Eviction => ({
+    clock,
+    because,
+    taintedAt,
+    nextAt,
+    pods,
+  });
+
+  if (node.taints === null)
+    return said('unknown', 'The taints are not shown, so the eviction clock is unknown.');
+  if (!taint) return said('stopped', `No eviction clock is running: ${whyUntainted(node, counts, now)}.`);
+  if (!taintedAt)
+    return said(
+      'running',
+      `The taint ${taint.key} is set, so pods are evicted by default 300 s after it was added; only \`kubectl get node -o yaml\` shows when that was.`,
+    );
+  if (!pods)
+    return said(
+      'running',
+      `The taint ${taint.key} was added at ${clockTime(taintedAt)}; pods with the default toleration are evicted 300 s later. This node's pods were not read.`,
+    );
+
+  const count = (fate: PodsFate['fate']): number => countPods(pods, fate);
+  const rest = `${plural(count('evicted'), 'pod')} already evicted, ${number(count('stays'))} staying (static, or tolerating it for ever)`;
+  if (nextAt === null) return said('stopped', `No eviction is pending: ${rest}.`);
+  const lastAt = pods.findLast(({ fate }) => fate === 'due')?.at ?? nextAt;
+  const when =
+    lastAt === nextAt ? `at ${clockTime(nextAt)}` : `between ${clockTime(nextAt)} and ${clockTime(lastAt)}`;
+  const due = plural(count('due'), 'pod');
+  return now - Date.parse(nextAt) > overdueMs
+    ? said(
+        'unknown',
+        `${due} should have been evicted ${when}. The controller manager may be down, or have restarted, which starts every clock again.`,
+      )
+    : said(
+        'running',
+        `${due} will be evicted ${when}, counted from the taint ${taint.key} at ${clockTime(taintedAt)}; ${rest}.`,
+      );
+}
+
+export function countPods(groups: PodsFate[], fate: PodsFate['fate']): number {
+  return groups.reduce((sum, group) => sum + (group.fate === fate ? group.pods : 0), 0);
+}
+
+export function clockTime(at: string): string {
+  return `${at.slice(11, 19)} UTC`;
+}
+
+function fateOf(
+  { kind, namespace, name, pods, tolerations, arrivedAt, deleting }: PodGroup,
+  taints: Taint[],
+): PodsFate {
+  const own = { kind, namespace, name, pods, at: null };
+  if (kind === 'Node') return { ...own, fate: 'stays' };
+  if (deleting) return { ...own, fate: 'evicted' };
+  if (!taints.some(({ key }) => key.startsWith('node.kubernetes.io/'))) return { ...own, fate: 'waits' };
+  const times = taints.flatMap((taint) => {
+    const seconds = toleratedSeconds(tolerations, taint);
+    return seconds === null ? [] : [Math.max(taint.addedAt ?? NaN, arrivedAt ?? 0) + seconds * 1000];
+  });
+  const at = Math.min(...times);
+  if (Number.isNaN(at)) return { ...own, fate: 'waits' };
+  // A toleration of centuries is a way of writing "for ever", and no date.
+  return at < Date.UTC(3000) ? { ...own, fate: 'due', at: iso(at) } : { ...own, fate: 'stays' };
+}
+
+function whyUntainted({ since }: NodeStatus, { total, notReady }: Counts, now: number): string {
+  if (notReady === total) return 'with no node Ready, Kubernetes suspects itself and evicts nothing';
+  if (notReady > 2 && notReady / total >= unhealthyShare) {
+    return `with ${number(notReady)} of ${number(total)} nodes down, Kubernetes stops evicting (in a zone of over 50 nodes, it slows to one node in 100 s)`;
+  }
+  if (since !== null && now - since < taintDueMs)
+    return 'the NoExecute taint that starts it is due within seconds';
+  return 'the node has no NoExecute taint. Nodes get one in turn, 10 s apart; none do while most of their zone is down or the controller manager is not running';
+}

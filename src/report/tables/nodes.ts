@@ -1,0 +1,90 @@
+import type { PodsFate } from '../../diagnosis/nodes/eviction.ts';
+import type { UnwellNode } from '../../diagnosis/nodes/facts.ts';
+import type { NodeState } from '../../diagnosis/nodes/state.ts';
+import type { ClusterReport } from '../../diagnosis/report.ts';
+import { duration, number, plural } from '../../text/format.ts';
+import { known, when } from '../words.ts';
+import { flagged, notApplicable } from './table.ts';
+import type { Table } from './table.ts';
+
+const stateWords: Record<NodeState, string> = {
+  silent: 'Silent',
+  'not-ready': 'NotReady',
+  starting: 'Starting',
+  'disk-pressure': 'Disk pressure',
+  recovered: 'Ready again',
+  ready: 'Ready',
+};
+
+export function nodeNotes({ nodes }: ClusterReport): string[] {
+  if (!nodes) return [];
+  const { total, ready, starting, conditionsRead } = nodes;
+  if (total === 0) return ['The cluster has no nodes.'];
+  return [
+    `${number(ready)} of ${plural(total, 'node')} Ready${starting > 0 ? `, ${number(starting)} starting` : ''}.`,
+    ...(conditionsRead < total ? [`Disk pressure was checked on ${number(conditionsRead)} of them.`] : []),
+  ];
+}
+
+export function nodesTable(cluster: ClusterReport): Table {
+  const age = (at: string | null): string | null => known(at, (time) => when(time, cluster));
+  return {
+    head: ['Node', 'State', 'Since', 'Last lease', 'Next eviction'],
+    rows: (cluster.nodes?.listed ?? []).map(
+      ({ name, state, since, leaseRenewedAt, outageSeconds, eviction }) => [
+        name,
+        flagged(
+          stateWords[state] + (outageSeconds === null ? '' : ` after ${number(outageSeconds)} s`),
+          cluster,
+          ['node-not-ready', 'node-disk-pressure'],
+          [name],
+        ),
+        age(since),
+        eviction ? age(leaseRenewedAt) : notApplicable,
+        !eviction ? notApplicable : eviction.clock === 'stopped' ? 'no clock runs' : age(eviction.nextAt),
+      ],
+    ),
+  };
+}
+
+export function podsTable({ eviction, state }: UnwellNode, cluster: ClusterReport): Table {
+  const fateOf = ({ kind, fate, at }: PodsFate): string => {
+    const stuck = kind === 'StatefulSet' && state === 'silent' ? '; will not move by itself' : '';
+    if (at !== null) return `evicted ${when(at, cluster)}${stuck}`;
+    return (fate === 'waits' ? 'no known time' : fate) + stuck;
+  };
+  return {
+    head: ['Workload', 'Pods', 'Fate'],
+    rows: (eviction?.pods ?? []).map((it) => [
+      it.kind === 'Node' ? `Static pods in ${it.namespace}` : `${it.kind} ${it.namespace}/${it.name}`,
+      number(it.pods),
+      fateOf(it),
+    ]),
+  };
+}
+
+export function workloadNotes(cluster: ClusterReport): string[] {
+  const audit = cluster.nodes?.workloads;
+  if (!audit) return [];
+  const { onOneNode, total, auditedAt, listed } = audit;
+  const some = listed.length < onOneNode ? ` The first ${number(listed.length)} are listed.` : '';
+  return [
+    `Workloads with every ready replica on one node: ${number(onOneNode)} of ${number(total)}, audited ${when(auditedAt, cluster)}.${some}`,
+  ];
+}
+
+export function workloadsTable({ nodes }: ClusterReport): Table {
+  return {
+    head: ['Workload', 'Replicas', 'Node', 'Would be down'],
+    rows: (nodes?.workloads?.listed ?? []).map(({ kind, namespace, name, replicas, node, downSeconds }) => [
+      `${kind} ${namespace}/${name}`,
+      number(replicas),
+      node,
+      downSeconds === null
+        ? 'until someone acts'
+        : downSeconds < 3600
+          ? `${number(downSeconds)} s`
+          : duration(downSeconds * 1000),
+    ]),
+  };
+}
