@@ -1,8 +1,16 @@
-import type { ClusterReport, Finding, Gap, Suspect } from '../../diagnosis/report.ts';
+import type { ClusterReport, Finding, Gap, InputUse, Suspect } from '../../diagnosis/report.ts';
 import { list } from '../../text/format.ts';
 import { leadFinding } from '../glance.ts';
 import { titleOf } from '../playbooks.ts';
-import { roleWords, suspectsInOrder, suspectStates, suspectWords, toneWords, when } from '../words.ts';
+import {
+  inputUse,
+  roleWords,
+  suspectsInOrder,
+  suspectStates,
+  suspectWords,
+  toneWords,
+  when,
+} from '../words.ts';
 import { html } from './html.ts';
 import type { Html } from './html.ts';
 import { anchor } from './links.ts';
@@ -17,7 +25,7 @@ export function findingsSection(cluster: ClusterReport, context: Context): Secti
   if (cluster.findings.length === 0) return undefined;
   const lead = leadFinding(cluster);
   const body = cluster.findings.map((item) => finding(item, item === lead, cluster, context));
-  return { id: 'findings', title: 'Findings', body };
+  return { id: 'findings', title: 'Findings', body, wide: true };
 }
 
 function finding(item: Finding, open: boolean, cluster: ClusterReport, context: Context): Html {
@@ -65,6 +73,7 @@ export function suspectsSection(cluster: ClusterReport): Section | undefined {
   return {
     id: 'suspects',
     title: 'Suspects',
+    wide: true,
     body: html`<dl class="entries">${suspectsInOrder(cluster).map(suspect)}</dl>`,
   };
 }
@@ -80,6 +89,21 @@ export function gapsSection({ notMeasured }: ClusterReport): Section | undefined
     id: 'gaps',
     title: 'Not measured',
     body: html`<dl class="entries">${notMeasured.map(gap)}</dl>`,
+    wide: true,
+  };
+}
+
+export function inputsSection({ inputs = [] }: ClusterReport): Section | undefined {
+  if (inputs.length === 0) return undefined;
+  const input = (it: InputUse): Html =>
+    html`<div>
+      <dt>${it.file}</dt>
+      <dd>${inputUse(it)}${it.notes.map((text) => note(text))}</dd>
+    </div>`;
+  return {
+    id: 'files',
+    title: 'Files',
+    body: html`<dl class="entries">${inputs.map(input)}</dl>`,
     wide: true,
   };
 }

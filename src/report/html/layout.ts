@@ -9,7 +9,7 @@ import type { Part } from './html.ts';
 
 const asset = (name: string): string => readFileSync(packagePath(`assets/${name}`), 'utf8');
 
-const style = ['theme.css', 'base.css', 'parts.css', 'report.css', 'charts.css', 'print.css']
+const style = ['theme.css', 'base.css', 'parts.css', 'report.css', 'charts.css', 'wide.css', 'print.css']
   .map(asset)
   .join('');
 const pageScript = asset('page.js');
@@ -33,10 +33,15 @@ const policy = [
 /** The header of every page. Each page repeats it in a `meta` element, which cannot forbid framing. */
 export const contentSecurityPolicy = `${policy}; frame-ancestors 'none'`;
 
+export interface Link {
+  text: string;
+  href: string;
+}
+
 export interface Layout {
   title: string;
   /** The links in the top bar. */
-  nav?: { text: string; href: string }[];
+  nav?: Link[];
   /** Stays in view above everything else. */
   banner?: Part;
   /** Makes the page fetch itself again. `ageMs` is how old its data is already. */

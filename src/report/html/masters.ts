@@ -1,17 +1,13 @@
 import type { ClusterReport } from '../../diagnosis/report.ts';
 import { bytes } from '../../text/format.ts';
 import { mastersTable, memoryTable, problems, quorumSentence } from '../tables/masters.ts';
-import type { SideBySide } from '../tables/masters.ts';
+
 import { requestNotes, requestsTable } from '../tables/requests.ts';
 import { restartsTable } from '../tables/restarts.ts';
 import { html } from './html.ts';
-import type { Part } from './html.ts';
+
 import { bar, bullets, note, table } from './parts.ts';
 import type { Section } from './section.ts';
-
-function leftOut({ unmeasured }: SideBySide): Part {
-  return unmeasured.length > 0 && note(`Not measured on any master: ${unmeasured.join(' · ')}`);
-}
 
 export function mastersSection(cluster: ClusterReport): Section | undefined {
   const masters = mastersTable(cluster);
@@ -20,7 +16,7 @@ export function mastersSection(cluster: ClusterReport): Section | undefined {
     html`<p>${quorumSentence(cluster)}</p>`,
     table('The masters side by side', masters),
     bullets(problems(cluster)),
-    leftOut(masters),
+    note(...masters.notes),
   ];
   return { id: 'masters', title: 'Masters', body, wide: masters.head.length > 4 };
 }
@@ -41,7 +37,7 @@ export function memorySection(cluster: ClusterReport): Section | undefined {
   return {
     id: 'memory',
     title: 'Memory',
-    body: [gauges, table('Memory by master', memory), leftOut(memory)],
+    body: [gauges, table('Memory by master', memory), note(...memory.notes)],
   };
 }
 
@@ -53,6 +49,11 @@ export function requestsSection(cluster: ClusterReport): Section | undefined {
 }
 
 export function restartsSection(cluster: ClusterReport): Section | undefined {
-  const body = table('Restarts by process', restartsTable(cluster));
-  return body ? { id: 'restarts', title: 'Restarts', body } : undefined;
+  const restarts = restartsTable(cluster);
+  if (restarts.rows.length === 0) return undefined;
+  return {
+    id: 'restarts',
+    title: 'Restarts',
+    body: [table('Restarts by master', restarts), note(...restarts.notes)],
+  };
 }

@@ -8,7 +8,7 @@ import { clusterReport } from './cluster.ts';
 import { html } from './html.ts';
 import type { Html, Part } from './html.ts';
 import { layout } from './layout.ts';
-import type { Layout } from './layout.ts';
+import type { Layout, Link } from './layout.ts';
 import { planLink, playbookLink, reportLink } from './links.ts';
 import { playbookBody } from './markdown.ts';
 import { overview, overviewTitle } from './overview.ts';
@@ -171,15 +171,11 @@ function message(cluster: string, title: string, body: Part): Html {
   </section>`;
 }
 
-function nav(
-  { fleet }: Pick<Live, 'fleet'>,
-  ...own: { text: string; href: string }[]
-): NonNullable<Layout['nav']> {
-  return [
-    ...(fleet ? [{ text: 'Clusters', href: 'report' }] : []),
-    ...own,
-    { text: 'Playbooks', href: 'playbooks/' },
-  ];
+/** Three links would not fit beside the name on a phone. */
+function nav({ fleet }: Pick<Live, 'fleet'>, ...own: Link[]): Link[] {
+  return fleet
+    ? [{ text: 'Clusters', href: 'report' }, ...own]
+    : [...own, { text: 'Playbooks', href: 'playbooks/' }];
 }
 
 function refreshMs(intervalMs: number): number {

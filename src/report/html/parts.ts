@@ -61,7 +61,7 @@ export function command(text: string): Html {
 export function cell(value: Cell): Part {
   if (value === null) return html`<span class="missing">not measured</span>`;
   if (typeof value === 'string') return value;
-  return html`<span class="flag ${value.tone}"
+  return html`<span class="flag ${value.tone} ${value.text.length < 10 && 'whole'}"
     >${icon(value.tone)}${value.text}<span class="spoken"> (${toneWords[value.tone]})</span></span
   >`;
 }
@@ -69,6 +69,11 @@ export function cell(value: Cell): Part {
 /** A table too wide for a phone scrolls within its frame, which the keyboard can reach. */
 export function frame(label: string, content: Html): Html {
   return html`<div class="frame" role="group" aria-label="${label}" tabindex="0">${content}</div>`;
+}
+
+/** A short name is kept from breaking at its hyphen. */
+export function columnHead(name: string): Html {
+  return html`<th scope="col" class="${/^\S{1,10}$/.test(name) && 'whole'}">${name}</th>`;
 }
 
 /** Nothing if there are no rows. `label` names it for screen readers. */
@@ -84,7 +89,7 @@ export function table(label: string, { head, rows }: Table): Part {
     html`<table>
       <thead>
         <tr>
-          ${head.map((name) => (name ? html`<th scope="col">${name}</th>` : html`<td></td>`))}
+          ${head.map((name) => (name ? columnHead(name) : html`<td></td>`))}
         </tr>
       </thead>
       <tbody>

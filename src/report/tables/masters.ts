@@ -1,45 +1,11 @@
-import type {
-  ApiServerFacts,
-  DiskLatency,
-  MasterFacts,
-  MemberFacts,
-  ReadLatency,
-} from '../../diagnosis/facts.ts';
+import type { ApiServerFacts, DiskLatency, MemberFacts, ReadLatency } from '../../diagnosis/facts.ts';
 import type { ClusterReport } from '../../diagnosis/report.ts';
 import { bytes, millis, number, percent } from '../../text/format.ts';
 import { known } from '../words.ts';
 import type { Tone } from '../words.ts';
-import { flagged, notApplicable } from './table.ts';
-import type { Cell, Table } from './table.ts';
-
-/** What runs on one master. With external etcd, a column has a member or an API server, not both. */
-interface Column {
-  name: string;
-  member?: MemberFacts | undefined;
-  host?: MasterFacts | undefined;
-  api?: ApiServerFacts | undefined;
-}
-
-interface Row {
-  label: string;
-  /** The findings that mark its cells. */
-  ids: string[];
-  /** Undefined where the column has no such part. */
-  value: (column: Column) => Cell | undefined;
-}
-
-function rowOf<K extends 'member' | 'host' | 'api'>(part: K) {
-  return (label: string, value: (facts: NonNullable<Column[K]>) => Cell, ...ids: string[]): Row => ({
-    label,
-    ids,
-    value: (column) => {
-      const facts = column[part];
-      if (facts) return value(facts);
-      return part === 'host' ? null : undefined;
-    },
-  });
-}
-const [member, host, api] = [rowOf('member'), rowOf('host'), rowOf('api')];
+import { apiRow, hostRow, memberRow, sideBySide } from './side-by-side.ts';
+import type { Row, SideBySide } from './side-by-side.ts';
+import type { Cell } from './table.ts';
 
 const stateTones: Record<MemberFacts['state'] | ApiServerFacts['state'], Tone> = {
   up: 'ok',
@@ -53,10 +19,12 @@ function state(facts: MemberFacts | ApiServerFacts): Cell {
   return { text: facts.state.replace('-', ' '), tone: stateTones[facts.state] };
 }
 
-function reads(latency: ReadLatency | null): string | null {
-  if (!latency) return null;
+/** Marked when the median read was slow or failed. */
+function reads(latency: ReadLatency | null): Cell {
+  if (!latency?.count) return null;
   const failed = latency.failed > 0 ? `${latency.failed} of ${latency.count} failed` : null;
-  return [known(latency.p50Ms, millis), failed].filter(Boolean).join(', ') || null;
+  const text = [known(latency.p50Ms, millis), failed].filter(Boolean).join(', ');
+  return latency.slow * 2 >= latency.count ? { text, tone: 'warning' } : text;
 }
 
 function disk(latency: DiskLatency | null): string | null {
@@ -64,72 +32,37 @@ function disk(latency: DiskLatency | null): string | null {
 }
 
 const rows: Row[] = [
-  member('etcd member', (it) => it.name),
-  member('State', state),
-  member('Role', (it) => it.role),
-  member('Version', (it) => it.version),
-  member('Read, median', (it) => reads(it.reads)),
-  member('Read, slowest', (it) => known(it.reads?.maxMs, millis)),
-  member('Slow requests', (it) => known(it.slowRequests, number)),
-  member('Entries behind', (it) => known(it.lagEntries, number), 'etcd-member-lagging'),
-  member('WAL fsync, mean', (it) => disk(it.fsync), 'etcd-slow-disk'),
-  member('Commit, mean', (it) => disk(it.commit), 'etcd-slow-disk'),
-  api('API server', state),
-  api('API read, median', (it) => reads(it.reads), 'apiserver-slow'),
-  host('Memory available', (it) => known(it.memory?.availableBytes, bytes), 'master-memory-low'),
-  host('etcd CPU wait', (it) => known(it.etcd?.cpuWaitPercent, percent), 'master-cpu-starved'),
-  host('Disk free', (it) => known(it.disk?.freeBytes, bytes), 'master-disk-full'),
-  host('Clock offset', (it) => known(it.clock?.offsetMs, offset), 'etcd-clock-drift'),
+  memberRow('etcd member', (it) => it.name),
+  memberRow('State', state),
+  memberRow('Role', (it) => it.role),
+  memberRow('Version', (it) => it.version),
+  memberRow('Read, median', (it) => reads(it.reads)),
+  memberRow('Read, slowest', (it) => known(it.reads?.maxMs, millis)),
+  memberRow('Slow requests', (it) => known(it.slowRequests, number), 'etcd-slow-requests'),
+  memberRow('Entries behind', (it) => known(it.lagEntries, number), 'etcd-member-lagging'),
+  memberRow('WAL fsync, mean', (it) => disk(it.fsync), 'etcd-slow-disk'),
+  memberRow('Commit, mean', (it) => disk(it.commit), 'etcd-slow-disk'),
+  apiRow('API server', state),
+  apiRow('API read, median', (it) => reads(it.reads)),
+  hostRow('Memory available', (it) => known(it.memory?.availableBytes, bytes), 'master-memory-low'),
+  hostRow('etcd CPU wait', (it) => known(it.etcd?.cpuWaitPercent, percent), 'master-cpu-starved'),
+  hostRow('Disk free', (it) => known(it.disk?.freeBytes, bytes), 'master-disk-full'),
+  hostRow('Clock offset', (it) => known(it.clock?.offsetMs, offset), 'etcd-clock-drift'),
 ];
 
 const memoryRows: Row[] = [
-  host('Total', (it) => known(it.memory?.totalBytes, bytes), 'master-memory-uneven'),
-  host('Available', (it) => known(it.memory?.availableBytes, bytes), 'master-memory-low'),
-  host('Time stalled', (it) => known(it.memory?.pressurePercent, percent)),
-  host('Major faults/s', (it) => known(it.memory?.majorFaultsPerSecond, number)),
-  host('New OOM kills', (it) => known(it.memory?.oomKills, number)),
-  host('etcd resident', (it) => known(it.etcd?.residentBytes, bytes), 'etcd-memory-outlier'),
-  host('etcd file-backed', (it) => known(it.etcd?.fileBytes, bytes)),
-  host('API server resident', (it) => known(it.apiServer?.residentBytes, bytes), 'apiserver-oom-killed'),
+  hostRow('Total', (it) => known(it.memory?.totalBytes, bytes), 'master-memory-uneven'),
+  hostRow('Available', (it) => known(it.memory?.availableBytes, bytes), 'master-memory-low'),
+  hostRow('Time stalled', (it) => known(it.memory?.pressurePercent, percent)),
+  hostRow('Major faults/s', (it) => known(it.memory?.majorFaultsPerSecond, number)),
+  hostRow('New OOM kills', (it) => known(it.memory?.oomKills, number)),
+  hostRow('etcd resident', (it) => known(it.etcd?.residentBytes, bytes), 'etcd-memory-outlier'),
+  hostRow('etcd file-backed', (it) => known(it.etcd?.fileBytes, bytes)),
+  hostRow('API server resident', (it) => known(it.apiServer?.residentBytes, bytes), 'apiserver-oom-killed'),
 ];
 
 function offset(ms: number): string {
   return `${Math.round(ms) < 0 ? '-' : '+'}${millis(Math.abs(Math.round(ms)))}`;
-}
-
-function columnsOf({ members, masters, apiServers }: ClusterReport): Column[] {
-  const withMember = members.map((it) => ({ name: it.subject, member: it }));
-  const others = [...masters.map(({ name }) => name), ...apiServers.map(({ subject }) => subject)];
-  const without = [...new Set(others)].filter((name) => !members.some(({ subject }) => subject === name));
-  return [...withMember, ...without.map((name) => ({ name }))].map((column) => ({
-    ...column,
-    host: masters.find(({ name }) => name === column.name),
-    api: apiServers.find(({ subject }) => subject === column.name),
-  }));
-}
-
-export interface SideBySide extends Table {
-  /** The rows left out because no master has a value. */
-  unmeasured: string[];
-}
-
-function sideBySide(cluster: ClusterReport, wanted: Row[]): SideBySide {
-  const columns = columnsOf(cluster);
-  const table: SideBySide = { head: ['', ...columns.map(({ name }) => name)], rows: [], unmeasured: [] };
-  for (const { label, ids, value } of wanted) {
-    const values = columns.map(value);
-    if (values.every((cell) => cell === null || cell === undefined)) {
-      table.unmeasured.push(label);
-      continue;
-    }
-    const cells = columns.map(({ name }, index) => {
-      const cell = values[index];
-      if (cell === undefined) return notApplicable;
-      return typeof cell === 'string' ? flagged(cell, cluster, ids, [name]) : cell;
-    });
-    table.rows.push([label, ...cells]);
-  }
-  return table;
 }
 
 export function mastersTable(cluster: ClusterReport): SideBySide {

@@ -9,8 +9,9 @@ export interface Path {
   rtt: Cell;
   loss: Cell;
   retransmits: Cell;
-  /** From the first master to the second. */
-  throughput: Cell;
+  /** Throughput from the first master to the second, and the other way. */
+  out: string | null;
+  back: string | null;
 }
 
 export function isMeasured(link: LinkFacts): boolean {
@@ -21,6 +22,7 @@ export function isMeasured(link: LinkFacts): boolean {
 export function path(cluster: ClusterReport, from: string, to: string): Path {
   const link = cluster.links.find(({ a, b }) => (a === from && b === to) || (a === to && b === from));
   const { ping, sockets, throughput } = link ?? {};
+  const { aToBBitsPerSecond: aToB, bToABitsPerSecond: bToA } = throughput ?? {};
   const mark = (text: string | null, id: string): Cell => flagged(text, cluster, [id], [from, to]);
   // A loss finding may rest on either count, and a count of zero is not its evidence.
   const share = (bad: number, all: number): Cell => {
@@ -31,10 +33,8 @@ export function path(cluster: ClusterReport, from: string, to: string): Path {
     rtt: mark(known(ping?.rttMs ?? sockets?.rttMs ?? link?.etcdRttMs, millis), 'peer-network-slow'),
     loss: ping ? share(ping.lost, ping.sent) : null,
     retransmits: sockets ? share(sockets.retransmits, sockets.segments) : null,
-    throughput: known(
-      link?.a === from ? throughput?.aToBBitsPerSecond : throughput?.bToABitsPerSecond,
-      bitRate,
-    ),
+    out: known(link?.a === from ? aToB : bToA, bitRate),
+    back: known(link?.a === from ? bToA : aToB, bitRate),
   };
 }
 
@@ -44,16 +44,12 @@ export function networkTable(cluster: ClusterReport): Table {
     head: ['Path', 'RTT', 'Pings lost', 'Resent', 'Throughput'],
     rows: links.map(({ a, b, throughput }) => {
       const { rtt, loss, retransmits } = path(cluster, a, b);
-      const ways = [throughput?.aToBBitsPerSecond, throughput?.bToABitsPerSecond];
-      const rates = ways.filter((rate) => typeof rate === 'number');
-      const slower = rates.length === 0 ? null : bitRate(Math.min(...rates));
-      return [
-        `${a} – ${b}`,
-        rtt,
-        loss,
-        retransmits,
-        rates.length === 1 ? `${slower ?? ''}, one way` : slower,
-      ];
+      return [`${a} – ${b}`, rtt, loss, retransmits, known(throughput, slowerWay)];
     }),
   };
+}
+
+function slowerWay(throughput: NonNullable<LinkFacts['throughput']>): string {
+  const rates = Object.values(throughput).filter((rate) => rate !== null);
+  return rates.length === 2 ? bitRate(Math.min(...rates)) : `${rates.map(bitRate).join('')} (one way)`;
 }

@@ -1,6 +1,6 @@
 import type { ClusterReport, Finding } from '../../diagnosis/report.ts';
 import { list } from '../../text/format.ts';
-import { roleWords, suspectsInOrder, suspectStates, suspectWords, toneWords } from '../words.ts';
+import { inputUse, roleWords, suspectsInOrder, suspectStates, suspectWords, toneWords } from '../words.ts';
 import { section, wrap } from './terminal.ts';
 
 export function suspectsSection(cluster: ClusterReport): string[] {
@@ -18,14 +18,20 @@ export function suspectsSection(cluster: ClusterReport): string[] {
 }
 
 export function findingsSection({ findings }: ClusterReport): string[] {
-  return section('Findings, likeliest cause first', findings.flatMap(finding).slice(1));
+  const lines = findings.flatMap((item, index) => {
+    // The same finding on several masters gives its advice once, after the last of them.
+    const following = findings[index + 1];
+    const repeats = following?.id === item.id && following.next === item.next;
+    return repeats ? finding(item) : [...finding(item), ...advice(item), ''];
+  });
+  return section('Findings, likeliest cause first', lines.slice(0, -1));
 }
 
-function finding({ id, subject, severity, role, summary, evidence, next, cleanRounds }: Finding): string[] {
-  const indent = 4;
+const indent = 4;
+
+function finding({ id, subject, severity, role, summary, evidence, cleanRounds }: Finding): string[] {
   const title = `${id}, ${subject} (${roleWords[role]}${cleanRounds > 0 ? ', clearing' : ''})`;
   return [
-    '',
     ...wrap(title, {
       indent: 2,
       label: `${toneWords[severity].toUpperCase()} `,
@@ -34,6 +40,11 @@ function finding({ id, subject, severity, role, summary, evidence, next, cleanRo
     }),
     ...wrap(summary, { indent }),
     ...evidence.flatMap((line) => wrap(line, { indent, label: '- ' })),
+  ];
+}
+
+function advice({ id, next }: Finding): string[] {
+  return [
     ...wrap(next, { indent, label: 'Next: ', labelStyle: 'bold' }),
     ...wrap(`planeprobe playbook ${id}`, { indent, label: 'More: ', labelStyle: 'dim', style: 'dim' }),
   ];
@@ -45,4 +56,12 @@ export function gapsSection({ notMeasured }: ClusterReport): string[] {
     return wrap(`${source}${about}: ${detail}`, { indent: 2, label: '- ' });
   });
   return section('Not measured', lines);
+}
+
+export function inputsSection({ inputs = [] }: ClusterReport): string[] {
+  const lines = inputs.flatMap((input) => [
+    ...wrap(`${input.file}: ${inputUse(input)}`, { indent: 2, label: '- ' }),
+    ...input.notes.flatMap((note) => wrap(note, { indent })),
+  ]);
+  return section('Files', lines);
 }

@@ -1,11 +1,12 @@
 import type { ClusterReport } from '../../diagnosis/report.ts';
 import { databaseNotes, databaseTable } from '../tables/database.ts';
-import { mastersTable, memoryTable, quorumSentence } from '../tables/masters.ts';
+import { mastersTable, memoryTable, problems, quorumSentence } from '../tables/masters.ts';
 import { networkTable } from '../tables/network.ts';
 import { requestNotes, requestsTable } from '../tables/requests.ts';
 import { restartsTable } from '../tables/restarts.ts';
-import type { Cell, Table } from '../tables/table.ts';
-import { findingsSection, gapsSection, suspectsSection } from './findings.ts';
+import type { SideBySide } from '../tables/side-by-side.ts';
+import type { Cell } from '../tables/table.ts';
+import { findingsSection, gapsSection, inputsSection, suspectsSection } from './findings.ts';
 import { nodesSection } from './nodes.ts';
 import { section, table, wrap } from './terminal.ts';
 
@@ -17,27 +18,29 @@ export const sections: ((cluster: ClusterReport) => string[])[] = [
   (cluster) => section('Database', [...table(databaseTable(cluster)), ...notes(databaseNotes(cluster))]),
   (cluster) => section('Peer network', table(networkTable(cluster))),
   (cluster) => section('Slow requests', [...notes(requestNotes(cluster)), ...table(requestsTable(cluster))]),
-  (cluster) => section('Restarts', table(restartsTable(cluster))),
+  (cluster) => section('Restarts', inThrees(restartsTable(cluster))),
   (cluster) => section('Memory', inThrees(memoryTable(cluster))),
   nodesSection,
   gapsSection,
+  inputsSection,
 ];
 
 function mastersSection(cluster: ClusterReport): string[] {
   const lines = inThrees(mastersTable(cluster));
-  return section('Masters', lines.length > 0 ? [...notes([quorumSentence(cluster)]), ...lines] : []);
+  const why = problems(cluster).flatMap((problem) => wrap(problem, { indent: 2, label: '- ' }));
+  return section('Masters', lines.length > 0 ? [...notes([quorumSentence(cluster)]), ...lines, ...why] : []);
 }
 
 function notes(sentences: string[]): string[] {
-  return sentences.length > 0 ? wrap(sentences.join(' '), { indent: 2 }) : [];
+  return wrap(sentences.join(' '), { indent: 2 });
 }
 
 /** Five masters do not fit side by side, so the table goes on below. */
-function inThrees({ head, rows }: Table): string[] {
+function inThrees({ head, rows, notes: leftOut }: SideBySide): string[] {
   const lines: string[] = [];
   for (let start = 1; rows.length > 0 && start < head.length; start += 3) {
     const part = <T extends Cell>(row: T[]): T[] => [...row.slice(0, 1), ...row.slice(start, start + 3)];
     lines.push('', ...table({ head: part(head), rows: rows.map(part) }));
   }
-  return lines.slice(1);
+  return lines.length > 0 ? [...lines.slice(1), ...wrap(leftOut.join(' '), { indent: 2, style: 'dim' })] : [];
 }

@@ -35,11 +35,12 @@ export interface WrapOptions {
   style?: Style;
 }
 
-/** Lines of at most 80 columns. Not for a command that must be pasted. */
+/** Lines of at most 80 columns, or none for no text. Not for a command that must be pasted. */
 export function wrap(
   text: string,
   { indent = 0, label = '', labelStyle, style }: WrapOptions = {},
 ): string[] {
+  if (text === '' && label === '') return [];
   const margin = indent + label.length;
   return fold(text, width - margin).map(
     (line, index) =>
