@@ -31,8 +31,9 @@ groups:
           runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-member-isolated'
           report_url: *report
 
+      # For a cluster that was built with one or two members, the finding is only info.
       - alert: EtcdNoFaultTolerance
-        expr: max without (severity) (planeprobe_finding{id="etcd-no-fault-tolerance"})
+        expr: planeprobe_finding{id="etcd-no-fault-tolerance", severity="warning"}
         for: 15m
         labels: { severity: warning, source: planeprobe }
         annotations:
@@ -50,7 +51,7 @@ groups:
           report_url: *report
 
       - alert: EtcdMemberLagging
-        expr: max without (severity) (planeprobe_finding{id="etcd-member-lagging"})
+        expr: planeprobe_finding{id="etcd-member-lagging", severity="warning"}
         for: 5m
         labels: { severity: warning, source: planeprobe }
         annotations:
@@ -84,7 +85,7 @@ groups:
         for: 5m
         labels: { severity: critical, source: planeprobe }
         annotations:
-          summary: 'The database is about to reach its quota ({{ $labels.subject }})'
+          summary: The database is about to reach its quota
           runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-quota-near'
           report_url: *report
 
@@ -93,7 +94,7 @@ groups:
         for: 15m
         labels: { severity: warning, source: planeprobe }
         annotations:
-          summary: 'The database is nearing its quota ({{ $labels.subject }})'
+          summary: The database is nearing its quota
           runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-quota-near'
           report_url: *report
 
@@ -111,7 +112,7 @@ groups:
         for: 1h
         labels: { severity: info, source: planeprobe }
         annotations:
-          summary: 'The database is worth a planned defrag ({{ $labels.subject }})'
+          summary: 'The database on {{ $labels.subject }} is worth a planned defrag'
           runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-fragmented'
           report_url: *report
 
@@ -133,7 +134,7 @@ groups:
         for: 10m
         labels: { severity: warning, source: planeprobe }
         annotations:
-          summary: 'etcd keeps logging slow requests ({{ $labels.subject }})'
+          summary: 'etcd on {{ $labels.subject }} keeps being slow'
           runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-slow-requests'
           report_url: *report
 
@@ -157,10 +158,10 @@ groups:
           report_url: *report
 
       - alert: EtcdLargeRequests
-        expr: max without (severity) (planeprobe_finding{id="etcd-large-requests"})
+        expr: planeprobe_finding{id="etcd-large-requests", severity="warning"}
         for: 10m
         labels: { severity: warning, source: planeprobe }
         annotations:
-          summary: 'A client keeps making large requests ({{ $labels.subject }})'
+          summary: 'A client keeps making large requests through {{ $labels.subject }}'
           runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-large-requests'
           report_url: *report

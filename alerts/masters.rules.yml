@@ -67,7 +67,7 @@ groups:
         for: 1h
         labels: { severity: info, source: planeprobe }
         annotations:
-          summary: 'The masters differ in memory ({{ $labels.subject }})'
+          summary: '{{ $labels.subject }} has less memory than other masters'
           runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/master-memory-uneven'
           report_url: *report
 
@@ -81,9 +81,18 @@ groups:
           report_url: *report
 
       - alert: MasterDiskFull
-        expr: max without (severity) (planeprobe_finding{id="master-disk-full"})
+        expr: planeprobe_finding{id="master-disk-full", severity="critical"}
         for: 5m
         labels: { severity: critical, source: planeprobe }
+        annotations:
+          summary: 'The disk under etcd on {{ $labels.subject }} is full'
+          runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/master-disk-full'
+          report_url: *report
+
+      - alert: MasterDiskLow
+        expr: planeprobe_finding{id="master-disk-full", severity="warning"}
+        for: 15m
+        labels: { severity: warning, source: planeprobe }
         annotations:
           summary: 'The disk under etcd on {{ $labels.subject }} is nearly full'
           runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/master-disk-full'

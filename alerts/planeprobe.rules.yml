@@ -57,7 +57,7 @@ groups:
         for: 30m
         labels: { severity: warning, source: planeprobe }
         annotations:
-          summary: 'A probe keeps failing ({{ $labels.subject }})'
+          summary: planeprobe lacks an access that it was configured with
           runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/probe-failing'
           report_url: *report
 

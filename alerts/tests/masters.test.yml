@@ -119,9 +119,9 @@ tests:
 
   - interval: 15s
     input_series:
-      - series: planeprobe_finding{id="master-disk-full", severity="warning", instance="long"}
+      - series: planeprobe_finding{id="master-disk-full", severity="critical", instance="long"}
         values: 1+0x20
-      - series: planeprobe_finding{id="master-disk-full", severity="warning", instance="brief"}
+      - series: planeprobe_finding{id="master-disk-full", severity="critical", instance="brief"}
         values: 1+0x19 stale
     promql_expr_test:
       - expr: count by (instance, severity) (ALERTS{alertname="MasterDiskFull", alertstate="firing"})
@@ -130,6 +130,20 @@ tests:
       - expr: count by (instance, severity) (ALERTS{alertname="MasterDiskFull", alertstate="firing"})
         eval_time: 5m
         exp_samples: [{ labels: '{instance="long", severity="critical"}', value: 1 }]
+
+  - interval: 15s
+    input_series:
+      - series: planeprobe_finding{id="master-disk-full", severity="warning", instance="long"}
+        values: 1+0x60
+      - series: planeprobe_finding{id="master-disk-full", severity="warning", instance="brief"}
+        values: 1+0x59 stale
+    promql_expr_test:
+      - expr: count by (instance, severity) (ALERTS{alertname="MasterDiskLow", alertstate="firing"})
+        eval_time: 14m45s
+        exp_samples: []
+      - expr: count by (instance, severity) (ALERTS{alertname="MasterDiskLow", alertstate="firing"})
+        eval_time: 15m
+        exp_samples: [{ labels: '{instance="long", severity="warning"}', value: 1 }]
 
   - interval: 15s
     input_series:

@@ -51,7 +51,7 @@ function slowness({ slow, slowThrough, origin, suspects }: ClusterReport): Answe
   ];
 }
 
-function causes({ findings, slow }: ClusterReport): Answer[] {
+function causes({ findings, slow, name }: ClusterReport): Answer[] {
   const blamed = findings.filter(
     ({ role, severity }) => (role === 'cause' || role === 'suspected') && severity !== 'info',
   );
@@ -65,7 +65,7 @@ function causes({ findings, slow }: ClusterReport): Answer[] {
     const subjects = blamed.filter((other) => alike(finding, other)).map(({ subject }) => subject);
     return {
       label: finding.role === 'cause' ? 'Cause' : 'Suspected',
-      text: `${titleOf(finding.id)}: ${some(subjects)}`,
+      text: finding.subject === name ? titleOf(finding.id) : `${titleOf(finding.id)}: ${some(subjects)}`,
       tone: finding.severity,
       finding,
     };

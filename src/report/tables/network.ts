@@ -1,5 +1,6 @@
 import type { LinkFacts } from '../../diagnosis/facts.ts';
 import type { ClusterReport } from '../../diagnosis/report.ts';
+import { defaultThresholds } from '../../diagnosis/thresholds.ts';
 import { bitRate, millis, number } from '../../text/format.ts';
 import { known } from '../words.ts';
 import { flagged } from './table.ts';
@@ -10,8 +11,8 @@ export interface Path {
   loss: Cell;
   retransmits: Cell;
   /** Throughput from the first master to the second, and the other way. */
-  out: string | null;
-  back: string | null;
+  out: Cell;
+  back: Cell;
 }
 
 export function isMeasured(link: LinkFacts): boolean {
@@ -23,18 +24,20 @@ export function path(cluster: ClusterReport, from: string, to: string): Path {
   const link = cluster.links.find(({ a, b }) => (a === from && b === to) || (a === to && b === from));
   const { ping, sockets, throughput } = link ?? {};
   const { aToBBitsPerSecond: aToB, bToABitsPerSecond: bToA } = throughput ?? {};
-  const mark = (text: string | null, id: string): Cell => flagged(text, cluster, [id], [from, to]);
-  // A loss finding may rest on either count, and a count of zero is not its evidence.
-  const share = (bad: number, all: number): Cell => {
-    const text = `${number(bad)} of ${number(all)}`;
-    return bad > 0 ? mark(text, 'peer-network-loss') : text;
-  };
+  const rtt = ping?.rttMs ?? sockets?.rttMs ?? link?.etcdRttMs ?? null;
+  // A finding may rest on any one of a path's values, so only those that could be its evidence are marked.
+  const mark = (text: string | null, id: string, suspicious: boolean): Cell =>
+    suspicious ? flagged(text, cluster, [id], [from, to]) : text;
+  const share = (bad: number, all: number): Cell =>
+    mark(`${number(bad)} of ${number(all)}`, 'peer-network-loss', bad > 0);
+  const rate = (bits: number | null = null): Cell =>
+    mark(known(bits, bitRate), 'peer-network-slow', (bits ?? 0) < defaultThresholds.throughputMbits * 1e6);
   return {
-    rtt: mark(known(ping?.rttMs ?? sockets?.rttMs ?? link?.etcdRttMs, millis), 'peer-network-slow'),
+    rtt: mark(known(rtt, millis), 'peer-network-slow', (rtt ?? 0) >= defaultThresholds.peerRttMs),
     loss: ping ? share(ping.lost, ping.sent) : null,
     retransmits: sockets ? share(sockets.retransmits, sockets.segments) : null,
-    out: known(link?.a === from ? aToB : bToA, bitRate),
-    back: known(link?.a === from ? bToA : aToB, bitRate),
+    out: rate(link?.a === from ? aToB : bToA),
+    back: rate(link?.a === from ? bToA : aToB),
   };
 }
 

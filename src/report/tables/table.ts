@@ -1,4 +1,4 @@
-import type { ClusterReport, Severity } from '../../diagnosis/report.ts';
+import type { ClusterReport, Finding, Severity } from '../../diagnosis/report.ts';
 import type { Tone } from '../words.ts';
 
 /** Null is "not measured", and is shown as that. */
@@ -13,14 +13,14 @@ export interface Table {
 /** For a cell that has no meaning, as against one that was not measured. */
 export const notApplicable = '–';
 
-/**
- * Marks a value when one of the findings `ids` concerns all of `hosts`. The diagnosis decides what is bad:
- * the report applies no limits of its own.
- */
-export function flagged(text: string | null, cluster: ClusterReport, ids: string[], hosts: string[]): Cell {
+/** Marks a value if one of the findings `ids` concerns its place: one master, or the path between two. */
+export function flagged(text: string | null, cluster: ClusterReport, ids: string[], place: string[]): Cell {
+  const concerns = ({ subject, hosts }: Finding): boolean => {
+    if (subject === cluster.name) return true;
+    return hosts.length > 1 ? place.every((host) => hosts.includes(host)) : place.includes(subject);
+  };
   const severities = cluster.findings
-    .filter((finding) => ids.includes(finding.id) && finding.cleanRounds === 0)
-    .filter((finding) => hosts.every((host) => finding.subject === host || finding.hosts.includes(host)))
+    .filter((finding) => ids.includes(finding.id) && finding.cleanRounds === 0 && concerns(finding))
     .map(({ severity }) => severity);
   const worst: Severity[] = ['critical', 'warning', 'info'];
   const tone = worst.find((severity) => severities.includes(severity));
