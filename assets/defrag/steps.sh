@@ -15,14 +15,14 @@ stop() {
 repeat its defrag or start another. Wait until it answers reads. $next"
   fi
   finished=${finished#, } left=${left#, }
-  printf '%s\n' "STOPPED: $1" "Done in this run: ${did:-nothing}." "Finished: ${finished:-none}." \
+  printf '%s\n' "STOPPED: $1" "Done in this run:${did:- nothing}" "Finished: ${finished:-none}." \
     "Not finished: ${left:-none}." "Safe next: $next" >&2
   exit 1
 }
 
 report() {
   say "$1."
-  did+=${did:+; }$1
+  did+=$'\n  '$1
 }
 
 megabytes() { say "$((($1 + 500000) / 1000000)) MB"; }
@@ -109,13 +109,16 @@ wait_between() {
 
 defrag() {
   local before started
+  if ! is_finished "$1"; then
+    wait_between
+    ! recorded "start ${ids[$1]}" || say "An earlier run started on ${names[$1]}, and it is not finished."
+    go_ahead "Defragment ${names[$1]}? ${impacts[$1]}"
+  fi
+  # Asked again, since the checks have read its size anew.
   if is_finished "$1"; then
     say "Skipping ${names[$1]}: already finished."
     return 0
   fi
-  wait_between
-  ! recorded "start ${ids[$1]}" || say "An earlier run started on ${names[$1]}, and it is not finished."
-  go_ahead "Defragment ${names[$1]}? ${impacts[$1]}"
   before=${sizes[$1]} started=$SECONDS
   record "start ${ids[$1]}"
   say "Defragmenting ${names[$1]} at ${endpoints[$1]}"
@@ -194,7 +197,7 @@ main() {
       disarm) disarm ;;
     esac
   done
-  say "Done: $did."
+  say "Finished. Done in this run:$did"
   say 'The snapshot holds every Secret. Move it to a safe place, or delete it.'
 }
 

@@ -1,7 +1,7 @@
 import { notApplicable } from '../report/tables/table.ts';
 import { paint, section, table, wrap } from '../report/text/terminal.ts';
 import { bytes, list, millis, printable } from '../text/format.ts';
-import type { Plan, PlanMember, Step } from './types.ts';
+import type { Approval, Plan, PlanMember, Step } from './types.ts';
 
 const tones = { ready: 'ok', 'not-needed': 'ok', blocked: 'critical' } as const;
 
@@ -69,4 +69,28 @@ export function renderPlanText(plan: Plan, approve: string): string {
     ),
   ];
   return `${lines.join('\n')}\n`;
+}
+
+/** For standard error, so without colour. `plan` is what a new look at the cluster gave. */
+export function renderRefusal(id: string, plan: Plan): string {
+  const reasons = {
+    blocked: ['Not approved: the plan is blocked.', ...plan.blockers.map((blocker) => `- ${blocker}`)],
+    'not-needed': [`Not approved: ${id} no longer holds, as no defrag is needed now.`, plan.why],
+    ready: [
+      `Not approved: ${id} no longer holds. The plan for ${plan.cluster} is now ${plan.id}.`,
+      'The cluster, its members, its leader or the steps differ. Did you give the same --all and --move-leader?',
+      'Read the new plan with planeprobe plan, then approve that one.',
+    ],
+  };
+  return `${reasons[plan.status].map(printable).join('\n')}\n`;
+}
+
+/** Also for standard error. The warnings are repeated, since they may have changed while the ID held. */
+export function renderApproval({ plan, approvedBy, expiresAt }: Approval, file: string): string {
+  const lines = [
+    `Plan ${plan.id} for ${plan.cluster} is approved by ${approvedBy} until ${expiresAt}, and stored in ${file}.`,
+    ...plan.warnings.map((warning) => `Warning: ${warning}`),
+    `${plan.where} Nothing has been run.`,
+  ];
+  return `${lines.map(printable).join('\n')}\n`;
 }
