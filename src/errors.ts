@@ -9,3 +9,8 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): unknown {
   return error instanceof Error && 'code' in error ? error.code : undefined;
 }
+
+/** Why a file could not be used, without the system call and the path that Node.js adds. */
+export function fileProblem(error: unknown): string {
+  return /^E[A-Z]+: ([^,]+)/.exec(messageOf(error))?.[1] ?? messageOf(error);
+}

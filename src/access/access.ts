@@ -1,3 +1,4 @@
+import type { X509Certificate } from 'node:crypto';
 import type { Value } from '../observations/observation.ts';
 import type { VerbName } from './hosts/verbs.ts';
 
@@ -59,5 +60,7 @@ export interface Access {
   hosts: HostAccess | null;
   /** GET a metrics page. `asEtcdClient` presents etcd's client certificate and trusts its CA. */
   metrics: (url: string, asEtcdClient: boolean) => Promise<string>;
+  /** The certificate that a server presents. */
+  certificate: (url: string, asEtcdClient: boolean) => Promise<X509Certificate | undefined>;
   close: () => void;
 }

@@ -54,6 +54,7 @@ exit 0`,
     does: 'Sends to another master with iperf3, for at most 10 seconds',
     root: false,
     args: [argument.address, argument.port, '([1-9]|10)'],
-    script: 'exec timeout "$(($3 + 4))" iperf3 --json --connect-timeout 2000 --client "$1" --port "$2" --time "$3"',
+    script:
+      'exec timeout "$(($3 + 4))" iperf3 --json --connect-timeout 2000 --client "$1" --port "$2" --time "$3"',
   },
 } satisfies Record<string, Verb>;

@@ -1,0 +1,110 @@
+import { isIP } from 'node:net';
+import { checkServerIdentity } from 'node:tls';
+import { Channel, InterceptingCall, credentials } from '@grpc/grpc-js';
+import type { CallOptions, ChannelCredentials, ChannelOptions, Interceptor } from '@grpc/grpc-js';
+import { Etcd3 } from 'etcd3';
+import type { IOptions } from 'etcd3';
+import type { EtcdConfig } from '../../config/schema.ts';
+import { messageOf } from '../../errors.ts';
+import { bracketed, hostOf, portOf } from '../../topology/urls.ts';
+import { handshake } from '../handshake.ts';
+import { readEtcdPassword, readEtcdTls } from './credentials.ts';
+import type { EtcdTls } from './credentials.ts';
+
+// etcd3 retries by default, and its circuit breaker then hides both the real error and the recovery.
+const once = { execute: (work: () => unknown) => work() };
+const faultHandling = { global: once, host: () => once } as unknown as IOptions['faultHandling'];
+
+const loginExpired = 'the login has expired';
+
+function channelCredentials(endpoint: string, { ca, key, cert }: EtcdTls): ChannelCredentials {
+  if (!endpoint.startsWith('https:')) return credentials.createInsecure();
+  return credentials.createSsl(ca, key, cert, {
+    checkServerIdentity: (_name, certificate) => checkServerIdentity(hostOf(endpoint), certificate),
+  });
+}
+
+/** One gRPC connection to one member. etcd3 would spread calls over all hosts that a client is given. */
+export class EtcdConnection {
+  readonly #client: Etcd3;
+  readonly #config: EtcdConfig;
+  #token: Promise<string> | undefined;
+
+  /**
+   * Greets the server first. gRPC blurs TLS errors, and never closes a socket whose handshake hangs, which
+   * is what a frozen member does to every new connection.
+   */
+  static async open(endpoint: string, config: EtcdConfig, timeoutMs: number): Promise<EtcdConnection> {
+    const tls = readEtcdTls(config);
+    await handshake(endpoint, tls, timeoutMs);
+    return new EtcdConnection(endpoint, config, tls);
+  }
+
+  private constructor(endpoint: string, config: EtcdConfig, tls: EtcdTls) {
+    const host = hostOf(endpoint);
+    const secured = channelCredentials(endpoint, tls);
+    const options: ChannelOptions = {
+      'grpc.enable_http_proxy': 0,
+      'grpc.enable_channelz': 0,
+      'grpc.enable_retries': 0,
+      'grpc.service_config_disable_resolution': 1,
+      // gRPC would send an IP address as the TLS server name, which Node.js refuses from version 25.
+      ...(isIP(host) ? { 'grpc.ssl_target_name_override': 'etcd' } : {}),
+    };
+    this.#config = config;
+    this.#client = new Etcd3({
+      hosts: `${bracketed(host)}:${portOf(endpoint)}`,
+      faultHandling,
+      grpcOptions: { channelFactoryOverride: (target: string) => new Channel(target, secured, options) },
+    });
+  }
+
+  async call<T>(deadline: number, rpc: (client: Etcd3, options: CallOptions) => Promise<T>): Promise<T> {
+    const { user } = this.#config;
+    if (user === undefined) return rpc(this.#client, { deadline });
+    const attempt = async (): Promise<T> =>
+      rpc(this.#client, { deadline, interceptors: [withToken(await this.#login(user, deadline))] });
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!messageOf(error).includes(loginExpired)) throw error;
+      this.#token = undefined;
+      return attempt();
+    }
+  }
+
+  close(): void {
+    this.#client.close();
+  }
+
+  // etcd3's own login has no deadline, and opens a channel that it never closes.
+  #login(name: string, deadline: number): Promise<string> {
+    this.#token ??= this.#client.auth
+      .authenticate({ name, password: readEtcdPassword(this.#config) }, { deadline })
+      .then(
+        ({ token }) => token,
+        (error: unknown) => {
+          if (messageOf(error).includes('authentication is not enabled')) return '';
+          this.#token = undefined;
+          throw error;
+        },
+      );
+    return this.#token;
+  }
+}
+
+function withToken(token: string): Interceptor {
+  return (options, nextCall) =>
+    new InterceptingCall(nextCall(options), {
+      start(metadata, _listener, next) {
+        if (token) metadata.set('token', token);
+        next(metadata, {
+          // Reworded, because etcd3 would repeat the call with the same token until the deadline.
+          onReceiveStatus(status, pass) {
+            const stale = /invalid auth token|auth store is old|user name is empty/.test(status.details);
+            pass(stale ? { ...status, details: loginExpired } : status);
+          },
+        });
+      },
+    });
+}

@@ -1,0 +1,106 @@
+import type { CallOptions } from '@grpc/grpc-js';
+import type { Etcd3 } from 'etcd3';
+import type { EtcdConfig } from '../../config/schema.ts';
+import { messageOf } from '../../errors.ts';
+import type { Missing } from '../../observations/observation.ts';
+import type { EtcdAccess } from '../access.ts';
+import { AccessError, explain, withDeadline } from '../failure.ts';
+import { EtcdConnection } from './connection.ts';
+
+const absentKey = Buffer.from('planeprobe/absent');
+
+const refusals: [RegExp, Missing['reason'], string][] = [
+  [/authentication failed/, 'login', 'etcd refused the user name or password'],
+  [/user name is empty|invalid auth token/, 'login', 'etcd has authentication on: give a user and password'],
+  [/permission denied/, 'denied', 'etcd denied the request: from 3.6, Status needs the root role'],
+  [/etcdserver: request timed out/, 'timeout', 'etcd timed the request out'],
+];
+
+/** IDs are uint64, which a JavaScript number would corrupt. */
+function hex(id: string): string {
+  return BigInt(id).toString(16);
+}
+
+export function openEtcd(config: EtcdConfig, timeoutMs: number): EtcdAccess & { close: () => void } {
+  const connections = new Map<string, { opened: Promise<EtcdConnection>; usedAt: number }>();
+
+  function drop(endpoint: string, afterMs: number): void {
+    const opened = connections.get(endpoint)?.opened;
+    connections.delete(endpoint);
+    // Calls still under way on it keep their chance.
+    setTimeout(() => void opened?.then((connection) => connection.close(), noop), afterMs).unref();
+  }
+
+  async function call<T>(
+    endpoint: string,
+    rpc: (client: Etcd3, options: CallOptions) => Promise<T>,
+  ): Promise<T> {
+    const now = Date.now();
+    for (const [other, { usedAt }] of connections) if (now - usedAt > 600_000) drop(other, 0);
+    const opened = connections.get(endpoint)?.opened ?? EtcdConnection.open(endpoint, config, timeoutMs);
+    connections.set(endpoint, { opened, usedAt: now });
+    try {
+      return await withDeadline(timeoutMs, async () => (await opened).call(now + timeoutMs + 50, rpc));
+    } catch (error) {
+      const [, reason, detail] = refusals.find(([pattern]) => pattern.test(messageOf(error))) ?? [];
+      if (reason && detail) throw new AccessError(reason, detail);
+      // A fresh connection has no back-off to sit out, and reads the certificates again.
+      if (connections.get(endpoint)?.opened === opened) drop(endpoint, timeoutMs);
+      throw error;
+    }
+  }
+
+  return {
+    async status(endpoint) {
+      const status = await call(endpoint, (client, options) => client.maintenance.status(options));
+      const leads = status.leader === status.header.member_id;
+      return {
+        memberId: hex(status.header.member_id),
+        clusterId: hex(status.header.cluster_id),
+        version: status.version,
+        role: status.isLearner ? 'learner' : leads ? 'leader' : 'follower',
+        hasLeader: status.leader !== '0',
+        leaderId: status.leader === '0' ? null : hex(status.leader),
+        term: Number(status.raftTerm),
+        raftIndex: Number(status.raftIndex),
+        appliedIndex: Number(status.raftAppliedIndex) || null,
+        revision: Number(status.header.revision),
+        dbSizeBytes: Number(status.dbSize),
+        dbSizeInUseBytes: Number(status.dbSizeInUse) || null,
+        alarms: [...new Set(status.errors.flatMap((text) => /alarm:\s*(\w+)/.exec(text)?.[1] ?? []))],
+      };
+    },
+
+    async memberList(endpoint) {
+      const { header, members } = await call(endpoint, (client, options) =>
+        client.cluster.memberList({}, options),
+      );
+      return {
+        memberId: hex(header.member_id),
+        clusterId: hex(header.cluster_id),
+        members: members.map((member) => ({
+          id: hex(member.ID),
+          name: member.name,
+          clientUrls: member.clientURLs,
+          peerUrls: member.peerURLs,
+          learner: member.isLearner,
+        })),
+      };
+    },
+
+    async read(endpoint) {
+      try {
+        await call(endpoint, (client, options) => client.kv.range({ key: absentKey }, options));
+      } catch (error) {
+        // etcd checks the permission after the read index, so a denied read has been through raft all the same.
+        if (explain(error).reason !== 'denied') throw error;
+      }
+    },
+
+    close() {
+      for (const endpoint of [...connections.keys()]) drop(endpoint, 0);
+    },
+  };
+}
+
+function noop(): void {}

@@ -1,0 +1,66 @@
+import { argument } from './verb.ts';
+import type { Verb } from './verb.ts';
+
+/** Only lines that tell of trouble leave the host, whatever file or unit is named. */
+const telling = [
+  'took too long',
+  'slow fdatasync',
+  'sync duration of',
+  'heartbeat on time',
+  'read index',
+  'trace\\[',
+  'clock (drift|difference)',
+  'backend quota|space exceeded|NOSPACE',
+  '(elected|changed|lost) leader',
+  'ready to serve client|starting (an )?etcd|etcd Version',
+].join('|');
+
+export const logVerbs = {
+  'etcd-log-file': {
+    does: "Reads the warnings among the new lines of etcd's log file, at most 2 MB a time",
+    root: true,
+    // The file's pattern, then the inode and the offset at which the last read ended: 0 for the first.
+    args: [argument.path, argument.number, argument.number],
+    script: String.raw`
+# shellcheck disable=SC2012,SC2086 # The pattern is meant to expand, and holds no space.
+file=$(ls -td $1 | head -n 1)
+[ -n "$file" ] || exit 1
+[ -r "$file" ] || { echo "$file: Permission denied" >&2; exit 1; }
+state=$(stat -Lc '%i %s' "$file") || exit
+inode=${'${state% *}'} size=${'${state#* }'} from=$3
+part() {
+  start=$2
+  [ $(($3 - start)) -le 2000000 ] || start=$(($3 - 2000000))
+  tail -c +$((start + 1)) "$1" | head -c $(($3 - start)) | grep -aE '${telling}'
+}
+echo "$state"
+[ "$2" != 0 ] || exit 0
+if [ "$inode" != "$2" ]; then
+  # Rotated or restarted: the file that was being read is still in the folder, under some name.
+  old=$(find "${'${file%/*}'}/" -maxdepth 1 -type f -inum "$2" | head -n 1)
+  if [ -n "$old" ]; then
+    end=$(stat -c %s "$old")
+    [ "$end" -le "$from" ] || part "$old" "$from" "$end"
+  fi
+  from=0
+fi
+[ "$from" -le "$size" ] || from=0
+[ "$from" -eq "$size" ] || part "$file" "$from" "$size"
+exit 0`,
+  },
+
+  'etcd-log-journal': {
+    does: "Reads the warnings among a unit's journal lines since a given second, at most 5,000 lines",
+    root: true,
+    // The unit, then the host's time at which the last read ended: 0 for the first.
+    args: [argument.unit, argument.number],
+    script: String.raw`
+last=$(journalctl -q -u "$1" -n 1 -o cat) || exit
+[ -n "$last" ] || { echo "unit $1 not found in the journal, or this account may not read it" >&2; exit 1; }
+now=$(date +%s)
+echo "$now"
+[ "$2" != 0 ] || exit 0
+journalctl -q -u "$1" --since "@$2" --until "@$now" -n 5000 --utc -o short-iso-precise | grep -aE '${telling}'
+exit 0`,
+  },
+} satisfies Record<string, Verb>;

@@ -1,0 +1,93 @@
+import type { Duplex } from 'node:stream';
+import type { ConnectionOptions } from 'node:tls';
+import { isDeepStrictEqual } from 'node:util';
+import { Agent, Client } from 'undici';
+import type { Dispatcher } from 'undici';
+import { codeOf } from '../errors.ts';
+import { bytes } from '../text/format.ts';
+import { AccessError, withDeadline } from './failure.ts';
+
+export interface HttpReply {
+  status: number;
+  body: string;
+}
+
+export interface HttpRequest {
+  headers?: Record<string, string>;
+  timeoutMs: number;
+  maxBytes?: number | undefined;
+}
+
+const defaultMaxBytes = 16 * 2 ** 20;
+
+async function get(dispatcher: Dispatcher, url: string, request: HttpRequest): Promise<HttpReply> {
+  const { origin, pathname, search } = new URL(url);
+  const { headers, timeoutMs, maxBytes = defaultMaxBytes } = request;
+  return withDeadline(timeoutMs, async (signal) => {
+    const reply = await dispatcher.request({
+      method: 'GET',
+      origin,
+      path: pathname + search,
+      headers,
+      signal,
+    });
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of reply.body as AsyncIterable<Buffer>) {
+      size += chunk.length;
+      if (size > maxBytes) throw new AccessError('invalid', `the answer is larger than ${bytes(maxBytes)}`);
+      chunks.push(chunk);
+    }
+    return { status: reply.statusCode, body: Buffer.concat(chunks).toString() };
+  });
+}
+
+/** GET over lasting connections, which are replaced when the TLS material changes. */
+export class Http {
+  readonly #connectMs: number;
+  #current: { tls: ConnectionOptions; agent: Agent } | undefined;
+
+  constructor(connectMs: number) {
+    this.#connectMs = connectMs;
+  }
+
+  async get(url: string, tls: ConnectionOptions, request: HttpRequest): Promise<HttpReply> {
+    if (!this.#current || !isDeepStrictEqual(this.#current.tls, tls)) {
+      void this.#current?.agent.close();
+      // Kept open across rounds: a handshake costs the server more than the request does.
+      const agent = new Agent({ connect: { ...tls, timeout: this.#connectMs }, keepAliveTimeout: 80_000 });
+      this.#current = { tls, agent };
+    }
+    const { agent } = this.#current;
+    const began = performance.now();
+    try {
+      return await get(agent, url, request);
+    } catch (error) {
+      // The server may have closed an idle connection just as it was reused.
+      if (codeOf(error) !== 'UND_ERR_SOCKET' && codeOf(error) !== 'ECONNRESET') throw error;
+      return get(agent, url, { ...request, timeoutMs: request.timeoutMs - (performance.now() - began) });
+    }
+  }
+
+  close(): void {
+    void this.#current?.agent.destroy();
+  }
+}
+
+/** One GET through a stream that is already connected, such as an SSH forward. */
+export async function getThrough(stream: Duplex, url: string, request: HttpRequest): Promise<HttpReply> {
+  const client = new Client(new URL(url).origin, {
+    connect: (_options, done) => queueMicrotask(() => done(null, stream as never)),
+  });
+  try {
+    return await get(client, url, request);
+  } finally {
+    void client.destroy();
+  }
+}
+
+export function pageOf({ status, body }: HttpReply): string {
+  if (status === 200) return body;
+  const reason = status === 401 ? 'login' : status === 403 ? 'denied' : status === 404 ? 'absent' : 'failed';
+  throw new AccessError(reason, `the server answered with HTTP status ${status}`);
+}

@@ -1,0 +1,96 @@
+import { checkServerIdentity } from 'node:tls';
+import type { PeerCertificate } from 'node:tls';
+import type { KubernetesConfig } from '../../config/schema.ts';
+import { hostOf } from '../../topology/urls.ts';
+import type { KubeAccess, KubeRequest } from '../access.ts';
+import { AccessError, withDeadline } from '../failure.ts';
+import { Http, pageOf } from '../http.ts';
+import type { HttpReply } from '../http.ts';
+import { Kubeconfig } from './kubeconfig.ts';
+
+const quickMs = 400;
+
+export function openKube(config: KubernetesConfig, defaultMs: number): KubeAccess & { close: () => void } {
+  const kubeconfig = new Kubeconfig(config);
+  const http = new Http(defaultMs);
+  let others: string[] = [];
+  let chosen: { server: Promise<string>; at: number } | undefined;
+
+  // Behind a load balancer, a master's certificate need not name the master's own address.
+  function sameCluster(name: string, certificate: PeerCertificate): Error | undefined {
+    return (
+      checkServerIdentity(name, certificate) && checkServerIdentity(hostOf(kubeconfig.server), certificate)
+    );
+  }
+
+  async function ask(server: string, path: string, request: KubeRequest): Promise<HttpReply> {
+    const { accept = 'application/json', timeoutMs = defaultMs, maxBytes } = request;
+    const { tls, headers } = await withDeadline(timeoutMs, () => kubeconfig.credentials());
+    return http.get(
+      server + path,
+      { ...tls, checkServerIdentity: sameCluster },
+      { headers: { ...headers, accept, 'user-agent': 'planeprobe' }, timeoutMs, maxBytes },
+    );
+  }
+
+  /** The kubeconfig's server if it is promptly ready, else the first other one that is. */
+  async function choose(): Promise<string> {
+    const ready = async (server: string): Promise<string> => {
+      const { status } = await ask(server, '/readyz', {});
+      if (status >= 500) throw new Error('not ready');
+      return server;
+    };
+    // Credentials go only to a server that proves it belongs to the cluster.
+    const spares = kubeconfig.verifiesServer ? others.filter((other) => other !== kubeconfig.server) : [];
+    if (spares.length === 0) return kubeconfig.server;
+    const usual = ready(kubeconfig.server);
+    return withDeadline(quickMs, () => usual)
+      .catch(() => withDeadline(quickMs * 2, () => Promise.any([usual, ...spares.map(ready)])))
+      .catch(() => kubeconfig.server);
+  }
+
+  async function get(path: string, request: KubeRequest = {}): Promise<HttpReply> {
+    if (!request.server && (!chosen || performance.now() - chosen.at > 10_000)) {
+      chosen = { server: choose(), at: performance.now() };
+    }
+    const server = request.server ?? (await chosen?.server) ?? kubeconfig.server;
+    const reply = await ask(server, path, request).catch((error: unknown) => {
+      if (!request.server) chosen = undefined;
+      throw error;
+    });
+    if (reply.status === 401) {
+      kubeconfig.forget();
+      throw new AccessError(
+        'login',
+        'the API server refused the credentials (401): renew the token or certificate',
+      );
+    }
+    if (reply.status === 403) {
+      throw new AccessError(
+        'denied',
+        `RBAC denies GET ${path.replace(/\?.*/, '')} (403): grant get and list on it`,
+      );
+    }
+    return reply;
+  }
+
+  return {
+    get server() {
+      return kubeconfig.server;
+    },
+    get,
+    async json<T>(path: string, request?: KubeRequest) {
+      const body = pageOf(await get(path, request));
+      try {
+        return JSON.parse(body) as T;
+      } catch {
+        throw new AccessError('invalid', 'the API server did not answer with JSON');
+      }
+    },
+    fallBackTo(servers) {
+      if (others.length === 0) chosen = undefined;
+      others = servers;
+    },
+    close: () => http.close(),
+  };
+}

@@ -1,0 +1,32 @@
+import type { ClusterConfig } from '../config/schema.ts';
+import type { Access } from './access.ts';
+import { readEtcdTls } from './etcd/credentials.ts';
+import { openEtcd } from './etcd/etcd.ts';
+import { handshake } from './handshake.ts';
+import { Http, pageOf } from './http.ts';
+
+/** Connects to nothing yet. The libraries for Kubernetes and SSH load only where they are configured. */
+export async function openAccess(config: ClusterConfig): Promise<Access> {
+  const { kubernetes, ssh, timeout } = config;
+  const etcd = openEtcd(config.etcd, timeout);
+  const kube = kubernetes ? (await import('./kube/kube.ts')).openKube(kubernetes, timeout) : null;
+  const hosts = ssh ? (await import('./hosts/ssh.ts')).openSsh(config, ssh) : null;
+  const [etcdHttp, plainHttp] = [new Http(timeout), new Http(timeout)];
+  return {
+    etcd,
+    kube,
+    hosts,
+    async metrics(url, asEtcdClient) {
+      const tls = asEtcdClient && url.startsWith('https:') ? readEtcdTls(config.etcd) : undefined;
+      return pageOf(await (tls ? etcdHttp : plainHttp).get(url, tls ?? {}, { timeoutMs: timeout }));
+    },
+    async certificate(url, asEtcdClient) {
+      // Unverified, since an expired one is just what is looked for. Nothing is sent over this connection.
+      const tls = { ...(asEtcdClient ? readEtcdTls(config.etcd) : {}), rejectUnauthorized: false };
+      return handshake(url, tls, timeout);
+    },
+    close() {
+      for (const open of [etcd, kube, hosts, etcdHttp, plainHttp]) open?.close();
+    },
+  };
+}
