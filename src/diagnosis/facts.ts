@@ -16,9 +16,11 @@ export interface ReadLatency {
 export interface DiskLatency {
   count: number;
   meanMs: number | null;
-  /** The upper edge of the bucket that holds it. */
+  /** Interpolated within a bucket, as Prometheus does. */
   p50Ms: number | null;
   p99Ms: number | null;
+  /** How many certainly took longer than half of the limit. */
+  slow: number;
 }
 
 export interface MemberFacts {
@@ -40,7 +42,7 @@ export interface MemberFacts {
   hasLeader: boolean | null;
   term: number | null;
   raftIndex: number | null;
-  /** Committed entries that it has yet to apply, beyond what was written while the members were being asked. */
+  /** Committed entries that it has yet to apply. */
   lagEntries: number | null;
   revision: number | null;
   /** History before this revision is gone. */

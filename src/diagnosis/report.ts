@@ -1,6 +1,7 @@
 import type { Missing } from '../observations/observation.ts';
 import type { Facts } from './facts.ts';
 import type { NodeFacts } from './nodes/facts.ts';
+import type { ProvisioningFacts } from './provisioning/facts.ts';
 
 export type Status = 'ok' | 'warning' | 'critical' | 'unknown';
 export type Severity = 'info' | 'warning' | 'critical';
@@ -69,6 +70,8 @@ export interface ClusterReport extends Facts {
   notMeasured: Gap[];
   /** Null when they were not measured. */
   nodes: NodeFacts | null;
+  /** Null without Cluster API or a kubespray log. */
+  provisioning: ProvisioningFacts | null;
   /** Only from `analyze`. */
   inputs?: InputUse[];
 }
@@ -94,3 +97,6 @@ export function isUnwell({ slow, findings }: ClusterReport): boolean {
   const troubles = findings.filter(({ area, role }) => area === 'control-plane' && role !== 'incidental');
   return slow !== false || troubles.length > 0;
 }
+
+/** As monitoring plugins exit. */
+export const exitCodes: Record<Status, number> = { ok: 0, warning: 1, critical: 2, unknown: 3 };

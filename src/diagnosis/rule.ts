@@ -11,6 +11,8 @@ export interface Situation {
   round: Facts;
   /** The whole window: enough samples to be sure. */
   window: Facts;
+  /** How far back `window` looks. */
+  windowMs: number;
   limits: Thresholds;
   now: number;
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { maybe, maybeText, time } from './fields.ts';
+import { maybe, time } from './fields.ts';
 
 const processVitals = z.object({
   startedAt: time.nullable(),
@@ -14,6 +14,7 @@ const processVitals = z.object({
 
 /** The subject of each is a host's address. Counters count since boot, or since the process started. */
 export const hostKinds = {
+  'host-name': z.string(),
   'host-memory': z.object({
     totalBytes: z.number(),
     availableBytes: maybe,
@@ -32,8 +33,8 @@ export const hostKinds = {
   'host-clock': z.object({ offsetMs: z.number(), uncertaintyMs: z.number() }),
   'etcd-process': processVitals,
   'apiserver-process': processVitals,
-  /** `peer` says which certificate. One of planeprobe's own has the subject `planeprobe`. */
-  certificate: z.object({ commonName: maybeText, expiresAt: time }),
+  /** The subject is a member's or an API server's ID, `cluster` or `planeprobe`; `peer` says which certificate. */
+  certificate: z.object({ expiresAt: time }),
 };
 
 /** Measured on the host `subject`, toward the host `peer`. */

@@ -13,6 +13,8 @@ export interface ProbeContext {
   spanMs: number;
   /** The latest diagnosis. Null in the first round. */
   report: ClusterReport | null;
+  /** Aborts when a heavy probe should stop: the control plane turned unwell, or planeprobe is stopping. */
+  signal: AbortSignal;
 }
 
 export type ProbeRun = (context: ProbeContext) => Promise<Observation[]>;
@@ -50,7 +52,7 @@ export function measured<K extends Kind>(kind: K, about: About, value: Value<K>,
 
 export function unmeasured(kind: Kind, about: About, error: unknown): Observation {
   const to = Date.now();
-  return { kind, ...about, from: to, to, source: '', missing: explain(error) };
+  return { kind, ...about, from: to, to, source: '', missing: explain(error) } as Observation;
 }
 
 /** Turns one attempt into an observation, so that a failure spoils nothing else. */
@@ -65,4 +67,8 @@ export async function observe<K extends Kind>(
   } catch (error) {
     return unmeasured(kind, about, error);
   }
+}
+
+export function isHeavy({ cadence }: Probe): boolean {
+  return typeof cadence === 'object' && 'schedule' in cadence;
 }

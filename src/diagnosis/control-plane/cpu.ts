@@ -1,0 +1,62 @@
+import { percent } from '../../text/format.ts';
+import type { MasterFacts } from '../facts.ts';
+import { paceOf } from '../pace.ts';
+import type { Draft, Rule } from '../rule.ts';
+import type { Thresholds } from '../thresholds.ts';
+
+/** The worst of a master's CPU figures as a multiple of its limit. etcd's own wait outranks the host's pressure. */
+export function starvation({ cpu, etcd }: MasterFacts, limits: Thresholds): number | null {
+  const wait = etcd?.cpuWaitPercent ?? null;
+  const pressure = cpu?.pressurePercent ?? null;
+  const waiting =
+    wait !== null
+      ? wait / limits.cpuWaitPercent
+      : pressure !== null
+        ? pressure / limits.cpuPressurePercent
+        : null;
+  const stolen = (cpu?.stealPercent ?? 0) / limits.cpuStealPercent;
+  // Steal alone can implicate, but cannot clear.
+  return waiting === null && stolen < 1 ? null : Math.max(waiting ?? 0, stolen);
+}
+
+export function cpuFigures({ cpu, etcd }: MasterFacts): string[] {
+  return Object.entries({
+    "etcd's run-queue wait": etcd?.cpuWaitPercent,
+    'CPU pressure': cpu?.pressurePercent,
+    steal: cpu?.stealPercent,
+  }).flatMap(([name, value]) => (typeof value === 'number' ? [`${name} ${percent(value)}`] : []));
+}
+
+export const cpuStarved: Rule = {
+  area: 'control-plane',
+  ids: ['master-cpu-starved'],
+  run(situation, earlier) {
+    const { round, limits } = situation;
+    const { slow } = paceOf(situation);
+    // Building and decoding large answers is what uses the CPU up then.
+    const loaded = earlier.some(({ id, role }) => id === 'etcd-large-requests' && role !== 'incidental');
+    return round.masters.flatMap((master): Draft[] => {
+      const level = starvation(master, limits) ?? 0;
+      if (level < (slow ? 1 : 2)) return [];
+      const direct = typeof master.etcd?.cpuWaitPercent === 'number';
+      return [
+        {
+          id: 'master-cpu-starved',
+          subject: master.name,
+          severity: 'warning',
+          role: loaded ? 'symptom' : direct ? 'cause' : 'suspected',
+          summary: `${master.name} is short of CPU: ${cpuFigures(master).join(', ')}.`,
+          evidence: [
+            ...(direct ? [`etcd itself ran for ${percent(master.etcd?.cpuPercent ?? 0)} of the time`] : []),
+            ...round.masters
+              .filter((other) => other !== master && other.cpu)
+              .map((other) => `${other.name}: ${cpuFigures(other).join(', ')}`),
+          ],
+          next: `Run \`top\` on ${master.name} to see what takes the CPU; check etcd's CPU limit, and on a VM the hypervisor's load.`,
+          suspects: ['cpu'],
+          weight: 65 + Math.min(4, level / 2),
+        },
+      ];
+    });
+  },
+};

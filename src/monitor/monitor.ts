@@ -1,0 +1,81 @@
+import { schedule } from 'node-cron';
+import type { ScheduledTask } from 'node-cron';
+import type { Access } from '../access/access.ts';
+import { openAccess } from '../access/open.ts';
+import type { ClusterConfig } from '../config/schema.ts';
+import { isUnwell } from '../diagnosis/report.ts';
+import { isHeavy } from '../probes/probe.ts';
+import { Prober } from './prober.ts';
+import type { Remembered } from './prober.ts';
+import type { Round } from './round.ts';
+
+/** One cluster under `serve`. The caller decides when each round runs. */
+export class Monitor {
+  readonly #config: ClusterConfig;
+  readonly #intervalMs: number;
+  readonly #tasks: ScheduledTask[] = [];
+  #remembered: Remembered | undefined;
+  #open: { access: Access; prober: Prober } | undefined;
+  #heavyRuns = new AbortController();
+  #closed = false;
+
+  /** `intervalMs` is the time between rounds, from which follows how long an observation stays fresh. */
+  constructor(config: ClusterConfig, intervalMs = 15_000) {
+    this.#config = config;
+    this.#intervalMs = intervalMs;
+  }
+
+  /** Before the first round. */
+  restore(remembered: Remembered): void {
+    this.#remembered = remembered;
+  }
+
+  async round(): Promise<Round> {
+    const { prober } = (this.#open ??= await this.#start());
+    if (this.#closed) this.close();
+    const { finished } = await prober.discover();
+    await Promise.all([
+      finished,
+      prober.run(prober.runners.filter((runner) => !isHeavy(runner.probe) && runner.due)),
+    ]);
+    const round = prober.conclude();
+    if (isUnwell(round.report)) this.#stopHeavyRuns();
+    return round;
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#stopHeavyRuns();
+    for (const task of this.#tasks.splice(0)) void task.destroy();
+    this.#open?.access.close();
+  }
+
+  async #start(): Promise<{ access: Access; prober: Prober }> {
+    const config = this.#config;
+    const intervalMs = this.#intervalMs;
+    const access = await openAccess(config);
+    const pace = {
+      intervalMs,
+      spanMs: Math.min(2000, intervalMs / 3),
+      windowMs: config.thresholds.windowSeconds * 1000,
+    };
+    const prober = new Prober(config, access, pace, this.#remembered);
+    this.#remembered = undefined;
+    for (const runner of prober.runners) {
+      const { cadence } = runner.probe;
+      if (typeof cadence !== 'object' || !('schedule' in cadence)) continue;
+      const task: ScheduledTask = schedule(cadence.schedule(config), async () => {
+        if (!prober.report || isUnwell(prober.report)) return;
+        const untilNextMs = Math.max(task.msToNext() ?? 0, intervalMs);
+        await prober.run([runner], { signal: this.#heavyRuns.signal, intervalMs: untilNextMs });
+      });
+      this.#tasks.push(task);
+    }
+    return { access, prober };
+  }
+
+  #stopHeavyRuns(): void {
+    this.#heavyRuns.abort();
+    this.#heavyRuns = new AbortController();
+  }
+}

@@ -1,0 +1,42 @@
+import type { KubeAccess } from '../access/access.ts';
+import { AccessError } from '../access/failure.ts';
+import type { Value } from '../observations/observation.ts';
+import { observe } from './probe.ts';
+import type { Probe } from './probe.ts';
+import { timedReads } from './timed-reads.ts';
+
+async function readiness(kube: KubeAccess, server: string): Promise<Value<'apiserver-ready'>> {
+  const { status, body } = await kube.get('/readyz', { server, maxBytes: 2 ** 20 });
+  if (status !== 200 && status < 500)
+    throw new AccessError('failed', `/readyz answered with HTTP status ${status}`);
+  const failing = [...body.matchAll(/\[-\]([\w/.-]{1,80})/g)].flatMap(([, check]) => check ?? []);
+  return { ready: status === 200, failing: failing.slice(0, 10) };
+}
+
+/** Each API server at its own address, since a load balancer hides the sick one. */
+export const apiServerHealth: Probe = {
+  name: 'apiserver-health',
+  cadence: 'round',
+  applies: (config) => config.kubernetes !== undefined,
+  start:
+    () =>
+    ({ access: { kube }, topology, spanMs }) =>
+      Promise.all(
+        topology.apiServers.flatMap(({ id, url: server }) =>
+          kube && server
+            ? [
+                observe('apiserver-ready', { subject: id }, () => readiness(kube, server)),
+                observe('apiserver-reads', { subject: id }, () =>
+                  timedReads(
+                    () => kube.get('/version', { server }),
+                    // Without a resourceVersion, this goes through to etcd.
+                    () => kube.json('/api/v1/namespaces/default', { server, maxBytes: 2 ** 20 }),
+                    spanMs,
+                    500,
+                  ),
+                ),
+              ]
+            : [],
+        ),
+      ),
+};

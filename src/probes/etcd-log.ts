@@ -1,0 +1,142 @@
+import type { V1Pod } from '@kubernetes/client-node';
+import type { HostAccess, KubeAccess } from '../access/access.ts';
+import { AccessError, explain } from '../access/failure.ts';
+import { outputOf } from '../access/hosts/invocation.ts';
+import { pageOf } from '../access/http.ts';
+import { distributions, podLogPath } from '../config/distributions.ts';
+import { hostSettings } from '../config/hosts.ts';
+import { summarizeEtcdLog } from '../readers/etcd-log/summarize.ts';
+import { hostAt } from '../topology/topology.ts';
+import type { Member } from '../topology/topology.ts';
+import { measured, unmeasured } from './probe.ts';
+import type { Probe, ProbeContext } from './probe.ts';
+
+/** Each call gives the lines written since the call before. The first only finds its place. */
+type Tail = () => Promise<string[]>;
+
+const searchAgainMs = 120_000;
+/** After a longer break, what was missed is history, and must not pass for one round's worth. */
+const maxBreakMs = 10 * 60_000;
+
+function fileTail(hosts: HostAccess, host: string, path: string): Tail {
+  let cursor = ['0', '0'];
+  return async () => {
+    const [state = '', ...lines] = outputOf(await hosts.run(host, 'etcd-log-file', [path, ...cursor])).split(
+      '\n',
+    );
+    cursor = state.split(' ');
+    return lines;
+  };
+}
+
+function journalTail(hosts: HostAccess, host: string, unit: string): Tail {
+  let cursor = '0';
+  return async () => {
+    const [now = '0', ...lines] = outputOf(await hosts.run(host, 'etcd-log-journal', [unit, cursor])).split(
+      '\n',
+    );
+    cursor = now;
+    return lines;
+  };
+}
+
+function podTail(kube: KubeAccess, node: string): Tail {
+  const pod = `/api/v1/namespaces/kube-system/pods/${encodeURIComponent(`etcd-${node}`)}`;
+  const stampOf = (line: string): string => line.slice(0, line.indexOf(' '));
+  let cursor: { stamp: string; restarts: number } | undefined;
+  const read = async (query: string): Promise<string[]> => {
+    const page = pageOf(
+      await kube.get(`${pod}/log?timestamps=true&limitBytes=2000000&${query}`, { accept: '*/*' }),
+    );
+    // The byte limit may cut the last line, which the next read then gets whole.
+    return page
+      .split('\n')
+      .slice(0, -1)
+      .filter((line) => /^\d{4}-/.test(line));
+  };
+  return async () => {
+    const { status } = await kube.json<V1Pod>(`${pod}?resourceVersion=0`);
+    const restarts = status?.containerStatuses?.[0]?.restartCount ?? 0;
+    const before = cursor;
+    const since = before?.stamp ? `sinceTime=${encodeURIComponent(before.stamp)}` : 'tailLines=1';
+    const previous =
+      before && restarts > before.restarts ? await read(`${since}&previous=true`).catch(() => []) : [];
+    // sinceTime goes by the second; the stamps have a fixed width, so they compare as text.
+    const lines = [...previous, ...(await read(since))].filter(
+      (line) => stampOf(line) > (before?.stamp ?? ''),
+    );
+    cursor = { stamp: stampOf(lines.at(-1) ?? '') || (before?.stamp ?? ''), restarts };
+    return before ? lines : [];
+  };
+}
+
+/** Where the log may be, likeliest first. SSH comes before the pod's log, which needs a working API server. */
+function candidates({ config, access: { hosts, kube }, topology }: ProbeContext, { host }: Member): Tail[] {
+  const { source, path: commonPath, unit } = config.etcd.log;
+  const path = hostSettings(config, host)?.etcdLogPath ?? commonPath;
+  const preset = config.distribution && distributions[config.distribution].etcdLog;
+  const wants = (kind: typeof source): boolean => source === 'auto' || source === kind;
+  const named = path !== undefined || unit !== undefined;
+  const usual =
+    source === 'auto' && preset ? [preset] : [{ path: podLogPath }, { unit: 'etcd' }, { unit: 'k3s' }];
+  const places: { path?: string | undefined; unit?: string | undefined }[] = named
+    ? [{ path }, { unit }]
+    : usual;
+  const onHost = places.flatMap((place) => {
+    if (!host || !hosts?.reaches(host)) return [];
+    if (place.path && wants('file')) return [fileTail(hosts, host, place.path)];
+    return place.unit && wants('journal') ? [journalTail(hosts, host, place.unit)] : [];
+  });
+  const node = hostAt(topology, host)?.node;
+  return kube && node && wants('pod') ? [...onHost, podTail(kube, node)] : onHost;
+}
+
+async function search(tails: Tail[]): Promise<Tail> {
+  const results = await Promise.allSettled(tails.map((tail) => tail()));
+  const found = tails[results.findIndex(({ status }) => status === 'fulfilled')];
+  if (found) return found;
+  const failures = results.flatMap((result) =>
+    result.status === 'rejected' ? [explain(result.reason)] : [],
+  );
+  const { reason, detail } = failures.find((failure) => failure.reason !== 'absent') ?? {
+    reason: 'absent',
+    detail: "etcd's log was not found: set etcd.log.path or etcd.log.unit",
+  };
+  throw new AccessError(reason, detail);
+}
+
+export const etcdLog: Probe = {
+  name: 'etcd-log',
+  cadence: 'counters',
+  applies: (config) => config.etcd.log.source !== 'off' && Boolean(config.ssh ?? config.kubernetes),
+  start() {
+    const cursors = new Map<string, { tail: Promise<Tail>; at: number; retryAt: number }>();
+    return async (context) => {
+      const { members } = context.topology;
+      for (const id of cursors.keys()) if (!members.some((member) => member.id === id)) cursors.delete(id);
+      const read = members.map(async (member) => {
+        const about = { subject: member.id };
+        const known = cursors.get(member.id);
+        const usable = known && Date.now() < known.retryAt ? known : undefined;
+        const tails = usable ? [] : candidates(context, member);
+        if (!usable && tails.length === 0) return [];
+        const cursor = usable ?? { tail: search(tails), at: Date.now(), retryAt: 0 };
+        cursors.set(member.id, cursor);
+        try {
+          const tail = await cursor.tail;
+          const from = cursor.at;
+          const lines = usable ? await tail() : [];
+          cursor.at = Date.now();
+          cursor.retryAt = cursor.at + maxBreakMs;
+          // The cursor has picked the lines, so the host's clock need not agree with ours.
+          return [measured('etcd-log', about, summarizeEtcdLog(lines, 0), from)];
+        } catch (error) {
+          const lasting = ['absent', 'denied'].includes(explain(error).reason);
+          if (!usable && lasting) cursor.retryAt = Date.now() + searchAgainMs;
+          return [unmeasured('etcd-log', about, error)];
+        }
+      });
+      return (await Promise.all(read)).flat();
+    };
+  },
+};

@@ -1,0 +1,44 @@
+import { AccessError } from '../access/failure.ts';
+import { outputOf } from '../access/hosts/invocation.ts';
+import type { Value } from '../observations/observation.ts';
+import { readPing } from '../readers/ping.ts';
+import { paths } from './paths.ts';
+import type { Path } from './paths.ts';
+import { observe } from './probe.ts';
+import type { Probe } from './probe.ts';
+
+export const ping: Probe = {
+  name: 'ping',
+  cadence: 'round',
+  applies: (config) => config.ssh !== undefined,
+  start() {
+    /** Hosts whose older iputils allow an ordinary account only five packets a second. */
+    const throttled = new Set<string>();
+
+    async function send(path: Path, spanMs: number): Promise<Value<'ping'>> {
+      const { hosts, about, target } = path;
+      const everyMs = throttled.has(about.subject) ? 200 : 20;
+      const count = Math.min(999, Math.ceil(spanMs / everyMs));
+      // An unanswered ping paces itself more slowly, and waits a second for the last reply.
+      const result = await hosts.run(
+        about.subject,
+        'ping',
+        [target, count, everyMs / 1000],
+        spanMs * 1.5 + 1000,
+      );
+      const summary = readPing(result.stdout);
+      if (summary) return summary;
+      if (everyMs === 20 && result.stderr.includes('cannot flood')) {
+        throttled.add(about.subject);
+        return send(path, spanMs);
+      }
+      outputOf(result);
+      throw new AccessError('invalid', 'ping printed no summary');
+    }
+
+    return (context) =>
+      Promise.all(
+        paths(context).map((path) => observe('ping', path.about, () => send(path, context.spanMs))),
+      );
+  },
+};
