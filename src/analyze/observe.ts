@@ -1,8 +1,10 @@
+import { isBundle, parseBundle } from '../bundle/bundle.ts';
 import type { DiagnosisInput } from '../diagnosis/input.ts';
 import type { InputUse } from '../diagnosis/report.ts';
 import { defaultThresholds } from '../diagnosis/thresholds.ts';
 import { InputError } from '../errors.ts';
 import { hostKinds, networkKinds } from '../observations/hosts.ts';
+import { parseJson } from '../readers/json.ts';
 import type { Reading } from '../readers/reader.ts';
 import { readers } from '../readers/readers.ts';
 import { Masters } from './masters.ts';
@@ -16,14 +18,18 @@ export interface Request {
   clock: number;
 }
 
+interface Observed {
+  input: DiagnosisInput;
+  uses: InputUse[];
+  bundles: { file: string; input: DiagnosisInput }[];
+}
+
 /** Reads every file, and joins what they say into the input of a diagnosis. */
-export async function observe({
-  sources,
-  baseline,
-  clock,
-}: Request): Promise<{ input: DiagnosisInput; uses: InputUse[] }> {
+export async function observe({ sources, baseline, clock }: Request): Promise<Observed> {
   const readings = readers.map((reader) => reader.start(clock));
   if (baseline) await readBaseline(baseline, readings, clock);
+  const bundles: Observed['bundles'] = [];
+  readings.push(bundleReading(bundles));
   const exclusive = readings.filter((_, index) => readers[index]?.exclusive);
   const listeners = { exclusive, shared: readings.filter((reading) => !exclusive.includes(reading)) };
   const uses: InputUse[] = [];
@@ -40,7 +46,25 @@ export async function observe({
     observations.flatMap(({ kind, subject, peer }) => (isAboutHosts(kind) ? [subject, peer] : [])),
   );
   const topology = masters.topology('files', (address) => measured.has(address));
-  return { input: { topology, observations, previous: [], now, thresholds: defaultThresholds }, uses };
+  return {
+    input: { topology, observations, previous: [], now, thresholds: defaultThresholds },
+    uses,
+    bundles,
+  };
+}
+
+function bundleReading(found: Observed['bundles']): Reading {
+  return {
+    json: (text, { block: { file } }) => {
+      if (!text.includes('"planeprobe-bundle"')) return undefined;
+      const json = parseJson(text);
+      if (json === undefined) throw new InputError(`${file}: a bundle that is cut off or damaged`);
+      if (!isBundle(json)) return undefined;
+      found.push({ file, input: parseBundle(json, file) });
+      return 'bundle';
+    },
+    finish: () => [],
+  };
 }
 
 function isAboutHosts(kind: string): boolean {
@@ -52,6 +76,6 @@ async function readBaseline({ name, open }: Source, readings: Reading[], clock: 
   const { linesUsed, notes } = await readFile(name, open(), { exclusive: [], shared }, clock);
   if (linesUsed === 0)
     throw new InputError(
-      `--baseline takes the log of an earlier kubespray run, and ${name} ${notes.join('; ')}`,
+      `--baseline takes the log of an earlier kubespray run. ${name}: ${notes.join('; ')}`,
     );
 }

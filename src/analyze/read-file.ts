@@ -1,10 +1,9 @@
 import type { InputUse } from '../diagnosis/report.ts';
-import { codeOf } from '../errors.ts';
+import { codeOf, fileProblem } from '../errors.ts';
 import type { Claim, Line, Reading } from '../readers/reader.ts';
 import { Unwrapper } from '../readers/unwrap/lines.ts';
 import { Documents } from './documents.ts';
 import { Refusal } from './limits.ts';
-import { whyUnreadable } from './sources.ts';
 import { LineSplitter, textOf } from './text.ts';
 
 export interface Listeners {
@@ -33,6 +32,7 @@ export async function readFile(
       const claim = reading.line?.(line);
       label(claim);
       claimed ||= claim !== undefined;
+      if (claimed && readings === exclusive) break;
     }
     return claimed;
   };
@@ -72,7 +72,7 @@ export async function readFile(
     note(
       code.startsWith('Z_')
         ? `its gzip data is cut off or damaged after line ${splitter.lines}`
-        : whyUnreadable(error),
+        : fileProblem(error),
     );
   }
   unwrapper.end(splitter.end());
@@ -80,6 +80,6 @@ export async function readFile(
   if (last.unused && use.linesUsed > 0)
     note('its last line was not used: it has no line end, so it may be cut off');
   if (use.linesUsed === 0 && use.notes.length === 0)
-    note(unwrapper.isBlank ? 'is empty' : 'is not recognised');
+    note(unwrapper.isBlank ? 'it is empty' : 'it is not recognised');
   return { ...use, lines: splitter.lines };
 }

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { opendir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { codeOf, InputError, messageOf } from '../errors.ts';
+import { fileProblem, InputError } from '../errors.ts';
 import { number } from '../text/format.ts';
 import { limits } from './limits.ts';
 
@@ -19,14 +19,19 @@ export async function findSources(paths: readonly string[]): Promise<Source[]> {
   const found = new Map<string, Source>();
   const add = async (path: string, named: boolean): Promise<void> => {
     const info = await stat(path).catch((error: unknown) => {
-      if (named) throw new InputError(`${path}: ${whyUnreadable(error)}`);
+      if (named) throw new InputError(`${path}: ${fileProblem(error)}`);
     });
     if (info?.isDirectory() && named) {
       for (const file of await filesUnder(path)) await add(file, false);
     } else if (info && (named || info.isFile())) {
       const identity = info.isFile() ? await realpath(path) : path;
       const size = info.isFile() ? info.size : null;
-      if (!found.has(identity)) found.set(identity, { name: path, size, open: () => createReadStream(path) });
+      if (!found.has(identity))
+        found.set(identity, {
+          name: path,
+          size,
+          open: () => createReadStream(path, { highWaterMark: 1 << 18 }),
+        });
     }
   };
   for (const path of paths) {
@@ -43,7 +48,7 @@ async function filesUnder(root: string): Promise<string[]> {
   const folders = [root];
   for (const folder of folders) {
     const entries = await opendir(folder).catch((error: unknown) => {
-      throw new InputError(`${folder}: ${whyUnreadable(error)}`);
+      throw new InputError(`${folder}: ${fileProblem(error)}`);
     });
     for await (const entry of entries) {
       if (!entry.name.startsWith('.')) (entry.isDirectory() ? folders : files).push(join(folder, entry.name));
@@ -55,10 +60,4 @@ async function filesUnder(root: string): Promise<string[]> {
     }
   }
   return files.sort(byName.compare);
-}
-
-export function whyUnreadable(error: unknown): string {
-  const code = codeOf(error);
-  if (code === 'ENOENT' || code === 'ENOTDIR') return 'no such file or folder';
-  return code === 'EACCES' ? 'permission denied' : messageOf(error);
 }

@@ -1,6 +1,6 @@
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { getEncoding } from 'encoding-sniffer/sniffer';
+import { DecodeStream } from 'encoding-sniffer';
 import { bytes, number } from '../text/format.ts';
 import { limits, Refusal } from './limits.ts';
 
@@ -10,7 +10,7 @@ type Bytes = AsyncIterable<Uint8Array>;
 async function peek(stream: Bytes): Promise<[Buffer, Bytes]> {
   const rest = stream[Symbol.asyncIterator]();
   let head = Buffer.alloc(0);
-  while (head.length < 4) {
+  while (head.length < 2) {
     const next = await rest.next();
     if (next.done) break;
     head = Buffer.concat([head, next.value]);
@@ -33,9 +33,9 @@ async function* unpack(packed: Bytes): Bytes {
   for await (const chunk of pipeline(packed, gunzip, () => undefined) as Bytes) {
     size += chunk.length;
     if (size > limits.unpackedBytes)
-      throw new Refusal(`unpacks to more than the limit of ${bytes(limits.unpackedBytes)}`);
+      throw new Refusal(`it unpacks to more than the limit of ${bytes(limits.unpackedBytes)}`);
     if (size > 2e6 && size > gunzip.bytesWritten * limits.packRatio) {
-      throw new Refusal(`unpacks to more than the limit of ${number(limits.packRatio)} times its size`);
+      throw new Refusal(`it unpacks to more than the limit of ${number(limits.packRatio)} times its size`);
     }
     yield chunk;
   }
@@ -44,14 +44,13 @@ async function* unpack(packed: Bytes): Bytes {
 /** A file's text, unpacked if it is gzip, in pieces that end anywhere. */
 export async function* textOf(stream: Bytes): AsyncIterable<string> {
   const [magic, raw] = await peek(stream);
-  const [head, plain] = await peek(magic[0] === 0x1f && magic[1] === 0x8b ? unpack(raw) : raw);
-  const decoder = new TextDecoder(getEncoding(head, { transportLayerEncodingLabel: 'utf-8' }));
+  const plain = magic[0] === 0x1f && magic[1] === 0x8b ? unpack(raw) : raw;
+  const decoder = new DecodeStream({ transportLayerEncodingLabel: 'utf-8', maxBytes: 3 });
   let first = true;
-  for await (const chunk of plain) {
-    const text = decoder.decode(chunk, { stream: true });
+  for await (const text of pipeline(plain, decoder, () => undefined) as AsyncIterable<string>) {
     if (first && isBinary(text.slice(0, 4096))) {
       throw new Refusal(
-        'is binary. Unpack an archive first, export a journal with journalctl, and save text as UTF-8',
+        'it is binary. Unpack an archive first, export a journal with journalctl, and save text as UTF-8',
       );
     }
     first = false;

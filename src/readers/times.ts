@@ -3,8 +3,25 @@ const day = 86_400_000;
 const stampPattern =
   /^(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d):(\d\d):(\d\d)(?:[.,](\d{1,9}))?(?: ?(?:Z|([+-])(\d\d):?(\d\d)))?/;
 
+/** The last minute seen. A log's next line is nearly always in it, and then only its seconds need reading. */
+let known = { minute: '', zone: '', at: 0 };
+const secondsPart = /[0-5]\d\.\d{3,9}/y;
+
 /** ISO 8601 as logs vary it, or epoch seconds. A time without a zone is taken as UTC. */
 export function parseTime(text: string): number | null {
+  secondsPart.lastIndex = 17;
+  if (!secondsPart.test(text)) return parseWhole(text);
+  const [minute, zone] = [text.slice(0, 17), text.slice(secondsPart.lastIndex)];
+  if (minute !== known.minute || zone !== known.zone) {
+    const at = parseWhole(`${minute}00${zone}`);
+    if (at === null) return null;
+    known = { minute, zone, at };
+  }
+  const digit = (index: number): number => text.charCodeAt(index) - 48;
+  return known.at + digit(17) * 10_000 + digit(18) * 1000 + digit(20) * 100 + digit(21) * 10 + digit(22);
+}
+
+function parseWhole(text: string): number | null {
   const found = stampPattern.exec(text);
   if (!found)
     return /^\d{10}(?:\.\d+)?$|^\d\.\d+e\+?0?9$/.test(text) ? Math.floor(Number(text) * 1000) : null;
@@ -42,6 +59,7 @@ const unitMs: Record<string, number> = {
 
 /** Go's durations (`893µs`, `11m54.6s`) and kubectl's ages (`2d3h`), in milliseconds. Anything else is null. */
 export function parseGoDuration(text: string): number | null {
+  if (/^\d+\.\d+ms$/.test(text)) return parseFloat(text);
   const part = /(\d+(?:\.\d+)?)(ns|[uµμm]s|[smhdy])/y;
   let total = 0;
   do {
@@ -49,5 +67,5 @@ export function parseGoDuration(text: string): number | null {
     if (!found) return null;
     total += Number(found[1]) * (unitMs[found[2] ?? ''] ?? 0);
   } while (part.lastIndex < text.length);
-  return total;
+  return Math.round(total * 1e6) / 1e6;
 }

@@ -5,6 +5,7 @@ import type { Benchmark, Row } from './benchmark.ts';
 /** Each is NAME.ts in this folder. They run one after another, since each wants a quiet machine. */
 // prettier-ignore
 const benchmarks: string[] = [
+  'analyze',
 ];
 
 const asked = process.argv.slice(2);

@@ -21,8 +21,9 @@ const other: EtcdEvent = { type: 'other' };
 const stats: EtcdEvent = { type: 'stats' };
 
 // Other programs log with zap too, so a line is etcd's by the source file that it names.
-const etcdCaller =
-  /"caller":"(?:etcdserver|traceutil|v3rpc|wal|mvcc|rafthttp|raft|etcdmain|embed|membership|backend|snap|txn|etcdhttp|v3compactor|fileutil|netutil|auth|lease|flags|osutil|api|storage|schema|apply|read|version|v3@v3\.[\w.-]+)\/(?!retry_interceptor)/y;
+const caller = String.raw`"caller":"(?:etcdserver|traceutil|v3rpc|wal|mvcc|rafthttp|raft|etcdmain|embed|membership|backend|snap|txn|etcdhttp|v3compactor|fileutil|netutil|osutil|v3@v3\.[\w.-]+)/(?!retry_interceptor)`;
+const usualHead = new RegExp(String.raw`^\{"level":"\w+","ts":"([^"]+)",${caller}[^"]*","msg":"`);
+const etcdMark = new RegExp(`${caller}|"logger":"raft"|"local-member-id":`);
 const textHead =
   /^(?:(\d{4}-\d\d-\d\d [\d:.]{15}) [A-Z] \| (?:etcd|raft|wal|mvcc|embed|pkg\/|auth|compactor|snap|lease)|raft(\d{4}\/\d\d\/\d\d [\d:]{8}) [A-Z]+: )/;
 // Under systemd the text format has no head, and people paste fragments: these words are etcd's alone.
@@ -39,29 +40,39 @@ export function parseEtcdLine(line: string, unit: string | null): EtcdLine | nul
 }
 
 function parseJson(line: string): EtcdLine | null {
+  const head = usualHead.exec(line);
+  if (head) return { at: parseTime(head[1] ?? ''), event: jsonEvent(line, head[0].length) };
   // Python and log shippers put spaces back in.
-  const text = line.startsWith('{"level":"')
-    ? line
-    : line.replace(/(?<!\\)": /g, '":').replaceAll(', "', ',"');
-  const caller = text.indexOf('"caller":"');
-  etcdCaller.lastIndex = Math.max(caller, 0);
-  const known =
-    etcdCaller.test(text) || text.includes('"logger":"raft"') || text.includes('"local-member-id":');
-  if (!known && !headless.test(text.slice(0, 4000))) return null;
-  const message = text.indexOf('"msg":"', Math.max(caller, 0));
+  const text = line.replace(/(?<!\\)": /g, '":').replaceAll(', "', ',"');
+  if (!etcdMark.test(text) && !headless.test(text.slice(0, 4000))) return null;
+  const message = text.indexOf('"msg":"');
   return { at: parseTime(field(text, '"ts":') ?? ''), event: jsonEvent(text, message < 0 ? 0 : message + 7) };
+}
+
+const usualSlow = /apply request took too long","took":"([^"]+)","expected-duration":"[^"]*",/y;
+const rangeTrace =
+  /trace\[\d+\] range","detail":"(?:[^"\\]|\\.)*","duration":"?([^",]+)"?,(?:.*?linearized reading' +\(duration: ([^()]+)\))?/y;
+const aboutRequest = /trace\[|request stats/y;
+
+function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
+  pattern.lastIndex = index;
+  return pattern.exec(text);
 }
 
 /** The three messages that fill a troubled log are told by their first letters, without a search. */
 function jsonEvent(text: string, message: number): EtcdEvent {
-  if (text.startsWith('apply request took too long', message)) return slow(text, message);
-  if (text.startsWith('trace[', message)) return trace(text, message);
-  return text.startsWith('request stats', message) ? stats : eventOf(text, message);
+  const slow = matchAt(usualSlow, text, message);
+  if (slow) return { type: 'slow', ms: millis(slow[1]), request: describeRequest(text, usualSlow.lastIndex) };
+  const trace = matchAt(rangeTrace, text, message);
+  const ms = trace && text.endsWith('}') ? millis(trace[1]) : null;
+  if (ms !== null) return { type: 'trace', ms, raftMs: millis(trace?.[2]) ?? 0 };
+  aboutRequest.lastIndex = message;
+  return aboutRequest.test(text) ? stats : eventOf(text, message);
 }
 
 /** A JSON value without escapes. Null unless its end is there: `12m` may have been `12ms`. */
-function field(text: string, key: string, from = 0): string | null {
-  const found = text.indexOf(key, from);
+function field(text: string, key: string): string | null {
+  const found = text.indexOf(key);
   if (found < 0) return null;
   const start = found + key.length;
   if (text[start] !== '"') return /^[\d.e+-]+(?=[,}])/.exec(text.slice(start, start + 40))?.[0] ?? null;
@@ -75,23 +86,9 @@ function millis(value: string | null | undefined): number | null {
   return parseGoDuration(value) ?? (Number(value) >= 0 ? Number(value) * 1000 : null);
 }
 
-function slow(text: string, from: number): EtcdEvent {
+function slowRequestIn(text: string): EtcdEvent {
   const took = field(text, '"took":') ?? /too ?long ?\(([^()\s]+)\)/.exec(text)?.[1];
-  return {
-    type: 'slow',
-    ms: millis(took),
-    request: describeRequest(text, text.startsWith('{') ? Math.max(0, text.indexOf('"prefix":')) : from),
-  };
-}
-
-const raftStep = /before linearized reading' +\(duration: ([^()\s]+)\)/g;
-
-function trace(text: string, from: number): EtcdEvent {
-  const isRange = text.startsWith('] range"', text.indexOf(']', from));
-  const ms = isRange && text.endsWith('}') ? millis(field(text, '"duration":', from)) : null;
-  if (ms === null) return stats;
-  raftStep.lastIndex = from;
-  return { type: 'trace', ms, raftMs: millis(raftStep.exec(text)?.[1]) ?? 0 };
+  return { type: 'slow', ms: millis(took), request: describeRequest(text, 0) };
 }
 
 // A space is optional wherever a word wrap may have eaten it.
@@ -130,7 +127,7 @@ const anyEvent =
 function eventOf(text: string, from: number): EtcdEvent {
   anyEvent.lastIndex = from;
   if (!anyEvent.test(text)) return other;
-  if (slowRequest.test(text)) return slow(text, 0);
+  if (slowRequest.test(text)) return slowRequestIn(text);
   if (text.includes('alarm disarmed')) return { type: 'disarmed' };
   for (const [warning, message, amount] of warnings) {
     if (!message.test(text)) continue;

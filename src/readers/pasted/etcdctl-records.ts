@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseJson } from '../json.ts';
 import { parseGoDuration } from '../times.ts';
 
 /** What etcdctl printed about one member, in any format. Absent is unknown. */
@@ -148,12 +149,7 @@ const memberList = z.object({ header: z.object({}), members: z.array(scalars) })
 /** `-w json` of any of the three commands, also after jq. It leaves out what is zero or false. */
 export function fromJson(text: string): MemberRecord[] {
   if (!/"(?:Endpoint|peerURLs|health)"/.test(text)) return [];
-  let json: unknown;
-  try {
-    json = JSON.parse(text.replace(/("(?:member_id|leader|ID)": ?)([\d.e+]+)/g, '$1"$2"'));
-  } catch {
-    return [];
-  }
+  const json = parseJson(text.replace(/("(?:member_id|leader|ID)": ?)([\d.e+]+)/g, '$1"$2"'));
   const members = memberList.safeParse(json).data?.members;
   const listed = members?.map((cells) => ({
     ...cells,

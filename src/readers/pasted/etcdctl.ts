@@ -70,16 +70,14 @@ export const etcdctlReader: Reader = {
         return entries.all().map(({ sighting }) => sighting);
       },
       finish: ({ now, subjects }) =>
-        entries
-          .all()
-          .flatMap((entry) =>
-            observe(entry, {
-              subject: subjects.member(entry.sighting),
-              from: now,
-              to: now,
-              source: entry.source,
-            }),
-          ),
+        entries.all().flatMap((entry) =>
+          observe(entry, {
+            subject: subjects.member(entry.sighting),
+            from: now,
+            to: now,
+            source: entry.source,
+          }),
+        ),
     };
   },
 };

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Observation, Value } from '../../observations/observation.ts';
 import { readIperfJson } from '../iperf.ts';
+import { parseJson } from '../json.ts';
 import { readPing } from '../ping.ts';
 import { cite, type Block, type Line, type Note, type Reader, type Sighting } from '../reader.ts';
 import { Latest } from './latest.ts';
@@ -118,7 +119,7 @@ export const networkReader: Reader = {
         return readPingLine(text, line) ? 'ping' : readIperfLine(text, line) ? 'iperf3' : undefined;
       },
       json: (text, line) => {
-        const json = text.includes('"sum_received"') ? parsed(text) : null;
+        const json = text.includes('"sum_received"') ? parseJson(text) : null;
         const { connected: [ends] = [], test_start: start } = iperfStart.safeParse(json).data?.start ?? {};
         const result = readIperfJson(json);
         if (!ends || 'error' in result) return undefined;
@@ -162,14 +163,6 @@ export const networkReader: Reader = {
     };
   },
 };
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return null;
-  }
-}
 
 /** ping does not print where it ran, and iperf3 does. If only one host tested the same target, the ping is said to be its own. */
 function placePings(tests: Test[], notes: Note[]): void {

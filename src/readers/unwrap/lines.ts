@@ -52,10 +52,16 @@ export class Unwrapper {
       );
       return;
     }
-    const raw = this.#undecorate(text);
+    const plain = text.includes('\x1b') ? stripVTControlCharacters(text) : text;
+    const { length } = plain;
+    const raw = this.#unquote(plain);
     const line = unwrap(raw, this.#clock);
-    this.#longest = Math.max(this.#longest, raw.length);
-    if (this.#held && this.#join(this.#held, raw, line)) return;
+    this.#longest = Math.max(this.#longest, length);
+    if (this.#held && this.#join(this.#held, raw, line)) {
+      this.#held.pieces++;
+      this.#held.lastLength = length;
+      return;
+    }
     this.#release(false);
     if (logHead.test(line.text) || !this.#transcript.follow(line.text.trimEnd()))
       this.#held = {
@@ -63,8 +69,8 @@ export class Unwrapper {
         raw,
         number: this.#number,
         pieces: 1,
-        firstLength: raw.length,
-        lastLength: raw.length,
+        firstLength: length,
+        lastLength: length,
       };
   }
 
@@ -73,8 +79,7 @@ export class Unwrapper {
     this.#release(cut);
   }
 
-  #undecorate(text: string): string {
-    const plain = text.includes('\x1b') ? stripVTControlCharacters(text) : text;
+  #unquote(plain: string): string {
     const unquoted = plain.replace(/^\ufeff?(?:> ?){0,8}/, '').replaceAll('\u00a0', ' ');
     // In YAML that is not itself commented out, `# ` begins a real comment.
     if (unquoted.startsWith('apiVersion:')) this.#inYaml = true;
@@ -92,15 +97,13 @@ export class Unwrapper {
       held.raw += raw;
       held.line = unwrap(held.raw, this.#clock);
     } else return false;
-    held.pieces++;
-    held.lastLength = raw.length;
     return true;
   }
 
   /** Whether `next`, which begins no record of its own, is the rest of a log record that was wrapped hard. */
   #wasWrapped({ line, pieces, firstLength, lastLength }: Held, next: string): boolean {
     if (firstLength < narrowest || firstLength > widest || pieces > 200 || next.length > widest) return false;
-    if (next === '' || /^(?:\s\s|\t|```|\$ |\[?[\w.-]+@[\w.-]+[: ]|== |\{"log":)/.test(next)) return false;
+    if (next === '' || /^(?:\s{3}|\t|```|\$ |\[?[\w.-]+@[\w.-]+[: ]|== |\{"log":)/.test(next)) return false;
     const filled = lastLength === this.#longest && lastLength === firstLength;
     if (/^\{"(?:level|ts|log)":/.test(line.text))
       return !/["\d\]]\}\s*$/.test(line.text) && (filled || !line.text.endsWith('>'));

@@ -1,3 +1,4 @@
+import { parseJson } from '../json.ts';
 import { clockMs, parseTime, placeInYear } from '../times.ts';
 import { monthOf } from './months.ts';
 
@@ -84,7 +85,7 @@ const wrappers: Wrapper[] = [
   {
     // Anything else before a log record: stern, docker compose, pdsh, a CI job's name.
     prefix: new RegExp(
-      String.raw`^([^\s"{'][^"{']{0,200}?)(?<![\w=])(?=${goLogHead}|\d{4}-\d\d-\d\dT[\d:]{8}\.\d{6,9}Z )(?<!\bstd(?:err|out): )`,
+      String.raw`^([^\s"{'][^"{']{0,200}?)(?<![\w=])(?=${goLogHead}|\{"(?:log|__CURSOR|__REALTIME_TIMESTAMP)":|\d{4}-\d\d-\d\dT[\d:]{8}\.\d{6,9}Z |${iso} std(?:out|err) )(?<!\bstd(?:err|out): )`,
     ),
     take: ([, prefix = ''], line) =>
       (line.unit ??= /\betcd[\w.-]+/.exec(prefix)?.[0] ?? /[a-z][\w.-]*/i.exec(prefix)?.[0] ?? null),
@@ -114,12 +115,8 @@ function takePrefix(line: Unwrapped, clock: number): boolean {
 /** docker's json-file and `journalctl -o json`. */
 function openEnvelope(line: Unwrapped): boolean {
   if (!/^\{ ?"log":|"__REALTIME_TIMESTAMP"/.test(line.text)) return false;
-  let fields: Record<string, unknown>;
-  try {
-    fields = JSON.parse(line.text) as Record<string, unknown>;
-  } catch {
-    return false;
-  }
+  const fields = parseJson(line.text) as Record<string, unknown> | undefined;
+  if (!fields) return false;
   const text = (key: string): string | null => (typeof fields[key] === 'string' ? fields[key] : null);
   const log = text('log');
   line.partial = log !== null && !log.endsWith('\n') && log.length >= 16_384;

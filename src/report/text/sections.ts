@@ -1,7 +1,10 @@
+import { provisioningSummaries } from '../../diagnosis/provisioning/facts.ts';
 import type { ClusterReport } from '../../diagnosis/report.ts';
 import { databaseNotes, databaseTable } from '../tables/database.ts';
+import { inputsTable } from '../tables/inputs.ts';
 import { mastersTable, memoryTable, problems, quorumSentence } from '../tables/masters.ts';
 import { networkTable } from '../tables/network.ts';
+import { pendingTable, slowestTasksTable } from '../tables/provisioning.ts';
 import { requestNotes, requestsTable } from '../tables/requests.ts';
 import { restartsTable } from '../tables/restarts.ts';
 import type { SideBySide } from '../tables/side-by-side.ts';
@@ -21,6 +24,12 @@ export const sections: ((cluster: ClusterReport) => string[])[] = [
   (cluster) => section('Restarts', inThrees(restartsTable(cluster))),
   (cluster) => section('Memory', inThrees(memoryTable(cluster))),
   nodesSection,
+  (cluster) =>
+    section('Provisioning', [
+      ...notes(provisioningSummaries(cluster.provisioning)),
+      ...table(pendingTable(cluster)),
+      ...table(slowestTasksTable(cluster)),
+    ]),
   gapsSection,
   inputsSection,
 ];
