@@ -25,7 +25,9 @@ function fail(error: unknown): void {
 }
 
 const program = new Command('planeprobe')
-  .description('Says why a Kubernetes control plane is slow, and what is ruled out. It never changes a cluster.')
+  .description(
+    'Says why a Kubernetes control plane is slow, and what is ruled out. It never changes a cluster.',
+  )
   .version(manifest.version)
   .enablePositionalOptions()
   .exitOverride();

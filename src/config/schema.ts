@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { thresholdTable } from '../diagnosis/thresholds.ts';
 import type { Thresholds } from '../diagnosis/thresholds.ts';
 import { distributionNames } from './distributions.ts';
-import { address, duration, endpoint, listen, port, remotePath, url } from './values.ts';
+import { address, duration, endpoints, listen, port, remotePath, url } from './values.ts';
 
 /** A file on the machine where planeprobe runs. `files.ts` lists these, to resolve and check them. */
 const file = z.string().min(1);
@@ -14,7 +14,7 @@ const schedule = z
   .refine(isSchedule, "expected a cron schedule with five or six fields, such as '*/15 * * * * *'");
 
 const etcd = z.strictObject({
-  endpoints: z.array(endpoint).min(1).max(16).describe('One is enough; list all to start while one is down'),
+  endpoints: endpoints.describe('One is enough; list all to start while one is down'),
   cacert: file.optional(),
   cert: file.optional(),
   key: file.optional(),

@@ -33,13 +33,24 @@ export const url = z
   });
 
 /** As etcdctl takes it: a URL, or just HOST:PORT. */
-export const endpoint = z
+const endpoint = z
   .string()
   .trim()
   .superRefine((text, context) => {
     const message = urlProblem(/^[^/]+:\d+$/.test(text) ? `http://${text}` : text);
     if (message) context.addIssue({ code: 'custom', message });
   });
+
+/** A list, or one string with commas as in ETCDCTL_ENDPOINTS. */
+export const endpoints = z
+  .union([z.array(z.string()), z.string()], 'expected a list of URLs')
+  .transform((given) =>
+    [given]
+      .flat()
+      .flatMap((text) => text.split(/[\s,;]+/))
+      .filter(Boolean),
+  )
+  .pipe(z.array(endpoint).min(1, 'expected at least one URL').max(16));
 
 export const port = z.int().min(1).max(65535);
 

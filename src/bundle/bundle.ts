@@ -1,0 +1,71 @@
+import writeFileAtomic from 'write-file-atomic';
+import { z } from 'zod';
+import type { DiagnosisInput } from '../diagnosis/input.ts';
+import { defaultThresholds } from '../diagnosis/thresholds.ts';
+import { InputError, fileProblem } from '../errors.ts';
+import { time } from '../observations/fields.ts';
+import { observationSchema } from '../observations/observation.ts';
+import { topologySchema } from '../topology/topology.ts';
+
+const format = 'planeprobe-bundle';
+const version = 1;
+
+const finding = z.object({
+  id: z.string(),
+  subject: z.string(),
+  area: z.enum(['control-plane', 'nodes', 'provisioning']),
+  severity: z.enum(['info', 'warning', 'critical']),
+  role: z.enum(['cause', 'suspected', 'symptom', 'incidental']),
+  summary: z.string(),
+  evidence: z.array(z.string()),
+  next: z.string(),
+  hosts: z.array(z.string()),
+  suspects: z.array(z.enum(['network', 'disk', 'cpu', 'memory', 'database', 'requests', 'apiserver'])),
+  related: z.array(z.object({ id: z.string(), subject: z.string() })),
+  since: z.iso.datetime(),
+  cleanRounds: z.number(),
+});
+
+const bundle = z.object({
+  topology: topologySchema.refine(
+    ({ members, hosts, apiServers }) => Math.max(members.length, hosts.length, apiServers.length) <= 100,
+    'more than 100 members, hosts or API servers',
+  ),
+  observations: z.array(observationSchema),
+  previous: z.array(finding),
+  now: time,
+  // A threshold that is newer than the bundle takes its default.
+  thresholds: z.record(z.string(), z.number()).transform((saved) => ({ ...defaultThresholds, ...saved })),
+});
+
+export function bundleText(input: DiagnosisInput): string {
+  return `${JSON.stringify({ format, version, ...input })}\n`;
+}
+
+export async function writeBundle(file: string, input: DiagnosisInput): Promise<void> {
+  await writeFileAtomic(file, bundleText(input)).catch((error: unknown) => {
+    throw new InputError(`cannot write ${file}: ${fileProblem(error)}`);
+  });
+}
+
+export function isBundle(json: unknown): boolean {
+  return z.object({ format: z.literal(format) }).safeParse(json).success;
+}
+
+/** `name` is the file's, for messages. */
+export function parseBundle(json: unknown, name: string): DiagnosisInput {
+  const saved = z.object({ version: z.int() }).safeParse(json).data?.version;
+  if (saved !== version) {
+    const why =
+      saved !== undefined && saved > version
+        ? 'from a newer planeprobe: upgrade to read it'
+        : 'with no known version';
+    throw new InputError(`${name}: a bundle ${why}`);
+  }
+  const { data, error } = bundle.safeParse(json);
+  if (data) return data;
+  const [issue] = error.issues;
+  throw new InputError(
+    `${name}: a damaged bundle, at ${issue?.path.join('.') ?? ''}: ${issue?.message ?? ''}`,
+  );
+}

@@ -1,0 +1,66 @@
+import type { Command } from 'commander';
+
+export interface TargetOptions {
+  config?: string;
+  cluster?: string;
+  endpoints?: string;
+  cacert?: string;
+  cert?: string;
+  key?: string;
+  user?: string;
+  password?: string;
+  kubeconfig?: string;
+  sshUser?: string;
+  sshKey?: string;
+  sshPort?: string;
+  sshKnownHosts?: string;
+  sshSudo?: boolean;
+  distribution?: string;
+  listen?: string;
+  schedule?: string;
+  dataDir?: string;
+}
+
+interface TargetFlag {
+  name: keyof TargetOptions;
+  flag: string;
+  value: string;
+  /** The same setting within a cluster of the config file. */
+  key: string;
+  help: string;
+  variable: string | undefined;
+}
+
+const rows: [name: keyof TargetOptions, value: string, key: string, help: string][] = [
+  ['cluster', '<name>', 'name', 'pick one cluster of the config, or name this one'],
+  ['endpoints', '<urls>', 'etcd.endpoints', "etcd's client URLs, with commas; one is enough"],
+  ['cacert', '<file>', 'etcd.cacert', "etcd's CA certificate"],
+  ['cert', '<file>', 'etcd.cert', 'client certificate for etcd'],
+  ['key', '<file>', 'etcd.key', 'its key'],
+  ['user', '<name[:password]>', 'etcd.user', 'etcd user'],
+  ['password', '<password>', 'etcd.password', 'its password; better set ETCDCTL_PASSWORD'],
+  ['kubeconfig', '<file>', 'kubernetes.kubeconfig', 'adds API servers and nodes'],
+  ['sshUser', '<name>', 'ssh.user', "adds the masters' network, memory, CPU and logs"],
+  ['sshKey', '<file>', 'ssh.key', 'default: the SSH agent'],
+  ['sshPort', '<port>', 'ssh.port', 'default: 22'],
+  ['sshKnownHosts', '<file>', 'ssh.knownHosts', 'default: ~/.ssh/known_hosts'],
+  ['sshSudo', '', 'ssh.sudo', 'use sudo -n for what needs root'],
+  ['distribution', '<name>', 'distribution', 'kubeadm, kubespray, rke2 or k3s'],
+];
+
+export const targetFlags: TargetFlag[] = rows.map(([name, value, key, help]) => ({
+  name,
+  flag: `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`,
+  value,
+  key,
+  help,
+  variable: key.startsWith('etcd.') ? `ETCDCTL_${name.toUpperCase()}` : undefined,
+}));
+
+/** The flags that name a cluster. */
+export function withTarget(command: Command): Command {
+  command.optionsGroup('Target (or ETCDCTL_* variables, or nothing on a master):');
+  command.option('--config <file>', 'YAML with a list of clusters');
+  for (const { flag, value, help } of targetFlags) command.option(`${flag} ${value}`.trim(), help);
+  return command.optionsGroup('Options:');
+}

@@ -1,0 +1,6 @@
+import type { ClusterConfig, HostConfig } from './schema.ts';
+
+/** What the config says about the host with this address. */
+export function hostSettings(config: ClusterConfig, address: string | null): HostConfig | undefined {
+  return config.hosts.find((host) => address !== null && [host.address, ...host.aliases].includes(address));
+}
