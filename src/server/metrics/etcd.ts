@@ -1,6 +1,6 @@
 import type { MemberFacts } from '../../diagnosis/facts.ts';
 import { each, oneOf, reported, seconds, timestamp } from './metric.ts';
-import type { Metric, Reading } from './metric.ts';
+import type { Metric, Reading, Sample } from './metric.ts';
 
 const memberStates: MemberFacts['state'][] = ['up', 'defragmenting', 'down', 'unknown'];
 
@@ -35,7 +35,7 @@ export const etcdMetrics: Metric[] = [
     r.members.map(({ name, id, subject, version }) => [{ member: name, id, subject, version: version ?? '' }, 1]),
   ),
   reported('etcd_alarm', '1 for each alarm that the member reports', ['member', 'alarm'], (r) =>
-    r.members.flatMap((m) => m.alarms.map((alarm) => [{ member: m.name, alarm }, 1])),
+    r.members.flatMap((m) => m.alarms.map((alarm): Sample => [{ member: m.name, alarm }, 1])),
   ),
   member('etcd_member_leader', 'Whether it is the leader', (m) => m.role && m.role === 'leader'),
   member('etcd_member_learner', 'Whether it is a learner', (m) => m.learner),
