@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { parseJson } from '../json.ts';
 import { clockMs, parseTime, placeInYear } from '../times.ts';
 import { monthOf } from './months.ts';
@@ -120,7 +121,7 @@ function openEnvelope(line: Unwrapped): boolean {
   const text = (key: string): string | null => (typeof fields[key] === 'string' ? fields[key] : null);
   const log = text('log');
   line.partial = log !== null && !log.endsWith('\n') && log.length >= 16_384;
-  line.text = log?.replace(/\r?\n$/, '') ?? text('MESSAGE') ?? '';
+  line.text = stripVTControlCharacters(log?.replace(/\r?\n$/, '') ?? text('MESSAGE') ?? '');
   line.at =
     parseTime(text('time') ?? '') ?? parseTime(text('__REALTIME_TIMESTAMP')?.replace(/\d{6}$/, '.$&') ?? '');
   line.host = text('_HOSTNAME') ?? line.host;
