@@ -108,7 +108,7 @@ const kubesprayRun = z.object({
   playbook: z.enum(['cluster', 'scale', 'upgrade', 'remove-node', 'reset', 'recover']).nullable(),
   checkMode: z.boolean(),
   stage: stage.nullable(),
-  /** This run initialised the first control plane node. */
+  /** This run tried `kubeadm init`. */
   firstInstall: z.boolean(),
   lastTask: task.nullable(),
   recap: z.array(z.object({ host: z.string(), changed: z.number(), failed: z.boolean() })),
@@ -124,7 +124,7 @@ const kubesprayRun = z.object({
 export type KubesprayRun = z.infer<typeof kubesprayRun>;
 
 export const provisioningKinds = {
-  /** Subject `cluster` when live, where only objects that are unsettled or own one are kept. Else a file's name. */
+  /** Live, only the objects that are not done, and those around them. For a file, the subject is its name. */
   'capi-objects': z.object({
     version: maybeText,
     /** A dump does not say when it was taken: after `to`, the newest time in it, and before this. */
@@ -134,7 +134,7 @@ export const provisioningKinds = {
     /** Unsettled objects beyond the limit. */
     omitted: z.number(),
   }),
-  /** Subject `events` or `controller log` when live. Else a file's name. */
+  /** From events or a controller's log. */
   'capi-errors': z.object({ errors: z.array(capiError) }),
   /** Subject: the file's name. `peer` is `baseline` for the log to compare with. */
   'kubespray-log': z.object({

@@ -51,10 +51,11 @@ function fromError(error: CapiError, limits: Thresholds): Draft[] {
     {
       id: 'capi-reconcile-failing',
       subject,
+      hosts: [],
       severity: lasting ? 'warning' : 'info',
       role: 'suspected',
       weight: 30,
-      summary: `${subject} failed to reconcile ${plural(count, 'time')} with the same error`,
+      summary: `${subject} failed to reconcile ${plural(count, 'time')} with the same error.`,
       evidence,
       next: 'Add the objects, to see what it holds up: `kubectl get clusters,machinedeployments,machinesets,machines -A -o yaml`.',
     },

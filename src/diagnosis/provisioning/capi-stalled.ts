@@ -64,6 +64,9 @@ export function stalledFinding(subject: string, halts: [Halt, ...Halt[]], object
       : layer;
   const [matter, next] = advice[cause];
   const proven = lead.state === 'stalled';
+  // With no counts or no status to go by, the input may simply have ended too early.
+  const uncounted =
+    layer === 'creation' && !lead.erring && (object.desired === null || lead.conditions.length === 0);
   const alike = halts.filter((halt) => halt.layer === layer);
   const others = halts.filter((halt) => halt !== lead).map((halt) => `${halt.object.name} (${halt.layer})`);
   const counts =
@@ -79,10 +82,11 @@ export function stalledFinding(subject: string, halts: [Halt, ...Halt[]], object
   return {
     id: 'capi-machine-stalled',
     subject,
+    hosts: [],
     severity: proven || lead.erring ? 'warning' : 'info',
-    role: !proven ? 'suspected' : lead.erring ? 'cause' : 'symptom',
+    role: !proven || uncounted ? 'suspected' : lead.erring ? 'cause' : 'symptom',
     weight: waiting ? 10 : lead.erring ? 70 : 50,
-    summary: `${subject} ${proven ? 'has been' : 'may have been'} stalled${when}: ${matter}${counts}`,
+    summary: `${subject} ${proven ? 'has been' : 'may have been'} stalled${when}: ${matter}${counts}.`,
     evidence: [
       ...haltEvidence(lead, objects),
       ...quoteConditions([[controlPlane, unhealthyConditions(controlPlane)]]),

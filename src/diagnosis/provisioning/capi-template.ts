@@ -34,18 +34,19 @@ function templateOf(words: string): string {
 }
 
 export function templateFinding(subject: string, words: string, evidence: string[]): Draft {
-  const base = {
+  const base: Omit<Draft, 'summary' | 'next'> = {
     id: 'capi-template-invalid',
     subject,
+    hosts: [],
     severity: 'warning',
     role: 'cause',
     weight: 90,
     evidence,
-  } as const;
+  };
   if (!isRefusal(words)) {
     return {
       ...base,
-      summary: `${subject} cannot create Machines: its ${absent.exec(words)?.[1] ?? 'template'} does not exist`,
+      summary: `${subject} cannot create Machines: its ${absent.exec(words)?.[1] ?? 'template'} does not exist.`,
       next: 'Create the template, or correct the kind and name in the reference to it.',
     };
   }
@@ -54,7 +55,7 @@ export function templateFinding(subject: string, words: string, evidence: string
   const emptied = /nodeRegistration in body should have at least 1 properties/.test(words);
   return {
     ...base,
-    summary: `${subject} cannot create Machines: the copy of ${template} is refused${fields.length > 0 ? ` at ${list(fields.slice(0, 3))}` : ''}`,
+    summary: `${subject} cannot create Machines: the copy of ${template} is refused${fields.length > 0 ? ` at ${list(fields.slice(0, 3))}` : ''}.`,
     next: emptied
       ? "Set any field of nodeRegistration, such as criSocket, or remove it: v1beta1's empty kubeletExtraArgs: {} converts to an empty nodeRegistration, which v1beta2 refuses."
       : `Correct ${fields.length > 0 ? 'that field' : 'what the message names'} in a copy of the template, and point the reference at the copy. Retrying will not help.`,

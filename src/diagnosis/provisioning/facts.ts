@@ -52,7 +52,7 @@ function kubesprayFacts({ run, file }: KubesprayLog, baseline: KubesprayLog | un
     ...(stage ? [`reached the stage ${stageName(stage)}`] : []),
     ...(run.lastTask ? [`shows ${plural(changed.length, 'changed task')}${compared}`] : []),
   ];
-  const summary = `The ${runName(run)} ${list(parts)}`;
+  const summary = `The ${runName(run)} ${list(parts)}.`;
   const hosts = verdict === 'unknown' ? null : recap.length;
   return {
     summary,
@@ -74,8 +74,10 @@ export function provisioningFacts(evidence: Evidence, limits: Thresholds): Provi
   const kubespray = kubesprayLogs(evidence).map((log) => kubesprayFacts(log, baseline));
   const taken = evidence.each('capi-objects').flatMap(({ value }) => value ?? []);
   const logs = evidence.each('capi-errors').flatMap(({ value }) => value ?? []);
-  const judged = kubespray.every(({ verdict }) => verdict !== 'unknown');
-  if (taken.length === 0 && logs.length === 0) {
+  const comparable = !baseline || baseline.run.verdict === 'succeeded';
+  const judged = comparable && kubespray.every(({ verdict }) => verdict !== 'unknown');
+  const unread = evidence.each('capi-objects').some(({ missing }) => missing);
+  if (unread || (taken.length === 0 && logs.length === 0)) {
     return kubespray.length === 0 ? null : { conclusive: judged, clusterApi: null, kubespray };
   }
 
@@ -108,11 +110,18 @@ export function provisioningFacts(evidence: Evidence, limits: Thresholds): Provi
   return {
     conclusive: judged && seen && !open,
     clusterApi: {
-      summary: `Cluster API: ${state}`,
+      summary: `Cluster API: ${state}.`,
       version: fullest?.version ?? null,
       machines: fullest?.machines ?? null,
       pending,
     },
     kubespray,
   };
+}
+
+/** What was read, in a sentence each. */
+export function provisioningSummaries(facts: ProvisioningFacts | null): string[] {
+  return [...(facts?.clusterApi ? [facts.clusterApi] : []), ...(facts?.kubespray ?? [])].map(
+    ({ summary }) => summary,
+  );
 }

@@ -64,7 +64,7 @@ function failed(log: KubesprayLog): Draft {
     return {
       ...base,
       role: 'symptom',
-      summary: `The ${runName(run)} failed on ${list(some(hosts, 3))}, in a task that this log does not show`,
+      summary: `The ${runName(run)} failed on ${list(some(hosts, 3))}, in a task that this log does not show.`,
       evidence: [recap, ...survived(log)],
       next: 'Give the whole log: the failed task comes before the recap.',
     };
@@ -79,7 +79,7 @@ function failed(log: KubesprayLog): Draft {
   return {
     ...base,
     role: 'cause',
-    summary: `The ${runName(run)} ${first.unreachable ? 'could not reach' : 'failed on'} ${list(some(alike, 3))}${first.task ? ` in "${first.task}"` : ''}`,
+    summary: `The ${runName(run)} ${first.unreachable ? 'could not reach' : 'failed on'} ${list(some(alike, 3))}${first.task ? ` in "${first.task}"` : ''}.`,
     evidence: [
       ...distinct.slice(0, 5).map(quote),
       recap,
@@ -96,9 +96,10 @@ function unfinished(log: KubesprayLog): Draft {
   return {
     id: 'kubespray-unfinished',
     subject: log.file,
+    hosts: [],
     severity: 'info',
     role: last ? 'suspected' : 'incidental',
-    summary: `The result of the ${runName(run)} is unknown: ${log.file} ends without a whole PLAY RECAP`,
+    summary: `The result of the ${runName(run)} is unknown: ${log.file} ends without a whole PLAY RECAP.`,
     evidence: [
       ...(run.lastTask?.task
         ? [cited(`The last task is "${run.lastTask.task}"`, run.lastTask.cite)]
@@ -129,7 +130,7 @@ function halfBuilt({ run, earlier }: KubesprayLog): Draft[] {
       role: sure && run.verdict === 'failed' ? 'cause' : 'suspected',
       weight: 90,
       hosts: [wait.host],
-      summary: `The cluster ${sure ? 'is' : 'may be'} half built: kubeadm has run, and a rerun waits for Ready nodes before it installs the CNI`,
+      summary: `The cluster ${sure ? 'is' : 'may be'} half built: kubeadm has run, and a rerun waits for Ready nodes before it installs the CNI.`,
       evidence: [
         quote(wait),
         wait.signature
@@ -155,9 +156,10 @@ function newChanges({ run, file }: KubesprayLog, baseline: KubesprayLog): Draft[
     {
       id: 'kubespray-new-changes',
       subject: file,
+      hosts: [],
       severity: whole ? 'warning' : 'info',
       role: whole ? 'symptom' : 'suspected',
-      summary: `The ${runName(run)} changed ${plural(fresh.length, 'task')} that the baseline did not, of ${run.changed.length} in all`,
+      summary: `The ${runName(run)} changed ${plural(fresh.length, 'task')} that the baseline did not, of ${run.changed.length} in all.`,
       evidence: [
         ...some(
           fresh.map(({ task, hosts, cite }) => cited(`"${task}" on ${plural(hosts, 'host')}`, cite)),

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import type { KubeAccess } from '../../access/access.ts';
 import { pageOf } from '../../access/http.ts';
-import { isControlPlane } from '../../diagnosis/provisioning/capi-objects.ts';
-import type { CapiError, CapiObject } from '../../observations/provisioning.ts';
+import type { CapiError, CapiRef } from '../../observations/provisioning.ts';
 import { CapiLog } from '../../readers/provisioning/capi-log.ts';
 import { readCapiEvent } from '../../readers/provisioning/capi-object.ts';
 import { linesOf } from '../../readers/unwrap/lines.ts';
@@ -18,7 +17,7 @@ const podsSchema = z.object({
 });
 
 /** The API server caches no events, so this is the one request that reaches etcd. */
-export async function warningEvents(kube: KubeAccess, about: CapiObject[]): Promise<CapiError[]> {
+export async function warningEvents(kube: KubeAccess, about: CapiRef[]): Promise<CapiError[]> {
   const namespaces = [...new Set(about.flatMap(({ namespace }) => namespace ?? []))].slice(
     0,
     limits.namespaces,
@@ -30,7 +29,15 @@ export async function warningEvents(kube: KubeAccess, about: CapiObject[]): Prom
   return (await Promise.all(pages)).flat().flatMap((event) => readCapiEvent(event, null) ?? []);
 }
 
-async function logsIn(kube: KubeAccess, namespace: string): Promise<CapiError[]> {
+/** Where clusterctl installs the controller that creates each kind's Machines. */
+export const controllerNamespaces: Record<string, string> = {
+  MachineDeployment: 'capi-system',
+  MachineSet: 'capi-system',
+  KubeadmControlPlane: 'capi-kubeadm-control-plane-system',
+};
+
+/** From the end of the log of the controllers in one namespace. */
+export async function controllerErrors(kube: KubeAccess, namespace: string): Promise<CapiError[]> {
   const pods = `/api/v1/namespaces/${namespace}/pods`;
   const { items } = await cached(kube, `${pods}?labelSelector=cluster.x-k8s.io%2Fprovider`, podsSchema);
   const running = items.filter(({ status }) => status.phase === 'Running').slice(0, limits.pods);
@@ -43,12 +50,4 @@ async function logsIn(kube: KubeAccess, namespace: string): Promise<CapiError[]>
     return log.errors();
   });
   return (await Promise.all(tails)).flat();
-}
-
-/** The end of the log of the controllers that create these objects' Machines, where clusterctl installs them. */
-export async function controllerErrors(kube: KubeAccess, owners: CapiObject[]): Promise<CapiError[]> {
-  const namespaces = new Set(
-    owners.map((owner) => (isControlPlane(owner) ? 'capi-kubeadm-control-plane-system' : 'capi-system')),
-  );
-  return (await Promise.all([...namespaces].map((namespace) => logsIn(kube, namespace)))).flat();
 }

@@ -1,6 +1,6 @@
 import type { KubeAccess } from '../../access/access.ts';
 import { AccessError } from '../../access/failure.ts';
-import { CapiObjects, isControlPlane, wordsOf } from '../../diagnosis/provisioning/capi-objects.ts';
+import { CapiObjects, isControlPlane, refLabel, wordsOf } from '../../diagnosis/provisioning/capi-objects.ts';
 import { layers, providerOf, stopOf } from '../../diagnosis/provisioning/capi-stops.ts';
 import type { Stop } from '../../diagnosis/provisioning/capi-stops.ts';
 import { isRefusal } from '../../diagnosis/provisioning/capi-template.ts';
@@ -9,7 +9,7 @@ import type { CapiError, CapiObject } from '../../observations/provisioning.ts';
 import { countMachines } from '../../readers/provisioning/cluster-api.ts';
 import { measured, observe, unmeasured } from '../probe.ts';
 import type { Probe, ProbeContext } from '../probe.ts';
-import { controllerErrors, warningEvents } from './capi-errors.ts';
+import { controllerErrors, controllerNamespaces, warningEvents } from './capi-errors.ts';
 import { listObjects, Providers, servedVersions } from './provider-objects.ts';
 
 const group = 'cluster.x-k8s.io';
@@ -52,6 +52,27 @@ function around(stops: Stop[], objects: CapiObjects): CapiObject[] {
   return [...new Set([...owners, ...owners.flatMap(below)])];
 }
 
+/** What events and the controllers' logs say about these. Each source may fail without the others. */
+function reasons(kube: KubeAccess, stops: Stop[], slow: boolean): Promise<Observation[]> {
+  const named = stops.flatMap((stop) => [stop.object, providerOf(stop) ?? stop.object]);
+  const wanted = new Set(named.map(refLabel));
+  const ask = (subject: string, needed: boolean, read: () => Promise<CapiError[]>): Promise<Observation> =>
+    observe('capi-errors', { subject }, async () => ({
+      errors: (needed ? await read() : []).filter(({ object }) => object && wanted.has(refLabel(object))),
+    }));
+  const unexplained = stops.filter(
+    ({ layer, conditions }) => layer === 'creation' && !isRefusal(wordsOf(conditions)),
+  );
+  const logs = [...new Set(Object.values(controllerNamespaces))].map((namespace) =>
+    ask(
+      `the log in ${namespace}`,
+      unexplained.some(({ object }) => controllerNamespaces[object.kind] === namespace),
+      () => controllerErrors(kube, namespace),
+    ),
+  );
+  return Promise.all([ask('Cluster API events', !slow, () => warningEvents(kube, named)), ...logs]);
+}
+
 async function survey(kube: KubeAccess, version: string, { report }: ProbeContext): Promise<Observation[]> {
   const from = Date.now();
   const core = (
@@ -75,27 +96,19 @@ async function survey(kube: KubeAccess, version: string, { report }: ProbeContex
   const objects = new CapiObjects([...core, ...controlPlanes]);
   const stops = stopsOf(objects);
   const kept = stops.slice(0, limits.stops);
-  const lingering = kept.filter(({ since, waiting }) => !waiting && from - (since ?? 0) >= settleMs);
-  const refs = lingering.flatMap((stop) => providerOf(stop) ?? []).slice(0, limits.providerObjects);
-  const unexplained = lingering.filter(
-    ({ layer, conditions }) => layer === 'creation' && !isRefusal(wordsOf(conditions)),
+  // An owner whose newest Machine is under way has had no trouble creating it.
+  const busy = new Set(stops.map(({ object }) => objects.get(object.owner)));
+  const lingering = kept.filter(
+    ({ object, layer, since, waiting }) =>
+      !waiting &&
+      from - (since ?? 0) >= settleMs &&
+      !(layer === 'creation' && isControlPlane(object) && busy.has(object)),
   );
-  const errors = (subject: string, of: Stop[], read: typeof warningEvents): Promise<Observation> =>
-    observe('capi-errors', { subject }, async () => {
-      const found: CapiError[] = await read(
-        kube,
-        of.map(({ object }) => object),
-      );
-      const wanted = new Set(
-        [...of.map(({ object }) => object), ...refs].map(({ kind, name }) => `${kind}/${name}`),
-      );
-      return { errors: found.filter(({ object }) => object && wanted.has(`${object.kind}/${object.name}`)) };
-    });
+  const refs = lingering.flatMap((stop) => providerOf(stop) ?? []).slice(0, limits.providerObjects);
 
-  const [behind, ...said] = await Promise.all([
+  const [behind, said] = await Promise.all([
     gather(refs.map((ref) => providers.get(ref))),
-    errors('Cluster API events', report?.slow ? [] : lingering, warningEvents),
-    errors('Cluster API controller log', unexplained, controllerErrors),
+    reasons(kube, lingering, report?.slow === true),
   ]);
   const value = {
     version,

@@ -133,7 +133,9 @@ export class AnsibleRun {
   #heardOf(host: string): Failed[] {
     const failed = this.#hosts.get(host) ?? [];
     if (this.#hosts.size < limits.hosts) this.#hosts.set(host, failed);
-    this.#stage = advance(this.#stage, this.#play, this.#task?.task ?? '');
+    const task = this.#task?.task ?? '';
+    this.#stage = advance(this.#stage, this.#play, task);
+    this.#firstInstall ||= /Initialize first (?:control plane|master)/i.test(task);
     return failed;
   }
 
@@ -141,7 +143,6 @@ export class AnsibleRun {
     this.#heardOf(host);
     if (!changed || !this.#task) return;
     const { task } = this.#task;
-    this.#firstInstall ||= /Initialize first (?:control plane|master)/i.test(task);
     const known = this.#changed.get(task) ?? { ...this.#task, hosts: new Set<string>() };
     if (this.#changed.size < limits.tasks) this.#changed.set(task, known);
     if (known.hosts.size < limits.hosts) known.hosts.add(host);

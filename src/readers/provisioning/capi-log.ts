@@ -59,7 +59,12 @@ export class CapiLog {
   }
 
   errors(): CapiError[] {
-    return [...this.#groups.values()].map((error) => ({ ...error, ended: this.#hadEnded(error) }));
+    const all = [...this.#groups.values()];
+    // A line that was cut before it named its object adds nothing to one that was not.
+    const named = new Set(all.filter(({ object }) => object).map(({ message }) => shapeOf(message)));
+    return all
+      .filter(({ object, message }) => object ?? !named.has(shapeOf(message)))
+      .map((error) => ({ ...error, ended: this.#hadEnded(error) }));
   }
 
   #addEntry(line: Line, cite: string | null): boolean {

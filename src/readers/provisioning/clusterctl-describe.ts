@@ -14,7 +14,7 @@ const objectName =
   /^(!! DELETED !! )?(?:(\w+) - )?([A-Z]\w+)(?:\/| (?:([a-z\d-]+)\/))([a-z\d][\w.-]*)(?:, (?:v\S+)?)?(?=\s|$)/;
 const groupName = /^(\d+) Machines\.\.\./;
 const cells =
-  /^\s*(?:(\d+)\/(\d+)\s+)?(?:\d+\s+){0,3}(?:(\w+): )?(True|False|Unknown)\s+(?:(?:Error|Warning|Info)\s+)?(?:([A-Z]\w*(?: @ \S+)?)\s+)?((?:\d+[smhdy])+)(?:\s+(.*))?$/;
+  /^\s*(?:(\d+)\/(\d+)\s+)?(?:\d+\s+){0,4}(?:(\w+): )?(True|False|Unknown)\s+(?:(?:Error|Warning|Info)\s+)?(?:([A-Z]\w*(?: @ \S+)?)\s+)?((?:\d+[smhdy])+)(?:\s+(.*))?$/;
 
 interface Row {
   depth: number;
@@ -46,6 +46,7 @@ export class DescribeTree {
     const branches = /[├└]/.test(prefix);
     if (rest === '' || this.#rows.length >= maxRows) return prefix !== '';
     if (!branches && this.#rows.length > 0) return this.#continues(prefix, rest);
+    while ((this.#path.at(-1)?.depth ?? -1) >= prefix.length) this.#path.pop();
     const row = this.#rowOf(rest, cite, prefix.length);
     if (!row && !branches) return false;
     this.#close();
@@ -103,7 +104,6 @@ export class DescribeTree {
       { kind, namespace: namespace ?? root?.namespace ?? null, name: group ? example : name },
       cite,
     );
-    while ((this.#path.at(-1)?.depth ?? -1) >= depth) this.#path.pop();
     const parent = this.#path.at(-1)?.object;
     object.owner = parent ? { kind: parent.kind, namespace: parent.namespace, name: parent.name } : null;
     object.cluster = root?.name ?? name;

@@ -6,6 +6,8 @@ const maxOutput = 1000;
 
 const secretWord = String.raw`(?:passw(?:or)?d|passphrase|pwd|token|secret|credentials?|authorization|(?:api|access|private|certificate|client|encryption)[-_ ]?key)`;
 const value = String.raw`(?:\\?"[^"]*"?|'[^']*'?|\S+)`;
+// Go chains errors with colons: `failed to read secret: secrets "x" not found` assigns nothing.
+const goingOn = String.raw`(?<= (?:secret|token|credentials): )[a-z]+ ["a-z]`;
 
 const credentials: [RegExp, string][] = [
   [/-----BEGIN [^]*?(?:-----END [A-Z ]+-----|$)/g, hidden],
@@ -17,7 +19,7 @@ const credentials: [RegExp, string][] = [
   [new RegExp(String.raw`(--[\w-]{0,40}${secretWord}(?:-data)? +)${value}`, 'gi'), `$1${hidden}`],
   [
     new RegExp(
-      String.raw`(${secretWord}(?:[-_]?(?:data|key|id))?\\?["']? ?[=:] *)(?!\[redacted)${value}`,
+      String.raw`(${secretWord}(?:[-_]?(?:data|key|id))?\\?["']? ?[=:] *)(?!\[redacted|${goingOn})${value}`,
       'gi',
     ),
     `$1${hidden}`,

@@ -1,5 +1,5 @@
 import { databaseSection } from './database.ts';
-import { findingsSection, gapsSection, inputsSection, suspectsSection } from './findings.ts';
+import { findingsSection, gapsSection, suspectsSection } from './findings.ts';
 import { historySection, incidentsSection } from './history.ts';
 import { inputsSection } from './inputs.ts';
 import { mastersSection, memorySection, requestsSection, restartsSection } from './masters.ts';

@@ -9,7 +9,7 @@ import { requestNotes, requestsTable } from '../tables/requests.ts';
 import { restartsTable } from '../tables/restarts.ts';
 import type { SideBySide } from '../tables/side-by-side.ts';
 import type { Cell } from '../tables/table.ts';
-import { findingsSection, gapsSection, inputsSection, suspectsSection } from './findings.ts';
+import { findingsSection, gapsSection, suspectsSection } from './findings.ts';
 import { nodesSection } from './nodes.ts';
 import { section, table, wrap } from './terminal.ts';
 
@@ -33,6 +33,14 @@ export const sections: ((cluster: ClusterReport) => string[])[] = [
   gapsSection,
   inputsSection,
 ];
+
+function inputsSection(cluster: ClusterReport): string[] {
+  const inputs = inputsTable(cluster);
+  return section('Files', [
+    ...table(inputs),
+    ...inputs.notes.flatMap((note) => wrap(note, { indent: 2, label: '- ' })),
+  ]);
+}
 
 function mastersSection(cluster: ClusterReport): string[] {
   const lines = inThrees(mastersTable(cluster));
