@@ -1,13 +1,5 @@
-import type {
-  ClusterReport,
-  InputUse,
-  Role,
-  Severity,
-  Status,
-  Suspect,
-  SuspectId,
-} from '../diagnosis/report.ts';
-import { duration, iso, list, number, plural } from '../text/format.ts';
+import type { ClusterReport, Role, Severity, Status, Suspect, SuspectId } from '../diagnosis/report.ts';
+import { duration, iso } from '../text/format.ts';
 
 // The wording that the terminal and the page share.
 
@@ -61,11 +53,6 @@ export function basis(cluster: ClusterReport): string {
   if (cluster.origin === 'files') return 'From files, not from a live cluster';
   const window = cluster.windowSeconds ? `, over ${duration(cluster.windowSeconds * 1000)}` : '';
   return `Observed ${timestamp(cluster.observedAt)}${window}`;
-}
-
-export function inputUse({ takenFor, lines, linesUsed }: InputUse): string {
-  if (takenFor.length === 0) return 'not understood';
-  return `read as ${list(takenFor)}, ${number(linesUsed)} of ${plural(lines, 'line')} used`;
 }
 
 /** Files say nothing of how long ago that was, so they get the time itself. */

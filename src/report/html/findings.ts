@@ -1,16 +1,8 @@
-import type { ClusterReport, Finding, Gap, InputUse, Suspect } from '../../diagnosis/report.ts';
+import type { ClusterReport, Finding, Gap, Suspect } from '../../diagnosis/report.ts';
 import { list } from '../../text/format.ts';
 import { leadFinding } from '../glance.ts';
 import { titleOf } from '../playbooks.ts';
-import {
-  inputUse,
-  roleWords,
-  suspectsInOrder,
-  suspectStates,
-  suspectWords,
-  toneWords,
-  when,
-} from '../words.ts';
+import { roleWords, suspectsInOrder, suspectStates, suspectWords, toneWords, when } from '../words.ts';
 import { html } from './html.ts';
 import type { Html } from './html.ts';
 import { anchor } from './links.ts';
@@ -89,21 +81,6 @@ export function gapsSection({ notMeasured }: ClusterReport): Section | undefined
     id: 'gaps',
     title: 'Not measured',
     body: html`<dl class="entries">${notMeasured.map(gap)}</dl>`,
-    wide: true,
-  };
-}
-
-export function inputsSection({ inputs = [] }: ClusterReport): Section | undefined {
-  if (inputs.length === 0) return undefined;
-  const input = (it: InputUse): Html =>
-    html`<div>
-      <dt>${it.file}</dt>
-      <dd>${inputUse(it)}${it.notes.map((text) => note(text))}</dd>
-    </div>`;
-  return {
-    id: 'files',
-    title: 'Files',
-    body: html`<dl class="entries">${inputs.map(input)}</dl>`,
     wide: true,
   };
 }

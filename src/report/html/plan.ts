@@ -36,7 +36,7 @@ export function planSection(cluster: ClusterReport, { plan }: Context): Section 
   return { id: 'plan', title: 'Defrag plan', body: planBody(plan, false), wide: true };
 }
 
-/** An approval that is under way comes first, and its commands are the only ones shown. */
+/** An approval that is under way comes first, and its commands are the only ones shown, while they are safe. */
 export function planBody({ current, approved, problem }: PlanView, open: boolean): Part {
   const warning = problem !== null && notice('warning', prose(problem));
   if (!approved) return [warning, proposal(current, open)];
@@ -53,7 +53,7 @@ export function planBody({ current, approved, problem }: PlanView, open: boolean
   const blockers = current.blockers.map((blocker) =>
     notice('critical', ['Do not go on now: ', prose(blocker)]),
   );
-  return [warning, progress(approved), blockers, warnings(plan), steps(plan, open)];
+  return [warning, progress(approved), blockers.length > 0 ? blockers : [warnings(plan), steps(plan, open)]];
 }
 
 function proposal(plan: Plan, open: boolean): Part {
@@ -103,7 +103,10 @@ function approve({ id, cluster, options }: Plan): Html {
 function steps(plan: Plan, open: boolean): Html {
   const step = ({ kind, member, note: what, command: text }: Step): Html =>
     html`<li>
-      <p><strong>${kind}${member !== null && ` ${member}`}</strong> ${prose(what)}</p>
+      <p>
+        <strong>${kind}${member !== null && ` ${kind === 'move-leader' ? 'to ' : ''}${member}`}</strong>
+        ${prose(what)}
+      </p>
       ${command(text)}
     </li>`;
   return html`<details class="fold" id="steps" ${open && 'open'}>

@@ -11,7 +11,7 @@ export function restartsTable(cluster: ClusterReport): SideBySide {
     apiRow('API server restarts', (it) => known(it.restartsTotal, number)),
     apiRow('API server started', (it) => age(it.lastRestartAt ?? it.startedAt), 'apiserver-restarting'),
     apiRow(
-      'Its last exit',
+      'API server exit',
       (it) => (it.restartsTotal === 0 ? notApplicable : it.lastRestartReason),
       'apiserver-oom-killed',
     ),

@@ -1,6 +1,6 @@
 import type { ClusterReport, Finding } from '../../diagnosis/report.ts';
 import { list } from '../../text/format.ts';
-import { inputUse, roleWords, suspectsInOrder, suspectStates, suspectWords, toneWords } from '../words.ts';
+import { roleWords, suspectsInOrder, suspectStates, suspectWords, toneWords } from '../words.ts';
 import { section, wrap } from './terminal.ts';
 
 export function suspectsSection(cluster: ClusterReport): string[] {
@@ -56,12 +56,4 @@ export function gapsSection({ notMeasured }: ClusterReport): string[] {
     return wrap(`${source}${about}: ${detail}`, { indent: 2, label: '- ' });
   });
   return section('Not measured', lines);
-}
-
-export function inputsSection({ inputs = [] }: ClusterReport): string[] {
-  const lines = inputs.flatMap((input) => [
-    ...wrap(`${input.file}: ${inputUse(input)}`, { indent: 2, label: '- ' }),
-    ...input.notes.flatMap((note) => wrap(note, { indent })),
-  ]);
-  return section('Files', lines);
 }

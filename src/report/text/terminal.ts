@@ -1,6 +1,7 @@
 import { styleText } from 'node:util';
-import Grid from 'cli-table3';
-import wrapAnsi from 'wrap-ansi';
+import widthOf from 'fast-string-width';
+import { wrapAnsi } from 'fast-wrap-ansi';
+import align from 'text-table';
 import { printable } from '../../text/format.ts';
 import type { Cell, Table } from '../tables/table.ts';
 import type { Tone } from '../words.ts';
@@ -49,7 +50,8 @@ export function wrap(
 }
 
 function fold(text: string, columns: number): string[] {
-  return wrapAnsi(printable(text), columns, { hard: true }).split('\n');
+  const safe = printable(text);
+  return widthOf(safe) <= columns ? [safe] : wrapAnsi(safe, columns, { hard: true }).split('\n');
 }
 
 /** A titled block, or nothing if it has no lines. */
@@ -64,31 +66,24 @@ function plain(cell: Cell): { text: string; style?: Style } {
   return typeof cell === 'string' ? { text: cell } : { text: cell.text + signs[cell.tone], style: cell.tone };
 }
 
-const gap = 2;
-const borders =
-  'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle';
-const noBorders = Object.fromEntries(borders.split(' ').map((name) => [name, '']));
+const gap = '  ';
 
 /** Indented by two, within 80 columns: the widest columns wrap. Nothing if there are no rows. */
 export function table({ head, rows }: Table): string[] {
   if (rows.length === 0) return [];
   const cells = [head.map((text) => ({ text, style: 'dim' as const })), ...rows.map((row) => row.map(plain))];
-  const draw = (limit: number): string[] => {
-    const grid = new Grid({
-      chars: noBorders,
-      style: { border: [], 'padding-left': gap, 'padding-right': 0 },
-    });
-    for (const row of cells) {
-      grid.push(
-        row.map(({ text, style }) =>
-          fold(text, limit)
-            .map((line) => paint(style, line))
-            .join('\n'),
-        ),
-      );
-    }
-    const fits = grid.width <= width || limit === 1;
-    return fits ? grid.toString().split('\n') : draw(Math.floor(limit * 0.85));
-  };
-  return draw(width).map((line) => line.trimEnd());
+  const natural = head.map((_, column) =>
+    Math.max(...cells.map((row) => widthOf(printable(row[column]?.text ?? '')))),
+  );
+  const total = (limit: number): number =>
+    natural.reduce((sum, own) => sum + gap.length + Math.min(own, limit), 0);
+  let limit = width;
+  while (limit > 2 && total(limit) > width) limit -= 1;
+
+  const lines = cells.flatMap((row) => {
+    const folded = row.map(({ text, style }) => fold(text, limit).map((line) => line && paint(style, line)));
+    const height = Math.max(...folded.map((parts) => parts.length));
+    return Array.from({ length: height }, (_, line) => ['', ...folded.map((parts) => parts[line] ?? '')]);
+  });
+  return align(lines, { hsep: gap, stringLength: widthOf }).split('\n');
 }

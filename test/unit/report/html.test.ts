@@ -1,0 +1,151 @@
+import { describe, expect, test } from 'vitest';
+import { reportOf } from '../../../src/diagnosis/report.ts';
+import {
+  errorPage,
+  overviewPage,
+  planPage,
+  playbookPage,
+  recallPage,
+  reportPage,
+  startingPage,
+} from '../../../src/report/html/pages.ts';
+import { playbookIds } from '../../../src/report/playbooks.ts';
+import { renderReport } from '../../../src/report/render.ts';
+import { hour, id, now, writtenCluster } from '../../support/cluster.ts';
+import { historyView } from './history-view.ts';
+import { fragmented, incident, live, markup, planOf, tainted } from './samples.ts';
+
+const history = (range?: '24h' | '7d') =>
+  historyView(['etcd1', 'etcd2'], ['master-01', 'master-02'], now, range);
+const all = (page: string, pattern: RegExp) => [...page.matchAll(pattern)].map((match) => match[1]!);
+const words = (page: string) =>
+  page
+    .replace(/<(style|script)[^]*?<\/\1>/g, '')
+    .replace(/<[^>]*>/g, ' ')
+    .replace(/\s+/g, ' ');
+
+describe('text from a cluster stays text', () => {
+  const report = tainted(incident(), markup);
+  const view = tainted(history(), markup);
+  const plan = (state?: 'in-progress') => tainted(planOf(fragmented().report(), state), markup);
+  const nothing = { found: false, reason: 'not-kept', before: now, after: null } as const;
+
+  test.each<[string, () => string | Promise<string>]>([
+    ['report', () => reportPage(report, view, plan(), { ...live, historyProblem: markup })],
+    ['past', () => recallPage(markup, now, { found: true, report }, view, live)],
+    ['unrecorded past', () => recallPage(markup, now, nothing, null, live)],
+    ['overview', () => overviewPage([{ name: markup, report, stale: true }], 1000)],
+    ['start', () => startingPage(markup, live)],
+    ['plan', () => planPage({ ...plan('in-progress'), problem: markup }, live)],
+    ['error', () => errorPage(404, markup)],
+    ['file', () => renderReport(reportOf([report, report]), 'html')],
+  ])('on the %s page', async (_name, render) => {
+    const page = await render();
+    expect(page).toContain('&quot;&#39;&gt;&lt;img src=x');
+    expect(page).not.toMatch(/<img|<script>alert|"'>/);
+  });
+});
+
+describe('the report page', () => {
+  test.each([undefined, '24h', '7d'] as const)('has every section, and no hole in its text (%s)', (range) => {
+    const page = reportPage(incident(), history(range), planOf(incident()), live);
+    expect(all(page, /<section id="(\w+)"/g).join(' ')).toBe(
+      'verdict findings suspects masters database network requests restarts memory history incidents plan gaps',
+    );
+    expect(page.split('<main>')[1]!.split('</main>')[0]).not.toMatch(/NaN|Infinity|undefined|null|\[object/);
+  });
+
+  test('breaks a line where nothing was measured, and marks the events', () => {
+    const [chart] = reportPage(incident(), history(), null, live).split('<figure').slice(1);
+    expect(all(chart!, /class="line s0" d="([^"]*)"/g)[0]!.match(/M/g)).toHaveLength(2);
+    expect(all(chart!, /class="letter"[^>]*>(\w+)/g)).toEqual(['D', 'RE']);
+    expect(chart).toMatch(/class="incident warning"\s*>\s*<rect x="60.0%" width="15.0%"/);
+  });
+
+  test('says when its data is stale, in its title too', () => {
+    const page = (stale: boolean) =>
+      reportPage(writtenCluster().report(), null, null, { ...live, now: now + 2 * hour, stale });
+    expect(words(page(true))).toMatch(/Stale: prod .*Stale data\. The last round ended 2 hours ago/);
+    expect(words(page(false))).not.toContain('Stale');
+  });
+
+  test('offers no defrag for files', () => {
+    const report = fragmented().report();
+    expect(reportPage(report, null, planOf(report), live)).toContain('data-copy>');
+    expect(reportPage({ ...report, origin: 'files' }, null, planOf(report), live)).not.toContain(
+      'data-copy>',
+    );
+  });
+});
+
+test('the overview is worst first, and a stale or starting cluster is not well', () => {
+  const ok = writtenCluster().report();
+  const page = overviewPage(
+    [
+      { name: 'a-well', report: ok, stale: false },
+      { name: 'b-stale', report: ok, stale: true },
+      { name: 'c-starting', report: null, stale: false },
+      { name: 'd-slow', report: incident(), stale: false },
+    ],
+    15_000,
+  );
+  expect(all(page, /href="report\?cluster=([\w-]+)"/g)).toEqual([
+    'd-slow',
+    'b-stale',
+    'c-starting',
+    'a-well',
+  ]);
+  expect(page).toContain('<h1>1 warning, 2 unknown, 1 OK</h1>');
+});
+
+describe('the plan page', () => {
+  const report = fragmented().report();
+
+  test('gives each command, and the one that approves it', () => {
+    const plan = planOf(report);
+    const commands = all(planPage(plan, live), /<pre><code>([^<]*)/g).map((text) =>
+      text.replaceAll('&quot;', '"').replaceAll('&#39;', "'").replaceAll('&amp;', '&'),
+    );
+    expect(commands[0]).toContain(`planeprobe plan approve ${plan.current.id} `);
+    expect(commands.slice(1)).toEqual(plan.current.steps.map(({ command }) => command));
+  });
+
+  test('sets the prediction beside what happened', () => {
+    const page = words(planPage(planOf(report, 'in-progress'), live));
+    expect(page).toMatch(/etcd2 done .*110 MB 108 MB 2 s not measured etcd3 waiting 110 MB – 2 s –/);
+    expect(page).toContain('Approved by alice');
+    expect(page).not.toContain('plan approve');
+  });
+
+  test('gives no command while it is blocked, even if it was approved', () => {
+    const { current } = planOf(
+      fragmented().fail(['etcd-status', 'etcd-reads', 'etcd-metrics'], id(3), 'refused').report(),
+    );
+    for (const { approved } of [planOf(report), planOf(report, 'in-progress')]) {
+      const page = planPage({ current, approved, problem: null }, live);
+      expect(page).toContain('notice critical');
+      expect(page).not.toContain('data-copy>');
+    }
+  });
+});
+
+describe('the single file', () => {
+  test.each([1, 2])(
+    'with %i clusters links only to its own anchors, each of which exists once',
+    async (count) => {
+      const clusters = Array.from({ length: count }, (_, index) => ({ ...incident(), name: `c${index}` }));
+      const page = await renderReport(reportOf(clusters), 'html');
+      const anchors = all(page, / id="([^"]*)"/g).map((name) => `#${name}`);
+      const links = all(page, /(?:href|src)="([^"]*)"/g);
+      expect(links).toContain('#playbook-master-memory-low');
+      expect(links.filter((link) => !anchors.includes(link))).toEqual(['data:,']);
+      expect(new Set(anchors).size).toBe(anchors.length);
+      expect(page).not.toContain('fetch(');
+    },
+  );
+});
+
+test.each(playbookIds())('the page of %s links only to playbooks that are served', (name) => {
+  const links = all(playbookPage(name)!.split('<main>')[1]!, /href="(?!https:)([^"#]*)/g);
+  expect(links.filter((link) => !playbookIds().includes(link))).toEqual([]);
+});
