@@ -1,4 +1,5 @@
 import type { MemberFacts, ReadLatency } from './facts.ts';
+import { logShowsTrouble } from './files/course.ts';
 import type { Situation } from './rule.ts';
 
 /** etcd logs up to this many slow requests while it starts. */
@@ -16,7 +17,10 @@ export function readsAreSlow(round: ReadLatency | null | undefined, window: Read
   );
 }
 
-export function warnsOfSlowRequests({ round, window, limits, now }: Situation, member: MemberFacts): boolean {
+export function warnsOfSlowRequests(situation: Situation, member: MemberFacts): boolean {
+  const { round, window, limits, now, evidence } = situation;
+  if (evidence.value('etcd-log-course', member.id))
+    return logShowsTrouble(evidence, member.id, limits.slowRequests);
   const windowStart = now - ((window.windowSeconds ?? 0) + 10) * 1000;
   const starting = member.startedAt !== null && Date.parse(member.startedAt) > windowStart;
   const count = (member.slowRequests ?? 0) - (starting ? startUpSlowRequests : 0);
@@ -27,7 +31,12 @@ export function warnsOfSlowRequests({ round, window, limits, now }: Situation, m
 
 export function isMemberSlow(situation: Situation, member: MemberFacts): boolean {
   const latest = situation.round.members.find(({ id }) => id === member.id);
-  return readsAreSlow(latest?.reads, member.reads) || warnsOfSlowRequests(situation, member);
+  // etcd counts planeprobe's slow reads too. If it counted none, the time went on the way, as over a VPN.
+  const onTheWay =
+    member.slowRequests === 0 &&
+    !member.reads?.failed &&
+    (latest?.reads?.p50Ms ?? 0) < 5 * situation.limits.slowReadMs;
+  return (!onTheWay && readsAreSlow(latest?.reads, member.reads)) || warnsOfSlowRequests(situation, member);
 }
 
 /** Whether the control plane is slow now, and through which masters. */

@@ -1,0 +1,264 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { SuspectId } from '../../../src/diagnosis/report.ts';
+import { faults, fragment, type HostLab, type NodeLab, type Undo } from '../../lab/index.ts';
+import type { Dice } from './dice.ts';
+
+/** A finding that names the injected fault. */
+export interface Cause {
+  ids: string[];
+  /** Addresses, of which one must be its subject and all must be among its hosts. Empty for the whole cluster. */
+  hosts: string[];
+  suspect?: SuspectId;
+}
+
+export interface Injected {
+  what: string;
+  causes: Cause[];
+  undo?: Undo;
+}
+
+export interface Scenario {
+  name: string;
+  /** Whether `serve` has 30 s or 60 s to name it, or must name nothing. */
+  kind: 'outage' | 'statistical' | 'none';
+  kubelets?: true;
+  /** No writes beyond the API servers' own. */
+  idle?: true;
+  thresholds?: Record<string, number>;
+  /** Also true of this fault, so no error, but not the answer. */
+  alsoTrue?: string[];
+  prepare?: (lab: HostLab) => Promise<unknown>;
+  inject: (lab: NodeLab, dice: Dice) => Promise<Injected>;
+}
+
+const on = (id: string, host: { address: string }, suspect?: SuspectId): Cause => ({
+  ids: [id],
+  hosts: [host.address],
+  suspect,
+});
+const nothing = async () => ({ what: '', causes: [] });
+
+async function slowDisk(host: NodeLab['members'][number]['host'], dice: Dice): Promise<Injected> {
+  const iops = dice.between(5, 15);
+  return {
+    what: `${host.name}, ${iops} IOPS`,
+    causes: [on('etcd-slow-disk', host, 'disk')],
+    undo: await faults.slowDisk(host, iops),
+  };
+}
+
+async function pathLoss(lab: NodeLab, dice: Dice): Promise<Injected> {
+  const from = dice.pick(lab.members).host;
+  const to = dice.pick(lab.members.filter(({ host }) => host !== from)).host;
+  const percent = dice.between(3, 25);
+  return {
+    what: `${from.name} to ${to.name}, ${percent}%`,
+    causes: [{ ids: ['peer-network-loss'], hosts: [from.address, to.address], suspect: 'network' }],
+    undo: await faults.pathLoss(from, to, percent),
+  };
+}
+
+export const scenarios: Scenario[] = [
+  { name: 'healthy', kind: 'none', idle: true, inject: nothing },
+  { name: 'steady-load', kind: 'none', inject: nothing },
+  { name: 'fragmented', kind: 'none', prepare: (lab) => fragment(lab), inject: nothing },
+  {
+    name: 'recovered',
+    kind: 'none',
+    async inject(lab, dice) {
+      const { what, undo } = await slowDisk(dice.pick(lab.members).host, dice);
+      await sleep(20_000);
+      await undo!();
+      await sleep(120_000);
+      return { what: `${what}, two minutes ago`, causes: [] };
+    },
+  },
+  {
+    name: 'old-restarts',
+    kind: 'none',
+    kubelets: true,
+    // The hour after which a restart is history, scaled down to the time that the lab takes to recover.
+    thresholds: { restartRecentMinutes: 0.25 },
+    async prepare(lab) {
+      await Promise.all(
+        lab.kube.apiservers.slice(1).map((server) => faults.crashedApiServer(lab as NodeLab, server)),
+      );
+      await sleep(15_000);
+    },
+    inject: nothing,
+  },
+  { name: 'path-loss', kind: 'statistical', inject: pathLoss },
+  {
+    name: 'peer-port-loss',
+    kind: 'statistical',
+    async inject(lab, dice) {
+      const [{ host }, percent] = [dice.pick(lab.members), dice.between(8, 25)];
+      return {
+        what: `${host.name}, ${percent}%`,
+        causes: [on('peer-network-loss', host, 'network')],
+        undo: await faults.peerPortLoss(host, percent),
+      };
+    },
+  },
+  {
+    name: 'delay',
+    kind: 'statistical',
+    async inject(lab, dice) {
+      const [{ host }, ms] = [dice.pick(lab.members), dice.between(60, 200)];
+      return {
+        what: `${host.name}, ${ms} ms`,
+        causes: [on('peer-network-slow', host, 'network')],
+        undo: await faults.delay(lab, host, ms),
+      };
+    },
+  },
+  {
+    name: 'partition',
+    kind: 'outage',
+    async inject(lab, dice) {
+      const { host } = dice.pick(lab.members);
+      const cause: Cause = {
+        ids: ['peer-network-loss', 'etcd-member-isolated'],
+        hosts: [host.address],
+        suspect: 'network',
+      };
+      return { what: host.name, causes: [cause], undo: await faults.partition(lab, host, 'peers') };
+    },
+  },
+  {
+    name: 'slow-disk-follower',
+    kind: 'statistical',
+    inject: async (lab, dice) => slowDisk(dice.pick(await lab.followers()).host, dice),
+  },
+  {
+    name: 'slow-disk-leader',
+    kind: 'statistical',
+    inject: async (lab, dice) => slowDisk((await lab.leader()).host, dice),
+  },
+  {
+    name: 'cpu-starvation',
+    kind: 'statistical',
+    async inject(lab, dice) {
+      const [{ host }, percent] = [dice.pick(lab.members), dice.between(20, 40)];
+      return {
+        what: `${host.name}, ${percent}% of a core`,
+        causes: [on('master-cpu-starved', host, 'cpu')],
+        undo: await faults.starveCpu(host, percent),
+      };
+    },
+  },
+  {
+    name: 'large-lists',
+    kind: 'statistical',
+    async inject(lab, dice) {
+      const [server, clients] = [dice.pick(lab.kube.apiservers), dice.between(2, 4)];
+      const undo = await faults.largeLists(lab, server, { clients });
+      return {
+        what: `${server.host.name}, ${clients} clients of 60 MB`,
+        causes: [on('etcd-large-requests', server.host, 'requests')],
+        undo,
+      };
+    },
+  },
+  {
+    name: 'apiserver-oom',
+    kind: 'outage',
+    kubelets: true,
+    alsoTrue: ['etcd-large-requests', 'apiserver-down'],
+    async inject(lab, dice) {
+      // One that was killed in the run before would still be named.
+      const statuses = await Promise.all(lab.kube.apiservers.map(({ host }) => lab.containerStatus(host)));
+      const server = dice.pick(lab.kube.apiservers.filter((_, index) => statuses[index]?.restartCount === 0));
+      await faults.oomKilledApiServer(lab, server);
+      return { what: server.host.name, causes: [on('apiserver-oom-killed', server.host, 'memory')] };
+    },
+  },
+  {
+    name: 'frozen-member',
+    kind: 'outage',
+    async inject(lab, dice) {
+      const member = dice.pick(lab.members);
+      return {
+        what: member.host.name,
+        causes: [on('etcd-member-down', member.host)],
+        undo: await faults.frozenMember(member),
+      };
+    },
+  },
+  {
+    name: 'killed-member',
+    kind: 'outage',
+    async inject(lab, dice) {
+      const member = dice.pick(lab.members);
+      return {
+        what: member.host.name,
+        causes: [on('etcd-member-down', member.host)],
+        undo: await faults.killedMember(member),
+      };
+    },
+  },
+  {
+    name: 'lost-quorum',
+    kind: 'outage',
+    alsoTrue: ['etcd-member-down'],
+    async inject(lab, dice) {
+      const survivor = dice.pick(lab.members);
+      return {
+        what: `all but ${survivor.host.name}`,
+        causes: [{ ids: ['etcd-no-quorum'], hosts: [] }],
+        undo: await faults.lostQuorum(lab, survivor),
+      };
+    },
+  },
+  {
+    name: 'nospace',
+    kind: 'outage',
+    inject: async (lab) => ({
+      what: '',
+      causes: [{ ids: ['etcd-alarm'], hosts: [], suspect: 'database' }],
+      undo: await faults.noSpace(lab),
+    }),
+  },
+  {
+    name: 'defrag',
+    kind: 'outage',
+    async inject(lab, dice) {
+      const member = dice.pick(lab.members);
+      const undo = await faults.defragInProgress(lab, member);
+      return {
+        what: member.host.name,
+        causes: [on('etcd-member-defragmenting', member.host, 'database')],
+        undo,
+      };
+    },
+  },
+  {
+    name: 'slow-disk-and-loss',
+    kind: 'statistical',
+    async inject(lab, dice) {
+      const both = [await slowDisk(dice.pick(lab.members).host, dice), await pathLoss(lab, dice)];
+      return {
+        what: both.map(({ what }) => what).join('; '),
+        causes: both.flatMap(({ causes }) => causes),
+        undo: async () => void (await Promise.all(both.map(({ undo }) => undo!()))),
+      };
+    },
+  },
+];
+
+/** Listed apart, since only the text of /proc/meminfo is changed. */
+export const staged: Scenario[] = [
+  {
+    name: 'tight-memory',
+    kind: 'statistical',
+    async inject(lab, dice) {
+      const [{ host }, availableMiB] = [dice.pick(lab.members), dice.between(100, 700)];
+      const undo = await faults.stageMemory(host, { totalMiB: 7680, availableMiB });
+      return {
+        what: `${host.name}, ${availableMiB} MiB left`,
+        causes: [on('master-memory-low', host, 'memory')],
+        undo,
+      };
+    },
+  },
+];
