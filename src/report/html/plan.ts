@@ -94,10 +94,11 @@ function forecast(members: PlanMember[]): Part {
 function approve({ id, cluster, options }: Plan): Html {
   const flags = [options.all && '--all', options.moveLeader && '--move-leader'].filter(Boolean);
   return html`<p>
-      planeprobe never runs these steps. For a script that checks the cluster between them, approve the plan,
-      adding the service's own <code>--config</code> or <code>--endpoints</code> flags:
+      planeprobe never runs these steps. Approving the plan prints a script that runs them and stops at any
+      surprise. Approve it where this service runs, adding the service's own target flags, such as its config
+      file and data folder:
     </p>
-    ${command(['planeprobe plan approve', id, '--cluster', cluster, ...flags].join(' '))}`;
+    ${command(['planeprobe plan approve', id, '--cluster', cluster, ...flags, `> defrag-${id}.sh`].join(' '))}`;
 }
 
 function steps(plan: Plan, open: boolean): Html {

@@ -1,6 +1,7 @@
 import { databaseSection } from './database.ts';
 import { findingsSection, gapsSection, suspectsSection } from './findings.ts';
 import { historySection, incidentsSection } from './history.ts';
+import { inputsSection } from './inputs.ts';
 import { mastersSection, memorySection, requestsSection, restartsSection } from './masters.ts';
 import { networkSection } from './network.ts';
 import { nodesSection } from './nodes.ts';

@@ -1,6 +1,7 @@
 import { provisioningSummaries } from '../../diagnosis/provisioning/facts.ts';
 import type { ClusterReport } from '../../diagnosis/report.ts';
 import { databaseNotes, databaseTable } from '../tables/database.ts';
+import { inputsTable } from '../tables/inputs.ts';
 import { mastersTable, memoryTable, problems, quorumSentence } from '../tables/masters.ts';
 import { networkTable } from '../tables/network.ts';
 import { pendingTable, slowestTasksTable } from '../tables/provisioning.ts';

@@ -1,0 +1,25 @@
+import type { ClusterReport } from '../../diagnosis/report.ts';
+import { number, plural } from '../../text/format.ts';
+import type { Table } from './table.ts';
+
+const shownFiles = 30;
+
+/** What `analyze` took each file for. In a large folder, those that it understood come first. */
+export function inputsTable({ inputs = [] }: ClusterReport): Table & { notes: string[] } {
+  const shown = inputs
+    .toSorted((a, b) => Math.sign(b.linesUsed) - Math.sign(a.linesUsed))
+    .slice(0, shownFiles);
+  const hidden = inputs.length - shown.length;
+  return {
+    head: ['File', 'Taken for', 'Lines used'],
+    rows: shown.map(({ file, takenFor, lines, linesUsed }) => [
+      file,
+      takenFor.length > 0 ? takenFor.join(', ') : { text: 'not understood', tone: 'unknown' },
+      `${number(linesUsed)} of ${number(lines)}`,
+    ]),
+    notes: [
+      ...shown.flatMap(({ file, notes }) => notes.map((note) => `${file}: ${note}.`)),
+      ...(hidden > 0 ? [`The JSON report lists ${plural(hidden, 'more file')}.`] : []),
+    ],
+  };
+}
