@@ -32,7 +32,8 @@ function unfit(member: MemberFacts, limits: Thresholds): string | undefined {
   if (state === 'defragmenting') return `${name} is defragmenting now. Wait until it answers again.`;
   if (state === 'down') return sentence(`${name} is down`, problem);
   if (state === 'unknown') return sentence(`${name} could not be asked, so it may be down`, problem);
-  if (!reads || reads.p50Ms === null) return `${name} answered no linearizable read.`;
+  if (!reads) return `${name} answered no linearizable read.`;
+  if (reads.failed > 0) return `${name} has just failed ${plural(reads.failed, 'linearizable read')}.`;
   if (lagEntries !== null && lagEntries > limits.lagEntries) {
     return `${name} is lagging by ${plural(lagEntries, 'entry', 'entries')}. Wait until it has caught up.`;
   }

@@ -1,0 +1,176 @@
+import { cpSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterEach, beforeEach, describe, expect, test } from 'vitest';
+import { approvalOf, saveApproval } from '../../../src/defrag/approvals.ts';
+import { scriptFor } from '../../../src/defrag/script.ts';
+import { planView, trackProgress } from '../../../src/defrag/view.ts';
+import { iso } from '../../../src/text/format.ts';
+import { run } from '../../lab/run.ts';
+import { day, hour, id, minute, now } from '../../support/cluster.ts';
+import { clusterConfig, each, fragmented, lead, planOf, type Written } from './written.ts';
+
+let dataDir: string;
+beforeEach(() => void (dataDir = mkdtempSync(join(tmpdir(), 'planeprobe-approvals-'))));
+afterEach(() => rmSync(dataDir, { recursive: true }));
+
+const approve = (cluster = fragmented(), options = {}, at = now) =>
+  saveApproval(dataDir, approvalOf(planOf(cluster, options), 'ada', at));
+
+/** A round of serve that long after `now`, and then a look at /plan. */
+async function later(ms: number, cluster: Written) {
+  const report = { ...cluster.report(), observedAt: iso(now + ms) };
+  await trackProgress(dataDir, report);
+  return planView(dataDir, report, planOf(cluster));
+}
+const progress = async (ms: number, cluster: Written) => (await later(ms, cluster)).approved!.progress;
+
+function finish(cluster: Written, ...members: number[]): Written {
+  for (const n of members) {
+    cluster.set('etcd-status', id(n), { dbSizeBytes: 101e6 });
+    cluster.set('etcd-metrics', id(n), { defrag: { count: 1, seconds: 1.4 } });
+  }
+  return cluster;
+}
+
+describe('progress', () => {
+  test('follows the work, and keeps the actual figures when the files regrow', async () => {
+    await approve();
+    expect((await progress(minute, fragmented())).state).toBe('approved');
+    const busy = finish(fragmented(), 2).set('etcd-metrics', id(3), { defragmenting: true });
+    expect(await progress(2 * minute, busy)).toMatchObject({
+      state: 'in-progress',
+      members: [{ state: 'done' }, { state: 'defragmenting' }, { state: 'waiting', actual: null }],
+    });
+    expect((await progress(3 * minute, finish(fragmented(), 1, 2, 3))).state).toBe('done');
+    const { state, members } = await progress(3 * day, lead(fragmented(), 2));
+    expect(state).toBe('done');
+    expect(members[2]).toMatchObject({
+      predicted: { gainBytes: 110e6, pauseSeconds: 2 },
+      actual: { gainBytes: 109e6, pauseSeconds: 1.4 },
+    });
+  });
+
+  test('sees a smaller file without metrics, and leaves the pause unknown', async () => {
+    await approve(fragmented().without(/metrics/));
+    const { members } = await progress(minute, finish(fragmented(), 2).without(/metrics/));
+    expect(members[0].actual).toMatchObject({ gainBytes: 109e6, pauseSeconds: null });
+  });
+
+  test('takes the size when it arrives a round after the counter', async () => {
+    await approve();
+    await progress(minute, fragmented().set('etcd-metrics', id(2), { defrag: { count: 1, seconds: 1.4 } }));
+    expect((await progress(1.25 * minute, finish(fragmented(), 2))).members[0].actual?.gainBytes).toBe(109e6);
+  });
+
+  test('counts from zero after a restart', async () => {
+    await approve(fragmented().set('etcd-metrics', id(2), { defrag: { count: 5, seconds: 20 } }));
+    const restarted = finish(fragmented(), 2).set('etcd-metrics', id(2), { startedAt: now + minute });
+    expect((await progress(hour, restarted)).members[0].actual?.pauseSeconds).toBe(1.4);
+  });
+
+  test('is not done while NOSPACE stands', async () => {
+    const alarmed = (cluster: Written) =>
+      each(cluster, (member) => cluster.set('etcd-status', member, { alarms: ['NOSPACE'] }));
+    await approve(alarmed(fragmented()));
+    expect((await progress(minute, alarmed(finish(fragmented(), 1, 2, 3)))).summary).toContain(
+      'alarm still stands',
+    );
+  });
+
+  test.each<[string, number, Written, string]>([
+    ['another leader', minute, lead(fragmented(), 3), 'outdated'],
+    ['the planned heir as leader', minute, lead(finish(fragmented(), 2, 3), 2), 'in-progress'],
+    ['another member', minute, fragmented(4), 'outdated'],
+    ['a defrag after 24 hours', day + minute, finish(fragmented(), 1, 2, 3), 'expired'],
+    ['a round from before the approval', -minute, finish(fragmented(), 1, 2, 3), 'approved'],
+  ])('with %s', async (_, ms, cluster, state) => {
+    await approve(fragmented(), { moveLeader: true });
+    expect((await progress(ms, cluster)).state).toBe(state);
+  });
+});
+
+describe('stored approvals', () => {
+  test('the latest is shown whole, and earlier ones stay', async () => {
+    expect(await later(0, fragmented())).toMatchObject({ approved: null, problem: null });
+    await approve();
+    await approve(fragmented(), { moveLeader: true }, now + minute);
+    const { approved } = await later(hour, fragmented());
+    expect(approved?.approval).toEqual(
+      approvalOf(planOf(fragmented(), { moveLeader: true }), 'ada', now + minute),
+    );
+    expect(readdirSync(join(dataDir, 'approvals/prod'))).toHaveLength(2);
+  });
+
+  test('version 1 opens', async () => {
+    cpSync('test/fixtures/defrag/v1', dataDir, { recursive: true });
+    expect((await later(2 * day, fragmented())).approved).toMatchObject({
+      approval: { approvedBy: 'ada', plan: { id: planOf(fragmented()).id } },
+      progress: {
+        state: 'expired',
+        members: [{ actual: { gainBytes: 109e6 } }, { actual: null }, { actual: null }],
+      },
+    });
+  });
+
+  test.each([
+    ['{"schemaVer', /JSON/],
+    ['{"schemaVersion":2}', /not of version 1/],
+    ['{"schemaVersion":1}', /damaged at approvedBy/],
+  ])('a file holding %s is named, and the current plan still shows', async (text, problem) => {
+    const file = await approve();
+    writeFileSync(file, text);
+    const view = await planView(dataDir, fragmented().report(), planOf(fragmented()));
+    expect(view).toMatchObject({
+      current: { status: 'ready' },
+      approved: null,
+      problem: expect.stringMatching(problem),
+    });
+    expect(view.problem).toContain(file);
+  });
+
+  test('a data folder that cannot be written is a clear error', async () => {
+    writeFileSync(join(dataDir, 'approvals'), '');
+    await expect(approve()).rejects.toThrow(/^Cannot write .*approvals/);
+  });
+});
+
+describe('the script', () => {
+  async function bash(script: string, ...args: string[]) {
+    writeFileSync(join(dataDir, 'script'), script);
+    return run(['/bin/bash', 'script', ...args], {
+      cwd: dataDir,
+      env: { HOME: dataDir, PATH: dataDir },
+      check: false,
+    });
+  }
+  const script = (by = 'ada', cluster = fragmented()) =>
+    scriptFor(approvalOf(planOf(cluster), by, now - 400 * day), clusterConfig());
+
+  test('holds IDs beyond 2^63 exactly', () => {
+    const cluster = fragmented();
+    cluster.topology.clusterId = 'ffffffffffffffff';
+    expect(script('ada', cluster)).toContain('\ncluster_id=18446744073709551615\n');
+  });
+
+  test('expires, and takes a name as text', async () => {
+    const { code, stdout, stderr } = await bash(script("'$(echo run)'\necho run"), '--yes');
+    expect(stdout).toContain("approved by '$(echo run)' echo run,");
+    expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining('The approval expired') });
+  });
+
+  test.each([['--pause'], ['--pause', 'a[$(echo)]'], ['--snapshot', '--yes'], ['--force']])(
+    'refuses %s %s',
+    async (...args) => {
+      expect(await bash(script(), ...args)).toMatchObject({
+        code: 3,
+        stdout: '',
+        stderr: expect.stringContaining('Usage'),
+      });
+    },
+  );
+
+  test('does nothing when it was cut short', async () => {
+    expect((await bash(script().slice(0, -10), '--yes')).stdout).toBe('');
+  });
+});
