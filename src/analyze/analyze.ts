@@ -20,7 +20,13 @@ export async function analyze(request: Request): Promise<ClusterReport> {
   if (understood.length === 0) throw new InputError(nothingUnderstood(uses));
   // Once is enough, however many files were not understood.
   uses.find(({ linesUsed }) => linesUsed === 0)?.notes.push(`analyze understands ${kinds.join('; ')}`);
-  return { ...diagnose(input), inputs: uses };
+  const report = { ...diagnose(input), inputs: uses };
+  if (input.observations.length > 0) return report;
+  return {
+    ...report,
+    status: 'unknown',
+    headline: 'These files were recognised, but hold nothing to judge by.',
+  };
 }
 
 function nothingUnderstood(uses: InputUse[]): string {

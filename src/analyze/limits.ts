@@ -2,6 +2,8 @@ import { InputError } from '../errors.ts';
 
 export const limits = {
   files: 10_000,
+  /** Members, or hosts. A log that names no member counts as one. */
+  masters: 100,
   /** Characters, as are the next two. */
   line: 4e6,
   json: 64e6,

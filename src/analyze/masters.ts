@@ -35,8 +35,9 @@ export class Masters {
   readonly #hostFor = new Map<Sighting, HostDraft>();
   readonly #memberFor = new Map<Sighting, MemberDraft>();
 
-  constructor(sightings: readonly Sighting[]) {
-    for (const sighting of sightings) this.#add(sighting);
+  /** `folder` is what all the files' paths begin with, which need not be part of a stand-in's name. */
+  constructor(sightings: readonly Sighting[], folder: string) {
+    for (const sighting of sightings) this.#add(sighting, folder);
     // A member's host goes by every name that any sighting of the member gives.
     for (const member of this.#memberFor.values())
       this.#hosts.join(this.#members.root(member).host, member.host);
@@ -91,10 +92,10 @@ export class Masters {
     };
   }
 
-  #add(sighting: Sighting): void {
+  #add(sighting: Sighting, folder: string): void {
     if (this.#hostFor.has(sighting)) return;
     const names = namesIn(sighting);
-    const unnamed = names.length === 0 ? sighting.unnamed : undefined;
+    const unnamed = names.length === 0 ? sighting.unnamed?.replace(folder, '') : undefined;
     const draft = {
       name: names.find((name) => !isIP(name)),
       address: names.find((name) => isIP(name)),

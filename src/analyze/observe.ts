@@ -7,6 +7,8 @@ import { hostKinds, networkKinds } from '../observations/hosts.ts';
 import { parseJson } from '../readers/json.ts';
 import type { Reading } from '../readers/reader.ts';
 import { readers } from '../readers/readers.ts';
+import { combine } from './combine.ts';
+import { limits } from './limits.ts';
 import { Masters } from './masters.ts';
 import { readFile } from './read-file.ts';
 import type { Source } from './sources.ts';
@@ -37,8 +39,13 @@ export async function observe({ sources, baseline, clock }: Request): Promise<Ob
 
   const times = readings.flatMap((reading) => reading.lastAt?.() ?? []);
   const now = times.length > 0 ? Math.max(...times) : clock;
-  const masters = new Masters(readings.flatMap((reading) => reading.sightings?.() ?? []));
-  const observations = readings.flatMap((reading) => reading.finish({ now, subjects: masters.subjects }));
+  const masters = new Masters(
+    readings.flatMap((reading) => reading.sightings?.() ?? []),
+    commonFolder(sources),
+  );
+  const observations = combine(
+    readings.flatMap((reading) => reading.finish({ now, subjects: masters.subjects })),
+  );
   for (const { file, text } of readings.flatMap((reading) => reading.notes?.() ?? [])) {
     uses.find((use) => use.file === file)?.notes.push(text);
   }
@@ -46,6 +53,11 @@ export async function observe({ sources, baseline, clock }: Request): Promise<Ob
     observations.flatMap(({ kind, subject, peer }) => (isAboutHosts(kind) ? [subject, peer] : [])),
   );
   const topology = masters.topology('files', (address) => measured.has(address));
+  if (Math.max(topology.members.length, topology.hosts.length) > limits.masters) {
+    throw new InputError(
+      `these files name more than the limit of ${limits.masters} masters. Give the files of one cluster.`,
+    );
+  }
   return {
     input: { topology, observations, previous: [], now, thresholds: defaultThresholds },
     uses,
@@ -65,6 +77,15 @@ function bundleReading(found: Observed['bundles']): Reading {
     },
     finish: () => [],
   };
+}
+
+function commonFolder(sources: readonly Source[]): string {
+  const [first = [], ...others] = sources.map(({ name }) => name.split('/').slice(0, -1));
+  const differs = first.findIndex((part, index) => others.some((other) => other[index] !== part));
+  return first
+    .slice(0, differs < 0 ? undefined : differs)
+    .map((part) => `${part}/`)
+    .join('');
 }
 
 function isAboutHosts(kind: string): boolean {

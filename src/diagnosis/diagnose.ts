@@ -1,5 +1,6 @@
 import { iso } from '../text/format.ts';
 import { Evidence } from './evidence.ts';
+import { annotateFiles } from './files/annotate.ts';
 import { findingsOf } from './findings.ts';
 import { gapsOf } from './gaps.ts';
 import { headlineOf } from './headline.ts';
@@ -50,5 +51,6 @@ export function diagnose({
     nodes: nodeFacts(evidence, limits),
   };
   const summary = { name: topology.cluster, observedAt: iso(now), status: statusOf(situation, judged) };
-  return { ...summary, headline: headlineOf({ ...summary, ...judged }), ...judged };
+  const report = { ...summary, headline: headlineOf({ ...summary, ...judged }), ...judged };
+  return live ? report : annotateFiles(situation, report);
 }

@@ -9,7 +9,11 @@ type Judged = Omit<ClusterReport, 'headline'>;
 function condition(report: Judged, well: boolean): string {
   const { slow, slowThrough, members, quorum, masters, origin, findings } = report;
   if (quorum.held === false) return 'The control plane is down.';
-  if (findings.some(({ id, cleanRounds }) => id === 'etcd-alarm' && cleanRounds === 0))
+  if (
+    findings.some(
+      ({ id, severity, cleanRounds }) => id === 'etcd-alarm' && severity === 'critical' && cleanRounds === 0,
+    )
+  )
     return 'The control plane is not taking writes.';
   if (slow) {
     const everywhere = slowThrough.length > 1 && slowThrough.length >= masters.length && origin === 'live';

@@ -1,5 +1,6 @@
 import { bytes, duration, number, percent, plural } from '../../text/format.ts';
 import type { Facts, MemberFacts } from '../facts.ts';
+import { disarmedAt } from '../files/course.ts';
 import { sum } from '../measure/numbers.ts';
 import { cite } from '../phrases.ts';
 import type { Draft, Rule } from '../rule.ts';
@@ -50,7 +51,7 @@ export const alarm: Rule = {
     const asked = window.members.some(({ id }) => evidence.value('etcd-status', id));
     const logs = asked ? [] : window.members.flatMap(({ id }) => evidence.recent('etcd-log', id, windowMs));
     const logged = logs.map(({ value }) => value.quotaExceeded).filter(({ count }) => count > 0);
-    if (logged.length > 0) alarms.add('NOSPACE');
+    if (logged.length > 0 && disarmedAt(situation) === null) alarms.add('NOSPACE');
     if (alarms.size === 0) return [];
     const corrupt = alarms.has('CORRUPT');
     const witness = window.members.find((member) => member.alarms.length > 0);

@@ -1,5 +1,6 @@
 import { bytes, millis, number, plural } from '../../text/format.ts';
 import type { MemberFacts, SlowRequestFacts } from '../facts.ts';
+import { citeSlowest, withinLog } from '../files/course.ts';
 import { measureSlowRequests } from '../measure/slow-requests.ts';
 import { isMemberSlow, paceOf, warnsOfSlowRequests } from '../pace.ts';
 import { cite, etcdOn, groupPhrase, readsPhrase, within } from '../phrases.ts';
@@ -79,7 +80,7 @@ export const slowRequests: Rule = {
       .map((member) => {
         const { maxMs, by, groups } = loggedBy(situation, member);
         const { slowRequests: count, slowRequestsPerMinute: rate, reads } = member;
-        const counted = `${plural(count ?? 0, 'slow request')} ${within(window)}`;
+        const counted = `${plural(count ?? 0, 'slow request')} ${withinLog(situation.evidence, member.id) ?? within(window)}`;
         const pace = `${rate ? `, ${number(rate)} a minute` : ''}${maxMs ? `, up to ${millis(maxMs)}` : ''}`;
         return {
           id: 'etcd-slow-requests',
@@ -90,7 +91,7 @@ export const slowRequests: Rule = {
             ? `${etcdOn(member)} logged ${counted}.`
             : `Reads through ${etcdOn(member)} are slow.`,
           evidence: [
-            count !== null && `${counted}${pace}${cite(situation, 'etcd-log', member.id)}`,
+            count !== null && `${counted}${pace}${citeSlowest(situation.evidence, member.id)}`,
             reads && readsPhrase(reads),
             by &&
               by.disk + by.raft + by.range > 0 &&

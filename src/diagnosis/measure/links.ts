@@ -1,4 +1,5 @@
-import { hostLabel, membersOn } from '../../topology/topology.ts';
+import { isIP } from 'node:net';
+import { hostAt, hostLabel, membersOn } from '../../topology/topology.ts';
 import type { LinkFacts } from '../facts.ts';
 import { increase, steps } from './counters.ts';
 import { highest, lossBound, median, rounded, sum } from './numbers.ts';
@@ -79,19 +80,30 @@ export function measureLinks(scope: Scope): LinkFacts[] {
   const ends = topology.hosts.filter(
     ({ address }) => topology.origin === 'files' || membersOn(topology, address)[0],
   );
+  // Files may know one master by its name and by its address, with nothing to join them: that is no pair.
+  const isPair = (a: string, b: string): boolean =>
+    topology.origin === 'live' ||
+    Boolean(isIP(a) && isIP(b)) ||
+    [a, b].every((end) => hostAt(topology, end)?.name) ||
+    (['ping', 'throughput'] as const).some(
+      (kind) => evidence.latest(kind, a, b) ?? evidence.latest(kind, b, a),
+    );
   return ends.flatMap(({ address: a }, index) =>
-    ends.slice(index + 1).map(({ address: b }) => {
-      const there = evidence.value('throughput', a, b)?.bitsPerSecond ?? null;
-      const back = evidence.value('throughput', b, a)?.bitsPerSecond ?? null;
-      return {
-        a: hostLabel(topology, a),
-        b: hostLabel(topology, b),
-        ping: pingOf(scope, a, b),
-        sockets: socketsOf(scope, a, b),
-        etcdRttMs: etcdRttOf(scope, a, b),
-        throughput:
-          there === null && back === null ? null : { aToBBitsPerSecond: there, bToABitsPerSecond: back },
-      };
-    }),
+    ends
+      .slice(index + 1)
+      .filter(({ address }) => isPair(a, address))
+      .map(({ address: b }) => {
+        const there = evidence.value('throughput', a, b)?.bitsPerSecond ?? null;
+        const back = evidence.value('throughput', b, a)?.bitsPerSecond ?? null;
+        return {
+          a: hostLabel(topology, a),
+          b: hostLabel(topology, b),
+          ping: pingOf(scope, a, b),
+          sockets: socketsOf(scope, a, b),
+          etcdRttMs: etcdRttOf(scope, a, b),
+          throughput:
+            there === null && back === null ? null : { aToBBitsPerSecond: there, bToABitsPerSecond: back },
+        };
+      }),
   );
 }

@@ -12,21 +12,22 @@ export function majorityOf(voters: number): number {
 /** Terms that had a leader. A member that is cut off may run its own term up, and every member logs each one. */
 function electionsOf({ evidence, topology }: Scope): number | null {
   const ids = topology.members.map(({ id }) => id);
+  const files = topology.origin === 'files';
   const statuses = ids.flatMap((id) => evidence.recent('etcd-status', id, electionSpanMs));
   const terms = new Set(statuses.flatMap(({ value }) => (value.hasLeader ? (value.term ?? []) : [])));
-  const logs = ids.flatMap((id) => evidence.recent('etcd-log', id, electionSpanMs));
+  const logs = ids.flatMap((id) => evidence.recent('etcd-log', id, files ? Infinity : electionSpanMs));
   const logged = logs.flatMap(({ value }) => value.elections);
-  const recent = logged.filter(({ at }) => (at ?? evidence.now) > evidence.now - electionSpanMs);
+  const times = [...new Map(logged.map(({ term, at }) => [term, at ?? evidence.now])).values()];
+  const upTo = (end: number): number =>
+    times.filter((at) => at > end - electionSpanMs && (!files || at <= end)).length;
+  // In files, the worst ten minutes count, whenever they were.
+  const recent = highest([evidence.now, ...(files ? times : [])].map(upTo));
   // A member that rejoins counts a change of leader that the others did not see.
   const counted = ids.map(
     (id) =>
       increase(evidence.samples('etcd-metrics', id, electionSpanMs), (value) => value.leaderChanges)?.amount,
   );
-  return highest([
-    terms.size > 0 ? terms.size - 1 : null,
-    logs.length > 0 ? new Set(recent.map(({ term }) => term)).size : null,
-    lowest(counted),
-  ]);
+  return highest([terms.size > 0 ? terms.size - 1 : null, logs.length > 0 ? recent : null, lowest(counted)]);
 }
 
 export function measureQuorum(scope: Scope, members: MemberFacts[]): QuorumFacts {

@@ -104,7 +104,14 @@ function observe(
     };
     return [{ ...stamp, kind: 'etcd-reads', value }];
   }
-  if (failure !== undefined) return [{ ...stamp, kind: 'etcd-status', missing: whyFailed(failure, warning) }];
+  if (failure !== undefined)
+    return [
+      {
+        ...stamp,
+        kind: 'etcd-status',
+        missing: whyFailed(failure, isAbout(warning, record.endpoint) ? warning : ''),
+      },
+    ];
   const status: Observation = { ...stamp, kind: 'etcd-status', value: statusOf(record) };
   return quotaBytes
     ? [status, { ...stamp, kind: 'etcd-metrics', value: { ...readEtcdMetrics('').metrics, quotaBytes } }]
@@ -136,6 +143,11 @@ const failures: [RegExp, Missing['reason'], string][] = [
   [/no route to host|no such host|unreachable/, 'unreachable', 'it could not be reached'],
   [/deadline|timeout|timed out/i, 'timeout', 'it did not answer in time'],
 ];
+
+function isAbout(warning: string, endpoint = ''): boolean {
+  const dialled = /dial tcp (\S+:\d+)/.exec(warning)?.[1];
+  return dialled === undefined || endpoint.endsWith(dialled) || !/^(?:\w+:\/\/)?[\d.]+:/.test(endpoint);
+}
 
 function whyFailed(failure: string, warning: string): Missing {
   const [, reason = 'failed', words = 'it failed'] =

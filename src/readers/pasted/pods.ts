@@ -17,6 +17,7 @@ interface Pod extends Partial<Restarts> {
   failing?: string | undefined;
 }
 
+const hour = 3_600_000;
 const staticPod = /^(kube-apiserver|etcd)-([a-z\d][a-z\d.-]*)$/;
 const row =
   /^(?:kube-system\s+)?(?:pod\/)?(\S+)\s+(\d+)\/\d+\s+([A-Za-z]\S*)\s+(\d+)\s+(?:\((\S+) ago\)(?:\s+|$))?(?:(\d\w*|<\w+>)(?:\s+(\S+)(\s)?)?)?/;
@@ -107,9 +108,14 @@ function describe(pod: Pod, section: string, key: string, value: string): void {
   else if (key === 'Finished' && isEnd) pod.lastRestartAt ??= at;
 }
 
+/** Ages count from the logs' last line. A restart long after it is recent only if it is so by the clock. */
+function dated(at: number | null, now: number, clock: number): number | null {
+  return at !== null && at > now + hour && at < clock - hour ? null : at;
+}
+
 export const podsReader: Reader = {
   understands: "kubectl get and describe for the API servers' pods",
-  start: () => {
+  start: (clock) => {
     const pods = new Latest<Pod>();
     let described: { pod: Pod; first: Line; inside: boolean; section: string } | null = null;
 
@@ -156,7 +162,7 @@ export const podsReader: Reader = {
           if (sighting.runs !== 'apiserver' || restarts === undefined) return [];
           const stamp = { subject: subjects.apiServer(sighting), from: now, to: now, source };
           const lastRestartAt =
-            typeof ago === 'number' ? Math.max(0, now - ago) : (pod.lastRestartAt ?? null);
+            typeof ago === 'number' ? Math.max(0, now - ago) : dated(pod.lastRestartAt ?? null, now, clock);
           const value = {
             name,
             restarts,
