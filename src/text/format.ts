@@ -12,7 +12,8 @@ export function bitRate(bitsPerSecond: number): string {
 /** Three digits at most, without noise: 0.42, 7.5, 233, 12,000. */
 export function number(value: number): string {
   const digits = Math.abs(value) >= 10 ? 0 : Math.abs(value) >= 1 ? 1 : 2;
-  return value.toLocaleString('en-US', { maximumFractionDigits: digits });
+  // toLocaleString would build a formatter on every call, which is most of the cost of a diagnosis.
+  return String(Number(value.toFixed(digits))).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
 export function percent(value: number): string {

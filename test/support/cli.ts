@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import type { ClusterReport } from '../../src/diagnosis/report.ts';
-import { request, run, type Lab } from '../lab/index.ts';
+import { request, run, waitFor, type Lab } from '../lab/index.ts';
 import build from './build.ts';
 
 // Under vitest it is built already; a benchmark or the demo builds it here.
@@ -65,6 +65,8 @@ export async function check(lab: Lab, cluster: object = fullAccess(lab), args = 
   return { ...result, report: JSON.parse(result.stdout).clusters[0] as ClusterReport };
 }
 
+export const everySecond = ['--schedule', '* * * * * *'];
+
 /** Starts `serve` on the lab's operator, and waits for its first round. */
 export async function serve(lab: Lab, cluster: object = fullAccess(lab), args: string[] = []) {
   const config = writeConfig(lab, cluster);
@@ -83,7 +85,11 @@ export async function serve(lab: Lab, cluster: object = fullAccess(lab), args: s
   await daemon.until(() => request(`${url}/readyz`));
   const report = async (query = '') =>
     JSON.parse(await request(`${url}/report.json${query}`)).clusters[0] as ClusterReport;
-  return { url, daemon, config, dataDir, report };
+  const nextReport = async () => {
+    const { observedAt } = await report();
+    return waitFor(() => report().then((now) => now.observedAt !== observedAt && now));
+  };
+  return { url, daemon, config, dataDir, report, nextReport };
 }
 
 export const suspect = (report: ClusterReport, id: string) => report.suspects.find((one) => one.id === id)!;

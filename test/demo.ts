@@ -1,0 +1,57 @@
+// npm run demo
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fragment, hasProgram, slowRequests, startLab, steadyWrites, unmet } from './lab/index.ts';
+import { fullAccess, planeprobe, serve } from './support/cli.ts';
+
+const lifetimeMinutes = 60;
+const say = (line: string) => console.error(`\n==> ${line}`);
+
+const missing = unmet('lab');
+if (missing.length > 0) {
+  console.error(`The demo needs a real etcd:\n${missing.join('\n')}`);
+  process.exit(3);
+}
+for (const line of unmet('kube-apiserver', 'kubectl', 'sshd')) say(`Going without: ${line}`);
+const apiservers = hasProgram('kube-apiserver') && hasProgram('kubectl') ? 1 : 0;
+const ssh = hasProgram('sshd');
+
+say(
+  `Starting three etcd members with TLS on loopback${apiservers ? ', an API server' : ''}${ssh ? ', sshd' : ''}`,
+);
+const lab = await startLab({ apiservers, ssh });
+try {
+  say('Fragmenting the database');
+  await fragment(lab);
+  await steadyWrites(lab, { perSecond: 10, maxSeconds: lifetimeMinutes * 60 });
+
+  say('Starting planeprobe serve');
+  const { url, config, dataDir } = await serve(lab, { ...fullAccess(lab), name: 'demo' }, [
+    '--schedule',
+    '*/5 * * * * *',
+  ]);
+  const show = async (...args: string[]) => {
+    say(`planeprobe ${args[0]} --config ${config}`);
+    await once(
+      spawn(planeprobe[0], [planeprobe[1], ...args, '--config', config], { stdio: 'inherit' }),
+      'exit',
+    );
+  };
+
+  say('Sending large reads through one member, until etcd warns that they took too long');
+  const burst = () => slowRequests(lab, { member: lab.member(2), count: 4 });
+  await burst();
+  let checked = false;
+  const checking = show('check').finally(() => (checked = true));
+  for (let bursts = 0; !checked && bursts < 60; bursts++) await burst().then(() => sleep(300));
+  await checking;
+  await show('plan', '--data-dir', dataDir);
+
+  say(`The report is at ${url}/report`);
+  console.error(`    The large reads have stopped, so it clears and keeps them as an incident.`);
+  console.error(`    Ctrl-C stops everything; so does waiting ${lifetimeMinutes} minutes.`);
+  await sleep(lifetimeMinutes * 60_000);
+} finally {
+  await lab.stop();
+}
