@@ -4,7 +4,16 @@ import type { Benchmark, Row } from './benchmark.ts';
 
 /** Each is NAME.ts in this folder. They run one after another, since each wants a quiet machine. */
 // prettier-ignore
-const benchmarks: string[] = [
+const benchmarks = [
+  'check',
+  'footprint',
+  'scrape',
+  'history',
+  'fleet',
+  'kills',
+  'soak',
+  'defrag',
+  'node-scale',
   'analyze',
 ];
 

@@ -32,7 +32,8 @@ done
 for file in /usr/lib/sysctl.d/*.conf /usr/local/lib/sysctl.d/*.conf /etc/sysctl.d/*.conf /etc/sysctl.conf; do
   [ -r "$file" ] && echo "sysctl-file $file" && tr -d ' \t\r' <"$file" | tr / . | sed -nE 's/^-?(${sysctlKeys.join('|')})=([0-9]+)$/sysctl-boot \1 \2/p'
 done
-echo "inotify $(find /proc/[0-9]*/fd -maxdepth 1 -user 0 -lname 'anon_inode:inotify' 2>/dev/null | wc -l)"
+held=$(timeout 2 find /proc/[0-9]*/fd -maxdepth 1 -user 0 -lname 'anon_inode:inotify' 2>/dev/null)
+[ $? -lt 124 ] && echo "inotify $(printf '%s' "$held" | grep -c .)"
 cni=/etc/cni/net.d
 if [ -r /etc/containerd/config.toml ] && command -v containerd >/dev/null; then
   if dump=$(containerd --config /etc/containerd/config.toml config dump 2>&1); then

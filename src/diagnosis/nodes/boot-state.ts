@@ -22,10 +22,11 @@ export const bootState: Rule = {
   run: ({ evidence, limits, now }, earlier) =>
     nodeCases(evidence, limits).flatMap((node): Draft[] => {
       const { name, host } = node;
+      if (!host) return [];
       const named = (id: string): boolean => earlier.some((it) => it.id === id && it.subject === name);
       const drifts = [
-        ...(host && !named('node-swap-on') ? swapDrift(node, host) : []),
-        ...(host?.sysctls.flatMap((sysctl) => sysctlDrift(node, sysctl)) ?? []),
+        ...(named('node-swap-on') ? [] : swapDrift(node, host)),
+        ...host.sysctls.flatMap((sysctl) => sysctlDrift(node, sysctl)),
         ...(named('node-runtime-config-invalid') ? [] : configDrift(node)),
         ...(node.status?.ready === 'Unknown' ? [] : certificateDrift(node, now)),
       ];
@@ -77,7 +78,7 @@ function sysctlDrift(
   if (atBoot === running) return [];
   const source = boot
     ? `${boot.file} sets ${number(atBoot)}`
-    : `no sysctl file sets it, so a boot gives ${number(atBoot)}`;
+    : `no sysctl file sets it, so a boot gives ${number(atBoot)} unless something else raises it`;
   const evidence = `${key} is ${number(running)} now, and ${source}.`;
   // For all of these keys, more is what a node needs.
   return [

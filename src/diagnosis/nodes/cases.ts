@@ -37,7 +37,7 @@ export function nodeCases(evidence: Evidence, limits: Thresholds): NodeCase[] {
   // Only files give observations that never expire. Live, a log counts only while its node is listed.
   const fileLogs = new Set(evidence.each('node-log').filter(({ expiresAt }) => expiresAt === undefined));
   const states = new Map(listed.map((node) => [node, stateOf(node, evidence.now, limits)]));
-  const lost = listed.filter((node) => isLost(states.get(node) ?? null));
+  const lost = listed.filter((node) => isLost(states.get(node) ?? null) || node.ready === 'NotReady');
   const onlyLog = fileLogs.size === 1 && lost.length === 1 ? [...fileLogs][0] : undefined;
 
   const known = [...new Set([...lost, ...listed])].slice(0, maxCases).map((status): NodeCase => {

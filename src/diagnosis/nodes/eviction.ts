@@ -63,12 +63,17 @@ export function evictionOf(
   if (!pods)
     return said(
       'running',
-      `The taint ${taint.key} was added at ${clockTime(taintedAt)}; pods with the default toleration are evicted 300 s later. This node's pods were not read.`,
+      `The taint ${taint.key} was added at ${clockTime(taintedAt)}; pods with the default toleration are evicted 300 s later, at ${clockTime(iso(Date.parse(taintedAt) + 300_000))}. This node's pods were not read.`,
     );
 
   const count = (fate: PodsFate['fate']): number => countPods(pods, fate);
-  const rest = `${plural(count('evicted'), 'pod')} already evicted, ${number(count('stays'))} staying (static, or tolerating it for ever)`;
-  if (nextAt === null) return said('stopped', `No eviction is pending: ${rest}.`);
+  const others = [
+    count('evicted') > 0 ? ` Evicted already: ${number(count('evicted'))}.` : '',
+    count('stays') > 0
+      ? ` Staying, as static pods or by tolerating it for ever: ${number(count('stays'))}.`
+      : '',
+  ].join('');
+  if (nextAt === null) return said('stopped', `No pod on it is waiting to be evicted.${others}`);
   const lastAt = pods.findLast(({ fate }) => fate === 'due')?.at ?? nextAt;
   const when =
     lastAt === nextAt ? `at ${clockTime(nextAt)}` : `between ${clockTime(nextAt)} and ${clockTime(lastAt)}`;
@@ -80,7 +85,7 @@ export function evictionOf(
       )
     : said(
         'running',
-        `${due} will be evicted ${when}, counted from the taint ${taint.key} at ${clockTime(taintedAt)}; ${rest}.`,
+        `${due} will be evicted ${when}, counted from the taint ${taint.key} at ${clockTime(taintedAt)}.${others}`,
       );
 }
 

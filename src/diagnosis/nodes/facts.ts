@@ -1,3 +1,4 @@
+import type { Measured } from '../../observations/observation.ts';
 import { iso } from '../../text/format.ts';
 import type { Evidence } from '../evidence.ts';
 import type { Thresholds } from '../thresholds.ts';
@@ -85,9 +86,15 @@ export function nodeFacts(evidence: Evidence, limits: Thresholds): NodeFacts | n
   return { ...counts, conditionsRead, listed, workloads: workloadFacts(evidence) };
 }
 
+/** An audit that gave way to an outage must not cost the one before it, which is needed then most. */
+export function latestAudit(evidence: Evidence): Measured<'workloads'> | undefined {
+  const audits = evidence.recent('workloads', 'cluster', Infinity);
+  return audits.findLast(({ expiresAt = Infinity }) => expiresAt >= evidence.now);
+}
+
 function workloadFacts(evidence: Evidence): WorkloadFacts | null {
-  const audit = evidence.latest('workloads', 'cluster');
-  if (!audit?.value) return null;
+  const audit = latestAudit(evidence);
+  if (!audit) return null;
   const { total, lonely, graceSeconds, listed } = audit.value;
   return {
     auditedAt: iso(audit.to),

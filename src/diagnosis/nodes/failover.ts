@@ -4,7 +4,7 @@ import { iso, number, plural } from '../../text/format.ts';
 import type { Draft, Rule } from '../rule.ts';
 import { clockTime } from './eviction.ts';
 import type { PodsFate } from './eviction.ts';
-import { nodeFacts } from './facts.ts';
+import { latestAudit, nodeFacts } from './facts.ts';
 import type { UnwellNode } from './facts.ts';
 import { controlPlaneIsDown } from './unwell.ts';
 
@@ -16,14 +16,14 @@ export const slowFailover: Rule = {
   area: 'nodes',
   ids: [id],
   run: (situation, earlier) => {
-    const audit = situation.evidence.latest('workloads', 'cluster');
-    if (!audit?.value || audit.value.lonely === 0) return [];
+    const audit = latestAudit(situation.evidence);
+    if (!audit || audit.value.lonely === 0) return [];
     const nodes = controlPlaneIsDown(situation, earlier)
       ? []
       : (nodeFacts(situation.evidence, situation.limits)?.listed ?? []);
     return [
       ...nodes.flatMap((node) => duringOutage(node, audit.value.listed, audit.to)),
-      beforeOutage(audit.value),
+      beforeOutage(audit.value, situation.topology.cluster),
     ];
   },
 };
@@ -36,7 +36,10 @@ function someOf(lines: string[], total: number): string[] {
   return total > shown ? [...lines.slice(0, shown), `And ${number(total - shown)} more.`] : lines;
 }
 
-function beforeOutage({ listed, lonely, total, graceSeconds, graceFrom }: Value<'workloads'>): Draft {
+function beforeOutage(
+  { listed, lonely, total, graceSeconds, graceFrom }: Value<'workloads'>,
+  subject: string,
+): Draft {
   const lines = listed.slice(0, shown).map((workload) => {
     const { kind, node, replicas, tolerationSeconds: seconds } = workload;
     const reason = kind === 'StatefulSet' ? stuck : 'its pods tolerate a lost node for ever';
@@ -48,7 +51,7 @@ function beforeOutage({ listed, lonely, total, graceSeconds, graceFrom }: Value<
   });
   return {
     id,
-    subject: 'cluster',
+    subject,
     severity: 'info',
     role: 'incidental',
     summary: `${number(lonely)} of ${plural(total, 'workload')} would go down with a single node.`,

@@ -1,17 +1,17 @@
 import type { SignName } from '../../observations/nodes.ts';
-import { duration, iso, list, number } from '../../text/format.ts';
+import { number } from '../../text/format.ts';
 import type { Draft, Rule, Situation } from '../rule.ts';
 import { nodeCases } from './cases.ts';
 import type { NodeCase } from './cases.ts';
-import { quoted, runs, signOf } from './causes/cause.ts';
+import { signOf } from './causes/cause.ts';
 import type { Cause, Setting } from './causes/cause.ts';
 import { causeOf } from './causes/causes.ts';
 import { diskPressure } from './causes/kubelet.ts';
-import { pingLine } from './causes/network.ts';
-import { clockTime, unhealthyShare } from './eviction.ts';
+import { unhealthyShare } from './eviction.ts';
 import type { Eviction } from './eviction.ts';
 import { nodeFacts } from './facts.ts';
 import type { NodeFacts } from './facts.ts';
+import { notReady } from './not-ready.ts';
 import { isLost } from './state.ts';
 
 /** Any start or restart logs these for a moment, so once they have ended they are not worth a word. */
@@ -68,122 +68,55 @@ export const unwellNodes: Rule = {
       return drafts.filter(
         ({ id, role }) => role !== 'symptom' && (role === 'cause' || id !== 'node-network-lost'),
       );
-    return [...(facts ? many(facts) : []), ...drafts];
+    return [...(facts ? many(facts, topology.cluster) : []), ...drafts];
   },
 };
 
 function draftsFor(node: NodeCase, eviction: Eviction | null, setting: Setting): Draft[] {
-  const { state, name } = node;
-  if (state === 'recovered' || state === 'ready') return [];
+  const { state, status } = node;
+  // A table does not show why a new node is NotReady, so it cannot be taken for well.
+  const undecided = state === 'starting' && status?.ready === 'NotReady';
   const lost = isLost(state);
   const sought = lost || !setting.live ? causeOf(node, setting) : undefined;
   // Waiting for the CNI or the runtime is what starting means.
-  const cause =
-    state === 'starting' && (sought?.id === 'node-cni-missing' || sought?.role === 'symptom')
-      ? undefined
-      : sought;
-  const pressure = diskPressure(node, setting);
-  const draft = (found: Cause): Draft => ({
-    ...found,
-    subject: name,
-    severity: 'warning',
-    hosts: [name],
-    evidence: [
-      ...found.evidence,
-      node.assumedLog &&
-        `${node.assumedLog} names no node, and was taken to be from the only one that is not Ready.`,
-      !setting.live && node.signs.length > 0 && "It had not ended by the log's last line.",
-    ].filter((line) => typeof line === 'string'),
-  });
-  const drafts = [cause, pressure].flatMap((found) => (found ? [draft(found)] : []));
+  const ordinary = sought?.id === 'node-cni-missing' || sought?.role === 'symptom';
+  const cause = state === 'starting' && !undecided && ordinary ? undefined : sought;
   const failed = state === null && !cause && signOf(node, ['kubelet-failed']) !== undefined;
-  if (lost || failed) drafts.push(draft(notReady(node, cause, eviction, setting)));
-  if (drafts.length > 0 || setting.live) return drafts;
+  const symptom = lost || failed || undecided ? notReady(node, cause, eviction, setting) : undefined;
+  if (symptom && undecided && !cause) {
+    const summary = `${node.name} is NotReady, but has only just joined and may be starting.`;
+    return [{ ...draftOf(symptom, node), severity: 'info', summary }];
+  }
+  const found = [cause, diskPressure(node, setting)].flatMap((it) => it ?? []);
+  const lasting = !setting.live && node.signs.length > 0 && "It had not ended by the log's last line.";
+  const drafts = [
+    ...found.map((it) => draftOf({ ...it, evidence: [...it.evidence, lasting] }, node)),
+    ...(symptom ? [draftOf(symptom, node)] : []),
+  ];
+  return drafts.length > 0 || setting.live ? drafts : pastTrouble(node, setting);
+}
 
-  const over = { ...node, signs: node.log?.signs.filter((sign) => !startUpNoise.includes(sign.name)) ?? [] };
-  const past = causeOf(over, setting) ?? diskPressure(over, setting);
+function pastTrouble(node: NodeCase, setting: Setting): Draft[] {
+  const signs = node.log?.signs.filter(({ name, ended }) => ended && !startUpNoise.includes(name)) ?? [];
+  const past = causeOf({ ...node, signs }, setting) ?? diskPressure({ ...node, signs }, setting);
   if (!past) return [];
   const summary = `Over by the end of the log: ${past.summary}`;
-  return [
-    {
-      ...draft(past),
-      severity: 'info',
-      role: 'incidental',
-      summary,
-      next: 'Nothing now. Check that the fix survives a reboot.',
-    },
-  ];
+  const next = 'Nothing now. Check that the fix survives a reboot.';
+  return [{ ...draftOf(past, node), severity: 'info', role: 'incidental', summary, next }];
 }
 
-function notReady(
-  node: NodeCase,
-  cause: Cause | undefined,
-  eviction: Eviction | null,
-  { live, now }: Setting,
-): Cause {
-  const { name, status, host, hostMissing } = node;
-  const age = (at: number): string => (live ? `${duration(now - at)} ago` : `at ${iso(at)}`);
-  const silent = status?.ready === 'Unknown';
-  const what = !status
-    ? `The kubelet on ${name} fails to start`
-    : silent
-      ? `${name} is NotReady: its kubelet is silent`
-      : `${name} is NotReady`;
-  const clock =
-    eviction?.clock === 'running' && eviction.nextAt
-      ? `; pods are evicted from ${clockTime(eviction.nextAt)}`
-      : '';
-  const kubelet = runs(node, 'kubelet', 'k3s');
-  const stateful =
-    eviction?.pods?.filter(({ kind }) => kind === 'StatefulSet').map((it) => `${it.namespace}/${it.name}`) ??
-    [];
-  const where = status?.cite ? `${status.cite}: ` : '';
-  return {
-    id: 'node-not-ready',
-    role: 'symptom',
-    summary: `${what}${clock}.`,
-    evidence: [
-      status?.ready === 'NotReady'
-        ? `${where}NotReady, which is how a table prints both False and Unknown.`
-        : status &&
-          `${where}Ready turned ${status.ready}${status.since === null ? '' : ` ${age(status.since)}`}: ${status.message ?? 'no message'}`,
-      status?.leaseRenewedAt ? `Its lease was last renewed ${age(status.leaseRenewedAt)}.` : null,
-      ...(cause ? [] : quoted(signOf(node, ['kubelet-failed']))),
-      !cause &&
-        kubelet !== undefined &&
-        (kubelet ? 'A kubelet process is running.' : 'No kubelet process is running.'),
-      !cause && hostMissing && `The host could not be inspected: ${hostMissing.detail}.`,
-      !cause && pingLine(node),
-      !cause &&
-        silent &&
-        !host &&
-        'Swap, a wrong or expired certificate, a broken runtime and a lost network all look the same from the API server.',
-      eviction?.because,
-      silent &&
-        stateful.length > 0 &&
-        `StatefulSet pods do not move by themselves, even once evicted: ${list([...new Set(stateful)].slice(0, 5))}.`,
-    ],
-    next: cause?.next ?? nextWithoutCause(node, live),
-  };
-}
-
-function nextWithoutCause({ status, host, hostMissing, log }: NodeCase, live: boolean): string {
-  if (!status) return 'Mend what that line names, and restart the kubelet.';
-  if (status.ready === 'NotReady' && !log)
-    return "Add `kubectl get node NODE -o yaml` and the node's kubelet and containerd logs, and analyze again.";
-  const read =
-    'Read `journalctl -u kubelet -u containerd -b` on the node before any reboot or rejoin, which erases the evidence';
-  if (!live) return `${read}, and analyze it.`;
-  return host || hostMissing
-    ? `${read}.`
-    : `${read}. With SSH access, planeprobe looks there itself, a few nodes each round.`;
+function draftOf(cause: Cause, { name, assumedLog }: NodeCase): Draft {
+  const assumption =
+    assumedLog && `${assumedLog} names no node, and was taken to be from the only one that is not Ready.`;
+  const evidence = [...cause.evidence, assumption].filter((line) => typeof line === 'string');
+  return { ...cause, subject: name, severity: 'warning', evidence };
 }
 
 function isMostlyLost({ notReady: lost, total }: NodeFacts): boolean {
   return lost > 2 && lost / total >= unhealthyShare;
 }
 
-function many(facts: NodeFacts): Draft[] {
+function many(facts: NodeFacts, subject: string): Draft[] {
   const named = facts.listed.filter(({ state }) => isLost(state));
   const mostly = isMostlyLost(facts);
   if (!mostly && facts.notReady <= named.length) return [];
@@ -191,7 +124,7 @@ function many(facts: NodeFacts): Draft[] {
   return [
     {
       id: 'node-many-not-ready',
-      subject: 'cluster',
+      subject,
       severity: mostly ? 'critical' : 'warning',
       role: 'symptom',
       weight: 90,

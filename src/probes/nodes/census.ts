@@ -20,7 +20,14 @@ const sweep = 40;
 
 const asTable = 'application/json;as=Table;v=v1;g=meta.k8s.io';
 const tableSchema = z.object({ rows: z.array(z.object({ cells: z.array(z.unknown()) })).nullish() });
-const urgency: NodeState[] = ['silent', 'not-ready', 'disk-pressure', 'starting', 'recovered'];
+const urgency: Record<NodeState, number> = {
+  silent: 3,
+  'not-ready': 3,
+  'disk-pressure': 3,
+  recovered: 2,
+  starting: 1,
+  ready: 0,
+};
 
 interface Row {
   name: string;
@@ -36,7 +43,7 @@ interface Outage {
   began?: number;
   /** The taint last seen, and when the first of an unbroken run of taints was added. */
   taint?: Taint & { firstAt: number | null };
-  ended: boolean;
+  endedAt?: number;
 }
 
 /** Counts the nodes and details the unwell ones. Everything comes from the API server's cache, never from etcd. */
@@ -53,10 +60,7 @@ export class Census {
     const now = Date.now();
     this.#readAt = new Map(rows.map(({ name }) => [name, this.#readAt.get(name) ?? 0]));
     for (const name of this.#outages.keys()) if (!this.#readAt.has(name)) this.#outages.delete(name);
-    for (const { name, ready } of rows) {
-      if (!ready && this.#outages.get(name)?.ended !== false)
-        this.#outages.set(name, { seenAt: now, ended: false });
-    }
+    for (const { name, ready } of rows) if (!ready) this.#outageOf(name, now);
 
     const well = rows.filter(({ ready, address }) => ready && isIP(address) !== 0);
     this.wellAddresses = well
@@ -66,12 +70,14 @@ export class Census {
 
     const read = rows.length <= smallCluster ? await readAll(kube) : await readSome(kube, this.#choose(rows));
     for (const { name } of read) this.#readAt.set(name, now);
-    const rank = (node: NodeStatus): number => urgency.indexOf(stateOf(node, now, limits));
+    const rank = (node: NodeStatus): number => urgency[stateOf(node, now, limits)];
+    const changedAt = ({ since, diskPressure }: NodeStatus): number =>
+      Math.max(since ?? 0, diskPressure?.since ?? 0);
     const listed = read
       .map((node) => this.#remember(node, now, limits))
-      .filter((node) => rank(node) >= 0)
+      .filter((node) => rank(node) > 0)
       // Nodes that have been dead for months must not crowd out today's.
-      .sort((a, b) => Math.max(1, rank(a)) - Math.max(1, rank(b)) || (b.since ?? 0) - (a.since ?? 0))
+      .sort((a, b) => rank(b) - rank(a) || changedAt(b) - changedAt(a))
       .slice(0, maxListed);
     this.#listed = new Set(listed.map(({ name }) => name));
 
@@ -106,14 +112,23 @@ export class Census {
     ];
   }
 
+  #outageOf(name: string, now: number): Outage {
+    const known = this.#outages.get(name);
+    const outage = known && known.endedAt === undefined ? known : { seenAt: now };
+    this.#outages.set(name, outage);
+    return outage;
+  }
+
   /** Adds what the Node object forgets: when a past outage began, and when this one's first taint was added. */
   #remember(node: NodeStatus, now: number, limits: Thresholds): NodeStatus {
-    const outage = this.#outages.get(node.name);
-    if (!outage) return node;
     if (node.ready === 'True') {
-      outage.ended = true;
-      return { ...node, downSince: outage.began ?? null };
+      const past = this.#outages.get(node.name);
+      if (!past) return node;
+      past.endedAt ??= node.since ?? now;
+      // A later change is the end of another outage, which fell between two rounds.
+      return { ...node, downSince: past.endedAt === node.since ? (past.began ?? null) : null };
     }
+    const outage = this.#outageOf(node.name, now);
     if (isLost(stateOf(node, now, limits))) outage.began ??= node.since ?? now;
     // When False turns to Unknown, one taint replaces the other with a new time, but the pods' timers run on.
     const own = node.taints?.find(({ key }) => /^node\.kubernetes\.io\/(?:not-ready|unreachable)$/.test(key));

@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { z } from 'zod';
 import type { KubeAccess } from '../../access/access.ts';
 import { isLost, stateOf } from '../../diagnosis/nodes/state.ts';
@@ -76,7 +77,8 @@ function lookAt(
   const { hosts } = context.access;
   let clientCa: Promise<string | null> | undefined;
   return due.flatMap(({ node, state }) => {
-    const { name: subject, address } = node;
+    const subject = node.name;
+    const address = addressOf(node, context);
     const pods = isLost(state) ? [observe('node-pods', { subject }, () => readPods(kube, node))] : [];
     if (address === null || !hosts?.reaches(address)) return pods;
     const master = state === 'silent' ? pingerFor(address, context) : undefined;
@@ -87,6 +89,12 @@ function lookAt(
       ...(master ? [observe('node-ping', { subject }, () => pingNode(hosts, master, address, control))] : []),
     ];
   });
+}
+
+/** A master is reached as the other probes reach it. A kubelet writes its own address, so only an IP address is taken. */
+function addressOf({ name, address }: NodeStatus, { config, topology }: ProbeContext): string | null {
+  const known = [...topology.hosts, ...config.hosts].find(({ node }) => node === name);
+  return known?.address ?? (isIP(address ?? '') ? address : null);
 }
 
 function pingerFor(

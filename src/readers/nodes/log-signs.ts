@@ -22,8 +22,7 @@ interface Tally {
   last: Position;
 }
 
-/** A line that repeats has stopped when its log runs on for this long without it. */
-const quietMs = 90_000;
+const burstGapMs = 90_000;
 
 const configErrorPattern = new RegExp(configError, 'i');
 
@@ -82,7 +81,7 @@ export class LogSigns {
         return position !== undefined && isAfter(position, last);
       });
       const silence = sign.lastAt === null ? 0 : (this.#endAt.get(sign.log) ?? 0) - sign.lastAt;
-      return { ...sign, ended: passed || (signature.repeats === true && silence > quietMs) };
+      return { ...sign, ended: passed || silence > (signature.quietSeconds ?? Infinity) * 1000 };
     });
   }
 
@@ -102,7 +101,7 @@ export class LogSigns {
     const { sign } = tally;
     sign.count++;
     if (at !== null) {
-      if (at - (sign.lastAt ?? at) > quietMs || (sign.firstAt ?? at) - at > quietMs) sign.bursts++;
+      if (at - (sign.lastAt ?? at) > burstGapMs || (sign.firstAt ?? at) - at > burstGapMs) sign.bursts++;
       sign.firstAt = Math.min(at, sign.firstAt ?? at);
       sign.lastAt = Math.max(at, sign.lastAt ?? at);
     }

@@ -28,8 +28,8 @@ export interface Signature {
   /** For what phrases cannot tell. */
   confirm?: (text: string) => boolean;
   endedBy: readonly Milestone[];
-  /** Printed every few seconds while the trouble lasts, so a log that goes on without it shows the end. */
-  repeats?: true;
+  /** It repeats while the trouble lasts, so a log that goes on for this long without it shows the end. */
+  quietSeconds?: number;
 }
 
 /** The node that a kubelet acts as, and the node that its certificate names, if a refusal shows them to differ. */
@@ -47,12 +47,16 @@ export function identitiesIn(text: string): { node: string; certificate: string 
   return node && certificate && node !== certificate ? { node, certificate } : null;
 }
 
-const heartbeat = [
-  'unable to register node',
-  'failed to ensure lease',
-  'failed to update lease',
-  'error updating node status',
-];
+const heartbeat = {
+  says: [
+    'unable to register node',
+    'failed to ensure lease',
+    'failed to update lease',
+    'error updating node status',
+  ],
+  // API servers and controllers renew leases of their own, in the same words.
+  unless: ['leaderelection', 'namespaces/kube-system/leases'],
+};
 const back: Milestone[] = ['registered', 'ready'];
 
 /** The first that matches a line wins. */
@@ -120,7 +124,7 @@ export const signatures: readonly Signature[] = [
     log: 'kubelet',
     says: ['unknown service runtime.v1'],
     endedBy: ['kubelet-started', 'ready'],
-    repeats: true,
+    quietSeconds: 90,
   },
   {
     name: 'runtime-down',
@@ -129,15 +133,15 @@ export const signatures: readonly Signature[] = [
     // cAdvisor tries every runtime's socket at each start.
     unless: ['container factory'],
     endedBy: ['kubelet-started', 'ready'],
-    repeats: true,
+    quietSeconds: 90,
   },
-  { name: 'pleg', log: 'kubelet', says: ['pleg was last seen active'], endedBy: ['ready'], repeats: true },
+  { name: 'pleg', log: 'kubelet', says: ['pleg was last seen active'], endedBy: ['ready'], quietSeconds: 90 },
   {
     name: 'cni',
     log: 'kubelet',
     says: ['cni plugin not initialized', 'no cni configuration file in', 'cni config uninitialized'],
     endedBy: ['ready', 'cri-serving'],
-    repeats: true,
+    quietSeconds: 90,
   },
   {
     name: 'cgroup-driver',
@@ -145,7 +149,7 @@ export const signatures: readonly Signature[] = [
     says: ['kubelet cgroup driver', 'expected cgroupspath to be of format'],
     and: ['is different from', 'for systemd cgroups'],
     endedBy: ['kubelet-running', 'cri-serving'],
-    repeats: true,
+    quietSeconds: 90,
   },
   {
     name: 'cgroup-v1',
@@ -160,39 +164,39 @@ export const signatures: readonly Signature[] = [
     // The same words are used for memory and process IDs.
     unless: ['memory', 'pids'],
     endedBy: ['disk-recovered'],
-    repeats: true,
+    quietSeconds: 90,
   },
   {
     name: 'unauthorized',
     log: 'kubelet',
-    says: heartbeat,
+    ...heartbeat,
     and: ['unauthorized'],
     endedBy: back,
-    repeats: true,
+    quietSeconds: 40,
   },
   {
     name: 'no-route',
     log: 'kubelet',
-    says: heartbeat,
+    ...heartbeat,
     and: ['no route to host', 'network is unreachable'],
     endedBy: back,
-    repeats: true,
+    quietSeconds: 40,
   },
   {
     name: 'api-timeout',
     log: 'kubelet',
-    says: heartbeat,
+    ...heartbeat,
     and: ['i/o timeout', 'client.timeout exceeded', 'context deadline exceeded', 'client connection lost'],
     endedBy: back,
-    repeats: true,
+    quietSeconds: 40,
   },
   {
     name: 'api-refused',
     log: 'kubelet',
-    says: heartbeat,
+    ...heartbeat,
     and: ['connection refused'],
     endedBy: back,
-    repeats: true,
+    quietSeconds: 40,
   },
   {
     name: 'kubelet-failed',

@@ -69,7 +69,8 @@ export const cniMissing: CauseFinder = (node, { live, limits }) => {
     node,
     /cni plugin not initialized|no CNI configuration file|cni config uninitialized/i,
   );
-  const sign = signOf(node, ['cni'], 'kubelet') ?? signOf(node, ['cni']);
+  // The runtime says it once and never takes it back, so the kubelet's log decides where there is one.
+  const sign = signOf(node, ['cni'], node.log?.logs.includes('kubelet') ? 'kubelet' : 'runtime');
   if (!told && (live || !sign)) return undefined;
   const cni = node.host?.cni;
   const lasted = (sign?.lastAt ?? 0) - (sign?.firstAt ?? 0) >= limits.nodeStartSeconds * 1000;

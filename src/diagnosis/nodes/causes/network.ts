@@ -18,7 +18,8 @@ export const hostGone: CauseFinder = (node) => {
   const { state, hostMissing, ping, name } = node;
   if (state !== 'silent' || !hostMissing || !['timeout', 'unreachable'].includes(hostMissing.reason))
     return undefined;
-  if (ping && ping.received > 0) return undefined;
+  // One verb can hang on a host that answers the others.
+  if (node.log ?? node.certificates ?? ping?.received) return undefined;
   const sure = ping?.wellNodeAnswers === true;
   return {
     id: 'node-network-lost',

@@ -52,6 +52,10 @@ export const inotifyExhausted: CauseFinder = (node) => {
       ...quoted(sign),
       limit &&
         `${limit.key} is ${number(limit.running)}${held === null ? '' : `, and root's processes hold ${number(held)}`}.`,
+      limit &&
+        held !== null &&
+        held < limit.running * 0.9 &&
+        'That is well under the limit. Either the shortage has passed and a restart is enough, or the runtime is in a user namespace with a lower user.max_inotify_instances.',
       limit?.boot &&
         limit.boot.value !== limit.running &&
         `${limit.boot.file} says ${number(limit.boot.value)}, which is not in effect.`,
