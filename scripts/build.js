@@ -1,12 +1,32 @@
-import { chmod, rm } from 'node:fs/promises';
+import { chmod, cp, readFile, rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
+import { noticesFor } from './notices.js';
 
 // A test run names a folder of its own, so that it never replaces files under a running program.
 const outdir = process.argv[2] ?? 'dist';
 
+/** Changes one file of a library on its way into the bundle, and fails if an upgrade has moved what it changes. */
+function edit(filter, pattern, replacement) {
+  const load = async ({ path }) => {
+    const source = await readFile(path, 'utf8');
+    const contents = source.replace(pattern, replacement);
+    if (contents === source) throw new Error(`${path} no longer holds ${pattern}`);
+    return { contents };
+  };
+  return { name: filter.source, setup: ({ onLoad }) => onLoad({ filter }, load) };
+}
+
+const plugins = [
+  // etcd3 reads its .proto files when it loads, from a folder above its own.
+  edit(/etcd3.lib.connection-pool\.js$/, '/../proto/', '/proto/'),
+  // The kubeconfig loader imports a whole API client for methods that planeprobe never calls, and with it
+  // node-fetch, which prints a deprecation warning from Node.js 22.
+  edit(/client-node.dist.config\.js$/, /^import .* '(node-fetch|\.\/gen\/index\.js)';$/gm, ''),
+];
+
 await rm(outdir, { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   entryPoints: { planeprobe: 'src/cli/main.ts', 'history-worker': 'src/history/worker.ts' },
   outdir,
   bundle: true,
@@ -15,11 +35,21 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
-  // What is not a dependency is bundled: the kubeconfig loader, without the rest of its 80 MB package.
-  external: Object.keys(manifest.dependencies),
+  // What is not a dependency is bundled, so an install gets the versions that were tested and runs no script.
+  // ssh2 does without its two native add-ons.
+  external: [...Object.keys(manifest.dependencies), 'cpu-features', '*.node'],
+  plugins,
+  define: { __dirname: 'import.meta.dirname' },
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },
+  // V8 keeps the source in memory. Names stay, for stack traces.
+  minifyWhitespace: true,
+  lineLimit: 200,
+  legalComments: 'external',
+  metafile: true,
   logLevel: 'warning',
 });
+await cp('node_modules/etcd3/proto', `${outdir}/proto`, { recursive: true });
+await writeFile(`${outdir}/THIRD-PARTY-NOTICES.txt`, await noticesFor(metafile));
 await chmod(`${outdir}/planeprobe.js`, 0o755);
