@@ -48,6 +48,8 @@ export interface VerbResult {
 export interface HostAccess {
   /** Whether there is a way to this host at all. */
   reaches: (address: string) => boolean;
+  /** What a host's name resolves to, which tells whether it is the one that planeprobe is on. */
+  noteAddresses?: (name: string, addresses: string[]) => void;
   /** `extraMs` is how long the verb itself is meant to take, on top of the usual deadline. */
   run: (address: string, verb: VerbName, args?: (string | number)[], extraMs?: number) => Promise<VerbResult>;
   /** GET /metrics from a port on the host's own loopback. */

@@ -10,7 +10,8 @@ export async function openAccess(config: ClusterConfig): Promise<Access> {
   const { kubernetes, ssh, timeout } = config;
   const etcd = openEtcd(config.etcd, timeout);
   const kube = kubernetes ? (await import('./kube/kube.ts')).openKube(kubernetes, timeout) : null;
-  const hosts = ssh ? (await import('./hosts/ssh.ts')).openSsh(config, ssh) : null;
+  const remote = ssh ? (await import('./hosts/ssh.ts')).openSsh(config, ssh) : null;
+  const hosts = config.local ? (await import('./hosts/local.ts')).openLocal(config, remote) : remote;
   const [etcdHttp, plainHttp] = [new Http(timeout), new Http(timeout)];
   return {
     etcd,

@@ -15,6 +15,7 @@ export interface TargetOptions {
   sshPort?: string;
   sshKnownHosts?: string;
   sshSudo?: boolean;
+  local?: boolean;
   distribution?: string;
   listen?: string;
   schedule?: string;
@@ -45,6 +46,7 @@ const rows: [name: keyof TargetOptions, value: string, key: string, help: string
   ['sshPort', '<port>', 'ssh.port', 'default: 22'],
   ['sshKnownHosts', '<file>', 'ssh.knownHosts', 'default: ~/.ssh/known_hosts'],
   ['sshSudo', '', 'ssh.sudo', 'use sudo -n for what needs root'],
+  ['local', '', 'local', 'this machine is a master: read it without SSH'],
   ['distribution', '<name>', 'distribution', 'kubeadm, kubespray, rke2 or k3s'],
 ];
 
@@ -58,9 +60,9 @@ export const targetFlags: TargetFlag[] = rows.map(([name, value, key, help]) => 
 }));
 
 /** The flags that name a cluster. */
-export function withTarget(command: Command): Command {
+export function withTarget(command: Command, { config = true } = {}): Command {
   command.optionsGroup('Target (or ETCDCTL_* variables, or nothing on a master):');
-  command.option('--config <file>', 'YAML with a list of clusters');
+  if (config) command.option('--config <file>', 'YAML with a list of clusters');
   for (const { flag, value, help } of targetFlags) command.option(`${flag} ${value}`.trim(), help);
   return command.optionsGroup('Options:');
 }

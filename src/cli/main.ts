@@ -77,6 +77,20 @@ program
     exit(await (await import('./analyze.ts')).run(files, command.opts())),
   );
 
+withTarget(program.command('init [file]'), { config: false })
+  .description(
+    'write a commented config, from this master or the flags; default planeprobe.yaml, - prints it',
+  )
+  .action(async (file: string | undefined, _options, command: Command) =>
+    exit(await (await import('./init.ts')).run(file, command.opts())),
+  );
+
+withTarget(program.command('check-config'))
+  .description('validate a config and try each access; exits 0 all work, 1 some fail, 2 etcd cannot be asked')
+  .action(async (_options, command: Command) =>
+    exit(await (await import('./check-config.ts')).run(command.opts())),
+  );
+
 program
   .command('playbook [id]')
   .description("print a finding's playbook, or list them")

@@ -13,6 +13,6 @@ export async function run(options: TargetOptions): Promise<number> {
     { timestamp: stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
     stream,
   );
-  await serve(() => resolveTarget(options), log);
+  await serve(() => resolveTarget(options, (taken) => log.info(taken)), log);
   return 0;
 }

@@ -3,12 +3,16 @@ import { dotted, readConfigFile } from '../config/read-file.ts';
 import type { Config } from '../config/schema.ts';
 import { settle } from '../config/settle.ts';
 import { InputError } from '../errors.ts';
+import { describeMaster, detectMaster } from '../setup/detect.ts';
+import type { ClusterSettings, Master } from '../setup/detect.ts';
+import { thisMachine } from '../setup/machine.ts';
 import { targetFlags } from './flags.ts';
 import type { TargetOptions } from './flags.ts';
 
 export type { TargetOptions };
 
-const noTarget = `No cluster was named. Name one as you would for etcdctl:
+const noTarget = `No cluster was named, and this machine is no master of kubeadm, kubespray, RKE2 or k3s.
+Name one as you would for etcdctl:
   planeprobe check --endpoints https://192.0.2.11:2379 --cacert ca.crt --cert client.crt --key client.key
 or in a config file, which \`planeprobe init\` writes:
   planeprobe check --config planeprobe.yaml`;
@@ -31,7 +35,7 @@ function withEnvironment(options: TargetOptions): TargetOptions {
   return { ...(Object.fromEntries(variables) as TargetOptions), ...defined(options) };
 }
 
-function clusterFromFlags(options: TargetOptions): object {
+export function clusterFromFlags(options: TargetOptions): ClusterSettings {
   const { cacert, cert, key, kubeconfig, sshUser, sshKey, sshPort, sshKnownHosts, sshSudo } = options;
   const [, user, password = options.password] = /^([^:]+)(?::(.*))?$/s.exec(options.user ?? '') ?? [];
   const ssh = defined({
@@ -44,14 +48,32 @@ function clusterFromFlags(options: TargetOptions): object {
   return {
     name: options.cluster ?? 'default',
     distribution: options.distribution,
+    local: options.local,
     etcd: { endpoints: options.endpoints ?? '127.0.0.1:2379', cacert, cert, key, user, password },
     kubernetes: kubeconfig === undefined ? undefined : { kubeconfig },
     ssh: Object.keys(ssh).length > 0 ? ssh : undefined,
   };
 }
 
-/** The config that TARGET names. */
-export async function resolveTarget(typed: TargetOptions): Promise<Config> {
+/** The cluster that the flags name, or else the one that this machine is a master of. */
+export function clusterWithoutConfig(
+  typed: TargetOptions,
+): { cluster: ClusterSettings; master?: Master } | undefined {
+  const options = withEnvironment(typed);
+  const flagged = clusterFromFlags(options);
+  const { endpoints, cacert, cert, key, user } = options;
+  if ((endpoints ?? cacert ?? cert ?? key ?? user) !== undefined) return { cluster: flagged };
+  const found = detectMaster(thisMachine, options.distribution);
+  if (!found) return undefined;
+  const cluster = { ...found.cluster, ...defined(flagged), etcd: found.cluster.etcd };
+  return { cluster, master: { ...found, cluster } };
+}
+
+/** The config that TARGET names. `tell` is given the files that were taken where nothing was named. */
+export async function resolveTarget(
+  typed: TargetOptions,
+  tell: (text: string) => unknown = (text) => process.stderr.write(text),
+): Promise<Config> {
   const { listen, schedule, dataDir } = typed;
   const overrides: Record<string, unknown> = defined({
     listen,
@@ -73,14 +95,16 @@ export async function resolveTarget(typed: TargetOptions): Promise<Config> {
   }
 
   const options = withEnvironment(typed);
-  if ((options.endpoints ?? options.cacert ?? options.cert ?? options.user) === undefined)
-    throw new InputError(noTarget);
+  const { cluster, master } = clusterWithoutConfig(typed) ?? {};
+  if (!cluster) throw new InputError(noTarget);
+  if (master) tell(describeMaster(master));
   const place = (path: PropertyKey[]): string => {
     const key = dotted(path.slice(2).filter((step) => typeof step === 'string'));
+    if (master && key.startsWith('etcd.')) return `${master.layout.name}'s files`;
     const setting = targetFlags.find((one) => one.key === key);
     const fromEnvironment =
       setting && typed[setting.name] === undefined && options[setting.name] !== undefined;
     return overridden(path) ?? (fromEnvironment ? setting.variable : setting?.flag) ?? key;
   };
-  return settle({ ...overrides, clusters: [clusterFromFlags(options)] }, { folder: process.cwd(), place });
+  return settle({ ...overrides, clusters: [cluster] }, { folder: process.cwd(), place });
 }

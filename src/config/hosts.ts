@@ -4,3 +4,8 @@ import type { ClusterConfig, HostConfig } from './schema.ts';
 export function hostSettings(config: ClusterConfig, address: string | null): HostConfig | undefined {
   return config.hosts.find((host) => address !== null && [host.address, ...host.aliases].includes(address));
 }
+
+/** Whether host verbs can run on any host: over SSH, or on the one that planeprobe is on. */
+export function hasHostAccess({ ssh, local }: ClusterConfig): boolean {
+  return ssh !== undefined || local;
+}

@@ -84,6 +84,7 @@ const cluster = z.strictObject({
   etcd,
   kubernetes: kubernetes.optional(),
   ssh: ssh.optional(),
+  local: z.boolean().default(false).describe('planeprobe runs on a master: read that host without SSH'),
   nodeExporterUrl: url.optional().describe('Such as http://{host}:9100/metrics'),
   hosts: z.array(host).default([]),
   throughput: z

@@ -4,7 +4,7 @@ import { AccessError, explain } from '../access/failure.ts';
 import { outputOf } from '../access/hosts/invocation.ts';
 import { pageOf } from '../access/http.ts';
 import { distributions, podLogPath } from '../config/distributions.ts';
-import { hostSettings } from '../config/hosts.ts';
+import { hasHostAccess, hostSettings } from '../config/hosts.ts';
 import { summarizeEtcdLog } from '../readers/etcd-log/summarize.ts';
 import { hostAt } from '../topology/topology.ts';
 import type { Member } from '../topology/topology.ts';
@@ -108,7 +108,8 @@ async function search(tails: Tail[]): Promise<Tail> {
 export const etcdLog: Probe = {
   name: 'etcd-log',
   cadence: 'counters',
-  applies: (config) => config.etcd.log.source !== 'off' && Boolean(config.ssh ?? config.kubernetes),
+  applies: (config) =>
+    config.etcd.log.source !== 'off' && (hasHostAccess(config) || Boolean(config.kubernetes)),
   start() {
     const cursors = new Map<string, { tail: Promise<Tail>; at: number; retryAt: number }>();
     return async (context) => {

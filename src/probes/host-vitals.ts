@@ -1,7 +1,7 @@
 import { AccessError } from '../access/failure.ts';
 import { outputOf } from '../access/hosts/invocation.ts';
 import { distributions } from '../config/distributions.ts';
-import { hostSettings } from '../config/hosts.ts';
+import { hasHostAccess, hostSettings } from '../config/hosts.ts';
 import type { ClusterConfig } from '../config/schema.ts';
 import type { Observation, Value } from '../observations/observation.ts';
 import { readNodeExporter } from '../readers/node-exporter.ts';
@@ -93,7 +93,7 @@ export const hostVitals: Probe = {
   name: 'host-vitals',
   cadence: 'counters',
   applies: (config) =>
-    Boolean(config.ssh ?? config.nodeExporterUrl) || config.hosts.some((host) => host.nodeExporterUrl),
+    hasHostAccess(config) || [config, ...config.hosts].some(({ nodeExporterUrl }) => nodeExporterUrl),
   start() {
     const diskReadAt = new Map<string, number>();
     return async (context) => {

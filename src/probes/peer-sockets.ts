@@ -1,6 +1,7 @@
 import { lookup } from 'node:dns/promises';
 import { outputOf } from '../access/hosts/invocation.ts';
 import { withDeadline } from '../access/failure.ts';
+import { hasHostAccess } from '../config/hosts.ts';
 import { readSockets } from '../readers/sockets.ts';
 import { paths } from './paths.ts';
 import { observe } from './probe.ts';
@@ -10,7 +11,7 @@ import type { Probe } from './probe.ts';
 export const peerSockets: Probe = {
   name: 'peer-sockets',
   cadence: 'counters',
-  applies: (config) => config.ssh !== undefined,
+  applies: hasHostAccess,
   start: () => (context) => {
     const perHost = new Map<string, Promise<ReturnType<typeof readSockets>>>();
     return Promise.all(

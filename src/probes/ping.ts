@@ -1,5 +1,6 @@
 import { AccessError } from '../access/failure.ts';
 import { outputOf } from '../access/hosts/invocation.ts';
+import { hasHostAccess } from '../config/hosts.ts';
 import type { Value } from '../observations/observation.ts';
 import { readPing } from '../readers/ping.ts';
 import { paths } from './paths.ts';
@@ -10,7 +11,7 @@ import type { Probe } from './probe.ts';
 export const ping: Probe = {
   name: 'ping',
   cadence: 'round',
-  applies: (config) => config.ssh !== undefined,
+  applies: hasHostAccess,
   start() {
     /** Hosts whose older iputils allow an ordinary account only five packets a second. */
     const throttled = new Set<string>();

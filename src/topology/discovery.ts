@@ -57,7 +57,9 @@ export class Discovery {
   async #resolve(urls: string[]): Promise<void> {
     const fresh = urls.filter((url) => !/\/\/(\[|[\d.]+(:|$))/.test(url));
     for (const [name, addresses] of await resolveHosts(fresh, Math.min(1000, this.#config.timeout))) {
-      if (addresses.length > 0) this.#seen.resolved.set(name, addresses);
+      if (addresses.length === 0) continue;
+      this.#seen.resolved.set(name, addresses);
+      this.#access.hosts?.noteAddresses?.(name, addresses);
     }
   }
 

@@ -68,6 +68,8 @@ export async function finish(
   if (result.code === 1 && /^sudo: |not allowed to execute|not in the sudoers/m.test(result.stderr)) {
     throw new AccessError('denied', 'sudo wants a password or refuses: allow it, or set ssh.sudo to false');
   }
+  const refusal = result.code === 126 && /^planeprobe-host: (.{1,300})/m.exec(result.stderr)?.[1];
+  if (refusal) throw new AccessError('denied', `the forced command refuses: ${refusal}`);
   if (result.code === null) throw new AccessError('unreachable', 'the command was cut off');
   return result;
 }

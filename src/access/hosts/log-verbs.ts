@@ -36,8 +36,9 @@ part() {
 echo "$state"
 [ "$2" != 0 ] || exit 0
 if [ "$inode" != "$2" ]; then
-  # Rotated or restarted: the file that was being read is still in the folder, under some name.
-  old=$(find "${'${file%/*}'}/" -maxdepth 1 -type f -inum "$2" | head -n 1)
+  # Rotated or restarted: the file that was being read is still in the folder, under a like name.
+  name=${'${1##*/}'}
+  old=$(find "${'${file%/*}'}/" -maxdepth 1 -type f -name "${'${name%.log}'}*" -inum "$2" | head -n 1)
   if [ -n "$old" ]; then
     end=$(stat -c %s "$old")
     [ "$end" -le "$from" ] || part "$old" "$from" "$end"
