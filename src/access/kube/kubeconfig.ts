@@ -1,12 +1,34 @@
-import { statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
+import { dirname, resolve } from 'node:path';
 import type { ConnectionOptions } from 'node:tls';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { parse } from 'yaml';
+import { z } from 'zod';
 import type { KubernetesConfig } from '../../config/schema.ts';
 import { InputError } from '../../errors.ts';
 import { AccessError } from '../failure.ts';
 
-function load({ kubeconfig, context }: KubernetesConfig): { loaded: KubeConfig; server: string } {
+const usersSchema = z.object({
+  users: z.array(
+    z.object({ name: z.string(), user: z.object({ tokenFile: z.string().optional() }).nullish() }),
+  ),
+});
+
+/** The library drops kubectl's `tokenFile`, which is how a token is rotated beside a kubeconfig. */
+function tokenFileOf(kubeconfig: string, user: string | undefined): string | undefined {
+  const raw: unknown = parse(readFileSync(kubeconfig, 'utf8'), { logLevel: 'silent' });
+  const file = usersSchema.safeParse(raw).data?.users.find(({ name }) => name === user)?.user?.tokenFile;
+  return file && resolve(dirname(kubeconfig), file);
+}
+
+interface Loaded {
+  loaded: KubeConfig;
+  server: string;
+  tokenFile: string | undefined;
+}
+
+function load({ kubeconfig, context }: KubernetesConfig): Loaded {
   const loaded = new KubeConfig();
   const place = kubeconfig ?? 'kubernetes.inCluster';
   try {
@@ -27,13 +49,14 @@ function load({ kubeconfig, context }: KubernetesConfig): { loaded: KubeConfig; 
     throw new InputError(`${place}: planeprobe is not running in a pod`);
   }
   if (!URL.canParse(server)) throw new InputError(`${place}: the server's address is not a URL`);
-  return { loaded, server: server.replace(/\/$/, '') };
+  const tokenFile = kubeconfig && tokenFileOf(kubeconfig, loaded.getCurrentUser()?.name);
+  return { loaded, server: server.replace(/\/$/, ''), tokenFile };
 }
 
 /** A kubeconfig that follows its file. */
 export class Kubeconfig {
   readonly #config: KubernetesConfig;
-  #current: ReturnType<typeof load>;
+  #current: Loaded;
   #version: number | undefined;
 
   constructor(config: KubernetesConfig) {
@@ -61,7 +84,9 @@ export class Kubeconfig {
     this.#version = version;
     const options: RequestOptions = {};
     try {
-      await this.#current.loaded.applyToHTTPSOptions(options);
+      const { loaded, tokenFile } = this.#current;
+      await loaded.applyToHTTPSOptions(options);
+      if (tokenFile) options.headers = { Authorization: `Bearer ${readFileSync(tokenFile, 'utf8').trim()}` };
     } catch {
       // A credential plugin's error may quote its output.
       throw new AccessError('login', "the kubeconfig's credentials could not be loaded: try it with kubectl");
