@@ -1,0 +1,14 @@
+# Keeps history when the pod is replaced. Needs a default StorageClass.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources: [claim.yaml]
+patches:
+  - patch: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: { name: planeprobe, namespace: planeprobe }
+      spec:
+        template:
+          spec:
+            volumes:
+              - { name: history, emptyDir: null, persistentVolumeClaim: { claimName: planeprobe } }

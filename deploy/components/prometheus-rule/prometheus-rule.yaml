@@ -1,0 +1,481 @@
+# Generated from alerts/ by `npm run generate`. Do not edit.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: planeprobe
+  namespace: planeprobe
+spec:
+  groups:
+    - name: planeprobe-quorum
+      interval: 15s
+      rules:
+        - alert: EtcdNoQuorum
+          expr: max without (severity) (planeprobe_finding{id="etcd-no-quorum"})
+          for: 1m
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: etcd has no quorum, so the Kubernetes API is down
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-no-quorum'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: EtcdMemberDown
+          expr: max without (severity) (planeprobe_finding{id="etcd-member-down"})
+          for: 90s
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: The etcd member on {{ $labels.subject }} is down
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-member-down'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: EtcdMemberIsolated
+          expr: max without (severity) (planeprobe_finding{id="etcd-member-isolated"})
+          for: 90s
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: The etcd member on {{ $labels.subject }} is cut off from its peers
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-member-isolated'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: EtcdNoFaultTolerance
+          expr: planeprobe_finding{id="etcd-no-fault-tolerance", severity="warning"}
+          for: 15m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: etcd cannot lose another member
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-no-fault-tolerance'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: EtcdLeaderFlapping
+          expr: max without (severity) (planeprobe_finding{id="etcd-leader-flapping"})
+          for: 2m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: etcd keeps changing leader
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-leader-flapping'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: EtcdMemberLagging
+          expr: planeprobe_finding{id="etcd-member-lagging", severity="warning"}
+          for: 5m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: The etcd member on {{ $labels.subject }} is lagging
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-member-lagging'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: EtcdRestarting
+          expr: changes(planeprobe_etcd_start_timestamp_seconds[1h]) >= 3
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: '{{ $labels.member }} restarted {{ $value }} times within an hour'
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-member-down'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+    - name: planeprobe-database
+      interval: 15s
+      rules:
+        - alert: EtcdAlarm
+          expr: max without (severity) (planeprobe_finding{id="etcd-alarm"})
+          for: 1m
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: etcd has raised an alarm and refuses writes
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-alarm'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: EtcdQuotaAlmostFull
+          expr: planeprobe_finding{id="etcd-quota-near", severity="critical"}
+          for: 5m
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: The database is about to reach its quota
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-quota-near'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: EtcdQuotaNear
+          expr: planeprobe_finding{id="etcd-quota-near", severity="warning"}
+          for: 15m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: The database is nearing its quota
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-quota-near'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: EtcdNotCompacting
+          expr: max without (severity) (planeprobe_finding{id="etcd-not-compacting"})
+          for: 15m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: etcd is not being compacted
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-not-compacting'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: EtcdFragmented
+          expr: max without (severity) (planeprobe_finding{id="etcd-fragmented"})
+          for: 1h
+          labels:
+            severity: info
+            source: planeprobe
+          annotations:
+            summary: The database on {{ $labels.subject }} is worth a planned defrag
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-fragmented'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+    - name: planeprobe-latency
+      interval: 15s
+      rules:
+        - alert: ControlPlaneSlow
+          expr: sum_over_time(planeprobe_slow_through[2m:15s]) >= 7
+          for: 30s
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: The control plane is slow through {{ $labels.subject }}
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-slow-requests'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: EtcdSlowRequests
+          expr: max without (severity) (planeprobe_finding{id="etcd-slow-requests"})
+          for: 10m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: etcd on {{ $labels.subject }} keeps being slow
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-slow-requests'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: EtcdApplyLatencyHigh
+          expr: planeprobe_etcd_slow_request_max_seconds > 1
+          for: 5m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: Requests to etcd take up to {{ $value | humanizeDuration }}
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-slow-requests'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: EtcdSlowDisk
+          expr: max without (severity) (planeprobe_finding{id="etcd-slow-disk"})
+          for: 5m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: etcd's disk on {{ $labels.subject }} is slow
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-slow-disk'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: EtcdLargeRequests
+          expr: planeprobe_finding{id="etcd-large-requests", severity="warning"}
+          for: 10m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: A client keeps making large requests through {{ $labels.subject }}
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-large-requests'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+    - name: planeprobe-apiservers
+      interval: 15s
+      rules:
+        - alert: ApiServerDown
+          expr: max without (severity) (planeprobe_finding{id="apiserver-down"})
+          for: 105s
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: The API server on {{ $labels.subject }} is down
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/apiserver-down'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: ApiServerSlow
+          expr: max without (severity) (planeprobe_finding{id="apiserver-slow"})
+          for: 10m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: The API server on {{ $labels.subject }} is slow
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/apiserver-slow'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: ApiServerRestarting
+          expr: increase(planeprobe_apiserver_restarts_total[1h]) >= 2
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: The API server on {{ $labels.apiserver }} keeps restarting
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/apiserver-restarting'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: ApiServerOomKilled
+          expr: max without (severity) (planeprobe_finding{id="apiserver-oom-killed"})
+          for: 1m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: The API server on {{ $labels.subject }} was killed for memory
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/apiserver-oom-killed'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: CertificateExpiring
+          expr: max without (severity) (planeprobe_finding{id="certificate-expiring"})
+          for: 15m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: A certificate expires soon ({{ $labels.subject }})
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/certificate-expiring'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+    - name: planeprobe-masters
+      interval: 15s
+      rules:
+        - alert: MasterMemoryLow
+          expr: max without (severity) (planeprobe_finding{id="master-memory-low"})
+          for: 10m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: '{{ $labels.subject }} is short of memory'
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/master-memory-low'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: MasterMemoryUneven
+          expr: max without (severity) (planeprobe_finding{id="master-memory-uneven"})
+          for: 1h
+          labels:
+            severity: info
+            source: planeprobe
+          annotations:
+            summary: '{{ $labels.subject }} has less memory than other masters'
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/master-memory-uneven'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: MasterCpuStarved
+          expr: max without (severity) (planeprobe_finding{id="master-cpu-starved"})
+          for: 10m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: etcd on {{ $labels.subject }} is short of CPU
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/master-cpu-starved'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: MasterDiskFull
+          expr: planeprobe_finding{id="master-disk-full", severity="critical"}
+          for: 5m
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: The disk under etcd on {{ $labels.subject }} is full
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/master-disk-full'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: MasterDiskLow
+          expr: planeprobe_finding{id="master-disk-full", severity="warning"}
+          for: 15m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: The disk under etcd on {{ $labels.subject }} is nearly full
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/master-disk-full'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: MasterClockDrift
+          expr: max without (severity) (planeprobe_finding{id="etcd-clock-drift"})
+          for: 15m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: The clocks of the masters differ ({{ $labels.subject }})
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-clock-drift'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+    - name: planeprobe-network
+      interval: 15s
+      rules:
+        - alert: PeerNetworkLoss
+          expr: max without (severity) (planeprobe_finding{id="peer-network-loss"})
+          for: 5m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: Packets are lost between masters ({{ $labels.subject }})
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/peer-network-loss'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: PeerNetworkSlow
+          expr: max without (severity) (planeprobe_finding{id="peer-network-slow"})
+          for: 10m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: The network between masters is slow ({{ $labels.subject }})
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/peer-network-slow'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+    - name: planeprobe-nodes
+      interval: 15s
+      rules:
+        - alert: NodeNotReady
+          expr: max without (severity) (planeprobe_finding{id="node-not-ready"})
+          for: 1m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: '{{ $labels.subject }} is not Ready'
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/node-not-ready'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: NodeFault
+          expr: max without (severity) (planeprobe_finding{id=~"node-(network-lost|api-unreachable|swap-on|certificate-.*|cni-missing|inotify-exhausted|runtime-config-invalid|cri-unavailable|pleg-stuck|cgroup-mismatch|disk-pressure)"})
+          for: 1m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: '{{ $labels.subject }}: {{ $labels.id }}'
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/{{ $labels.id }}'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: NodesMostlyNotReady
+          expr: max without (severity) (planeprobe_finding{id="node-many-not-ready", severity="critical"})
+          for: 2m
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: Most nodes of {{ $labels.cluster }} are not Ready
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/node-many-not-ready'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: WorkloadLostWithNode
+          expr: max without (severity) (planeprobe_finding{id="workload-slow-failover", severity="critical"})
+          for: 1m
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: Workloads had every ready replica on {{ $labels.subject }}, which is lost
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/workload-slow-failover'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: NodeFixNotPersistent
+          expr: max without (severity) (planeprobe_finding{id="node-fix-not-persistent"})
+          for: 10m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: What runs on {{ $labels.subject }} differs from what it will boot with
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/node-fix-not-persistent'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+    - name: planeprobe-self
+      interval: 15s
+      rules:
+        - alert: PlaneprobeDown
+          expr: up{job="planeprobe"} == 0
+          for: 2m
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: planeprobe at {{ $labels.instance }} cannot be scraped
+            description: Check the cluster first, then the service's log. Without the service, `planeprobe playbook planeprobe-down` prints the runbook.
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/planeprobe-down'
+        - alert: PlaneprobeMissing
+          expr: absent(up{job="planeprobe"})
+          for: 5m
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: Prometheus has no target in the job planeprobe
+            description: Service discovery finds nothing, or the job has another name.
+            runbook_url: http://127.0.0.1:9847/playbooks/planeprobe-down
+        - alert: PlaneprobeStale
+          expr: planeprobe_round_stale == 1
+          for: 1m
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: planeprobe has stopped probing this cluster
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/planeprobe-down'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: PlaneprobeBlind
+          expr: max without (severity) (planeprobe_finding{id="etcd-unreachable"}) unless on (instance, cluster) planeprobe_etcd_member_up == 1
+          for: 90s
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: planeprobe cannot ask etcd, which may be down
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-unreachable'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: PlaneprobeMemberUnknown
+          expr: planeprobe_etcd_member_state{state="unknown"} == 1
+          for: 15m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: planeprobe cannot ask {{ $labels.member }}
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-unreachable'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: PlaneprobeProbeFailing
+          expr: max without (severity) (planeprobe_finding{id="probe-failing"})
+          for: 30m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: planeprobe lacks an access that it was configured with
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/probe-failing'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: PlaneprobeHistoryFailing
+          expr: min without (cluster) (planeprobe_history_up) == 0
+          for: 15m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: planeprobe cannot store its history
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/planeprobe-down'
+        - alert: PlaneprobeReloadFailed
+          expr: min without (cluster) (planeprobe_config_last_reload_successful) == 0
+          for: 15m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: planeprobe refused its new config and runs with the old one
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/planeprobe-down'
+    - name: planeprobe-provisioning
+      interval: 15s
+      rules:
+        - alert: ClusterApiTemplateInvalid
+          expr: max without (severity) (planeprobe_finding{id="capi-template-invalid"})
+          for: 5m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: '{{ $labels.subject }} cannot create Machines from its template'
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/capi-template-invalid'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: ClusterApiMachineStalled
+          expr: max without (severity) (planeprobe_finding{id="capi-machine-stalled"})
+          for: 5m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: Provisioning has stalled in {{ $labels.subject }}
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/capi-machine-stalled'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'

@@ -1,0 +1,22 @@
+# yaml-language-server: $schema=../config.schema.json
+# The files under /etc/planeprobe/secrets are the keys of the Secret planeprobe.
+
+# '[::]:9847' where pods have IPv6 addresses.
+listen: 0.0.0.0:9847
+
+clusters:
+  - name: default
+    distribution: kubeadm
+    etcd:
+      # Put in your own. The other members are discovered.
+      endpoints: [https://192.0.2.11:2379]
+      cacert: /etc/planeprobe/secrets/ca.crt
+      cert: /etc/planeprobe/secrets/client.crt
+      key: /etc/planeprobe/secrets/client.key
+    kubernetes:
+      inCluster: true
+    # ssh:
+    #   user: planeprobe
+    #   key: /etc/planeprobe/secrets/id_ed25519
+    #   knownHosts: /etc/planeprobe/secrets/known_hosts
+    #   sudo: true

@@ -1,0 +1,60 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: { name: planeprobe }
+rules:
+  # Each API server's readiness, start time and object counts.
+  - { nonResourceURLs: [/readyz, /version, /metrics], verbs: [get] }
+  # The small read that is timed through each API server.
+  - { apiGroups: [''], resources: [namespaces], resourceNames: [default], verbs: [get] }
+  # Which nodes are masters, and which are unwell.
+  - { apiGroups: [''], resources: [nodes], verbs: [get, list] }
+  # The API servers' restarts, the pods of a lost node, and the workload audit.
+  - { apiGroups: [''], resources: [pods], verbs: [list] }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: { name: planeprobe }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: planeprobe }
+subjects: [{ kind: ServiceAccount, name: planeprobe, namespace: planeprobe }]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: { name: planeprobe, namespace: default }
+rules:
+  # The API servers' own addresses.
+  - { apiGroups: [discovery.k8s.io], resources: [endpointslices], resourceNames: [kubernetes], verbs: [get] }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: { name: planeprobe, namespace: default }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: planeprobe }
+subjects: [{ kind: ServiceAccount, name: planeprobe, namespace: planeprobe }]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: { name: planeprobe, namespace: kube-node-lease }
+rules:
+  # When a silent node was last heard from.
+  - { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get] }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: { name: planeprobe, namespace: kube-node-lease }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: planeprobe }
+subjects: [{ kind: ServiceAccount, name: planeprobe, namespace: planeprobe }]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: { name: planeprobe, namespace: kube-system }
+rules:
+  # The public client CA, against which a kubelet's certificate is checked.
+  - apiGroups: ['']
+    resources: [configmaps]
+    resourceNames: [extension-apiserver-authentication]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: { name: planeprobe, namespace: kube-system }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: planeprobe }
+subjects: [{ kind: ServiceAccount, name: planeprobe, namespace: planeprobe }]
