@@ -36,6 +36,7 @@ const capiObject = capiRef.extend({
   phase: maybeText,
   node: maybeText,
   desired: maybe,
+  /** On a Machine: how many alike ones clusterctl has grouped in its row. */
   current: maybe,
   upToDate: maybe,
   /** `failureMessage`, which providers set for what no retry will mend. */

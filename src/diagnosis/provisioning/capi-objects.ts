@@ -14,6 +14,10 @@ export function ownsMachines(ref: CapiRef): boolean {
   return ref.kind === 'MachineSet' || ref.kind === 'MachineDeployment' || isControlPlane(ref);
 }
 
+export function machinesAmong(objects: CapiObject[]): number {
+  return objects.reduce((total, { kind, current }) => total + (kind === 'Machine' ? (current ?? 1) : 0), 0);
+}
+
 /** The first of `types` that the object has. */
 export function condition(object: CapiObject | undefined, ...types: string[]): CapiCondition | undefined {
   return types.flatMap((type) => object?.conditions.find((found) => found.type === type) ?? [])[0];
@@ -64,10 +68,11 @@ export class CapiObjects {
   /** From the MachineDeployment or control plane down to `ref`, as far as it is known. */
   path(ref: CapiRef): CapiRef[] {
     const path = [this.get(ref) ?? ref];
-    for (let at: CapiRef | null = ref; at && path.length < 5;) {
-      at = this.get(at)?.owner ?? this.#deploymentOf(at);
-      if (!at || !(ownsMachines(at) || at.kind === 'Machine')) break;
-      path.unshift(this.get(at) ?? at);
+    for (let at = ref; path.length < 5;) {
+      const above = this.get(at)?.owner ?? this.#deploymentOf(at);
+      if (!above || !(ownsMachines(above) || above.kind === 'Machine')) break;
+      path.unshift(this.get(above) ?? above);
+      at = above;
     }
     return path;
   }

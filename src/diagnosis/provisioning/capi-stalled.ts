@@ -1,6 +1,7 @@
+import type { CapiObject } from '../../observations/provisioning.ts';
 import { duration, iso, list, plural } from '../../text/format.ts';
 import type { Draft } from '../rule.ts';
-import { unhealthyConditions, wordsOf } from './capi-objects.ts';
+import { machinesAmong, unhealthyConditions, wordsOf } from './capi-objects.ts';
 import type { CapiObjects } from './capi-objects.ts';
 import { haltEvidence, quoteConditions } from './capi-quotes.ts';
 import type { Layer } from './capi-stops.ts';
@@ -52,6 +53,12 @@ const advice: Record<Layer | 'waiting' | 'unschedulable', [string, string]> = {
   ],
 };
 
+function extent(subject: string, { kind, current, desired }: CapiObject, alike: CapiObject[]): string {
+  if (kind !== 'Machine') return desired === null ? '' : ` (${current ?? 0} of ${desired} exist)`;
+  const count = machinesAmong(alike);
+  return count === 1 && subject.startsWith('Machine ') ? '' : ` on ${plural(count, 'Machine')}`;
+}
+
 /** One finding for all that is stalled below one MachineDeployment or control plane. The earliest layer leads. */
 export function stalledFinding(subject: string, halts: [Halt, ...Halt[]], objects: CapiObjects): Draft {
   const lead = halts.find(({ state, waiting }) => state === 'stalled' && !waiting) ?? halts[0];
@@ -67,16 +74,9 @@ export function stalledFinding(subject: string, halts: [Halt, ...Halt[]], object
   // With no counts or no status to go by, the input may simply have ended too early.
   const uncounted =
     layer === 'creation' && !lead.erring && (object.desired === null || lead.conditions.length === 0);
-  const alike = halts.filter((halt) => halt.layer === layer);
+  const alike = halts.filter((halt) => halt.layer === layer).map((halt) => halt.object);
   const others = halts.filter((halt) => halt !== lead).map((halt) => `${halt.object.name} (${halt.layer})`);
-  const counts =
-    object.kind === 'Machine'
-      ? subject.startsWith('Machine ')
-        ? ''
-        : ` on ${plural(alike.length, 'Machine')}`
-      : object.desired === null
-        ? ''
-        : ` (${object.current ?? 0} of ${object.desired} exist)`;
+  const counts = extent(subject, object, alike);
   const when = proven && forMs ? ` for ${duration(forMs)}` : since === null ? '' : ` since ${iso(since)}`;
   const controlPlane = waiting ? objects.get(objects.clusterOf(object)?.controlPlane ?? null) : undefined;
   return {

@@ -35,6 +35,8 @@ export const cniMissing =
 const waitsForCluster = /WaitingForClusterInfrastructure|Waiting for Cluster status\./;
 const waitsForControlPlane =
   /WaitingForControlPlane|Waiting for Cluster control plane|ControlPlane \S+ (?:is provisioning|is upgrading|has a pending)/;
+/** A hosted control plane has replicas too, but they are pods. */
+const runsOnMachines = /^(?:Kubeadm|RKE2|KThrees|Talos)/;
 
 function newest(times: (number | null | undefined)[]): number | null {
   return times.reduce<number | null>(
@@ -118,10 +120,24 @@ function lacksMachines(owner: CapiObject, machines: CapiObject[]): boolean {
   return short || /CloningFailed/.test(wordsOf([ready]));
 }
 
+/** In clusterctl's older columns a Machine is Ready whatever its Node's state, which only its deployment betrays. */
+function unavailableStop(owner: CapiObject, machines: CapiObject[], objects: CapiObjects): Stop | null {
+  const ready = condition(owner, 'Ready');
+  if (
+    ready?.reason !== 'WaitingForAvailableMachines' ||
+    machines.some((machine) => machineStop(machine, objects))
+  )
+    return null;
+  const ages = [owner, ...machines].map((object) => condition(object, 'Ready')?.ageMs ?? 0);
+  return { ...stopAt('node-ready', owner, [ready], null), ageMs: ages.reduce((a, b) => Math.min(a, b)) };
+}
+
 function ownerStop(owner: CapiObject, objects: CapiObjects): Stop | null {
   if (owner.deleting || objects.children(owner, 'MachineSet').length > 0) return null;
   const machines = objects.children(owner, 'Machine');
+  if (machines.length === 0 && isControlPlane(owner) && !runsOnMachines.test(owner.kind)) return null;
   const lacks = lacksMachines(owner, machines);
+  if (!lacks && owner.desired === null) return unavailableStop(owner, machines, objects);
   // A control plane that rolls out adds a Machine before it removes one.
   if (!lacks && !(isControlPlane(owner) && (owner.upToDate ?? Infinity) < (owner.desired ?? 0))) return null;
   const lastCreated = newest(machines.map(({ createdAt }) => createdAt)) ?? 0;

@@ -39,7 +39,7 @@ export interface ProvisioningFacts {
 
 function kubesprayFacts({ run, file }: KubesprayLog, baseline: KubesprayLog | undefined): KubesprayFacts {
   const { verdict, cite, playbook, totalSeconds, slowest, recap, changed } = run;
-  const stage = run.failures[0]?.stage ?? run.stage;
+  const stage = playbook === 'cluster' ? (run.failures[0]?.stage ?? run.stage) : null;
   const outcome = {
     succeeded: `succeeded on ${plural(recap.length, 'host')}`,
     failed: 'failed',

@@ -55,14 +55,20 @@ const fixes: Record<NonNullable<KubesprayFailure['signature']>, string> = {
   'package-lock': 'Another package manager holds the lock, often unattended-upgrades. Wait for it to finish.',
 };
 
+/** The stages in which kubeadm may have run while there is no CNI yet. */
+export function isBeforeCni(stage: KubesprayStage | null): boolean {
+  return stage === 'control-plane' || stage === 'network';
+}
+
 function rerunOrReset({ playbook, firstInstall }: KubesprayRun, { stage }: KubesprayFailure): string {
   if (playbook === null) return 'Then run the playbook again.';
   if (playbook !== 'cluster')
     return 'Then run the same playbook again. Do not run cluster.yml or reset.yml in its place.';
-  if (firstInstall && (stage === 'control-plane' || stage === 'network')) {
+  if (firstInstall && isBeforeCni(stage)) {
     return 'Then rerun cluster.yml. kubeadm has already run and there may be no CNI: from kubespray 2.30 on, the rerun then stops at "Wait for new control plane nodes to be Ready", and the new cluster needs reset.yml first.';
   }
-  return 'Then rerun cluster.yml. This failure is no reason to run reset.yml.';
+  // An excerpt of an upgrade looks just like one of cluster.yml, which would upgrade without draining.
+  return 'Then run the same playbook again. This failure is no reason to run reset.yml.';
 }
 
 export function nextStep(run: KubesprayRun, failure: KubesprayFailure): string {

@@ -3,7 +3,7 @@ import type { KubesprayFailure, KubesprayRun } from '../../observations/provisio
 import { list, plural } from '../../text/format.ts';
 import type { Evidence } from '../evidence.ts';
 import type { Draft, Rule } from '../rule.ts';
-import { isReadyWait, nextStep, stageEvidence, stageName } from './kubespray-advice.ts';
+import { isBeforeCni, isReadyWait, nextStep, stageEvidence, stageName } from './kubespray-advice.ts';
 import { cited, some } from './words.ts';
 
 const maxListed = 20;
@@ -16,7 +16,8 @@ export function kubesprayLogs(evidence: Evidence, peer?: 'baseline'): KubesprayL
 }
 
 export function runName({ playbook, checkMode }: KubesprayRun): string {
-  return `${playbook === null ? 'Ansible' : 'kubespray'} ${checkMode ? 'dry run' : 'run'}`;
+  const tool = playbook === null ? 'Ansible' : playbook === 'cluster' ? 'kubespray' : `kubespray ${playbook}`;
+  return `${tool} ${checkMode ? 'dry run' : 'run'}`;
 }
 
 function quote({ task, host, unreachable, message, cite }: KubesprayFailure): string {
@@ -121,7 +122,7 @@ function halfBuilt({ run, earlier }: KubesprayLog): Draft[] {
     return [];
   const built = earlier.some(({ verdict, stage }) => verdict === 'succeeded' && stage === 'resolv-conf');
   const sure = wait.signature === 'no-cni' && !built;
-  const before = earlier.findLast(({ verdict }) => verdict !== 'succeeded');
+  const before = earlier.find(({ verdict, stage }) => verdict !== 'succeeded' && isBeforeCni(stage));
   return [
     {
       id: 'kubespray-half-built',

@@ -58,11 +58,14 @@ export class AnsibleRun {
         this.#advance();
         break;
       case 'result':
-        return this.#addResult(line);
+        this.#addResult(line);
+        break;
       case 'failure':
-        return this.#addFailure(line);
+        this.#addFailure(line);
+        break;
       case 'ignoring':
-        return this.#ignore();
+        this.#ignore();
+        break;
       case 'recap':
         this.recapCite = cite;
         break;

@@ -11,11 +11,11 @@ import { parseTime } from '../times.ts';
 import { redact } from './redact.ts';
 
 // Providers shape their status as they like, so a field of another type counts as absent.
-const lenient = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodNullable<T>> =>
-  schema.nullable().catch(null);
+const lenient = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodDefault<z.ZodNullable<T>>> =>
+  schema.nullable().default(null).catch(null);
 const name = z.string().max(253).transform(printable);
 const message = lenient(z.string().min(1).transform(redact));
-const count = lenient(z.number());
+const count = lenient(z.union([z.number(), z.string().regex(/^\d+$/).transform(Number)]));
 const moment = lenient(z.string().transform(parseTime));
 const ref = lenient(z.object({ kind: name, name, apiGroup: lenient(name), apiVersion: lenient(name) }));
 
@@ -25,7 +25,12 @@ const conditions = lenient(
       z.object({
         type: name,
         // Unquoted in YAML, True is a boolean.
-        status: z.union([name, z.boolean().transform((value) => (value ? 'True' : 'False'))]),
+        status: z.coerce
+          .string()
+          .transform(
+            (said) =>
+              ['True', 'False'].find((word) => word.toLowerCase() === said.trim().toLowerCase()) ?? 'Unknown',
+          ),
         reason: message,
         message,
         lastTransitionTime: moment,
@@ -143,7 +148,7 @@ export function readCapiObject(raw: unknown, cite: string | null): CapiObject | 
     node: status?.nodeRef?.name ?? null,
     desired: spec?.replicas ?? null,
     // v1beta1 leaves out a count of zero.
-    current: status && spec?.replicas !== null ? (status.replicas ?? 0) : null,
+    current: status && typeof spec?.replicas === 'number' ? (status.replicas ?? 0) : null,
     upToDate:
       status?.upToDateReplicas ?? status?.v1beta2?.upToDateReplicas ?? status?.updatedReplicas ?? null,
     failure: status?.failureMessage ?? status?.deprecated?.v1beta1?.failureMessage ?? null,

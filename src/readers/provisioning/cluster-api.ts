@@ -1,4 +1,4 @@
-import { CapiObjects } from '../../diagnosis/provisioning/capi-objects.ts';
+import { CapiObjects, machinesAmong } from '../../diagnosis/provisioning/capi-objects.ts';
 import { isReadyMachine } from '../../diagnosis/provisioning/capi-stops.ts';
 import type { Observation, Value } from '../../observations/observation.ts';
 import type { CapiError, CapiObject } from '../../observations/provisioning.ts';
@@ -11,15 +11,10 @@ import { DescribeTree, isDescribeHeader } from './clusterctl-describe.ts';
 
 const maxObjects = 50_000;
 
-/** `weight` is how many Machines an object stands for. */
-export function countMachines(
-  all: CapiObject[],
-  weight: (machine: CapiObject) => number = () => 1,
-): Value<'capi-objects'>['machines'] {
+export function countMachines(all: CapiObject[]): Value<'capi-objects'>['machines'] {
   const objects = new CapiObjects(all);
-  const machines = objects.all.filter(({ kind }) => kind === 'Machine');
-  const sum = (some: CapiObject[]): number => some.reduce((total, machine) => total + weight(machine), 0);
-  return { total: sum(machines), ready: sum(machines.filter((machine) => isReadyMachine(machine, objects))) };
+  const ready = objects.all.filter((object) => isReadyMachine(object, objects));
+  return { total: machinesAmong(objects.all), ready: machinesAmong(ready) };
 }
 
 function newestTime(objects: CapiObject[], events: CapiError[]): number | null {
@@ -82,9 +77,7 @@ class CapiFile {
     const stamp = (peer: string, to: number, source: string | null | undefined) =>
       ({ subject: this.#name, peer, from: to, to, source: source ?? this.#name }) as const;
     const taken = newestTime(this.#objects, this.#events) ?? now;
-    const rows = this.#trees.flatMap((tree) => tree.finish());
-    const weights = new Map(rows.map(({ object, machines }) => [object, machines]));
-    const lists = { objects: this.#objects, describe: [...weights.keys()] };
+    const lists = { objects: this.#objects, describe: this.#trees.flatMap((tree) => tree.finish()) };
     const errors = this.log.errors();
     const found: Observation[] = Object.entries(lists)
       .filter(([, objects]) => objects.length > 0)
@@ -94,7 +87,7 @@ class CapiFile {
         value: {
           version: this.#version,
           takenBy: this.#clock,
-          machines: countMachines(objects, (machine) => weights.get(machine) ?? 1),
+          machines: countMachines(objects),
           objects,
           omitted: this.omitted,
         },

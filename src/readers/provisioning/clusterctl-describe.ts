@@ -19,8 +19,6 @@ const cells =
 interface Row {
   depth: number;
   object: CapiObject;
-  /** How many Machines it stands for. */
-  machines: number;
 }
 
 export function isDescribeHeader(text: string): boolean {
@@ -42,7 +40,8 @@ export class DescribeTree {
   /** False if the line is no part of the tree. */
   add(line: Line, cite: string): boolean {
     const prefix = treePrefix.exec(line.text)?.[0] ?? '';
-    const rest = line.text.slice(prefix.length);
+    // Old releases print the Cluster without its kind.
+    const rest = line.text.slice(prefix.length).replace(/^\//, this.#rows.length === 0 ? 'Cluster/' : '/');
     const branches = /[├└]/.test(prefix);
     if (rest === '' || this.#rows.length >= maxRows) return prefix !== '';
     if (!branches && this.#rows.length > 0) return this.#continues(prefix, rest);
@@ -75,9 +74,9 @@ export class DescribeTree {
     return true;
   }
 
-  finish(): Row[] {
+  finish(): CapiObject[] {
     this.#close();
-    return this.#rows;
+    return this.#rows.map(({ object }) => object);
   }
 
   #close(): void {
@@ -112,7 +111,8 @@ export class DescribeTree {
     if (parent && part?.endsWith('Infrastructure')) parent.infrastructure = ref;
     if (parent && part === 'BootstrapConfig') parent.bootstrap = ref;
     if (parent && part === 'ControlPlane') parent.controlPlane = ref;
-    const row = { depth, object, machines: kind === 'Machine' ? Number(group?.[1] ?? 1) : 0 };
+    if (group) object.current = Number(group[1]);
+    const row = { depth, object };
     this.#rows.push(row);
     this.#path.push(row);
     return { object, length: whole.length };

@@ -9,6 +9,7 @@ const maxEarlierRuns = 20;
 
 /** One file, which holds several runs when `log_path` appends them or a transcript repeats the command. */
 class Log {
+  readonly margin: string;
   firstAt: number | null = null;
   lastAt: number | null = null;
   #run = new AnsibleRun();
@@ -16,7 +17,8 @@ class Log {
   #block: Block;
   #pid: string | null = null;
 
-  constructor(block: Block) {
+  constructor(block: Block, margin: string) {
+    this.margin = margin;
     this.#block = block;
   }
 
@@ -57,13 +59,22 @@ function opensLog({ is }: AnsibleLine): boolean {
   return is === 'play' || is === 'task' || is === 'failure' || is === 'recap' || is === 'recap-row';
 }
 
+/** What stands before a banner, such as an indent or `null_resource.k8s (local-exec): `, stands before every line. */
+function marginOf(text: string): string {
+  const at =
+    text.length < 1000 && text.endsWith('***') ? text.search(/(?<!\S)(?:PLAY RECAP |PLAY \[|TASK \[)/) : -1;
+  return at > 0 ? text.slice(0, at) : '';
+}
+
 function read(logs: Map<string, Log>, line: Line): Claim {
-  const entry = splitLogPath(line.text);
-  const parsed = parseAnsibleLine(entry.text);
   let log = logs.get(line.block.file);
-  if (!log && parsed && opensLog(parsed)) logs.set(line.block.file, (log = new Log(line.block)));
+  const entry = splitLogPath(line.text);
+  const margin = log?.margin ?? marginOf(entry.text);
+  const text = `${entry.text} `.startsWith(margin) ? entry.text.slice(margin.length) : entry.text;
+  const parsed = parseAnsibleLine(text);
+  if (!log && parsed && opensLog(parsed)) logs.set(line.block.file, (log = new Log(line.block, margin)));
   if (parsed) log?.add(line, parsed, entry);
-  return log && (parsed ?? log.continues(line, entry.text)) ? 'kubespray log' : undefined;
+  return log && (parsed ?? log.continues(line, text)) ? 'kubespray log' : undefined;
 }
 
 function observations(logs: Map<string, Log>, now: number, peer?: string): Observation[] {

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { printable } from '../../text/format.ts';
 
 const hidden = '[redacted]';
@@ -70,7 +71,9 @@ function withoutValues(text: string): string {
 /** A controller's or a task's message on one line, word for word, less whatever may be a credential. */
 export function redact(message: string): string {
   // Webhooks that refuse a change append a diff of the spec.
-  const text = withoutValues(message.slice(0, maxInput).replace(/\bDiff:[^]*/, `Diff: ${hidden}`));
+  const text = withoutValues(
+    stripVTControlCharacters(message.slice(0, maxInput)).replace(/\bDiff:[^]*/, `Diff: ${hidden}`),
+  );
   const safe = credentials.reduce((rest, [pattern, mask]) => rest.replace(pattern, mask), text);
   const line = printable(safe.replace(/\s+/g, ' ').trim());
   return line.length > maxOutput ? `${line.slice(0, maxOutput)}…` : line;

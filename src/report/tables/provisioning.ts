@@ -17,7 +17,7 @@ export function pendingTable(cluster: ClusterReport): Table {
 export function slowestTasksTable({ provisioning }: ClusterReport): Table {
   const tasks = (provisioning?.kubespray ?? []).flatMap(({ slowest }) => slowest);
   return {
-    head: ['Slowest tasks', 'Took', 'Line'],
-    rows: tasks.map(({ task, seconds, cite }) => [task, millis(seconds * 1000), cite]),
+    head: ['Slowest tasks', 'Took'],
+    rows: tasks.map(({ task, seconds }) => [task, millis(seconds * 1000)]),
   };
 }

@@ -51,7 +51,7 @@ describe('captured logs', () => {
       'node2',
       'runtime',
       /Download item": Request failed: https:\/\/\[redacted\]@192.0.2.7\/runc/,
-      /rerun cluster.yml/,
+      /run the same playbook again/,
     ],
     [
       'unreachable.log',
@@ -88,11 +88,16 @@ describe('captured logs', () => {
       'kubespray-failed node1 critical symptom',
     ]);
     expect(findings[0].next).toMatch(/Rerunning will not mend it.*reset\.yml destroys/);
-    expect(findings[0].evidence).toContainEqual(
-      expect.stringContaining('An earlier run stopped at the stage etcd'),
+    expect(findings[1].evidence).toContainEqual(
+      expect.stringContaining('before it in this log failed at the stage etcd'),
     );
     expect((await analyzed(fixture('failed-yaml.log') + fixture('succeeded.log'))).status).toBe('ok');
   });
+});
+
+test.each(['    ', 'null_resource.k8s (local-exec): '])('a margin of %j changes nothing', async (margin) => {
+  const log = fixture('failed-yaml.log');
+  expect((await analyzed(log.replace(/^/gm, margin))).findings).toEqual((await analyzed(log)).findings);
 });
 
 describe('without a whole recap', () => {

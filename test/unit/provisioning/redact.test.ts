@@ -51,6 +51,6 @@ test.each([
 });
 
 test('leaves one printable line of bounded length', () => {
-  expect(redact('a\n\tb\x1b[2J')).toBe('a b\ufffd[2J');
+  expect(redact('a\n\t\x07\x1b[31mb')).toBe('a \ufffdb');
   expect(redact('word '.repeat(100_000))).toHaveLength(1001);
 });
