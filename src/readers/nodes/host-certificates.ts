@@ -47,7 +47,7 @@ export function readHostCertificates(
     const [leaf] = chain;
     const use = path === current ? 'current' : path === named ? 'kubeconfig' : null;
     // The serving certificate lies in the same folder, with the same subject.
-    const usages = leaf?.keyUsage as string[] | undefined;
+    const usages = leaf?.keyUsage;
     if (!leaf || (!use && !usages?.includes(clientAuth))) return [];
     return [
       {

@@ -135,13 +135,19 @@ export const signatures: readonly Signature[] = [
     endedBy: ['kubelet-started', 'ready'],
     quietSeconds: 90,
   },
-  { name: 'pleg', log: 'kubelet', says: ['pleg was last seen active'], endedBy: ['ready'], quietSeconds: 90 },
+  {
+    name: 'pleg',
+    log: 'kubelet',
+    says: ['pleg was last seen active'],
+    endedBy: ['kubelet-started', 'ready'],
+    quietSeconds: 90,
+  },
   {
     name: 'cni',
     log: 'kubelet',
     says: ['cni plugin not initialized', 'no cni configuration file in', 'cni config uninitialized'],
-    endedBy: ['ready', 'cri-serving'],
-    quietSeconds: 90,
+    endedBy: ['kubelet-started', 'ready', 'cri-serving'],
+    quietSeconds: 30,
   },
   {
     name: 'cgroup-driver',
@@ -163,7 +169,7 @@ export const signatures: readonly Signature[] = [
     says: ['evictionthresholdmet', 'attempting to reclaim', 'nodehasdiskpressure'],
     // The same words are used for memory and process IDs.
     unless: ['memory', 'pids'],
-    endedBy: ['disk-recovered'],
+    endedBy: ['kubelet-started', 'disk-recovered'],
     quietSeconds: 90,
   },
   {
