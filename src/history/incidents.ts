@@ -1,5 +1,5 @@
 import { statusOrder } from '../diagnosis/report.ts';
-import type { ClusterReport, Finding, Status } from '../diagnosis/report.ts';
+import type { ClusterReport, Finding } from '../diagnosis/report.ts';
 import type { Incident } from './types.ts';
 
 export interface OpenIncident {
@@ -36,8 +36,9 @@ function matters(finding: Finding, { status }: ClusterReport): boolean {
   return finding.severity !== 'info' || (status === 'unknown' && finding.id === 'etcd-unreachable');
 }
 
-function statusOf(findings: Finding[]): Status {
-  return statusOrder.find((status) => findings.some(({ severity }) => severity === status)) ?? 'unknown';
+function statusOf(findings: Finding[]): Incident['status'] {
+  const levels = ['critical', 'warning'] as const;
+  return levels.find((level) => findings.some(({ severity }) => severity === level)) ?? 'unknown';
 }
 
 /** Orders the rounds of an incident: by status, then by the number of findings, then by the slowest read. */

@@ -72,8 +72,8 @@ export interface Incident {
   end: number | null;
   /** Planeprobe stopped during it, so `end` is only the last time that it was seen. */
   interrupted: boolean;
-  /** At its worst. `ok` is an outage that had healed by the time it was found. */
-  status: Status;
+  /** At its worst. */
+  status: Exclude<Status, 'ok'>;
   headline: string;
   /** `/report?at=` with this time shows the evidence at its worst. */
   worstAt: number;

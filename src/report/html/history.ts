@@ -7,7 +7,7 @@ import { chartsOf } from './charts.ts';
 import { html } from './html.ts';
 import type { Html, Part } from './html.ts';
 import { reportLink } from './links.ts';
-import { icon, note, prose } from './parts.ts';
+import { fold, icon, note, prose } from './parts.ts';
 import type { Context, Section } from './section.ts';
 
 const rangeWords: [Range, string][] = [
@@ -45,13 +45,6 @@ export function historySection(cluster: ClusterReport, { history, at }: Context)
     events(history),
   ];
   return { id: 'history', title: 'History', body, wide: true };
-}
-
-function fold(id: string, summary: string, content: Html): Html {
-  return html`<details class="fold" id="${id}">
-    <summary>${summary}</summary>
-    ${content}
-  </details>`;
 }
 
 function events({ marks }: HistoryView): Part {
@@ -104,13 +97,15 @@ function incident(
   { id, start, end, interrupted, status, headline, worstAt }: Incident,
   cluster: string,
 ): Html {
-  const tone = status === 'ok' ? 'info' : status;
   const lasted = end === null ? 'ongoing' : `${interrupted ? 'at least ' : ''}${duration(end - start)}`;
-  const facts = [status === 'ok' ? 'Over when found' : toneWords[status], timestamp(start), lasted];
+  const facts = [toneWords[status], timestamp(start), lasted];
   return html`<li id="incident-${id}">
-    ${icon(tone)}
+    ${icon(status)}
     <div>
-      <a href="${reportLink(cluster, { at: worstAt })}">${prose(headline)}</a>${note(facts.join(' · '))}
+      ${prose(headline)}
+      <p class="note">
+        ${facts.join(' · ')} · <a href="${reportLink(cluster, { at: worstAt })}">Open at its worst</a>
+      </p>
     </div>
   </li>`;
 }
