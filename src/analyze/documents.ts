@@ -25,6 +25,15 @@ interface Open {
 
 const indentOf = (text: string): number => text.length - text.trimStart().length;
 
+function depthOf(text: string): number {
+  let [depth, deepest] = [0, 0];
+  for (const [bracket] of text.matchAll(/[[\]{}]/g)) {
+    depth += bracket === '[' || bracket === '{' ? 1 : -1;
+    deepest = Math.max(deepest, depth);
+  }
+  return deepest;
+}
+
 /** Gathers JSON and YAML documents from among other lines. */
 export class Documents {
   readonly #sink: DocumentSink;
@@ -115,6 +124,15 @@ export class Documents {
   }
 
   #add(open: Open, line: Line): true {
+    if (
+      open.format === 'YAML' &&
+      line.text.length > limits.yamlDepth &&
+      depthOf(line.text) > limits.yamlDepth
+    ) {
+      throw new Refusal(
+        `the YAML at line ${line.number} is nested deeper than the limit of ${limits.yamlDepth}`,
+      );
+    }
     open.texts.push(line.text);
     open.size += line.text.length + 1;
     const limit = open.format === 'JSON' ? limits.json : limits.yaml;
@@ -141,7 +159,9 @@ export class Documents {
   #parse(format: Open['format'], body: string, first: Line): Omit<KubeDocument, 'number' | 'block'>[] {
     try {
       return kubeObjects(
-        format === 'JSON' ? JSON.parse(body) : parseYaml(body, { logLevel: 'error', uniqueKeys: false }),
+        format === 'JSON'
+          ? JSON.parse(body)
+          : parseYaml(body, { logLevel: 'error', prettyErrors: false, uniqueKeys: false }),
         {},
       );
     } catch {

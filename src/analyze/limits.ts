@@ -9,6 +9,8 @@ export const limits = {
   json: 64e6,
   /** One object. The items of a list count singly. */
   yaml: 2e6,
+  /** Brackets open at once on a line. */
+  yamlDepth: 200,
   unpackedBytes: 4e9,
   /** Logs pack about 20 to 1, and gzip's best is 1,030. */
   packRatio: 700,

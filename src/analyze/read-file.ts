@@ -60,26 +60,33 @@ export async function readFile(
   const splitter = new LineSplitter((text) => unwrapper.push(text));
 
   try {
-    for await (const text of textOf(stream)) splitter.write(text);
+    const failure = await feed(stream, splitter);
+    if (failure) note(failure);
+    unwrapper.end(splitter.end());
+    documents.end();
   } catch (error) {
-    if (error instanceof Refusal) {
-      // Half a file could pass for a healthy whole.
-      if (use.linesUsed > 0) throw new Refusal(`${file}: ${error.message}`);
-      return { ...use, lines: splitter.lines, notes: [error.message] };
-    }
-    const code = codeOf(error);
-    if (typeof code !== 'string' || code.startsWith('ERR_')) throw error;
-    note(
-      code.startsWith('Z_')
-        ? `its gzip data is cut off or damaged after line ${splitter.lines}`
-        : fileProblem(error),
-    );
+    if (!(error instanceof Refusal)) throw error;
+    // Half a file could pass for a healthy whole.
+    if (use.linesUsed > 0) throw new Refusal(`${file}: ${error.message}`);
+    return { ...use, lines: splitter.lines, notes: [error.message] };
   }
-  unwrapper.end(splitter.end());
-  documents.end();
   if (last.unused && use.linesUsed > 0)
     note('its last line was not used: it has no line end, so it may be cut off');
   if (use.linesUsed === 0 && use.notes.length === 0)
     note(unwrapper.isBlank ? 'it is empty' : 'it is not recognised');
   return { ...use, lines: splitter.lines };
+}
+
+/** Gives the reason if the file could not be read to its end. */
+async function feed(stream: AsyncIterable<Uint8Array>, splitter: LineSplitter): Promise<string | null> {
+  try {
+    for await (const text of textOf(stream)) splitter.write(text);
+    return null;
+  } catch (error) {
+    const code = codeOf(error);
+    if (typeof code !== 'string' || code.startsWith('ERR_')) throw error;
+    return code.startsWith('Z_')
+      ? `its gzip data is cut off or damaged after line ${splitter.lines}`
+      : fileProblem(error);
+  }
 }

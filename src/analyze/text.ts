@@ -34,7 +34,7 @@ async function* unpack(packed: Bytes): Bytes {
     size += chunk.length;
     if (size > limits.unpackedBytes)
       throw new Refusal(`it unpacks to more than the limit of ${bytes(limits.unpackedBytes)}`);
-    if (size > 2e6 && size > gunzip.bytesWritten * limits.packRatio) {
+    if (size > 1e5 && size > gunzip.bytesWritten * limits.packRatio) {
       throw new Refusal(`it unpacks to more than the limit of ${number(limits.packRatio)} times its size`);
     }
     yield chunk;

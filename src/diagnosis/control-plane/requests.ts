@@ -95,7 +95,7 @@ export const slowRequests: Rule = {
             reads && readsPhrase(reads),
             by &&
               by.disk + by.raft + by.range > 0 &&
-              `waiting on the disk: ${by.disk}; on raft: ${by.raft}; large ranges: ${by.range}`,
+              `${by.disk > 0 ? `waiting on the disk: ${by.disk}; ` : 'waiting '}on raft: ${by.raft}; large ranges: ${by.range}`,
             ...groups.slice(0, 3).map(groupPhrase),
           ].filter((line) => typeof line === 'string'),
           next: explained

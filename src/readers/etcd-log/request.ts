@@ -12,6 +12,7 @@ export interface Request {
 
 const keyStart = /key:\\{0,3}"/g;
 const readResponse = /range_response_count:(\d+)>? size:(\d+)\\?"/g;
+const writeResponse = /"size:(\d+)"/;
 const operation = /(?:request_| )(put|delete_range|lease_grant|lease_revoke|compaction):</;
 const operations: Record<string, [verb: string, resource?: string]> = {
   put: ['WRITE'],
@@ -28,7 +29,9 @@ export function describeRequest(text: string, start: number): Request | null {
   const resource = key < 0 ? 'other keys' : resourceAt(text, key);
   if (!text.includes('read-only ', start)) {
     const [verb, fixed] = operations[operation.exec(text)?.[1] ?? ''] ?? [];
-    return verb ? { verb, resource: fixed ?? resource, bytes: null, keys: null, linearizable: false } : null;
+    const size = writeResponse.exec(text)?.[1];
+    const bytes = size === undefined ? null : Number(size);
+    return verb ? { verb, resource: fixed ?? resource, bytes, keys: null, linearizable: false } : null;
   }
   // Without its end, a LIST could pass for a GET.
   const end = Math.max(text.indexOf('"response":', start), 0) || text.indexOf(' with result ', start);

@@ -38,7 +38,7 @@ export const etcdctlReader: Reader = {
         hostName,
         unnamed: cite(line),
       };
-      entries.set(`${record.from} ${id ?? ''} ${endpoint ?? ''} ${hostName ?? ''}`, {
+      entries.set([record.from, id, endpoint, hostName, record.dbSizeInUseBytes === undefined].join(), {
         record,
         sighting,
         source: cite(line),

@@ -105,7 +105,7 @@ export const memoryReader: Reader = {
       line: (line) => {
         if (block !== line.block)
           [block, named, previous, columns, meminfo] = [line.block, undefined, '', [], null];
-        const text = line.text.trim();
+        const text = line.text.trim().slice(0, 400);
         const claim =
           free(text, line) || procMeminfo(text, line)
             ? 'memory figures'

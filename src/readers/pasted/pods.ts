@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { z } from 'zod';
 import type { Observation, Value } from '../../observations/observation.ts';
-import { cite, type KubeDocument, type Line, type Reader, type Sighting } from '../reader.ts';
+import { cite, type KubeDocument, type Line, type Note, type Reader, type Sighting } from '../reader.ts';
 import { parseGoDuration, parseTime } from '../times.ts';
 import { Latest } from './latest.ts';
 
@@ -117,6 +117,7 @@ export const podsReader: Reader = {
   understands: "kubectl get and describe for the API servers' pods",
   start: (clock) => {
     const pods = new Latest<Pod>();
+    const notes: Note[] = [];
     let described: { pod: Pod; first: Line; inside: boolean; section: string } | null = null;
 
     /** A table and a description of one pod add up. */
@@ -156,10 +157,15 @@ export const podsReader: Reader = {
         (/^\s*(?:kube-|etcd-|pod\/)/.test(line.text) ? keep(fromRow(line)) : undefined) ?? describeLine(line),
       document: (document) => keep(fromObject(document)),
       sightings: () => pods.all().map(({ sighting }) => sighting),
+      notes: () => notes,
       finish: ({ now, subjects }) =>
         pods.all().flatMap((pod): Observation[] => {
           const { name, restarts, restartedAgoMs: ago, failing, sighting, source } = pod;
           if (sighting.runs !== 'apiserver' || restarts === undefined) return [];
+          if (typeof ago === 'number' && now !== clock && notes.length === 0) {
+            const text = "the pods' ages are counted back from the last line of the logs";
+            notes.push({ file: source.replace(/:\d+$/, ''), text });
+          }
           const stamp = { subject: subjects.apiServer(sighting), from: now, to: now, source };
           const lastRestartAt =
             typeof ago === 'number' ? Math.max(0, now - ago) : dated(pod.lastRestartAt ?? null, now, clock);

@@ -1,10 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { clock, read } from './support.ts';
+import { clock, read, sample } from './support.ts';
 
-const sample = (name: string) =>
-  readFileSync(new URL(`../../fixtures/analyze/pasted/${name}`, import.meta.url), 'utf8');
 const GiB = 2 ** 30;
 
 describe('etcdctl', () => {

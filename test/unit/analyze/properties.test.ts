@@ -1,10 +1,9 @@
-import { readdirSync, readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { observationSchema } from '../../../src/observations/observation.ts';
 import { compaction, slowRead, slowReadText, slowSync, slowWrite, start, trace } from './etcd-lines.ts';
-import { read } from './support.ts';
+import { folder, read } from './support.ts';
 
 const settings = { seed: 7, numRuns: 150 };
 
@@ -170,9 +169,8 @@ function leaves(value: unknown, path = ''): string[] {
   );
 }
 
-const pasted = new URL('../../fixtures/analyze/pasted/', import.meta.url);
 const samples = [
-  ...readdirSync(pasted).map((name) => [name, readFileSync(new URL(name, pasted))] as const),
+  ...Object.entries(folder('pasted')),
   [
     'a JSON log',
     Buffer.from(

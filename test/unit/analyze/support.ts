@@ -1,4 +1,6 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
+import { analyze } from '../../../src/analyze/analyze.ts';
 import { observe } from '../../../src/analyze/observe.ts';
 import type { Source } from '../../../src/analyze/sources.ts';
 import type { Kind, Measured } from '../../../src/observations/observation.ts';
@@ -24,4 +26,17 @@ export async function read(files: Files, pieceBytes?: number) {
     input.observations.filter((item) => item.kind === kind) as Measured<K>[];
   const values = <K extends Kind>(kind: K) => all(kind).map(({ value }) => value);
   return { ...input, uses, all, values };
+}
+
+export const report = (files: Files, pieceBytes?: number) =>
+  analyze({ sources: sourcesOf(files, pieceBytes), clock });
+
+export const fixture = (path: string) => new URL(`../../fixtures/analyze/${path}`, import.meta.url).pathname;
+
+export const sample = (name: string) => readFileSync(fixture(`pasted/${name}`), 'utf8');
+
+export function folder(path: string): Record<string, Buffer> {
+  return Object.fromEntries(
+    readdirSync(fixture(path)).map((name) => [name, readFileSync(fixture(`${path}/${name}`))]),
+  );
 }
