@@ -26,7 +26,8 @@ export async function handshake(
   tls: ConnectionOptions,
   timeoutMs: number,
 ): Promise<X509Certificate | undefined> {
-  const socket = open(url, tls);
+  // A hang-up in mid-handshake is 'readable' first, and an error before this function gets to run again.
+  const socket = open(url, tls).on('error', () => undefined);
   try {
     return await withDeadline(timeoutMs, async (signal) => {
       socket.write(greeting);
@@ -38,6 +39,6 @@ export async function handshake(
       return socket instanceof TLSSocket ? socket.getPeerX509Certificate() : undefined;
     });
   } finally {
-    socket.on('error', () => undefined).destroy();
+    socket.destroy();
   }
 }

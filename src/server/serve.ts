@@ -27,6 +27,8 @@ export async function serve(load: () => Promise<Config>, log: Logger): Promise<v
   });
 
   const { app, service } = await starting;
+  // A socket error that a library lets slip must not blind every cluster just as one of them fails.
+  process.on('uncaughtException', (error) => log.error({ err: error }, 'An error escaped'));
   const [signal] = (await stopped) as [string];
   stopping = true;
   log.info(`Stopping on ${signal}`);

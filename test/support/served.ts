@@ -88,7 +88,7 @@ export class Served {
   async after(rounds: number) {
     const from = Date.now();
     const began = new Set<number>();
-    return waitFor(
+    const report = await waitFor(
       async () => {
         const scrape = await this.text('/metrics');
         const [ended, took] = ['last_round_timestamp', 'round_duration'].map(
@@ -99,6 +99,10 @@ export class Served {
       },
       { what: `${rounds} rounds` },
     );
+    // The service outlives its own bugs, but a test should not.
+    const bug = this.logs().find(({ err }) => err);
+    if (bug) throw new Error(bug.err.stack);
+    return report;
   }
 
   signal(name: NodeJS.Signals): void {
