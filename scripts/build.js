@@ -40,7 +40,7 @@ const { metafile } = await build({
   // ssh2 does without its two native add-ons.
   external: [...Object.keys(manifest.dependencies), 'cpu-features', '*.node'],
   plugins,
-  define: { __dirname: 'import.meta.dirname' },
+  define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },
