@@ -9,6 +9,10 @@ stop() {
   local member finished='' left=''
   for member in "${order[@]}"; do
     if is_finished "$member"; then finished+=", ${names[member]}"; else left+=", ${names[member]}"; fi
+    # An earlier run started it, and it has not answered this one.
+    if [[ -z ${sizes[member]-} ]] && recorded "start ${ids[member]}" && ! is_finished "$member"; then
+      in_flight=$member
+    fi
   done
   if [[ -n $in_flight ]]; then
     next="${names[in_flight]} may still be defragmenting: etcd carries on without etcdctl. Do not restart it, \
@@ -70,7 +74,8 @@ take_snapshot() {
   local folder=$PWD place
   [[ -z $in_container ]] || folder=${data_dir:-/var/lib/etcd}
   clock
-  : "${snapshot:=planeprobe-$cluster-$now.db}"
+  [[ -z $snapshot || ! -d $snapshot ]] || snapshot=${snapshot%/}/
+  [[ -n $snapshot && $snapshot != */ ]] || snapshot+=planeprobe-$cluster-$now.db
   [[ $snapshot == /* ]] || snapshot=$folder/$snapshot
   # etcdctl would replace it, and the earlier one may be the only backup from before the trouble.
   if [[ -s $snapshot ]] || recorded "snapshot $snapshot"; then snapshot+=.$now; fi
@@ -130,7 +135,11 @@ defrag() {
   await_member "$1"
   check_cluster
   say "Its file went from $(megabytes "$before") to $(megabytes "${sizes[$1]}"). Every voter is well."
-  ! is_full "$1" || stop "Defrag will not help: live data in ${names[$1]} fills the quota, so the alarm stays." \
+  is_full "$1" || return 0
+  # Members hold the same data, so if the first one had room, this one's own compaction was not over.
+  (($1 == order[0])) || stop "${names[$1]} is still near the quota: it had not finished compacting." \
+    'Wait a few minutes, then run this script again.'
+  stop "Defrag will not help: live data in ${names[$1]} fills the quota, so the alarm stays." \
     'Delete keys and run this script again, or raise --quota-backend-bytes on every member.'
 }
 

@@ -29,6 +29,9 @@ function memberNotes(members: PlanMember[]): string[] {
     const names = notes.filter((other) => other.note === note).map(({ name }) => name);
     return `${about} ${list(names)}: ${note}.`;
   });
+  if (members.some(({ leftOut, stalls }) => !leftOut && !stalls)) {
+    lines.push("An API server on a member's host stalls with it. A kubeconfig would name them.");
+  }
   return [...new Set(lines)].flatMap((line) => wrap(line, { indent: 2, style: 'dim' }));
 }
 
@@ -73,12 +76,14 @@ export function renderPlanText(plan: Plan, approve: string): string {
 
 /** For standard error, so without colour. `plan` is what a new look at the cluster gave. */
 export function renderRefusal(id: string, plan: Plan): string {
+  const sameFlags = 'If the plan was made with --all or --move-leader, approve needs them too.';
   const reasons = {
     blocked: ['Not approved: the plan is blocked.', ...plan.blockers.map((blocker) => `- ${blocker}`)],
-    'not-needed': [`Not approved: ${id} no longer holds, as no defrag is needed now.`, plan.why],
+    'not-needed': [`Not approved: ${id} no longer holds, as no defrag is needed now.`, plan.why, sameFlags],
     ready: [
       `Not approved: ${id} no longer holds. The plan for ${plan.cluster} is now ${plan.id}.`,
-      'The cluster, its members, its leader or the steps differ. Did you give the same --all and --move-leader?',
+      'The cluster, its members, its leader or the steps differ.',
+      sameFlags,
       'Read the new plan with planeprobe plan, then approve that one.',
     ],
   };

@@ -85,6 +85,14 @@ describe.runIf(needs('lab', 'shellcheck'))("the defrag script's guards", () => {
     await expectStop(ended, '/inside/a.db is not on this host');
   });
 
+  test('a snapshot that would fill the disk is not taken', async () => {
+    const huge = edited(/^copy_bytes=.*/m, `copy_bytes=${1e15}`);
+    const ended = operator.execute(huge, ['--snapshot', lab.dir], {
+      PATH: `${operator.dir}/bin:/usr/bin:/bin`,
+    });
+    await expectStop(ended, `${lab.dir} has `);
+  });
+
   test('a new alarm stops it', async () => {
     const alarmed = wrapped(
       `[[ $* != *"endpoint status"* ]] || { out=$(etcdctl "$@"); echo "\${out%??\\]}"',"errors":["memberID:1 alarm:CORRUPT "]}}]'; exit; }`,
@@ -94,6 +102,7 @@ describe.runIf(needs('lab', 'shellcheck'))("the defrag script's guards", () => {
 
   test('a defrag that outlives etcdctl is not repeated, in that run or the next', async () => {
     const names = defragOrder(lab, approved.plan).map(({ name }) => name);
+    const [first] = defragOrder(lab, approved.plan);
     const impatient = wrapped(
       '[[ ${*: -1} != defrag ]] || { etcdctl "$@" &>/dev/null & echo "context deadline exceeded"; exit 1; }',
     );
@@ -103,6 +112,10 @@ describe.runIf(needs('lab', 'shellcheck'))("the defrag script's guards", () => {
     expect(output).toMatch(/timed out: context deadline exceeded[^]*may still be defragmenting/);
     expect(readFileSync(snapshot, 'utf8')).toBe('precious');
     await waitFor(() => loggedDefrags(lab)[0]?.to < Infinity);
+
+    const silent = wrapped(`[[ $1 != *=${first.clientUrl} ]] || exit 1`);
+    const tooSoon = await operator.execute(approved.script, [], silent);
+    expect(tooSoon).toEqual({ code: 1, output: expect.stringContaining('may still be defragmenting') });
 
     const again = await operator.execute(approved.script, ['--pause', '1']);
     expect(again.code, again.output).toBe(0);
