@@ -19,8 +19,8 @@ document.addEventListener('click', async ({ target }) => {
 });
 
 function unfoldTarget(hash) {
-  const fold = document.getElementById(hash.slice(1))?.closest('details');
-  if (fold) fold.open = true;
+  const target = document.getElementById(hash.slice(1));
+  for (const fold of document.querySelectorAll('details')) fold.open ||= fold.contains(target);
 }
 unfoldTarget(location.hash);
 document.addEventListener('click', ({ target }) => unfoldTarget(target.closest('a[href^="#"]')?.hash ?? ''));

@@ -19,6 +19,7 @@ function showAge() {
   page.classList.toggle('lost', lost);
   document.title = lost ? `Not updating · ${title}` : title;
 
+  if (page.dataset.ageMs === '') return;
   const seconds = Math.round((Number(page.dataset.ageMs) + silentMs) / 1000);
   const [size, unit] = seconds < 120 ? [1, 'second'] : seconds < 7200 ? [60, 'minute'] : [3600, 'hour'];
   document.getElementById('age').textContent = relative.format(-Math.floor(seconds / size), unit);

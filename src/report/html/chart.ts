@@ -31,7 +31,7 @@ const bottom = plot.top + plot.height;
 
 export function chart({ title, lines, format, floor, worst }: Chart, view: HistoryView): Html {
   const highest = Math.max(floor, ...lines.flatMap(({ values }) => measured(values)));
-  const y = scaleLinear([0, highest], [plot.height, 0]).nice(2);
+  const y = scaleLinear([0, highest], [plot.height, 0]).nice(4);
   const x = scaleUtc([view.from, view.to], [0, 100]).clamp(true);
   const draw = line<number | null>()
     .defined((value) => value !== null)

@@ -37,10 +37,11 @@ function verdict(cluster: ClusterReport, context: Context, prefix: string): Html
     </div>`;
   };
   const lines = answers(cluster);
+  const [opening = '', ...rest] = cluster.headline.split(/(?<=\.) (?=[A-Z])/);
   return html`<section id="${prefix}verdict" class="card verdict ${cluster.status}">
     <div class="said">
       <p class="state">${badge(cluster.status)}<span class="name">${cluster.name}</span></p>
-      <h1>${prose(cluster.headline)}</h1>
+      <h1>${prose(opening)} <span class="rest">${prose(rest.join(' '))}</span></h1>
     </div>
     ${lines.length > 0 && html`<dl class="answers">${lines.map(answer)}</dl>`}
     <div class="next">

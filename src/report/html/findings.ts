@@ -6,7 +6,7 @@ import { roleWords, suspectsInOrder, suspectStates, suspectWords, toneWords, whe
 import { html } from './html.ts';
 import type { Html } from './html.ts';
 import { anchor } from './links.ts';
-import { badge, bullets, icon, note, prose } from './parts.ts';
+import { badge, bullets, fold, icon, note, prose } from './parts.ts';
 import type { Context, Section } from './section.ts';
 
 export function findingAnchor(cluster: ClusterReport, { id, subject }: Finding['related'][number]): string {
@@ -16,7 +16,16 @@ export function findingAnchor(cluster: ClusterReport, { id, subject }: Finding['
 export function findingsSection(cluster: ClusterReport, context: Context): Section | undefined {
   if (cluster.findings.length === 0) return undefined;
   const lead = leadFinding(cluster);
-  const body = cluster.findings.map((item) => finding(item, item === lead, cluster, context));
+  const shown = (items: Finding[]): Html[] =>
+    items.map((item) => finding(item, item === lead, cluster, context));
+  // During an incident, housekeeping steps aside.
+  const aside =
+    lead?.severity === 'info' ? [] : cluster.findings.filter(({ severity }) => severity === 'info');
+  const body = [
+    shown(cluster.findings.filter((item) => !aside.includes(item))),
+    aside.length > 0 &&
+      fold(anchor('aside', cluster.name), `${aside.length} more, for information`, shown(aside)),
+  ];
   return { id: 'findings', title: 'Findings', body, wide: true };
 }
 

@@ -10,7 +10,7 @@ const measures: [keyof Path, string][] = [
   ['rtt', 'Round trip'],
   ['loss', 'Pings lost'],
   ['retransmits', 'Segments resent'],
-  ['out', 'Throughput out'],
+  ['out', 'Throughput'],
   ['back', 'Throughput back'],
 ];
 
@@ -46,7 +46,9 @@ export function networkSection(cluster: ClusterReport): Section | undefined {
     </thead>
     ${rows.map(group)}
   </table>`;
-  const unmeasured = measures.filter((it) => !shown.includes(it)).map(([, label]) => label);
+  const unmeasured = measures
+    .filter((it) => !shown.includes(it) && it[0] !== 'back')
+    .map(([, label]) => label);
   const body = [
     frame('Paths between the masters', matrix),
     unmeasured.length > 0 && note(`Not measured on any path: ${unmeasured.join('; ')}.`),

@@ -38,7 +38,8 @@ export function overview(clusters: readonly Listed[], link: (name: string) => st
     html`<li id="${anchor('listed', name)}" class="card verdict ${status}">
       <a href="${link(name)}">
         <p class="state">
-          ${badge(status)}<span class="name">${name}</span>${stale && badge('critical', 'Stale')}
+          ${report ? badge(status) : badge(status, 'Starting')}<span class="name">${name}</span
+          >${stale && badge('critical', 'Stale')}
         </p>
         <p>${report ? prose(report.headline) : 'Waiting for the first round.'}</p>
         ${stale && report && note(`That was at ${timestamp(report.observedAt)}. No round has ended since.`)}

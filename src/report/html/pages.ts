@@ -77,7 +77,7 @@ function unrecorded(cluster: string, { reason, before, after }: Recall & { found
   const nearest = (label: string, at: number | null): Part =>
     at !== null && html`<p>${label}: <a href="${reportLink(cluster, { at })}">${timestamp(at)}</a></p>`;
   const why = reason === 'not-running' ? 'planeprobe was not running then.' : 'That round is no longer kept.';
-  return message(cluster, 'Nothing is known about that moment', [
+  return message(cluster, 'No record', 'Nothing is known about that moment', [
     html`<p>${why}</p>`,
     nearest('The round before', before),
     nearest('The round after', after),
@@ -102,7 +102,7 @@ export function startingPage(cluster: string, live: Live): string {
     title: `Starting: ${cluster}`,
     nav: nav(live),
     refresh: { everyMs: 1000, ageMs: null, stale: false },
-    content: message(cluster, 'planeprobe has just started', html`<p>${text}</p>`),
+    content: message(cluster, 'Starting', 'planeprobe has just started', html`<p>${text}</p>`),
   });
 }
 
@@ -161,10 +161,10 @@ export function errorPage(status: number, text: string): string {
   });
 }
 
-function message(cluster: string, title: string, body: Part): Html {
+function message(cluster: string, state: string, title: string, body: Part): Html {
   return html`<section class="card verdict unknown">
     <div class="said">
-      <p class="state">${badge('unknown')}<span class="name">${cluster}</span></p>
+      <p class="state">${badge('unknown', state)}<span class="name">${cluster}</span></p>
       <h1>${title}</h1>
       ${body}
     </div>

@@ -50,11 +50,19 @@ export function note(...sentences: string[]): Part {
   return sentences.length > 0 && html`<p class="note">${prose(sentences.join(' '))}</p>`;
 }
 
+/** Its ID keeps it open or closed through a refresh. */
+export function fold(id: string, summary: string, content: Part, open = false): Html {
+  return html`<details class="fold" id="${id}" ${open && 'open'}>
+    <summary>${summary}</summary>
+    ${content}
+  </details>`;
+}
+
 /** Shown wrapped, and copied exactly as given. */
 export function command(text: string): Html {
   return html`<div class="command">
-    <pre><code>${text}</code></pre>
     <button type="button" data-copy>Copy</button>
+    <pre><code>${text}</code></pre>
   </div>`;
 }
 

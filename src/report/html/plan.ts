@@ -7,7 +7,7 @@ import { known, timestamp } from '../words.ts';
 import type { Tone } from '../words.ts';
 import { html } from './html.ts';
 import type { Html, Part } from './html.ts';
-import { badge, command, note, notice, prose, table } from './parts.ts';
+import { badge, command, fold, note, notice, prose, table } from './parts.ts';
 import type { Context, Section } from './section.ts';
 
 const planStates: Record<Plan['status'], [Tone, string]> = {
@@ -24,12 +24,7 @@ const progressStates: Record<Progress['state'], [Tone, string]> = {
   outdated: ['warning', 'Outdated'],
 };
 
-const memberTones: Record<MemberProgress['state'], Tone | undefined> = {
-  waiting: undefined,
-  defragmenting: 'info',
-  done: 'ok',
-  unknown: 'unknown',
-};
+const memberTones = { defragmenting: 'info', done: 'ok', unknown: 'unknown' } as const;
 
 export function planSection(cluster: ClusterReport, { plan }: Context): Section | undefined {
   if (!plan || cluster.origin === 'files') return undefined;
@@ -110,37 +105,36 @@ function steps(plan: Plan, open: boolean): Html {
       </p>
       ${command(text)}
     </li>`;
-  return html`<details class="fold" id="steps" ${open && 'open'}>
-    <summary>${plural(plan.steps.length, 'step')}, with their commands</summary>
-    ${note(plan.where)}
-    <ol class="steps">
+  const content = [
+    note(plan.where),
+    html`<ol class="steps">
       ${plan.steps.map(step)}
-    </ol>
-  </details>`;
+    </ol>`,
+  ];
+  return fold('steps', `${plural(plan.steps.length, 'step')}, with their commands`, content, open);
 }
 
 function progress({
   approval,
   progress: { state, summary, members },
 }: NonNullable<PlanView['approved']>): Part {
-  const row = ({ name, state: word, predicted, actual }: MemberProgress): Cell[] => {
-    const tone = memberTones[word];
-    return [
-      name,
-      tone ? { text: word, tone } : word,
-      bytes(predicted.gainBytes),
-      actual ? known(actual.gainBytes, bytes) : notApplicable,
-      seconds(predicted.pauseSeconds),
-      actual ? known(actual.pauseSeconds, seconds) : notApplicable,
-    ];
-  };
-  const head = ['Member', 'State', 'Predicted gain', 'Actual gain', 'Predicted pause', 'Actual pause'];
+  const row = (label: string, value: (member: MemberProgress) => Cell): Cell[] => [
+    label,
+    ...members.map(value),
+  ];
+  const rows = [
+    row('State', ({ state: text }) => (text === 'waiting' ? text : { text, tone: memberTones[text] })),
+    row('Gain, predicted', ({ predicted }) => bytes(predicted.gainBytes)),
+    row('Gain, actual', ({ actual }) => (actual ? known(actual.gainBytes, bytes) : notApplicable)),
+    row('Pause, predicted', ({ predicted }) => seconds(predicted.pauseSeconds)),
+    row('Pause, actual', ({ actual }) => (actual ? known(actual.pauseSeconds, seconds) : notApplicable)),
+  ];
   return [
     html`<p class="state">
       ${badge(...progressStates[state])}<span>Plan <code>${approval.plan.id}</code></span>
     </p>`,
     html`<p>${prose(summary)}</p>`,
-    table('Predicted against actual', { head, rows: members.map(row) }),
+    table('Predicted against actual', { head: ['', ...members.map(({ name }) => name)], rows }),
     note(
       `Approved by ${approval.approvedBy} at ${timestamp(approval.approvedAt)}, until ${timestamp(approval.expiresAt)}.`,
     ),

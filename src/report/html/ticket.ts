@@ -10,6 +10,7 @@ import { layout } from './layout.ts';
 import { anchor } from './links.ts';
 import { linkedPlaybooks, playbookBody } from './markdown.ts';
 import { overview, overviewTitle } from './overview.ts';
+import { fold } from './parts.ts';
 
 function playbookLink(id: string, heading?: string): string {
   return `#playbook-${id}${heading ? `-${heading}` : ''}`;
@@ -51,8 +52,6 @@ function reachable(ids: string[]): Playbook[] {
 }
 
 function embedded(book: Playbook): Html {
-  return html`<details class="fold" id="playbook-${book.id}">
-    <summary>${book.title}</summary>
-    ${playbookBody(book, { link: playbookLink, prefix: `playbook-${book.id}-` })}
-  </details>`;
+  const id = `playbook-${book.id}`;
+  return fold(id, book.title, playbookBody(book, { link: playbookLink, prefix: `${id}-` }));
 }

@@ -19,12 +19,16 @@ function state(facts: MemberFacts | ApiServerFacts): Cell {
   return { text: facts.state.replace('-', ' '), tone: stateTones[facts.state] };
 }
 
-/** Marked when the median read was slow or failed. */
-function reads(latency: ReadLatency | null): Cell {
-  if (!latency?.count) return null;
-  const failed = latency.failed > 0 ? `${latency.failed} of ${latency.count} failed` : null;
-  const text = [known(latency.p50Ms, millis), failed].filter(Boolean).join(', ');
-  return latency.slow * 2 >= latency.count ? { text, tone: 'warning' } : text;
+/** Marked when most reads were slow or failed. */
+function median(reads: ReadLatency | null): Cell {
+  if (!reads?.count) return null;
+  const text = known(reads.p50Ms, millis) ?? 'no answer';
+  return reads.slow * 2 >= reads.count ? { text, tone: 'warning' } : text;
+}
+
+function failures(reads: ReadLatency | null): Cell {
+  if (!reads?.count) return null;
+  return reads.failed > 0 ? `${reads.failed} of ${reads.count}` : '0';
 }
 
 function disk(latency: DiskLatency | null): string | null {
@@ -36,14 +40,16 @@ const rows: Row[] = [
   memberRow('State', state),
   memberRow('Role', (it) => it.role),
   memberRow('Version', (it) => it.version),
-  memberRow('Read, median', (it) => reads(it.reads)),
+  memberRow('Read, median', (it) => median(it.reads)),
   memberRow('Read, slowest', (it) => known(it.reads?.maxMs, millis)),
+  memberRow('Reads failed', (it) => failures(it.reads)),
   memberRow('Slow requests', (it) => known(it.slowRequests, number), 'etcd-slow-requests'),
   memberRow('Entries behind', (it) => known(it.lagEntries, number), 'etcd-member-lagging'),
   memberRow('WAL fsync, mean', (it) => disk(it.fsync), 'etcd-slow-disk'),
   memberRow('Commit, mean', (it) => disk(it.commit), 'etcd-slow-disk'),
   apiRow('API server', state),
-  apiRow('API read, median', (it) => reads(it.reads)),
+  apiRow('API read, median', (it) => median(it.reads)),
+  apiRow('API reads failed', (it) => failures(it.reads)),
   hostRow('Memory available', (it) => known(it.memory?.availableBytes, bytes), 'master-memory-low'),
   hostRow('etcd CPU wait', (it) => known(it.etcd?.cpuWaitPercent, percent), 'master-cpu-starved'),
   hostRow('Disk free', (it) => known(it.disk?.freeBytes, bytes), 'master-disk-full'),

@@ -3,10 +3,12 @@ import { bytes, list, millis, number, plural } from '../../text/format.ts';
 import { known } from '../words.ts';
 import type { Table } from './table.ts';
 
-const shownGroups = 10;
+const shownGroups = 8;
 
 export function requestsTable({ slowRequests }: ClusterReport): Table {
-  const groups = slowRequests.groups.toSorted((a, b) => b.count - a.count).slice(0, shownGroups);
+  const groups = slowRequests.groups
+    .toSorted((a, b) => b.count - a.count || b.maxMs - a.maxMs)
+    .slice(0, shownGroups);
   return {
     head: ['Request', 'Count', 'Slowest', 'Largest reply'],
     rows: groups.map((it) => [

@@ -112,7 +112,10 @@ describe('the plan page', () => {
 
   test('sets the prediction beside what happened', () => {
     const page = words(planPage(planOf(report, 'in-progress'), live));
-    expect(page).toMatch(/etcd2 done .*110 MB 108 MB 2 s not measured etcd3 waiting 110 MB – 2 s –/);
+    expect(page).toMatch(
+      /etcd2 etcd3 State done .*waiting Gain, predicted 110 MB 110 MB Gain, actual 108 MB – /,
+    );
+    expect(page).toContain('Pause, predicted 2 s 2 s Pause, actual not measured – ');
     expect(page).toContain('Approved by alice');
     expect(page).not.toContain('plan approve');
   });
