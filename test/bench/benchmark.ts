@@ -26,3 +26,16 @@ export async function timed(work: () => unknown): Promise<number> {
   await work();
   return performance.now() - began;
 }
+
+/** A figure that may be at most `limit` times its peer's. */
+export function ratioRow(
+  what: string,
+  own: number,
+  peer: number,
+  peerName: string,
+  limit: number,
+  shown: (value: number) => string,
+): Row {
+  const measured = `${shown(own)} against ${shown(peer)}: ${(own / peer).toFixed(2)} times`;
+  return { what, measured, goal: `at most ${limit} times ${peerName}`, met: own <= limit * peer };
+}

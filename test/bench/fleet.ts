@@ -1,0 +1,96 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { bytes, millis } from '../../src/text/format.ts';
+import { startLab } from '../lab/index.ts';
+import { etcdAccess } from '../support/cli.ts';
+import { blackHole } from '../support/misbehaving.ts';
+import { Served, usageOf } from '../support/served.ts';
+import { median, ratioRow, type Row } from './benchmark.ts';
+
+const intervalMs = 15_000;
+
+async function valuesOf(served: Served, name: string, prefix = '') {
+  const lines = new RegExp(`^planeprobe_${name}\\{cluster="${prefix}.*\\} (\\S+)`, 'gm');
+  return [...(await served.text('/metrics')).matchAll(lines)].map(([, value]) => Number(value));
+}
+
+const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
+
+/** Two turns of the schedule, with a scrape after each. */
+async function measure(served: Served) {
+  const counts = async () => ({
+    rounds: sum(await valuesOf(served, 'rounds_total')),
+    skipped: sum(await valuesOf(served, 'rounds_skipped_total')),
+    ...usageOf(served.daemon.pid!),
+  });
+  const before = await counts();
+  await sleep(intervalMs);
+  const first = await valuesOf(served, 'round_duration_seconds');
+  await sleep(intervalMs);
+  const after = await counts();
+  return {
+    cpuMsPerRound: (after.cpuMs - before.cpuMs) / (after.rounds - before.rounds),
+    skipped: after.skipped - before.skipped,
+    residentBytes: after.residentBytes,
+    roundMs: [...first, ...(await valuesOf(served, 'round_duration_seconds'))].map(
+      (seconds) => 1000 * seconds,
+    ),
+  };
+}
+
+export async function run(): Promise<Row[]> {
+  const lab = await startLab();
+  try {
+    const { address } = lab.member(1).host;
+    const hole = await blackHole(lab.site.scope, address, 2379);
+    hole.swallowing = true;
+    const { etcd } = etcdAccess(lab);
+    const live = (n: number) => ({ name: `live-${n}`, etcd });
+    const dead = (n: number) => ({
+      name: `dead-${n}`,
+      etcd: { ...etcd, endpoints: [`https://${address}:${hole.port}`] },
+    });
+    const fleet = (length: number, cluster = live) => ({
+      schedule: '*/15 * * * * *',
+      clusters: Array.from({ length }, (_, n) => cluster(n)),
+    });
+
+    const both = await Promise.all([10, 100].map((size) => new Served(lab, fleet(size)).start()));
+    const [ten, hundred] = await Promise.all(both.map(measure));
+
+    const [, served] = both;
+    served.write(fleet(100, (n) => (n % 2 ? dead(n) : live(n))));
+    served.signal('SIGHUP');
+    await sleep(intervalMs + 3000);
+    const beside = (await valuesOf(served, 'round_duration_seconds', 'live')).map(
+      (seconds) => 1000 * seconds,
+    );
+
+    const longest = Math.max(...hundred.roundMs, ...beside);
+    return [
+      {
+        what: '100 clusters: the longest round',
+        measured: `${millis(longest)}; ${hundred.skipped} turns skipped; ${bytes(hundred.residentBytes)} against ${bytes(ten.residentBytes)} with 10`,
+        goal: 'within 15 s',
+        met: longest <= intervalMs && hundred.skipped === 0,
+      },
+      ratioRow(
+        '100 clusters: CPU for a round',
+        hundred.cpuMsPerRound,
+        ten.cpuMsPerRound,
+        'that with 10',
+        1.2,
+        millis,
+      ),
+      ratioRow(
+        '100 clusters: a live round, with half of them dead',
+        median(beside),
+        median(hundred.roundMs),
+        'that with none dead',
+        1.1,
+        millis,
+      ),
+    ];
+  } finally {
+    await lab.stop();
+  }
+}

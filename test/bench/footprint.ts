@@ -1,0 +1,88 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { bytes, percent } from '../../src/text/format.ts';
+import { startHostLab, waitFor, type NamespaceHost } from '../lab/index.ts';
+import { fullAccess } from '../support/cli.ts';
+import { Served, usageOf } from '../support/served.ts';
+import { ratioRow, type Row } from './benchmark.ts';
+
+const intervalMs = 15_000;
+
+/** Of every process on the host, also those that have ended. */
+function hostCpuMs({ cgroups }: NamespaceHost): number {
+  const read = (name: string) =>
+    cgroups.hierarchies
+      .map(({ dir }) => join(dir, name))
+      .filter(existsSync)
+      .map((path) => readFileSync(path, 'utf8'))
+      .join();
+  return Number(read('cpuacct.usage')) / 1e6 || Number(/usage_usec (\d+)/.exec(read('cpu.stat'))![1]) / 1e3;
+}
+
+/** Each counter's share of a core while `work` runs, in percent. */
+async function shares(counters: (() => number)[], work: () => Promise<unknown>): Promise<number[]> {
+  const [began, before] = [performance.now(), counters.map((read) => read())];
+  await work();
+  return counters.map((read, index) => (100 * (read() - before[index])) / (performance.now() - began));
+}
+
+export async function run(): Promise<Row[]> {
+  const lab = await startHostLab({ apiservers: 3 });
+  try {
+    const bare = lab.operator.spawn([process.execPath, '-e', 'setInterval(() => {}, 1000)']);
+    const served = await new Served(lab, { schedule: '*/15 * * * * *', clusters: [fullAccess(lab)] }).start();
+    const pid = served.daemon.pid!;
+    await waitFor(async () => (await served.metric('rounds_total'))! >= 2, { intervalMs: 1000 });
+    await served.text('/report');
+
+    const hosts = lab.members.map(
+      ({ host }) =>
+        () =>
+          hostCpuMs(host),
+    );
+    const servers = lab.members.map(({ daemon }, index) => {
+      const pids = [daemon.pid!, lab.kube.apiservers[index].daemon.pid!];
+      return () => usageOf(pids[0]).cpuMs + usageOf(pids[1]).cpuMs;
+    });
+    let residentBytes = 0;
+    const [own, ...probed] = await shares([() => usageOf(pid).cpuMs, ...hosts, ...servers], async () => {
+      for (let round = 0; round < 4; round++) {
+        await Promise.all([sleep(intervalMs), served.text('/metrics')]);
+        residentBytes = Math.max(residentBytes, usageOf(pid).residentBytes);
+      }
+    });
+    const { notMeasured } = await served.report();
+    for (const { source, detail } of notMeasured) console.error(`  not measured by ${source}: ${detail}`);
+    await served.daemon.kill();
+    const idle = await shares([...hosts, ...servers], () => sleep(2 * intervalMs));
+
+    const added = probed.map((share, index) => share - idle[index]);
+    const mean = (values: number[]) => values.reduce((sum, value) => sum + value) / values.length;
+    const [load, inServers] = [mean(added.slice(0, 3)), mean(added.slice(3))];
+    return [
+      {
+        what: '`serve`, one cluster: CPU',
+        measured: `${percent(own)} of a core`,
+        goal: 'at most 1%',
+        met: own <= 1,
+      },
+      ratioRow(
+        '`serve`, one cluster: memory',
+        residentBytes,
+        usageOf(bare.pid!).residentBytes,
+        'bare Node.js',
+        3.5,
+        bytes,
+      ),
+      {
+        what: 'load on each master',
+        measured: `${percent(load)} of a core above an idle ${percent(mean(idle.slice(0, 3)))}; ${percent(load - inServers)} is SSH and its commands`,
+        goal: 'under 1%',
+        met: load < 1,
+      },
+    ];
+  } finally {
+    await lab.stop();
+  }
+}
