@@ -24,7 +24,11 @@ function condition(report: Judged, well: boolean): string {
   const quick = members.filter(({ reads }) => reads?.p50Ms);
   const readMs = millis(median(quick.map(({ reads }) => reads?.p50Ms)) ?? 0);
   if (well && quick.length > 0) {
-    return `The control plane is healthy: reads take ${readMs} on ${plural(quick.length, 'etcd member')}.`;
+    const unseen = report.suspects.filter(({ state }) => state === 'not-measured').map(({ id }) => id);
+    const reads = `is healthy: reads take ${readMs} on ${plural(quick.length, 'etcd member')}.`;
+    return unseen.length === 0
+      ? `The control plane ${reads}`
+      : `What was measured ${reads} Not measured: ${list(unseen)}.`;
   }
   const out = [...members, ...report.apiServers].some(
     ({ state }) => state === 'down' || state === 'not-ready',
@@ -46,7 +50,7 @@ function told(first: Finding, all: Finding[]): string {
 function explanation(report: Judged, troubles: Finding[]): string {
   const active = troubles.filter(({ cleanRounds }) => cleanRounds === 0);
   const [first] = active;
-  if (!first) return troubles[0] ? `Clearing: ${troubles[0].summary}` : '';
+  if (!first) return troubles[0] ? `No longer seen: ${troubles[0].summary}` : '';
   if (!namesCause(first)) {
     if (!report.slow) return told(first, active);
     const open = report.suspects.filter(({ state }) => state !== 'ruled-out').map(({ id }) => id);

@@ -52,12 +52,15 @@ function placesOf(facts: Facts, links: LinkFacts[]): Place[] {
     links.length > 1 ? ends.find((end) => links.every(({ a, b }) => a === end || b === end)) : undefined;
   if (hub) {
     const others = list(ends.filter((end) => end !== hub));
-    return [{ subject: hub, hosts: [hub], where: `between ${hub} and ${others}`, links }];
+    return [{ subject: hub, hosts: [hub], where: `between ${hub} and its peers (${others})`, links }];
   }
   return links.map((link) => {
     const leads = (end: string): boolean => membersAt(facts, end).some(({ role }) => role === 'leader');
-    const towardB = (link.sockets?.retransmitsToB ?? 0) * 2 > (link.sockets?.retransmits ?? 0);
-    const subject = leads(link.a) || (!leads(link.b) && towardB) ? link.b : link.a;
+    const { retransmits = 0, retransmitsToB = 0 } = link.sockets ?? {};
+    // Ping cannot tell the direction. Where only the sockets lose packets, they can.
+    const receiver = retransmitsToB * 2 > retransmits ? link.b : link.a;
+    const follower = leads(link.a) ? link.b : link.a;
+    const subject = retransmits > 0 && link.ping?.lost === 0 ? receiver : follower;
     return { subject, hosts: [link.a, link.b], where: `between ${pairPhrase(link)}`, links: [link] };
   });
 }

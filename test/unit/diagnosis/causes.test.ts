@@ -81,6 +81,12 @@ describe('the first finding', () => {
       'cause',
     ],
     ['loss on the peer port alone', (c) => resent(c, 1, 2, 19), 'peer-network-loss@master-02', 'cause'],
+    [
+      'loss on the peer port into the leader',
+      (c) => resent(c, 2, 1, 19),
+      'peer-network-loss@master-01',
+      'cause',
+    ],
     ['delay', (c) => c.set('ping', address(2), { rttMs: 160 }), 'peer-network-slow@master-02', 'cause'],
     [
       'a thin link',
