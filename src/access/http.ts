@@ -65,7 +65,8 @@ export class Http {
     } catch (error) {
       // The server may have closed an idle connection just as it was reused.
       if (codeOf(error) !== 'UND_ERR_SOCKET' && codeOf(error) !== 'ECONNRESET') throw error;
-      return get(agent, url, { ...request, timeoutMs: request.timeoutMs - (performance.now() - began) });
+      const timeoutMs = Math.max(1, request.timeoutMs - (performance.now() - began));
+      return get(agent, url, { ...request, timeoutMs });
     }
   }
 

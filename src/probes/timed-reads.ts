@@ -32,8 +32,9 @@ export async function timedReads(
       reads.failed += 1;
       reads.error = detail;
     }
-    const next = Math.max(began + everyMs, performance.now());
+    const now = performance.now();
+    const next = Math.max(began + everyMs, now);
     if (next >= end) return reads;
-    await sleep(next - performance.now());
+    await sleep(next - now);
   }
 }
