@@ -2,7 +2,7 @@ import type { MemberFacts } from '../diagnosis/facts.ts';
 import { bytes, plural } from '../text/format.ts';
 import type { Forecast } from './types.ts';
 
-/** A defrag copies what is in use. A cautious rate for a master's SSD; docs/defrag.md has measured ones. */
+/** A defrag copies what is in use. This rate suits a master with an SSD and CPU to spare. */
 export const assumedBytesPerSecond = 50e6;
 /** Past defrags that imply more than this were of a smaller database, and say nothing about this one. */
 const credibleBytesPerSecond = 1e9;

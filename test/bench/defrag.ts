@@ -33,9 +33,9 @@ async function longestRead(lab: Lab, member: Member, until: Promise<unknown>): P
   return worst;
 }
 
-async function round(lab: Lab, what: string): Promise<Row[]> {
+async function round(lab: Lab): Promise<{ pause: Row; gain: Row }> {
   const operator = new Operator(lab);
-  const { plan, script } = await operator.approve();
+  const { plan, script } = await operator.approve('--all');
   const load = await steadyWrites(lab);
   const running = operator.execute(script, ['--pause=2']);
   const members = plan.members.map(({ id }) => lab.members.find((member) => member.id === id)!);
@@ -48,20 +48,20 @@ async function round(lab: Lab, what: string): Promise<Row[]> {
   const sizes = await Promise.all(members.map(async (member) => (await lab.status(member)).dbSize));
   const gains = plan.members.map(({ dbSizeBytes }, index) => dbSizeBytes! - sizes[index]);
   const pauses = forecasts.map(({ pauseSeconds }) => millis(pauseSeconds * 1000));
-  return [
-    {
-      what: `Defrag pause of each member, ${what} (${forecasts[0].pauseBasis})`,
+  return {
+    pause: {
+      what: `Defrag pause of each member (${forecasts[0].pauseBasis})`,
       measured: `forecast ${pauses.join(', ')}; clients stalled ${stalls.map(millis).join(', ')}`,
       goal: '',
       met: null,
     },
-    {
-      what: `Defrag gain of each member, ${what}`,
+    gain: {
+      what: 'Defrag gain of each member',
       measured: `forecast ${forecasts.map(({ gainBytes }) => bytes(gainBytes)).join(', ')}; got ${gains.map(bytes).join(', ')}`,
       goal: 'within 10%',
       met: gains.every((gain, index) => Math.abs(gain / forecasts[index].gainBytes - 1) <= 0.1),
     },
-  ];
+  };
 }
 
 export async function run(): Promise<Row[]> {
@@ -69,9 +69,10 @@ export async function run(): Promise<Row[]> {
   try {
     await fragment(lab, { megabytes: 210, free: 0.52 });
     await moveToDisk(lab);
-    const first = await round(lab, 'first run');
-    await fragment(lab, { megabytes: 110, free: 1 });
-    return [...first, ...(await round(lab, 'second run'))];
+    const first = await round(lab);
+    // It copies as much again, and is forecast from the first.
+    const second = await round(lab);
+    return [first.gain, first.pause, second.pause];
   } finally {
     await lab.stop();
   }
