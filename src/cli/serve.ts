@@ -1,18 +1,13 @@
-import { destination, pino, stdTimeFunctions } from 'pino';
-import { serve } from '../server/serve.ts';
-import { resolveTarget } from './target.ts';
-import type { TargetOptions } from './target.ts';
+import { setFlagsFromString } from 'node:v8';
+import type { TargetOptions } from './flags.ts';
 
 export async function run(options: TargetOptions): Promise<number> {
-  // The log may lie on the disk that has just filled up. Lines wait, up to a limit, and are then dropped.
-  const stream = destination({ dest: process.stderr.fd, sync: false, maxLength: 2 ** 20 }).on(
-    'error',
-    () => undefined,
-  );
-  const log = pino(
-    { timestamp: stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
-    stream,
-  );
-  await serve(() => resolveTarget(options, (taken) => log.info(taken)), log);
+  // It may share a master that is short of memory. This keeps V8's heap small, if set before the libraries load.
+  setFlagsFromString('--optimize-for-size');
+  const [{ resolveTarget }, { serve }] = await Promise.all([
+    import('./target.ts'),
+    import('../server/serve.ts'),
+  ]);
+  await serve((log) => resolveTarget(options, (taken) => log.info(taken)));
   return 0;
 }

@@ -55,7 +55,8 @@ export class Entries {
   }
 }
 
-function diagnosisOf({ status, findings }: ClusterReport): string {
+/** Equal for two reports with the same status and findings. */
+export function diagnosisOf({ status, findings }: ClusterReport): string {
   const each = findings.map(({ id, subject, severity, role, cleanRounds }) =>
     JSON.stringify([id, subject, severity, role, cleanRounds > 0]),
   );

@@ -11,12 +11,16 @@ import { jsonRoutes } from './http/json-routes.ts';
 import { pageRoutes } from './http/page-routes.ts';
 import { pageQueue } from './http/queue.ts';
 import { createServer } from './http/server.ts';
+import { createLog } from './log.ts';
 import { Service } from './service.ts';
+
+type Load = (log: Logger) => Promise<Config>;
 
 const stopMs = 5000;
 
 /** Runs until SIGTERM or SIGINT. `load` reads the config, at the start and at each SIGHUP. */
-export async function serve(load: () => Promise<Config>, log: Logger): Promise<void> {
+export async function serve(load: Load): Promise<void> {
+  const log = createLog();
   const stopped = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
   const starting = start(load, log);
   // One reload at a time, and none before the start or after the stop.
@@ -43,8 +47,8 @@ interface Running {
   service: Service;
 }
 
-async function start(load: () => Promise<Config>, log: Logger): Promise<Running> {
-  const first = await load();
+async function start(load: Load, log: Logger): Promise<Running> {
+  const first = await load(log);
   const door = new Door(log);
   await door.configure(first.web);
   const app = createServer(door, log);
@@ -71,13 +75,9 @@ async function start(load: () => Promise<Config>, log: Logger): Promise<Running>
   return { first, app, door, service };
 }
 
-async function reload(
-  { first, door, service }: Running,
-  load: () => Promise<Config>,
-  log: Logger,
-): Promise<void> {
+async function reload({ first, door, service }: Running, load: Load, log: Logger): Promise<void> {
   try {
-    const config = await load();
+    const config = await load(log);
     if (!isDeepStrictEqual(config.listen, first.listen) || !config.web.tls !== !first.web.tls) {
       throw new InputError('a change of listen, or turning web.tls on or off, needs a restart');
     }

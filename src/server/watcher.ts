@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import type { ClusterConfig } from '../config/schema.ts';
 import { trackProgress } from '../defrag/view.ts';
 import { messageOf } from '../errors.ts';
-import { Entries } from '../history/entry.ts';
+import { diagnosisOf, Entries } from '../history/entry.ts';
 import type { History } from '../history/history.ts';
 import { Monitor } from '../monitor/monitor.ts';
 import type { Remembered } from '../monitor/prober.ts';
@@ -121,7 +121,10 @@ export class Watcher {
     if (this.#closed) return;
     const { status, headline } = round.report;
     const entry = this.#entries.next(round, targetOf(this.#config), this.#shared.intervalMs);
-    if (entry.changed) this.#log[status === 'ok' ? 'info' : 'warn']({ status }, headline);
+    const before = this.#state.round;
+    if (!before || diagnosisOf(before.report) !== diagnosisOf(round.report)) {
+      this.#log[status === 'ok' ? 'info' : 'warn']({ status }, headline);
+    }
 
     this.#endedAt = performance.now();
     Object.assign(this.#state, { round, roundMs: this.#endedAt - began, rounds: this.#state.rounds + 1 });
