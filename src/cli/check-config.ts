@@ -51,7 +51,11 @@ async function checkOne(config: ClusterConfig): Promise<{ lines: string[]; code:
   const verdict = failed ? 'some access fails' : 'every access that it names works';
   const asked = round.report.members.some(({ state }) => state === 'up');
   return {
-    lines: [...wrap(`${config.name}: the config is valid, and ${verdict}. Found ${list(found)}.`), ...blocks],
+    lines: [
+      ...wrap(`${config.name}: the config is valid, and ${verdict}.`),
+      `Found ${list(found)}.`,
+      ...blocks,
+    ],
     code: exitCodes[asked ? (failed ? 'warning' : 'ok') : 'critical'],
   };
 }

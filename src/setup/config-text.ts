@@ -14,6 +14,7 @@ const onOneLine = {
   flowCollectionPadding: false,
   lineWidth: 0,
   blockQuote: false,
+  singleQuote: false,
   doubleQuotedAsJSON: true,
 } as const;
 

@@ -14,7 +14,7 @@
 
 - name: Gather each host's names and addresses
   ansible.builtin.setup:
-    gather_subset: ['!all', '!min', network, platform, service_mgr]
+    gather_subset: ['!all', '!min', network, platform]
 
 - name: List the addresses of the inventory
   ansible.builtin.set_fact:
