@@ -18,8 +18,12 @@ export const thresholdTable = {
   memoryPressurePercent: [5, 'Share of time stalled on memory that confirms a shortage'],
   majorFaultsPerSecond: [20, 'Major faults of etcd or the API server that confirm a shortage'],
   memoryUnevenRatio: [1.5, 'Ratio between masters, of RAM or of the size of etcd, that counts as uneven'],
-  cpuWaitPercent: [50, "Share of wall time that etcd's threads wait for a CPU when it is starved"],
+  cpuWaitPercent: [80, "Share of wall time that etcd's threads wait for a CPU when it is starved"],
   cpuPressurePercent: [60, "The host's CPU pressure that counts where etcd's own wait is unknown"],
+  echoMs: [
+    15,
+    'Extra time, over its quickest peer, in which a stalled etcd answers a call that needs no disk',
+  ],
   cpuStealPercent: [20, 'Share of CPU time that the hypervisor may take'],
   fragmentedPercent: [45, "Free share of the database file: OpenShift's defrag rule"],
   fragmentedMinBytes: [100 * 2 ** 20, "Smallest file worth a defrag: OpenShift's defrag rule"],

@@ -45,6 +45,9 @@ export const etcdKinds = {
 
   'etcd-reads': reads,
 
+  /** Calls that a member answers from memory, with no disk and no peer: they time the process itself. */
+  'etcd-echoes': reads,
+
   /** Taken only for a member that did not answer: do its peers still receive raft messages from it? */
   'etcd-heard': z.object({ heard: z.boolean(), by: z.array(z.string()) }),
 

@@ -19,7 +19,8 @@ export const ping: Probe = {
     async function send(path: Path, spanMs: number): Promise<Value<'ping'>> {
       const { hosts, about, target } = path;
       const everyMs = throttled.has(about.subject) ? 200 : 20;
-      const count = Math.min(999, Math.ceil(spanMs / everyMs));
+      // ping's timer rounds each interval up to the kernel's tick.
+      const count = Math.min(999, Math.ceil(spanMs / (everyMs + 5)));
       // An unanswered ping paces itself more slowly, and waits a second for the last reply.
       const result = await hosts.run(
         about.subject,

@@ -15,7 +15,8 @@ export function readSockets(text: string): Map<string, Value<'peer-sockets'>> {
     // ss leaves out a counter that is zero. Pure ACKs are never retransmitted, so only data segments count.
     sockets[`${localPort}-${remotePort}`] = {
       segments: field(/ data_segs_out:(\d+)/) ?? 0,
-      retransmits: field(/ retrans:\d+\/(\d+)/) ?? 0,
+      // What the peer reports as received twice was not lost, only acknowledged late.
+      retransmits: Math.max(0, (field(/ retrans:\d+\/(\d+)/) ?? 0) - (field(/ dsack_dups:(\d+)/) ?? 0)),
       rttMs: field(/ rtt:([\d.]+)/),
     };
   }

@@ -32,7 +32,8 @@ export const apiServerDown: Rule = {
     return apiServers.flatMap((server): Draft[] => {
       const reason = situation.evidence.latest('apiserver-ready', server.id)?.missing?.reason;
       // If none answers, a firewall that admits only the load balancer is as likely.
-      const silent = (reason === 'timeout' || reason === 'unreachable') && serving.length > 0;
+      const silent =
+        (reason === 'timeout' || reason === 'unreachable') && !server.reads && serving.length > 0;
       if (server.state === 'up' || (server.state === 'unknown' && !silent)) return [];
       const blamesEtcd = server.state === 'not-ready' && Boolean(server.problem?.includes('etcd'));
       const secondary = blamesEtcd || etcdIsUnwell(situation, server, earlier);
@@ -73,7 +74,7 @@ export const apiServerSlow: Rule = {
     const explained = earlier.some(({ role }) => role === 'cause' || role === 'suspected');
     return window.apiServers.flatMap((server, index): Draft[] => {
       const { reads, state } = server;
-      if (!reads || state !== 'up' || !readsAreSlow(round.apiServers[index]?.reads, reads)) return [];
+      if (!reads || state === 'not-ready' || !readsAreSlow(round.apiServers[index]?.reads, reads)) return [];
       const etcdIsQuick = window.quorum.held === true && !etcdIsUnwell(situation, server, earlier);
       const error = evidence.value('apiserver-reads', server.id)?.error;
       return [

@@ -32,12 +32,12 @@ export const cpuStarved: Rule = {
   ids: ['master-cpu-starved'],
   run(situation, earlier) {
     const { round, limits } = situation;
-    const { slow } = paceOf(situation);
+    const { slowThrough } = paceOf(situation);
     // Building and decoding large answers is what uses the CPU up then.
     const loaded = earlier.some(({ id, role }) => id === 'etcd-large-requests' && role !== 'incidental');
     return round.masters.flatMap((master): Draft[] => {
       const level = starvation(master, limits) ?? 0;
-      if (level < (slow ? 1 : 2)) return [];
+      if (level < (slowThrough.includes(master.name) ? 1 : 2)) return [];
       const direct = typeof master.etcd?.cpuWaitPercent === 'number';
       return [
         {

@@ -1,6 +1,6 @@
 import { bytes, millis, percent, plural } from '../../text/format.ts';
 import type { DiskLatency, MemberFacts } from '../facts.ts';
-import { highest, sum } from '../measure/numbers.ts';
+import { highest, lowest, sum } from '../measure/numbers.ts';
 import { diskPhrase } from '../phrases.ts';
 import type { Draft, Rule, Situation } from '../rule.ts';
 
@@ -32,6 +32,32 @@ function loggedSyncs({ evidence, windowMs, topology }: Situation, { id }: Member
   return `its log shows ${plural(count, 'slow WAL sync')}, up to ${worst}${place ? ` (${place})` : ''}`;
 }
 
+function echoMs({ evidence }: Situation, { id }: MemberFacts): number | null {
+  const { ms = [] } = evidence.value('etcd-echoes', id) ?? {};
+  // Without its slowest, which may be one pause of the garbage collector.
+  return ms.length >= 4 ? (sum(ms) - Math.max(...ms)) / (ms.length - 1) : null;
+}
+
+/** etcd times a sync by the wall clock, so whatever holds the process up shows as a slow disk. */
+function otherExplanation(
+  situation: Situation,
+  member: MemberFacts,
+  earlier: readonly Draft[],
+): string | undefined {
+  const { window, limits } = situation;
+  const stalling = ['master-cpu-starved', 'master-memory-low', 'etcd-member-defragmenting'];
+  const found = earlier.find(
+    ({ id, subject, role }) => subject === member.subject && role !== 'suspected' && stalling.includes(id),
+  );
+  if (found) return `this may be the effect of ${found.id} on the same host`;
+  const [own, quickest] = [
+    echoMs(situation, member),
+    lowest(window.members.map((one) => echoMs(situation, one))),
+  ];
+  if (own === null || quickest === null || own < quickest * 2 + limits.echoMs) return undefined;
+  return `it also takes ${millis(own)} over calls that need no disk, against ${millis(quickest)} on a peer: it may be short of CPU or memory instead`;
+}
+
 export const slowDisk: Rule = {
   area: 'control-plane',
   ids: ['etcd-slow-disk'],
@@ -41,13 +67,7 @@ export const slowDisk: Rule = {
       const [fsync, commit] = [slowIn(situation, member, 'fsync'), slowIn(situation, member, 'commit')];
       const logged = loggedSyncs(situation, member);
       if (!fsync && !commit && !logged) return [];
-      // etcd times a sync by the wall clock, so whatever holds the process up shows as a slow disk.
-      const confounder = earlier.find(
-        ({ id, subject, role }) =>
-          subject === member.subject &&
-          role !== 'suspected' &&
-          ['master-cpu-starved', 'master-memory-low', 'etcd-member-defragmenting'].includes(id),
-      );
+      const doubt = otherExplanation(situation, member, earlier);
       const figure = fsync
         ? `a WAL sync takes ${millis(fsync.meanMs ?? 0)}`
         : commit
@@ -59,13 +79,15 @@ export const slowDisk: Rule = {
           id: 'etcd-slow-disk',
           subject: member.subject,
           severity: 'warning',
-          role: confounder ? 'symptom' : 'cause',
-          summary: `etcd's disk on ${member.subject} is slow: ${figure}.`,
+          role: doubt ? 'symptom' : 'cause',
+          summary: doubt
+            ? `On ${member.subject} ${figure}, but the disk may not be to blame.`
+            : `etcd's disk on ${member.subject} is slow: ${figure}.`,
           evidence: [
             fsync && diskPhrase('WAL sync', fsync),
             commit && diskPhrase('backend commit', commit),
             logged,
-            confounder && `this may be the effect of ${confounder.id} on the same host`,
+            doubt,
             ...others.map(
               (other) => other.fsync && `${other.subject}: ${diskPhrase('WAL sync', other.fsync)}`,
             ),

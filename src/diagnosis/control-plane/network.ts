@@ -88,7 +88,7 @@ function linkEvidence(link: LinkFacts): string[] {
 export const loss: Rule = {
   area: 'control-plane',
   ids: ['peer-network-loss'],
-  run(situation) {
+  run(situation, earlier) {
     const { limits, window } = situation;
     const pingLoses = (link: LinkFacts): boolean =>
       Boolean(link.ping && link.ping.lost >= 3 && link.ping.lossPercent >= limits.lossPercent) &&
@@ -112,6 +112,10 @@ export const loss: Rule = {
         total &&
         !window.masters.find(({ name }) => name === subject)?.memory &&
         membersAt(window, subject).every(({ state }) => state !== 'up');
+      // A host that is short of CPU acknowledges late, and its peers then send again what was never lost.
+      const late =
+        portOnly &&
+        earlier.some((found) => found.id === 'master-cpu-starved' && hosts.includes(found.subject));
       const worst = highest(links.map(({ ping }) => ping?.lossPercent)) ?? 0;
       const summary = total
         ? `No packets get through ${where}${maybeOff ? `: ${subject} is off or cut off` : ''}.`
@@ -122,7 +126,7 @@ export const loss: Rule = {
         id: 'peer-network-loss',
         subject,
         severity: total ? 'critical' : 'warning',
-        role: maybeOff ? 'suspected' : 'cause',
+        role: late ? 'symptom' : maybeOff ? 'suspected' : 'cause',
         summary,
         evidence: links.flatMap(linkEvidence),
         next: portOnly

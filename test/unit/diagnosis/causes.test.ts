@@ -113,6 +113,12 @@ describe('the first finding', () => {
       'cause',
     ],
     [
+      'starved etcd, not the retransmits that it causes',
+      (c) => resent(slowOn(c, 3), 1, 3, 9).set('etcd-process', address(3), { waitSeconds: 30 }),
+      'master-cpu-starved@master-03',
+      'cause',
+    ],
+    [
       'steal',
       (c) => slowOn(c, 3).set('host-cpu', address(3), { stealSeconds: 30 }),
       'master-cpu-starved@master-03',
@@ -304,6 +310,16 @@ test('two faults give two causes, tied to the symptoms on their hosts', () => {
     "The control plane is slow now, through master-02. Likeliest cause: etcd's disk on master-02 is slow: a WAL sync takes 600 ms. Also: Packets are lost between master-01 and master-03 (10%).",
   );
   expect(report.findings[0].related).toEqual([{ id: 'etcd-slow-requests', subject: 'master-02' }]);
+});
+
+test.each([
+  [2, 'cause'],
+  [45, 'symptom'],
+])('with etcd alone, slow syncs beside echoes of %i ms are a %s', (ms, role) => {
+  const cluster = slowDisk(writtenCluster().without(/host|process/), 2);
+  for (const n of [1, 2, 3])
+    cluster.add('etcd-echoes', id(n), { ms: Array(9).fill(n === 2 ? ms : 1), failed: 0, error: null });
+  expect(cluster.report().findings).toMatchObject([{ id: 'etcd-slow-disk', role }]);
 });
 
 test('large requests are named by resource', () => {

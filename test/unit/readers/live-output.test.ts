@@ -27,7 +27,7 @@ test('iperf3 that was refused is an error, though it exits 0', () => {
 test('sockets are grouped by the remote address, mapped or not', () => {
   const text = `Recv-Q Send-Q Local Address:Port Peer Address:Port Process
 0      0      [::ffff:192.0.2.1]:2380   [::ffff:192.0.2.2]:41000
-\t cubic rto:204 rtt:1.5/0.2 bytes_retrans:90 segs_out:900 data_segs_out:500 retrans:1/19 minrtt:0.01
+\t cubic rto:204 rtt:1.5/0.2 bytes_retrans:90 segs_out:900 data_segs_out:500 retrans:1/23 dsack_dups:4 minrtt:0.01
 0      0      [2001:db8::1]:41002   [2001:db8::3]:2380
 \t cubic rto:204 rtt:0.2/0.1 segs_out:40
 `;
