@@ -23,7 +23,7 @@ function state(facts: MemberFacts | ApiServerFacts): Cell {
 function median(reads: ReadLatency | null): Cell {
   if (!reads?.count) return null;
   const text = known(reads.p50Ms, millis) ?? 'no answer';
-  return reads.slow * 2 >= reads.count ? { text, tone: 'warning' } : text;
+  return reads.slow * 2 > reads.count ? { text, tone: 'warning' } : text;
 }
 
 function failures(reads: ReadLatency | null): Cell {

@@ -18,11 +18,15 @@ export function suspectsSection(cluster: ClusterReport): string[] {
 }
 
 export function findingsSection({ findings }: ClusterReport): string[] {
+  const pressing = findings.some(({ severity }) => severity !== 'info');
   const lines = findings.flatMap((item, index) => {
     // The same finding on several masters gives its advice once, after the last of them.
     const following = findings[index + 1];
     const repeats = following?.id === item.id && following.next === item.next;
-    return repeats ? finding(item) : [...finding(item), ...advice(item), ''];
+    // During an incident, housekeeping goes without its evidence.
+    const aside = pressing && item.severity === 'info' && item.role === 'incidental';
+    const said = finding(aside ? { ...item, evidence: [] } : item);
+    return repeats ? said : [...said, ...advice(item), ''];
   });
   return section('Findings, likeliest cause first', lines.slice(0, -1));
 }

@@ -9,9 +9,15 @@ const labelWidth = 14;
 /** The first line is the verdict on the worst cluster, which is all that a monitoring system shows. */
 export function renderText(report: Report): string {
   const clusters = worstFirst(report.clusters);
-  const overview = clusters.length > 1 ? [clusters.flatMap(verdict)] : [];
-  const blocks = [...overview, ...clusters.map(details)].map((lines) => lines.join('\n'));
-  return `${blocks.join(`\n\n${paint('dim', '-'.repeat(width))}\n`)}\n`;
+  const summary = clusters.flatMap(clusters.length > 1 ? verdict : glance);
+  const blocks = clusters.map((cluster) => [
+    ...glance(cluster),
+    ...sections.flatMap((section) => section(cluster)),
+  ]);
+  if (clusters.length > 1) blocks.unshift(summary);
+  // On a screen the top has scrolled away by the time that anyone reads.
+  if (process.stdout.isTTY && blocks.flat().length > process.stdout.rows) blocks.push(summary);
+  return `${blocks.map((lines) => lines.join('\n')).join(`\n\n${paint('dim', '-'.repeat(width))}\n`)}\n`;
 }
 
 function verdict({ status, name, headline }: ClusterReport): string[] {
@@ -19,7 +25,7 @@ function verdict({ status, name, headline }: ClusterReport): string[] {
   return wrap(`${name}: ${headline}`, { label, labelStyle: status, style: 'bold' });
 }
 
-function details(cluster: ClusterReport): string[] {
+function glance(cluster: ClusterReport): string[] {
   return [
     ...verdict(cluster),
     '',
@@ -28,6 +34,5 @@ function details(cluster: ClusterReport): string[] {
     ),
     ...wrap(nextStep(cluster), { label: 'Next'.padEnd(labelWidth), labelStyle: 'bold' }),
     ...wrap(`${basis(cluster)}.`, { indent: labelWidth, style: 'dim' }),
-    ...sections.flatMap((section) => section(cluster)),
   ];
 }

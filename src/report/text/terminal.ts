@@ -49,9 +49,16 @@ export function wrap(
   );
 }
 
+const noBreak = '\u00a0';
+
 function fold(text: string, columns: number): string[] {
   const safe = printable(text);
-  return widthOf(safe) <= columns ? [safe] : wrapAnsi(safe, columns, { hard: true }).split('\n');
+  if (widthOf(safe) <= columns) return [safe];
+  // A `command` stays on one line where it can, so that it can be copied.
+  const glued = safe.replace(/`[^`]+`/g, (code) =>
+    code.length < columns ? code.replaceAll(' ', noBreak) : code,
+  );
+  return wrapAnsi(glued, columns, { hard: true }).replaceAll(noBreak, ' ').split('\n');
 }
 
 /** A titled block, or nothing if it has no lines. */

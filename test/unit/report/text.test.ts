@@ -116,6 +116,10 @@ test('wrapping and tables lose no character and keep within 80 columns', () => {
   );
 });
 
+test('a command in a sentence is not broken across lines', () => {
+  expect(wrap(`${'word '.repeat(13)}\`planeprobe plan --all\`.`).at(-1)).toBe('`planeprobe plan --all`.');
+});
+
 test('JSON holds the whole report, and a playbook for each finding', async () => {
   const report = reportOf([incident()]);
   const parsed = JSON.parse(await renderReport(report, 'json'));
