@@ -1,12 +1,12 @@
-/** Descriptions that turn out to be of one thing. Two with different identities are never joined. */
+/** Descriptions that turn out to be of one thing. Two that `differ` are never joined. */
 export class Groups<T extends object> {
   readonly #byKey = new Map<string, T>();
   readonly #joinedTo = new Map<T, T>();
   readonly #all: T[] = [];
-  readonly #identity: (item: T) => string | undefined;
+  readonly #differ: (a: T, b: T) => boolean;
 
-  constructor(identity: (item: T) => string | undefined) {
-    this.#identity = identity;
+  constructor(differ: (a: T, b: T) => boolean) {
+    this.#differ = differ;
   }
 
   /** Joins it to whatever shares one of its keys. */
@@ -24,8 +24,7 @@ export class Groups<T extends object> {
   /** Where both say something, `first` is kept. */
   join(first: T, second: T): void {
     const [kept, other] = [this.root(first), this.root(second)];
-    const [left, right] = [this.#identity(kept), this.#identity(other)];
-    if (kept === other || (left && right && left !== right)) return;
+    if (kept === other || this.#differ(kept, other)) return;
     for (const key in other) kept[key] ??= other[key];
     this.#joinedTo.set(other, kept);
   }

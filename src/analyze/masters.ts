@@ -17,6 +17,12 @@ const isLocal = (host: string): boolean =>
 const keyOf = (name: string): string => (isIP(name) ? name : name.toLowerCase().replace(/\..*/, ''));
 const addressOf = ({ address, name, unnamed }: HostDraft): string => address ?? name ?? unnamed ?? 'unknown';
 
+/** A short name matches its full one, but node1.east is not node1.west. */
+function namesDiffer(a: string | undefined, b: string | undefined): boolean {
+  if (!a || !b) return false;
+  return a.includes('.') && b.includes('.') ? a.toLowerCase() !== b.toLowerCase() : keyOf(a) !== keyOf(b);
+}
+
 function urlHost(url: string | undefined): string | undefined {
   const full = url?.includes('://') ? url : `https://${url ?? ''}`;
   return URL.canParse(full) && !isLocal(hostOf(full)) ? hostOf(full) : undefined;
@@ -30,8 +36,8 @@ function namesIn({ hostName, address, clientUrl, peerUrl }: Sighting): string[] 
 
 /** Joins what the files say about masters. It takes a shared ID, URL, address or name: order and likeness never do. */
 export class Masters {
-  readonly #hosts = new Groups<HostDraft>(({ name }) => name && keyOf(name));
-  readonly #members = new Groups<MemberDraft>(({ id }) => id);
+  readonly #hosts = new Groups<HostDraft>((a, b) => namesDiffer(a.name, b.name));
+  readonly #members = new Groups<MemberDraft>((a, b) => Boolean(a.id && b.id && a.id !== b.id));
   readonly #hostFor = new Map<Sighting, HostDraft>();
   readonly #memberFor = new Map<Sighting, MemberDraft>();
 
@@ -59,7 +65,9 @@ export class Masters {
       const host = this.#host(sighting);
       const masters = this.#masters();
       // A name cannot be told from an address, nor can a part of the cluster speak for the whole.
-      const comparable = [...masters].filter((master) => (host.address ? master.address : master.name));
+      const comparable = [...masters].filter(
+        (master) => (host.address && master.address) ?? (host.name && master.name),
+      );
       return !masters.has(host) && comparable.length >= 3;
     },
   };
@@ -72,11 +80,17 @@ export class Masters {
       .map(this.subjects.host);
     return {
       ...emptyTopology(cluster, 'files'),
-      members: this.#members.roots().map((member) => {
+      members: this.#members.roots().map((member, _, all) => {
         const host = this.#hosts.root(member.host);
+        const alone = all.every((other) => other === member || this.#hosts.root(other.host) !== host);
         return {
           id: this.#idOf(member),
-          name: member.name ?? host.name ?? member.id ?? addressOf(host),
+          name:
+            member.name ??
+            (alone ? (host.name ?? host.address) : undefined) ??
+            member.id ??
+            member.clientUrl ??
+            addressOf(host),
           endpoint: member.clientUrl ?? null,
           clientUrl: member.clientUrl ?? null,
           peerUrl: member.peerUrl ?? null,
@@ -101,7 +115,7 @@ export class Masters {
       address: names.find((name) => isIP(name)),
       unnamed,
     };
-    const host = this.#hosts.add(draft, [...names.map(keyOf), unnamed && `?${unnamed}`]);
+    const host = this.#hosts.add(draft, [...names, ...names.map(keyOf), unnamed && `?${unnamed}`]);
     this.#hostFor.set(sighting, host);
     if (sighting.runs !== 'etcd') return;
     const { memberId: id, memberName: name, clientUrl, peerUrl, learner } = sighting;

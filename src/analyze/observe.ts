@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { isBundle, parseBundle } from '../bundle/bundle.ts';
 import type { DiagnosisInput } from '../diagnosis/input.ts';
 import type { InputUse } from '../diagnosis/report.ts';
@@ -7,6 +8,7 @@ import { hostKinds, networkKinds } from '../observations/hosts.ts';
 import { parseJson } from '../readers/json.ts';
 import type { Reading } from '../readers/reader.ts';
 import { readers } from '../readers/readers.ts';
+import type { Topology } from '../topology/topology.ts';
 import { combine } from './combine.ts';
 import { limits } from './limits.ts';
 import { Masters } from './masters.ts';
@@ -58,6 +60,10 @@ export async function observe({ sources, baseline, clock }: Request): Promise<Ob
       `these files name more than the limit of ${limits.masters} masters. Give the files of one cluster.`,
     );
   }
+  if (hasLooseNames(topology)) {
+    const advice = "nothing ties the masters' names to their addresses: add `kubectl get nodes -o wide`";
+    uses.find(({ linesUsed }) => linesUsed > 0)?.notes.push(advice);
+  }
   return {
     input: { topology, observations, previous: [], now, thresholds: defaultThresholds },
     uses,
@@ -77,6 +83,13 @@ function bundleReading(found: Observed['bundles']): Reading {
     },
     finish: () => [],
   };
+}
+
+function hasLooseNames({ hosts }: Topology): boolean {
+  return (
+    hosts.some(({ name, address }) => name === address) &&
+    hosts.some(({ name, address }) => name === null && isIP(address))
+  );
 }
 
 function commonFolder(sources: readonly Source[]): string {

@@ -54,12 +54,14 @@ export async function* textOf(stream: Bytes): AsyncIterable<string> {
       );
     }
     first = false;
-    yield text;
+    // A crash leaves NULs in a log, and a web page leaves no-break spaces in a paste.
+    yield text.replaceAll('\0', '').replaceAll('\u00a0', ' ');
   }
 }
 
 function isBinary(text: string): boolean {
-  return text.includes('\0') || text.split('\ufffd').length > 2 + text.length / 5;
+  const share = (mark: string): number => (text.split(mark).length - 1) / text.length;
+  return share('\0') > 0.05 || share('\ufffd') > 0.2;
 }
 
 /** Cuts text into lines at LF, CRLF or CR. */

@@ -84,7 +84,9 @@ export function measureLinks(scope: Scope): LinkFacts[] {
   const isPair = (a: string, b: string): boolean =>
     topology.origin === 'live' ||
     Boolean(isIP(a) && isIP(b)) ||
-    [a, b].every((end) => hostAt(topology, end)?.name) ||
+    [a, b].every(
+      (end) => hostAt(topology, end)?.name && !ends.some(({ name, address }) => !name && isIP(address)),
+    ) ||
     (['ping', 'throughput'] as const).some(
       (kind) => evidence.latest(kind, a, b) ?? evidence.latest(kind, b, a),
     );

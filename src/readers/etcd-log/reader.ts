@@ -1,5 +1,5 @@
 import type { Observation } from '../../observations/observation.ts';
-import { etcdPodHost } from '../pasted/etcdctl.ts';
+import { etcdPodHost } from '../pasted/etcd-pod.ts';
 import { cite, type Line, type Note, type Reader, type Sighting } from '../reader.ts';
 import { parseEtcdLine } from './events.ts';
 import { Stream } from './stream.ts';
@@ -83,13 +83,13 @@ export const etcdLogReader: Reader = {
 function selfOf({ first, identity }: Stream, all: Stream[]): Sighting {
   const { block, unit, host } = first;
   const alone = all.filter((other) => other.first.block.file === block.file).length === 1;
-  const podFolder = /kube-system_etcd-[^/]+/.exec(block.file)?.[0] ?? null;
-  const pod = etcdPodHost(unit) ?? etcdPodHost(block.command) ?? etcdPodHost(podFolder);
-  const path = /[./]/.test(unit ?? '')
-    ? unit
-    : alone
-      ? (/^(?:z?cat|tail|less) .*/.exec(block.command ?? '')?.[0] ?? block.file)
-      : null;
+  const pod =
+    etcdPodHost(unit) ??
+    etcdPodHost(block.command) ??
+    (block.file.includes('kube-system_') ? etcdPodHost(block.file) : undefined);
+  const shown = /^(?:z?cat|tail|less) .*/.exec(block.command ?? '')?.[0];
+  // Without a journal's host, the unit is what grep, pdsh or compose put before the line.
+  const path = (host === null ? unit : null) ?? shown ?? (alone ? block.file : null);
   return {
     ...identity.self(),
     runs: 'etcd',

@@ -60,21 +60,13 @@ export class Tally {
   }
 
   add(event: EtcdEvent, at: number | null, place: Place): void {
-    switch (event.type) {
-      case 'slow':
-        return this.#slowRequest({ at, ms: event.ms, request: event.request, place });
-      case 'trace':
-        return this.#sorter.trace(event.ms, event.raftMs);
-      case 'warning':
-        if (event.warning === 'slowSyncs' && at !== null) this.#sorter.slowSync(at, event.ms ?? 1000);
-        if (event.warning === 'lateHeartbeats' && this.#isSameHeartbeat(at, event.peer)) return;
-        if (this.#counts(at)) note(this.#warnings[event.warning], at, event.ms, place);
-        return;
-      case 'leader':
-        return this.#leader(event, at);
-      case 'start':
-        this.#start = { at, excused: [] };
-        this.#joining = true;
+    if (event.type === 'slow') this.#slowRequest({ at, ms: event.ms, request: event.request, place });
+    else if (event.type === 'trace') this.#sorter.trace(event.ms, event.raftMs);
+    else if (event.type === 'warning') this.#warning(event, at, place);
+    else if (event.type === 'leader') this.#leader(event, at);
+    else if (event.type === 'start') {
+      this.#start = { at, excused: [] };
+      this.#joining = true;
     }
   }
 
@@ -101,11 +93,22 @@ export class Tally {
   #slowRequest(slow: Slow): void {
     const start = this.#start;
     const age = (slow.at ?? NaN) - (start?.at ?? NaN);
-    if (!start || !(age >= 0 && age <= startUp.ms) || (slow.request?.bytes ?? 0) >= largeBytes)
-      return this.#count(slow);
-    if (start.excused.push(slow) <= startUp.slowRequests) return;
-    this.#start = null;
-    for (const each of start.excused) this.#count(each);
+    const isStarting = start && age >= 0 && age <= startUp.ms && (slow.request?.bytes ?? 0) < largeBytes;
+    if (!isStarting) this.#count(slow);
+    else if (start.excused.push(slow) > startUp.slowRequests) {
+      this.#start = null;
+      for (const each of start.excused) this.#count(each);
+    }
+  }
+
+  #warning(
+    { warning, ms, peer }: Extract<EtcdEvent, { type: 'warning' }>,
+    at: number | null,
+    place: Place,
+  ): void {
+    if (warning === 'slowSyncs' && at !== null) this.#sorter.slowSync(at, ms ?? 1000);
+    if (warning === 'lateHeartbeats' && this.#isSameHeartbeat(at, peer)) return;
+    if (this.#counts(at)) note(this.#warnings[warning], at, ms, place);
   }
 
   #count({ at, ms, request, place }: Slow): void {

@@ -1,7 +1,7 @@
 import type { NodeStatus } from '../../observations/nodes.ts';
 import type { Observation } from '../../observations/observation.ts';
 import { cite } from '../reader.ts';
-import type { Block, Claim, Ending, KubeDocument, Line, Reader, Reading } from '../reader.ts';
+import type { Block, Claim, Ending, KubeDocument, Line, Reader, Reading, Sighting } from '../reader.ts';
 import { parseGoDuration } from '../times.ts';
 import { DescribedNode, isConditionRow } from './describe.ts';
 import { leaseSchema, nodeSchema, podGroups, podSchema, statusOf } from './objects.ts';
@@ -88,6 +88,13 @@ class NodesReading implements Reading {
   lastAt(): number | null {
     this.#close();
     return this.#lastAt;
+  }
+
+  /** They tie names to addresses for what other files say about the masters. */
+  sightings(): Sighting[] {
+    this.#close();
+    const nodes = [...this.#rows, ...this.#objects];
+    return nodes.flatMap(([hostName, { address }]) => (address ? [{ hostName, address }] : []));
   }
 
   finish({ now }: Ending): Observation[] {

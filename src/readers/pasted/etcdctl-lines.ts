@@ -17,7 +17,7 @@ const memberColumns = titles('ID STATUS NAME PEERADDRS CLIENTADDRS ISLEARNER');
 function guessColumns(cells: string[]): readonly string[] | null {
   if (/^(?:un)?started$/.test(cells[1] ?? '')) return memberColumns;
   if (!/^\S+:\d+$/.test(cells[0] ?? '') || !/^\d\.\d+\.\d/.test(cells[2] ?? '')) return null;
-  if (!cells[3]?.endsWith('B')) return statusColumns[2];
+  if (!cells[3]?.endsWith('B')) return cells[4]?.endsWith('B') ? statusColumns[2] : null;
   return /^\d+$/.test(cells[5] ?? '') ? statusColumns[0] : statusColumns[1];
 }
 
@@ -41,7 +41,7 @@ export class EtcdctlLines {
     if (/^[|│]/.test(text)) return this.#tableRow(text, line);
     if (/^[+┌├└][-+─┬┼┴┐┤┘]{20,}$/.test(text)) return this.#columns !== null;
     if (text !== '') this.#columns = this.#lastRow = null;
-    return this.#sentence(text, line) || (text.includes(', ') && this.#simpleRow(text, line));
+    return this.#sentence(text, line) || (/, |\t/.test(text) && this.#simpleRow(text, line));
   }
 
   end(): void {
@@ -82,7 +82,7 @@ export class EtcdctlLines {
   }
 
   #simpleRow(text: string, line: Line): boolean {
-    const cells = text.split(/,(?: |$)/);
+    const cells = text.split(/,(?: |$)|\t/).map((cell) => cell.trim());
     if (line.cut && !text.endsWith('false')) cells.pop();
     const columns = guessColumns(cells);
     // Several errors are parted by commas too.

@@ -1,6 +1,7 @@
 import type { Missing, Observation, Value } from '../../observations/observation.ts';
 import { readEtcdMetrics } from '../etcd-metrics.ts';
 import { cite, type Block, type Line, type Reader, type Sighting } from '../reader.ts';
+import { etcdPodHost } from './etcd-pod.ts';
 import { EtcdctlLines } from './etcdctl-lines.ts';
 import { fromJson, type MemberRecord } from './etcdctl-records.ts';
 import { Latest } from './latest.ts';
@@ -81,14 +82,6 @@ export const etcdctlReader: Reader = {
     };
   },
 };
-
-/** A static pod is named after its node. */
-export function etcdPodHost(text: string | null): string | undefined {
-  const [only, ...others] = new Set(
-    [...(text ?? '').matchAll(/(?:^|[\s/_])etcd-([a-z\d][a-z\d.-]*)(?=[\s/_]|$)/g)].map(([, host]) => host),
-  );
-  return others.length > 0 || /\.(?:log|txt|gz|json)\b|^(?:logs?|\d+)$/.test(only ?? '') ? undefined : only;
-}
 
 function observe(
   { record, warning }: Entry,

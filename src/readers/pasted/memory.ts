@@ -1,5 +1,5 @@
 import type { Observation } from '../../observations/observation.ts';
-import { cite, type Block, type Line, type Reader, type Sighting } from '../reader.ts';
+import { cite, type Block, type Line, type Note, type Reader, type Sighting } from '../reader.ts';
 import { Latest } from './latest.ts';
 
 type Said =
@@ -38,6 +38,7 @@ export const memoryReader: Reader = {
   understands: 'free, /proc/meminfo, ps and kubectl top pods',
   start: () => {
     const entries = new Latest<Entry>();
+    const notes: Note[] = [];
     let block: Block | null = null;
     /** A loop over hosts may print just the name above each. */
     let named: string | undefined;
@@ -124,20 +125,30 @@ export const memoryReader: Reader = {
           return Object.assign(sighting, alone ? { unnamed: file, hint: file } : { unnamed: cite(line) });
         }),
       finish: ({ now, subjects }) =>
-        entries.all().map(({ said, sighting, line }): Observation => {
-          const stamp = { subject: subjects.host(sighting), from: now, to: now, source: cite(line) };
-          if (said.kind !== 'host-memory')
-            return { ...stamp, kind: said.kind, value: { ...noVitals, residentBytes: said.residentBytes } };
-          const { kind, ...sizes } = said;
-          return {
-            ...stamp,
-            kind,
-            value: { ...sizes, pressureSeconds: null, oomKills: null, majorFaults: null },
-          };
+        entries.all().flatMap(({ said, sighting, line }) => {
+          const subject = subjects.host(sighting);
+          if (!subjects.isOutsider(sighting))
+            return [observation(said, { subject, from: now, to: now, source: cite(line) })];
+          notes.push({
+            file: line.block.file,
+            text: `line ${line.number} is left out: ${subject} is not one of the masters in the other files`,
+          });
+          return [];
         }),
+      notes: () => notes,
     };
   },
 };
+
+function observation(
+  said: Said,
+  stamp: Pick<Observation, 'subject' | 'from' | 'to' | 'source'>,
+): Observation {
+  if (said.kind !== 'host-memory')
+    return { ...stamp, kind: said.kind, value: { ...noVitals, residentBytes: said.residentBytes } };
+  const { kind, ...sizes } = said;
+  return { ...stamp, kind, value: { ...sizes, pressureSeconds: null, oomKills: null, majorFaults: null } };
+}
 
 const noVitals = {
   startedAt: null,

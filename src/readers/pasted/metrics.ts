@@ -1,7 +1,7 @@
 import type { Observation } from '../../observations/observation.ts';
 import { readEtcdMetrics, type EtcdPage } from '../etcd-metrics.ts';
 import { cite, type Line, type Reader, type Sighting } from '../reader.ts';
-import { etcdPodHost } from './etcdctl.ts';
+import { etcdPodHost } from './etcd-pod.ts';
 import { Latest } from './latest.ts';
 
 interface Scrape {

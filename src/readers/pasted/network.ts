@@ -139,9 +139,7 @@ export const networkReader: Reader = {
       finish: ({ now, subjects }) =>
         tests.all().flatMap(({ near, far, line, ping: value, bitsPerSecond = 0, inward }): Observation[] => {
           const [subject, peer] = [subjects.host(inward ? far : near), subjects.host(inward ? near : far)];
-          const outsider = [near, far].find(
-            (end) => (end.hostName ?? end.address) && subjects.isOutsider(end),
-          );
+          const outsider = [near, far].find(subjects.isOutsider);
           if (outsider ?? subject === peer) {
             const why = outsider
               ? `${subjects.host(outsider)} is not one of the masters in the other files`
@@ -164,20 +162,16 @@ export const networkReader: Reader = {
   },
 };
 
-/** ping does not print where it ran, and iperf3 does. If only one host tested the same target, the ping is said to be its own. */
+/** ping does not print where it ran, and iperf3 does. A file's pings are put on the one host that also tested their targets. */
 function placePings(tests: Test[], notes: Note[]): void {
-  for (const { ping, near, far, line } of tests) {
-    if (!ping || near.hostName || near.address) continue;
-    const alike = tests.filter(
-      (other) =>
-        !other.ping && other.far.address !== undefined && other.far.address === (far.address ?? far.hostName),
-    );
-    const [only, ...others] = new Set(alike.map((other) => other.near.address));
-    if (!only || others.length > 0) continue;
-    near.address = only;
-    notes.push({
-      file: line.block.file,
-      text: `the ping at line ${line.number} is taken to be from ${only}, as iperf3 to the same host was`,
-    });
+  const unplaced = tests.filter(({ ping, near }) => ping && !near.hostName && !near.address);
+  for (const file of new Set(unplaced.map(({ line }) => line.block.file))) {
+    const pings = unplaced.filter(({ line }) => line.block.file === file);
+    const targets = pings.flatMap(({ far }) => far.address ?? far.hostName ?? []);
+    const alike = tests.filter(({ ping, far }) => !ping && targets.includes(far.address ?? ''));
+    const [only, ...others] = new Set(alike.map(({ near }) => near.address));
+    if (!only || others.length > 0 || targets.includes(only)) continue;
+    for (const { near } of pings) near.address = only;
+    notes.push({ file, text: `its pings are taken to be from ${only}, as iperf3 to the same host was` });
   }
 }

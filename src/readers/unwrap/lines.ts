@@ -80,7 +80,7 @@ export class Unwrapper {
   }
 
   #unquote(plain: string): string {
-    const unquoted = plain.replace(/^\ufeff?(?:> ?){0,8}/, '').replaceAll('\u00a0', ' ');
+    const unquoted = plain.replace(/^\ufeff?(?:> ?){0,8}/, '');
     // In YAML that is not itself commented out, `# ` begins a real comment.
     if (unquoted.startsWith('apiVersion:')) this.#inYaml = true;
     else if (unquoted === '') this.#inYaml = false;

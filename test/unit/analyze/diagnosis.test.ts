@@ -204,6 +204,9 @@ describe('joining', () => {
         ({ name, address }) => `${name} ${address}`,
       );
     expect(await hosts({})).toHaveLength(5);
+    expect((await read({ status, free: sample('free.txt') })).uses[0].notes[0]).toContain(
+      'kubectl get nodes -o wide',
+    );
     expect(await hosts({ pods: sample('pods.txt') })).toEqual([
       'master-01 192.0.2.11',
       'master-02 192.0.2.12',
@@ -227,6 +230,40 @@ describe('joining', () => {
     expect(
       (await report({ 'etcd.log': slow(4, start + minute), 'etcd.log.1': slow(4) })).members,
     ).toMatchObject([{ slowRequests: 8 }]);
+  });
+
+  test.each([
+    ['/var/log/pods/kube-system_etcd-m1_0a1b/etcd/0.log', '', 'm1'],
+    ['/var/log/containers/etcd-m1_kube-system_etcd-0a1b.log', '', 'm1'],
+    ['paste', 'root@m2:~# kubectl logs -n kube-system pod/etcd-m1 --tail=50', 'm1'],
+    ['paste', 'root@m2:~# journalctl -u etcd -o cat', 'm2'],
+    ['paste', 'root@m2:~# cat /backup/etcd-old/etcd-m1.log', null],
+  ])('the host of a log in %s after %j', async (name, prompt, host) => {
+    expect((await report({ [name]: [prompt, ...slow(1)] })).members).toMatchObject([{ host }]);
+  });
+
+  test('kubectl get nodes -o wide ties names to addresses', async () => {
+    const nodes = [
+      'NAME   STATUS   ROLES   AGE   VERSION   INTERNAL-IP',
+      'master-02   Ready   control-plane   9d   v1.30.3   192.0.2.12   <none>',
+    ];
+    expect((await report({ status, nodes })).members.map(({ host }) => host)).toEqual([
+      null,
+      'master-02',
+      null,
+    ]);
+  });
+
+  test("a worker's memory is left out, and two domains' node1 stay apart", async () => {
+    const free = (host: string) => [`== ${host} ==`, 'Mem: 7680 7000 100 1 500 100'];
+    const { findings, inputs } = await report({ ...folder('reference'), free: free('worker-1') });
+    expect([findings.some(({ subject }) => subject === 'worker-1'), inputs!.at(-1)!.notes]).toEqual([
+      false,
+      [expect.stringContaining('left out')],
+    ]);
+    expect(
+      (await read({ free: [...free('node1.east'), ...free('node1.west')] })).topology.hosts,
+    ).toHaveLength(2);
   });
 
   test('a table after the JSON does not hide the size in use', async () => {

@@ -17,6 +17,7 @@ describe('etcdctl', () => {
       null,
     ],
     ['simple', sample('status-3.5-simple.txt'), 29_000, null],
+    ['simple, through a spreadsheet', sample('status-3.5-simple.txt').replaceAll(', ', ' \t'), 29_000, null],
     ['fields', sample('status-3.5-fields.txt'), 28_672, null],
     ['JSON', json, 28_672, 24_576],
     ['indented JSON', json.replace(/[[{,]/g, '$&\n  ').replace(/]$/m, '\n]'), 28_672, 24_576],

@@ -68,6 +68,7 @@ const pastes: Record<string, Wrap> = {
   none,
   quote: each('> '),
   comment: each('# '),
+  'web page': (lines) => lines.map((line) => line.replaceAll(' ', '\u00a0')),
   colour: each('\x1b[33m', '\x1b[0m'),
   fence: (lines) => ['It has been slow since Monday:', '', '```json', ...lines, '```', 'Any ideas?'],
   prompt: (lines) => ['root@master-1:~# cat /var/log/etcd.log', ...lines, 'root@master-1:~# '],
@@ -127,6 +128,7 @@ test('noise between the lines changes nothing', () => {
   const chatter = fc.constantFrom(
     '',
     '--',
+    '\0\0',
     '{',
     '[',
     'kind: Pod',
