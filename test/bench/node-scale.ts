@@ -7,7 +7,7 @@ import { create, nodeObject, podObject } from '../support/node-objects.ts';
 import { median, type Row } from './benchmark.ts';
 
 const sizes = [100, 5000];
-const podsPerNode = 2;
+const podsPerNode = 1;
 const rounds = 9;
 
 async function sentByEtcd(lab: Lab, work: () => Promise<unknown>): Promise<number> {

@@ -27,7 +27,8 @@ describe.runIf(needs('lab', 'kube-apiserver'))('nodes, through the API alone', (
   beforeAll(async () => {
     const apiserverFlags = ['--disable-admission-plugins=ServiceAccount'];
     lab = await startLab({ members: 1, apiservers: 1, apiserverFlags });
-    monitor = monitorOf(fullAccess(lab));
+    // The API server dates every written node to now.
+    monitor = monitorOf({ ...fullAccess(lab), thresholds: { nodeStartSeconds: 1 } });
   });
   afterAll(async () => {
     monitor?.close();

@@ -1,4 +1,5 @@
-import pLimit from 'p-limit';
+import { readFileSync } from 'node:fs';
+import { Pool } from 'undici';
 import type { Lab } from '../lab/index.ts';
 
 // Nodes and Pods as kubelets and controllers leave them. None has an address, so nothing is ever dialled.
@@ -102,17 +103,28 @@ type Written = ReturnType<typeof nodeObject> | ReturnType<typeof podObject>;
 
 /** Needs `--disable-admission-plugins=ServiceAccount`. A pod's status takes a second request. */
 export async function create(lab: Lab, objects: Written[], { podStatus = true } = {}): Promise<void> {
-  const limit = pLimit(8);
+  // The lab's own requests shake hands each time, which is too slow for thousands.
+  const { ca, cert, key } = lab.kube.admin;
+  const connect = { ca: readFileSync(ca), cert: readFileSync(cert), key: readFileSync(key) };
+  const pool = new Pool(lab.kube.apiserver(1).url, { connections: 8, connect });
   const post = async (object: Written) => {
     const path = object.kind === 'Node' ? '/api/v1/nodes' : '/api/v1/namespaces/default/pods';
-    await lab.kube.request(path, { method: 'POST', body: JSON.stringify(object) });
+    const headers = { 'content-type': 'application/json' };
+    const { statusCode, body } = await pool.request({
+      path,
+      method: 'POST',
+      headers,
+      body: JSON.stringify(object),
+    });
+    const answer = await body.text();
+    if (statusCode !== 201) throw new Error(answer);
     if (object.kind === 'Pod' && podStatus)
       await patch(lab, `${path}/${object.metadata.name}/status`, { status: object.status });
   };
-  await Promise.all(objects.map((object) => limit(post, object)));
+  await Promise.all(objects.map(post)).finally(() => pool.destroy());
 }
 
-export function patch(lab: Lab, path: string, change: object): Promise<string> {
+function patch(lab: Lab, path: string, change: object): Promise<string> {
   const headers = { 'content-type': 'application/merge-patch+json' };
   return lab.kube.request(path, { method: 'PATCH', headers, body: JSON.stringify(change) });
 }
