@@ -1,0 +1,74 @@
+import { dirname } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { playbook, playbookIds } from '../../src/report/playbooks.ts';
+import { needs, program, run, startLab, type Lab } from '../lab/index.ts';
+import { cli } from '../support/cli.ts';
+
+const controlPlane = playbookIds().filter((id) =>
+  /^(etcd|apiserver|master|peer|certificate|probe|planeprobe)/.test(id),
+);
+const blocks = controlPlane.flatMap((id) =>
+  [...playbook(id)!.body.matchAll(/^```sh\n([^]*?)^```/gm)].map((match) => match[1]!),
+);
+
+test('the playbook command prints one, lists all, and refuses an unknown name', async () => {
+  const [one, all, unknown] = await Promise.all([
+    cli(['playbook', 'etcd-alarm']),
+    cli(['playbook']),
+    cli(['playbook', 'nope']),
+  ]);
+  expect(one.stdout).toMatch(/^# etcd alarm\n\n## Meaning/);
+  expect(all.stdout).toMatch(/^etcd-alarm +etcd alarm$/m);
+  expect(unknown).toMatchObject({
+    code: 3,
+    stdout: '',
+    stderr: expect.stringContaining('no playbook "nope"'),
+  });
+});
+
+// The blocks are checked as one script, in which etcdctl is used before one of them defines it (SC2218).
+test.runIf(needs('shellcheck'))("the control plane's commands pass shellcheck", async () => {
+  const { stdout, code } = await run(
+    [program('shellcheck'), '--shell=bash', '--severity=warning', '--exclude=SC2218', '-'],
+    { input: blocks.join('\n'), check: false },
+  );
+  expect({ stdout, code }).toEqual({ stdout: '', code: 0 });
+});
+
+describe.runIf(needs('lab', 'kube-apiserver', 'kubectl', 'openssl'))('against real servers', () => {
+  let lab: Lab;
+  beforeAll(async () => {
+    lab = await startLab({ apiservers: 1 });
+    await lab.moveLeader(lab.member(1));
+  });
+  afterAll(() => lab?.stop());
+
+  // Left out: what needs pods or another distribution's paths, and the removal of a member.
+  const lines = new Set(blocks.flatMap((block) => block.split('\n')).map((line) => line.trim()));
+  const runnable = [...lines].filter(
+    (line) =>
+      /^(etcdctl |(time )?kubectl |openssl |curl -s http:..127.0.0.1:2381)/.test(line) &&
+      !/ logs |member remove/.test(line),
+  );
+
+  test.each(runnable)('%s', async (line) => {
+    const { host, clientUrl, metricsUrl } = lab.member(1);
+    const env = {
+      PATH: [program('etcdctl'), program('kubectl')].map(dirname).concat(process.env.PATH!).join(':'),
+      HOME: lab.dir,
+      KUBECONFIG: lab.kube.kubeconfig,
+      ETCDCTL_ENDPOINTS: clientUrl,
+      ETCDCTL_CACERT: lab.tls!.ca,
+      ETCDCTL_CERT: lab.tls!.cert,
+      ETCDCTL_KEY: lab.tls!.key,
+      MASTER: host.address,
+      MEMBER_ID: lab.member(2).id,
+      DATA_DIR: lab.dir,
+    };
+    // The lab's members are not on 127.0.0.1. A grep that finds nothing fails the line.
+    const command = line.replace('http://127.0.0.1:2381', new URL(metricsUrl).origin);
+    const pipefail = line.startsWith('openssl') ? [] : ['-o', 'pipefail'];
+    const { code, stderr } = await run(['bash', ...pipefail, '-c', command], { env, check: false });
+    expect(code, stderr).toBe(0);
+  });
+});
