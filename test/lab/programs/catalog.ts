@@ -74,6 +74,13 @@ export const catalog = {
   'kube-scheduler@1.30': kubernetes('kube-scheduler', '1.30'),
   'kubelet@1.30': kubernetes('kubelet', '1.30'),
 
+  'node@lts': {
+    files: ['node'],
+    source: { from: 'conda', specs: ['nodejs=26'] },
+    bundle: 'node-26',
+    version: { args: ['--version'], pattern: /^v26\./ },
+  },
+
   sshd: unpacked('openssh-server', 'sshd'),
   ssh: unpacked('openssh-client', 'ssh'),
   'ssh-agent': unpacked('openssh-client', 'ssh-agent'),
