@@ -40,7 +40,10 @@ function serve(port: NonNullable<typeof parentPort>): void {
   }
 
   port.on('message', (call: Call) => {
-    if (call === 'close' || !store) return stop();
+    if (call === 'close' || !store) {
+      stop();
+      return;
+    }
     const method = store[call.method].bind(store) as (...args: unknown[]) => unknown;
     answer(() => method(...call.args), call.method === 'record');
   });

@@ -130,9 +130,8 @@ export class Watcher {
     Object.assign(this.#state, { round, roundMs: this.#endedAt - began, rounds: this.#state.rounds + 1 });
 
     void this.#shared.history.record(entry).then((stored) => {
-      if (!stored) return this.#entries.lost();
-      this.#state.stored++;
-      this.#state.lastStoredAt = entry.at;
+      if (stored) Object.assign(this.#state, { stored: this.#state.stored + 1, lastStoredAt: entry.at });
+      else this.#entries.lost();
     });
     void this.#track(round);
   }

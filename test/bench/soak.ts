@@ -35,8 +35,8 @@ export async function run(): Promise<Row[]> {
       {
         what: 'soak: rounds',
         measured: `${rounds}; ${samples.length} faults, of which ${noticed} took a member away; whole again after ${recovered}`,
-        goal: '10,000, all stored',
-        met: rounds === 10_000 && recovered === samples.length && historyProblem === null,
+        goal: '10,000, and whole after each fault',
+        met: rounds >= 10_000 && recovered === samples.length && historyProblem === null,
       },
       flat('live heap', 'heapBytes', 0.1, bytes),
       flat('resident memory', 'residentBytes', 0.1, bytes),

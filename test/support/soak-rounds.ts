@@ -28,7 +28,9 @@ process.on('message', async ({ rounds, measure }) => {
   const { heapUsed, rss } = process.memoryUsage();
   process.send({
     rounds: clusters.reduce((sum, state) => sum + state.rounds, 0),
-    whole: clusters.every(({ round }) => round.report.members.every(({ state }) => state === 'up')),
+    whole: clusters.every(
+      ({ round }) => round.report.members.filter(({ state }) => state === 'up').length === 3,
+    ),
     historyProblem: history.health.problem,
     heapBytes: heapUsed,
     residentBytes: rss,

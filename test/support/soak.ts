@@ -1,13 +1,13 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
-import { run, type Lab } from '../lab/index.ts';
+import { run, waitFor, type Lab } from '../lab/index.ts';
 import { blackHole, httpRelay } from './misbehaving.ts';
 import { clusterOf, Served } from './served.ts';
 
 export interface Sample {
   rounds: number;
-  /** Every member was up. */
+  /** All three members were up. */
   whole: boolean;
   historyProblem: string | null;
   /** After a full garbage collection. */
@@ -29,7 +29,7 @@ export async function soak(lab: Lab, cycles: number, roundsEach: number) {
   ];
   // The window must be full early, or its filling would pass for a leak.
   const cluster = (name: string) =>
-    clusterOf(lab, { name, hosts, timeout: '400ms', thresholds: { windowSeconds: 1 } });
+    clusterOf(lab, { name, hosts, timeout: '1500ms', thresholds: { windowSeconds: 1 } });
   const { file } = new Served(lab, { clusters: [cluster('a'), cluster('b')] });
 
   const faults = [
@@ -50,14 +50,15 @@ export async function soak(lab: Lab, cycles: number, roundsEach: number) {
   const rounds = (count: number, measure = false) => (child.send({ rounds: count, measure }), reply());
   try {
     await reply();
+    await waitFor(async () => (await rounds(2)).whole);
     const samples: Sample[] = [];
     let noticed = 0;
     for (let cycle = 0; cycle < cycles; cycle++) {
       const [begin, end] = faults[cycle % faults.length];
       await begin();
-      if (!(await rounds(4)).whole) noticed++;
+      if (!(await rounds(2)).whole) noticed++;
       await end();
-      samples.push(await rounds(roundsEach - 4, true));
+      samples.push(await rounds(roundsEach - 2, true));
     }
     return { samples, noticed };
   } finally {

@@ -52,22 +52,15 @@ export function createServer(door: Door, log: Logger): FastifyInstance {
   app.addHook('onRequest', (request, reply, done) => {
     void reply.headers(safeHeaders);
     const { gate } = door;
-    if (
-      gate &&
-      !unguarded.includes(request.routeOptions.url ?? '') &&
-      !admits(gate, request.headers.authorization)
-    ) {
-      return refuse(
-        request,
-        reply.header('www-authenticate', gate.challenges),
-        new Refusal(401, 'Log in first.'),
-      );
-    }
-    if (request.method !== 'GET' && request.method !== 'HEAD') {
+    const guarded = gate && !unguarded.includes(request.routeOptions.url ?? '');
+    if (guarded && !admits(gate, request.headers.authorization)) {
+      refuse(request, reply.header('www-authenticate', gate.challenges), new Refusal(401, 'Log in first.'));
+    } else if (request.method !== 'GET' && request.method !== 'HEAD') {
       const refusal = new Refusal(405, 'planeprobe only answers GET: nothing can be changed through it.');
-      return refuse(request, reply.headers({ allow: 'GET, HEAD', connection: 'close' }), refusal);
+      refuse(request, reply.headers({ allow: 'GET, HEAD', connection: 'close' }), refusal);
+    } else {
+      done();
     }
-    done();
   });
   app.setNotFoundHandler((request, reply) => {
     refuse(
@@ -77,9 +70,13 @@ export function createServer(door: Door, log: Logger): FastifyInstance {
     );
   });
   app.setErrorHandler((error, request, reply) => {
-    if (error instanceof Refusal) return refuse(request, reply, error);
-    log.error({ err: error, route: request.routeOptions.url }, 'A request failed');
-    refuse(request, reply, new Refusal(500, "That failed. The cause is in planeprobe's log."));
+    const expected = error instanceof Refusal;
+    if (!expected) log.error({ err: error, route: request.routeOptions.url }, 'A request failed');
+    refuse(
+      request,
+      reply,
+      expected ? error : new Refusal(500, "That failed. The cause is in planeprobe's log."),
+    );
   });
   return app;
 }
