@@ -1,7 +1,8 @@
 import { stat, writeFile } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { join } from 'shlex';
+import { localPath } from '../config/files.ts';
 import { InputError, fileProblem } from '../errors.ts';
 import { packagePath } from '../package-root.ts';
 import { configText, exampleEtcd } from '../setup/config-text.ts';
@@ -10,27 +11,38 @@ import { printable } from '../text/format.ts';
 import { clusterFromFlags, clusterWithoutConfig, resolveTarget } from './target.ts';
 import type { TargetOptions } from './target.ts';
 
-/** In the file, a relative path would start at the file's folder and no longer at this one. */
-function withAbsolutePaths(options: TargetOptions): TargetOptions {
-  const files = (['cacert', 'cert', 'key', 'kubeconfig', 'sshKey', 'sshKnownHosts'] as const).flatMap(
-    (name) => (options[name] === undefined ? [] : [[name, resolve(options[name])] as const]),
-  );
-  return { ...options, ...Object.fromEntries(files) };
+/** A file beside the config is named relative to it, so that the two can move together. Any other is named in full. */
+function pathsFor({ etcd, kubernetes, ssh, ...rest }: ClusterSettings, configFile: string): ClusterSettings {
+  const folder = configFile === '-' ? undefined : dirname(resolve(configFile));
+  const path = (typed: string): string => {
+    const full = localPath(typed, process.cwd());
+    return dirname(full) === folder ? basename(full) : full;
+  };
+  const { cacert, cert, key } = etcd;
+  return {
+    ...rest,
+    etcd: { ...etcd, cacert: cacert && path(cacert), cert: cert && path(cert), key: key && path(key) },
+    kubernetes: kubernetes && { kubeconfig: path(kubernetes.kubeconfig) },
+    ssh: ssh && { ...ssh, key: ssh.key && path(ssh.key), knownHosts: ssh.knownHosts && path(ssh.knownHosts) },
+  };
 }
 
-async function clusterFor(options: TargetOptions): Promise<{ cluster: ClusterSettings; todo: string }> {
+async function clusterFor(
+  options: TargetOptions,
+  file: string,
+): Promise<{ cluster: ClusterSettings; todo: string }> {
   const { cluster } = clusterWithoutConfig(options) ?? {};
   if (!cluster) {
     return {
-      cluster: { ...clusterFromFlags(options), etcd: exampleEtcd },
+      cluster: { ...pathsFor(clusterFromFlags(options), file), etcd: exampleEtcd },
       todo: "This machine is no master, so it is an example: put in etcd's address and certificates. Then",
     };
   }
-  // Refuses what `check` would refuse, and gives the endpoints and etcd's files in full.
+  // Refuses what `check` would refuse, and gives the endpoints in full.
   const [settled] = (await resolveTarget(options)).clusters;
-  const { endpoints, cacert, cert, key } = settled?.etcd ?? cluster.etcd;
+  const { endpoints } = settled?.etcd ?? cluster.etcd;
   return {
-    cluster: { ...cluster, etcd: { ...cluster.etcd, endpoints, cacert, cert, key } },
+    cluster: pathsFor({ ...cluster, etcd: { ...cluster.etcd, endpoints } }, file),
     todo: cluster.etcd.user ? "Put etcd's password in the file etcd-password beside it. Then" : 'Now',
   };
 }
@@ -41,7 +53,7 @@ export async function run(file = 'planeprobe.yaml', options: TargetOptions): Pro
   if (existing?.size) {
     throw new InputError(`${file} exists and is left as it is. Name another file, or - to print the config.`);
   }
-  const { cluster, todo } = await clusterFor(withAbsolutePaths(options));
+  const { cluster, todo } = await clusterFor(options, file);
   const text = configText(cluster, pathToFileURL(packagePath('config.schema.json')).href);
   if (file === '-') {
     process.stdout.write(text);

@@ -4,9 +4,9 @@ import type { ClusterSettings } from './detect.ts';
 /** What `init` writes where it has nothing to go by. */
 export const exampleEtcd: ClusterSettings['etcd'] = {
   endpoints: ['https://192.0.2.11:2379'],
-  cacert: 'etcd/ca.crt',
-  cert: 'etcd/client.crt',
-  key: 'etcd/client.key',
+  cacert: 'ca.crt',
+  cert: 'client.crt',
+  key: 'client.key',
 };
 
 const onOneLine = {
@@ -49,9 +49,9 @@ clusters:
       ## The other members are discovered. List them all to get a report while one is down.
       ${line('endpoints', [etcd.endpoints].flat(), '')}
       ## planeprobe only reads, but etcd lets this certificate do anything: guard the key.
-      ${line('cacert', etcd.cacert, 'etcd/ca.crt')}
-      ${line('cert', etcd.cert, 'etcd/client.crt')}
-      ${line('key', etcd.key, 'etcd/client.key')}
+      ${line('cacert', etcd.cacert, 'ca.crt')}
+      ${line('cert', etcd.cert, 'client.crt')}
+      ${line('key', etcd.key, 'client.key')}
       ## If etcd has authentication on.
       ${line('user', etcd.user, 'planeprobe')}
       ${line('passwordFile', etcd.user && 'etcd-password', 'etcd-password')}

@@ -22,7 +22,7 @@ export interface ClusterSettings {
   };
   kubernetes?: { kubeconfig: string } | undefined;
   ssh?:
-    Partial<Record<'user' | 'key' | 'port' | 'knownHosts' | 'sudo', string | number | boolean>> | undefined;
+    Partial<{ user: string; key: string; port: number | ''; knownHosts: string; sudo: boolean }> | undefined;
 }
 
 export interface Master {

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { planeprobe } from '../../support/cli.ts';
+import { lastingGaps } from './gaps.ts';
 import { pki, type ExternalEtcdLab } from './hosts-lab.ts';
 
 const manifest = (command: string[]) => stringify({ kind: 'Pod', spec: { containers: [{ command }] } });
@@ -113,8 +114,7 @@ export function layoutTests(world: () => ExternalEtcdLab) {
     expect(stderr).toMatch(/with external etcd[^]*apiserver-etcd-client\.key[^]*admin\.conf/);
     const [report] = JSON.parse(stdout).clusters;
     expect(report.members.map(({ state }) => state)).toEqual(['up', 'up']);
-    // A busy machine may not send the API server's 2 MB of metrics within the default deadline.
-    expect(report.notMeasured.filter(({ source }) => source !== 'apiserver-metrics')).toEqual([]);
+    expect(lastingGaps(report)).toEqual([]);
   });
 
   test('without sudo it says so', async () => {

@@ -84,7 +84,6 @@ export function playbookTests(world: () => ExternalEtcdLab) {
       '1s',
       '--throughput',
     ]);
-    // On a busy machine the throughput test gives way.
     expect(report.notMeasured).toEqual([]);
     expect(report.masters.map(({ name }) => name)).toEqual(['master-1', 'master-2', 'api-1']);
     const { stdout } = await lab.operator.exec([

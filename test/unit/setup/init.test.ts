@@ -1,6 +1,6 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -56,6 +56,15 @@ test('init takes the flags, leaves the password out, and replaces no file', asyn
     stderr: expect.stringContaining('is left as it is'),
   });
   expect(readFileSync(file, 'utf8')).toBe(text);
+});
+
+test('init names a file beside the config relative to it, and any other in full', async () => {
+  const [file, kubeconfig] = [join(folder, 'beside.yaml'), join(folder, 'admin.conf')];
+  writeFileSync(kubeconfig, '');
+  const flags = ['--endpoints', '127.0.0.1:1', '--kubeconfig', relative('.', kubeconfig)];
+  await cli(['init', file, ...flags]);
+  expect(readFileSync(file, 'utf8')).toContain('kubeconfig: admin.conf');
+  expect((await cli(['init', '-', ...flags])).stdout).toContain(`kubeconfig: ${kubeconfig}`);
 });
 
 test('check-config exits 3 for a bad config, and 2 with a way to mend an etcd that cannot be asked', async () => {
