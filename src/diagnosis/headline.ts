@@ -2,6 +2,7 @@ import { list, millis, plural } from '../text/format.ts';
 import { namesCause } from './findings.ts';
 import { median } from './measure/numbers.ts';
 import { provisioningSummaries } from './provisioning/facts.ts';
+import { suspectWords } from './report.ts';
 import type { ClusterReport, Finding } from './report.ts';
 
 type Judged = Omit<ClusterReport, 'headline'>;
@@ -24,7 +25,9 @@ function condition(report: Judged, well: boolean): string {
   const quick = members.filter(({ reads }) => reads?.p50Ms);
   const readMs = millis(median(quick.map(({ reads }) => reads?.p50Ms)) ?? 0);
   if (well && quick.length > 0) {
-    const unseen = report.suspects.filter(({ state }) => state === 'not-measured').map(({ id }) => id);
+    const unseen = report.suspects
+      .filter(({ state }) => state === 'not-measured')
+      .map(({ id }) => suspectWords[id]);
     const reads = `is healthy: reads take ${readMs} on ${plural(quick.length, 'etcd member')}.`;
     return unseen.length === 0
       ? `The control plane ${reads}`
@@ -53,7 +56,9 @@ function explanation(report: Judged, troubles: Finding[]): string {
   if (!first) return troubles[0] ? `No longer seen: ${troubles[0].summary}` : '';
   if (!namesCause(first)) {
     if (!report.slow) return told(first, active);
-    const open = report.suspects.filter(({ state }) => state !== 'ruled-out').map(({ id }) => id);
+    const open = report.suspects
+      .filter(({ state }) => state !== 'ruled-out')
+      .map(({ id }) => suspectWords[id]);
     return `No cause has been found${open.length > 0 ? `; not ruled out: ${list(open)}` : ''}.`;
   }
   const lead =

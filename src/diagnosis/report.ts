@@ -9,6 +9,16 @@ export type Role = 'cause' | 'suspected' | 'symptom' | 'incidental';
 export type Area = 'control-plane' | 'nodes' | 'provisioning';
 export type SuspectId = 'network' | 'disk' | 'cpu' | 'memory' | 'database' | 'requests' | 'apiserver';
 
+export const suspectWords: Record<SuspectId, string> = {
+  network: 'network',
+  disk: 'disk',
+  cpu: 'CPU',
+  memory: 'memory',
+  database: 'database',
+  requests: 'requests',
+  apiserver: 'API server',
+};
+
 export interface Suspect {
   id: SuspectId;
   state: 'implicated' | 'ruled-out' | 'inconclusive' | 'not-measured';

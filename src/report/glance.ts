@@ -1,8 +1,9 @@
 import { statusOrder } from '../diagnosis/report.ts';
+import { suspectWords } from '../diagnosis/report.ts';
 import type { ClusterReport, Finding, Status, Suspect } from '../diagnosis/report.ts';
 import { list, plural } from '../text/format.ts';
 import { titleOf } from './playbooks.ts';
-import { suspectStates, suspectWords } from './words.ts';
+import { suspectStates } from './words.ts';
 import type { Tone } from './words.ts';
 
 /** One line of the first screen. */

@@ -1,4 +1,4 @@
-import type { ClusterReport, Role, Severity, Status, Suspect, SuspectId } from '../diagnosis/report.ts';
+import type { ClusterReport, Role, Severity, Status, Suspect } from '../diagnosis/report.ts';
 import { duration, iso } from '../text/format.ts';
 
 // The wording that the terminal and the page share.
@@ -19,16 +19,6 @@ export const roleWords: Record<Role, string> = {
   suspected: 'suspected cause',
   symptom: 'symptom',
   incidental: 'incidental',
-};
-
-export const suspectWords: Record<SuspectId, string> = {
-  network: 'network',
-  disk: 'disk',
-  cpu: 'CPU',
-  memory: 'memory',
-  database: 'database',
-  requests: 'requests',
-  apiserver: 'API server',
 };
 
 /** In the order in which they are shown. */

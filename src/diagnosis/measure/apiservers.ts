@@ -20,6 +20,10 @@ function stateOf({ evidence }: Scope, id: string): Pick<ApiServerFacts, 'state' 
     };
   }
   if (ready?.missing.reason === 'refused') return { state: 'down', problem: 'it refuses connections' };
+  // It answered the call that comes before the reads, so it is there, but it serves nothing.
+  if (ready?.missing.reason === 'timeout' && evidence.value('apiserver-reads', id)?.ms.length === 0) {
+    return { state: 'not-ready', problem: 'its readiness check and its reads hang' };
+  }
   return { state: 'unknown', problem: ready?.missing.detail ?? 'it was not asked' };
 }
 

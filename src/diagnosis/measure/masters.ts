@@ -20,6 +20,15 @@ function threadPercent<V extends object>(
   return ms > 0 ? rounded((seconds / ms) * 100_000) : null;
 }
 
+/** Capped, since a sample is stamped when it arrives, a little after it was taken. */
+function pressureOf(samples: { to: number; value: { pressureSeconds: number | null } }[]): number | null {
+  const share = perSecond(
+    increase(samples, (value) => value.pressureSeconds),
+    100,
+  );
+  return share === null ? null : Math.min(100, share);
+}
+
 /** `exported` is the size that the process reports of itself, for want of SSH. */
 function processOf(
   { evidence, spanMs }: Scope,
@@ -62,10 +71,7 @@ export function measureMaster(scope: Scope, { address, node }: Host): MasterFact
       ? {
           totalBytes: memory.totalBytes,
           availableBytes: memory.availableBytes,
-          pressurePercent: perSecond(
-            increase(memorySamples, (value) => value.pressureSeconds),
-            100,
-          ),
+          pressurePercent: pressureOf(memorySamples),
           majorFaultsPerSecond: perSecond(increase(memorySamples, (value) => value.majorFaults)),
           oomKills: increase(memorySamples, (value) => value.oomKills)?.amount ?? null,
           oomKillsTotal: memory.oomKills,
@@ -74,10 +80,7 @@ export function measureMaster(scope: Scope, { address, node }: Host): MasterFact
     cpu: cpu
       ? {
           cores: cpu.cores,
-          pressurePercent: perSecond(
-            increase(cpuSamples, (value) => value.pressureSeconds),
-            100,
-          ),
+          pressurePercent: pressureOf(cpuSamples),
           stealPercent: steal && busy?.amount ? rounded((steal.amount / busy.amount) * 100) : null,
         }
       : null,

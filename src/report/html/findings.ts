@@ -1,8 +1,9 @@
+import { suspectWords } from '../../diagnosis/report.ts';
 import type { ClusterReport, Finding, Gap, Suspect } from '../../diagnosis/report.ts';
 import { list } from '../../text/format.ts';
 import { leadFinding } from '../glance.ts';
 import { titleOf } from '../playbooks.ts';
-import { roleWords, suspectsInOrder, suspectStates, suspectWords, toneWords, when } from '../words.ts';
+import { roleWords, suspectsInOrder, suspectStates, toneWords, when } from '../words.ts';
 import { html } from './html.ts';
 import type { Html } from './html.ts';
 import { anchor } from './links.ts';

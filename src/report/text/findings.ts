@@ -1,6 +1,7 @@
+import { suspectWords } from '../../diagnosis/report.ts';
 import type { ClusterReport, Finding } from '../../diagnosis/report.ts';
 import { list } from '../../text/format.ts';
-import { roleWords, suspectsInOrder, suspectStates, suspectWords, toneWords } from '../words.ts';
+import { roleWords, suspectsInOrder, suspectStates, toneWords } from '../words.ts';
 import { section, wrap } from './terminal.ts';
 
 export function suspectsSection(cluster: ClusterReport): string[] {

@@ -27,6 +27,7 @@ export interface Trial {
 }
 
 const giveUpMs = 75_000;
+const scheduleMs = 15_000;
 /** A round at the default schedule, from its first sample to its report. */
 const wholeRoundMs = 17_000;
 
@@ -70,8 +71,8 @@ export async function trial(lab: NodeLab, scenario: Scenario, dice: Dice, saveAs
       await sleep(500);
       for (const [index, service] of services.entries()) {
         const report = await service.report();
-        const fresh =
-          Date.parse(report.observedAt) > since && report.observedAt !== seen[index].at(-1)?.observedAt;
+        const began = Math.floor(Date.parse(report.observedAt) / scheduleMs) * scheduleMs;
+        const fresh = began > since && report.observedAt !== seen[index].at(-1)?.observedAt;
         if (fresh) seen[index].push(report);
       }
     }

@@ -196,6 +196,15 @@ describe('the first finding', () => {
       'suspected',
     ],
     [
+      'an API server whose every check hangs',
+      (c) =>
+        c
+          .fail(['apiserver-ready'], server(2), 'timeout')
+          .set('apiserver-reads', server(2), { ms: [], failed: 1 }),
+      'apiserver-down@master-02',
+      'cause',
+    ],
+    [
       'an OOM kill',
       (c) =>
         c.set('apiserver-pod', server(2), {
