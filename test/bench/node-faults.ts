@@ -43,6 +43,19 @@ async function inotifyExhausted(node: KubeNode): Promise<Undo> {
   };
 }
 
+/** The kubelet does not log the end of disk pressure. A restart shows it, for a fault that follows within seconds. */
+async function diskPressure(node: KubeNode): Promise<Undo> {
+  const undo = await faults.diskPressure(node);
+  return async () => {
+    await undo();
+    const { kubelet } = node;
+    const seen = kubelet.log().length;
+    await kubelet.restart();
+    await kubelet.until(() => kubelet.log().includes('Successfully registered node', seen));
+    await node.ready();
+  };
+}
+
 async function cutOff(node: KubeNode, lab: NodeLab, from: 'peers' | 'everything'): Promise<Undo> {
   const undo = await faults.partition(lab, node.host, from);
   return async () => {
@@ -61,7 +74,7 @@ const catalog: Fault[] = [
   { name: 'inotify', inject: inotifyExhausted, cause: 'node-inotify-exhausted' },
   { name: 'broken-config', inject: faults.brokenContainerdConfig, cause: 'node-runtime-config-invalid' },
   { name: 'cri-disabled', inject: faults.criDisabled, cause: 'node-cri-unavailable' },
-  { name: 'disk-pressure', inject: faults.diskPressure, cause: 'node-disk-pressure', reports: true },
+  { name: 'disk-pressure', inject: diskPressure, cause: 'node-disk-pressure', reports: true },
   { name: 'cut-off-from-masters', inject: (node, lab) => cutOff(node, lab, 'peers'), cause: 'node-network-lost', fromLogs: 'node-api-unreachable' },
   { name: 'stopped-kubelet', inject: stoppedKubelet, cause: null, fromLogs: null },
 ];

@@ -40,7 +40,7 @@ describe('one decisive line', () => {
     [klog(0, '"Skipping pod synchronization" err="[container runtime is down, PLEG is not healthy: pleg was last seen active 3m5s ago]"'), 'node-cri-unavailable a.log symptom'],
     [klog(0, String.raw`failed to run Kubelet: misconfiguration: kubelet cgroup driver: \"systemd\" is different from docker cgroup driver`), 'node-cgroup-mismatch a.log cause'],
     [klog(0, '"command failed" err="kubelet is configured to not run on a host using cgroup v1"'), 'node-cgroup-mismatch a.log cause'],
-    [klog(0, '"Eviction manager: attempting to reclaim" resourceName="ephemeral-storage"'), 'node-disk-pressure a.log cause'],
+    [klog(0, '"Eviction manager: attempting to reclaim" resourceName="ephemeral-storage"'), 'node-disk-pressure a.log suspected'],
     [klog(0, lease('dial tcp 192.0.2.11:6443: connect: no route to host')), 'node-network-lost a.log suspected'],
     [klog(0, lease('context deadline exceeded')), 'node-api-unreachable a.log symptom'],
     [klog(0, lease('dial tcp 192.0.2.11:6443: connect: connection refused')), 'node-api-unreachable a.log symptom'],

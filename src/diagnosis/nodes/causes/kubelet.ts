@@ -103,12 +103,14 @@ export const diskPressure: CauseFinder = (node, { live }) => {
   const since = status?.diskPressure?.since;
   return {
     id: 'node-disk-pressure',
-    role: 'cause',
+    role: status?.diskPressure ? 'cause' : 'suspected',
     summary: `${node.name} is short of disk space or inodes, so its kubelet evicts pods and takes no new ones.`,
     evidence: [
       status?.diskPressure &&
         `${status.cite ? `${status.cite}: ` : ''}DiskPressure is True${since ? ` since ${iso(since)}` : ''}.`,
       ...quoted(sign),
+      !status?.diskPressure &&
+        'The kubelet does not log the end of disk pressure; `kubectl describe node` shows it.',
       ...(host?.disks ?? []).map(
         ({ path, freeBytes, totalBytes }) => `${path}: ${bytes(freeBytes)} of ${bytes(totalBytes)} free.`,
       ),
