@@ -36,7 +36,7 @@ export interface MemberFacts {
   /** From the member list, so known even when the member does not answer. */
   learner: boolean;
   state: 'up' | 'defragmenting' | 'down' | 'unknown';
-  /** Why it is not `up`. */
+  /** Why it is not `up`, or that it is up but blocked. */
   problem: string | null;
   version: string | null;
   hasLeader: boolean | null;
@@ -123,7 +123,12 @@ export interface LinkFacts {
   } | null;
   /** From etcd's own smoothed probe, which runs every 30 s. */
   etcdRttMs: number | null;
-  throughput: { aToBBitsPerSecond: number | null; bToABitsPerSecond: number | null } | null;
+  /** Pasted output does not say when it was measured. */
+  throughput: {
+    aToBBitsPerSecond: number | null;
+    bToABitsPerSecond: number | null;
+    measuredAt: string | null;
+  } | null;
 }
 
 export interface ApiServerFacts {

@@ -9,7 +9,8 @@ type Judged = Omit<ClusterReport, 'headline'>;
 
 function condition(report: Judged, well: boolean): string {
   const { slow, slowThrough, members, quorum, masters, origin, findings } = report;
-  if (quorum.held === false) return 'The control plane is down.';
+  const unserved = report.apiServers.length > 0 && report.apiServers.every(({ state }) => state === 'down');
+  if (quorum.held === false || (unserved && origin === 'live')) return 'The control plane is down.';
   if (
     findings.some(
       ({ id, severity, cleanRounds }) => id === 'etcd-alarm' && severity === 'critical' && cleanRounds === 0,
@@ -22,6 +23,14 @@ function condition(report: Judged, well: boolean): string {
   }
   if (slow === null)
     return origin === 'live' ? 'Whether the control plane is slow could not be measured.' : '';
+  if (
+    findings.some(
+      ({ id, severity, cleanRounds }) =>
+        id === 'apiserver-down' && severity === 'critical' && cleanRounds === 0,
+    )
+  ) {
+    return 'etcd is not slow, but no API server is serving.';
+  }
   const quick = members.filter(({ reads }) => reads?.p50Ms);
   const readMs = millis(median(quick.map(({ reads }) => reads?.p50Ms)) ?? 0);
   if (well && quick.length > 0) {
@@ -53,7 +62,7 @@ function told(first: Finding, all: Finding[]): string {
 function explanation(report: Judged, troubles: Finding[]): string {
   const active = troubles.filter(({ cleanRounds }) => cleanRounds === 0);
   const [first] = active;
-  if (!first) return troubles[0] ? `No longer seen: ${troubles[0].summary}` : '';
+  if (!first) return troubles[0] ? `Seen a moment ago: ${troubles[0].summary}` : '';
   if (!namesCause(first)) {
     if (!report.slow) return told(first, active);
     const open = report.suspects

@@ -1,9 +1,13 @@
 import type { MemberFacts, ReadLatency } from './facts.ts';
 import { logShowsTrouble } from './files/course.ts';
+import { lowest } from './measure/numbers.ts';
 import type { Situation } from './rule.ts';
 
 /** etcd logs up to this many slow requests while it starts. */
 const startUpSlowRequests = 6;
+
+/** The default window and the round that overlaps its start. */
+const usualWindowSeconds = 75;
 
 /** One slow read is a hiccup. Three are a pattern, and so is half of a few. */
 function isSlow(reads: ReadLatency | null | undefined): boolean {
@@ -24,18 +28,21 @@ export function warnsOfSlowRequests(situation: Situation, member: MemberFacts): 
   const windowStart = now - ((window.windowSeconds ?? 0) + 10) * 1000;
   const starting = member.startedAt !== null && Date.parse(member.startedAt) > windowStart;
   const count = (member.slowRequests ?? 0) - (starting ? startUpSlowRequests : 0);
-  return (
-    count >= limits.slowRequests && Boolean(round.members.find(({ id }) => id === member.id)?.slowRequests)
-  );
+  // On a slow schedule, a handful spread over an hour is no pattern.
+  const windows = situation.topology.origin === 'live' ? (window.windowSeconds ?? 0) / usualWindowSeconds : 0;
+  const enough = count >= limits.slowRequests * Math.max(1, windows);
+  return enough && Boolean(round.members.find(({ id }) => id === member.id)?.slowRequests);
 }
 
 export function isMemberSlow(situation: Situation, member: MemberFacts): boolean {
   const latest = situation.round.members.find(({ id }) => id === member.id);
-  // etcd counts planeprobe's slow reads too. If it counted none, the time went on the way, as over a VPN.
+  // If etcd counted none slow, and Status takes as long, the time goes on the way, as over a VPN.
+  const statuses = situation.evidence.recent('etcd-status', member.id, situation.windowMs);
+  const wayMs = lowest(statuses.map(({ from, to }) => to - from)) ?? 0;
   const onTheWay =
     member.slowRequests === 0 &&
     !member.reads?.failed &&
-    (latest?.reads?.p50Ms ?? 0) < 5 * situation.limits.slowReadMs;
+    (latest?.reads?.p50Ms ?? 0) - wayMs < situation.limits.slowReadMs;
   return (!onTheWay && readsAreSlow(latest?.reads, member.reads)) || warnsOfSlowRequests(situation, member);
 }
 

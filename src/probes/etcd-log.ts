@@ -126,14 +126,14 @@ export const etcdLog: Probe = {
         try {
           const tail = await cursor.tail;
           const from = cursor.at;
-          const lines = usable ? await tail() : [];
-          cursor.at = Date.now();
-          cursor.retryAt = cursor.at + maxBreakMs;
+          const lines = usable ? await tail() : null;
+          Object.assign(cursor, { at: Date.now(), retryAt: Infinity });
           // The cursor has picked the lines, so the host's clock need not agree with ours.
-          return [measured('etcd-log', about, summarizeEtcdLog(lines, 0), from)];
+          return lines ? [measured('etcd-log', about, summarizeEtcdLog(lines, 0), from)] : [];
         } catch (error) {
           const lasting = ['absent', 'denied'].includes(explain(error).reason);
           if (!usable && lasting) cursor.retryAt = Date.now() + searchAgainMs;
+          if (usable) cursor.retryAt = Math.min(cursor.retryAt, Date.now() + maxBreakMs);
           return [unmeasured('etcd-log', about, error)];
         }
       });

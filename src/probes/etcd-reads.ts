@@ -14,13 +14,15 @@ function timeMember(
   const { id, endpoint, learner, host } = member;
   // A learner refuses linearizable reads.
   if (endpoint === null || learner) return [];
+  // Answered from memory, even while a disk hangs or a defrag runs.
+  const echo = (): Promise<unknown> => etcd.memberList(endpoint);
   const time = (kind: 'etcd-reads' | 'etcd-echoes', call: () => Promise<unknown>): Promise<Observation> =>
-    observe(kind, { subject: id }, () => timedReads(() => etcd.status(endpoint), call, spanMs, everyMs));
+    observe(kind, { subject: id }, () => timedReads(echo, call, spanMs, everyMs));
   const reads = time('etcd-reads', () => etcd.read(endpoint));
   // Echoes only stand in for the process's run-queue wait.
   const waitIsKnown =
     typeof report?.masters.find(({ address }) => address === host)?.etcd?.cpuWaitPercent === 'number';
-  return waitIsKnown ? [reads] : [reads, time('etcd-echoes', () => etcd.memberList(endpoint))];
+  return waitIsKnown ? [reads] : [reads, time('etcd-echoes', echo)];
 }
 
 export const etcdReads: Probe = {

@@ -146,7 +146,12 @@ function healthy(n: number, peers: number[], tick: number): [Kind, string, strin
 /** A written, healthy cluster to vary. Master 1 leads; the last round ends at `now`. */
 export function writtenCluster({ masters = 3, rounds = 2 } = {}) {
   const numbers = Array.from({ length: masters }, (_, index) => index + 1);
-  const stamp = (to: number, source: string) => ({ from: to - 2000, to, source, expiresAt: to + 45_000 });
+  const stamp = (to: number, source: string) => ({
+    from: to - (source === 'etcd-status' ? 3 : 2000),
+    to,
+    source,
+    expiresAt: to + 45_000,
+  });
   let observations = Array.from({ length: rounds }, (_, tick) =>
     numbers.flatMap((n) =>
       healthy(

@@ -24,11 +24,16 @@ function channelCredentials(endpoint: string, { ca, key, cert }: EtcdTls): Chann
   });
 }
 
+/** One token serves all members: a learner refuses a login, and so does a member without quorum. */
+export interface Login {
+  token?: string | undefined;
+}
+
 /** One gRPC connection to one member. etcd3 would spread calls over all hosts that a client is given. */
 export class EtcdConnection {
   readonly #client: Etcd3;
   readonly #config: EtcdConfig;
-  #token: Promise<string> | undefined;
+  #loggingIn: Promise<string> | undefined;
 
   /**
    * Greets the server first. gRPC blurs TLS errors, and never closes a socket whose handshake hangs, which
@@ -59,17 +64,22 @@ export class EtcdConnection {
     });
   }
 
-  async call<T>(deadline: number, rpc: (client: Etcd3, options: CallOptions) => Promise<T>): Promise<T> {
+  async call<T>(
+    login: Login,
+    deadline: number,
+    rpc: (client: Etcd3, options: CallOptions) => Promise<T>,
+  ): Promise<T> {
     const { user } = this.#config;
     if (user === undefined) return rpc(this.#client, { deadline });
-    const attempt = async (): Promise<T> =>
-      rpc(this.#client, { deadline, interceptors: [withToken(await this.#login(user, deadline))] });
+    const attempt = (token: string): Promise<T> =>
+      rpc(this.#client, { deadline, interceptors: [withToken(token)] });
+    const token = (login.token ??= await this.#logIn(user, deadline));
     try {
-      return await attempt();
+      return await attempt(token);
     } catch (error) {
       if (!messageOf(error).includes(loginExpired)) throw error;
-      this.#token = undefined;
-      return attempt();
+      if (login.token === token) login.token = await this.#logIn(user, deadline);
+      return attempt(login.token);
     }
   }
 
@@ -78,18 +88,18 @@ export class EtcdConnection {
   }
 
   // etcd3's own login has no deadline, and opens a channel that it never closes.
-  #login(name: string, deadline: number): Promise<string> {
-    this.#token ??= this.#client.auth
+  #logIn(name: string, deadline: number): Promise<string> {
+    this.#loggingIn ??= this.#client.auth
       .authenticate({ name, password: readEtcdPassword(this.#config) }, { deadline })
       .then(
         ({ token }) => token,
         (error: unknown) => {
           if (messageOf(error).includes('authentication is not enabled')) return '';
-          this.#token = undefined;
           throw error;
         },
-      );
-    return this.#token;
+      )
+      .finally(() => (this.#loggingIn = undefined));
+    return this.#loggingIn;
   }
 }
 

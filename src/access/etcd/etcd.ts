@@ -6,6 +6,7 @@ import type { Missing } from '../../observations/observation.ts';
 import type { EtcdAccess } from '../access.ts';
 import { AccessError, explain, withDeadline } from '../failure.ts';
 import { EtcdConnection } from './connection.ts';
+import type { Login } from './connection.ts';
 
 const absentKey = Buffer.from('planeprobe/absent');
 
@@ -23,6 +24,7 @@ function hex(id: string): string {
 
 export function openEtcd(config: EtcdConfig, timeoutMs: number): EtcdAccess & { close: () => void } {
   const connections = new Map<string, { opened: Promise<EtcdConnection>; usedAt: number }>();
+  const login: Login = {};
 
   function drop(endpoint: string, afterMs: number): void {
     const opened = connections.get(endpoint)?.opened;
@@ -40,7 +42,7 @@ export function openEtcd(config: EtcdConfig, timeoutMs: number): EtcdAccess & { 
     const opened = connections.get(endpoint)?.opened ?? EtcdConnection.open(endpoint, config, timeoutMs);
     connections.set(endpoint, { opened, usedAt: now });
     try {
-      return await withDeadline(timeoutMs, async () => (await opened).call(now + timeoutMs + 50, rpc));
+      return await withDeadline(timeoutMs, async () => (await opened).call(login, now + timeoutMs + 50, rpc));
     } catch (error) {
       const [, reason, detail] = refusals.find(([pattern]) => pattern.test(messageOf(error))) ?? [];
       if (reason && detail) throw new AccessError(reason, detail);

@@ -27,7 +27,13 @@ export class SshSession {
     const connecting = this.#connect();
     await connecting;
     return this.#limit(async () => {
-      const channel = await this.#open(connecting, (client, done) => client.exec(command, done));
+      const channel = await this.#open(connecting, (client, done) => client.exec(command, done)).catch(
+        (error: unknown) => {
+          // A connection that cannot even open a session is gone, whatever TCP believes.
+          if (explain(error).reason === 'timeout' && this.#client === connecting) this.#drop();
+          throw error;
+        },
+      );
       try {
         return await withDeadline(this.#timeoutMs + extraMs, () => use(channel));
       } finally {
@@ -36,6 +42,7 @@ export class SshSession {
     });
   }
 
+  /** A time-out here may be the far host's fault, so it leaves the connection to the others that use it. */
   forward(host: string, port: number): Promise<Duplex> {
     return this.#open(this.#connect(), (client, done) => client.forwardOut('127.0.0.1', 0, host, port, done));
   }
@@ -73,8 +80,10 @@ export class SshSession {
     try {
       return await withDeadline(this.#timeoutMs, () => opened);
     } catch (error) {
-      // A connection that cannot even open a channel is gone, whatever TCP believes.
-      if (explain(error).reason === 'timeout' && this.#client === connecting) this.#drop();
+      opened.then(
+        (late) => late.close(),
+        () => undefined,
+      );
       throw error;
     }
   }

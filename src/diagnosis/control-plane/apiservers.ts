@@ -27,28 +27,35 @@ export const apiServerDown: Rule = {
   area: 'control-plane',
   ids: ['apiserver-down'],
   run(situation, earlier) {
-    const { apiServers } = situation.window;
+    const { apiServers, members } = situation.window;
+    // With etcd silent too, it is as likely that planeprobe is the one cut off.
+    const sighted = members.some(({ state }) => state !== 'unknown');
     const serving = apiServers.filter(({ state }) => state === 'up').map(({ subject }) => subject);
     return apiServers.flatMap((server): Draft[] => {
       const reason = situation.evidence.latest('apiserver-ready', server.id)?.missing?.reason;
-      // If none answers, a firewall that admits only the load balancer is as likely.
+      // If only the kubeconfig's address answers, a firewall admits just the load balancer.
+      const unanswered =
+        sighted && situation.evidence.latest('apiserver-pod', server.id)?.missing?.reason === reason;
       const silent =
-        (reason === 'timeout' || reason === 'unreachable') && !server.reads && serving.length > 0;
+        (reason === 'timeout' || reason === 'unreachable') &&
+        !server.reads &&
+        (serving.length > 0 || unanswered);
       if (server.state === 'up' || (server.state === 'unknown' && !silent)) return [];
       const blamesEtcd = server.state === 'not-ready' && Boolean(server.problem?.includes('etcd'));
       const secondary = blamesEtcd || etcdIsUnwell(situation, server, earlier);
       const condition = {
         down: 'is down',
         'not-ready': 'is not ready',
-        unknown: 'does not answer, while others do',
+        unknown: `does not answer${serving.length > 0 ? ', while others do' : ''}`,
       }[server.state];
       return [
         {
           id: 'apiserver-down',
           subject: server.subject,
-          severity: apiServers.every(({ state }) => state === 'down' || state === 'not-ready')
-            ? 'critical'
-            : 'warning',
+          severity:
+            serving.length === 0 && (unanswered || apiServers.every(({ state }) => state !== 'unknown'))
+              ? 'critical'
+              : 'warning',
           role: secondary ? 'symptom' : silent ? 'suspected' : 'cause',
           summary: `The API server on ${server.subject} ${condition}.`,
           evidence: [

@@ -1,7 +1,7 @@
 import { bytes, duration, number, percent, plural } from '../../text/format.ts';
 import type { Facts, MemberFacts } from '../facts.ts';
 import { disarmedAt } from '../files/course.ts';
-import { sum } from '../measure/numbers.ts';
+import { lowest, sum } from '../measure/numbers.ts';
 import { cite } from '../phrases.ts';
 import type { Draft, Rule } from '../rule.ts';
 import type { Thresholds } from '../thresholds.ts';
@@ -20,13 +20,21 @@ export function isFragmented(member: MemberFacts, limits: Thresholds): boolean {
   );
 }
 
-/** An unknown quota is taken to be the default, unless the file has plainly outgrown that. */
-export function quotaUse({ dbSizeBytes, quotaBytes }: MemberFacts): { share: number; phrase: string } | null {
-  if (dbSizeBytes === null || (quotaBytes === null && dbSizeBytes > defaultQuotaBytes * 1.05)) return null;
-  const quota = quotaBytes ?? defaultQuotaBytes;
-  const share = (dbSizeBytes / quota) * 100;
-  const which = quotaBytes === null ? `the default quota of ${bytes(quota)}` : `the ${bytes(quota)} quota`;
-  return { share, phrase: `${bytes(dbSizeBytes)}, ${percent(share)} of ${which}` };
+/** The fullest member. With no quota known it is the default, unless the file has plainly outgrown that. */
+export function quotaUse(
+  members: MemberFacts[],
+): { share: number; phrase: string; assumed: boolean } | undefined {
+  const shared = lowest(members.map(({ quotaBytes }) => quotaBytes));
+  const uses = members.flatMap(({ dbSizeBytes, quotaBytes }) => {
+    if (dbSizeBytes === null || (shared === null && dbSizeBytes > defaultQuotaBytes * 1.05)) return [];
+    const quota = quotaBytes ?? shared ?? defaultQuotaBytes;
+    const share = (dbSizeBytes / quota) * 100;
+    const which = shared === null ? `the default quota of ${bytes(quota)}` : `the ${bytes(quota)} quota`;
+    return [
+      { share, phrase: `${bytes(dbSizeBytes)}, ${percent(share)} of ${which}`, assumed: shared === null },
+    ];
+  });
+  return uses.sort((a, b) => b.share - a.share)[0];
 }
 
 function sizePhrase({ name, dbSizeBytes, dbSizeInUseBytes }: MemberFacts): string[] {
@@ -85,9 +93,7 @@ export const quotaNear: Rule = {
   area: 'control-plane',
   ids: ['etcd-quota-near'],
   run({ window, topology, limits, now }) {
-    const [fullest] = window.members
-      .flatMap((member) => quotaUse(member) ?? [])
-      .sort((a, b) => b.share - a.share);
+    const fullest = quotaUse(window.members);
     const { quotaReachedAt, growthBytesPerHour } = window.database;
     const leftMs = quotaReachedAt === null ? Infinity : Date.parse(quotaReachedAt) - now;
     if (
@@ -100,7 +106,7 @@ export const quotaNear: Rule = {
       {
         id: 'etcd-quota-near',
         subject: topology.cluster,
-        severity: fullest.share >= limits.quotaCriticalPercent ? 'critical' : 'warning',
+        severity: fullest.share >= limits.quotaCriticalPercent && !fullest.assumed ? 'critical' : 'warning',
         role: 'incidental',
         summary: `etcd's database is ${fullest.phrase}${forecast}.`,
         evidence: [

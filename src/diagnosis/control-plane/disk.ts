@@ -101,6 +101,31 @@ export const slowDisk: Rule = {
   },
 };
 
+/** A write that never returns is in no histogram, so its only trace is that the member hangs. */
+export const stalled: Rule = {
+  area: 'control-plane',
+  ids: ['etcd-slow-disk'],
+  run: ({ window }, earlier) =>
+    window.members
+      .filter(
+        ({ state, problem, subject }) =>
+          state === 'up' &&
+          problem &&
+          !earlier.some((found) => found.subject === subject && found.role === 'cause'),
+      )
+      .map(({ subject, problem, fsync }) => ({
+        id: 'etcd-slow-disk',
+        subject,
+        severity: 'warning',
+        role: 'suspected',
+        summary: `etcd on ${subject} runs but is blocked, as when a write to its disk does not return.`,
+        evidence: [problem ?? '', ...(fsync ? [] : ['a defrag looks the same; its metrics would tell'])],
+        next: `Unless a defrag is under way, run \`iostat -x 1\` and \`dmesg\` on ${subject}.`,
+        suspects: ['disk'],
+        weight: 73,
+      })),
+};
+
 export const diskFull: Rule = {
   area: 'control-plane',
   ids: ['master-disk-full'],

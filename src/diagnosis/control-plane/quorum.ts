@@ -20,14 +20,21 @@ export const quorum: Rule = {
     );
     const down = out.filter(({ state }) => state === 'down').map((member) => member.subject);
     const needs = `${plural(voters, 'voter')}, of which quorum needs ${majority}`;
-    if (held === false) {
+    // The few that can be asked may be cut off from a majority that planeprobe cannot see.
+    const leaderless =
+      held === null &&
+      members.some(({ hasLeader }) => hasLeader === false) &&
+      !members.some(({ hasLeader }) => hasLeader);
+    if (held === false || leaderless) {
       return [
         {
           id: 'etcd-no-quorum',
           subject,
           severity: 'critical',
-          role: 'cause',
-          summary: `etcd has lost quorum${down.length > 0 ? `: it is down on ${list(down)}` : ': no member has a leader'}.`,
+          role: leaderless ? 'suspected' : 'cause',
+          summary: leaderless
+            ? 'etcd may have lost quorum: the members that answer have no leader.'
+            : `etcd has lost quorum${down.length > 0 ? `: it is down on ${list(down)}` : ': no member has a leader'}.`,
           evidence: [
             needs,
             'no linearizable read succeeded',

@@ -2,10 +2,11 @@ import type { Rule } from '../rule.ts';
 import { apiServerDown, apiServerRestarts, apiServerSlow } from './apiservers.ts';
 import { cpuStarved } from './cpu.ts';
 import { alarm, fragmented, notCompacting, quotaNear } from './database.ts';
-import { diskFull, slowDisk } from './disk.ts';
+import { delay } from './delay.ts';
+import { diskFull, slowDisk, stalled } from './disk.ts';
+import { loss } from './loss.ts';
 import { defragmenting, memberDown, memberIsolated, unreachable } from './membership.ts';
 import { memoryLow, memoryUneven } from './memory.ts';
-import { delay, loss } from './network.ts';
 import { quorum } from './quorum.ts';
 import { clockDrift, lagging, leaderFlapping } from './raft.ts';
 import { largeRequests, slowRequests } from './requests.ts';
@@ -25,6 +26,7 @@ export const controlPlaneRules: readonly Rule[] = [
   loss,
   delay,
   slowDisk,
+  stalled,
   diskFull,
   slowRequests,
   lagging,

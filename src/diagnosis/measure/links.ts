@@ -1,8 +1,9 @@
 import { isIP } from 'node:net';
+import { iso } from '../../text/format.ts';
 import { hostAt, hostLabel, membersOn } from '../../topology/topology.ts';
 import type { LinkFacts } from '../facts.ts';
 import { increase, steps } from './counters.ts';
-import { highest, lossBound, median, rounded, sum } from './numbers.ts';
+import { highest, lossBound, lowest, median, rounded, sum } from './numbers.ts';
 import type { Scope } from './scope.ts';
 
 function pingOf({ evidence, spanMs }: Scope, a: string, b: string): LinkFacts['ping'] {
@@ -74,6 +75,17 @@ function etcdRttOf({ evidence, topology, spanMs }: Scope, a: string, b: string):
   return median([...toward(a, b), ...toward(b, a)]);
 }
 
+function throughputOf({ evidence, topology }: Scope, a: string, b: string): LinkFacts['throughput'] {
+  const [there, back] = [evidence.latest('throughput', a, b), evidence.latest('throughput', b, a)];
+  const at = lowest([there?.value && there.to, back?.value && back.to]);
+  if (at === null) return null;
+  return {
+    aToBBitsPerSecond: there?.value?.bitsPerSecond ?? null,
+    bToABitsPerSecond: back?.value?.bitsPerSecond ?? null,
+    measuredAt: topology.origin === 'live' ? iso(at) : null,
+  };
+}
+
 export function measureLinks(scope: Scope): LinkFacts[] {
   const { evidence, topology } = scope;
   // Pasted pings may concern hosts of which no member is known.
@@ -94,18 +106,13 @@ export function measureLinks(scope: Scope): LinkFacts[] {
     ends
       .slice(index + 1)
       .filter(({ address }) => isPair(a, address))
-      .map(({ address: b }) => {
-        const there = evidence.value('throughput', a, b)?.bitsPerSecond ?? null;
-        const back = evidence.value('throughput', b, a)?.bitsPerSecond ?? null;
-        return {
-          a: hostLabel(topology, a),
-          b: hostLabel(topology, b),
-          ping: pingOf(scope, a, b),
-          sockets: socketsOf(scope, a, b),
-          etcdRttMs: etcdRttOf(scope, a, b),
-          throughput:
-            there === null && back === null ? null : { aToBBitsPerSecond: there, bToABitsPerSecond: back },
-        };
-      }),
+      .map(({ address: b }) => ({
+        a: hostLabel(topology, a),
+        b: hostLabel(topology, b),
+        ping: pingOf(scope, a, b),
+        sockets: socketsOf(scope, a, b),
+        etcdRttMs: etcdRttOf(scope, a, b),
+        throughput: throughputOf(scope, a, b),
+      })),
   );
 }

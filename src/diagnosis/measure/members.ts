@@ -4,9 +4,10 @@ import type { Member } from '../../topology/topology.ts';
 import type { MemberFacts } from '../facts.ts';
 import { diskLatency, increase, perSecond, readLatency } from './counters.ts';
 import { highest, sum } from './numbers.ts';
+import { readThroughApiServer } from './quorum.ts';
 import type { Scope } from './scope.ts';
 
-export const sawtoothMs = 10 * 60_000;
+const sawtoothMs = 10 * 60_000;
 
 function stateOf({ evidence, topology }: Scope, member: Member): Pick<MemberFacts, 'state' | 'problem'> {
   const status = evidence.latest('etcd-status', member.id);
@@ -19,10 +20,18 @@ function stateOf({ evidence, topology }: Scope, member: Member): Pick<MemberFact
   }
 
   const { reason, detail } = status.missing;
+  // Status waits for the backend's lock. A member that answered other calls meanwhile is there, but stuck.
+  if (reason === 'timeout' && evidence.value('etcd-reads', member.id)) {
+    return { state: 'up', problem: `its backend is blocked: Status gave ${detail}` };
+  }
   const witness = evidence.latest('etcd-heard', member.id);
   const peers = witness && witness.to >= status.from ? witness.value : undefined;
   if (peers?.heard)
     return { state: 'unknown', problem: `${detail}, but ${list(peers.by)} can still hear it` };
+  const nobodyAnswers = !topology.members.some(({ id }) => evidence.value('etcd-status', id));
+  if (nobodyAnswers && readThroughApiServer({ evidence, topology })) {
+    return { state: 'unknown', problem: `${detail}, but an API server still reads from etcd` };
+  }
   if (reason === 'refused') return { state: 'down', problem: 'it refuses connections' };
   // A member stuck behind its disk is silent too, but unlike a frozen one it still serves its metrics.
   if (metrics && reason === 'timeout')

@@ -30,6 +30,11 @@ function electionsOf({ evidence, topology }: Scope): number | null {
   return highest([terms.size > 0 ? terms.size - 1 : null, logs.length > 0 ? recent : null, lowest(counted)]);
 }
 
+/** The API server's small read is a linearizable read of etcd. */
+export function readThroughApiServer({ evidence, topology }: Pick<Scope, 'evidence' | 'topology'>): boolean {
+  return topology.apiServers.some(({ id }) => evidence.value('apiserver-reads', id)?.ms.length);
+}
+
 export function measureQuorum(scope: Scope, members: MemberFacts[]): QuorumFacts {
   const { evidence, topology } = scope;
   const voters = members.filter(({ learner, role }) => !learner && role !== 'learner');
@@ -38,7 +43,8 @@ export function measureQuorum(scope: Scope, members: MemberFacts[]): QuorumFacts
     .filter(({ role }) => role === 'leader')
     .sort((a, b) => (b.term ?? 0) - (a.term ?? 0));
   const out = voters.filter(({ state, hasLeader }) => state === 'down' || hasLeader === false).length;
-  const proved = voters.some(({ id }) => evidence.value('etcd-reads', id)?.ms.length);
+  const proved =
+    voters.some(({ id }) => evidence.value('etcd-reads', id)?.ms.length) || readThroughApiServer(scope);
   // Files may show only some of the members.
   const complete = topology.origin === 'live' && voters.length > 0;
   const lost = complete && voters.length - out < majority;

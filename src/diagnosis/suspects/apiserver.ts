@@ -40,6 +40,15 @@ export const apiserver: Assess = (situation) => {
   const hidden = servers.some(({ address, url }) => url && address === null)
     ? ["only the kubeconfig's address was asked, which may be a load balancer: list kubernetes.apiServers"]
     : [];
+  // Where every master advertises the load balancer's address, only that is listed.
+  const unlisted = window.masters.filter(
+    ({ node, address }) =>
+      node && servers.some(({ url }) => url) && !servers.some((server) => server.address === address),
+  );
+  if (unlisted.length > 0)
+    hidden.push(
+      `no API server was found on ${list(unlisted.map(({ name }) => name))}: list kubernetes.apiServers`,
+    );
   const listing = evidence.latest('apiserver-list', 'cluster')?.missing?.detail;
   const clean =
     servers.every(({ state, reads }) => state === 'up' && reads?.slow === 0) && restarted.length === 0;

@@ -22,10 +22,7 @@ export const database: Assess = (situation) => {
       'The output of `etcdctl endpoint status --cluster -w json` would measure it.',
     );
   }
-  const use = worstBy(
-    window.members.flatMap((member) => quotaUse(member) ?? []),
-    ({ share }) => share,
-  );
+  const use = quotaUse(window.members);
   const free = highest(window.members.map(fragmentedPercent));
   const asked = window.members.some(({ id }) => evidence.value('etcd-status', id));
   const defrags = window.members.some(({ state }) => state === 'defragmenting');

@@ -19,7 +19,12 @@ export const disk: Assess = (situation) => {
   const blind = window.members
     .filter(({ fsync }) => !fsync)
     .map(({ id, subject }) => ({ label: subject, subject: id }));
-  const gaps = reasons(situation, 'etcd-metrics', blind, 'needs two readings of its metrics');
+  // A sync that hangs is never counted, so the quick ones before it prove nothing.
+  const stuck = window.members.filter(({ fsync, problem }) => fsync && problem);
+  const gaps = [
+    ...reasons(situation, 'etcd-metrics', blind, 'needs two readings of its metrics'),
+    ...stuck.map(({ subject, problem }) => `${subject}: ${problem ?? ''}`),
+  ];
   const worst = worstBy(
     window.members.filter(({ fsync }) => fsync),
     ({ fsync }) => fsync?.p99Ms,

@@ -1,7 +1,9 @@
-import { bitRate, millis, percent, plural } from '../../text/format.ts';
-import { hasTroubledEnd, pingMisleads, slowestWay } from '../control-plane/network.ts';
+import { millis, percent, plural } from '../../text/format.ts';
+import { throughputOf } from '../control-plane/delay.ts';
+import { pingMisleads } from '../control-plane/loss.ts';
+import { hasTroubledEnd } from '../control-plane/paths.ts';
 import type { LinkFacts } from '../facts.ts';
-import { highest, lowest, sum } from '../measure/numbers.ts';
+import { highest, sum } from '../measure/numbers.ts';
 import { pairPhrase, pingPhrase, socketsPhrase } from '../phrases.ts';
 import type { Situation } from '../rule.ts';
 import { notMeasured, worstBy } from './verdict.ts';
@@ -57,7 +59,7 @@ export const network: Assess = (situation) => {
     link.ping && !pingMisleads(situation, link) ? [{ link, ping: link.ping }] : [],
   );
   const sockets = links.flatMap((link) => link.sockets ?? []);
-  const throughput = lowest(links.map(slowestWay));
+  const throughput = throughputOf(situation, links);
   if (pinged.length === 0 && sockets.length === 0 && throughput === null)
     return withoutPing(situation, failures);
 
@@ -69,16 +71,18 @@ export const network: Assess = (situation) => {
   const figures = [
     worst && `worst pair, ${pairPhrase(worst.link)}: ${pingPhrase(worst.ping)}`,
     sockets.length > 0 && socketsPhrase(total),
-    throughput !== null && `iperf3 at least ${bitRate(throughput)}`,
+    throughput !== null && `iperf3 at least ${throughput.phrase}`,
   ].filter((figure) => typeof figure === 'string');
 
   const isClean = (link: LinkFacts): boolean =>
     (link.ping?.lossPercent ?? 0) < limits.lossPercent / 4 &&
     (link.ping?.rttMs ?? 0) < limits.peerRttMs / 2 &&
+    (link.sockets?.rttMs ?? 0) < limits.peerRttMs &&
+    (link.etcdRttMs ?? 0) < limits.peerRttMs &&
     (link.sockets?.retransmits ?? 0) * 100 <= ((link.sockets?.segments ?? 0) * limits.retransmitPercent) / 10;
   const untested = links.filter((link) => !pinged.some((tested) => tested.link === link));
   // Ping alone passes while the peer port drops packets.
-  const confirmed = total.segments >= 50 || throughput !== null;
+  const confirmed = total.segments >= 50 || throughput?.recent === true;
   const suspicious = links.some(
     (link) =>
       !isClean(link) ||
@@ -89,7 +93,10 @@ export const network: Assess = (situation) => {
   );
   const bound = worst?.ping.lossBoundPercent ?? 0;
   const gaps = [
-    ...untested.map((link) => `${pairPhrase(link)}: ${link.ping ? 'ping is filtered' : 'not pinged'}`),
+    ...untested.map(
+      (link) =>
+        `${pairPhrase(link)}: ${link.ping ? 'ping loses packets that the members do not miss, as behind a firewall' : 'not pinged'}`,
+    ),
     ...failures,
     bound > aimPercent && worst?.ping.lost === 0 && `too few packets to see loss under ${percent(bound)}`,
     sockets.length === 0 && 'retransmits on the peer sockets were not measured',

@@ -53,6 +53,6 @@ export function networkTable(cluster: ClusterReport): Table {
 }
 
 function slowerWay(throughput: NonNullable<LinkFacts['throughput']>): string {
-  const rates = Object.values(throughput).filter((rate) => rate !== null);
+  const rates = [throughput.aToBBitsPerSecond, throughput.bToABitsPerSecond].filter((rate) => rate !== null);
   return rates.length === 2 ? bitRate(Math.min(...rates)) : `${rates.map(bitRate).join('')} (one way)`;
 }

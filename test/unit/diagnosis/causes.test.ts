@@ -172,7 +172,11 @@ describe('the first finding', () => {
     ],
     [
       'two of three down',
-      (c) => silent(silent(c, 2, 'refused'), 3, 'refused').set('etcd-reads', id(1), { ms: [], failed: 1 }),
+      (c) =>
+        silent(silent(c.without(/apiserver/), 2, 'refused'), 3, 'refused').set('etcd-reads', id(1), {
+          ms: [],
+          failed: 1,
+        }),
       'etcd-no-quorum@prod',
       'cause',
     ],
@@ -203,6 +207,52 @@ describe('the first finding', () => {
           .set('apiserver-reads', server(2), { ms: [], failed: 1 }),
       'apiserver-down@master-02',
       'cause',
+    ],
+    [
+      'a killed member behind filtered ping',
+      (c) => silent(loss(loss(c, 1, 2, 0), 2, 3, 0), 2, 'refused'),
+      'etcd-member-down@master-02',
+      'cause',
+    ],
+    [
+      'a member whose Status hangs while it answers other calls',
+      (c) => c.fail(['etcd-status'], id(2), 'timeout').set('etcd-reads', id(2), { ms: [], failed: 1 }),
+      'etcd-slow-disk@master-02',
+      'suspected',
+    ],
+    [
+      'a survivor without a leader, with no metrics',
+      (c) =>
+        silent(silent(c.without(/metrics|apiserver/), 2, 'timeout'), 3, 'timeout')
+          .set('etcd-status', id(1), { hasLeader: false })
+          .set('etcd-reads', id(1), { ms: [], failed: 1 }),
+      'etcd-no-quorum@prod',
+      'suspected',
+    ],
+    [
+      'every API server silent',
+      (c) =>
+        [1, 2, 3].map((n) =>
+          c.fail(['apiserver-ready', 'apiserver-reads', 'apiserver-pod'], server(n), 'timeout'),
+        ),
+      'apiserver-down@master-01',
+      'suspected',
+    ],
+    [
+      'slow reads that etcd was told not to count',
+      (c) => c.set('etcd-reads', id(2), slowReads),
+      'etcd-slow-requests@master-02',
+      'symptom',
+    ],
+    [
+      "yesterday's thin link",
+      (c) =>
+        c
+          .add('throughput', address(1), { bitsPerSecond: 9e6 }, { peer: address(3), at: now - day })
+          .input()
+          .observations.forEach((item) => (item.expiresAt = now)),
+      'peer-network-slow@master-03',
+      'incidental',
     ],
     [
       'an OOM kill',
@@ -296,7 +346,20 @@ describe('no warning for', () => {
     ['rationed ping beside clean sockets', (c) => loss(c, 1, 2, 70)],
     [
       'reads that are slow only from where planeprobe is',
-      (c) => c.set('etcd-reads', id(1), { ms: Array(10).fill(160) }),
+      (c) =>
+        c
+          .set('etcd-reads', id(1), { ms: Array(10).fill(160) })
+          .input()
+          .observations.forEach((item) => (item.from = item.to - 158)),
+    ],
+    ['a firewall that drops all ping, and one retransmit', (c) => resent(loss(c, 1, 2, 0), 1, 2, 1, 5000)],
+    [
+      'a large file on a member whose quota only its peers tell',
+      (c) =>
+        c
+          .set('etcd-status', id(1), { dbSizeBytes: 2e9, dbSizeInUseBytes: 2e9 })
+          .fail(['etcd-metrics'], id(1), 'invalid') &&
+        [2, 3].map((n) => c.set('etcd-metrics', id(n), { quotaBytes: 8e9 })),
     ],
     [
       "planeprobe's own clock being off",
@@ -341,7 +404,7 @@ test('large requests are named by resource', () => {
 });
 
 test('a wrong CA is unknown, and says nothing of quorum', () => {
-  const cluster = writtenCluster();
+  const cluster = writtenCluster().without(/apiserver/);
   for (const n of [1, 2, 3]) silent(cluster, n, 'tls');
   expect(cluster.report()).toMatchObject({ status: 'unknown', quorum: { held: null, mayFail: null } });
 });
@@ -371,4 +434,18 @@ test.each([
 ])('%i voters tolerate %i', (masters, mayFail, finding) => {
   const report = writtenCluster({ masters }).report();
   expect([report.status, report.quorum.mayFail, report.findings[0]?.id]).toEqual(['ok', mayFail, finding]);
+});
+
+test('members that refuse planeprobe while the API servers read from them are not down', () => {
+  const cluster = writtenCluster();
+  for (const n of [1, 2, 3]) silent(cluster, n, 'refused');
+  expect(cluster.report()).toMatchObject({ status: 'unknown', quorum: { held: true } });
+});
+
+test('slow peer sockets keep the network from being ruled out', () => {
+  const sockets = { '2380-40000': { segments: 150, retransmits: 0, rttMs: 180 } };
+  const cluster = writtenCluster()
+    .set('peer-sockets', address(1), sockets)
+    .set('peer-sockets', address(2), sockets);
+  expect(suspect(cluster.report(), 'network').state).toBe('inconclusive');
 });
