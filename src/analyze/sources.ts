@@ -1,6 +1,7 @@
-import { createReadStream } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
 import { opendir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { fileProblem, InputError } from '../errors.ts';
 import { number } from '../text/format.ts';
 import { limits } from './limits.ts';
@@ -30,7 +31,7 @@ export async function findSources(paths: readonly string[]): Promise<Source[]> {
         found.set(identity, {
           name: path,
           size,
-          open: () => createReadStream(path, { highWaterMark: 1 << 18 }),
+          open: () => Readable.from(chunksOf(path)),
         });
     }
   };
@@ -60,4 +61,19 @@ async function filesUnder(root: string): Promise<string[]> {
     }
   }
   return files.sort(byName.compare);
+}
+
+/** Nothing else runs meanwhile, so a hand-over to Node's thread pool for each chunk would only cost time. */
+function* chunksOf(path: string): Iterable<Uint8Array> {
+  const file = openSync(path, 'r');
+  try {
+    for (;;) {
+      const chunk = Buffer.allocUnsafe(1 << 16);
+      const length = readSync(file, chunk);
+      if (length === 0) return;
+      yield chunk.subarray(0, length);
+    }
+  } finally {
+    closeSync(file);
+  }
 }

@@ -30,13 +30,18 @@ export function writeLog(path: string, bytes: number): number {
   return warnings;
 }
 
-function timedRun(argv: string[], output: string): number {
+/** Seconds by the clock, and on a CPU: the second figure holds on a busy machine too. */
+function timedRun(argv: string[], output: string): { seconds: number; cpu: number } {
   const file = openSync(output, 'w');
-  const began = performance.now();
-  const { error, status, stderr } = spawnSync(argv[0], argv.slice(1), { stdio: ['ignore', file, 'pipe'] });
+  const script = 'TIMEFORMAT="%R %U %S"; time "$@"';
+  const { status, stderr } = spawnSync('bash', ['-c', script, 'bash', ...argv], {
+    stdio: ['ignore', file, 'pipe'],
+    env: { ...process.env, LC_ALL: 'C' },
+  });
   closeSync(file);
-  if (error || status === 3) throw error ?? new Error(String(stderr));
-  return (performance.now() - began) / 1000;
+  if (status === null || status > 1) throw new Error(String(stderr));
+  const [seconds, user, system] = String(stderr).trim().split(/\s/).slice(-3).map(Number);
+  return { seconds, cpu: user + system };
 }
 
 export async function run(): Promise<Row[]> {
@@ -51,27 +56,28 @@ export async function run(): Promise<Row[]> {
     writeFileSync(hook, `process.on('exit', () => ${report});`);
     const analyze = (warnings: number) => {
       const runs = [1, 2, 3].map(() => {
-        const seconds = timedRun(
+        const times = timedRun(
           [process.execPath, '-r', hook, `${build}/planeprobe.js`, 'analyze', log, '-o', 'json'],
           output,
         );
         const { count } = JSON.parse(readFileSync(output, 'utf8')).clusters[0].slowRequests;
         if (count !== warnings) throw new Error(`analyze counted ${count} of ${warnings} slow requests`);
-        return { seconds, megabytes: Number(readFileSync(peak, 'utf8')) / 1000 };
+        return { ...times, megabytes: Number(readFileSync(peak, 'utf8')) / 1000 };
       });
       return {
         seconds: median(runs.map(({ seconds }) => seconds)),
+        cpu: median(runs.map(({ cpu }) => cpu)),
         megabytes: median(runs.map(({ megabytes }) => megabytes)),
       };
     };
     const small = analyze(writeLog(log, 100e6));
     const large = analyze(writeLog(log, 1e9));
     const jq = timedRun(['jq', '-c', 'select(.msg == "apply request took too long")', log], '/dev/null');
-    const [speed, growth] = [jq / large.seconds, large.megabytes / small.megabytes];
+    const [speed, growth] = [jq.seconds / large.seconds, large.megabytes / small.megabytes];
     return [
       {
         what: '`analyze` on a 1 GB etcd log',
-        measured: `${large.seconds.toFixed(1)} s; jq selects the same warnings in ${jq.toFixed(1)} s (${speed.toFixed(1)} times as long)`,
+        measured: `${large.seconds.toFixed(1)} s; jq selects the same warnings in ${jq.seconds.toFixed(1)} s (${speed.toFixed(1)} times as long); CPU time ${large.cpu.toFixed(1)} s against ${jq.cpu.toFixed(1)} s`,
         goal: '3 times as fast as jq',
         met: speed >= 3,
       },

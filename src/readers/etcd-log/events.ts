@@ -16,13 +16,18 @@ export interface EtcdLine {
   event: EtcdEvent;
 }
 
+/** It follows a warning about the same request, so its time adds nothing. */
+export function isEcho({ type }: EtcdEvent): boolean {
+  return type === 'trace' || type === 'stats';
+}
+
 const other: EtcdEvent = { type: 'other' };
 /** One more line about a request, which tells nothing new. */
 const stats: EtcdEvent = { type: 'stats' };
 
 // Other programs log with zap too, so a line is etcd's by the source file that it names.
 const caller = String.raw`"caller":"(?:etcdserver|traceutil|v3rpc|wal|mvcc|rafthttp|raft|etcdmain|embed|membership|backend|snap|txn|etcdhttp|v3compactor|fileutil|netutil|osutil|v3@v3\.[\w.-]+)/(?!retry_interceptor)`;
-const usualHead = new RegExp(String.raw`^\{"level":"\w+","ts":"([^"]+)",${caller}[^"]*","msg":"`);
+const usualHead = new RegExp(String.raw`\{"level":"\w+","ts":"[^"]+",${caller}[^"]*","msg":"`, 'y');
 const etcdMark = new RegExp(`${caller}|"logger":"raft"|"local-member-id":`);
 const textHead =
   /^(?:(\d{4}-\d\d-\d\d [\d:.]{15}) [A-Z] \| (?:etcd|raft|wal|mvcc|embed|pkg\/|auth|compactor|snap|lease)|raft(\d{4}\/\d\d\/\d\d [\d:]{8}) [A-Z]+: )/;
@@ -40,8 +45,11 @@ export function parseEtcdLine(line: string, unit: string | null): EtcdLine | nul
 }
 
 function parseJson(line: string): EtcdLine | null {
-  const head = usualHead.exec(line);
-  if (head) return { at: parseTime(head[1] ?? ''), event: jsonEvent(line, head[0].length) };
+  usualHead.lastIndex = 0;
+  if (usualHead.test(line)) {
+    const event = jsonEvent(line, usualHead.lastIndex);
+    return { at: isEcho(event) ? null : parseTime(field(line, '"ts":') ?? ''), event };
+  }
   // Python and log shippers put spaces back in.
   const text = line.replace(/(?<!\\)": /g, '":').replaceAll(', "', ',"');
   if (!etcdMark.test(text) && !headless.test(text.slice(0, 4000))) return null;
@@ -51,7 +59,7 @@ function parseJson(line: string): EtcdLine | null {
 
 const usualSlow = /apply request took too long","took":"([^"]+)","expected-duration":"[^"]*",/y;
 const rangeTrace =
-  /trace\[\d+\] range","detail":"(?:[^"\\]|\\.)*","duration":"?([^",]+)"?,(?:.*?linearized reading' +\(duration: ([^()]+)\))?/y;
+  /trace\[\d+\] range","detail":"[^"\\]*(?:\\.[^"\\]*)*","duration":"?([^",]+)"?,(?:[^']*(?:'get auth[^)]*\)[^']*)?'agreement [^(]*\(duration: ([^()]+)\))?/y;
 const aboutRequest = /trace\[|request stats/y;
 
 function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {

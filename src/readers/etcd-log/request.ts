@@ -10,6 +10,10 @@ export interface Request {
   linearizable: boolean;
 }
 
+/** Most slow requests are this: one key, in the JSON format. It is read in one step. */
+const usualGet =
+  /"prefix":"read-only range ","request":"key:\\"[^"\\]*\\" ","response":"range_response_count:(\d+) size:(\d+)"/y;
+const usualGetKey = String.raw`"prefix":"read-only range ","request":"key:\"`.length;
 const keyStart = /key:\\{0,3}"/g;
 const readResponse = /range_response_count:(\d+)>? size:(\d+)\\?"/g;
 const writeResponse = /"size:(\d+)"/;
@@ -24,6 +28,12 @@ const operations: Record<string, [verb: string, resource?: string]> = {
 
 /** What a slow request asked for. Both log formats print it as escaped protobuf text, from `start` on. */
 export function describeRequest(text: string, start: number): Request | null {
+  usualGet.lastIndex = start;
+  const get = usualGet.exec(text);
+  if (get) {
+    const resource = resourceAt(text, start + usualGetKey);
+    return { verb: 'GET', resource, bytes: Number(get[2]), keys: Number(get[1]), linearizable: true };
+  }
   keyStart.lastIndex = start;
   const key = keyStart.test(text) ? keyStart.lastIndex : -1;
   const resource = key < 0 ? 'other keys' : resourceAt(text, key);

@@ -1,7 +1,7 @@
 import type { Value } from '../../observations/observation.ts';
 import { cite, type Line } from '../reader.ts';
 import { Bursts } from './bursts.ts';
-import type { EtcdLine } from './events.ts';
+import { isEcho, type EtcdLine } from './events.ts';
 import { Identity } from './identity.ts';
 import { Tally } from './tally.ts';
 
@@ -32,11 +32,15 @@ export class Stream {
   add({ at: own, event }: EtcdLine, line: Line): void {
     const at = own ?? line.at;
     this.lines++;
+    if (isEcho(event)) {
+      this.tally.add(event, null, line);
+      return;
+    }
     if (at !== null && at < this.#from) this.#from = at;
     if (at !== null && at > this.#to) this.#to = at;
     if (own !== null && line.at !== null) this.#noteLag(line.at - own);
     this.tally.add(event, at, line);
-    if (event.type === 'slow' || event.type === 'trace' || event.type === 'stats') return;
+    if (event.type === 'slow') return;
     this.identity.read(line.text, line.cut);
     if (event.type === 'disarmed') this.#disarmedAt = Math.max(at ?? 0, this.#disarmedAt ?? 0);
     if (event.type === 'start') this.#contact.clear();

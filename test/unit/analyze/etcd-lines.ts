@@ -105,3 +105,8 @@ export const raft = (at: number, msg: string) => zap(at, 'info', 'etcdserver/zap
 
 export const starting = (at: number) =>
   zap(at, 'info', 'embed/etcd.go:308', 'starting an etcd server', { 'etcd-version': '3.5.15' });
+
+export const minute = 60_000;
+
+export const slow = (count: number, from = start, gapMs = 5000) =>
+  Array.from({ length: count }, (_, index) => slowRead(from + index * gapMs, 150));

@@ -3,6 +3,7 @@ import { Readable } from 'node:stream';
 import { analyze } from '../../../src/analyze/analyze.ts';
 import { observe } from '../../../src/analyze/observe.ts';
 import type { Source } from '../../../src/analyze/sources.ts';
+import type { ClusterReport } from '../../../src/diagnosis/report.ts';
 import type { Kind, Measured } from '../../../src/observations/observation.ts';
 
 export const clock = Date.UTC(2026, 5, 1);
@@ -40,3 +41,8 @@ export function folder(path: string): Record<string, Buffer> {
     readdirSync(fixture(path)).map((name) => [name, readFileSync(fixture(`${path}/${name}`))]),
   );
 }
+
+export const states = ({ suspects }: ClusterReport) =>
+  Object.fromEntries(suspects.map(({ id, state }) => [id, state]));
+export const said = ({ findings }: ClusterReport) =>
+  findings.map(({ id, subject, role }) => `${id} ${subject} ${role}`);
