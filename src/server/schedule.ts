@@ -10,55 +10,49 @@ export interface ScheduleEvents {
 }
 
 const stepMs = 2000;
+const watchMs = 1000;
 
-function clockOffset(): number {
-  return Date.now() - performance.now();
-}
-
-/** The turns of a cron schedule, the first of them at once. */
+/**
+ * The turns of a cron schedule, the first of them at once. node-cron says when each is due, but its own timer is not
+ * used: it sleeps through a clock's step back, blocks the thread counting the turns missed in a step forward, and
+ * drops a turn that is a second late.
+ */
 export class Schedule {
   /** The usual time between turns. */
   readonly intervalMs: number;
   readonly #task: ScheduledTask;
   readonly #events: ScheduleEvents;
   readonly #log: Logger;
-  #watch: NodeJS.Timeout | undefined;
-  #offset = clockOffset();
+  #timer: NodeJS.Timeout | undefined;
+  #offset = Date.now() - performance.now();
+  #due = 0;
 
   constructor(expression: string, events: ScheduleEvents, log: Logger) {
     this.#events = events;
     this.#log = log;
-    this.#task = createTask(expression, () => this.#stepped() || events.turn(), {
-      // By default a turn that is a second late is dropped, and a starved host is when we need it most.
-      missedExecutionTolerance: Infinity,
-      suppressMissedWarning: true,
-    });
+    this.#task = createTask(expression, events.turn);
     const runs = this.#task.getNextRuns(6).map(Number);
     const gaps = runs.slice(1).map((run, index) => run - (runs[index] ?? run));
     this.intervalMs = gaps.sort((a, b) => a - b)[2] ?? 0;
   }
 
   start(): void {
-    void this.#task.start();
-    this.#watch = setInterval(() => this.#stepped(), 1000);
-    this.#events.turn();
+    const step = Date.now() - performance.now() - this.#offset;
+    this.#offset += step;
+    const stepped = Math.abs(step) >= stepMs;
+    if (stepped) {
+      this.#log.warn(`The clock stepped ${step > 0 ? 'forward' : 'back'} by ${duration(Math.abs(step))}`);
+      this.#events.clockStep();
+    }
+    if (stepped || Date.now() >= this.#due) {
+      this.#due = Number(this.#task.getNextRuns(1)[0] ?? Infinity);
+      this.#events.turn();
+    }
+    this.#timer = setTimeout(() => this.start(), Math.max(1, Math.min(watchMs, this.#due - Date.now())));
   }
 
   stop(): void {
-    clearInterval(this.#watch);
+    clearTimeout(this.#timer);
     void this.#task.destroy();
-  }
-
-  /** node-cron waits for a time of day, so after a step back of one hour it would sleep for that hour. */
-  #stepped(): boolean {
-    const step = clockOffset() - this.#offset;
-    this.#offset += step;
-    if (Math.abs(step) < stepMs) return false;
-    this.#log.warn(`The clock stepped ${step > 0 ? 'forward' : 'back'} by ${duration(Math.abs(step))}`);
-    void this.#task.stop();
-    void this.#task.start();
-    this.#events.clockStep();
-    this.#events.turn();
-    return true;
   }
 }

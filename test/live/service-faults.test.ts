@@ -113,6 +113,23 @@ describe.concurrent('serve outlasts', () => {
       await served.daemon.kill();
     });
 
+    test('a first round that hangs', async () => {
+      const { address } = lab.member(1).host;
+      const relay = await blackHole(lab.site.scope, address, 2379);
+      relay.swallowing = true;
+      const clusters = [
+        clusterOf(lab, { timeout: '1m' }, { endpoints: [`https://${address}:${relay.port}`] }),
+      ];
+      const served = await new Served(lab, { clusters }).listening();
+      expect(await served.text('/healthz')).toBe('ok\n');
+      expect(await served.text('/report')).toContain('just started');
+      await expect(served.text('/readyz')).rejects.toThrow('answered 503');
+      await expect(served.text('/report.json')).rejects.toThrow(/answered 503[^]*"reason": "starting"/);
+      expect([await served.metric('rounds_total'), await served.metric('status')]).toEqual([0, undefined]);
+      served.signal('SIGTERM');
+      await waitFor(() => !served.daemon.running, { timeoutMs: 30_000 });
+    });
+
     test('a restarted sshd', async () => {
       const { user, port, key, knownHosts } = lab.ssh;
       const clusters = [clusterOf(lab, { timeout: '2500ms', ssh: { user, port, key, knownHosts } })];

@@ -7,7 +7,7 @@ import { etcdAccess, planeprobe } from './cli.ts';
 /** A config's entry for a lab. Its short deadline keeps a round short while a member is silent. */
 export function clusterOf(lab: Lab, more: Record<string, unknown> = {}, etcd: object = {}) {
   const access = etcdAccess(lab);
-  return { ...access, timeout: '800ms', etcd: { ...access.etcd, ...etcd }, ...more };
+  return { ...access, timeout: '1500ms', etcd: { ...access.etcd, ...etcd }, ...more };
 }
 
 let count = 0;

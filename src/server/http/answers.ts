@@ -1,8 +1,10 @@
 import type { FastifyRequest } from 'fastify';
+import { withDeadline } from '../../access/failure.ts';
 import { planDefrag } from '../../defrag/plan.ts';
 import type { PlanView } from '../../defrag/types.ts';
 import { planView } from '../../defrag/view.ts';
 import type { ClusterReport } from '../../diagnosis/report.ts';
+import { messageOf } from '../../errors.ts';
 import type { Recall } from '../../history/types.ts';
 import { list } from '../../text/format.ts';
 import type { Service } from '../service.ts';
@@ -11,6 +13,8 @@ import { switchOf } from './query.ts';
 import { Refusal } from './refusal.ts';
 
 // What the pages and their JSON twins both need.
+
+const approvalsMs = 3000;
 
 export function only(watchers: readonly Watcher[]): Watcher {
   const [first, second] = watchers;
@@ -38,5 +42,13 @@ export async function planOf(
 ): Promise<PlanView> {
   const options = { all: switchOf(request, 'all'), moveLeader: switchOf(request, 'move-leader') };
   const quietHour = await shared.history.read('quietHour', config.name, Date.now());
-  return planView(shared.dataDir, report, planDefrag(report, config, options, quietHour ?? null));
+  const current = planDefrag(report, config, options, quietHour ?? null);
+  // Approvals lie in the data folder, and a disk that hangs must not take the report with it.
+  return withDeadline(approvalsMs, () => planView(shared.dataDir, report, current)).catch(
+    (error: unknown) => ({
+      current,
+      approved: null,
+      problem: `Approvals cannot be read: ${messageOf(error)}`,
+    }),
+  );
 }
