@@ -29,6 +29,7 @@ status_of() {
   [[ $(number member_id) == "${ids[$1]}" ]] ||
     stop "${endpoints[$1]} is no longer the member ${names[$1]}." "$plan_again"
   sizes[$1]=$(number dbSize)
+  in_use[$1]=$(number dbSizeInUse)
 }
 
 check_membership() {

@@ -46,14 +46,18 @@ find_etcdctl() {
     read -ra etcdctl <<<"$ETCDCTL"
     [[ ! -x $ETCDCTL ]] || etcdctl=("$ETCDCTL")
     [[ $ETCDCTL != *' exec '* ]] || in_container=1
-  elif type -P "$etcdctl_path" >/dev/null; then
-    etcdctl=("$etcdctl_path")
-  elif type -P etcdctl >/dev/null; then
-    etcdctl=(etcdctl)
-  elif ((${#crictl[@]})); then
-    container=$("${crictl[@]}" ps -q --label io.kubernetes.container.name=etcd </dev/null)
-    [[ $container =~ ^[0-9a-f]+$ ]] || stop 'crictl found no etcd container here. Run this as root on a master.'
+  # The container's comes first: it matches the server, and the host's may be years older.
+  elif ((${#crictl[@]})) &&
+    container=$("${crictl[@]}" ps -q --label io.kubernetes.container.name=etcd </dev/null 2>/dev/null) &&
+    [[ $container =~ ^[0-9a-f]+$ ]]; then
     etcdctl=("${crictl[@]}" exec "$container" etcdctl) in_container=1
+  elif type -P "$etcdctl_path" >/dev/null || { etcdctl_path=etcdctl && type -P etcdctl >/dev/null; }; then
+    etcdctl=("$etcdctl_path")
+    # Before 3.4 it speaks API v2 by default, which has no such command.
+    "$etcdctl_path" version </dev/null &>/dev/null ||
+      stop "$etcdctl_path is older than 3.4, or does not run." 'Name a newer one in ETCDCTL.'
+  elif ((${#crictl[@]})); then
+    stop 'crictl found no etcd container here. Run this as root on a master.'
   else
     stop 'etcdctl is not on PATH. Install it, or name a command in ETCDCTL.'
   fi

@@ -63,10 +63,12 @@ verifies() {
 
 # A snapshot that fills etcd's disk would be an outage of its own. Without df this goes unchecked.
 check_room() {
-  local free
+  local free used copy=0 needed
   [[ $(df -Pk "${snapshot%/*}/" 2>/dev/null) =~ ([0-9]+)\ +[0-9]+%\ +/ ]] || return 0
   free=$((BASH_REMATCH[1] * 1024))
-  ((free >= $1)) || stop "${snapshot%/*} has $(megabytes $free) free; the snapshot and a defrag need $(megabytes "$1")." \
+  for used in "${in_use[@]}"; do ((used <= copy)) || copy=$used; done
+  needed=$((sizes[$1] + copy * 11 / 10 + wal_margin))
+  ((free >= needed)) || stop "${snapshot%/*} has $(megabytes $free) free; the snapshot and a defrag need $(megabytes $needed)." \
     'Name a file on another disk with --snapshot.'
 }
 
@@ -79,7 +81,7 @@ take_snapshot() {
   [[ $snapshot == /* ]] || snapshot=$folder/$snapshot
   # etcdctl would replace it, and the earlier one may be the only backup from before the trouble.
   if [[ -s $snapshot ]] || recorded "snapshot $snapshot"; then snapshot+=.$now; fi
-  check_room $((sizes[$1] + copy_bytes))
+  check_room "$1"
   say "Saving a snapshot from ${names[$1]} to $snapshot"
   ask "$1" "${timeouts[$1]}" snapshot save "$snapshot" || stop "The snapshot failed: $(complaint)"
   record "snapshot $snapshot"
@@ -181,7 +183,7 @@ resume() {
 
 main() {
   local step member remaining=''
-  did='' in_flight='' just_paused='' alarmed='' term='' sizes=()
+  did='' in_flight='' just_paused='' alarmed='' term='' sizes=() in_use=()
   read_options "$@"
   trap 'stop "Interrupted."' INT TERM HUP
   say "Plan $plan_id for $cluster, approved by $approved_by, valid until $expires_text."

@@ -5,9 +5,12 @@ import { bytes, list, plural } from '../text/format.ts';
 import { fullShareOfQuota } from './need.ts';
 import type { Draft } from './draft.ts';
 
-/** The copy is about the size in use. The rest is for the write-ahead log, which grows meanwhile. */
+/** The write-ahead log grows meanwhile, by whole segments of 64 MB, and etcd dies if it cannot add one. */
+export const walMarginBytes = 128e6;
+
+/** The copy is a little over the size in use. check_room in assets/defrag/steps.sh reckons alike. */
 export function roomNeeded({ dbSizeInUseBytes }: MemberFacts): number {
-  return (dbSizeInUseBytes ?? 0) * 1.1;
+  return (dbSizeInUseBytes ?? 0) * 1.1 + walMarginBytes;
 }
 
 export function diskOf(

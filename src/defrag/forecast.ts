@@ -4,8 +4,8 @@ import type { Forecast } from './types.ts';
 
 /** A defrag copies what is in use. This rate suits a master with an SSD and CPU to spare. */
 export const assumedBytesPerSecond = 50e6;
-/** Past defrags that imply more than this were of a smaller database, and say nothing about this one. */
-const credibleBytesPerSecond = 1e9;
+/** Past defrags that imply more than this may have been of a smaller database, and say nothing about this one. */
+const credibleBytesPerSecond = 200e6;
 
 export function forecastOf(member: MemberFacts): Forecast | null {
   const { dbSizeBytes: size, dbSizeInUseBytes: inUse, defragsTotal, defragSecondsTotal } = member;

@@ -3,6 +3,7 @@ import { quote } from 'shlex';
 import type { ClusterConfig } from '../config/schema.ts';
 import { packagePath } from '../package-root.ts';
 import { list, millis, printable } from '../text/format.ts';
+import { walMarginBytes } from './blockers.ts';
 import { fullShareOfQuota } from './need.ts';
 import { defragmented } from './progress.ts';
 import { reachOf } from './reach.ts';
@@ -56,7 +57,7 @@ export function scriptFor({ plan, approvedBy, expiresAt }: Approval, cluster: Cl
     timeouts: voters.map(({ forecast }) => forecast?.timeoutSeconds ?? 0),
     planned_sizes: voters.map(({ dbSizeBytes }) => dbSizeBytes ?? 0),
     full_at: voters.map(({ quotaBytes }) => Math.floor((quotaBytes ?? 0) * fullShareOfQuota)),
-    copy_bytes: Math.max(...voters.map(({ dbSizeInUseBytes }) => dbSizeInUseBytes ?? 0)),
+    wal_margin: walMarginBytes,
     leader: place(plan.leaderId),
     heir: move ? place(move.memberId) : '',
     order: defragmented(plan).map(({ id }) => place(id)),

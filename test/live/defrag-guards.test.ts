@@ -86,7 +86,7 @@ describe.runIf(needs('lab', 'shellcheck'))("the defrag script's guards", () => {
   });
 
   test('a snapshot that would fill the disk is not taken', async () => {
-    const huge = edited(/^copy_bytes=.*/m, `copy_bytes=${1e15}`);
+    const huge = edited(/^wal_margin=.*/m, `wal_margin=${1e15}`);
     const ended = operator.execute(huge, ['--snapshot', lab.dir], {
       PATH: `${operator.dir}/bin:/usr/bin:/bin`,
     });

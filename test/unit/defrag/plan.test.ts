@@ -39,6 +39,13 @@ describe('what the plan says', () => {
     expect(plan.members[0].forecast?.pauseSeconds).toBe(2);
   });
 
+  test('warns of a long pause although the database was quick to defragment when it was small', () => {
+    const plan = planOf(
+      sized(1.9e9, 1.4e9).set('etcd-metrics', id(2), { defrag: { count: 1, seconds: 1.5 } }),
+    );
+    expect(plan.warnings.join()).toContain('etcd2 will pause for about 28');
+  });
+
   test('names the quietest hour', () => {
     const quiet = { hourUtc: 3, writesPerSecond: 4, usualWritesPerSecond: 20, days: 6 };
     const plan = planDefrag(fragmented().report(), clusterConfig(), plain, quiet);
@@ -70,7 +77,7 @@ describe('what the plan says', () => {
     [
       'unmeasured disks',
       fragmented().without(/host-disk/),
-      /not measured for etcd2, etcd3 and etcd1.* 110 MB free/,
+      /not measured for etcd2, etcd3 and etcd1.* 238 MB free/,
     ],
     [
       'a long pause',
@@ -120,6 +127,11 @@ describe('blockers', () => {
 
   test.each<[string, (cluster: Written) => unknown, RegExp]>([
     ['two leaders', (cluster) => cluster.set('etcd-status', id(2), { role: 'leader' }), /no single member/],
+    [
+      'room for the copy, but not for the log',
+      (cluster) => cluster.set('host-disk', address(2), { freeBytes: 150e6 }),
+      /238 MB needed/,
+    ],
     ['unequal terms', (cluster) => cluster.set('etcd-status', id(2), { term: 8 }), /disagree on the term/],
     [
       'flapping',

@@ -65,7 +65,7 @@ test('each voter in need comes once, the leader last, between checks and after t
 
 const kinds = ['etcd-status', 'etcd-reads', 'etcd-metrics'] as const;
 const faults: [RegExp, (cluster: Written, n: number) => unknown][] = [
-  [/is down/, (cluster, n) => cluster.fail([...kinds], id(n), 'refused')],
+  [/is down|may be down/, (cluster, n) => cluster.fail([...kinds], id(n), 'refused')],
   [/could not be asked/, (cluster, n) => cluster.fail([...kinds], id(n), 'tls')],
   [/is defragmenting/, (cluster, n) => cluster.set('etcd-metrics', id(n), { defragmenting: true })],
   [/no linearizable read/, (cluster, n) => cluster.fail(['etcd-reads'], id(n), 'timeout')],
