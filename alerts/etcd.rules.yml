@@ -14,7 +14,9 @@ groups:
           report_url: &report '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
 
       - alert: EtcdMemberDown
-        expr: max without (severity) (planeprobe_finding{id="etcd-member-down"})
+        expr: >-
+          max without (severity) (planeprobe_finding{id="etcd-member-down"})
+          unless ignoring (area, role) planeprobe_finding_info{role="incidental"}
         for: 90s
         labels: { severity: critical, source: planeprobe }
         annotations:
@@ -23,12 +25,24 @@ groups:
           report_url: *report
 
       - alert: EtcdMemberIsolated
-        expr: max without (severity) (planeprobe_finding{id="etcd-member-isolated"})
+        expr: >-
+          max without (severity) (planeprobe_finding{id="etcd-member-isolated"})
+          unless ignoring (area, role) planeprobe_finding_info{role="incidental"}
         for: 90s
         labels: { severity: critical, source: planeprobe }
         annotations:
           summary: 'The etcd member on {{ $labels.subject }} is cut off from its peers'
           runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-member-isolated'
+          report_url: *report
+
+      # A learner has no vote, so its findings are incidental. It is also down from `member add` until it starts.
+      - alert: EtcdLearnerDown
+        expr: planeprobe_finding_info{id=~"etcd-member-down|etcd-member-isolated", role="incidental"}
+        for: 15m
+        labels: { severity: warning, source: planeprobe }
+        annotations:
+          summary: 'The etcd learner on {{ $labels.subject }} is down or cut off'
+          runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/{{ $labels.id }}'
           report_url: *report
 
       # For a cluster that was built with one or two members, the finding is only info.

@@ -29,13 +29,14 @@ groups:
         for: 2m
         labels: { severity: critical, source: planeprobe }
         annotations:
-          summary: 'Most nodes of {{ $labels.cluster }} are not Ready'
+          summary: 'Most nodes or all workers of {{ $labels.cluster }} are not Ready'
           runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/node-many-not-ready'
           report_url: *report
 
+      # Later than NodesMostlyNotReady, which inhibits it.
       - alert: WorkloadLostWithNode
         expr: max without (severity) (planeprobe_finding{id="workload-slow-failover", severity="critical"})
-        for: 1m
+        for: 135s
         labels: { severity: critical, source: planeprobe }
         annotations:
           summary: 'Workloads had every ready replica on {{ $labels.subject }}, which is lost'

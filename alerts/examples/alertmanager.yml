@@ -22,11 +22,11 @@ inhibit_rules:
     target_matchers: ['source="planeprobe"', 'alertname!~"EtcdNoQuorum|PlaneprobeStale"']
     equal: [cluster]
 
-  # With every master gone, the API servers are gone too.
+  # No page is held back here: a silenced alert still inhibits, and this one may stand for days over a certificate.
   - source_matchers: ['source="planeprobe"', 'alertname="PlaneprobeBlind"']
     target_matchers:
       - source="planeprobe"
-      - alertname=~"ApiServerDown|ControlPlaneSlow|PlaneprobeMemberUnknown|PlaneprobeProbeFailing"
+      - alertname=~"PlaneprobeMemberUnknown|PlaneprobeProbeFailing"
     equal: [cluster]
 
   - source_matchers: ['source="planeprobe"', 'alertname="EtcdAlarm"']

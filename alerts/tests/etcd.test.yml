@@ -240,3 +240,29 @@ tests:
       - expr: count by (instance, severity) (ALERTS{alertname="EtcdLargeRequests", alertstate="firing"})
         eval_time: 10m
         exp_samples: [{ labels: '{instance="long", severity="warning"}', value: 1 }]
+
+  # A learner opens a ticket, and does not hide the page for a voter.
+  - interval: 15s
+    input_series:
+      - series: planeprobe_finding{id="etcd-member-down", subject="voter", severity="warning"}
+        values: 1+0x60
+      - series: planeprobe_finding_info{id="etcd-member-down", subject="voter", area="control-plane", role="cause"}
+        values: 1+0x60
+      - series: planeprobe_finding{id="etcd-member-down", subject="learner", severity="warning"}
+        values: 1+0x60
+      - series: planeprobe_finding_info{id="etcd-member-down", subject="learner", area="control-plane", role="incidental"}
+        values: 1+0x60
+      - series: planeprobe_finding{id="etcd-member-isolated", subject="learner", severity="warning"}
+        values: 1+0x60
+      - series: planeprobe_finding_info{id="etcd-member-isolated", subject="learner", area="control-plane", role="incidental"}
+        values: 1+0x60
+    promql_expr_test:
+      - expr: count by (subject, severity) (ALERTS{alertname="EtcdLearnerDown", alertstate="firing"})
+        eval_time: 14m45s
+        exp_samples: []
+      - expr: count by (subject, severity) (ALERTS{alertname="EtcdLearnerDown", alertstate="firing"})
+        eval_time: 15m
+        exp_samples: [{ labels: '{subject="learner", severity="warning"}', value: 2 }]
+      - expr: count by (subject) (ALERTS{severity="critical"})
+        eval_time: 15m
+        exp_samples: [{ labels: '{subject="voter"}', value: 1 }]

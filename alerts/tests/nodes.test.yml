@@ -52,17 +52,17 @@ tests:
   - interval: 15s
     input_series:
       - series: planeprobe_finding{id="workload-slow-failover", severity="critical", instance="long"}
-        values: 1+0x4
+        values: 1+0x9
       - series: planeprobe_finding{id="workload-slow-failover", severity="critical", instance="brief"}
-        values: 1+0x3 stale
+        values: 1+0x8 stale
       - series: planeprobe_finding{id="workload-slow-failover", severity="info", instance="other"}
-        values: 1+0x4
+        values: 1+0x9
     promql_expr_test:
       - expr: count by (instance, severity) (ALERTS{alertname="WorkloadLostWithNode", alertstate="firing"})
-        eval_time: 45s
+        eval_time: 120s
         exp_samples: []
       - expr: count by (instance, severity) (ALERTS{alertname="WorkloadLostWithNode", alertstate="firing"})
-        eval_time: 60s
+        eval_time: 135s
         exp_samples: [{ labels: '{instance="long", severity="critical"}', value: 1 }]
 
   - interval: 15s

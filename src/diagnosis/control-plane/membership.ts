@@ -71,7 +71,7 @@ export const memberIsolated: Rule = {
         id: 'etcd-member-isolated',
         subject: member.subject,
         severity: quorum.mayFail || member.learner ? 'warning' : 'critical',
-        role: 'cause',
+        role: member.learner ? 'incidental' : 'cause',
         summary: `${etcdOn(member)} runs but is cut off from the other members.`,
         evidence: [
           `it knows of no leader, while the others have quorum${quorum.leader ? ` under ${quorum.leader}` : ''}`,
