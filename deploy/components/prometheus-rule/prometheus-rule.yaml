@@ -20,7 +20,7 @@ spec:
             runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-no-quorum'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
         - alert: EtcdMemberDown
-          expr: max without (severity) (planeprobe_finding{id="etcd-member-down"})
+          expr: max without (severity) (planeprobe_finding{id="etcd-member-down"}) unless ignoring (area, role) planeprobe_finding_info{role="incidental"}
           for: 90s
           labels:
             severity: critical
@@ -30,7 +30,7 @@ spec:
             runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-member-down'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
         - alert: EtcdMemberIsolated
-          expr: max without (severity) (planeprobe_finding{id="etcd-member-isolated"})
+          expr: max without (severity) (planeprobe_finding{id="etcd-member-isolated"}) unless ignoring (area, role) planeprobe_finding_info{role="incidental"}
           for: 90s
           labels:
             severity: critical
@@ -38,6 +38,16 @@ spec:
           annotations:
             summary: The etcd member on {{ $labels.subject }} is cut off from its peers
             runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-member-isolated'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: EtcdLearnerDown
+          expr: planeprobe_finding_info{id=~"etcd-member-down|etcd-member-isolated", role="incidental"}
+          for: 15m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: The etcd learner on {{ $labels.subject }} is down or cut off
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/{{ $labels.id }}'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
         - alert: EtcdNoFaultTolerance
           expr: planeprobe_finding{id="etcd-no-fault-tolerance", severity="warning"}
@@ -352,12 +362,12 @@ spec:
             severity: critical
             source: planeprobe
           annotations:
-            summary: Most nodes of {{ $labels.cluster }} are not Ready
+            summary: Most nodes or all workers of {{ $labels.cluster }} are not Ready
             runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/node-many-not-ready'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
         - alert: WorkloadLostWithNode
           expr: max without (severity) (planeprobe_finding{id="workload-slow-failover", severity="critical"})
-          for: 1m
+          for: 135s
           labels:
             severity: critical
             source: planeprobe
