@@ -91,7 +91,8 @@ echo end`;
 
 const logs = String.raw`
 telling() {
-  grep -aiF '${phrases.join('\n')}' | grep -av hosts.toml | tail -n 300 | cut -c 1-1500 |
+  LC_ALL=C sed -E -e 's/&[A-Za-z0-9.]*Container[{].*[}] start failed/(spec left out) start failed/' -e 's/&[A-Za-z0-9.]*Container[{].*/(spec left out)/' -e 's/^.*[}] start failed/(spec left out) start failed/' |
+    grep -aiF '${phrases.join('\n')}' | grep -av hosts.toml | tail -n 300 | cut -c 1-1500 |
     awk -v label="$1" '{ print label, match($0, "${configError}") ? substr($0, 1, RSTART + RLENGTH - 1) : $0 }'
 }
 show() {
@@ -127,7 +128,7 @@ export const nodeVerbs = {
     script: certificates,
   },
   'node-logs': {
-    does: "Of the last 3,000 lines of the kubelet's and the runtime's log, those that hold a known phrase",
+    does: "Of the last 3,000 lines of the kubelet's and the runtime's log, those that hold a known phrase, without any container's spec",
     root: true,
     args: [],
     script: logs,

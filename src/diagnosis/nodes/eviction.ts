@@ -1,7 +1,7 @@
 import type { NodeStatus, Owner, PodGroup, Taint } from '../../observations/nodes.ts';
 import type { Value } from '../../observations/observation.ts';
 import { iso, number, plural } from '../../text/format.ts';
-import { toleratedSeconds } from './tolerations.ts';
+import { isOutageTaint, toleratedSeconds } from './tolerations.ts';
 
 export interface PodsFate extends Owner {
   pods: number;
@@ -26,6 +26,8 @@ export interface Eviction {
 export const unhealthyShare = 0.55;
 const taintDueMs = 20_000;
 const overdueMs = 30_000;
+/** Set by hand, and so without a time. */
+const outOfService = 'node.kubernetes.io/out-of-service';
 
 type Counts = Pick<Value<'nodes'>, 'total' | 'notReady'>;
 
@@ -38,11 +40,11 @@ export function evictionOf(
   const taints = node.taints ?? [];
   const pods =
     groups
-      ?.map((group) => fateOf(group, taints))
+      ?.map((group) => fateOf(group, taints, now))
       .sort((a, b) => (a.at ?? 'never').localeCompare(b.at ?? 'never')) ?? null;
   const nextAt = pods?.find(({ fate }) => fate === 'due')?.at ?? null;
   // A node may carry NoExecute taints of its own, which its pods have tolerated all along.
-  const taint = taints.find(({ key }) => key.startsWith('node.kubernetes.io/'));
+  const taint = taints.find(isOutageTaint);
   const taintedAt = taint?.addedAt ? iso(taint.addedAt) : null;
   const said = (clock: Eviction['clock'], because: string): Eviction => ({
     clock,
@@ -54,6 +56,11 @@ export function evictionOf(
 
   if (node.taints === null)
     return said('unknown', 'The taints are not shown, so the eviction clock is unknown.');
+  if (taints.some(({ key }) => key === outOfService))
+    return said(
+      pods && nextAt === null ? 'stopped' : 'running',
+      `The taint ${outOfService} is set, so pods that do not tolerate it are deleted at once.`,
+    );
   if (!taint) return said('stopped', `No eviction clock is running: ${whyUntainted(node, counts, now)}.`);
   if (!taintedAt)
     return said(
@@ -100,11 +107,15 @@ export function clockTime(at: string): string {
 function fateOf(
   { kind, namespace, name, pods, tolerations, arrivedAt, deleting }: PodGroup,
   taints: Taint[],
+  now: number,
 ): PodsFate {
   const own = { kind, namespace, name, pods, at: null };
   if (kind === 'Node') return { ...own, fate: 'stays' };
   if (deleting) return { ...own, fate: 'evicted' };
-  if (!taints.some(({ key }) => key.startsWith('node.kubernetes.io/'))) return { ...own, fate: 'waits' };
+  if (!taints.some((taint) => isOutageTaint(taint) || taint.key === outOfService))
+    return { ...own, fate: 'waits' };
+  if (taints.some((taint) => taint.key === outOfService && toleratedSeconds(tolerations, taint) === 0))
+    return { ...own, fate: 'due', at: iso(now) };
   const times = taints.flatMap((taint) => {
     const seconds = toleratedSeconds(tolerations, taint);
     return seconds === null ? [] : [Math.max(taint.addedAt ?? NaN, arrivedAt ?? 0) + seconds * 1000];

@@ -1,5 +1,6 @@
 import type { NodeStatus } from '../../observations/nodes.ts';
 import type { Thresholds } from '../thresholds.ts';
+import { isOutageTaint } from './tolerations.ts';
 
 /**
  * - `silent`: Ready is Unknown.
@@ -16,6 +17,8 @@ const neverAtStart = /runtime is down|was last seen active|shutting down/i;
 
 /** Conditions that change together can be stamped this far apart. */
 const togetherMs = 1000;
+/** A node that comes back has pods, and its taint may be about to evict them. */
+const returnMs = 30_000;
 
 export function stateOf(node: NodeStatus, now: number, limits: Thresholds): NodeState {
   if (node.ready !== 'True') {
@@ -42,6 +45,11 @@ function isStarting(node: NodeStatus, now: number, limits: Thresholds): boolean 
   const isFresh = (at: number | null): boolean => at !== null && now - at < limits.nodeStartSeconds * 1000;
   if (ready === 'NotReady' || since === null || /never posted/.test(message)) return isFresh(createdAt);
   if (ready === 'Unknown' || !isFresh(since) || neverAtStart.test(message)) return false;
+  const isOld = createdAt !== null && since - createdAt > limits.nodeStartSeconds * 1000;
+  const wasTainted = node.taints?.some(
+    (it) => isOutageTaint(it) && since - (it.addedAt ?? since) > togetherMs,
+  );
+  if ((isOld || wasTainted) && now - since >= returnMs) return false;
   if (kubeletStarting.test(message)) return true;
   // A node that lost its CNI while its kubelet was reporting had been Ready, and is not waiting for one.
   const began = reportingSince ?? createdAt;

@@ -2,6 +2,11 @@ import type { Taint, Toleration } from '../../observations/nodes.ts';
 
 export const unreachable = { key: 'node.kubernetes.io/unreachable', value: '' };
 
+/** The two that the node controller sets on a lost node, and that pods tolerate for 300 s by default. */
+export function isOutageTaint({ key }: Taint): boolean {
+  return key === unreachable.key || key === 'node.kubernetes.io/not-ready';
+}
+
 /** How long a pod may stay under one taint: 0 if nothing tolerates it, null for ever. The first match counts. */
 export function toleratedSeconds(
   tolerations: readonly Toleration[],

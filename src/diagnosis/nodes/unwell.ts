@@ -56,7 +56,11 @@ export const unwellNodes: Rule = {
     const facts = nodeFacts(evidence, limits);
     const down = controlPlaneIsDown(situation, earlier);
     const unwellApi = earlier.some(({ id }) => /^(?:apiserver-(?:down|slow)|etcd-member-down)$/.test(id));
-    const sharedTrouble = down || unwellApi || (facts !== null && isMostlyLost(facts));
+    const workers = evidence.value('nodes', 'cluster')?.workers;
+    // How many workers there are, if none is Ready and they are not all just starting.
+    const workersLost =
+      facts?.notReady && workers?.ready === 0 && workers.total > facts.starting ? workers.total : 0;
+    const sharedTrouble = down || unwellApi || workersLost > 1 || (facts !== null && isMostlyLost(facts));
     const setting: Setting = { live: topology.origin === 'live', now, limits, sharedTrouble };
 
     const drafts = nodeCases(evidence, limits).flatMap((node) => {
@@ -68,7 +72,7 @@ export const unwellNodes: Rule = {
       return drafts.filter(
         ({ id, role }) => role !== 'symptom' && (role === 'cause' || id !== 'node-network-lost'),
       );
-    return [...(facts ? many(facts, topology.cluster) : []), ...drafts];
+    return [...(facts ? many(facts, workersLost, topology.cluster) : []), ...drafts];
   },
 };
 
@@ -116,9 +120,9 @@ function isMostlyLost({ notReady: lost, total }: NodeFacts): boolean {
   return lost > 2 && lost / total >= unhealthyShare;
 }
 
-function many(facts: NodeFacts, subject: string): Draft[] {
+function many(facts: NodeFacts, workersLost: number, subject: string): Draft[] {
   const named = facts.listed.filter(({ state }) => isLost(state));
-  const mostly = isMostlyLost(facts);
+  const mostly = workersLost > 0 || isMostlyLost(facts);
   if (!mostly && facts.notReady <= named.length) return [];
   const silent = named.filter(({ state }) => state === 'silent').length;
   return [
@@ -128,7 +132,10 @@ function many(facts: NodeFacts, subject: string): Draft[] {
       severity: mostly ? 'critical' : 'warning',
       role: 'symptom',
       weight: 90,
-      summary: `${number(facts.notReady)} of ${number(facts.total)} nodes are NotReady, which points at something that they share.`,
+      summary:
+        workersLost > 0
+          ? `No worker is Ready: ${number(facts.notReady)} of ${number(facts.total)} nodes are NotReady.`
+          : `${number(facts.notReady)} of ${number(facts.total)} nodes are NotReady, which points at something that they share.`,
       evidence: [
         `Of the ${number(named.length)} reported one by one, ${number(silent)} are known to be silent.`,
       ],

@@ -5,6 +5,7 @@ import type { KubeAccess } from '../../access/access.ts';
 import { explain } from '../../access/failure.ts';
 import { isLost, stateOf } from '../../diagnosis/nodes/state.ts';
 import type { NodeState } from '../../diagnosis/nodes/state.ts';
+import { isOutageTaint } from '../../diagnosis/nodes/tolerations.ts';
 import type { Thresholds } from '../../diagnosis/thresholds.ts';
 import type { NodeStatus, Taint } from '../../observations/nodes.ts';
 import type { Value } from '../../observations/observation.ts';
@@ -87,7 +88,9 @@ export class Census {
     const starting = read.filter(
       (node) => !this.#listed.has(node.name) && stateOf(node, now, limits) === 'starting',
     );
+    const workers = rows.filter(({ master }) => !master);
     return {
+      workers: { total: workers.length, ready: workers.filter(({ ready }) => ready).length },
       total: rows.length <= smallCluster ? read.length : rows.length,
       notReady: undetailed.length + read.filter(({ ready }) => ready !== 'True').length,
       joining: undetailed.filter(({ young }) => young).length + starting.length,
@@ -131,7 +134,7 @@ export class Census {
     const outage = this.#outageOf(node.name, now);
     if (isLost(stateOf(node, now, limits))) outage.began ??= node.since ?? now;
     // When False turns to Unknown, one taint replaces the other with a new time, but the pods' timers run on.
-    const own = node.taints?.find(({ key }) => /^node\.kubernetes\.io\/(?:not-ready|unreachable)$/.test(key));
+    const own = node.taints?.find(isOutageTaint);
     const before = outage.taint;
     const carried = before && (before.key !== own?.key || before.addedAt === own.addedAt);
     outage.taint = own && { ...own, firstAt: carried ? before.firstAt : own.addedAt };
@@ -147,7 +150,7 @@ async function readRows(kube: KubeAccess, limits: Thresholds): Promise<Row[]> {
   return (rows ?? []).map(({ cells: [name, status, roles, age, , address] }) => ({
     name: String(name),
     ready: String(status).startsWith('Ready'),
-    master: /control-plane|master/.test(String(roles)),
+    master: /control-plane|master|etcd/.test(String(roles)),
     address: String(address),
     young: (parseGoDuration(String(age)) ?? Infinity) < limits.nodeStartSeconds * 1000,
   }));

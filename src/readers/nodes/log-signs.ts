@@ -30,8 +30,17 @@ function isAfter(a: Position, b: Position): boolean {
   return a.at === b.at ? a.order > b.order : a.at > b.at;
 }
 
-/** The line as evidence: no config, no URL's password, and of a long one the start and the end, where the error is. */
-export function quote(line: string): string {
+/** A kubelet that cannot start a container logs its arguments and environment, on one line or over several. */
+function withoutContainerSpec(line: string): string {
+  const start = line.search(/&[A-Za-z0-9.]{0,20}Container\{/);
+  const end = line.lastIndexOf('} start failed');
+  if (start < 0 && end < 0) return line;
+  return `${line.slice(0, Math.max(0, start))}(spec left out)${end > start ? line.slice(end + 1) : ''}`;
+}
+
+/** The line as evidence: no config or container's spec, no URL's password, and of a long one the start and the end, where the error is. */
+export function quote(whole: string): string {
+  const line = withoutContainerSpec(whole);
   const found = configErrorPattern.exec(line);
   const text = unquoted((found ? line.slice(0, found.index + found[0].length) : line).replace(/\\[nt]/g, ' '))
     .replace(/:\/\/[^\s/@]{1,300}@/g, '://')

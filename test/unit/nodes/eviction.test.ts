@@ -77,6 +77,15 @@ describe('the eviction clock', () => {
     });
   });
 
+  test('does not wait under the out-of-service taint', () => {
+    const node = status('w1', tainted);
+    node.taints!.unshift({ key: 'node.kubernetes.io/out-of-service', value: 'nodeshutdown', addedAt: null });
+    const report = diagnosed([census([node]), seen('node-pods', 'w1', podGroups(parsed([web]), node))]);
+    const { because, nextAt } = report.nodes!.listed[0]!.eviction!;
+    expect(because).toContain('deleted at once');
+    expect(Date.parse(nextAt!)).toBe(now);
+  });
+
   test('does not promise an eviction that is overdue', () => {
     expect(evictionOf({ ...tainted, taintedAt: ago(400) }, [web])).toMatchObject({
       clock: 'unknown',

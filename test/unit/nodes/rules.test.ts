@@ -56,6 +56,9 @@ const certificates = (changes: Partial<KubeletCertificate>, checkedAgainst: 'clu
   });
 const ping = (received: number, wellNodeAnswers: boolean | null) =>
   seen('node-ping', 'w1', { from: 'm1', sent: 4, received, wellNodeAnswers });
+const noWatcher = log('inotify-instances', {
+  line: 'failed to create fsnotify watcher: too many open files',
+});
 const noSsh = unseen('node-host', 'w1', 'timeout');
 const brokenConfig = {
   runtimeConfig: { error: 'duplicated tables', criDisabled: false, systemdCgroup: null },
@@ -93,7 +96,16 @@ describe('the cause on a lost node', () => {
     ['no SSH, but ping', silent, [noSsh, ping(4, true)], null],
     ['one verb that hangs', silent, [noSsh, certificates({})], null],
     ['SSH refused', silent, [unseen('node-host', 'w1', 'refused')], null],
-    ['heartbeats that time out', silent, [host(), log('api-timeout')], 'node-network-lost cause'],
+    ['heartbeats that time out', silent, [host(), log('api-timeout')], 'node-network-lost suspected'],
+    ['deadlines missed, but ping', silent, [host(), log('api-timeout'), ping(4, true)], 'node-network-lost suspected'],
+    ['deadlines missed, and no ping', silent, [host(), log('api-timeout'), ping(0, true)], 'node-network-lost cause'],
+    ['a port that is filtered', silent, [host(), log('api-timeout', { line: 'dial tcp 192.0.2.11:6443: i/o timeout' }), ping(4, true)], 'node-network-lost cause'],
+    ['the last time-outs of a stopped kubelet', silent, [host({ processes: ['containerd'] }), log('api-timeout')], null],
+    ['no watcher for `kubectl logs -f`', silent, [host(), noWatcher], null],
+    ['that, and no CNI', reporting(noCni), [host(), noWatcher], 'node-cni-missing cause'],
+    ['that, and no runtime', reporting('container runtime is down'), [host({ processes: ['kubelet'] }), noWatcher], 'node-cri-unavailable cause'],
+    ['no watch for a kubelet that reports PLEG', reporting('pleg was last seen active 4m ago'), [host(), log('inotify-watches')], 'node-pleg-stuck cause'],
+    ["Docker's containerd", reporting('container runtime is down'), [host({ processes: ['containerd', 'dockerd', 'kubelet'], runtimeConfig: { error: null, criDisabled: true, systemdCgroup: null } })], 'node-cri-unavailable symptom'],
   ])('%s', (_, shape, observations, cause) => {
     const expected = [...(cause ? [cause.replace(' ', ' w1 ')] : []), 'node-not-ready w1 symptom'];
     expect(said(on(shape, ...observations))).toEqual(expected);
@@ -141,6 +153,15 @@ describe('a node that is starting', () => {
   });
 });
 
+test.each([
+  [10, 'starting'],
+  [40, 'not-ready'],
+])('an old node that came back without its CNI %i s ago is %s', (seconds, state) => {
+  const shape: NodeShape = { ready: 'False', since: ago(seconds), taintedAt: ago(240), message: noCni };
+  const report = diagnosed([census([status('w1', shape, { reportingSince: ago(seconds) })])]);
+  expect(report.nodes!.listed[0]!.state).toBe(state);
+});
+
 describe('boot state', () => {
   const sysctl = (running: number, value?: number) =>
     host({
@@ -181,6 +202,16 @@ describe('trouble that nodes share', () => {
     expect(finding(report, 'node-many-not-ready').severity).toBe('critical');
     expect(said(report)).toContain('node-api-unreachable w1 symptom');
     expect(said(report).join()).not.toContain('node-network-lost');
+  });
+
+  test.each([
+    [0, 'critical'],
+    [1, undefined],
+  ])('with %i workers left beside three masters is %s', (ready, severity) => {
+    const counts = { total: 5 + ready, notReady: 2, joining: 0, conditionsRead: 5 };
+    const workers = { total: 2 + ready, ready };
+    const report = diagnosed([seen('nodes', 'cluster', { ...counts, workers, listed: lost.slice(1) })]);
+    expect(finding(report, 'node-many-not-ready')?.severity).toBe(severity);
   });
 
   test('is not blamed on them while every API server is down', () => {

@@ -1,6 +1,6 @@
 import { number } from '../../../text/format.ts';
 import type { NodeCase } from '../cases.ts';
-import { isReporting, quoted, signOf } from './cause.ts';
+import { isReporting, quoted, runs, signOf } from './cause.ts';
 import type { CauseFinder } from './cause.ts';
 
 export function pingLine({ ping }: NodeCase): string | undefined {
@@ -36,18 +36,22 @@ export const hostGone: CauseFinder = (node) => {
 
 export const apiUnreachable: CauseFinder = (node, setting) => {
   const sign = signOf(node, ['no-route', 'api-timeout', 'api-refused']);
-  if (!sign || isReporting(node, setting)) return undefined;
+  if (!sign || isReporting(node, setting) || runs(node, 'kubelet', 'k3s') === false) return undefined;
   // Live, the API servers are seen to answer others. A file cannot show that, so a timeout there blames nobody.
   const ownFault =
     !setting.sharedTrouble && (sign.name === 'no-route' || (setting.live && sign.name === 'api-timeout'));
   if (ownFault) {
+    // A starved kubelet misses its deadlines too, so those need a second witness.
+    const noPing = node.ping?.received === 0 && node.ping.wellNodeAnswers !== false;
+    const cutOff = sign.name === 'no-route' || /dial tcp \S+ i\/o timeout/i.test(sign.line) || noPing;
     return {
       id: 'node-network-lost',
-      role: setting.live ? 'cause' : 'suspected',
-      summary: `The kubelet on ${node.name} is running, but is cut off from the API server.`,
+      role: setting.live && cutOff ? 'cause' : 'suspected',
+      summary: `The kubelet on ${node.name} is running, but ${cutOff ? 'is' : 'may be'} cut off from the API server.`,
       evidence: [
         ...quoted(sign),
         pingLine(node),
+        !cutOff && 'A node short of CPU or memory, or a slow load balancer, would time out in the same way.',
         !setting.live && "An API server's host that is down would look the same.",
       ],
       next: 'From the node, try the address in that line with curl, and check the route, the firewall and the load balancer between.',

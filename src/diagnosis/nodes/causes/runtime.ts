@@ -1,6 +1,6 @@
 import { number } from '../../../text/format.ts';
 import type { NodeCase } from '../cases.ts';
-import { condition, quoted, runs, signOf } from './cause.ts';
+import { condition, isReporting, quoted, runs, signOf } from './cause.ts';
 import type { CauseFinder } from './cause.ts';
 
 const runtimeDown = /container runtime is down|runtime status check may not have completed/i;
@@ -30,11 +30,18 @@ export const runtimeConfigInvalid: CauseFinder = (node) => {
   };
 };
 
-export const inotifyExhausted: CauseFinder = (node) => {
+/** One `kubectl logs -f` that finds no watcher logs this, and the kubelet carries on. */
+function isHarmless(line: string): boolean {
+  return /fsnotify watcher/i.test(line) && !/plugin|failed to (?:start|run)/i.test(line);
+}
+
+export const inotifyExhausted: CauseFinder = (node, setting) => {
   const names = ['inotify-instances', 'inotify-watches'] as const;
   // A kubelet that is running can log these for weeks; if its heartbeats fail, they are not why it is silent.
   const cutOff = signOf(node, ['no-route', 'api-timeout', 'api-refused', 'unauthorized']);
-  const sign = signOf(node, [...names], 'runtime') ?? (cutOff ? undefined : signOf(node, [...names]));
+  const signs =
+    cutOff || isReporting(node, setting) ? [] : node.signs.filter(({ line }) => !isHarmless(line));
+  const sign = signOf(node, [...names], 'runtime') ?? signOf({ ...node, signs }, [...names]);
   const what = sign?.name === 'inotify-watches' ? 'watches' : 'instances';
   const limit = node.host?.sysctls.find(({ key }) => key.endsWith(what));
   const held = what === 'instances' ? (node.host?.inotifyInstances ?? null) : null;
@@ -71,7 +78,8 @@ export const criUnavailable: CauseFinder = (node, { live }) => {
   const { name } = node;
   const id = 'node-cri-unavailable';
   // With CRI-O or cri-dockerd, a containerd that Docker brought along has its CRI plugin off by design.
-  const other = runs(node, 'crio') === true;
+  const other =
+    runs(node, 'crio') === true || (runs(node, 'dockerd') === true && !signOf(node, ['cri-unknown']));
   if (node.host?.runtimeConfig?.criDisabled && seen.length > 0 && !other) {
     return {
       id,
