@@ -53,7 +53,11 @@ export function openFile(dataDir: string, steps = migrations): Database {
 }
 
 export function isDamage(error: unknown): boolean {
-  return /^SQLITE_(CORRUPT|NOTADB)/.test(String(codeOf(error)));
+  // SQLite does not check what a row holds, so a flipped byte there shows only in gzip or JSON.
+  return (
+    error instanceof SyntaxError ||
+    /^(SQLITE_(CORRUPT|NOTADB)|Z_(DATA|BUF)_ERROR)/.test(String(codeOf(error)))
+  );
 }
 
 /** Renames a damaged file, and returns its new path. */

@@ -72,6 +72,17 @@ test.each([
   expect(readFileSync(store.aside).equals(bytes)).toBe(true);
 });
 
+test.each([
+  ['a flipped byte', (data) => data.fill(data[20] ^ 0xff, 20, 21)],
+  ['a missing end', (data) => data.subarray(0, 20)],
+])('a compressed row with %s is known as damage', (_name, spoil) => {
+  const dir = withFixture(1);
+  const database = openFile(dir);
+  database.run('UPDATE clusters SET data = ?', spoil(database.row('SELECT data FROM clusters')[0]));
+  database.close();
+  expect(isDamage(thrownBy(() => running(dir).round(t0 + 3 * minute)))).toBe(true);
+});
+
 test('one store holds a folder at a time', () => {
   const { store, dataDir } = running();
   expect(() => running(dataDir)).toThrow('another planeprobe is using this data folder');

@@ -83,6 +83,19 @@ describe('pruning', () => {
     expect(store.evidence('prod', t0 + 390 * 5 * minute)).not.toBeNull();
   }, 60_000);
 
+  test('loses only the oldest hours to a clock that is a year ahead at the start, and stays so', () => {
+    const first = running(folder(), { intervalMs: 10 * minute });
+    first.rounds(t0, t0 + 12 * hour);
+    first.store.close();
+    const { store, rounds } = running(first.dataDir, { intervalMs: 10 * minute });
+    const ahead = t0 + 365 * day;
+    rounds(ahead, ahead + 50 * minute);
+    expect(store.at('prod', t0).found).toBe(true);
+    rounds(ahead + hour, ahead + 70 * minute);
+    expect(store.at('prod', t0).found).toBe(false);
+    expect(store.at('prod', t0 + 6 * hour).found).toBe(true);
+  });
+
   test('loses nothing when the clock leaps a year ahead and back', () => {
     const { store, rounds } = running();
     rounds(t0, t0 + minute);
