@@ -4,13 +4,13 @@ export default defineConfig({
   test: {
     globalSetup: 'test/support/build.ts',
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
+      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], maxWorkers: 2, testTimeout: 60_000 } },
       {
         test: {
           name: 'live',
           include: ['test/live/**/*.test.ts'],
-          // One lab at a time: a second would be the noisy neighbour that planeprobe detects.
-          fileParallelism: false,
+          // Most of a live test is waiting. Labs of hosts take a lock, so only one of those runs at a time.
+          maxWorkers: 2,
           sequence: { groupOrder: 1 },
           testTimeout: 120_000,
           hookTimeout: 600_000,

@@ -1,0 +1,104 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { faults, needs, slowRequests, startNodeLab, type NodeLab } from '../lab/index.ts';
+import { check, etcdAccess, serve, suspect, troubles } from '../support/cli.ts';
+
+describe.runIf(needs('nodes', 'etcd@3.4')).each(['3.5', '3.4'] as const)(
+  'static pods with etcd %s',
+  (etcd) => {
+    let lab: NodeLab;
+    beforeAll(async () => {
+      // Kubernetes 1.34 needs etcd 3.5.
+      lab = await startNodeLab(
+        etcd === '3.5' ? { etcdPods: true } : { etcd, kubernetes: '1.30', members: 1 },
+      );
+    });
+    afterAll(() => lab?.stop());
+
+    const withKubeconfig = (kubeconfig = lab.kube.kubeconfig) => ({
+      ...etcdAccess(lab),
+      kubernetes: { kubeconfig },
+    });
+
+    test("each API server is found and joined to its member, and restart counts equal kubectl's", async () => {
+      const victim = lab.kube.apiservers.at(-1)!;
+      await faults.crashedApiServer(lab, victim);
+      const { report } = await check(lab, withKubeconfig());
+      const table = await lab.kube.kubectl([
+        'get',
+        'pods',
+        '-n',
+        'kube-system',
+        '-l',
+        'component=kube-apiserver',
+        '--no-headers',
+      ]);
+      const rows = table
+        .trim()
+        .split('\n')
+        .map((row) => row.split(/ +/));
+      expect(
+        report.apiServers.map(({ subject, restartsTotal }) => [`kube-apiserver-${subject}`, restartsTotal]),
+      ).toEqual(rows.map((row) => [row[0], Number(row[3])]));
+      expect(report.members.map(({ host }) => host)).toEqual(report.apiServers.map(({ subject }) => subject));
+      expect(report.apiServers.at(-1)).toMatchObject({
+        url: victim.url,
+        state: 'up',
+        lastRestartReason: 'Error',
+      });
+      expect(troubles(report)).toContain(`apiserver-restarting@${report.apiServers.at(-1)!.subject}`);
+      expect(report.database.objects.map(({ resource }) => resource)).toContain(
+        'clusterroles.rbac.authorization.k8s.io',
+      );
+    });
+
+    // The rest does not depend on etcd's version.
+    if (etcd !== '3.5') return;
+
+    test("etcd's pod log is read through the API, each line once", async () => {
+      const service = await serve(lab, withKubeconfig(), ['--schedule', '*/2 * * * * *']);
+      await service.nextReport();
+      await slowRequests(lab, { member: lab.member(2), count: 4, kind: 'range' });
+      const large = lab
+        .member(2)
+        .slowRequestLines()
+        .filter((line) => /size:\d{7}/.test(JSON.stringify(line))).length;
+      await service.nextReport();
+      await service.nextReport();
+      const { slowRequests: seen, notMeasured } = await service.nextReport();
+      expect(notMeasured.filter(({ source }) => source === 'etcd-log')).toEqual([]);
+      expect([large > 0, seen.groups[0].count]).toEqual([true, large]);
+      await service.daemon.kill('SIGTERM');
+    });
+
+    test('an RBAC denial is named, and spoils only its own probes', async () => {
+      const nobody = lab.kube.kubeconfigFor(lab.kube.ca.issue({ commonName: 'nobody' }));
+      const { report } = await check(lab, withKubeconfig(nobody));
+      expect([report.quorum.held, report.apiServers[0].state, suspect(report, 'apiserver').state]).toEqual([
+        true,
+        'up',
+        'not-measured',
+      ]);
+      expect(report.findings.find(({ id }) => id === 'probe-failing')!.evidence).toContainEqual(
+        expect.stringContaining('RBAC denies GET /api/v1/namespaces/default'),
+      );
+    });
+
+    test('an OOM kill is named on its master', async () => {
+      await faults.oomKilledApiServer(lab, lab.kube.apiserver(2));
+      const { report } = await check(lab, withKubeconfig());
+      expect(troubles(report)[0]).toBe('apiserver-oom-killed@cp-2');
+    });
+
+    test("when the kubeconfig's own server is frozen, the others are still found and measured", async () => {
+      const { daemon } = lab.kube.apiserver(1);
+      daemon.freeze();
+      const { report } = await check(lab, withKubeconfig()).finally(() => daemon.thaw());
+      expect(report.apiServers.map(({ subject, state }) => `${subject} ${state}`)).toEqual([
+        'cp-1 unknown',
+        'cp-2 up',
+        'cp-3 up',
+      ]);
+      expect(troubles(report)).toContain('apiserver-down@cp-1');
+    });
+  },
+);
