@@ -3,7 +3,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fragment, hasProgram, slowRequests, startLab, steadyWrites, unmet } from './lab/index.ts';
-import { fullAccess, planeprobe, serve } from './support/cli.ts';
+import { fullAccess, planeprobe } from './support/cli.ts';
+import { serve } from './support/served.ts';
 
 const lifetimeMinutes = 60;
 const say = (line: string) => console.error(`\n==> ${line}`);
@@ -27,10 +28,7 @@ try {
   await steadyWrites(lab, { perSecond: 10, maxSeconds: lifetimeMinutes * 60 });
 
   say('Starting planeprobe serve');
-  const { url, config, dataDir } = await serve(lab, { ...fullAccess(lab), name: 'demo' }, [
-    '--schedule',
-    '*/5 * * * * *',
-  ]);
+  const { url, config, dataDir } = await serve(lab, { ...fullAccess(lab), name: 'demo' }, '*/5 * * * * *');
   const show = async (...args: string[]) => {
     say(`planeprobe ${args[0]} --config ${config}`);
     await once(

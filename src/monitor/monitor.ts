@@ -1,5 +1,3 @@
-import { schedule } from 'node-cron';
-import type { ScheduledTask } from 'node-cron';
 import type { Access } from '../access/access.ts';
 import { openAccess } from '../access/open.ts';
 import type { ClusterConfig } from '../config/schema.ts';
@@ -8,12 +6,13 @@ import { isHeavy } from '../probes/probe.ts';
 import { Prober } from './prober.ts';
 import type { Remembered } from './prober.ts';
 import type { Round } from './round.ts';
+import { Schedule } from './schedule.ts';
 
 /** One cluster under `serve`. The caller decides when each round runs. */
 export class Monitor {
   readonly #config: ClusterConfig;
   readonly #intervalMs: number;
-  readonly #tasks: ScheduledTask[] = [];
+  readonly #schedules: Schedule[] = [];
   #remembered: Remembered | undefined;
   #open: { access: Access; prober: Prober } | undefined;
   #heavyRuns = new AbortController();
@@ -46,7 +45,7 @@ export class Monitor {
   close(): void {
     this.#closed = true;
     this.#stopHeavyRuns();
-    for (const task of this.#tasks.splice(0)) void task.destroy();
+    for (const schedule of this.#schedules.splice(0)) schedule.stop();
     this.#open?.access.close();
   }
 
@@ -64,12 +63,19 @@ export class Monitor {
     for (const runner of prober.runners) {
       const { cadence } = runner.probe;
       if (typeof cadence !== 'object' || !('schedule' in cadence)) continue;
-      const task: ScheduledTask = schedule(cadence.schedule(config), async () => {
+      // Its first turn comes at once, and passes, since there is no report yet.
+      const turn = (): void => {
         if (!prober.report || isUnwell(prober.report)) return;
-        const untilNextMs = Math.max(task.msToNext() ?? 0, intervalMs);
-        await prober.run([runner], { signal: this.#heavyRuns.signal, intervalMs: untilNextMs });
+        const pause = Math.max(schedule.intervalMs, intervalMs);
+        void prober.run([runner], { signal: this.#heavyRuns.signal, intervalMs: pause });
+      };
+      // The turn that follows a step of the clock is none that anybody chose.
+      const schedule = new Schedule(cadence.schedule(config), {
+        turn,
+        clockStep: () => (prober.report = null),
       });
-      this.#tasks.push(task);
+      schedule.start();
+      this.#schedules.push(schedule);
     }
     return { access, prober };
   }

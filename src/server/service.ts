@@ -2,8 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import type { Config } from '../config/schema.ts';
 import { History } from '../history/history.ts';
+import { Schedule } from '../monitor/schedule.ts';
+import { duration } from '../text/format.ts';
 import { targetOf } from './memory.ts';
-import { Schedule } from './schedule.ts';
 import { Watcher } from './watcher.ts';
 import type { Shared } from './watcher.ts';
 
@@ -103,8 +104,11 @@ export class Service {
   }
 
   #scheduleOf({ schedule }: Config): Schedule {
-    const clockStep = (): void => this.#watchers.forEach((watcher) => watcher.clockStepped());
-    return new Schedule(schedule, { turn: () => this.#turn(), clockStep }, this.#log);
+    const clockStep = (stepMs: number): void => {
+      this.#log.warn(`The clock stepped ${stepMs > 0 ? 'forward' : 'back'} by ${duration(Math.abs(stepMs))}`);
+      for (const watcher of this.#watchers) watcher.clockStepped();
+    };
+    return new Schedule(schedule, { turn: () => this.#turn(), clockStep });
   }
 
   #historyOf({ dataDir, retention }: Config): History {

@@ -15,7 +15,8 @@ import {
 } from '../lab/index.ts';
 import type { Alertmanager, Lab, Prometheus } from '../lab/index.ts';
 import { panelQueries, readYaml, ruleFiles, ruleTestFiles } from '../support/alerts.ts';
-import { fullAccess, serve } from '../support/cli.ts';
+import { fullAccess } from '../support/cli.ts';
+import { serve } from '../support/served.ts';
 
 describe.runIf(needs('promtool'))('promtool', () => {
   test.concurrent.for(ruleTestFiles)('passes %s', async (file, { expect }) => {
@@ -53,7 +54,7 @@ describe.runIf(needs('lab', 'kube-apiserver', 'prometheus', 'alertmanager'))(
         startLab({ apiservers: 1 }),
         startAlertmanager({ inhibit_rules }),
       ]);
-      ({ url } = await serve(lab, fullAccess(lab), ['--schedule', '* * * * * *']));
+      ({ url } = await serve(lab, fullAccess(lab)));
       const rules = ruleFiles.map((file) => hurried(file, lab.dir));
       prometheus = await startPrometheus({ targets: [url], ruleFiles: rules, alertmanager });
       await waitFor(async () => (await prometheus.query('planeprobe_apiserver_up == 1')).length > 0);

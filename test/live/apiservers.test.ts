@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { faults, needs, slowRequests, startNodeLab, type NodeLab } from '../lab/index.ts';
-import { check, etcdAccess, serve, suspect, troubles } from '../support/cli.ts';
+import { check, etcdAccess, suspect, troubles } from '../support/cli.ts';
+import { serve } from '../support/served.ts';
 
 describe.runIf(needs('nodes', 'etcd@3.4')).each(['3.5', '3.4'] as const)(
   'static pods with etcd %s',
@@ -55,7 +56,7 @@ describe.runIf(needs('nodes', 'etcd@3.4')).each(['3.5', '3.4'] as const)(
     if (etcd !== '3.5') return;
 
     test("etcd's pod log is read through the API, each line once", async () => {
-      const service = await serve(lab, withKubeconfig(), ['--schedule', '*/2 * * * * *']);
+      const service = await serve(lab, withKubeconfig(), '*/2 * * * * *');
       await service.nextReport();
       await slowRequests(lab, { member: lab.member(2), count: 4, kind: 'range' });
       const large = lab

@@ -12,7 +12,8 @@ import {
   waitFor,
   type Lab,
 } from '../lab/index.ts';
-import { check, cli, etcdAccess, everySecond, fullAccess, serve, suspect, troubles } from '../support/cli.ts';
+import { check, cli, etcdAccess, fullAccess, suspect, troubles } from '../support/cli.ts';
+import { serve } from '../support/served.ts';
 
 describe.runIf(needs('lab', 'etcd@3.4', 'sshd')).each(['3.5', '3.4'] as const)('etcd %s', (etcd) => {
   let lab: Lab;
@@ -48,7 +49,7 @@ describe.runIf(needs('lab', 'etcd@3.4', 'sshd')).each(['3.5', '3.4'] as const)('
     const revision = async () => (await lab.status(lab.member(1))).revision;
     const before = await revision();
     await check(lab);
-    const service = await serve(lab, fullAccess(lab), everySecond);
+    const service = await serve(lab, fullAccess(lab));
     await service.nextReport();
     await service.daemon.kill('SIGTERM');
     expect(
@@ -89,7 +90,7 @@ describe.runIf(needs('lab', 'etcd@3.4', 'sshd')).each(['3.5', '3.4'] as const)('
 
   test("the slow-request count equals the warnings in etcd's log", async () => {
     const member = lab.member(3);
-    const service = await serve(lab, fullAccess(lab), everySecond);
+    const service = await serve(lab, fullAccess(lab));
     const before = member.slowRequestLines().length;
     await slowRequests(lab, { member, count: 7, kind: 'range' });
     await waitFor(async () => {
@@ -190,7 +191,7 @@ describe.runIf(needs('lab'))('etcd with a user and password', () => {
   });
 
   test('a login that expires between rounds is renewed', async () => {
-    const service = await serve(lab, etcdAccess(lab), ['--schedule', '*/6 * * * * *']);
+    const service = await serve(lab, etcdAccess(lab), '*/6 * * * * *');
     await service.nextReport();
     expect(await service.nextReport()).toMatchObject({
       status: 'ok',

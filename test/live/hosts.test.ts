@@ -1,16 +1,8 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { faults, needs, newSshKey, startHostLab, steadyWrites, waitFor, type HostLab } from '../lab/index.ts';
-import {
-  check,
-  everySecond,
-  fullAccess,
-  planeprobe,
-  serve,
-  suspect,
-  troubles,
-  writeConfig,
-} from '../support/cli.ts';
+import { check, fullAccess, planeprobe, suspect, troubles, writeConfig } from '../support/cli.ts';
+import { serve } from '../support/served.ts';
 
 describe.runIf(needs('hosts', 'etcd@3.4', 'iperf3', 'node_exporter')).each(['3.5', '3.4'] as const)(
   'masters with etcd %s',
@@ -43,8 +35,15 @@ describe.runIf(needs('hosts', 'etcd@3.4', 'iperf3', 'node_exporter')).each(['3.5
     if (etcd !== '3.5') return;
 
     test('a clean network is ruled out with enough packets to see 2%, and the hosts are measured', async () => {
-      const { report } = await check(lab, fullAccess(lab), []);
-      expect(suspect(report, 'network').state).toBe('ruled-out');
+      // The smoothed round trips take a while to forget the loss of the test before.
+      const report = await waitFor(
+        async () => {
+          const { report } = await check(lab, fullAccess(lab), []);
+          expect(suspect(report, 'network').state, suspect(report, 'network').because).toBe('ruled-out');
+          return report;
+        },
+        { timeoutMs: 100_000 },
+      );
       expect(Math.max(...report.links.map(({ ping }) => ping!.lossBoundPercent))).toBeLessThan(2);
       expect(report.notMeasured).toEqual([]);
       const { memory, etcd: process, disk } = report.masters[0];
@@ -84,11 +83,10 @@ describe.runIf(needs('hosts', 'etcd@3.4', 'iperf3', 'node_exporter')).each(['3.5
 
     test('scheduled throughput waits while the cluster is unwell', async () => {
       const undo = await faults.stageMemory(lab.member(2).host, { totalMiB: 7680, availableMiB: 200 });
-      const service = await serve(
-        lab,
-        { ...fullAccess(lab), throughput: { enabled: true, seconds: 1, schedule: '* * * * * *' } },
-        everySecond,
-      );
+      const service = await serve(lab, {
+        ...fullAccess(lab),
+        throughput: { enabled: true, seconds: 1, schedule: '* * * * * *' },
+      });
       for (let round = 0; round < 5; round++) {
         const report = await service.nextReport();
         expect([troubles(report)[0], report.links[0].throughput]).toEqual([
@@ -155,20 +153,6 @@ describe.runIf(needs('hosts', 'etcd@3.4', 'iperf3', 'node_exporter')).each(['3.5
       expect(report.masters.filter(({ memory }) => memory)).toHaveLength(2);
     });
 
-    test('a changed host key is refused, and the printed command mends it', async () => {
-      const knownHosts = join(lab.dir, 'old_hosts');
-      await lab.operator.exec(['cp', lab.ssh.knownHosts, knownHosts]);
-      await lab.ssh.restart(lab.member(2).host, { newHostKey: true });
-      const [gap] = (await check(lab, withSsh({ knownHosts }))).report.notMeasured;
-      expect(gap).toMatchObject({
-        reason: 'host-key',
-        subjects: ['etcd2'],
-        detail: expect.stringContaining('differs'),
-      });
-      await lab.operator.exec(gap.detail.slice(gap.detail.indexOf('ssh-keygen')));
-      expect((await check(lab, withSsh({ knownHosts }))).report.notMeasured).toEqual([]);
-    });
-
     test('metrics come from a configured URL, or through SSH when the client port serves only gRPC', async () => {
       const member = lab.member(2);
       // Not `restart`, which waits for metrics on the client port.
@@ -188,6 +172,21 @@ describe.runIf(needs('hosts', 'etcd@3.4', 'iperf3', 'node_exporter')).each(['3.5
         2 ** 31,
         2 ** 31,
       ]);
+    });
+
+    // Last, since the lab's known_hosts keeps the old key.
+    test('a changed host key is refused, and the printed command mends it', async () => {
+      const knownHosts = join(lab.dir, 'old_hosts');
+      await lab.operator.exec(['cp', lab.ssh.knownHosts, knownHosts]);
+      await lab.ssh.restart(lab.member(2).host, { newHostKey: true });
+      const [gap] = (await check(lab, withSsh({ knownHosts }))).report.notMeasured;
+      expect(gap).toMatchObject({
+        reason: 'host-key',
+        subjects: ['etcd2'],
+        detail: expect.stringContaining('differs'),
+      });
+      await lab.operator.exec(gap.detail.slice(gap.detail.indexOf('ssh-keygen')));
+      expect((await check(lab, withSsh({ knownHosts }))).report.notMeasured).toEqual([]);
     });
   },
 );

@@ -2,7 +2,8 @@ import { copyFileSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { kubeconfigText } from '../lab/kubernetes/kubeconfig.ts';
 import { createAuthority, needs, startLab, waitFor, type Lab } from '../lab/index.ts';
-import { etcdAccess, serve } from '../support/cli.ts';
+import { etcdAccess } from '../support/cli.ts';
+import { serve } from '../support/served.ts';
 
 describe.runIf(needs('lab', 'kube-apiserver'))('under a running service', () => {
   let lab: Lab;
@@ -38,7 +39,7 @@ describe.runIf(needs('lab', 'kube-apiserver'))('under a running service', () => 
     });
     const { name, etcd } = etcdAccess(lab);
     const cluster = { name, etcd: { ...etcd, cert, key }, kubernetes: { kubeconfig, apiServers: [url] } };
-    const { daemon, report } = await serve(lab, cluster, ['--schedule', '* * * * * *']);
+    const { daemon, report } = await serve(lab, cluster);
     const { pid } = daemon;
     const failing = async () =>
       (await report()).notMeasured.map(({ source, reason }) => `${source} ${reason}`);

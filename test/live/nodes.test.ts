@@ -3,7 +3,8 @@ import { configSchema } from '../../src/config/schema.ts';
 import type { ClusterReport } from '../../src/diagnosis/report.ts';
 import { Monitor } from '../../src/monitor/monitor.ts';
 import { needs, request, startLab, waitFor, type Lab } from '../lab/index.ts';
-import { check, fullAccess, serve } from '../support/cli.ts';
+import { check, fullAccess } from '../support/cli.ts';
+import { serve } from '../support/served.ts';
 import { create, nodeObject, podObject, reshape } from '../support/node-objects.ts';
 
 const nodeFindings = ({ findings }: ClusterReport) =>
@@ -95,7 +96,7 @@ describe.runIf(needs('lab', 'kube-apiserver'))('nodes, through the API alone', (
 
   test('`serve` audits on its schedule, exports counts, and keeps an outage that heals as an incident', async () => {
     const cluster = { ...fullAccess(lab), workloads: { enabled: true, schedule: '*/2 * * * * *' } };
-    const { url, daemon, report } = await serve(lab, cluster, ['--schedule', '* * * * * *']);
+    const { url, daemon, report } = await serve(lab, cluster);
     await waitFor(async () => (await report()).nodes?.workloads);
     const metrics = await request(`${url}/metrics`);
     expect(metrics).toContain('planeprobe_workloads_on_one_node{cluster="lab"} 2');

@@ -7,7 +7,8 @@ import { join as shell } from 'shlex';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { needs, run, startLab, waitFor, type Lab } from '../lab/index.ts';
 import { desk, flaws, launchBrowser, phone, visit } from '../support/browser.ts';
-import { cli, fullAccess, planeprobe, serve, troubles } from '../support/cli.ts';
+import { cli, fullAccess, planeprobe, troubles } from '../support/cli.ts';
+import { serve } from '../support/served.ts';
 import { nodeObject } from '../support/node-objects.ts';
 
 const memberName = '<img src=x onerror=alert(1)>';
@@ -23,7 +24,7 @@ describe.runIf(needs('lab', 'sshd', 'chromium'))('the report of a live cluster',
     await lab.member(2).restart([`--name=${memberName}`]);
     const cluster = fullAccess(lab);
     cluster.hosts![2]!.name = hostName;
-    service = await serve(lab, cluster, ['--schedule', '* * * * * *']);
+    service = await serve(lab, cluster);
   });
   afterAll(async () => {
     await browser?.close();

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import type { ClusterReport } from '../../src/diagnosis/report.ts';
-import { request, run, waitFor, type Lab } from '../lab/index.ts';
+import { run, type Lab } from '../lab/index.ts';
 import build from './build.ts';
 
 // Under vitest it is built already; a benchmark or the demo builds it here.
@@ -63,33 +63,6 @@ export async function check(lab: Lab, cluster: object = fullAccess(lab), args = 
   const result = await lab.operator.exec(argv, { check: false });
   if (!result.stdout) throw new Error(`check printed no report: ${result.stderr}`);
   return { ...result, report: JSON.parse(result.stdout).clusters[0] as ClusterReport };
-}
-
-export const everySecond = ['--schedule', '* * * * * *'];
-
-/** Starts `serve` on the lab's operator, and waits for its first round. */
-export async function serve(lab: Lab, cluster: object = fullAccess(lab), args: string[] = []) {
-  const config = writeConfig(lab, cluster);
-  const name = `planeprobe-${files}`;
-  const dataDir = join(lab.dir, name);
-  const daemon = lab.operator.spawn(
-    [...planeprobe, 'serve', '--config', config, '--listen', '127.0.0.1:0', '--data-dir', dataDir, ...args],
-    { name },
-  );
-  const listening = () => /http:\/\/127\.0\.0\.1:(\d+)/.exec(daemon.log())?.[1];
-  const port = Number(await daemon.until(listening).then(listening));
-  const url =
-    'expose' in lab
-      ? await (lab.expose as (port: number) => Promise<string>)(port)
-      : `http://127.0.0.1:${port}`;
-  await daemon.until(() => request(`${url}/readyz`));
-  const report = async (query = '') =>
-    JSON.parse(await request(`${url}/report.json${query}`)).clusters[0] as ClusterReport;
-  const nextReport = async () => {
-    const { observedAt } = await report();
-    return waitFor(() => report().then((now) => now.observedAt !== observedAt && now));
-  };
-  return { url, daemon, config, dataDir, report, nextReport };
 }
 
 export const suspect = (report: ClusterReport, id: string) => report.suspects.find((one) => one.id === id)!;

@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
+import type { ClusterReport } from '../../src/diagnosis/report.ts';
 import { request, sumMetric, waitFor, type Credentials, type Daemon, type Lab } from '../lab/index.ts';
-import { etcdAccess, planeprobe } from './cli.ts';
+import { etcdAccess, fullAccess, planeprobe } from './cli.ts';
 
 /** A config's entry for a lab. Its short deadline keeps a round short while a member is silent. */
 export function clusterOf(lab: Lab, more: Record<string, unknown> = {}, etcd: object = {}) {
@@ -108,6 +109,14 @@ export class Served {
   signal(name: NodeJS.Signals): void {
     process.kill(this.daemon.pid!, name);
   }
+}
+
+/** Starts the service for one cluster, and waits for its first round. */
+export async function serve(lab: Lab, cluster: object = fullAccess(lab), schedule = '* * * * * *') {
+  const served = await new Served(lab, { schedule, clusters: [cluster] }).start();
+  const { url, daemon, file: config, dataDir } = served;
+  const report = (query = ''): Promise<ClusterReport> => served.report(query);
+  return { url, daemon, config, dataDir, report, nextReport: (): Promise<ClusterReport> => served.after(1) };
 }
 
 /** What a process has used so far. `children` adds the CPU time of those that it has waited for. */

@@ -68,9 +68,11 @@ export const network: Assess = (situation) => {
     segments: sum(sockets.map((one) => one.segments)),
     retransmits: sum(sockets.map((one) => one.retransmits)),
   };
+  const peerRttMs = highest(links.flatMap((link) => [link.sockets?.rttMs, link.etcdRttMs])) ?? 0;
   const figures = [
     worst && `worst pair, ${pairPhrase(worst.link)}: ${pingPhrase(worst.ping)}`,
     sockets.length > 0 && socketsPhrase(total),
+    peerRttMs >= limits.peerRttMs && `but a smoothed round trip on the peer port is ${millis(peerRttMs)}`,
     throughput !== null && `iperf3 at least ${throughput.phrase}`,
   ].filter((figure) => typeof figure === 'string');
 

@@ -4,7 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import type { ClusterReport } from '../../../src/diagnosis/report.ts';
 import { steadyWrites, type NodeLab } from '../../lab/index.ts';
-import { check, etcdAccess, fullAccess, serve } from '../../support/cli.ts';
+import { check, etcdAccess, fullAccess } from '../../support/cli.ts';
+import { serve } from '../../support/served.ts';
 import type { Dice } from './dice.ts';
 import { claims, clearsTheGuilty, misleads, names } from './judge.ts';
 import type { Cause, Scenario } from './scenarios.ts';
@@ -51,7 +52,9 @@ export async function trial(lab: NodeLab, scenario: Scenario, dice: Dice, saveAs
   const { thresholds } = scenario;
   const access = { ...fullAccess(lab), thresholds };
   const load = scenario.idle ? undefined : await steadyWrites(lab, { perSecond: dice.between(10, 40) });
-  const services = await Promise.all([serve(lab, access), serve(lab, { ...etcdAccess(lab), thresholds })]);
+  const services = await Promise.all(
+    [access, { ...etcdAccess(lab), thresholds }].map((cluster) => serve(lab, cluster, '*/15 * * * * *')),
+  );
   const { what, causes, undo } = await scenario.inject(lab, dice);
   const since = Date.now();
   try {

@@ -1,11 +1,10 @@
-import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Schedule } from '../../../src/server/schedule.ts';
+import { Schedule } from '../../../src/monitor/schedule.ts';
 
 function started() {
   vi.useFakeTimers({ now: Date.parse('2026-03-01T00:00:07.500Z') });
   const events = { turn: vi.fn(), clockStep: vi.fn() };
-  const schedule = new Schedule('*/15 * * * * *', events, pino({ enabled: false }));
+  const schedule = new Schedule('*/15 * * * * *', events);
   onTestFinished(() => {
     schedule.stop();
     vi.useRealTimers();

@@ -1,12 +1,10 @@
 import { createTask } from 'node-cron';
 import type { ScheduledTask } from 'node-cron';
-import type { Logger } from 'pino';
-import { duration } from '../text/format.ts';
 
 export interface ScheduleEvents {
   turn: () => void;
   /** The wall clock has jumped, so times taken before cannot be compared with times taken after. */
-  clockStep: () => void;
+  clockStep?: (stepMs: number) => void;
 }
 
 const stepMs = 2000;
@@ -22,14 +20,12 @@ export class Schedule {
   readonly intervalMs: number;
   readonly #task: ScheduledTask;
   readonly #events: ScheduleEvents;
-  readonly #log: Logger;
   #timer: NodeJS.Timeout | undefined;
   #offset = Date.now() - performance.now();
   #due = 0;
 
-  constructor(expression: string, events: ScheduleEvents, log: Logger) {
+  constructor(expression: string, events: ScheduleEvents) {
     this.#events = events;
-    this.#log = log;
     this.#task = createTask(expression, events.turn);
     const runs = this.#task.getNextRuns(6).map(Number);
     const gaps = runs.slice(1).map((run, index) => run - (runs[index] ?? run));
@@ -40,10 +36,7 @@ export class Schedule {
     const step = Date.now() - performance.now() - this.#offset;
     this.#offset += step;
     const stepped = Math.abs(step) >= stepMs;
-    if (stepped) {
-      this.#log.warn(`The clock stepped ${step > 0 ? 'forward' : 'back'} by ${duration(Math.abs(step))}`);
-      this.#events.clockStep();
-    }
+    if (stepped) this.#events.clockStep?.(step);
     if (stepped || Date.now() >= this.#due) {
       this.#due = Number(this.#task.getNextRuns(1)[0] ?? Infinity);
       this.#events.turn();
