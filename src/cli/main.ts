@@ -17,7 +17,10 @@ function exit(code: number): void {
 }
 
 function fail(error: unknown): void {
-  if (error instanceof CommanderError) return exit(error.exitCode === 0 ? 0 : unusable);
+  if (error instanceof CommanderError) {
+    exit(error.exitCode === 0 ? 0 : unusable);
+    return;
+  }
   const message = error instanceof InputError ? error.message : `internal error: ${messageOf(error)}`;
   process.stderr.write(`planeprobe: ${message.split('\n').map(printable).join('\n')}\n`);
   if (process.env.PLANEPROBE_DEBUG) console.error(error);

@@ -8,7 +8,7 @@ import { Http, pageOf } from '../http.ts';
 import type { HttpReply } from '../http.ts';
 import { Kubeconfig } from './kubeconfig.ts';
 
-const quickMs = 400;
+const quickMs = 250;
 
 export function openKube(config: KubernetesConfig, defaultMs: number): KubeAccess & { close: () => void } {
   const kubeconfig = new Kubeconfig(config);
@@ -44,9 +44,16 @@ export function openKube(config: KubernetesConfig, defaultMs: number): KubeAcces
     const spares = kubeconfig.verifiesServer ? others.filter((other) => other !== kubeconfig.server) : [];
     if (spares.length === 0) return kubeconfig.server;
     const usual = ready(kubeconfig.server);
-    return withDeadline(quickMs, () => usual)
-      .catch(() => withDeadline(quickMs * 2, () => Promise.any([usual, ...spares.map(ready)])))
-      .catch(() => kubeconfig.server);
+    try {
+      return await withDeadline(quickMs, () => usual);
+    } catch {
+      // Without quorum none is ready, but one that answers at all can still serve lists from its cache.
+      const alive = (server: string): Promise<string> => ask(server, '/version', {}).then(() => server);
+      const answering = Promise.any([kubeconfig.server, ...spares].map(alive)).catch(() => kubeconfig.server);
+      return withDeadline(quickMs, () => Promise.any([usual, ...spares.map(ready)]))
+        .catch(() => withDeadline(quickMs * 2, () => answering))
+        .catch(() => kubeconfig.server);
+    }
   }
 
   async function get(path: string, request: KubeRequest = {}): Promise<HttpReply> {

@@ -3,7 +3,7 @@ import type { Facts, MemberFacts } from '../facts.ts';
 import { disarmedAt } from '../files/course.ts';
 import { lowest, sum } from '../measure/numbers.ts';
 import { cite } from '../phrases.ts';
-import type { Draft, Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 import type { Thresholds } from '../thresholds.ts';
 
 const defaultQuotaBytes = 2 ** 31;

@@ -29,7 +29,7 @@ export const apiserver: Assess = (situation) => {
   const because = [
     unready.length > 0
       ? `Not ready on ${list(unready.map(({ subject }) => subject))}`
-      : `${plural(servers.length, 'API server')}`,
+      : plural(servers.length, 'API server'),
     worst?.reads &&
       `slowest, ${worst.subject}: ${readsPhrase(worst.reads)} (slow is ${millis(limits.slowApiReadMs)})`,
     restarted.length > 0 &&
