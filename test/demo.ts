@@ -2,7 +2,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fragment, hasProgram, slowRequests, startLab, steadyWrites, unmet } from './lab/index.ts';
+import { reportOf } from '../src/diagnosis/report.ts';
+import { renderReport } from '../src/report/render.ts';
+import { fragment, hasProgram, slowRequests, startLab, steadyWrites, unmet, waitFor } from './lab/index.ts';
 import { fullAccess, planeprobe } from './support/cli.ts';
 import { serve } from './support/served.ts';
 
@@ -28,23 +30,31 @@ try {
   await steadyWrites(lab, { perSecond: 10, maxSeconds: lifetimeMinutes * 60 });
 
   say('Starting planeprobe serve');
-  const { url, config, dataDir } = await serve(lab, { ...fullAccess(lab), name: 'demo' }, '*/5 * * * * *');
-  const show = async (...args: string[]) => {
-    say(`planeprobe ${args[0]} --config ${config}`);
-    await once(
-      spawn(planeprobe[0], [planeprobe[1], ...args, '--config', config], { stdio: 'inherit' }),
-      'exit',
-    );
-  };
+  const { url, config, dataDir, report } = await serve(
+    lab,
+    { ...fullAccess(lab), name: 'demo' },
+    '*/5 * * * * *',
+  );
 
   say('Sending large reads through one member, until etcd warns that they took too long');
-  const burst = () => slowRequests(lab, { member: lab.member(2), count: 4 });
-  await burst();
-  let checked = false;
-  const checking = show('check').finally(() => (checked = true));
-  for (let bursts = 0; !checked && bursts < 60; bursts++) await burst().then(() => sleep(300));
-  await checking;
-  await show('plan', '--data-dir', dataDir);
+  const slow = await waitFor(
+    async () => {
+      const before = await report();
+      if (before.slow) return before;
+      await slowRequests(lab, { member: lab.member(2), count: 3 });
+      return false;
+    },
+    { what: 'planeprobe to notice', timeoutMs: 180_000 },
+  );
+  say('The diagnosis');
+  process.stdout.write(await renderReport(reportOf([slow]), 'text'));
+
+  say(`planeprobe plan --config ${config}`);
+  const [node, program] = planeprobe;
+  await once(
+    spawn(node, [program, 'plan', '--config', config, '--data-dir', dataDir], { stdio: 'inherit' }),
+    'exit',
+  );
 
   say(`The report is at ${url}/report`);
   console.error(`    The large reads have stopped, so it clears and keeps them as an incident.`);
