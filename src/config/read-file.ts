@@ -3,7 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { decodeBuffer } from 'encoding-sniffer';
 import { LineCounter, isMap, isNode, isScalar, parseDocument } from 'yaml';
-import type { Document } from 'yaml';
+import type { Document, YAMLError } from 'yaml';
 import { InputError, fileProblem, messageOf } from '../errors.ts';
 import type { Origin } from './settle.ts';
 
@@ -27,20 +27,33 @@ export function dotted(path: PropertyKey[]): string {
     .slice(1);
 }
 
+function reasonOf({ code, message }: YAMLError, line: string): string {
+  if (code === 'MULTIPLE_DOCS') return 'a config is one document';
+  if (line.includes('\u00a0')) return 'the line holds a no-break space, as text copied from a web page does';
+  if (line.startsWith('```')) return 'remove the ``` lines around it';
+  return message.replace(/(: | ")[^]*/, '');
+}
+
+/** A section whose lines are all commented out is as good as absent. */
+function withoutEmptySections(key: unknown, value: unknown): unknown {
+  const optional = ['thresholds', 'throughput', 'workloads', 'hosts', 'log', 'web', 'ssh', 'kubernetes'];
+  return value === null && optional.includes(String(key)) ? undefined : value;
+}
+
 export async function readConfigFile(file: string): Promise<{ settings: object } & Origin> {
   const content = await buffer(createReadStream(file, { end: maxBytes })).catch((error: unknown) => {
     throw new InputError(`--config: cannot read ${file}: ${fileProblem(error)}`);
   });
   if (content.length > maxBytes) throw new InputError(`${file}: a config may be at most 1 MiB`);
   const lineCounter = new LineCounter();
-  const text = decodeBuffer(content, { transportLayerEncodingLabel: 'utf-8' });
+  const text = decodeBuffer(content, { transportLayerEncodingLabel: 'utf-8' }).replace(/\r\n?/g, '\n');
   // A pretty error would quote the line, which may hold a password.
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: 'error' });
   const at = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
   const [error] = document.errors;
   if (error) {
-    const reason =
-      error.code === 'MULTIPLE_DOCS' ? 'a config is one document' : error.message.replace(/(: | ")[^]*/, '');
+    const line = text.split('\n')[lineCounter.linePos(error.pos[0]).line - 1] ?? '';
+    const reason = reasonOf(error, line);
     throw new InputError(`${at(error.pos[0])}: not valid YAML: ${reason}`);
   }
   if (!isMap(document.contents)) {
@@ -50,7 +63,7 @@ export async function readConfigFile(file: string): Promise<{ settings: object }
   }
   try {
     return {
-      settings: document.toJS({ maxAliasCount: 5000 }) as object,
+      settings: document.toJS({ maxAliasCount: 5000, reviver: withoutEmptySections }) as object,
       folder: dirname(resolve(file)),
       place: (path) => `${at(offsetOf(document, path))}: ${dotted(path)}`,
     };

@@ -20,6 +20,8 @@ function load(content: string | Buffer, options = {}) {
 
 test.each([
   ['CRLF', clean.replaceAll('\n', '\r\n')],
+  ['CR', clean.replaceAll('\n', '\r')],
+  ['a section that is commented out', `${clean}    thresholds:\n#      lossPercent: 2\n`],
   ['a BOM', `\ufeff${clean}`],
   ['UTF-16', Buffer.from(`\ufeff${clean}`, 'utf16le')],
   ['a comment and a document marker', `# Production\n---\n\n${clean}\n\n`],
@@ -57,6 +59,8 @@ test.each([
   ],
   ['clusters:\n  - name: prod\n', 'c.yaml:2: clusters[0].etcd: needs a value'],
   [clean.replace('    etcd', '\tetcd'), 'c.yaml:3: not valid YAML'],
+  [`retention:\u00a030d\n${clean}`, 'c.yaml:1: not valid YAML: the line holds a no-break space'],
+  [`\`\`\`yaml\n${clean}\`\`\``, 'c.yaml:1: not valid YAML: remove the ``` lines'],
   ['', 'expected YAML with a "clusters" list'],
   ['#'.repeat(2 ** 20 + 1), 'at most 1 MiB'],
 ])('a fault is named at its place: %#', async (content, message) => {
