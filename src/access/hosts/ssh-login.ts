@@ -71,7 +71,10 @@ export async function sshLogin(
     });
   });
   try {
-    await withDeadline(timeoutMs, () => login);
+    // A silent host is given up early. A distant one needs a dozen round trips to log in.
+    const connected = new Promise<void>((resolve) => client.once('connect', resolve));
+    if (!through) await withDeadline(timeoutMs, () => Promise.race([login, connected]));
+    await withDeadline(timeoutMs * 2, () => login);
     return client.setNoDelay(true);
   } catch (error) {
     client.destroy();

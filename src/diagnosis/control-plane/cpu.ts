@@ -1,8 +1,11 @@
 import { percent } from '../../text/format.ts';
-import type { MasterFacts } from '../facts.ts';
+import type { Facts, MasterFacts } from '../facts.ts';
+import { lowest } from '../measure/numbers.ts';
 import { paceOf } from '../pace.ts';
 import type { Draft, Rule } from '../rule.ts';
 import type { Thresholds } from '../thresholds.ts';
+
+const busyPercent = 30;
 
 /** The worst of a master's CPU figures as a multiple of its limit. etcd's own wait outranks the host's pressure. */
 export function starvation({ cpu, etcd }: MasterFacts, limits: Thresholds): number | null {
@@ -17,6 +20,14 @@ export function starvation({ cpu, etcd }: MasterFacts, limits: Thresholds): numb
   const stolen = (cpu?.stealPercent ?? 0) / limits.cpuStealPercent;
   // Steal alone can implicate, but cannot clear.
   return waiting === null && stolen < 1 ? null : Math.max(waiting ?? 0, stolen);
+}
+
+/** An API server far busier than its peers is decoding or encoding a lot, which etcd need not see at that moment. */
+export function busyApiServer({ masters }: Facts, master: MasterFacts): string | undefined {
+  const own = master.apiServer?.cpuPercent ?? 0;
+  const calmest = lowest(masters.map(({ apiServer }) => apiServer?.cpuPercent)) ?? 0;
+  if (own < Math.max(busyPercent, calmest * 3)) return undefined;
+  return `the API server on ${master.name} uses ${percent(own)} of a core, against ${percent(calmest)} elsewhere`;
 }
 
 export function cpuFigures({ cpu, etcd }: MasterFacts): string[] {
@@ -38,15 +49,17 @@ export const cpuStarved: Rule = {
     return round.masters.flatMap((master): Draft[] => {
       const level = starvation(master, limits) ?? 0;
       if (level < (slowThrough.includes(master.name) ? 1 : 2)) return [];
+      const busy = busyApiServer(round, master);
       const direct = typeof master.etcd?.cpuWaitPercent === 'number';
       return [
         {
           id: 'master-cpu-starved',
           subject: master.name,
           severity: 'warning',
-          role: loaded ? 'symptom' : direct ? 'cause' : 'suspected',
+          role: loaded || (busy && level < 2) ? 'symptom' : direct ? 'cause' : 'suspected',
           summary: `${master.name} is short of CPU: ${cpuFigures(master).join(', ')}.`,
           evidence: [
+            ...(busy ? [busy] : []),
             ...(direct ? [`etcd itself ran for ${percent(master.etcd?.cpuPercent ?? 0)} of the time`] : []),
             ...round.masters
               .filter((other) => other !== master && other.cpu)

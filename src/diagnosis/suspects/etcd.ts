@@ -1,4 +1,5 @@
 import { bytes, percent, plural } from '../../text/format.ts';
+import { busyApiServer } from '../control-plane/cpu.ts';
 import { fragmentedPercent, quotaUse } from '../control-plane/database.ts';
 import type { MemberFacts } from '../facts.ts';
 import { highest, sum } from '../measure/numbers.ts';
@@ -59,7 +60,11 @@ export const requests: Assess = (situation) => {
       "etcd's log would measure it.",
     );
   }
-  const gaps = reasons(situation, 'etcd-metrics', blind.map(unseen), 'its slow requests were not counted');
+  const gaps = [
+    ...reasons(situation, 'etcd-metrics', blind.map(unseen), 'its slow requests were not counted'),
+    // Large LISTs may come from its cache, or have left etcd just before the window.
+    ...window.masters.flatMap((master) => busyApiServer(window, master) ?? []),
+  ];
   const sent = highest(window.members.map(({ clientSentBytesPerSecond }) => clientSentBytesPerSecond));
   const traffic = sent === null ? '' : `; no member sends over ${bytes(sent)} a second to its clients`;
   // Large answers can be quick for etcd and still crush the API server.

@@ -449,3 +449,15 @@ test('slow peer sockets keep the network from being ruled out', () => {
     .set('peer-sockets', address(2), sockets);
   expect(suspect(cluster.report(), 'network').state).toBe('inconclusive');
 });
+
+test('an API server far busier than its peers keeps requests open, and explains a mild wait for CPU', () => {
+  const report = slowOn(writtenCluster(), 3)
+    .set('apiserver-process', address(3), { runSeconds: 13 })
+    .set('etcd-process', address(3), { waitSeconds: 15 })
+    .report();
+  expect(report.findings.find((finding) => finding.id === 'master-cpu-starved')?.role).toBe('symptom');
+  expect(suspect(report, 'requests')).toMatchObject({
+    state: 'inconclusive',
+    gaps: [expect.stringContaining('uses 80% of a core')],
+  });
+});
