@@ -70,10 +70,18 @@ describe.runIf(needs('lab', 'kube-apiserver', 'prometheus', 'alertmanager'))(
 
     test('a killed member pages once, with working links, and resolves', async () => {
       const subject = lab.member(1).host.name;
+      // On a busy machine the cluster may really have been slow a moment ago, which pages too.
+      const calm = async () =>
+        (await prometheus.query('max_over_time(planeprobe_control_plane_slow[10s]) == 0')).length > 0;
+      await waitFor(calm, { what: 'a calm cluster', timeoutMs: 40_000 });
+      const earlier = alertmanager.received.length;
       const pages = (status: string) =>
-        alertmanager.received.filter(
-          (it) => it.status === status && it.labels.severity === 'critical' && it.labels.subject === subject,
-        );
+        alertmanager.received
+          .slice(earlier)
+          .filter(
+            (it) =>
+              it.status === status && it.labels.severity === 'critical' && it.labels.subject === subject,
+          );
       const undo = await faults.killedMember(lab.member(1));
 
       const page = await waitFor(() => pages('firing')[0], { what: 'a page', timeoutMs: 60_000 });
