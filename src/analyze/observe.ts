@@ -12,6 +12,7 @@ import type { Topology } from '../topology/topology.ts';
 import { combine } from './combine.ts';
 import { limits } from './limits.ts';
 import { Masters } from './masters.ts';
+import { requireOneCluster } from './one-cluster.ts';
 import { readFile } from './read-file.ts';
 import type { Source } from './sources.ts';
 
@@ -41,10 +42,9 @@ export async function observe({ sources, baseline, clock }: Request): Promise<Ob
 
   const times = readings.flatMap((reading) => reading.lastAt?.() ?? []);
   const now = times.length > 0 ? Math.max(...times) : clock;
-  const masters = new Masters(
-    readings.flatMap((reading) => reading.sightings?.() ?? []),
-    commonFolder(sources),
-  );
+  const sightings = readings.flatMap((reading) => reading.sightings?.() ?? []);
+  requireOneCluster(sightings);
+  const masters = new Masters(sightings, commonFolder(sources));
   const observations = combine(
     readings.flatMap((reading) => reading.finish({ now, subjects: masters.subjects })),
   );

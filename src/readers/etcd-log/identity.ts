@@ -1,4 +1,12 @@
-import type { Sighting } from '../reader.ts';
+import { cite, type Line, type Sighting } from '../reader.ts';
+
+/** A sighting of an etcd member, with what shows which cluster it is of. */
+export interface MemberSighting extends Sighting {
+  /** The ID is unpadded hex. */
+  cluster?: { id: string; source: string };
+  /** The members that one run of etcdctl printed with it. */
+  listing?: { ids: Set<string>; source: string };
+}
 
 const ownId =
   /(?:"local-member-id":"|starting member |raft\.node: |INFO: |"msg":")([\da-f]{12,16})(?:"| (?:in cluster|became|elected|changed|lost|is starting))/;
@@ -7,6 +15,8 @@ const configured = /starting an etcd server".*"name":"([^"]+)"|embed: name = (\S
 const peer =
   /"(?:added-peer|recovered-remote-peer)-id":"([\da-f]+)","[\w-]+urls":\["([^"]+)"|added member ([\da-f]+) \[([^\s\]]+)[\s\]]/;
 const removed = /"removed-remote-peer-id":"([\da-f]+)"|removed member ([\da-f]+) from/;
+// At the end of a line, only sixteen digits show that an ID is whole.
+const cluster = /(?:"cluster-id":"| to cluster )([\da-f]{16}|[\da-f]{12,15}(?=[" ]))/;
 const maxMembers = 20;
 
 /** Whose log it is, and the other members that it lists. */
@@ -15,11 +25,16 @@ export class Identity {
   readonly #peerUrls = new Map<string, string>();
   #name: string | undefined;
   #clientUrl: string | undefined;
+  /** The last that it names, since a restore changes the ID in mid-log. */
+  #cluster: MemberSighting['cluster'];
 
-  read(text: string, cut: boolean): void {
+  read(line: Line): void {
+    const { text, cut } = line;
     const id = ownId.exec(text)?.[1];
     if (id && this.#ids.size < maxMembers) this.#ids.add(id);
     if (cut || !/added member|removed member|published|name/.test(text)) return;
+    const clusterId = cluster.exec(text)?.[1];
+    if (clusterId) this.#cluster = { id: clusterId, source: cite(line) };
     const [, name, clientUrl] = published.exec(text) ?? [];
     this.#name = name ?? configured.exec(text)?.slice(1).find(Boolean) ?? this.#name;
     this.#clientUrl = clientUrl ?? this.#clientUrl;
@@ -28,10 +43,11 @@ export class Identity {
     this.#peerUrls.delete(removed.exec(text)?.slice(1).find(Boolean) ?? '');
   }
 
-  /** Nothing if several members wrote it, since most lines do not say who did. */
-  self(): Sighting {
+  /** No member if several wrote it, since most lines do not say who did. */
+  self(): MemberSighting {
     const [memberId, ...others] = this.#ids;
-    return others.length > 0 ? {} : { memberId, memberName: this.#name, clientUrl: this.#clientUrl };
+    const member = others.length > 0 ? {} : { memberId, memberName: this.#name, clientUrl: this.#clientUrl };
+    return { ...member, cluster: this.#cluster };
   }
 
   get isMixed(): boolean {

@@ -41,7 +41,7 @@ export class Stream {
     if (own !== null && line.at !== null) this.#noteLag(line.at - own);
     this.tally.add(event, at, line);
     if (event.type === 'slow') return;
-    this.identity.read(line.text, line.cut);
+    this.identity.read(line);
     if (event.type === 'disarmed') this.#disarmedAt = Math.max(at ?? 0, this.#disarmedAt ?? 0);
     if (event.type === 'start') this.#contact.clear();
     if (event.type === 'leader') this.#noteContact('leader', at, event.change === 'lost' ? cite(line) : null);

@@ -7,6 +7,7 @@ export interface MemberRecord {
   from: 'status' | 'member list' | 'health';
   endpoint?: string | undefined;
   id?: string | undefined;
+  clusterId?: string | undefined;
   name?: string | undefined;
   peerUrl?: string | undefined;
   version?: string | undefined;
@@ -45,7 +46,7 @@ function size(text: string | undefined): number | undefined {
 }
 
 /** A uint64 in decimal, or hex with `--hex`. One that jq has rounded names nobody. */
-function memberId(text: string | undefined): string | undefined {
+function hexId(text: string | undefined): string | undefined {
   if (!text || text === '0') return undefined;
   if (!/^\d+$/.test(text)) return /^[\da-f]{1,16}$/.test(text) ? text : undefined;
   const rounded = !Number.isSafeInteger(Number(text)) && String(Number(text)) === text;
@@ -83,10 +84,12 @@ export function fromRow(cells: Cells): MemberRecord | null {
 export function fromFields(cells: Cells): MemberRecord | null {
   if (cells.HEALTH !== undefined) return health(cells);
   const learner = flag(cells.ISLEARNER);
+  const clusterId = hexId(cells.CLUSTERID);
   if (cells.PEERURL !== undefined) {
     return {
       from: 'member list',
-      id: memberId(cells.ID),
+      id: hexId(cells.ID),
+      clusterId,
       name: cells.NAME || undefined,
       peerUrl: cells.PEERURL,
       endpoint: cells.CLIENTURL,
@@ -98,10 +101,11 @@ export function fromFields(cells: Cells): MemberRecord | null {
   const hasLeader = leader === undefined ? undefined : leader !== '0';
   return {
     ...status(cells),
-    id: memberId(id),
+    id: hexId(id),
+    clusterId,
     isLeader: leader === undefined ? undefined : leader === id,
     hasLeader,
-    leaderId: memberId(leader),
+    leaderId: hexId(leader),
     learner,
   };
 }
@@ -130,8 +134,10 @@ export function health({
   TOOK: took = '',
   ERROR: error,
 }: Cells): MemberRecord {
-  const failure = flag(healthy) ? undefined : error || 'unhealthy';
-  return { from: 'health', endpoint, failure, tookMs: parseGoDuration(took) ?? undefined };
+  const record: MemberRecord = { from: 'health', endpoint, tookMs: parseGoDuration(took) ?? undefined };
+  // From 3.5, etcdctl asks for alarms once its read has succeeded, and calls a member unhealthy for any.
+  if (error?.startsWith('Active Alarm')) return { ...record, errors: error };
+  return { ...record, failure: flag(healthy) ? undefined : error || 'unhealthy' };
 }
 
 const scalars = z.record(z.string(), z.unknown()).transform((object): Cells =>
@@ -144,15 +150,16 @@ const scalars = z.record(z.string(), z.unknown()).transform((object): Cells =>
   ),
 );
 const statusEntry = z.object({ Endpoint: z.string(), Status: z.looseObject({ header: scalars }) });
-const memberList = z.object({ header: z.object({}), members: z.array(scalars) });
+const memberList = z.object({ header: scalars, members: z.array(scalars) });
 
 /** `-w json` of any of the three commands, also after jq. It leaves out what is zero or false. */
 export function fromJson(text: string): MemberRecord[] {
   if (!/"(?:Endpoint|peerURLs|health)"/.test(text)) return [];
-  const json = parseJson(text.replace(/("(?:member_id|leader|ID)": ?)([\d.e+]+)/g, '$1"$2"'));
-  const members = memberList.safeParse(json).data?.members;
+  const json = parseJson(text.replace(/("(?:cluster_id|member_id|leader|ID)": ?)([\d.e+]+)/g, '$1"$2"'));
+  const { header, members } = memberList.safeParse(json).data ?? {};
   const listed = members?.map((cells) => ({
     ...cells,
+    CLUSTERID: header?.CLUSTERID,
     PEERURL: firstUrl(cells.PEERURLS),
     CLIENTURL: firstUrl(cells.CLIENTURLS),
   }));

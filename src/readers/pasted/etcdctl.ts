@@ -1,6 +1,7 @@
 import type { Missing, Observation, Value } from '../../observations/observation.ts';
+import type { MemberSighting } from '../etcd-log/identity.ts';
 import { readEtcdMetrics } from '../etcd-metrics.ts';
-import { cite, type Block, type Line, type Reader, type Sighting } from '../reader.ts';
+import { cite, type Block, type Line, type Reader } from '../reader.ts';
 import { etcdPodHost } from './etcd-pod.ts';
 import { EtcdctlLines } from './etcdctl-lines.ts';
 import { fromJson, type MemberRecord } from './etcdctl-records.ts';
@@ -8,13 +9,18 @@ import { Latest } from './latest.ts';
 
 interface Entry {
   record: MemberRecord;
-  sighting: Sighting;
+  sighting: MemberSighting;
   source: string;
   /** What etcdctl's client logged just before, which holds the real error behind a deadline. */
   warning: string;
 }
 
+type Listing = NonNullable<MemberSighting['listing']>;
+
 const claim = 'etcdctl output';
+/** Rows stand further apart than this only where another table's borders and header come between. */
+const rowGap = 3;
+const maxListed = 100;
 
 export const etcdctlReader: Reader = {
   understands: 'etcdctl endpoint status, endpoint health and member list',
@@ -22,14 +28,25 @@ export const etcdctlReader: Reader = {
     const entries = new Latest<Entry>();
     let current: { block: Block; lines: EtcdctlLines } | null = null;
     let warning = '';
+    let last: { line: Line; listing: Listing } | null = null;
+
+    function listingWith(id: string, line: Line): Listing {
+      const listing =
+        last?.line.block === line.block && line.number - last.line.number <= rowGap
+          ? last.listing
+          : { ids: new Set<string>(), source: cite(line) };
+      if (listing.ids.size < maxListed) listing.ids.add(id);
+      last = { line, listing };
+      return listing;
+    }
 
     function found(record: MemberRecord, line: Line): void {
-      const { id, name, endpoint, peerUrl, learner } = record;
+      const { id, clusterId, name, endpoint, peerUrl, learner } = record;
       // The host that the command ran on is the member's only if it asked itself.
       const isLocal =
         record.from !== 'member list' && /(?:^|\/)(?:127\.0\.0\.1|localhost|\[::1\]):/.test(endpoint ?? '');
       const hostName = isLocal ? (etcdPodHost(line.block.command) ?? line.host ?? undefined) : undefined;
-      const sighting: Sighting = {
+      const sighting: MemberSighting = {
         runs: 'etcd',
         memberId: id,
         memberName: name,
@@ -38,6 +55,8 @@ export const etcdctlReader: Reader = {
         learner,
         hostName,
         unnamed: cite(line),
+        cluster: clusterId ? { id: clusterId, source: cite(line) } : undefined,
+        listing: id ? listingWith(id, line) : undefined,
       };
       entries.set([record.from, id, endpoint, hostName, record.dbSizeInUseBytes === undefined].join(), {
         record,
@@ -95,7 +114,10 @@ function observe(
       failed: failure ? 1 : 0,
       error: failure?.slice(0, 200) ?? null,
     };
-    return [{ ...stamp, kind: 'etcd-reads', value }];
+    const reads: Observation = { ...stamp, kind: 'etcd-reads', value };
+    if (!record.errors) return [reads];
+    const alarmed: Observation = { ...stamp, kind: 'etcd-status', value: statusOf(record) };
+    return tookMs === undefined ? [alarmed] : [reads, alarmed];
   }
   if (failure !== undefined)
     return [

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { minute, slow, start } from './etcd-lines.ts';
+import { minute, slow, start, zap } from './etcd-lines.ts';
 import { folder, read, report, said, sample, states } from './support.ts';
 
 describe('joining', () => {
@@ -105,5 +105,50 @@ describe('joining', () => {
       findings: [{ id: 'node-cri-unavailable', next: expect.stringContaining('containerd') }],
     });
     expect((await report({ kubelet, containerd })).findings[0].id).toBe('node-inotify-exhausted');
+  });
+});
+
+describe('two clusters', () => {
+  const [table, json] = [sample('status-3.5-table.txt'), sample('status-3.5-json.txt')];
+  /** The samples' own. */
+  const clusterId = 6684906773598026408n.toString(16);
+  const log = (id: string) => [
+    zap(start, 'info', 'etcdserver/server.go:2140', 'published local member to cluster through raft', {
+      'local-member-id': 'ba165d0a0fb22e42',
+      'cluster-id': id,
+    }),
+  ];
+  const otherTable = table.replace(/\| [\da-f](?=[\da-f]{15} )/g, '| 1');
+  const faultLog = (fault: string) => folder(`faults/${fault}`)['master-1.log.gz'];
+
+  test.each([
+    ['a JSON and a text log', { a: faultLog('healthy-3.5'), b: faultLog('healthy-3.4') }],
+    ['a status as JSON and a log', { a: json, b: log('cdf818194e3a8c32') }],
+    ['a status as fields and a log', { a: sample('status-3.5-fields.txt'), b: log('cdf818194e3a8c32') }],
+    [
+      'a member list and a log',
+      {
+        a: [
+          '{"header":{"cluster_id":6684906773598026408},"members":[{"ID":7,"peerURLs":["http://m1:2380"]}]}',
+        ],
+        b: log('cdf818194e3a8c32'),
+      },
+    ],
+  ])('are refused by their IDs in %s', async (_, files) => {
+    await expect(report(files)).rejects.toThrow(/not of one etcd cluster: [ab]:\d+ has the cluster ID/);
+  });
+
+  test('are refused by tables that share no member, also in one paste', async () => {
+    await expect(report({ a: table, b: otherTable })).rejects.toThrow('a:4 and b:4 have no member in common');
+    await expect(report({ a: table + otherTable })).rejects.toThrow('a:4 and a:11 have no member in common');
+  });
+
+  test.each([
+    ['a decimal and a hex ID', { json, log: log(clusterId) }, 3],
+    ['a log that spans a restore', { json, log: [...log('cdf818194e3a8c32'), ...log(clusterId)] }, 3],
+    ['an ID that jq has rounded', { json: [JSON.stringify(JSON.parse(json))], log: log(clusterId) }, 4],
+    ['tables from before and after a replacement', { table, later: table.replace('| ba16', '| 1a16') }, 4],
+  ])('are not seen in %s', async (_, files, members) => {
+    expect((await read(files)).topology.members).toHaveLength(members);
   });
 });
