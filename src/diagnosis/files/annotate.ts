@@ -111,6 +111,15 @@ function pasteNext({ suspects, findings }: ClusterReport): string {
     : `These files cannot tell why. Add ${list(wanted)}, or run \`planeprobe check\`.`;
 }
 
+/** An alarm that only a log tells of may be long gone. */
+function alarmDoubt({ evidence }: Situation, { findings }: ClusterReport): string | false {
+  return (
+    findings.some(({ id, role }) => id === 'etcd-alarm' && role === 'cause') &&
+    evidence.each('etcd-status').every(({ value }) => !value) &&
+    'From 3.6 etcd does not log a disarm: add `etcdctl endpoint status` to see whether the alarm still stands.'
+  );
+}
+
 /** Adds what only files need: their own time, citations, the limits of a partial picture, and what to paste next. */
 export function annotateFiles(situation: Situation, report: ClusterReport): ClusterReport {
   const members = distinctMembers(situation);
@@ -121,10 +130,13 @@ export function annotateFiles(situation: Situation, report: ClusterReport): Clus
   const endedMs = known(quiet).length === slow.length ? lowest(quiet) : null;
   return {
     ...report,
-    headline:
-      endedMs === null
-        ? report.headline
-        : `${report.headline} The slowness had ended ${duration(endedMs)} before the last line.`,
+    headline: [
+      report.headline,
+      alarmDoubt(situation, report),
+      endedMs !== null && `The slowness had ended ${duration(endedMs)} before the last line.`,
+    ]
+      .filter(Boolean)
+      .join(' '),
     members,
     suspects,
     findings: report.findings.map((finding) => annotatedFinding(situation, finding, toPaste)),

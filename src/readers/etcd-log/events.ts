@@ -58,9 +58,10 @@ function parseJson(line: string): EtcdLine | null {
 }
 
 const usualSlow = /apply request took too long","took":"([^"]+)","expected-duration":"[^"]*",/y;
+// From 3.7 a trace's number and operation are fields, and no longer part of its message.
 const rangeTrace =
-  /trace\[\d+\] range","detail":"[^"\\]*(?:\\.[^"\\]*)*","duration":"?([^",]+)"?,(?:[^']*(?:'get auth[^)]*\)[^']*)?'agreement [^(]*\(duration: ([^()]+)\))?/y;
-const aboutRequest = /trace\[|request stats/y;
+  /trace(?:\[\d+\] |","trace_id":\d+,"operation":")range","detail":"[^"\\]*(?:\\.[^"\\]*)*","duration":"?([^",]+)"?,(?:[^']*(?:'get auth[^)]*\)[^']*)?'agreement [^(]*\(duration: ([^()]+)\))?/y;
+const aboutRequest = /trace["[]|request stats/y;
 
 function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
   pattern.lastIndex = index;
@@ -124,13 +125,14 @@ const warnings: [Warning, message: RegExp, amount?: RegExp][] = [
   ],
   [
     'quotaExceeded',
+    // From 3.6 an alarm is not logged when it is raised, so a refused write may be the only sign of it.
     loosely(
-      'exceeded backend quota|database space exceeded|alarm:NOSPACE|alarm NOSPACE raised|raised","alarm":"NOSPACE',
+      'exceeded backend quota|database space exceeded|"etcdserver: no space"|alarm:NOSPACE|alarm NOSPACE raised|raised","alarm":"NOSPACE',
     ),
   ],
 ];
 const anyEvent =
-  /took ?too|sync|heartbeat|[rR]ead ?[iI]ndex|clock|quota|space ?exceeded|alarm|active|removed ?(?:remote ?)?peer|raft\.node|starting ?an ?etcd|etcd ?Version/g;
+  /took ?too|sync|heartbeat|[rR]ead ?[iI]ndex|clock|quota|space ?exceeded|no ?space|alarm|active|removed ?(?:remote ?)?peer|raft\.node|starting ?an ?etcd|etcd ?Version/g;
 
 function eventOf(text: string, from: number): EtcdEvent {
   anyEvent.lastIndex = from;

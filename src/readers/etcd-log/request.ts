@@ -12,12 +12,13 @@ export interface Request {
 
 /** Most slow requests are this: one key, in the JSON format. It is read in one step. */
 const usualGet =
-  /"prefix":"read-only range ","request":"key:\\"[^"\\]*\\" ","response":"range_response_count:(\d+) size:(\d+)"/y;
+  /"prefix":"read-only range ","request":"key:\\"[^"\\]*\\" ?","response":"range_response_count:(\d+) size:(\d+)"/y;
 const usualGetKey = String.raw`"prefix":"read-only range ","request":"key:\"`.length;
 const keyStart = /key:\\{0,3}"/g;
 const readResponse = /range_response_count:(\d+)>? size:(\d+)\\?"/g;
 const writeResponse = /"size:(\d+)"/;
-const operation = /(?:request_| )(put|delete_range|lease_grant|lease_revoke|compaction):</;
+// 3.7 prints some messages in braces.
+const operation = /(?:request_| )(put|delete_range|lease_grant|lease_revoke|compaction):[<{]/;
 const operations: Record<string, [verb: string, resource?: string]> = {
   put: ['WRITE'],
   delete_range: ['DELETE'],
