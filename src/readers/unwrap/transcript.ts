@@ -1,7 +1,10 @@
 import type { Block } from '../reader.ts';
 
 const name = String.raw`[a-z\d][\w.-]{0,252}`;
-const tools = 'kubectl|etcdctl|journalctl|crictl|clusterctl|iperf3|ping|free|curl|cat|grep|ps|top';
+const unmistakable = 'kubectl|etcdctl|journalctl|crictl|clusterctl|iperf3|curl|cat|grep';
+const tools = `${unmistakable}|ping|free|ps|top`;
+// The other four are also words, or the ends of words that a wrap has split, so what follows must fit the command.
+const call = String.raw`(?:${tools}) -|(?:${unmistakable}) [a-z\d]|ps [auxwef]{2,6}o?(?: |$)|ping [\w-]*(?:\d|[.:]\w)\S*(?: -|$)|free(?: \||$)`;
 const setUp = String.raw`(?:(?:sudo|time|[A-Z_]+=\S*) ){0,12}`;
 
 const hostPrompt = new RegExp(
@@ -11,7 +14,7 @@ const hostPrompt = new RegExp(
 const plainPrompt = /^(?:[$❯]|(?:ba)?sh-[\d.]+[$#]|PS [^>]{1,200}>|➜ +\S+(?: git:\S+)?(?: ✗)?)(?: |$)/;
 // These marks also begin comments and diffs, or were lost in the paste, so the command must be a known one.
 const weakPrompt = new RegExp(
-  String.raw`^(?:[%+] )?(?=${setUp}(?:(?:${tools})(?: -| [a-z\d]\S*(?: |$))|ssh .{1,200} ["']?(?:${tools})\b|free$|for \w+ in .*; do ))`,
+  String.raw`^(?:[%+] )?(?=${setUp}(?:${call}|ssh .{1,200} ["']?(?:${tools})\b|for \w+ in .*; do ))`,
 );
 const heading = new RegExp(
   String.raw`^(?:[=#*-]{2,40} ?(?:(?:host|node):? )?(${name}):? ?[=#*-]{2,40}|(${name}) \| (?:CHANGED|SUCCESS) \| rc=0 >>|#{2,6} ((?=\S*\d)${name}))$`,

@@ -4,6 +4,7 @@ import { Progress } from '../../../src/analyze/progress.ts';
 import { InputError } from '../../../src/errors.ts';
 import { parseHeader, parseRow } from '../../../src/readers/kubectl-table.ts';
 import { parseLogEntry } from '../../../src/readers/log-entry.ts';
+import { linesOf } from '../../../src/readers/unwrap/lines.ts';
 import { monthOf } from '../../../src/readers/unwrap/months.ts';
 import { slowRead, start } from './etcd-lines.ts';
 import { clock, report, sourcesOf } from './support.ts';
@@ -111,4 +112,21 @@ test('months in other languages', () => {
     1,
     null,
   ]);
+});
+
+test.each([
+  ['ps over the limit', false],
+  ['ping the rest', false],
+  ['top of the hour', false],
+  ['free space is low', false],
+  ['ps aux', true],
+  ['sudo ps -o rss,comm', true],
+  ['ping master-02', true],
+  ['ping 192.0.2.12 -c 5', true],
+  ['free', true],
+  ['free -m', true],
+  ['etcdctl member list', true],
+])('without a prompt, %j is a command: %s', (text, isCommand) => {
+  const last = linesOf(['root@m1:~# journalctl', text, 'output'], 'paste', clock).at(-1)!;
+  expect([last.block.command, last.host]).toEqual(isCommand ? [text, null] : ['journalctl', 'm1']);
 });
