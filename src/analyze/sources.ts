@@ -53,7 +53,7 @@ async function filesUnder(root: string): Promise<string[]> {
     });
     for await (const entry of entries) {
       if (!entry.name.startsWith('.')) (entry.isDirectory() ? folders : files).push(join(folder, entry.name));
-      if (files.length + folders.length > limits.files) {
+      if (Math.max(files.length, folders.length) > limits.files) {
         throw new InputError(
           `${root}: holds more than the limit of ${number(limits.files)} files. Name the ones to read.`,
         );
