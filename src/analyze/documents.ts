@@ -3,7 +3,7 @@ import type { Claim, KubeDocument, Line } from '../readers/reader.ts';
 import { bytes } from '../text/format.ts';
 import { limits, Refusal } from './limits.ts';
 
-export interface DocumentSink {
+interface DocumentSink {
   /** `body` holds the lines' texts. It tells what they were taken for. */
   json: (body: string, first: Line) => Claim[];
   kube: (document: KubeDocument) => Claim;

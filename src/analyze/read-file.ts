@@ -6,7 +6,7 @@ import { Documents } from './documents.ts';
 import { Refusal } from './limits.ts';
 import { LineSplitter, textOf } from './text.ts';
 
-export interface Listeners {
+interface Listeners {
   /** Asked first; what they claim goes no further. */
   exclusive: Reading[];
   shared: Reading[];

@@ -3,7 +3,7 @@ import { bytes, plural } from '../text/format.ts';
 import type { Forecast } from './types.ts';
 
 /** A defrag copies what is in use. This rate suits a master with an SSD and CPU to spare. */
-export const assumedBytesPerSecond = 50e6;
+const assumedBytesPerSecond = 50e6;
 /** Past defrags that imply more than this may have been of a smaller database, and say nothing about this one. */
 const credibleBytesPerSecond = 200e6;
 

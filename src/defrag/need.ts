@@ -15,7 +15,7 @@ const littleShareOfBest = 0.25;
 /** A file above this share of the quota would raise NOSPACE again at once. */
 export const fullShareOfQuota = 0.95;
 
-export interface Need {
+interface Need {
   why: string;
   /** By member ID: why a voter gets no defrag. */
   leftOut: Map<string, string>;

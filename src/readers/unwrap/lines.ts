@@ -19,7 +19,7 @@ interface Held {
 }
 
 /** `pieces` is how many lines of the file it was joined from. */
-export type LineSink = (line: Line, pieces: number) => void;
+type LineSink = (line: Line, pieces: number) => void;
 
 /** Turns the raw lines of one file into `Line`s. It holds one back, since the next may be the rest of it. */
 export class Unwrapper {
