@@ -80,9 +80,11 @@ export const signatures: readonly Signature[] = [
     says: [
       'bootstrap client certificate',
       'current certificate is expired',
-      'current client certificate has',
+      'currently active client certificate has',
     ],
     and: ['expired'],
+    // The serving certificate's manager uses the same words, and its expiry does not stop a heartbeat.
+    unless: ['kubelet-serving'],
     endedBy: back,
   },
   {
@@ -95,7 +97,7 @@ export const signatures: readonly Signature[] = [
   {
     name: 'inotify-watches',
     log: 'kubelet',
-    says: ['inotify_add_watch', 'failed to watch cni conf dir'],
+    says: ['inotify_add_watch', 'failed to watch cni conf dir', 'failed to add watch on'],
     and: ['no space left on device'],
     endedBy: ['runtime-starting', 'cri-serving', 'kubelet-running'],
   },
@@ -116,7 +118,8 @@ export const signatures: readonly Signature[] = [
     name: 'cri-failed',
     log: 'runtime',
     says: ['failed to load plugin'],
-    and: ['io.containerd.grpc.v1.cri', 'io.containerd.cri.v1'],
+    // containerd 2 names the plugin after the error, where a host cuts the line.
+    and: ['io.containerd.grpc.v1.cri', 'io.containerd.cri.v1', 'unable to load cri'],
     endedBy: ['runtime-starting'],
   },
   {
@@ -152,8 +155,8 @@ export const signatures: readonly Signature[] = [
   {
     name: 'cgroup-driver',
     log: 'kubelet',
-    says: ['kubelet cgroup driver', 'expected cgroupspath to be of format'],
-    and: ['is different from', 'for systemd cgroups'],
+    says: ['kubelet cgroup driver', 'expected cgroupspath to be of format', 'cri-o configured with'],
+    and: ['is different from', 'for systemd cgroups', 'slice as parent'],
     endedBy: ['kubelet-running', 'cri-serving'],
     quietSeconds: 90,
   },
@@ -223,10 +226,12 @@ export const phrases: readonly string[] = [
 export const configError = [
   'failed to (load|unmarshal) TOML:?( from)?( [A-Za-z0-9_./-]+[.]toml:)?( failed to unmarshal TOML:?)?' +
     '( at row [0-9]+ column [0-9]+:)?( [(][0-9]+, [0-9]+[)]:)?( toml:)?' +
-    '( duplicated tables| table [A-Za-z0-9_.-]+ already exists| parsing error)?',
+    '( duplicated tables| table [A-Za-z0-9_.-]+ already exists| parsing error' +
+    '| invalid (plugin key|disabled plugin|required plugin) URI| unsupported config version .[0-9]+.' +
+    '| expected containerd config version equal to or less than .[0-9]+., got .[0-9]+.)?',
   'containerd: [(][0-9]+, [0-9]+[)]',
   'invalid (plugin key|disabled plugin) URI',
-  'invalid plugin config',
+  'invalid (plugin|cri image) config',
   'Can.t convert',
 ].join('|');
 

@@ -26,6 +26,8 @@ describe('one decisive line', () => {
     [klog(0, String.raw`"Unable to register node with API server" err="nodes \"w2\" is forbidden: node \"w1\" is not allowed to modify node \"w2\""`), 'node-certificate-mismatch w2 cause'],
     [klog(0, lease('Unauthorized')), 'node-certificate-mismatch a.log suspected'],
     [klog(1, 'part of the existing bootstrap client certificate is expired: 2026-01-01') + klog(0, '"command failed" err="failed to run Kubelet: stat /etc/kubernetes/bootstrap-kubelet.conf: no such file"'), 'node-certificate-expired a.log cause'],
+    [klog(0, '"The currently active client certificate has expired and the server is responsive, exiting."'), 'node-certificate-expired a.log cause'],
+    [klog(0, '"Current certificate is expired" logger="kubernetes.io/kube-apiserver-client-kubelet"'), 'node-certificate-expired a.log cause'],
     [klog(0, cni), 'node-cni-missing a.log suspected'],
     [[400, 320, 240, 160, 80, 0].map((at) => klog(at, cni)).join(''), 'node-cni-missing a.log cause'],
     [klog(0, 'NetworkPluginNotReady message:No CNI configuration file in /etc/cni/net.d/. Has your network provider started?'), 'node-cni-missing a.log suspected'],
@@ -35,6 +37,9 @@ describe('one decisive line', () => {
     [klog(0, '"Failed to start cAdvisor" err="inotify_add_watch /sys/fs/cgroup: no space left on device"'), 'node-inotify-exhausted a.log cause'],
     ['containerd: failed to load TOML: /etc/containerd/config.toml: (14, 2): duplicated tables\n', 'node-runtime-config-invalid a.log cause'],
     ['containerd: failed to unmarshal TOML: toml: table cni already exists\n', 'node-runtime-config-invalid a.log cause'],
+    [logfmt(0, 'msg="validating runtime config: failed to add watch on /etc/cni/net.d: no space left on device"'), 'node-inotify-exhausted a.log cause'],
+    [klog(0, '"RunPodSandbox from runtime service failed" err="cri-o configured with systemd cgroup manager, but did not receive slice as parent: /kubepods/burstable"'), 'node-cgroup-mismatch a.log cause'],
+    [klog(0, '"RunPodSandbox from runtime service failed" err="cri-o configured with cgroupfs cgroup manager, but received systemd slice as parent: kubepods.slice"'), 'node-cgroup-mismatch a.log cause'],
     [klog(0, unknownService), 'node-cri-unavailable a.log symptom'],
     [klog(0, '"Skipping pod synchronization" err="PLEG is not healthy: pleg was last seen active 3m5s ago"'), 'node-pleg-stuck a.log cause'],
     [klog(0, '"Skipping pod synchronization" err="[container runtime is down, PLEG is not healthy: pleg was last seen active 3m5s ago]"'), 'node-cri-unavailable a.log symptom'],
@@ -54,6 +59,8 @@ describe('what only looks like one', () => {
   // prettier-ignore
   test.each([
     klog(0, '"Swap is on" /proc/swaps contents="Filename"'),
+    klog(0, '"Current certificate is expired" logger="kubernetes.io/kubelet-serving"'),
+    klog(0, 'kubernetes.io/kubelet-serving: Current certificate is expired'),
     klog(0, forbidden(String.raw`leases.coordination.k8s.io \"w2\"`, 'anonymous')),
     klog(0, forbidden(String.raw`leases.coordination.k8s.io \"w2\"`, 'node:w2')),
     klog(0, forbidden(String.raw`secrets \"db\"`, 'node:w2')),
@@ -141,6 +148,10 @@ test.each([
   logfmt(
     0,
     'msg="failed to load plugin io.containerd.grpc.v1.cri" error="invalid plugin config: bad auth hunter2"',
+  ),
+  logfmt(
+    0,
+    'msg="failed to load plugin" error="invalid cri image config: bad url hunter2" id=io.containerd.cri.v1.images',
   ),
   logfmt(
     0,

@@ -1,0 +1,45 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { nodeVerbs } from '../../../src/access/hosts/node-verbs.ts';
+import { readHostLogs } from '../../../src/readers/nodes/host-logs.ts';
+import { HostReport } from '../../../src/readers/nodes/host-report.ts';
+import { quote } from '../../../src/readers/nodes/log-signs.ts';
+
+const error = 'dial unix /run/containerd/containerd.sock: connect: connection refused';
+const spec = 'Args:[--token=hunter2],Env:[]EnvVar{EnvVar{Name:A,Value:hunter2,},},';
+const [telling] = nodeVerbs['node-logs'].script.split('show() {');
+const sentFor = (log: string, line: string) =>
+  execFileSync('sh', ['-c', `${telling} telling ${log}`], { input: `${line}\n` }).toString();
+
+test.each([
+  [`container &Container{Name:a,${spec}} start failed in pod a: ${error}`, true],
+  [`container &Container{Name:a,${spec.repeat(40)}} start failed in pod a: ${error}`, true],
+  [`hunter2],${spec}} start failed in pod a: ${error}`, true],
+  [`container &Container{Name:a,Args:[${error}],${spec}`, false],
+])("a container's spec is neither quoted nor sent by the host: %#", (line, keepsError) => {
+  for (const text of [quote(line), sentFor('kubelet', line)]) {
+    expect(text).not.toContain('hunter2');
+    expect(text.includes(error)).toBe(keepsError);
+  }
+});
+
+const signsOf = (line: string) =>
+  readHostLogs(new HostReport(`runtime-from log\n${sentFor('runtime', line)}`), Date.now()).signs;
+
+test("containerd 2's failed CRI plugin is recognised after the host has cut the line", () => {
+  const reason = 'unable to load CRI runtime service plugin dependency: invalid plugin config';
+  const line = `level=warning msg="failed to load plugin" error="${reason}: hunter2" id=io.containerd.grpc.v1.cri`;
+  expect(signsOf(line)).toMatchObject([{ name: 'cri-failed', line: expect.stringMatching(`${reason}$`) }]);
+});
+
+test.each([
+  'unsupported config version `3`',
+  'expected containerd config version equal to or less than `3`, got `4`',
+  'invalid disabled plugin URI',
+])('a config that is refused keeps its reason: %s', (reason) => {
+  const line = `containerd: failed to load TOML from /etc/containerd/config.toml: ${reason}`;
+  expect(signsOf(`${line} "hunter2"`)).toMatchObject([{ name: 'config-invalid', line }]);
+});
