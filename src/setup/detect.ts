@@ -5,7 +5,7 @@ import { InputError } from '../errors.ts';
 import { list, printable } from '../text/format.ts';
 import { hostOf, isLoopback, portOf } from '../topology/urls.ts';
 import { urlsIn } from './launch-settings.ts';
-import { layoutsOn, refuseSqlite } from './layouts.ts';
+import { layoutsOn, refuseSql } from './layouts.ts';
 import type { Layout } from './layouts.ts';
 import type { Machine } from './machine.ts';
 
@@ -61,7 +61,7 @@ export function detectMaster(machine: Machine, wanted?: string): Master | undefi
     throw new InputError(`--distribution: this machine has the files of ${names}, not of ${wanted ?? ''}`);
   }
   if (!layout) return undefined;
-  refuseSqlite(layout, machine);
+  refuseSql(layout, machine);
 
   const { name, external, settings, tls } = layout;
   const { kubeconfig } = distributions[name];

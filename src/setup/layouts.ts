@@ -1,4 +1,4 @@
-import { dirname } from 'node:path';
+import { join } from 'node:path';
 import { distributions } from '../config/distributions.ts';
 import type { DistributionName } from '../config/distributions.ts';
 import { InputError } from '../errors.ts';
@@ -74,14 +74,18 @@ function rancher(name: 'rke2' | 'k3s', machine: Machine): Layout | undefined {
 }
 
 /** These two make etcd's certificates even when they run no etcd. */
-export function refuseSqlite({ name }: Layout, machine: Machine): void {
+export function refuseSql({ name }: Layout, machine: Machine): void {
   const { dataDir } = distributions[name];
-  const database = `${dirname(dataDir)}/state.db`;
-  if ((name === 'k3s' || name === 'rke2') && machine.has(database) && !machine.has(`${dataDir}/member`)) {
+  if ((name !== 'k3s' && name !== 'rke2') || machine.has(`${dataDir}/member`)) return;
+  const sqlite = join(dataDir, '../state.db');
+  // kine stands in for etcd before any SQL database, and is all that an external one leaves here.
+  const store = machine.has(sqlite)
+    ? sqlite
+    : machine.has(join(dataDir, '../../kine.sock')) && 'an external database';
+  if (store)
     throw new InputError(
-      `This ${name} server keeps its data in ${database}. planeprobe needs an etcd to probe.`,
+      `This ${name} server keeps its data in ${store}. planeprobe needs an etcd to probe.`,
     );
-  }
 }
 
 export function layoutsOn(machine: Machine): Layout[] {

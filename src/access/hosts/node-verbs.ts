@@ -21,7 +21,7 @@ cat /proc/[0-9]*/comm 2>/dev/null | grep -xE 'kubelet|containerd|crio|dockerd|k3
 for unit in /etc/systemd/system/swap.target /etc/systemd/system/*.swap; do
   [ "$(readlink "$unit")" = /dev/null ] && echo "swap-masked"
 done
-for file in /var/lib/kubelet/config.yaml /etc/kubernetes/kubelet-config.yaml; do
+for file in /var/lib/kubelet/config.yaml /etc/kubernetes/kubelet-config.yaml /etc/kubernetes/kubelet.conf.d/*.conf; do
   [ -r "$file" ] && echo "kubelet-config $file" && grep -oE '^[^#]*' "$file" | grep -oE '(failSwapOn|cgroupDriver)"?: *"?[A-Za-z]+' | tr -d '":' | sed 's/^failSwapOn/& /; s/^cgroupDriver/& /'
 done
 cat /var/lib/kubelet/kubeadm-flags.env /etc/default/kubelet /etc/sysconfig/kubelet /etc/kubernetes/kubelet.env /etc/systemd/system/kubelet.service /etc/systemd/system/kubelet.service.d/*.conf 2>/dev/null |
@@ -35,7 +35,9 @@ done
 held=$(timeout 2 find /proc/[0-9]*/fd -maxdepth 1 -user 0 -lname 'anon_inode:inotify' 2>/dev/null)
 [ $? -lt 124 ] && echo "inotify $(printf '%s' "$held" | grep -c .)"
 cni=/etc/cni/net.d
-if [ -r /etc/containerd/config.toml ] && command -v containerd >/dev/null; then
+# RKE2 and k3s write a config for their own containerd. The one in /etc is then Docker's, or nobody's.
+bundled=$(ls /var/lib/rancher/*/agent/etc/containerd/config.toml 2>/dev/null)
+if [ -z "$bundled" ] && [ -r /etc/containerd/config.toml ] && command -v containerd >/dev/null; then
   if dump=$(containerd --config /etc/containerd/config.toml config dump 2>&1); then
     echo "containerd-config"
     printf '%s\n' "$dump" | grep -qE '^disabled_plugins = .*[^a-z]cri[^a-z]' && echo "cri-disabled"

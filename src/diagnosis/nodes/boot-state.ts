@@ -4,7 +4,7 @@ import type { Draft, Rule } from '../rule.ts';
 import { nodeCases } from './cases.ts';
 import type { NodeCase } from './cases.ts';
 import { runs } from './causes/cause.ts';
-import { describe, flawOf } from './causes/certificate.ts';
+import { describe, flawOf, rancherRenewal } from './causes/certificate.ts';
 
 interface Drift {
   /** Completes "On NODE, ...". */
@@ -106,7 +106,7 @@ function configDrift(node: NodeCase): Drift[] {
 
 function certificateDrift({ certificates, name }: NodeCase, now: number): Drift[] {
   const current = certificates?.clientCertificates.find(({ use }) => use === 'current');
-  const flaw = current && flawOf(current, name, now);
+  const flaw = current && !rancherRenewal(current) && flawOf(current, name, now);
   // The node reports, so the node's own CA file is likelier to be the odd one than its certificate.
   if (!flaw || (flaw === 'authority' && certificates?.checkedAgainst !== 'cluster')) return [];
   return [

@@ -116,6 +116,18 @@ describe('the cause on a lost node', () => {
     expect(finding(report, 'node-certificate-mismatch').next).toContain('at /pki/old.pem');
   });
 
+  test("RKE2's certificate is renewed by a restart, not by a bootstrap token", () => {
+    const path = '/var/lib/rancher/rke2/agent/client-kubelet.crt';
+    const expired = seen('node-certificates', 'w1', {
+      checkedAgainst: 'cluster',
+      clientCertificates: [{ ...right, path, use: 'current', expiresAt: ago(1) }],
+    });
+    expect(finding(on(silent, expired), 'node-certificate-expired').next).toMatch(
+      /^Restart the rke2 service/,
+    );
+    expect(said(on(recovered, host(), expired))).toEqual([]);
+  });
+
   test('ignores what was seen before this outage', () => {
     const old = { ...certificates({ trusted: false }), to: ago(200) };
     expect(said(on(silent, old))).toEqual(['node-not-ready w1 symptom']);

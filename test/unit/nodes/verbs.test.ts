@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { nodeVerbs } from '../../../src/access/hosts/node-verbs.ts';
 import { readHostLogs } from '../../../src/readers/nodes/host-logs.ts';
 import { HostReport } from '../../../src/readers/nodes/host-report.ts';
+import { readHostState } from '../../../src/readers/nodes/host-state.ts';
 import { quote } from '../../../src/readers/nodes/log-signs.ts';
 
 const error = 'dial unix /run/containerd/containerd.sock: connect: connection refused';
@@ -42,4 +43,34 @@ test.each([
 ])('a config that is refused keeps its reason: %s', (reason) => {
   const line = `containerd: failed to load TOML from /etc/containerd/config.toml: ${reason}`;
   expect(signsOf(`${line} "hunter2"`)).toMatchObject([{ name: 'config-invalid', line }]);
+});
+
+/** `node-state` on a host that has only these files, and a containerd that prints its config as it is. */
+function stateWith(files: Record<string, string>) {
+  const root = mkdtempSync(join(tmpdir(), 'planeprobe-node-'));
+  onTestFinished(() => rmSync(root, { recursive: true }));
+  for (const [path, text] of Object.entries({ '/bin/containerd': '#!/bin/sh\ncat "$2"\n', ...files })) {
+    mkdirSync(dirname(root + path), { recursive: true });
+    writeFileSync(root + path, text, { mode: 0o755 });
+  }
+  const script = nodeVerbs['node-state'].script.replace(
+    /\/(?:etc|var|usr|proc)\/[^\s"')]*/g,
+    (path) => root + path,
+  );
+  const env = { PATH: `${root}/bin:${process.env.PATH}` };
+  return readHostState(new HostReport(execFileSync('sh', ['-c', script], { env }).toString()));
+}
+
+test("on RKE2, Docker's config for containerd is not taken for the kubelet's", () => {
+  const docker = { '/etc/containerd/config.toml': 'disabled_plugins = ["cri"]\n' };
+  expect(stateWith(docker).runtimeConfig?.criDisabled).toBe(true);
+  const rke2 = { '/var/lib/rancher/rke2/agent/etc/containerd/config.toml': 'version = 3\n' };
+  expect(stateWith({ ...docker, ...rke2 }).runtimeConfig).toBeNull();
+});
+
+test("a drop-in can allow swap where the kubelet's own config does not", () => {
+  const config = { '/var/lib/kubelet/config.yaml': 'cgroupDriver: systemd\n' };
+  expect(stateWith(config).kubelet?.failSwapOn).toBe(true);
+  const dropIn = { '/etc/kubernetes/kubelet.conf.d/10-swap.conf': 'failSwapOn: false\n' };
+  expect(stateWith({ ...config, ...dropIn }).kubelet).toEqual({ failSwapOn: false, cgroupDriver: 'systemd' });
 });

@@ -91,6 +91,11 @@ describe('detectMaster', () => {
     );
   });
 
+  test('so is k3s on an external SQL database', () => {
+    const kine = { ...k3s, '/var/lib/rancher/k3s/server/kine.sock': '' };
+    expect(() => found(kine)).toThrow('keeps its data in an external database');
+  });
+
   test('two layouts are not guessed between', () => {
     expect(() => found({ ...kubeadm, ...k3s })).toThrow('kubeadm and k3s. Pick one with --distribution');
     expect(found({ ...kubeadm, ...k3s }, 'K3s')?.distribution).toBe('k3s');

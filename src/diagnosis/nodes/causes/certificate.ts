@@ -5,7 +5,7 @@ import type { NodeCase } from '../cases.ts';
 import { isReporting, quoted, signOf } from './cause.ts';
 import type { Cause, CauseFinder } from './cause.ts';
 
-export type Flaw = 'identity' | 'authority' | 'expired' | 'early';
+type Flaw = 'identity' | 'authority' | 'expired' | 'early';
 
 /** Judged by subject, signature and dates. A file's name says only when it was written. */
 export function flawOf(certificate: KubeletCertificate, node: string, now: number): Flaw | undefined {
@@ -31,7 +31,23 @@ export function describe(certificate: KubeletCertificate, node: string, now: num
   return `${path}${use === 'current' ? ', in use,' : ''} ${flaw ? flawWords[flaw] : 'is right for this node'}: ${facts}.`;
 }
 
-const reissue = 'Have the kubelet get a new one with a bootstrap token; keep the old files.';
+/** RKE2 and k3s have no bootstrap kubeconfig and no link: they fetch the certificate from a server at each start. */
+export function rancherRenewal({ path }: KubeletCertificate): string | undefined {
+  const [, name] = /^\/var\/lib\/rancher\/(rke2|k3s)\//.exec(path) ?? [];
+  return name && `Restart the ${name} service on the node, which fetches a new certificate at each start.`;
+}
+
+function mend(wrong: KubeletCertificate, flaw: Flaw, right: KubeletCertificate | undefined): string {
+  const link =
+    wrong.use === 'current'
+      ? 'Point kubelet-client-current.pem'
+      : `Point the client certificate and key in ${wrong.path}`;
+  if (right) return `${link} at ${right.path} and restart the kubelet.`;
+  if (flaw === 'early') return 'Compare the clocks of the node and the masters.';
+  return (
+    rancherRenewal(wrong) ?? 'Have the kubelet get a new one with a bootstrap token; keep the old files.'
+  );
+}
 
 export const certificateWrong: CauseFinder = (node, setting) => {
   if (isReporting(node, setting)) return undefined;
@@ -54,10 +70,6 @@ export const certificateWrong: CauseFinder = (node, setting) => {
   const right = all.find((it) => !flaw(it) && it.commonName === `system:node:${node.name}`);
   const sign = signOf(node, ['identity', 'certificate-expired', 'unauthorized']);
   const ownCopy = found === 'authority' && node.certificates?.checkedAgainst === 'host';
-  const link =
-    wrong === current
-      ? 'Point kubelet-client-current.pem'
-      : `Point the client certificate and key in ${wrong.path}`;
   return {
     id: found === 'expired' || found === 'early' ? 'node-certificate-expired' : 'node-certificate-mismatch',
     role: ownCopy && !sign ? 'suspected' : 'cause',
@@ -71,11 +83,7 @@ export const certificateWrong: CauseFinder = (node, setting) => {
       ownCopy &&
         "It was checked against the node's own CA file, since the cluster's client CA could not be read.",
     ],
-    next: right
-      ? `${link} at ${right.path} and restart the kubelet.`
-      : found === 'early'
-        ? 'Compare the clocks of the node and the masters.'
-        : reissue,
+    next: mend(wrong, found, right),
   };
 };
 
