@@ -22,14 +22,18 @@ export interface Eviction {
   pods: PodsFate[] | null;
 }
 
-/** The node controller's defaults: --unhealthy-zone-threshold, and one node per 10 s. */
-export const unhealthyShare = 0.55;
+/** By default the node controller taints one node per 10 s. */
 const taintDueMs = 20_000;
 const overdueMs = 30_000;
 /** Set by hand, and so without a time. */
 const outOfService = 'node.kubernetes.io/out-of-service';
 
 type Counts = Pick<Value<'nodes'>, 'total' | 'notReady'>;
+
+/** The node controller's test of a zone, with the default of --unhealthy-zone-threshold. */
+export function isMostlyLost({ notReady, total }: Counts): boolean {
+  return notReady > 2 && notReady / total >= 0.55;
+}
 
 export function evictionOf(
   node: NodeStatus,
@@ -126,10 +130,13 @@ function fateOf(
   return at < Date.UTC(3000) ? { ...own, fate: 'due', at: iso(at) } : { ...own, fate: 'stays' };
 }
 
-function whyUntainted({ since }: NodeStatus, { total, notReady }: Counts, now: number): string {
-  if (notReady === total) return 'with no node Ready, Kubernetes suspects itself and evicts nothing';
-  if (notReady > 2 && notReady / total >= unhealthyShare) {
-    return `with ${number(notReady)} of ${number(total)} nodes down, Kubernetes stops evicting (in a zone of over 50 nodes, it slows to one node in 100 s)`;
+function whyUntainted({ since, cite }: NodeStatus, counts: Counts, now: number): string {
+  const { total, notReady } = counts;
+  // A file may show only the nodes that are unwell.
+  const whole = cite === null;
+  if (whole && notReady === total) return 'with no node Ready, Kubernetes suspects itself and evicts nothing';
+  if (whole && isMostlyLost(counts)) {
+    return `${number(notReady)} of ${number(total)} nodes are down, and Kubernetes taints none in a zone where most but not all are (one in 100 s, if it has over 50 nodes)`;
   }
   if (since !== null && now - since < taintDueMs)
     return 'the NoExecute taint that starts it is due within seconds';

@@ -7,7 +7,7 @@ import { signOf } from './causes/cause.ts';
 import type { Cause, Setting } from './causes/cause.ts';
 import { causeOf } from './causes/causes.ts';
 import { diskPressure } from './causes/kubelet.ts';
-import { unhealthyShare } from './eviction.ts';
+import { isMostlyLost } from './eviction.ts';
 import type { Eviction } from './eviction.ts';
 import { nodeFacts } from './facts.ts';
 import type { NodeFacts } from './facts.ts';
@@ -114,10 +114,6 @@ function draftOf(cause: Cause, { name, assumedLog }: NodeCase): Draft {
     assumedLog && `${assumedLog} names no node, and was taken to be from the only one that is not Ready.`;
   const evidence = [...cause.evidence, assumption].filter((line) => typeof line === 'string');
   return { ...cause, subject: name, severity: 'warning', evidence };
-}
-
-function isMostlyLost({ notReady: lost, total }: NodeFacts): boolean {
-  return lost > 2 && lost / total >= unhealthyShare;
 }
 
 function many(facts: NodeFacts, workersLost: number, subject: string): Draft[] {

@@ -4,8 +4,19 @@ import type { Observation } from '../../../src/observations/observation.ts';
 import { podGroups, podSchema } from '../../../src/readers/nodes/objects.ts';
 import { WorkloadTally } from '../../../src/readers/nodes/workloads.ts';
 import { renderText } from '../../../src/report/text/report.ts';
-import { podObject, type NodeShape } from '../../support/node-objects.ts';
-import { ago, census, diagnosed, evidenceOf, finding, now, seen, status, unseen } from './support.ts';
+import { nodeObject, podObject, type NodeShape } from '../../support/node-objects.ts';
+import {
+  ago,
+  analyzed,
+  census,
+  diagnosed,
+  evidenceOf,
+  finding,
+  now,
+  seen,
+  status,
+  unseen,
+} from './support.ts';
 
 type Pod = ReturnType<typeof podObject>;
 const parsed = (pods: Pod[]) => pods.map((pod) => podSchema.parse(pod));
@@ -75,6 +86,24 @@ describe('the eviction clock', () => {
       nextAt: null,
       because: expect.stringContaining(why),
     });
+  });
+
+  test('does not take the only node in a file for the whole cluster', async () => {
+    const report = await analyzed({
+      a: JSON.stringify(nodeObject('w1', { ready: 'Unknown', since: ago(300) })),
+    });
+    const { clock, because } = report.nodes!.listed[0]!.eviction!;
+    expect(clock).toBe('stopped');
+    expect(because).not.toContain('no node Ready');
+  });
+
+  test.each([
+    [5, true],
+    [6, false],
+  ])('with three of %i nodes down, taints are held back: %s', (total, held) => {
+    const nodes = ['w1', 'w2', 'w3'].map((name) => status(name, { ready: 'Unknown', since: ago(300) }));
+    const { because } = diagnosed([census(nodes, total)]).nodes!.listed[0]!.eviction!;
+    expect(because.includes('taints none in a zone where most but not all are')).toBe(held);
   });
 
   test('does not wait under the out-of-service taint', () => {
