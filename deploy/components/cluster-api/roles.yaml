@@ -26,6 +26,7 @@ kind: Role
 metadata: { name: planeprobe-cluster-api, namespace: capi-system }
 rules:
   # Why no Machine is created, where the objects do not say.
+  - { apiGroups: [''], resources: [pods], verbs: [list] }
   - { apiGroups: [''], resources: [pods/log], verbs: [get] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -39,6 +40,7 @@ kind: Role
 metadata: { name: planeprobe-cluster-api, namespace: capi-kubeadm-control-plane-system }
 rules:
   # Why no Machine is created, where the objects do not say.
+  - { apiGroups: [''], resources: [pods], verbs: [list] }
   - { apiGroups: [''], resources: [pods/log], verbs: [get] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1

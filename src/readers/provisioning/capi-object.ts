@@ -127,6 +127,11 @@ export function readCapiObject(raw: unknown, cite: string | null): CapiObject | 
     ...listed(status?.deprecated?.v1beta1?.conditions, 'status.deprecated.v1beta1.conditions'),
   ];
   const labelled = metadata.labels?.['cluster.x-k8s.io/cluster-name'] ?? null;
+  // From v1beta2 on a failure is not final, and the Machine keeps its message after the provider has recovered.
+  const recovered =
+    status?.phase !== 'Failed' &&
+    kind === 'Machine' &&
+    all.find(({ type }) => type === 'InfrastructureReady')?.status === 'True';
   return {
     kind,
     namespace,
@@ -151,7 +156,9 @@ export function readCapiObject(raw: unknown, cite: string | null): CapiObject | 
     current: status && typeof spec?.replicas === 'number' ? (status.replicas ?? 0) : null,
     upToDate:
       status?.upToDateReplicas ?? status?.v1beta2?.upToDateReplicas ?? status?.updatedReplicas ?? null,
-    failure: status?.failureMessage ?? status?.deprecated?.v1beta1?.failureMessage ?? null,
+    failure: recovered
+      ? null
+      : (status?.failureMessage ?? status?.deprecated?.v1beta1?.failureMessage ?? null),
     conditions: all,
     cite,
   };

@@ -3,6 +3,7 @@ import { isReadyMachine } from '../../diagnosis/provisioning/capi-stops.ts';
 import type { Observation, Value } from '../../observations/observation.ts';
 import type { CapiError, CapiObject } from '../../observations/provisioning.ts';
 import { number } from '../../text/format.ts';
+import { parseHeader } from '../kubectl-table.ts';
 import { cite } from '../reader.ts';
 import type { Block, Claim, KubeDocument, Line, Reader } from '../reader.ts';
 import { CapiLog } from './capi-log.ts';
@@ -10,6 +11,11 @@ import { isCapiGroup, readCapiEvent, readCapiObject } from './capi-object.ts';
 import { DescribeTree, isDescribeHeader } from './clusterctl-describe.ts';
 
 const maxObjects = 50_000;
+
+/** A phase is too little to judge by: Running does not mean Ready, and Provisioned only that there is a provider ID. */
+function isTableHeader(text: string): boolean {
+  return parseHeader(text, ['NAME', 'CLUSTER', 'PHASE', 'AGE', 'VERSION']) !== null;
+}
 
 export function countMachines(all: CapiObject[]): Value<'capi-objects'>['machines'] {
   const objects = new CapiObjects(all);
@@ -31,7 +37,6 @@ function newestTime(objects: CapiObject[], events: CapiError[]): number | null {
 
 /** All that one file says about Cluster API. */
 class CapiFile {
-  omitted = 0;
   readonly log: CapiLog;
   readonly #name: string;
   readonly #clock: number;
@@ -39,8 +44,10 @@ class CapiFile {
   readonly #events: CapiError[] = [];
   readonly #trees: DescribeTree[] = [];
   #treeBlock: Block | null = null;
+  #omitted = 0;
   #version: string | null = null;
   #logged = false;
+  #hasTable = false;
 
   constructor(name: string, clock: number) {
     this.#name = name;
@@ -49,6 +56,7 @@ class CapiFile {
   }
 
   line(line: Line): Claim {
+    this.#hasTable ||= isTableHeader(line.text);
     if (isDescribeHeader(line.text) && this.#trees.length < 1000) {
       this.#trees.push(new DescribeTree(line.text));
       this.#treeBlock = line.block;
@@ -66,11 +74,19 @@ class CapiFile {
     const event = kind === 'Event' ? readCapiEvent(raw, cite(document)) : null;
     const object = isCapiGroup(apiVersion) ? readCapiObject({ ...raw, kind }, cite(document)) : null;
     if (!event && !object) return undefined;
-    if (this.#objects.length + this.#events.length >= maxObjects) this.omitted++;
+    if (this.#objects.length + this.#events.length >= maxObjects) this.#omitted++;
     else if (event) this.#events.push(event);
     else if (object) this.#objects.push(object);
     this.#version ??= /^cluster\.x-k8s\.io\/(v\w+)$/.exec(apiVersion)?.[1] ?? null;
     return event ? 'Cluster API events' : 'Cluster API objects';
+  }
+
+  notes(): string[] {
+    return [
+      this.#omitted > 0 && `only the first ${number(maxObjects)} Cluster API objects were read`,
+      this.#hasTable &&
+        'its table of Cluster API objects was not judged, since it does not show why or since when they wait: add `-o yaml`',
+    ].filter((note) => note !== false);
   }
 
   finish(now: number): Observation[] {
@@ -89,7 +105,7 @@ class CapiFile {
           takenBy: this.#clock,
           machines: countMachines(objects),
           objects,
-          omitted: this.omitted,
+          omitted: this.#omitted,
         },
       }));
     if (this.#events.length > 0) {
@@ -131,13 +147,7 @@ export const clusterApiReader: Reader = {
           null,
         ),
       finish: ({ now }) => [...files.values()].flatMap((file) => file.finish(now)),
-      notes: () =>
-        [...files]
-          .filter(([, { omitted }]) => omitted > 0)
-          .map(([file]) => ({
-            file,
-            text: `only the first ${number(maxObjects)} Cluster API objects were read`,
-          })),
+      notes: () => [...files].flatMap(([file, read]) => read.notes().map((text) => ({ file, text }))),
     };
   },
 };

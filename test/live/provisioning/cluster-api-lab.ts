@@ -80,10 +80,15 @@ export async function installCrds(lab: Lab, version: Version): Promise<void> {
   await Promise.all(installs);
 }
 
-/** Gives `user` the roles that the manual lists, or only the first rule of them. */
+/** Gives `user` the roles that deploy/ ships, or only the first rule of them. */
 export async function grant(lab: Lab, user: string, onlyRequired = false): Promise<void> {
-  const manual = readFileSync(new URL('../../../docs/provisioning.md', import.meta.url), 'utf8');
-  const roles = parseAllDocuments(/```yaml\n([^`]+)```/.exec(manual)![1]!).map((document) => document.toJS());
+  const shipped = readFileSync(
+    new URL('../../../deploy/components/cluster-api/roles.yaml', import.meta.url),
+    'utf8',
+  );
+  const roles = parseAllDocuments(shipped)
+    .map((document) => document.toJS())
+    .filter(({ rules }) => rules);
   for (const {
     apiVersion,
     kind,

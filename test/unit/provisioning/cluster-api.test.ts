@@ -101,6 +101,20 @@ describe.each(versions)('objects of %s', (version) => {
     expect((await dump(...md, failed)).findings[0].evidence[1]).toContain('instance quota exceeded');
   });
 
+  test.each([
+    ['Running', []],
+    ['Failed', [`${stalled} warning cause`]],
+  ])('a failureMessage on a Machine whose infrastructure is ready, in the phase %s', async (phase, found) => {
+    const once = machine('a', set, 'ready', 100);
+    const failure = { failureMessage: 'instance quota exceeded' };
+    Object.assign(
+      once.status,
+      { phase },
+      version === 'v1beta1' ? failure : { deprecated: { v1beta1: failure } },
+    );
+    expect((await fresh(...md, once)).found).toEqual(found);
+  });
+
   test('a deletion that does not end', async () => {
     const going = machine('a', set, 'ready', 100);
     going.metadata.deletionTimestamp = ago(20);
@@ -196,4 +210,13 @@ describe.each(versions)('objects of %s', (version) => {
     expect(uses[0].takenFor).toEqual(['Cluster API objects']);
     expect(everything).not.toContain('hunter2');
   });
+});
+
+test.each([
+  'NAME   CLUSTER   NODENAME   PROVIDERID   PHASE          AGE   VERSION\na      prod                              Provisioning   40m   v1.30.3\n',
+  'NAME   CLUSTER   AVAILABLE   DESIRED   CURRENT   READY   AVAILABLE   UP-TO-DATE   PHASE       AGE   VERSION\nmd-0   prod      False       3         0         0       0           0            ScalingUp   40m   v1.34.1\n',
+])('a table of kubectl is not judged, and the note says what to give: %#', async (table) => {
+  const { found, uses } = await analyzed(table);
+  expect(found).toEqual([]);
+  expect(uses[0]!.notes.join()).toContain('add `-o yaml`');
 });
