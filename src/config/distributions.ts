@@ -2,7 +2,7 @@ export const distributionNames = ['kubeadm', 'kubespray', 'rke2', 'k3s'] as cons
 export type DistributionName = (typeof distributionNames)[number];
 
 /** Where a distribution keeps things on a master. `{hostname}` stands for that master's name. */
-export interface Distribution {
+interface Distribution {
   cacert: string;
   cert: string;
   key: string;

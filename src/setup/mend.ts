@@ -2,7 +2,7 @@ import type { ClusterConfig } from '../config/schema.ts';
 import type { Missing } from '../observations/observation.ts';
 
 export const accessKinds = ['etcd', 'Kubernetes', 'hosts'] as const;
-export type AccessKind = (typeof accessKinds)[number];
+type AccessKind = (typeof accessKinds)[number];
 
 export function accessOf(trial: string): AccessKind {
   if (/^(etcd-(?!log)|certificates)/.test(trial)) return 'etcd';

@@ -24,7 +24,7 @@ export interface NodeCase {
 }
 
 /** More than this are counted, and reported together. */
-export const maxCases = 20;
+const maxCases = 20;
 /** The kubelet's last words can come this long before its last heartbeat is missed. */
 const beforeOutageMs = 120_000;
 

@@ -22,7 +22,7 @@ export interface UnwellNode {
   eviction: Eviction | null;
 }
 
-export interface WorkloadFacts {
+interface WorkloadFacts {
   auditedAt: string;
   total: number;
   /** Workloads whose ready replicas all sit on one node. */

@@ -11,7 +11,7 @@ import type { KubesprayLog } from './kubespray-rule.ts';
 
 const maxListed = 50;
 
-export interface ClusterApiFacts {
+interface ClusterApiFacts {
   summary: string;
   version: string | null;
   /** Null when only a log or events were read. */
@@ -20,7 +20,7 @@ export interface ClusterApiFacts {
   pending: { object: string; layer: Layer; since: string | null; stalled: boolean }[];
 }
 
-export interface KubesprayFacts extends Pick<
+interface KubesprayFacts extends Pick<
   KubesprayRun,
   'verdict' | 'cite' | 'playbook' | 'stage' | 'totalSeconds' | 'slowest'
 > {

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import type { KubeAccess } from '../../access/access.ts';
-import { AccessError } from '../../access/failure.ts';
+import type { KubeAccess, KubeRequest } from '../../access/access.ts';
+import { AccessError, explain } from '../../access/failure.ts';
 
 export function checked<T>(schema: z.ZodType<T>, body: unknown): T {
   const parsed = schema.safeParse(body);
@@ -8,15 +8,24 @@ export function checked<T>(schema: z.ZodType<T>, body: unknown): T {
   return parsed.data;
 }
 
-/** A GET that the API server answers from its watch cache, without asking etcd. */
+/** A GET that the API server answers from its watch cache, once that is filled, without asking etcd. */
 export async function cached<T>(
   kube: KubeAccess,
   path: string,
   schema: z.ZodType<T>,
-  accept?: string,
+  request?: KubeRequest,
 ): Promise<T> {
   return checked(
     schema,
-    await kube.json(`${path}${path.includes('?') ? '&' : '?'}resourceVersion=0`, { accept }),
+    await kube.json(`${path}${path.includes('?') ? '&' : '?'}resourceVersion=0`, request),
   );
+}
+
+export async function unlessAbsent<T>(request: Promise<T>): Promise<T | null> {
+  try {
+    return await request;
+  } catch (error) {
+    if (explain(error).reason === 'absent') return null;
+    throw error;
+  }
 }

@@ -2,16 +2,15 @@ import { isIP } from 'node:net';
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import type { KubeAccess } from '../../access/access.ts';
-import { explain } from '../../access/failure.ts';
-import { isLost, stateOf } from '../../diagnosis/nodes/state.ts';
+import { stateOf } from '../../diagnosis/nodes/state.ts';
 import type { NodeState } from '../../diagnosis/nodes/state.ts';
-import { isOutageTaint } from '../../diagnosis/nodes/tolerations.ts';
 import type { Thresholds } from '../../diagnosis/thresholds.ts';
-import type { NodeStatus, Taint } from '../../observations/nodes.ts';
+import type { NodeStatus } from '../../observations/nodes.ts';
 import type { Value } from '../../observations/observation.ts';
 import { leaseSchema, nodeSchema, statusOf } from '../../readers/nodes/objects.ts';
 import { parseGoDuration } from '../../readers/times.ts';
-import { cached } from './cached.ts';
+import { cached, unlessAbsent } from './cached.ts';
+import { Outages } from './outages.ts';
 
 /** Up to this many nodes, one list of them all costs less than asking for some one by one. */
 const smallCluster = 200;
@@ -38,20 +37,11 @@ interface Row {
   address: string;
 }
 
-interface Outage {
-  seenAt: number;
-  /** Set once it is known to be more than a start. */
-  began?: number;
-  /** The taint last seen, and when the first of an unbroken run of taints was added. */
-  taint?: Taint & { firstAt: number | null };
-  endedAt?: number;
-}
-
 /** Counts the nodes and details the unwell ones. Everything comes from the API server's cache, never from etcd. */
 export class Census {
   /** The addresses of a few Ready nodes, workers first. */
   wellAddresses: string[] = [];
-  readonly #outages = new Map<string, Outage>();
+  readonly #outages = new Outages();
   /** When the conditions of each node were last read. */
   #readAt = new Map<string, number>();
   #listed = new Set<string>();
@@ -60,8 +50,7 @@ export class Census {
     const rows = await readRows(kube, limits);
     const now = Date.now();
     this.#readAt = new Map(rows.map(({ name }) => [name, this.#readAt.get(name) ?? 0]));
-    for (const name of this.#outages.keys()) if (!this.#readAt.has(name)) this.#outages.delete(name);
-    for (const { name, ready } of rows) if (!ready) this.#outageOf(name, now);
+    this.#outages.note(rows, now);
 
     const well = rows.filter(({ ready, address }) => ready && isIP(address) !== 0);
     this.wellAddresses = well
@@ -75,7 +64,7 @@ export class Census {
     const changedAt = ({ since, diskPressure }: NodeStatus): number =>
       Math.max(since ?? 0, diskPressure?.since ?? 0);
     const listed = read
-      .map((node) => this.#remember(node, now, limits))
+      .map((node) => this.#outages.remember(node, now, limits))
       .filter((node) => rank(node) > 0)
       // Nodes that have been dead for months must not crowd out today's.
       .sort((a, b) => rank(b) - rank(a) || changedAt(b) - changedAt(a))
@@ -101,7 +90,7 @@ export class Census {
 
   /** The newest NotReady nodes, those listed last time, and the ones whose conditions were read longest ago. */
   #choose(rows: Row[]): string[] {
-    const seenAt = ({ name }: Row): number => this.#outages.get(name)?.seenAt ?? 0;
+    const seenAt = ({ name }: Row): number => this.#outages.seenAt(name);
     const readAt = ({ name }: Row): number => this.#readAt.get(name) ?? 0;
     const notReady = rows
       .filter(({ ready }) => !ready)
@@ -114,39 +103,10 @@ export class Census {
       ),
     ];
   }
-
-  #outageOf(name: string, now: number): Outage {
-    const known = this.#outages.get(name);
-    const outage = known && known.endedAt === undefined ? known : { seenAt: now };
-    this.#outages.set(name, outage);
-    return outage;
-  }
-
-  /** Adds what the Node object forgets: when a past outage began, and when this one's first taint was added. */
-  #remember(node: NodeStatus, now: number, limits: Thresholds): NodeStatus {
-    if (node.ready === 'True') {
-      const past = this.#outages.get(node.name);
-      if (!past) return node;
-      past.endedAt ??= node.since ?? now;
-      // A later change is the end of another outage, which fell between two rounds.
-      return { ...node, downSince: past.endedAt === node.since ? (past.began ?? null) : null };
-    }
-    const outage = this.#outageOf(node.name, now);
-    if (isLost(stateOf(node, now, limits))) outage.began ??= node.since ?? now;
-    // When False turns to Unknown, one taint replaces the other with a new time, but the pods' timers run on.
-    const own = node.taints?.find(isOutageTaint);
-    const before = outage.taint;
-    const carried = before && (before.key !== own?.key || before.addedAt === own.addedAt);
-    outage.taint = own && { ...own, firstAt: carried ? before.firstAt : own.addedAt };
-    const taints = node.taints?.map((it) =>
-      it === own ? { ...it, addedAt: outage.taint?.firstAt ?? null } : it,
-    );
-    return { ...node, taints: taints ?? null };
-  }
 }
 
 async function readRows(kube: KubeAccess, limits: Thresholds): Promise<Row[]> {
-  const { rows } = await cached(kube, '/api/v1/nodes?includeObject=None', tableSchema, asTable);
+  const { rows } = await cached(kube, '/api/v1/nodes?includeObject=None', tableSchema, { accept: asTable });
   return (rows ?? []).map(({ cells: [name, status, roles, age, , address] }) => ({
     name: String(name),
     ready: String(status).startsWith('Ready'),
@@ -165,10 +125,10 @@ async function readSome(kube: KubeAccess, names: string[]): Promise<NodeStatus[]
   const limit = pLimit(8);
   const one = async (name: string): Promise<NodeStatus[]> => {
     try {
-      return [statusOf(await cached(kube, `/api/v1/nodes/${encodeURIComponent(name)}`, nodeSchema))];
+      // It may have been deleted after the table was read.
+      const node = await unlessAbsent(cached(kube, `/api/v1/nodes/${encodeURIComponent(name)}`, nodeSchema));
+      return node ? [statusOf(node)] : [];
     } catch (error) {
-      // It was deleted after the table was read.
-      if (explain(error).reason === 'absent') return [];
       limit.clearQueue();
       throw error;
     }

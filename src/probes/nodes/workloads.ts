@@ -4,14 +4,13 @@ import type { KubeAccess } from '../../access/access.ts';
 import { AccessError } from '../../access/failure.ts';
 import { pageOf } from '../../access/http.ts';
 import { isUnwell } from '../../diagnosis/report.ts';
-import type { Value } from '../../observations/observation.ts';
 import { podSchema } from '../../readers/nodes/objects.ts';
 import { WorkloadTally } from '../../readers/nodes/workloads.ts';
-import { parseGoDuration } from '../../readers/times.ts';
 import { millis } from '../../text/format.ts';
 import { observe } from '../probe.ts';
 import type { Probe } from '../probe.ts';
-import { cached, checked } from './cached.ts';
+import { checked } from './cached.ts';
+import { readGrace } from './grace.ts';
 
 /** About 2 MB, which stays under the size at which planeprobe itself calls a range large. */
 const pageSize = 250;
@@ -40,7 +39,7 @@ export const workloadsProbe: Probe = {
     },
 };
 
-/** The cache ignores `limit`, so this one list does read etcd: a page at a time, resting as long as each took. */
+/** With resourceVersion=0 `limit` is ignored, so this one list may read etcd: a page at a time, resting as long as each took. */
 async function tallyPods(kube: KubeAccess, signal: AbortSignal): Promise<WorkloadTally> {
   const tally = new WorkloadTally();
   const until = performance.now() + deadlineMs;
@@ -69,24 +68,4 @@ async function tallyPods(kube: KubeAccess, signal: AbortSignal): Promise<Workloa
     if (token) await sleep(tookMs);
   } while (token);
   return tally;
-}
-
-const words = z.array(z.string()).default([]);
-const managersSchema = z.object({
-  items: z.array(
-    z.object({ spec: z.object({ containers: z.array(z.object({ command: words, args: words })) }) }),
-  ),
-});
-
-/** How long a node may be silent before it is marked: the controller manager's flag, else its version's default. */
-async function readGrace(kube: KubeAccess): Promise<Pick<Value<'workloads'>, 'graceSeconds' | 'graceFrom'>> {
-  const path = '/api/v1/namespaces/kube-system/pods?labelSelector=component%3Dkube-controller-manager';
-  const { items } = await cached(kube, path, managersSchema);
-  const line = items.flatMap(({ spec }) =>
-    spec.containers.flatMap(({ command, args }) => [...command, ...args]),
-  );
-  const flagMs = parseGoDuration(/--node-monitor-grace-period[= ](\S+)/.exec(line.join(' '))?.[1] ?? '');
-  if (flagMs !== null) return { graceSeconds: flagMs / 1000, graceFrom: 'flag' };
-  const { minor } = checked(z.object({ minor: z.string() }), await kube.json('/version'));
-  return { graceSeconds: parseInt(minor) >= 32 ? 50 : 40, graceFrom: 'default' };
 }

@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import type { KubeAccess } from '../../access/access.ts';
-import { explain } from '../../access/failure.ts';
 import type { CapiObject, ProviderRef } from '../../observations/provisioning.ts';
 import { isCapiGroup, readCapiObject } from '../../readers/provisioning/capi-object.ts';
-import { checked } from '../nodes/cached.ts';
+import { cached, checked, unlessAbsent } from '../nodes/cached.ts';
 
 const segment = /^[a-z\d][a-z\d.-]*$/;
 const groupSchema = z.object({ versions: z.array(z.object({ version: z.string().regex(segment) })) });
@@ -13,25 +12,15 @@ const listSchema = z.object({ items: z.array(z.record(z.string(), z.unknown())) 
 /** A Machine with its managed fields takes about 10 kB. */
 const maxListBytes = 32 * 2 ** 20;
 
-export async function unlessAbsent<T>(request: Promise<T>): Promise<T | null> {
-  try {
-    return await request;
-  } catch (error) {
-    if (explain(error).reason === 'absent') return null;
-    throw error;
-  }
-}
-
 /** The versions that a group serves, the preferred one first. None if its CRDs are not installed. */
 export async function servedVersions(kube: KubeAccess, group: string): Promise<string[]> {
   const body = await unlessAbsent(kube.json(`/apis/${group}`));
   return body === null ? [] : checked(groupSchema, body).versions.map(({ version }) => version);
 }
 
-/** From the API server's cache, so that etcd is not asked. */
 export async function listObjects(kube: KubeAccess, path: string): Promise<CapiObject[]> {
-  const body = await kube.json(`${path}?resourceVersion=0`, { maxBytes: maxListBytes });
-  return checked(listSchema, body).items.flatMap((item) => readCapiObject(item, null) ?? []);
+  const { items } = await cached(kube, path, listSchema, { maxBytes: maxListBytes });
+  return items.flatMap((item) => readCapiObject(item, null) ?? []);
 }
 
 /** Reads the objects of providers, whose kinds are only known from the references to them. */
@@ -47,8 +36,8 @@ export class Providers {
     const { namespace, name } = ref;
     const resource = await this.#resource(ref);
     if (!resource || namespace === null || !segment.test(namespace) || !segment.test(name)) return [];
-    const path = `${resource.base}/namespaces/${namespace}/${resource.plural}/${name}?resourceVersion=0`;
-    const object = readCapiObject(await unlessAbsent(this.#kube.json(path)), null);
+    const path = `${resource.base}/namespaces/${namespace}/${resource.plural}/${name}`;
+    const object = readCapiObject(await unlessAbsent(cached(this.#kube, path, z.unknown())), null);
     return object ? [object] : [];
   }
 

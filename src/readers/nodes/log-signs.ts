@@ -2,7 +2,7 @@ import type { LogName, Sign } from '../../observations/nodes.ts';
 import { configError, milestoneOf, signatureOf, unquoted } from './signatures.ts';
 import type { Milestone, Signature } from './signatures.ts';
 
-export interface LogLine {
+interface LogLine {
   text: string;
   at: number | null;
   /** Undefined if the line's format does not tell. */

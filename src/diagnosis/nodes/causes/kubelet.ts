@@ -27,6 +27,9 @@ export const swapOn: CauseFinder = (node, setting) => {
   };
 };
 
+const alignDrivers =
+  "Set both to systemd (the kubelet's cgroupDriver; containerd's SystemdCgroup or CRI-O's cgroup_manager), then restart the runtime and the kubelet.";
+
 export const cgroupMismatch: CauseFinder = (node) => {
   const sign = signOf(node, ['cgroup-v1', 'cgroup-driver']);
   if (!sign) return undefined;
@@ -40,7 +43,7 @@ export const cgroupMismatch: CauseFinder = (node) => {
     evidence: [...quoted(sign), !v1 && differingDrivers(node)],
     next: v1
       ? "Boot the host with cgroup v2, or set failCgroupV1 to false in the kubelet's config."
-      : "Set both to systemd (the kubelet's cgroupDriver, containerd's SystemdCgroup), then restart the runtime and the kubelet.",
+      : alignDrivers,
   };
 };
 
@@ -53,7 +56,7 @@ export const cgroupConfigsDiffer: CauseFinder = (node) => {
     role: 'suspected',
     summary: `The kubelet and containerd on ${node.name} are configured with different cgroup drivers.`,
     evidence: [drivers],
-    next: "Set both to systemd (the kubelet's cgroupDriver, containerd's SystemdCgroup), then restart the runtime and the kubelet.",
+    next: alignDrivers,
   };
 };
 
