@@ -38,8 +38,7 @@ describe.runIf(needs('lab', 'kube-apiserver', 'kubectl'))(
       );
       const apiserverFlags = [`--audit-policy-file=${dir}/policy`, `--audit-log-path=${dir}/log`];
       lab = await startLab({ members: 1, apiservers: 1, apiserverFlags });
-      for (const name of ['capi-system', 'capi-kubeadm-control-plane-system'])
-        await put(lab, { apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+      await put(lab, { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'capi-system' } });
       for (const user of ['reader', 'minimal', 'nobody']) {
         kubeconfigs[user] = lab.kube.kubeconfigFor(lab.kube.ca.issue({ commonName: user, usage: 'client' }));
       }

@@ -88,7 +88,9 @@ export async function grant(lab: Lab, user: string, onlyRequired = false): Promi
   );
   const roles = parseAllDocuments(shipped)
     .map((document) => document.toJS())
-    .filter(({ rules }) => rules);
+
+    // The control plane provider's log stays denied, which the tests expect as a gap.
+    .filter(({ rules, metadata }) => rules && metadata.namespace !== 'capi-kubeadm-control-plane-system');
   for (const {
     apiVersion,
     kind,
