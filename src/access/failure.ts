@@ -45,19 +45,14 @@ export function explain(error: unknown): Missing {
   return reason && detail ? { reason, detail } : { reason: 'failed', detail: messageOf(error).slice(0, 300) };
 }
 
-/** Gives up after `ms` even if `work` ignores its signal. */
-export async function withDeadline<T>(ms: number, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  const controller = new AbortController();
+/** Gives up after `ms`. Whatever `work` holds open is the caller's to close. */
+export async function withDeadline<T>(ms: number, work: () => Promise<T>): Promise<T> {
   let timer: NodeJS.Timeout | undefined;
-  const expiry = new Promise<never>((_resolve, reject) => {
-    timer = setTimeout(() => {
-      const error = new AccessError('timeout', `no answer within ${millis(ms)}`);
-      reject(error);
-      controller.abort(error);
-    }, ms);
-  });
   try {
-    return await Promise.race([work(controller.signal), expiry]);
+    return await new Promise<T>((resolve, reject) => {
+      timer = setTimeout(() => reject(new AccessError('timeout', `no answer within ${millis(ms)}`)), ms);
+      work().then(resolve, reject);
+    });
   } finally {
     clearTimeout(timer);
   }

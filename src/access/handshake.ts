@@ -29,9 +29,9 @@ export async function handshake(
   // A hang-up in mid-handshake is 'readable' first, and an error before this function gets to run again.
   const socket = open(url, tls).on('error', () => undefined);
   try {
-    return await withDeadline(timeoutMs, async (signal) => {
+    return await withDeadline(timeoutMs, async () => {
       socket.write(greeting);
-      await once(socket, 'readable', { signal });
+      await once(socket, 'readable');
       if (socket.read() === null) {
         const hint = socket instanceof TLSSocket ? '' : ': if it expects TLS, use https://';
         throw new AccessError('unreachable', `the server closed the connection at once${hint}`);

@@ -20,26 +20,39 @@ export interface HttpRequest {
 
 const defaultMaxBytes = 16 * 2 ** 20;
 
+// `dispatch`, because the stream and the abort signal that `request` needs cost more than a small GET does.
 async function get(dispatcher: Dispatcher, url: string, request: HttpRequest): Promise<HttpReply> {
   const { origin, pathname, search } = new URL(url);
   const { headers, timeoutMs, maxBytes = defaultMaxBytes } = request;
-  return withDeadline(timeoutMs, async (signal) => {
-    const reply = await dispatcher.request({
-      method: 'GET',
-      origin,
-      path: pathname + search,
-      headers,
-      signal,
-    });
-    const chunks: Buffer[] = [];
-    let size = 0;
-    for await (const chunk of reply.body as AsyncIterable<Buffer>) {
-      size += chunk.length;
-      if (size > maxBytes) throw new AccessError('invalid', `the answer is larger than ${bytes(maxBytes)}`);
-      chunks.push(chunk);
-    }
-    return { status: reply.statusCode, body: Buffer.concat(chunks).toString() };
+  const chunks: Buffer[] = [];
+  let [status, size] = [0, 0];
+  let sent: Dispatcher.DispatchController | undefined;
+  let failure: Error | undefined;
+  const exchange = new Promise<void>((resolve, reject) => {
+    dispatcher.dispatch(
+      { method: 'GET', origin, path: pathname + search, headers },
+      {
+        // It may get its connection only after the deadline.
+        onRequestStart: (controller) => (failure ? controller.abort(failure) : void (sent = controller)),
+        onResponseStart: (_controller, code) => void (status = code),
+        onResponseData(controller, chunk) {
+          size += chunk.length;
+          if (size <= maxBytes) chunks.push(chunk);
+          else controller.abort(new AccessError('invalid', `the answer is larger than ${bytes(maxBytes)}`));
+        },
+        onResponseEnd: () => resolve(),
+        onResponseError: (_controller, error) => reject(error),
+      },
+    );
   });
+  try {
+    await withDeadline(timeoutMs, () => exchange);
+  } catch (error) {
+    failure = error as Error;
+    sent?.abort(failure);
+    throw error;
+  }
+  return { status, body: Buffer.concat(chunks).toString() };
 }
 
 /** GET over lasting connections, which are replaced when the TLS material changes. */

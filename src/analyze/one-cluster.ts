@@ -1,16 +1,16 @@
 import { InputError } from '../errors.ts';
-import type { MemberSighting } from '../readers/etcd-log/identity.ts';
+import type { Sighting } from '../readers/reader.ts';
 
 /** A shorter listing may be a part of the cluster that another listing leaves out. */
 const wholeCluster = 3;
 
 /** Joined, one cluster's fault would be blamed on the other's masters, and their members counted as one quorum. */
-export function requireOneCluster(sightings: readonly MemberSighting[]): void {
+export function requireOneCluster(sightings: readonly Sighting[]): void {
   const proof = differentIds(sightings) ?? strangers(sightings);
   if (proof) throw new InputError(`these files are not of one etcd cluster: ${proof} Analyze each alone.`);
 }
 
-function differentIds(sightings: readonly MemberSighting[]): string | undefined {
+function differentIds(sightings: readonly Sighting[]): string | undefined {
   const [first, ...others] = sightings.flatMap(({ cluster }) => cluster ?? []);
   const other = others.find(({ id }) => id !== first?.id);
   if (!first || !other) return undefined;
@@ -18,7 +18,7 @@ function differentIds(sightings: readonly MemberSighting[]): string | undefined 
 }
 
 /** etcdctl's tables give no cluster ID. */
-function strangers(sightings: readonly MemberSighting[]): string | undefined {
+function strangers(sightings: readonly Sighting[]): string | undefined {
   const listings = [...new Set(sightings.flatMap(({ listing }) => listing ?? []))].filter(
     ({ ids }) => ids.size >= wholeCluster,
   );

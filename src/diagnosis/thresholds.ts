@@ -8,7 +8,7 @@ export const thresholdTable = {
   fsyncHealthyMs: [10, "WAL fsync p99 that rules the disk out: etcd's guidance"],
   commitHealthyMs: [25, "Backend commit p99 that rules the disk out: etcd's guidance"],
   fsyncSlowMs: [50, 'Mean WAL fsync that implicates the disk: half of a raft heartbeat'],
-  commitSlowMs: [250, "Mean backend commit that implicates the disk: the level of etcd's own alert"],
+  commitSlowMs: [250, "Mean backend commit that implicates the disk: etcd's own alert has it as a p99"],
   lossPercent: [1, 'Ping loss that implicates a path: each lost packet stalls raft for 200 ms'],
   retransmitPercent: [2, 'Share of retransmitted segments on the peer sockets that implicates a path'],
   peerRttMs: [50, 'Peer round trip that implicates a path: half of a raft heartbeat'],

@@ -20,7 +20,8 @@ export async function checkCluster(
   try {
     // Nothing observed in this one run may age out of it, however long a heavy probe takes.
     const runMs = windowMs + 3_600_000;
-    const pace = { intervalMs: runMs, windowMs: runMs, spanMs: Math.max(windowMs - 1000, windowMs / 2) };
+    const spanMs = Math.max(windowMs - 1000, windowMs / 2);
+    const pace = { intervalMs: runMs, windowMs: runMs, spanMs, thorough: true } as const;
     const prober = new Prober(config, access, pace, undefined, heavy);
     await prober.discover();
     const light = prober.runners.filter(({ probe }) => !isHeavy(probe));

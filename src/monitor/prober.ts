@@ -3,6 +3,7 @@ import type { Access } from '../access/access.ts';
 import type { ClusterConfig } from '../config/schema.ts';
 import { diagnose } from '../diagnosis/diagnose.ts';
 import type { DiagnosisInput } from '../diagnosis/input.ts';
+import { isUnwell } from '../diagnosis/report.ts';
 import type { ClusterReport, Finding } from '../diagnosis/report.ts';
 import type { Observation } from '../observations/observation.ts';
 import { discoveryProbes } from '../probes/discovery.ts';
@@ -24,6 +25,8 @@ export interface Pace {
   spanMs: number;
   /** How far back counts and rates look. */
   windowMs: number;
+  /** Sample through the whole span even while all is well, since no other round will follow. */
+  thorough?: true;
 }
 
 /** How long a round waits for news of the topology when it has one already. */
@@ -90,7 +93,7 @@ export class Prober {
 
   /** Side by side. `heavy` is for a probe with a schedule of its own. */
   async run(runners: ProbeRunner[], heavy?: { signal: AbortSignal; intervalMs: number }): Promise<void> {
-    const { intervalMs, spanMs } = this.#pace;
+    const { intervalMs, spanMs, thorough } = this.#pace;
     const config = this.#config;
     const signal = heavy?.signal ?? new AbortController().signal;
     const context = {
@@ -98,6 +101,7 @@ export class Prober {
       access: this.#access,
       topology: this.#probed,
       spanMs,
+      calm: !thorough && !(this.report && isUnwell(this.report)),
       report: this.report,
       signal,
     };

@@ -11,6 +11,8 @@ export interface ProbeContext {
   topology: Topology;
   /** How long a probe that samples, such as ping, may go on sampling. */
   spanMs: number;
+  /** Under `serve`, while the control plane was last seen well: a few quick samples will do. */
+  calm: boolean;
   /** The latest diagnosis. Null in the first round. */
   report: ClusterReport | null;
   /** Aborts when a heavy probe should stop: the control plane turned unwell, or planeprobe is stopping. */

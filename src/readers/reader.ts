@@ -54,6 +54,10 @@ export interface Sighting {
   /** What it is known to run. */
   runs?: 'etcd' | 'apiserver';
   learner?: boolean;
+  /** The member's cluster, by its ID in unpadded hex. */
+  cluster?: { id: string; source: string };
+  /** The members that one run of etcdctl printed with it. */
+  listing?: { ids: Set<string>; source: string };
 }
 
 /** The subjects that sightings have once all files are joined. */

@@ -32,7 +32,12 @@ export async function listMembers(etcd: EtcdAccess, endpoints: string[]): Promis
     }
   });
   const settled = Promise.allSettled(asked);
-  await Promise.race([settled, Promise.any(asked).then(() => sleep(graceMs), noop)]);
+  await Promise.race([
+    settled,
+    Promise.any(asked)
+      .then(() => sleep(graceMs))
+      .catch(() => undefined),
+  ]);
   const best = endpoints.map((endpoint) => answers.get(endpoint)).find((answer) => answer !== undefined);
   if (!best) {
     const first = telling.flatMap((reason) => failures.filter((failure) => failure.reason === reason))[0];
@@ -65,5 +70,3 @@ export async function resolveHosts(urls: string[], timeoutMs: number): Promise<M
 function isHttpUrl(url: string): boolean {
   return /^https?:/.test(url) && URL.canParse(url);
 }
-
-function noop(): void {}

@@ -16,16 +16,20 @@ export async function waitFor<T>(
   { what = String(condition), timeoutMs = 60_000, intervalMs = 100 }: WaitOptions = {},
 ): Promise<Exclude<NonNullable<T>, false>> {
   const deadline = Date.now() + timeoutMs;
+  // The first error often says more than the last, by when the moment has passed.
+  const errors = new Set<string>();
   for (;;) {
-    let last = '';
     try {
       const value = await condition();
       if (value) return value as Exclude<NonNullable<T>, false>;
     } catch (error) {
       if (error instanceof Hopeless) throw error;
-      last = `\nLast error: ${String(error)}`;
+      errors.add(String(error));
     }
-    if (Date.now() >= deadline) throw new Error(`Waited ${timeoutMs} ms for ${what}${last}`);
+    if (Date.now() >= deadline) {
+      const seen = [...errors].filter((_, index) => index < 5 || index === errors.size - 1);
+      throw new Error([`Waited ${timeoutMs} ms for ${what}`, ...seen].join('\n'));
+    }
     await sleep(intervalMs);
   }
 }

@@ -90,15 +90,25 @@ describe.runIf(needs('lab', 'etcd@3.4', 'sshd')).each(['3.5', '3.4'] as const)('
 
   test("the slow-request count equals the warnings in etcd's log", async () => {
     const member = lab.member(3);
-    const service = await serve(lab, fullAccess(lab));
-    const before = member.slowRequestLines().length;
+    // No warning may leave the window while the test looks, nor fall before its first samples.
+    const service = await serve(lab, { ...fullAccess(lab), thresholds: { windowSeconds: 180 } });
+    const counted = (report) => [report.members[2].slowRequests, report.members[2].slowRequestsTotal];
+    const before = await waitFor(async () => {
+      const report = await service.report();
+      const [inWindow, total] = counted(report);
+      return inWindow !== null && report.slowRequests.by && { total, earlier: total - inWindow };
+    });
     await slowRequests(lab, { member, count: 7, kind: 'range' });
     await waitFor(async () => {
-      const { members, slowRequests: logged } = await service.report();
-      const lines = member.slowRequestLines().length;
-      expect(lines - before).toBeGreaterThanOrEqual(7);
-      expect([members[2].slowRequests, members[2].slowRequestsTotal]).toEqual([lines - before, lines]);
-      expect(logged.by!.range).toBeGreaterThanOrEqual(7);
+      const report = await service.report();
+      const logged = member.slowRequestLines();
+      const lines = logged.length;
+      expect(lines - before.total).toBeGreaterThanOrEqual(7);
+      expect(counted(report)).toEqual([lines - before.earlier, lines]);
+      // On a busy machine, planeprobe's own small reads are among the slow ones.
+      const lists = logged.slice(before.total).filter((line) => /range_end.*response_count:[1-9]/.test(line));
+      const { verb, count } = report.slowRequests.groups[0];
+      expect([verb, count]).toEqual(['LIST', lists.length]);
       return true;
     });
     await service.daemon.kill('SIGTERM');

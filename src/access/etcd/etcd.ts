@@ -13,7 +13,11 @@ const absentKey = Buffer.from('planeprobe/absent');
 const refusals: [RegExp, Missing['reason'], string][] = [
   [/authentication failed/, 'login', 'etcd refused the user name or password'],
   [/user name is empty|invalid auth token/, 'login', 'etcd has authentication on: give a user and password'],
-  [/permission denied/, 'denied', 'etcd denied the request: from 3.6, Status needs the root role'],
+  [
+    /permission denied/,
+    'denied',
+    'etcd denied the request: in this release it needs a user with the root role',
+  ],
   [/etcdserver: request timed out/, 'timeout', 'etcd timed the request out'],
 ];
 
@@ -30,7 +34,10 @@ export function openEtcd(config: EtcdConfig, timeoutMs: number): EtcdAccess & { 
     const opened = connections.get(endpoint)?.opened;
     connections.delete(endpoint);
     // Calls still under way on it keep their chance.
-    setTimeout(() => void opened?.then((connection) => connection.close(), noop), afterMs).unref();
+    setTimeout(
+      () => void opened?.then((connection) => connection.close()).catch(() => undefined),
+      afterMs,
+    ).unref();
   }
 
   async function call<T>(
@@ -104,5 +111,3 @@ export function openEtcd(config: EtcdConfig, timeoutMs: number): EtcdAccess & { 
     },
   };
 }
-
-function noop(): void {}

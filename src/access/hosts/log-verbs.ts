@@ -8,11 +8,11 @@ const telling = [
   'sync duration of',
   'heartbeat on time',
   'read index',
-  'trace\\[',
+  'trace\\[|"msg":"trace"',
   'clock (drift|difference)',
-  'backend quota|space exceeded|NOSPACE',
+  'backend quota|space exceeded|etcdserver: no space|NOSPACE',
   '(elected|changed|lost) leader',
-  'ready to serve client|starting (an )?etcd|etcd Version',
+  'starting (an )?etcd|etcd Version',
 ].join('|');
 
 export const logVerbs = {

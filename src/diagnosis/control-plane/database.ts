@@ -71,7 +71,9 @@ export const alarm: Rule = {
         role: 'cause',
         summary: corrupt
           ? "etcd has raised a CORRUPT alarm: the members' data differs."
-          : `etcd has raised a ${[...alarms].join(' and ')} alarm and refuses writes.`,
+          : witness
+            ? `etcd has raised a ${[...alarms].join(' and ')} alarm and refuses writes.`
+            : 'etcd raised a NOSPACE alarm and refused writes.',
         evidence: [
           witness
             ? `alarms: ${[...alarms].join(', ')}${cite(situation, 'etcd-status', witness.id)}`

@@ -1,13 +1,5 @@
 import { cite, type Line, type Sighting } from '../reader.ts';
 
-/** A sighting of an etcd member, with what shows which cluster it is of. */
-export interface MemberSighting extends Sighting {
-  /** The ID is unpadded hex. */
-  cluster?: { id: string; source: string };
-  /** The members that one run of etcdctl printed with it. */
-  listing?: { ids: Set<string>; source: string };
-}
-
 const ownId =
   /(?:"local-member-id":"|starting member |raft\.node: |INFO: |"msg":")([\da-f]{12,16})(?:"| (?:in cluster|became|elected|changed|lost|is starting))/;
 const published = /\{Name:(\S+) ClientURLs:\[([^\s\]]+)[\s\]]/;
@@ -26,7 +18,7 @@ export class Identity {
   #name: string | undefined;
   #clientUrl: string | undefined;
   /** The last that it names, since a restore changes the ID in mid-log. */
-  #cluster: MemberSighting['cluster'];
+  #cluster: Sighting['cluster'];
 
   read(line: Line): void {
     const { text, cut } = line;
@@ -44,7 +36,7 @@ export class Identity {
   }
 
   /** No member if several wrote it, since most lines do not say who did. */
-  self(): MemberSighting {
+  self(): Sighting {
     const [memberId, ...others] = this.#ids;
     const member = others.length > 0 ? {} : { memberId, memberName: this.#name, clientUrl: this.#clientUrl };
     return { ...member, cluster: this.#cluster };

@@ -2,7 +2,6 @@ import type { Observation } from '../../observations/observation.ts';
 import { etcdPodHost } from '../pasted/etcd-pod.ts';
 import { cite, type Line, type Note, type Reader, type Sighting } from '../reader.ts';
 import { parseEtcdLine } from './events.ts';
-import type { MemberSighting } from './identity.ts';
 import { Stream } from './stream.ts';
 
 const maxStreams = 2000;
@@ -81,7 +80,7 @@ export const etcdLogReader: Reader = {
   },
 };
 
-function selfOf({ first, identity }: Stream, all: Stream[]): MemberSighting {
+function selfOf({ first, identity }: Stream, all: Stream[]): Sighting {
   const { block, unit, host } = first;
   const alone = all.filter((other) => other.first.block.file === block.file).length === 1;
   const pod =

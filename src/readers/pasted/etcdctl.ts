@@ -1,7 +1,6 @@
 import type { Missing, Observation, Value } from '../../observations/observation.ts';
-import type { MemberSighting } from '../etcd-log/identity.ts';
 import { readEtcdMetrics } from '../etcd-metrics.ts';
-import { cite, type Block, type Line, type Reader } from '../reader.ts';
+import { cite, type Block, type Line, type Reader, type Sighting } from '../reader.ts';
 import { etcdPodHost } from './etcd-pod.ts';
 import { EtcdctlLines } from './etcdctl-lines.ts';
 import { fromJson, type MemberRecord } from './etcdctl-records.ts';
@@ -9,13 +8,13 @@ import { Latest } from './latest.ts';
 
 interface Entry {
   record: MemberRecord;
-  sighting: MemberSighting;
+  sighting: Sighting;
   source: string;
   /** What etcdctl's client logged just before, which holds the real error behind a deadline. */
   warning: string;
 }
 
-type Listing = NonNullable<MemberSighting['listing']>;
+type Listing = NonNullable<Sighting['listing']>;
 
 const claim = 'etcdctl output';
 /** Rows stand further apart than this only where another table's borders and header come between. */
@@ -46,7 +45,7 @@ export const etcdctlReader: Reader = {
       const isLocal =
         record.from !== 'member list' && /(?:^|\/)(?:127\.0\.0\.1|localhost|\[::1\]):/.test(endpoint ?? '');
       const hostName = isLocal ? (etcdPodHost(line.block.command) ?? line.host ?? undefined) : undefined;
-      const sighting: MemberSighting = {
+      const sighting: Sighting = {
         runs: 'etcd',
         memberId: id,
         memberName: name,

@@ -58,6 +58,17 @@ async function pathLoss(lab: NodeLab, dice: Dice): Promise<Injected> {
   };
 }
 
+function memberDown(fault: typeof faults.frozenMember): Scenario['inject'] {
+  return async (lab, dice) => {
+    const member = dice.pick(lab.members);
+    return {
+      what: member.host.name,
+      causes: [on('etcd-member-down', member.host)],
+      undo: await fault(member),
+    };
+  };
+}
+
 export const scenarios: Scenario[] = [
   { name: 'healthy', kind: 'none', idle: true, inject: nothing },
   { name: 'steady-load', kind: 'none', inject: nothing },
@@ -173,30 +184,8 @@ export const scenarios: Scenario[] = [
       return { what: server.host.name, causes: [on('apiserver-oom-killed', server.host, 'memory')] };
     },
   },
-  {
-    name: 'frozen-member',
-    kind: 'outage',
-    async inject(lab, dice) {
-      const member = dice.pick(lab.members);
-      return {
-        what: member.host.name,
-        causes: [on('etcd-member-down', member.host)],
-        undo: await faults.frozenMember(member),
-      };
-    },
-  },
-  {
-    name: 'killed-member',
-    kind: 'outage',
-    async inject(lab, dice) {
-      const member = dice.pick(lab.members);
-      return {
-        what: member.host.name,
-        causes: [on('etcd-member-down', member.host)],
-        undo: await faults.killedMember(member),
-      };
-    },
-  },
+  { name: 'frozen-member', kind: 'outage', inject: memberDown(faults.frozenMember) },
+  { name: 'killed-member', kind: 'outage', inject: memberDown(faults.killedMember) },
   {
     name: 'lost-quorum',
     kind: 'outage',
