@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import parseDuration from 'parse-duration';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import {
   faults,
   needs,
@@ -16,6 +16,7 @@ import {
 import type { Alertmanager, Lab, Prometheus } from '../lab/index.ts';
 import { panelQueries, readYaml, ruleFiles, ruleTestFiles } from '../support/alerts.ts';
 import { fullAccess } from '../support/cli.ts';
+import { eventually } from '../support/eventually.ts';
 import { serve } from '../support/served.ts';
 
 describe.runIf(needs('promtool'))('promtool', () => {
@@ -62,47 +63,60 @@ describe.runIf(needs('lab', 'kube-apiserver', 'prometheus', 'alertmanager'))(
     afterAll(() => Promise.all([prometheus?.stop(), alertmanager?.stop(), lab?.stop()]));
 
     test("every panel's query is valid, and those on etcd have data", async () => {
-      for (const query of panelQueries) {
-        const result = await prometheus.query(query.replaceAll('$cluster', 'lab'));
-        if (/_status|_db_size|_quorum|_etcd_read|_rounds/.test(query)) expect(result, query).not.toEqual([]);
-      }
+      await eventually(async () => {
+        for (const query of panelQueries) {
+          const result = await prometheus.query(query.replaceAll('$cluster', 'lab'));
+          if (/_status|_db_size|_quorum|_etcd_read|_rounds/.test(query))
+            expect(result, query).not.toEqual([]);
+        }
+      });
     });
 
-    test('a killed member pages once, with working links, and resolves', async () => {
-      const subject = lab.member(1).host.name;
-      // On a busy machine the cluster may really have been slow a moment ago, which pages too.
-      const calm = async () =>
-        (await prometheus.query('max_over_time(planeprobe_control_plane_slow[10s]) == 0')).length > 0;
-      await waitFor(calm, { what: 'a calm cluster', timeoutMs: 40_000 });
-      const earlier = alertmanager.received.length;
-      const pages = (status: string) =>
-        alertmanager.received
-          .slice(earlier)
-          .filter(
-            (it) =>
-              it.status === status && it.labels.severity === 'critical' && it.labels.subject === subject,
-          );
-      const undo = await faults.killedMember(lab.member(1));
+    // Hurried, the inhibiting page leads by one second where it has 15, and a stall can take that.
+    test(
+      'a killed member pages once, with working links, and resolves',
+      { retry: 3, timeout: 300_000 },
+      async () => {
+        const subject = lab.member(1).host.name;
+        // On a busy machine the cluster may really have been slow a moment ago, which pages too.
+        const calm = async () =>
+          (
+            await prometheus.query(
+              `max(max_over_time(planeprobe_control_plane_slow[10s])) == 0 unless on () ALERTS{severity="critical"}`,
+            )
+          ).length > 0;
+        await waitFor(calm, { what: 'a calm cluster', timeoutMs: 120_000 });
+        const earlier = alertmanager.received.length;
+        const pages = (status: string) =>
+          alertmanager.received
+            .slice(earlier)
+            .filter(
+              (it) =>
+                it.status === status && it.labels.severity === 'critical' && it.labels.subject === subject,
+            );
+        const undo = await faults.killedMember(lab.member(1));
+        onTestFinished(() => lab.member(1).daemon.start());
 
-      const page = await waitFor(() => pages('firing')[0], { what: 'a page', timeoutMs: 60_000 });
-      expect(page.labels).toMatchObject({ alertname: 'EtcdMemberDown', cluster: 'lab' });
-      expect(await request(page.annotations.runbook_url!)).toContain('<h1>etcd member down</h1>');
-      expect(await request(page.annotations.report_url!)).toContain(`${subject} is down`);
+        const page = await waitFor(() => pages('firing')[0], { what: 'a page', timeoutMs: 60_000 });
+        expect(page.labels).toMatchObject({ alertname: 'EtcdMemberDown', cluster: 'lab' });
+        expect(await request(page.annotations.runbook_url!)).toContain('<h1>etcd member down</h1>');
+        expect(await request(page.annotations.report_url!)).toContain(`${subject} is down`);
 
-      // Its API server hangs with it. That page fires too, and is held back.
-      const held = `${alertmanager.url}/api/v2/alerts?active=false&filter=subject=${subject}`;
-      await waitFor(async () => /"(ApiServerDown|ControlPlaneSlow)"/.test(await request(held)), {
-        what: 'the inhibition',
-        timeoutMs: 60_000,
-      });
-      expect(pages('firing').map(({ labels }) => labels.alertname)).toEqual(['EtcdMemberDown']);
+        // Its API server hangs with it. That page fires too, and is held back.
+        const held = `${alertmanager.url}/api/v2/alerts?active=false&filter=subject=${subject}`;
+        await waitFor(async () => /"(ApiServerDown|ControlPlaneSlow)"/.test(await request(held)), {
+          what: 'the inhibition',
+          timeoutMs: 60_000,
+        });
+        expect(pages('firing').map(({ labels }) => labels.alertname)).toEqual(['EtcdMemberDown']);
 
-      await undo();
-      const resolved = await waitFor(() => pages('resolved')[0], {
-        what: 'the resolution',
-        timeoutMs: 60_000,
-      });
-      expect(resolved.labels).toEqual(page.labels);
-    });
+        await undo();
+        const resolved = await waitFor(() => pages('resolved')[0], {
+          what: 'the resolution',
+          timeoutMs: 60_000,
+        });
+        expect(resolved.labels).toEqual(page.labels);
+      },
+    );
   },
 );

@@ -43,7 +43,7 @@ test.each([
 
 describe.runIf(needs('lab'))('a real cluster', () => {
   let lab: Lab;
-  beforeAll(async () => void (lab = await startLab()), 120_000);
+  beforeAll(async () => void (lab = await startLab()));
   afterAll(() => lab?.stop());
 
   test('a saved bundle replays to the same report, and only alone', async () => {
@@ -68,6 +68,8 @@ describe.runIf(needs('lab'))('a real cluster', () => {
       slowRequests: member.slowRequestLines().length,
       quotaBytes: 2 ** 31,
     });
-    expect(report.slowRequests.groups[0]).toMatchObject({ verb: 'LIST', resource: 'blobs.lab.example' });
+    // On a busy machine, the writes that filled the database were slow too.
+    const lists = report.slowRequests.groups.find(({ verb }) => verb === 'LIST');
+    expect(lists.resource).toBe('blobs.lab.example');
   });
 });

@@ -4,8 +4,9 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { bytes, millis } from '../../src/text/format.ts';
 import { fragment, needs, run, startLab, waitFor, type Lab } from '../lab/index.ts';
 import { cli, etcdAccess, writeConfig } from '../support/cli.ts';
+import { eventually } from '../support/eventually.ts';
 import { clusterOf, Served } from '../support/served.ts';
-import { defragOrder, loggedDefrags, Operator } from './defrag/operator.ts';
+import { defragOrder, loggedDefrags, Operator, steadyLeader } from './defrag/operator.ts';
 
 describe.runIf(needs('lab', 'shellcheck'))("the defrag script's guards", () => {
   const oddName = `it's "$(echo >pwned)" \`echo >pwned\` ; "ID":1`;
@@ -13,13 +14,13 @@ describe.runIf(needs('lab', 'shellcheck'))("the defrag script's guards", () => {
   let operator: Operator;
   let approved: Awaited<ReturnType<Operator['approve']>>;
   beforeAll(async () => {
-    lab = await startLab();
+    lab = await startLab({ etcdFlags: steadyLeader });
     const [follower] = await lab.followers();
     await follower.restart([`--name=${oddName}`]);
     await fragment(lab, { megabytes: 10 });
     operator = new Operator(lab);
     approved = await operator.approve();
-  }, 120_000);
+  });
   afterAll(() => lab?.stop());
 
   /** An `ETCDCTL` that runs this bash first. */
@@ -36,11 +37,13 @@ describe.runIf(needs('lab', 'shellcheck'))("the defrag script's guards", () => {
   }
 
   test('approve refuses another ID, and says what the ID is now', async () => {
-    const refused = await operator.cli(['plan', 'approve', approved.plan.id, '--move-leader']);
-    expect(refused).toMatchObject({
-      code: 2,
-      stdout: '',
-      stderr: expect.stringContaining('no longer holds'),
+    await eventually(async () => {
+      const refused = await operator.cli(['plan', 'approve', approved.plan.id, '--move-leader']);
+      expect(refused).toMatchObject({
+        code: 2,
+        stdout: '',
+        stderr: expect.stringContaining('no longer holds'),
+      });
     });
     expect(readdirSync(join(operator.dataDir, 'approvals/lab'))).toHaveLength(1);
   });
@@ -51,9 +54,11 @@ describe.runIf(needs('lab', 'shellcheck'))("the defrag script's guards", () => {
       code: 3,
       stderr: expect.stringContaining('lab and other. Pick one with --cluster'),
     });
-    const picked = await cli(['plan', '--config', config, '--cluster', 'other', '-o', 'json']);
-    expect(picked.code).toBe(0);
-    expect(JSON.parse(picked.stdout)).toMatchObject({ cluster: 'other', status: 'not-needed', steps: [] });
+    await eventually(async () => {
+      const picked = await cli(['plan', '--config', config, '--cluster', 'other', '-o', 'json']);
+      expect(picked.code).toBe(0);
+      expect(JSON.parse(picked.stdout)).toMatchObject({ cluster: 'other', status: 'not-needed', steps: [] });
+    });
   });
 
   test('an expired script, or one for another cluster, does nothing', async () => {
@@ -176,16 +181,19 @@ describe.runIf(needs('lab'))('an approval while serve runs', () => {
     const id = await waitFor(async () => /plan approve ([\da-f]{8})/.exec(await served.text('/plan'))?.[1]);
 
     const { dbSize } = await lab.status(lab.member(1));
-    const { stdout } = await operator.cli(['plan', 'approve', id, '--by', 'Ada']);
-    expect(await served.text('/plan')).toContain('Approved by Ada');
-    expect((await operator.execute(operator.write('defrag.sh', stdout))).code).toBe(0);
-    await served.after(2);
-    const page = await served.text('/plan');
-    expect(page).toContain('Done: 1 of 1 member');
-    expect(page).toContain(bytes(dbSize - (await lab.status(lab.member(1))).dbSize));
-    expect(page).toContain(
-      millis(1000 * (await lab.member(1).metric('etcd_disk_backend_defrag_duration_seconds_sum'))),
+    const stdout = await waitFor(
+      async () => (await operator.cli(['plan', 'approve', id, '--by', 'Ada'])).stdout,
     );
+    await eventually(async () => expect(await served.text('/plan')).toContain('Approved by Ada'));
+    expect((await operator.execute(operator.write('defrag.sh', stdout))).code).toBe(0);
+    await eventually(async () => {
+      const page = await served.text('/plan');
+      expect(page).toContain('Done: 1 of 1 member');
+      expect(page).toContain(bytes(dbSize - (await lab.status(lab.member(1))).dbSize));
+      expect(page).toContain(
+        millis(1000 * (await lab.member(1).metric('etcd_disk_backend_defrag_duration_seconds_sum'))),
+      );
+    });
   });
 });
 
@@ -212,16 +220,14 @@ describe.runIf(needs('lab', 'etcd@3.5-late', 'etcdctl@3.5-late'))('a defrag with
     expect(code, output).toBe(0);
     expect(loggedDefrags(lab)).toHaveLength(1);
 
-    const text = await cli(['plan', '--all', ...lab.flags()]);
-    expect(text.stdout).toContain('--user=root ');
+    const text = await eventually(async () => {
+      const { stdout } = await cli(['plan', '--all', ...lab.flags()]);
+      expect(stdout).toContain('--user=root ');
+      return stdout;
+    });
     const folder = join(operator.dataDir, 'approvals/lab');
     const files = [script, join(operator.dir, 'calls'), join(folder, readdirSync(folder)[0])];
-    const all = [
-      JSON.stringify(plan),
-      text.stdout,
-      output,
-      ...files.map((file) => readFileSync(file, 'utf8')),
-    ];
+    const all = [JSON.stringify(plan), text, output, ...files.map((file) => readFileSync(file, 'utf8'))];
     expect(all.filter((each) => each.includes(password))).toEqual([]);
   });
 });

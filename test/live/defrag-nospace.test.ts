@@ -1,5 +1,6 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { compact, fill, needs, startLab, type EtcdVersion, type Lab } from '../lab/index.ts';
+import { eventually } from '../support/eventually.ts';
 import { loggedDefrags, Operator } from './defrag/operator.ts';
 
 /** A cluster that refuses writes. Its quota is lowered last, since free pages make the point of overflow vary. */
@@ -41,10 +42,12 @@ describe.runIf(needs('lab', 'etcd@3.4', 'etcdctl@3.4'))('a defrag under NOSPACE'
     });
     expect(loggedDefrags(lab)).toHaveLength(1);
     expect(await lab.etcdctl(['alarm', 'list'])).toContain('NOSPACE');
-    expect(await operator.plan()).toMatchObject({
-      status: 'blocked',
-      blockers: [expect.stringContaining('A defrag will not help')],
-      steps: [],
+    await eventually(async () => {
+      expect(await operator.plan()).toMatchObject({
+        status: 'blocked',
+        blockers: [expect.stringContaining('A defrag will not help')],
+        steps: [],
+      });
     });
 
     await lab.etcdctl(['del', '--prefix', 'live/1']);

@@ -1,17 +1,18 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { fragment, needs, run, startLab, steadyWrites, waitFor, type Lab } from '../lab/index.ts';
-import { defragOrder, loggedDefrags, Operator } from './defrag/operator.ts';
+import { fragment, needs, run, startLab, steadyWrites, type Lab } from '../lab/index.ts';
+import { eventually } from '../support/eventually.ts';
+import { defragOrder, loggedDefrags, Operator, steadyLeader } from './defrag/operator.ts';
 
 const able = needs('lab', 'etcd@3.4', 'etcdctl@3.4', 'shellcheck');
 
 describe.runIf(able).each(['3.4', '3.5'] as const)('the defrag script on etcd %s', (etcd) => {
   let lab: Lab;
   beforeAll(async () => {
-    lab = await startLab({ etcd });
+    lab = await startLab({ etcd, etcdFlags: steadyLeader });
     await fragment(lab, { megabytes: 30 });
-  }, 120_000);
+  });
   afterAll(() => lab?.stop());
 
   /** The names of the members that were defragmented from now on. */
@@ -75,7 +76,11 @@ describe.runIf(able).each(['3.4', '3.5'] as const)('the defrag script on etcd %s
   test('has commands that can be pasted, also into a shell with ETCDCTL_* set', async () => {
     const operator = new Operator(lab);
     const env = { ETCDCTL_ENDPOINTS: lab.endpoints.join(), ETCDCTL_CACERT: lab.tls.ca };
-    const { stdout } = await operator.cli(['plan', '--all', '--move-leader'], env);
+    const stdout = await eventually(async () => {
+      const planned = await operator.cli(['plan', '--all', '--move-leader'], env);
+      expect(planned.code, planned.stdout).toBe(0);
+      return planned.stdout;
+    });
     const commands = stdout.split('\n').filter((line) => line.includes(' --endpoints='));
     const leader = await lab.leader();
     const defragged = watchDefrags();
@@ -130,7 +135,7 @@ describe.runIf(able).each(['3.4', '3.5'] as const)('the defrag script on etcd %s
     expect(await lab.status(first)).toMatchObject({ raftTerm: raftTerm + 1, leaderId: first.id });
 
     await second.restart();
-    await waitFor(() => lab.status(second));
+    await lab.healthy();
     const resumed = await operator.execute(script);
     expect(resumed.code, resumed.output).toBe(0);
     expect(defragged()).toEqual([first.name, second.name, leader.name]);

@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { packagePath } from '../../src/package-root.ts';
 import { needs, request, startNodeLab, waitFor, type NodeLab } from '../lab/index.ts';
 import { check, etcdAccess, fullAccess, planeprobe } from '../support/cli.ts';
+import { eventually } from '../support/eventually.ts';
 import { lastingGaps } from './install/gaps.ts';
 import { allows, grantsIn, objectsIn, requestsIn } from './install/grants.ts';
 import { buildImage } from './install/image.ts';
@@ -57,49 +58,61 @@ describe.runIf(needs('nodes', 'podman', 'buildah'))('deploy/ and the image', () 
     ).toEqual([]);
   });
 
-  test('every probe works with that account’s token, and every grant of deploy/rbac is used', async () => {
-    // A silent node draws the requests that a well cluster never sees. Its address is a real host's.
-    const { address } = await lab.addHost('silent');
-    const long = new Date(Date.now() - 600_000).toISOString();
-    const conditions = [
-      { type: 'Ready', status: 'Unknown', lastHeartbeatTime: long, lastTransitionTime: long },
-    ];
-    const labels = { staged: '' };
-    const add = (node: object) =>
-      lab.kube.request('/api/v1/nodes', { method: 'POST', body: JSON.stringify(node) });
-    await add({
-      metadata: { name: 'silent', labels },
-      status: { conditions, addresses: [{ type: 'InternalIP', address }] },
-    });
+  test(
+    'every probe works with that account’s token, and every grant of deploy/rbac is used',
+    { timeout: 300_000 },
+    async () => {
+      // A silent node draws the requests that a well cluster never sees. Its address is a real host's.
+      const { address } = await lab.addHost('silent');
+      const long = new Date(Date.now() - 600_000).toISOString();
+      const conditions = [
+        { type: 'Ready', status: 'Unknown', lastHeartbeatTime: long, lastTransitionTime: long },
+      ];
+      const labels = { staged: '' };
+      const add = (node: object) =>
+        lab.kube.request('/api/v1/nodes', { method: 'POST', body: JSON.stringify(node), timeoutMs: 30_000 });
+      await add({
+        metadata: { name: 'silent', labels },
+        status: { conditions, addresses: [{ type: 'InternalIP', address }] },
+      });
 
-    const kubernetes = { kubeconfig: lab.kube.kubeconfigFor({ token: await tokenOf() }) };
-    const { etcd, ...access } = etcdAccess(lab);
-    const cluster = { ...access, etcd: { ...etcd, log: { source: 'pod' } }, kubernetes, timeout: '5s' };
-    const alone = await check(lab, cluster, ['--window', '1s', '--workloads']);
-    expect(alone.report.notMeasured).toEqual([]);
-    expect(alone.report.findings).toContainEqual(
-      expect.objectContaining({ area: 'nodes', subject: 'silent' }),
-    );
-    // Only above 200 are Nodes read one by one, and only with SSH is the client CA needed.
-    const ready = { conditions: [{ ...conditions[0], status: 'True' }] };
-    for (let n = 0; n < 200; n++) await add({ metadata: { name: `well-${n}`, labels }, status: ready });
-    await check(lab, { ...cluster, ssh: fullAccess(lab).ssh }, ['--window', '1s']);
-    await lab.kube.request('/api/v1/nodes?labelSelector=staged', { method: 'DELETE', timeoutMs: 60_000 });
-
-    const requests = requestsIn(lab.kube.apiserver(1).daemon.log());
-    expect(requests.filter(({ status }) => status === 403)).toEqual([]);
-    expect(requests.map(({ asked }) => asked)).toContain('list cluster.x-k8s.io/machines - -');
-    const grants = grantsIn(rendered.filter(({ metadata }) => metadata.name !== 'planeprobe-cluster-api'));
-    expect(grants.filter((grant) => !requests.some(({ asked }) => allows(grant, asked)))).toEqual([]);
-  });
+      const kubernetes = { kubeconfig: lab.kube.kubeconfigFor({ token: await tokenOf() }) };
+      const { etcd, ...access } = etcdAccess(lab);
+      const cluster = { ...access, etcd: { ...etcd, log: { source: 'pod' } }, kubernetes, timeout: '5s' };
+      await eventually(async () => {
+        const alone = await check(lab, cluster, ['--window', '1s', '--workloads']);
+        expect(alone.report.notMeasured).toEqual([]);
+        expect(alone.report.findings).toContainEqual(
+          expect.objectContaining({ area: 'nodes', subject: 'silent' }),
+        );
+      });
+      // Only above 200 are Nodes read one by one, and only with SSH is the client CA needed.
+      const ready = { conditions: [{ ...conditions[0], status: 'True' }] };
+      for (let n = 0; n < 200; n++) await add({ metadata: { name: `well-${n}`, labels }, status: ready });
+      const requests = await eventually(async () => {
+        await check(lab, { ...cluster, ssh: fullAccess(lab).ssh }, ['--window', '1s']);
+        const requests = requestsIn(lab.kube.apiserver(1).daemon.log());
+        expect(requests.map(({ asked }) => asked)).toContain('list cluster.x-k8s.io/machines - -');
+        const grants = grantsIn(
+          rendered.filter(({ metadata }) => metadata.name !== 'planeprobe-cluster-api'),
+        );
+        expect(grants.filter((grant) => !requests.some(({ asked }) => allows(grant, asked)))).toEqual([]);
+        return requests;
+      });
+      await lab.kube.request('/api/v1/nodes?labelSelector=staged', { method: 'DELETE', timeoutMs: 60_000 });
+      expect(requests.filter(({ status }) => status === 403)).toEqual([]);
+    },
+  );
 
   test('on a master with real static pods, check needs no flag and misses nothing', async () => {
-    const argv = [...planeprobe, 'check', '--window', '1s', '-o', 'json'];
-    const { stdout, stderr } = await lab.member(1).host.exec(argv, { check: false });
-    expect(stderr).toMatch(/Found kubeadm[^]*manifests\/etcd\.yaml[^]*admin\.conf/);
-    const [report] = JSON.parse(stdout).clusters;
-    expect(report.members).toMatchObject([{ host: 'cp-1', state: 'up' }]);
-    expect(lastingGaps(report)).toEqual([]);
+    await eventually(async () => {
+      const argv = [...planeprobe, 'check', '--window', '1s', '-o', 'json'];
+      const { stdout, stderr } = await lab.member(1).host.exec(argv, { check: false });
+      expect(stderr).toMatch(/Found kubeadm[^]*manifests\/etcd\.yaml[^]*admin\.conf/);
+      const [report] = JSON.parse(stdout).clusters;
+      expect(report.members).toMatchObject([{ host: 'cp-1', state: 'up' }]);
+      expect(lastingGaps(report)).toEqual([]);
+    });
   });
 
   test('the image probes the lab as the Deployment would run it', { timeout: 600_000 }, async () => {
@@ -133,16 +146,18 @@ describe.runIf(needs('nodes', 'podman', 'buildah'))('deploy/ and the image', () 
     await waitFor(() => request(`${url}${container.readinessProbe.httpGet.path}`)).catch(async () =>
       expect.fail(await logs()),
     );
-    const [report] = JSON.parse(await request(`${url}/report.json`)).clusters;
-    expect(report.members).toMatchObject([{ host: 'cp-1', state: 'up' }]);
-    expect(lastingGaps(report)).toEqual([]);
+    await eventually(async () => {
+      const [report] = JSON.parse(await request(`${url}/report.json`)).clusters;
+      expect(report.members).toMatchObject([{ host: 'cp-1', state: 'up' }]);
+      expect(lastingGaps(report)).toEqual([]);
+    });
     await waitFor(async () =>
       /planeprobe_history_rounds_stored_total\S* [1-9]/.test(await request(`${url}/metrics`)),
     );
     expect(await request(`${url}/playbooks/etcd-fragmented`)).toContain('defrag');
-    await host.exec([...podman, 'healthcheck', 'run', 'probe']);
+    await eventually(() => host.exec([...podman, 'healthcheck', 'run', 'probe']));
     expect((await host.exec([...podman, 'exec', 'probe', 'id', '-u'])).stdout).toBe('65532\n');
-    await host.exec([...podman, 'stop', 'probe']);
+    await host.exec([...podman, 'stop', '--time=45', 'probe']);
     expect((await host.exec([...podman, 'inspect', '--format={{.State.ExitCode}}', 'probe'])).stdout).toBe(
       '0\n',
     );

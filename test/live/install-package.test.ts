@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { packagePath } from '../../src/package-root.ts';
 import { needs, program, request, run, startLab, type Lab } from '../lab/index.ts';
 import { fullAccess, writeConfig } from '../support/cli.ts';
+import { eventually } from '../support/eventually.ts';
 
 describe.runIf(needs('lab', 'sshd', 'node@lts'))('installed outside the checkout', () => {
   let lab: Lab;
@@ -53,16 +54,20 @@ describe.runIf(needs('lab', 'sshd', 'node@lts'))('installed outside the checkout
     const bundle = join(lab.dir, 'bundle.json');
     const dataDir = ['--data-dir', join(dirname(command), 'data', node.replace(/\W/g, ''))];
 
-    const checked = await use('check', ...target, '--window', '1s', '--save', bundle, '-o', 'json');
-    expect(checked.stderr).toBe('');
-    expect(JSON.parse(checked.stdout).clusters[0]).toMatchObject({
-      members: [{ state: 'up' }],
-      notMeasured: [],
+    await eventually(async () => {
+      const checked = await use('check', ...target, '--window', '1s', '--save', bundle, '-o', 'json');
+      expect(checked.stderr).toBe('');
+      expect(JSON.parse(checked.stdout).clusters[0]).toMatchObject({
+        members: [{ state: 'up' }],
+        notMeasured: [],
+      });
     });
     expect((await use('analyze', bundle, '-o', 'html')).stdout).toMatch(/<style>.{1000}/s);
-    const plan = JSON.parse((await use('plan', ...target, ...dataDir, '--all', '-o', 'json')).stdout);
-    const approved = await use('plan', 'approve', plan.id, ...target, ...dataDir, '--all');
-    expect(approved.stdout, approved.stderr).toMatch(/^#!.*defrag/s);
+    await eventually(async () => {
+      const plan = JSON.parse((await use('plan', ...target, ...dataDir, '--all', '-o', 'json')).stdout);
+      const approved = await use('plan', 'approve', plan.id, ...target, ...dataDir, '--all');
+      expect(approved.stdout, approved.stderr).toMatch(/^#!.*defrag/s);
+    });
 
     const argv = [command, 'serve', ...target, ...dataDir, '--listen', '127.0.0.1:0'];
     const daemon = lab.operator.spawn(argv, { name: `serve-${Date.now()}`, env });
@@ -71,7 +76,7 @@ describe.runIf(needs('lab', 'sshd', 'node@lts'))('installed outside the checkout
       /planeprobe_history_up\S* 1/.test(await request(`${listening()}/metrics`)),
     );
     await daemon.until(() => request(`${listening()}/readyz`));
-    expect(await request(`${listening()}/report`)).toContain('etcd1');
+    await daemon.until(async () => (await request(`${listening()}/report`)).includes('etcd1'));
     expect(await request(`${listening()}/playbooks/etcd-fragmented`)).toContain('defrag');
     await daemon.kill('SIGTERM');
   }

@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { kubeconfigText } from '../lab/kubernetes/kubeconfig.ts';
 import { createAuthority, needs, startLab, waitFor, type Lab } from '../lab/index.ts';
 import { etcdAccess } from '../support/cli.ts';
+import { eventually } from '../support/eventually.ts';
 import { serve } from '../support/served.ts';
 
 describe.runIf(needs('lab', 'kube-apiserver'))('under a running service', () => {
@@ -14,7 +15,7 @@ describe.runIf(needs('lab', 'kube-apiserver'))('under a running service', () => 
 
   async function tokenOf(name: string): Promise<string> {
     const post = (path: string, body: object) =>
-      lab.kube.request(path, { method: 'POST', body: JSON.stringify(body) });
+      lab.kube.request(path, { method: 'POST', body: JSON.stringify(body), timeoutMs: 30_000 });
     const accounts = '/api/v1/namespaces/default/serviceaccounts';
     await post(accounts, { metadata: { name } });
     await post('/apis/rbac.authorization.k8s.io/v1/clusterrolebindings', {
@@ -25,7 +26,7 @@ describe.runIf(needs('lab', 'kube-apiserver'))('under a running service', () => 
     return JSON.parse(await post(`${accounts}/${name}/token`, { spec: {} })).status.token;
   }
 
-  test('a rotated etcd certificate and Kubernetes token are taken up', async () => {
+  test('a rotated etcd certificate and Kubernetes token are taken up', { timeout: 300_000 }, async () => {
     const { url } = lab.kube.apiserver(1);
     const tokenFile = lab.site.scope.write('token', await tokenOf('old'));
     const kubeconfig = lab.site.scope.write(
@@ -43,7 +44,7 @@ describe.runIf(needs('lab', 'kube-apiserver'))('under a running service', () => 
     const { pid } = daemon;
     const failing = async () =>
       (await report()).notMeasured.map(({ source, reason }) => `${source} ${reason}`);
-    expect(await failing()).toEqual(['etcd-members tls']);
+    await eventually(async () => expect(await failing()).toEqual(['etcd-members tls']));
 
     copyFileSync(lab.tls.cert, cert);
     copyFileSync(lab.tls.key, key);
@@ -56,7 +57,8 @@ describe.runIf(needs('lab', 'kube-apiserver'))('under a running service', () => 
       what: 'the old token to fail',
     });
     writeFileSync(tokenFile, `${await tokenOf('new')}\n`);
-    await waitFor(async () => (await failing()).length === 0, { what: 'the new token' });
+    // A rare probe that has failed is tried again only after 30 s.
+    await eventually(async () => expect(await failing()).toEqual([]), 150_000);
     expect(daemon.pid).toBe(pid);
   });
 });

@@ -8,6 +8,7 @@ import { readHostState } from '../../src/readers/nodes/host-state.ts';
 import { faults, needs, startNodeLab, type KubeNode, type NodeLab } from '../lab/index.ts';
 import { containerdConfig, paths } from '../lab/nodes/node-files.ts';
 import { check, fullAccess, troubles } from '../support/cli.ts';
+import { eventually } from '../support/eventually.ts';
 
 // The fault benchmark covers every cause. This covers the path from a real kubelet to a finding, and what leaves a host.
 describe.runIf(needs('nodes'))('real nodes', () => {
@@ -20,10 +21,11 @@ describe.runIf(needs('nodes'))('real nodes', () => {
     return stdout + stderr;
   }
 
-  async function nodeTroubles() {
-    const { report } = await check(lab, fullAccess(lab), ['--window', '1s']);
-    return troubles(report).filter((trouble) => trouble.startsWith('node-'));
-  }
+  const nodeTroublesAre = (expected: string[]) =>
+    eventually(async () => {
+      const { report } = await check(lab, fullAccess(lab), ['--window', '1s']);
+      expect(troubles(report).filter((trouble) => trouble.startsWith('node-'))).toEqual(expected);
+    });
 
   beforeAll(async () => {
     lab = await startNodeLab({
@@ -35,18 +37,22 @@ describe.runIf(needs('nodes'))('real nodes', () => {
   });
   afterAll(() => lab?.stop());
 
-  test('swap is named on its node, and so is a fix that a reboot would undo; a well node is left alone', async () => {
-    const node = lab.worker(1);
-    const undo = await faults.swapOn(node);
-    await node.becomes('Unknown');
-    expect(await nodeTroubles()).toEqual(['node-swap-on@node-1', 'node-not-ready@node-1']);
+  test(
+    'swap is named on its node, and so is a fix that a reboot would undo; a well node is left alone',
+    { timeout: 300_000 },
+    async () => {
+      const node = lab.worker(1);
+      const undo = await faults.swapOn(node);
+      await node.becomes('Unknown');
+      await nodeTroublesAre(['node-swap-on@node-1', 'node-not-ready@node-1']);
 
-    await undo();
-    node.host.writeFile('/etc/fstab', '/swap.img none swap sw 0 0\n');
-    expect(await nodeTroubles()).toEqual(['node-fix-not-persistent@node-1']);
-    expect(lab.ssh.daemon(node.host).log()).toContain('Accepted publickey');
-    expect(lab.ssh.daemon(spare.host).log()).not.toContain('Accepted publickey');
-  });
+      await undo();
+      node.host.writeFile('/etc/fstab', '/swap.img none swap sw 0 0\n');
+      await nodeTroublesAre(['node-fix-not-persistent@node-1']);
+      expect(lab.ssh.daemon(node.host).log()).toContain('Accepted publickey');
+      expect(lab.ssh.daemon(spare.host).log()).not.toContain('Accepted publickey');
+    },
+  );
 
   test('no key leaves the host, however its files are cut or joined', async () => {
     const whole = spare.host.readFile(spare.addCertificate());

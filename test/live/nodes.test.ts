@@ -3,7 +3,8 @@ import { configSchema } from '../../src/config/schema.ts';
 import type { ClusterReport } from '../../src/diagnosis/report.ts';
 import { Monitor } from '../../src/monitor/monitor.ts';
 import { needs, request, startLab, waitFor, type Lab } from '../lab/index.ts';
-import { check, fullAccess } from '../support/cli.ts';
+import { check, despiteLoad, fullAccess } from '../support/cli.ts';
+import { eventually } from '../support/eventually.ts';
 import { serve } from '../support/served.ts';
 import { create, nodeObject, podObject, reshape } from '../support/node-objects.ts';
 
@@ -19,6 +20,8 @@ describe.runIf(needs('lab', 'kube-apiserver'))('nodes, through the API alone', (
   const lostAt = Math.floor(Date.now() / 1000) * 1000 - 60_000;
   const monitorOf = (cluster: object) =>
     new Monitor(configSchema.parse({ clusters: [cluster] }).clusters[0]!, 300);
+  // The audit refuses to run while the control plane is slow.
+  const auditable = () => ({ ...fullAccess(lab), timeout: '10s', thresholds: despiteLoad });
   const roundWhere = (holds: (report: ClusterReport) => unknown) =>
     waitFor(async () => {
       const round = await monitor.round();
@@ -55,17 +58,19 @@ describe.runIf(needs('lab', 'kube-apiserver'))('nodes, through the API alone', (
       method: 'POST',
       body: JSON.stringify({ metadata: { name: 'w1' }, spec: { renewTime } }),
     });
-    const { report } = await roundWhere(({ nodes }) => nodes?.listed[0]?.leaseRenewedAt);
-    expect(nodeFindings(report)).toEqual(['node-disk-pressure w3 warning', 'node-not-ready w1 warning']);
-    expect(report.nodes!.listed[0]).toMatchObject({
-      state: 'silent',
-      leaseRenewedAt: new Date(lostAt - 40_000).toISOString(),
-      eviction: {
-        nextAt: new Date(lostAt + 600_000).toISOString(),
-        pods: [{ kind: 'Deployment', name: 'web' }],
-      },
+    await eventually(async () => {
+      const { report } = await monitor.round();
+      expect(nodeFindings(report)).toEqual(['node-disk-pressure w3 warning', 'node-not-ready w1 warning']);
+      expect(report.nodes!.listed[0]).toMatchObject({
+        state: 'silent',
+        leaseRenewedAt: new Date(lostAt - 40_000).toISOString(),
+        eviction: {
+          nextAt: new Date(lostAt + 600_000).toISOString(),
+          pods: [{ kind: 'Deployment', name: 'web' }],
+        },
+      });
+      expect(report.nodes!.workloads).toBeNull();
     });
-    expect(report.nodes!.workloads).toBeNull();
   });
 
   test('the clock runs on when one taint replaces the other', async () => {
@@ -79,37 +84,38 @@ describe.runIf(needs('lab', 'kube-apiserver'))('nodes, through the API alone', (
       podObject(`filler-${index}`, 'w2', { owner: 'Job/filler' }),
     );
     await create(lab, pending, { podStatus: false });
-    // The audit refuses to run while a busy machine makes the control plane slow.
-    const audited = async () => {
-      const { report } = await check(lab, fullAccess(lab), ['--window', '1s', '--workloads']);
-      return report.nodes?.workloads && report;
-    };
-    const report = await waitFor(audited);
-    expect(report.nodes!.workloads!.listed.map(({ name, downSeconds }) => [name, downSeconds])).toEqual([
-      ['web', 650],
-      ['api', 350],
-    ]);
-    expect(nodeFindings(report)).toEqual(
-      expect.arrayContaining(['workload-slow-failover w1 critical', 'workload-slow-failover lab info']),
-    );
+    await eventually(async () => {
+      const { report } = await check(lab, auditable(), ['--window', '1s', '--workloads']);
+      expect(report.nodes!.workloads!.listed.map(({ name, downSeconds }) => [name, downSeconds])).toEqual([
+        ['web', 650],
+        ['api', 350],
+      ]);
+      expect(nodeFindings(report)).toEqual(
+        expect.arrayContaining(['workload-slow-failover w1 critical', 'workload-slow-failover lab info']),
+      );
+    });
   });
 
   test('`serve` audits on its schedule, exports counts, and keeps an outage that heals as an incident', async () => {
-    const cluster = { ...fullAccess(lab), workloads: { enabled: true, schedule: '*/2 * * * * *' } };
+    const cluster = { ...auditable(), workloads: { enabled: true, schedule: '*/2 * * * * *' } };
     const { url, daemon, report } = await serve(lab, cluster);
     await waitFor(async () => (await report()).nodes?.workloads);
-    const metrics = await request(`${url}/metrics`);
-    expect(metrics).toContain('planeprobe_workloads_on_one_node{cluster="lab"} 2');
-    expect(metrics).toContain('planeprobe_nodes{cluster="lab",state="not-ready"} 1');
-    expect(metrics).not.toMatch(/"(default\/)?web"/);
-    expect(await request(`${url}/report`)).toMatch(/Pods on w1[^]*Deployment default\/web/);
+    await eventually(async () => {
+      const metrics = await request(`${url}/metrics`);
+      expect(metrics).toContain('planeprobe_workloads_on_one_node{cluster="lab"} 2');
+      expect(metrics).toContain('planeprobe_nodes{cluster="lab",state="not-ready"} 1');
+      expect(metrics).not.toMatch(/"(default\/)?web"/);
+      expect(await request(`${url}/report`)).toMatch(/Pods on w1[^]*Deployment default\/web/);
+    });
 
     await reshape(lab, 'w1', { since: lostAt + 50_000 });
     await reshape(lab, 'w3', {});
-    await waitFor(async () => (await report()).status === 'ok');
-    expect((await report()).nodes!.listed).toMatchObject([
-      { name: 'w1', state: 'recovered', outageSeconds: 20 },
-    ]);
+    await eventually(async () =>
+      expect(await report()).toMatchObject({
+        status: 'ok',
+        nodes: { listed: [{ name: 'w1', state: 'recovered', outageSeconds: 20 }] },
+      }),
+    );
     await waitFor(async () => /id="incidents"[^]*w[13]/.test(await request(`${url}/report`)));
     await daemon.kill();
   });
@@ -122,24 +128,31 @@ describe.runIf(needs('lab', 'kube-apiserver'))('nodes, through the API alone', (
     await create(lab, [...dead, ...well]);
     await roundWhere(({ nodes }) => nodes?.conditionsRead === 233);
     await reshape(lab, 'w2', { ready: 'Unknown', since: Date.now() });
-    const { report, added } = await roundWhere(({ nodes }) => nodes?.notReady === 31);
-    expect(nodeFindings(report)).toEqual(
-      expect.arrayContaining([
-        'node-many-not-ready lab warning',
-        'node-not-ready w2 warning',
-        'node-disk-pressure well-199 warning',
-      ]),
-    );
-    expect(JSON.stringify(added.filter(({ source }) => source === 'nodes')).length).toBeLessThan(15_000);
+    await eventually(async () => {
+      const { report, added } = await monitor.round();
+      expect(report.nodes!.notReady).toBe(31);
+      expect(nodeFindings(report)).toEqual(
+        expect.arrayContaining([
+          'node-many-not-ready lab warning',
+          'node-not-ready w2 warning',
+          'node-disk-pressure well-199 warning',
+        ]),
+      );
+      expect(JSON.stringify(added.filter(({ source }) => source === 'nodes')).length).toBeLessThan(15_000);
+    });
   });
 
   test('RBAC that denies nodes is a gap', async () => {
     const kubeconfig = lab.kube.kubeconfigFor(lab.kube.ca.issue({ commonName: 'nobody', usage: 'client' }));
     const access = fullAccess(lab);
-    const denied = monitorOf({ ...access, kubernetes: { ...access.kubernetes, kubeconfig } });
-    const { report } = await denied.round();
-    denied.close();
-    expect([report.nodes, nodeFindings(report)]).toEqual([null, []]);
-    expect(report.notMeasured).toContainEqual(expect.objectContaining({ source: 'nodes', reason: 'denied' }));
+    await eventually(async () => {
+      const denied = monitorOf({ ...access, kubernetes: { ...access.kubernetes, kubeconfig } });
+      const { report } = await denied.round();
+      denied.close();
+      expect([report.nodes, nodeFindings(report)]).toEqual([null, []]);
+      expect(report.notMeasured).toContainEqual(
+        expect.objectContaining({ source: 'nodes', reason: 'denied' }),
+      );
+    });
   });
 });

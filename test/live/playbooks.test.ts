@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { playbook, playbookIds } from '../../src/report/playbooks.ts';
 import { needs, program, run, startLab, type Lab } from '../lab/index.ts';
 import { cli } from '../support/cli.ts';
+import { eventually } from '../support/eventually.ts';
 
 const controlPlane = playbookIds().filter((id) =>
   /^(etcd|apiserver|master|peer|certificate|probe|planeprobe)/.test(id),
@@ -39,7 +40,6 @@ describe.runIf(needs('lab', 'kube-apiserver', 'kubectl', 'openssl'))('against re
   let lab: Lab;
   beforeAll(async () => {
     lab = await startLab({ apiservers: 1 });
-    await lab.moveLeader(lab.member(1));
   });
   afterAll(() => lab?.stop());
 
@@ -68,7 +68,11 @@ describe.runIf(needs('lab', 'kube-apiserver', 'kubectl', 'openssl'))('against re
     // The lab's members are not on 127.0.0.1. A grep that finds nothing fails the line.
     const command = line.replace('http://127.0.0.1:2381', new URL(metricsUrl).origin);
     const pipefail = line.startsWith('openssl') ? [] : ['-o', 'pipefail'];
-    const { code, stderr } = await run(['bash', ...pipefail, '-c', command], { env, check: false });
-    expect(code, stderr).toBe(0);
+    await eventually(async () => {
+      // Only the leader takes move-leader.
+      if (line.includes('move-leader')) await lab.moveLeader(lab.member(1));
+      const { code, stderr } = await run(['bash', ...pipefail, '-c', command], { env, check: false });
+      expect(code, stderr).toBe(0);
+    });
   });
 });

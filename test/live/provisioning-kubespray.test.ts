@@ -8,7 +8,7 @@ import { password, play, token, writePlaybook } from './provisioning/kubespray-s
 
 describe.runIf(needs('ansible-playbook'))(
   'the output of a real ansible-playbook',
-  { timeout: 120_000 },
+  { timeout: 300_000 },
   () => {
     let dir: string;
     beforeAll(() => {

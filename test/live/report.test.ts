@@ -7,14 +7,15 @@ import { join as shell } from 'shlex';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { needs, run, startLab, waitFor, type Lab } from '../lab/index.ts';
 import { desk, flaws, launchBrowser, phone, visit } from '../support/browser.ts';
-import { cli, fullAccess, planeprobe, troubles } from '../support/cli.ts';
+import { cli, despiteLoad, fullAccess, planeprobe, troubles } from '../support/cli.ts';
 import { serve } from '../support/served.ts';
 import { nodeObject } from '../support/node-objects.ts';
 
 const memberName = '<img src=x onerror=alert(1)>';
 const hostName = '"><b>master-3';
 
-describe.runIf(needs('lab', 'sshd', 'chromium'))('the report of a live cluster', () => {
+// A page shows one round, which a stall can spoil. Each attempt looks at a later one.
+describe.runIf(needs('lab', 'sshd', 'chromium'))('the report of a live cluster', { retry: 3 }, () => {
   let lab: Lab;
   let browser: Browser;
   let service: Awaited<ReturnType<typeof serve>>;
@@ -22,7 +23,7 @@ describe.runIf(needs('lab', 'sshd', 'chromium'))('the report of a live cluster',
   beforeAll(async () => {
     [lab, browser] = await Promise.all([startLab({ ssh: true }), launchBrowser()]);
     await lab.member(2).restart([`--name=${memberName}`]);
-    const cluster = fullAccess(lab);
+    const cluster = { ...fullAccess(lab), thresholds: despiteLoad };
     cluster.hosts![2]!.name = hostName;
     service = await serve(lab, cluster);
   });
@@ -49,6 +50,8 @@ describe.runIf(needs('lab', 'sshd', 'chromium'))('the report of a live cluster',
   });
 
   test('a fault appears without a reload, and the reader keeps their place', async () => {
+    lab.member(3).daemon.start();
+    await waitFor(async () => (await service.report()).status !== 'critical');
     const { page, complaints } = await visit(browser, `${service.url}/report`);
     // As in Safari, which does not hold the scroll position by itself.
     await page.evaluate(`document.documentElement.style.overflowAnchor = 'none'`);
@@ -181,6 +184,7 @@ describe.runIf(needs('lab', 'sshd', 'chromium'))('the report of a live cluster',
     test('when the service stops, the page says so wherever the reader is, and keeps the report', async () => {
       const { page } = await visit(browser, `${service.url}/report#history`);
       expect(await page.locator('#lost').isVisible()).toBe(false);
+      expect(await page.locator('#history').isVisible()).toBe(true);
       await service.daemon.kill();
       await page.getByRole('alert').filter({ hasText: 'Not updating' }).waitFor();
       expect(await page.evaluate('scrollY')).toBeGreaterThan(500);

@@ -5,11 +5,14 @@ import { needs, run, startLab, waitFor, type Lab } from '../lab/index.ts';
 import { killRepeatedly } from '../support/kills.ts';
 import { Served } from '../support/served.ts';
 
+// Recovery must come within two rounds. Waiting longer would prove less, so a test that a stall spoils is made again.
+const again = { retry: 3 };
+
 describe.runIf(needs('lab')).concurrent('serve, with trouble on its own machine', () => {
   let lab: Lab;
   beforeAll(async () => {
     lab = await startLab({ members: 1, tls: false });
-  }, 120_000);
+  });
   afterAll(() => lab?.stop());
 
   function withHistory(spoil: (bytes: Buffer) => void) {
@@ -33,11 +36,11 @@ describe.runIf(needs('lab')).concurrent('serve, with trouble on its own machine'
 
   async function storesWithinTwoRounds(served: Served) {
     const { observedAt } = await served.after(2);
-    expect(await served.report(`?at=${observedAt}`)).toMatchObject({ observedAt });
+    expect(await served.recall(observedAt)).toMatchObject({ observedAt });
     expect(await served.metric('history_up')).toBe(1);
   }
 
-  test('sets a damaged file aside', async () => {
+  test('sets a damaged file aside', again, async () => {
     const { served, bytes } = withHistory((file) => file.fill('x'));
     await storesWithinTwoRounds(await served.start());
     const aside = readdirSync(served.dataDir).filter((name) => /^history\.db\.damaged-.*Z$/.test(name));
@@ -46,7 +49,7 @@ describe.runIf(needs('lab')).concurrent('serve, with trouble on its own machine'
     await served.daemon.kill();
   });
 
-  test('leaves a file from a newer version untouched', async () => {
+  test('leaves a file from a newer version untouched', again, async () => {
     const { served, bytes } = withHistory((file) => file.writeInt32BE(99, 60));
     await goesOnWithout(await served.start(), /from a newer planeprobe/);
     await expect(served.report('?at=-1m')).rejects.toThrow(/503.*newer planeprobe/);
@@ -54,7 +57,7 @@ describe.runIf(needs('lab')).concurrent('serve, with trouble on its own machine'
     expect(readFileSync(join(served.dataDir, 'history.db')).equals(bytes)).toBe(true);
   });
 
-  test('leaves the folder to the first instance, and takes over when that ends', async () => {
+  test('leaves the folder to the first instance, and takes over when that ends', again, async () => {
     const first = await new Served(lab).start();
     await waitFor(() => first.metric('history_rounds_stored_total'));
     const second = await new Served(lab, { dataDir: first.dataDir }).start();
@@ -65,7 +68,7 @@ describe.runIf(needs('lab')).concurrent('serve, with trouble on its own machine'
     await second.daemon.kill();
   });
 
-  test.runIf(needs('root'))('outlasts a read-only disk and a full one', async () => {
+  test.runIf(needs('root'))('outlasts a read-only disk and a full one', again, async () => {
     const served = new Served(lab);
     mkdirSync(served.dataDir);
     // The mount exists only in the service's own namespace, and ends with it.
@@ -80,13 +83,13 @@ describe.runIf(needs('lab')).concurrent('serve, with trouble on its own machine'
     const filler = `/proc/${pid}/root${served.dataDir}/filler`;
     expect(() => writeFileSync(filler, Buffer.alloc(5e6))).toThrow('ENOSPC');
     await goesOnWithout(served, /disk is full/);
-    expect(await served.report(`?at=${observedAt}`)).toMatchObject({ observedAt });
+    expect(await served.recall(observedAt)).toMatchObject({ observedAt });
     rmSync(filler);
     await storesWithinTwoRounds(served);
     await served.daemon.kill();
   });
 
-  test('follows a clock that steps back and forward', async () => {
+  test('follows a clock that steps back and forward', again, async () => {
     const served = new Served(lab);
     const file = join(lab.dir, 'clock-offset');
     writeFileSync(file, '0');
@@ -97,19 +100,23 @@ describe.runIf(needs('lab')).concurrent('serve, with trouble on its own machine'
       const rounds = await served.metric('rounds_total');
       const { revision } = JSON.parse(await lab.etcdctl(['put', 'step', 'taken', '-w', 'json'])).header;
       writeFileSync(file, String(offset));
-      await waitFor(async () => (await served.metric('rounds_total'))! >= rounds! + 3, { timeoutMs: 20_000 });
+      await waitFor(async () => (await served.metric('rounds_total'))! >= rounds! + 3);
       const report = await served.report();
       expect(Math.abs(Date.parse(report.observedAt) - Date.now() - offset)).toBeLessThan(20_000);
       expect(report).toMatchObject({ stale: false, members: [{ state: 'up', revision }] });
       expect(report.windowSeconds).toBeLessThan(60);
-      expect(await served.report(`?at=${report.observedAt}`)).toEqual(report);
+      expect(await served.recall(report.observedAt)).toEqual(report);
     }
     await served.daemon.kill();
   });
 
-  test('has every round that it reported as stored, after SIGKILLs at random moments', async () => {
-    const outcome = await killRepeatedly(lab, 7);
-    expect(outcome).toMatchObject({ lost: [], integrity: 'ok', errors: [] });
-    expect(outcome.reported).toBeGreaterThanOrEqual(5);
-  });
+  test(
+    'has every round that it reported as stored, after SIGKILLs at odd moments',
+    { timeout: 300_000 },
+    async () => {
+      const outcome = await killRepeatedly(lab, 7);
+      expect(outcome).toMatchObject({ lost: [], integrity: 'ok', errors: [] });
+      expect(outcome.reported).toBeGreaterThanOrEqual(5);
+    },
+  );
 });

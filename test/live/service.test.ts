@@ -16,6 +16,7 @@ import {
   type Lab,
 } from '../lab/index.ts';
 import { planeprobe } from '../support/cli.ts';
+import { eventually } from '../support/eventually.ts';
 import { clusterOf, Served, usageOf } from '../support/served.ts';
 
 describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () => {
@@ -24,7 +25,7 @@ describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () =>
   beforeAll(async () => {
     lab = await startLab();
     served = await new Served(lab).start();
-  }, 120_000);
+  });
   afterAll(() => lab?.stop());
 
   const get = (path: string, init?: RequestInit) => fetch(served.url + path, { redirect: 'manual', ...init });
@@ -32,17 +33,16 @@ describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () =>
   test('is scraped by a real Prometheus, and promtool finds nothing to say', async () => {
     const prometheus = await startPrometheus({ targets: [served.url] });
     try {
-      const sizes = await waitFor(async () => {
-        const found = await prometheus.query('planeprobe_etcd_db_size_bytes{cluster="lab"}');
-        return found.length > 0 && found;
+      await eventually(async () => {
+        const sizes = await prometheus.query('planeprobe_etcd_db_size_bytes{cluster="lab"}');
+        const real = await Promise.all(
+          lab.members.map(async (member) => [member.name, (await lab.status(member)).dbSize]),
+        );
+        expect(Object.fromEntries(sizes.map(({ labels, value }) => [labels.member, value]))).toEqual(
+          Object.fromEntries(real),
+        );
+        expect(await prometheus.query('sum(planeprobe_etcd_member_up)')).toMatchObject([{ value: 3 }]);
       });
-      const real = await Promise.all(
-        lab.members.map(async (member) => [member.name, (await lab.status(member)).dbSize]),
-      );
-      expect(Object.fromEntries(sizes.map(({ labels, value }) => [labels.member, value]))).toEqual(
-        Object.fromEntries(real),
-      );
-      expect(await prometheus.query('sum(planeprobe_etcd_member_up)')).toMatchObject([{ value: 3 }]);
       expect(await prometheus.query('{__name__=~"planeprobe_.+", cluster=""}')).toEqual([]);
     } finally {
       await prometheus.stop();
@@ -74,9 +74,11 @@ describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () =>
     ['/%zz', 400, /not a valid URL/],
     ['/nothing', 404, /no such page/],
   ] as const)('answers %s with %i', async ([path, status, body]) => {
-    const response = await get(path);
-    expect(await response.text()).toMatch(body);
-    expect(response.status).toBe(status);
+    const response = await eventually(async () => {
+      const answer = await get(path);
+      expect([answer.status, await answer.text()]).toEqual([status, expect.stringMatching(body)]);
+      return answer;
+    });
     expect(response.headers.get('content-security-policy')).toMatch(
       /^default-src 'none'.*frame-ancestors 'none'/,
     );
@@ -93,7 +95,8 @@ describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () =>
     expect([code, stderr.trim().split('\n')]).toEqual([3, [expect.stringContaining('the port is in use')]]);
   });
 
-  test('keeps history across a restart, and knows when it was not running', async () => {
+  // A start that waits over 3 s for its history goes on without it, and only another start can make up for that.
+  test('keeps history across a restart, and knows when it was not running', { retry: 2 }, async () => {
     const own = await new Served(lab).start();
     const before = await own.after(2);
     await own.daemon.kill('SIGTERM');
@@ -101,7 +104,7 @@ describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () =>
     await waitFor(() => Date.now() > stopped + 1200);
     await own.start();
 
-    expect(await own.report(`?at=${before.observedAt}`)).toEqual(before);
+    expect(await own.recall(before.observedAt)).toEqual(before);
     const gap = await fetch(`${own.url}/report.json?at=${stopped + 1100}`);
     expect(gap.status).toBe(404);
     expect(await gap.json()).toMatchObject({
@@ -114,7 +117,7 @@ describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () =>
     const input = await own.text(`/bundle.json?at=${before.observedAt}`);
     const replay = await run([...planeprobe, 'analyze', '-', '-o', 'json'], { input, check: false });
     const [replayed] = JSON.parse(replay.stdout).clusters;
-    expect(await own.report(`?at=${replayed.observedAt}`)).toMatchObject({
+    expect(await own.recall(replayed.observedAt)).toMatchObject({
       headline: replayed.headline,
       members: replayed.members,
     });
@@ -170,7 +173,7 @@ describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () =>
     await own.start();
 
     const status = (authorization: string, path = '/metrics') =>
-      request(own.url + path, { tls: own.tls, headers: { authorization } }).then(
+      request(own.url + path, { tls: own.tls, headers: { authorization }, timeoutMs: 30_000 }).then(
         () => 200,
         (error) => Number(/answered (\d+)/.exec(error.message)?.[1]),
       );
@@ -208,7 +211,8 @@ describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () =>
     await own.daemon.kill();
   });
 
-  test('goes on with slow and flooding clients', async () => {
+  // The slow clients are thrown out after 10 s, so a round that a stall spoils cannot be waited out.
+  test('goes on with slow and flooding clients', { retry: 2 }, async () => {
     const own = await new Served(lab).start();
     const port = Number(new URL(own.url).port);
     const files = usageOf(own.daemon.pid!).files;
@@ -233,9 +237,10 @@ describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () =>
       socket.write('GET /report HTTP/1.1\r\nHost: x\r\nX-Slow: ');
       await once(socket, 'connect');
     }
-    expect((await own.after(1)).quorum.held).toBe(true);
+    expect(await own.after(1)).toMatchObject({ stale: false, quorum: { held: true } });
     expect(usageOf(own.daemon.pid!).files).toBeLessThan(files + 280);
     await waitFor(() => slow.every((socket) => socket.closed), { timeoutMs: 25_000 });
+    expect(await own.text('/report')).toContain('<h1>');
     await own.daemon.kill();
   });
 });

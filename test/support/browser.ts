@@ -14,6 +14,7 @@ export const desk = { width: 1280, height: 800 };
 /** `complaints` gathers console errors, exceptions, dialogs, and requests for anything but the page itself. */
 export async function visit(browser: Browser, url: string, options: BrowserContextOptions = {}) {
   const page = await browser.newPage({ viewport: phone, ...options });
+  page.setDefaultTimeout(60_000);
   const complaints: string[] = [];
   page.on('console', (message) => message.type() === 'error' && complaints.push(message.text()));
   page.on('pageerror', (error) => complaints.push(error.message));

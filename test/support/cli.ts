@@ -49,6 +49,14 @@ export function fullAccess(lab: Lab) {
   };
 }
 
+/** Thresholds for a test that is not about speed: under these, a busy machine is not a slow cluster. */
+export const despiteLoad = Object.fromEntries(
+  [
+    ...['slowReadMs', 'slowApiReadMs', 'slowRequests', 'echoMs', 'fsyncSlowMs', 'commitSlowMs', 'peerRttMs'],
+    ...['retransmitPercent', 'cpuWaitPercent', 'cpuPressurePercent', 'cpuStealPercent'],
+  ].map((name) => [name, 1e6]),
+);
+
 let files = 0;
 
 export function writeConfig(lab: Lab, ...clusters: object[]): string {

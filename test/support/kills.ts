@@ -25,7 +25,8 @@ export async function killRepeatedly(lab: Lab, kills: number) {
     await served.listening();
     // One kill in five falls while the file is being created or recovered.
     if (kill % 5 > 0) await waitFor(note, { intervalMs: 20 });
-    await sleep(Math.random() * 250);
+    // Spread over a quarter of a second, and the same in every run.
+    await sleep((kill * 97) % 250);
     await note();
     await served.daemon.kill();
   }
@@ -34,7 +35,7 @@ export async function killRepeatedly(lab: Lab, kills: number) {
   const lost: string[] = [];
   for (const round of reported) {
     const [cluster, at] = round.split(' ');
-    const report = await served.report(`?cluster=${cluster}&at=${at}`).catch(() => undefined);
+    const report = await served.recall(at, cluster).catch(() => undefined);
     if (report?.observedAt !== at) lost.push(round);
   }
   await served.daemon.kill('SIGTERM');

@@ -126,7 +126,12 @@ export async function create(lab: Lab, objects: Written[], { podStatus = true } 
 
 function patch(lab: Lab, path: string, change: object): Promise<string> {
   const headers = { 'content-type': 'application/merge-patch+json' };
-  return lab.kube.request(path, { method: 'PATCH', headers, body: JSON.stringify(change) });
+  return lab.kube.request(path, {
+    method: 'PATCH',
+    headers,
+    body: JSON.stringify(change),
+    timeoutMs: 30_000,
+  });
 }
 
 /** Makes an existing node look like `nodeObject(name, shape)`. */

@@ -12,6 +12,8 @@ export function clusterOf(lab: Lab, more: Record<string, unknown> = {}, etcd: ob
 }
 
 let count = 0;
+/** The first bug or crash of any service in this test file. It is kept, so that a retried test cannot hide it. */
+let bug: string | undefined;
 
 /** `planeprobe serve` on a lab's operator, with a config file that a test may change. It ends with the lab. */
 export class Served {
@@ -69,11 +71,22 @@ export class Served {
   }
 
   text(path: string): Promise<string> {
-    return request(this.url + path, { tls: this.tls, timeoutMs: 20_000 });
+    return request(this.url + path, { tls: this.tls, timeoutMs: 50_000 });
   }
 
   async report(query = '') {
     return JSON.parse(await this.text(`/report.json${query}`)).clusters[0];
+  }
+
+  /** The stored report of that time. History turns a reader away after 3 s, which a stalled machine may take. */
+  async recall(at: string, cluster = 'lab') {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.report(`?cluster=${cluster}&at=${at}`);
+      } catch (error) {
+        if (attempt === 10 || !String(error).includes('cannot be read just now')) throw error;
+      }
+    }
   }
 
   /** The sum of the series whose labels hold that text; undefined if there is none. */
@@ -91,6 +104,8 @@ export class Served {
     const began = new Set<number>();
     const report = await waitFor(
       async () => {
+        if (!this.daemon.running) bug ??= `${this.name} ended:\n${this.daemon.log().slice(-3000)}`;
+        if (bug) return true;
         const scrape = await this.text('/metrics');
         const [ended, took] = ['last_round_timestamp', 'round_duration'].map(
           (name) => 1000 * sumMetric(scrape, `planeprobe_${name}_seconds`),
@@ -101,8 +116,8 @@ export class Served {
       { what: `${rounds} rounds` },
     );
     // The service outlives its own bugs, but a test should not.
-    const bug = this.logs().find(({ err }) => err);
-    if (bug) throw new Error(bug.err.stack);
+    bug ??= this.logs().find(({ err }) => err)?.err.stack;
+    if (bug) throw new Error(bug);
     return report;
   }
 

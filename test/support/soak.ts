@@ -18,7 +18,7 @@ export interface Sample {
   series: number;
 }
 
-/** Runs cycles of fast rounds, each with one fault that comes and goes. Gives a sample from the end of each. */
+/** Runs cycles of fast rounds, each with one fault that comes and goes. Gives a sample from the end of each, once all members are up. */
 export async function soak(lab: Lab, cycles: number, roundsEach: number) {
   const [member] = await lab.followers();
   const { address } = member.host;
@@ -48,9 +48,15 @@ export async function soak(lab: Lab, cycles: number, roundsEach: number) {
   );
   const reply = async (): Promise<Sample> => (await Promise.race([once(child, 'message'), ended]))[0];
   const rounds = (count: number, measure = false) => (child.send({ rounds: count, measure }), reply());
+  // On a stalled machine, any one round may miss a member.
+  const wholeAgain = () =>
+    waitFor(async () => {
+      const sample = await rounds(2, true);
+      return sample.whole && sample;
+    });
   try {
     await reply();
-    await waitFor(async () => (await rounds(2)).whole);
+    await wholeAgain();
     const samples: Sample[] = [];
     let noticed = 0;
     for (let cycle = 0; cycle < cycles; cycle++) {
@@ -58,7 +64,8 @@ export async function soak(lab: Lab, cycles: number, roundsEach: number) {
       await begin();
       if (!(await rounds(2)).whole) noticed++;
       await end();
-      samples.push(await rounds(roundsEach - 2, true));
+      const sample = await rounds(roundsEach - 2, true);
+      samples.push(sample.whole ? sample : await wholeAgain());
     }
     return { samples, noticed };
   } finally {

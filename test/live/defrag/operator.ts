@@ -5,6 +5,10 @@ import { join } from 'node:path';
 import type { Plan } from '../../../src/defrag/types.ts';
 import { etcdProgram, program, waitFor, type Lab, type Member, type Result } from '../../lab/index.ts';
 import { cli, etcdAccess, writeConfig } from '../../support/cli.ts';
+import { eventually } from '../../support/eventually.ts';
+
+/** The script stops at an election, so a stall of a second or two must not bring one on. */
+export const steadyLeader = ['--election-timeout=3000'];
 
 /** Someone at a terminal, with a config for one lab and nothing on PATH for the script but etcdctl. */
 export class Operator {
@@ -44,12 +48,14 @@ export class Operator {
     return JSON.parse(stdout);
   }
 
-  /** Plans, approves and saves the script. */
+  /** Plans, approves and saves the script. One read that a stall fails blocks a plan, so it may take several. */
   async approve(...flags: string[]): Promise<{ plan: Plan; script: string }> {
-    const plan = await this.plan(...flags);
-    const { stdout, stderr, code } = await this.cli(['plan', 'approve', plan.id, ...flags]);
-    if (code !== 0) throw new Error(stderr);
-    return { plan, script: this.write(`${plan.id}.sh`, stdout) };
+    return eventually(async () => {
+      const plan = await this.plan(...flags);
+      const { stdout, stderr, code } = await this.cli(['plan', 'approve', plan.id, ...flags]);
+      if (code !== 0) throw new Error(stderr);
+      return { plan, script: this.write(`${plan.id}.sh`, stdout) };
+    });
   }
 
   /** Starts the script, for a test that answers its questions. */

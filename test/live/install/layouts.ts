@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { planeprobe } from '../../support/cli.ts';
+import { eventually } from '../../support/eventually.ts';
 import { lastingGaps } from './gaps.ts';
 import { pki, type ExternalEtcdLab } from './hosts-lab.ts';
 
@@ -80,19 +81,21 @@ export function layoutTests(world: () => ExternalEtcdLab) {
     ['k3s', ['unit k3s']],
   ] as const)('check finds %s, names its files, and reads this host without SSH', async (name, units) => {
     const files = layouts[name]();
-    const { stdout, stderr } = await onMaster(files, ['check', '--window', '1s', '-o', 'json']);
-    expect(stderr).toContain(`Found ${name} on this machine`);
-    for (const path of Object.keys(files)) expect(stderr).toContain(path);
-    for (const unit of units) expect(stderr).toContain(unit.replace('unit', 'journalctl -u'));
+    await eventually(async () => {
+      const { stdout, stderr } = await onMaster(files, ['check', '--window', '1s', '-o', 'json']);
+      expect(stderr).toContain(`Found ${name} on this machine`);
+      for (const path of Object.keys(files)) expect(stderr).toContain(path);
+      for (const unit of units) expect(stderr).toContain(unit.replace('unit', 'journalctl -u'));
 
-    const [report] = JSON.parse(stdout).clusters;
-    expect(report.members.map(({ state }) => state)).toEqual(['up', 'up']);
-    const here = report.notMeasured.filter(({ subjects }) => subjects.includes('master-1'));
-    expect(here.map(({ source }) => source)).toEqual(units.map(() => 'etcd-log'));
-    // The other master was not read, and must not pass for well.
-    const memory = report.suspects.find(({ id }) => id === 'memory');
-    expect(memory.state).not.toBe('not-measured');
-    expect(memory.gaps.join()).toContain('master-2');
+      const [report] = JSON.parse(stdout).clusters;
+      expect(report.members.map(({ state }) => state)).toEqual(['up', 'up']);
+      const here = report.notMeasured.filter(({ subjects }) => subjects.includes('master-1'));
+      expect(here.map(({ source }) => source)).toEqual(units.map(() => 'etcd-log'));
+      // The other master was not read, and must not pass for well.
+      const memory = report.suspects.find(({ id }) => id === 'memory');
+      expect(memory.state).not.toBe('not-measured');
+      expect(memory.gaps.join()).toContain('master-2');
+    });
   });
 
   test('init writes what was found, and check-config accepts it once SSH reaches the other master', async () => {
@@ -100,21 +103,29 @@ export function layoutTests(world: () => ExternalEtcdLab) {
     const flags = ['--ssh-user', ssh.user, '--ssh-key', ssh.key, '--ssh-known-hosts', ssh.knownHosts];
     world().lab.member(2).host.writeFile(podLog, '');
     expect((await onMaster(layouts.rke2(), ['init', ...flags])).code).toBe(0);
-    const { stdout, code } = await onMaster(layouts.rke2(), ['check-config', '--config', 'planeprobe.yaml']);
-    expect(stdout).toContain('every access that it names works.\nFound 2 etcd members');
-    expect(code).toBe(0);
+    await eventually(async () => {
+      const { stdout, code } = await onMaster(layouts.rke2(), [
+        'check-config',
+        '--config',
+        'planeprobe.yaml',
+      ]);
+      expect(stdout).toContain('every access that it names works.\nFound 2 etcd members');
+      expect(code).toBe(0);
+    });
   });
 
   test('a master with external etcd is found by its API server’s manifest', async () => {
     const { api, kube } = world();
     api.writeFile('/etc/kubernetes/manifests/kube-apiserver.yaml', manifest(kube.apiserver(1).daemon.argv));
-    const { stdout, stderr } = await api.exec([...planeprobe, 'check', '--window', '1s', '-o', 'json'], {
-      check: false,
+    await eventually(async () => {
+      const { stdout, stderr } = await api.exec([...planeprobe, 'check', '--window', '1s', '-o', 'json'], {
+        check: false,
+      });
+      expect(stderr).toMatch(/with external etcd[^]*apiserver-etcd-client\.key[^]*admin\.conf/);
+      const [report] = JSON.parse(stdout).clusters;
+      expect(report.members.map(({ state }) => state)).toEqual(['up', 'up']);
+      expect(lastingGaps(report)).toEqual([]);
     });
-    expect(stderr).toMatch(/with external etcd[^]*apiserver-etcd-client\.key[^]*admin\.conf/);
-    const [report] = JSON.parse(stdout).clusters;
-    expect(report.members.map(({ state }) => state)).toEqual(['up', 'up']);
-    expect(lastingGaps(report)).toEqual([]);
   });
 
   test('without sudo it says so', async () => {

@@ -2,6 +2,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { packagePath } from '../../../src/package-root.ts';
 import { faults, newSshKey, program, slowRequests } from '../../lab/index.ts';
 import { check, fullAccess, planeprobe, writeConfig } from '../../support/cli.ts';
+import { eventually } from '../../support/eventually.ts';
 import type { ExternalEtcdLab } from './hosts-lab.ts';
 
 const logs = '/var/log/etcd*.log';
@@ -60,7 +61,7 @@ export function playbookTests(world: () => ExternalEtcdLab) {
     return world().lab.operator.exec([client!, ...options, ...rest, ...command], {
       check: false,
       input,
-      timeoutMs: 20_000,
+      timeoutMs: 60_000,
     });
   };
 
@@ -77,23 +78,31 @@ export function playbookTests(world: () => ExternalEtcdLab) {
     expect(runs.map(changed)).toEqual([Array(4).fill(true), Array(4).fill(false)]);
   });
 
-  test('every probe works with its key, through the bastion, on external etcd', async () => {
-    const { lab } = world();
-    const { report } = await check(lab, { ...cluster(), throughput: { seconds: 1 } }, [
-      '--window',
-      '1s',
-      '--throughput',
-    ]);
-    expect(report.notMeasured).toEqual([]);
-    expect(report.masters.map(({ name }) => name)).toEqual(['master-1', 'master-2', 'api-1']);
-    const { stdout } = await lab.operator.exec([
-      ...planeprobe,
-      'check-config',
-      '--config',
-      writeConfig(lab, cluster()),
-    ]);
-    expect(stdout).toMatch(/ok +etcd-log, ping, peer-sockets, host-vitals, root-verbs/);
-  });
+  test(
+    'every probe works with its key, through the bastion, on external etcd',
+    { timeout: 240_000 },
+    async () => {
+      const { lab } = world();
+      await eventually(async () => {
+        const { report } = await check(lab, { ...cluster(), throughput: { seconds: 1 } }, [
+          '--window',
+          '1s',
+          '--throughput',
+        ]);
+        expect(report.notMeasured).toEqual([]);
+        expect(report.masters.map(({ name }) => name)).toEqual(['master-1', 'master-2', 'api-1']);
+      });
+      await eventually(async () => {
+        const { stdout } = await lab.operator.exec([
+          ...planeprobe,
+          'check-config',
+          '--config',
+          writeConfig(lab, cluster()),
+        ]);
+        expect(stdout).toMatch(/ok +etcd-log, ping, peer-sockets, host-vitals, root-verbs/);
+      });
+    },
+  );
 
   test('reads a log that only root may read, and no other file of its folder', async () => {
     const { lab } = world();
@@ -112,10 +121,12 @@ export function playbookTests(world: () => ExternalEtcdLab) {
   test('without root, check-config says what could not be read and how to mend it', async () => {
     const { lab } = world();
     const argv = [...planeprobe, 'check-config', '--config', writeConfig(lab, cluster(false))];
-    const { stdout, code } = await lab.operator.exec(argv, { check: false });
-    expect(stdout).toMatch(/FAIL +etcd-log on master-1\n.*Permission denied.*\n +Mend: .*ssh\.sudo/);
-    expect(stdout).toMatch(/ok +ping, peer-sockets/);
-    expect(code).toBe(1);
+    await eventually(async () => {
+      const { stdout, code } = await lab.operator.exec(argv, { check: false });
+      expect(stdout).toMatch(/FAIL +etcd-log on master-1\n.*Permission denied.*\n +Mend: .*ssh\.sudo/);
+      expect(stdout).toMatch(/ok +ping, peer-sockets/);
+      expect(code).toBe(1);
+    });
   });
 
   test('its key refuses any other command', async () => {

@@ -52,7 +52,10 @@ export async function put(lab: Lab, ...objects: (Written & Record<string, unknow
 
 export async function remove(lab: Lab, ...objects: Written[]): Promise<void> {
   for (const object of objects)
-    await lab.kube.request(`${collection(object)}/${object.metadata.name}`, { method: 'DELETE' });
+    await lab.kube.request(`${collection(object)}/${object.metadata.name}`, {
+      method: 'DELETE',
+      timeoutMs: 20_000,
+    });
 }
 
 /** As in a real upgrade, v1beta2 is served beside v1beta1 and becomes the stored version. */

@@ -176,6 +176,7 @@ export async function play(dir: string, options: PlayOptions = {}): Promise<stri
   const argv = [program('ansible-playbook'), '-i', 'inventory.yml', '-e', vars, ...args, 'cluster.yml'];
   const { stdout, stderr } = await run(argv, {
     cwd: dir,
+    timeoutMs: 140_000,
     check: false,
     env: { HOME: dir, LC_ALL: 'C.UTF-8', ANSIBLE_CONFIG: join(dir, 'ansible.cfg'), ...env },
   });
