@@ -5,7 +5,8 @@ import type { DocumentKind } from './documents.ts';
 import { ranges } from './types.ts';
 
 const recentMs = 6 * 3_600_000;
-const monthMs = 30 * 86_400_000;
+const dayMs = 86_400_000;
+const monthMs = 30 * dayMs;
 
 /**
  * What each cluster may keep, newest first. The sizes hold whatever the schedule and however often the diagnosis
@@ -22,25 +23,49 @@ const limits: Record<DocumentKind, { bytes: number; ms?: number }> = {
 
 /** Drops what is older than the retention at `now`, and what is over its size. SQLite reuses the space. */
 export function prune(database: Database, now: number, retentionMs: number): void {
+  const oldest = retainedFrom(database, now, retentionMs);
   for (const [cluster] of database.rows<[string]>('SELECT cluster FROM clusters')) {
-    database.transaction(() => pruneCluster(database, cluster, now, retentionMs));
+    database.transaction(() => pruneCluster(database, cluster, { now, oldest, retentionMs }));
   }
 }
 
-function pruneCluster(database: Database, cluster: string, now: number, retentionMs: number): void {
+/** A long pause cannot be told from a clock that leapt ahead by mistake, so either counts as a day at most. */
+function retainedFrom(database: Database, now: number, retentionMs: number): number {
+  const recordedHours = database.rows<[number]>(
+    `SELECT DISTINCT at FROM points WHERE cluster IN (SELECT cluster FROM clusters) AND step = ? AND at <= ?
+     ORDER BY at DESC`,
+    ranges['7d'].stepMs,
+    now,
+  );
+  let [oldest, later] = [now - retentionMs, now];
+  for (const [at] of recordedHours) {
+    if (later <= oldest) break;
+    oldest -= Math.max(0, later - at - dayMs);
+    later = at;
+  }
+  return oldest;
+}
+
+function pruneCluster(
+  database: Database,
+  cluster: string,
+  { now, oldest, retentionMs }: { now: number; oldest: number; retentionMs: number },
+): void {
   const shelf = new Shelf(database, cluster);
   for (const [kind, { bytes, ms }] of Object.entries(limits) as [DocumentKind, typeof limits.report][]) {
+    // What a wrong clock has dated to the future must not crowd out the present.
     const overflow = database.number(
-      `SELECT at FROM (SELECT at, sum(bytes) OVER (ORDER BY at DESC) AS total FROM documents WHERE cluster = ? AND kind = ?)
-       WHERE total > ? LIMIT 1`,
+      `SELECT at FROM (
+         SELECT at, sum(bytes) OVER (ORDER BY at DESC) AS total FROM documents WHERE cluster = ? AND kind = ? AND at <= ?
+       ) WHERE total > ? LIMIT 1`,
       cluster,
       kind,
+      now,
       ms ? bytes : bytes * Math.max(1, retentionMs / monthMs),
     );
-    shelf.remove(kind, 0, Math.max(overflow ?? 0, now - Math.min(ms ?? Infinity, retentionMs)));
+    shelf.remove(kind, 0, Math.max(overflow ?? 0, oldest, now - (ms ?? Infinity)));
   }
 
-  const oldest = now - retentionMs;
   for (const [range, { stepMs }] of Object.entries(ranges)) {
     const from = range === '1h' ? Math.max(oldest, now - finePointsMs) : oldest;
     database.run(

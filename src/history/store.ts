@@ -56,16 +56,13 @@ export class Store {
     const { dataDir, retentionMs } = this.#options;
     const lastAt = this.#lastAt ?? this.#database.number('SELECT max(last) FROM spans');
     const step = entry.at - (lastAt ?? entry.at);
-    const leapMs = hourMs + 2 * entry.intervalMs;
     this.#lastAt = entry.at;
-    // A clock that leaps ahead by mistake must not expire everything at once.
-    if (step < -hourMs || step > leapMs) this.#pruneAt = entry.at + hourMs;
+    // A clock that leaps ahead by mistake is often put right within the hour.
+    if (step < -hourMs || step > hourMs + 2 * entry.intervalMs) this.#pruneAt = entry.at + hourMs;
     // First, since it may make room on a full disk.
     if (entry.at >= this.#pruneAt) {
       this.#pruneAt = entry.at + Math.min(pruneEveryMs, retentionMs / 10);
-      // Nor if it stays ahead: one prune takes only the oldest hour or so.
-      const oldest = this.#database.number('SELECT min(at) FROM documents') ?? entry.at;
-      prune(this.#database, Math.min(entry.at, oldest + retentionMs + leapMs), retentionMs);
+      prune(this.#database, entry.at, retentionMs);
     }
     this.#database.transaction(() => record(this.#database, entry));
     return sizeOf(dataDir);
