@@ -3,7 +3,7 @@ import type { Database } from './database.ts';
 import { merge } from './signals.ts';
 import type { Point, Reading } from './signals.ts';
 import { ranges } from './types.ts';
-import type { HistoryView, QuietHour, Range, Series } from './types.ts';
+import type { HistoryView, QuietHour, Range, Series, Signal } from './types.ts';
 
 const hourMs = 3_600_000;
 /** How long the finest points are kept. The others last as long as the retention. */
@@ -45,11 +45,27 @@ function pointsOf(
   stepMs: number,
   from: number,
   to: number,
+  decode = (data: Buffer) => unpack(data) as Point[],
 ): [number, Point[]][] {
   const sql = 'SELECT at, data FROM points WHERE cluster = ? AND step = ? AND at >= ? AND at < ?';
   return database
     .rows<[number, Buffer]>(sql, cluster, stepMs, from, to)
-    .map(([at, data]) => [at, unpack(data) as Point[]]);
+    .map(([at, data]) => [at, decode(data)]);
+}
+
+/** Enough for the three ranges of one cluster, in about 2 MB. */
+const mostDrawn = 450;
+const drawn = new Map<string, Point[]>();
+
+/** A page's refresh needs nearly the same rows again. They are known by their bytes, so none can be out of date. */
+function recentlyDrawn(data: Buffer): Point[] {
+  const key = data.toString('latin1');
+  const points = drawn.get(key) ?? (unpack(data) as Point[]);
+  drawn.delete(key);
+  drawn.set(key, points);
+  const [oldest] = drawn.keys();
+  if (oldest !== undefined && drawn.size > mostDrawn) drawn.delete(oldest);
+  return points;
 }
 
 type Chart = Pick<HistoryView, 'from' | 'to' | 'stepMs' | 'series'>;
@@ -67,13 +83,21 @@ function chartOf(database: Database, cluster: string, spanMs: number, stepMs: nu
   const to = floor(until, stepMs) + stepMs;
   const from = to - spanMs;
   const found = new Map<string, Series>();
-  for (const [at, points] of pointsOf(database, cluster, stepMs, from, to)) {
-    for (const [signal, subject, value] of points) {
-      const key = `${signal} ${subject}`;
-      const series = found.get(key) ?? { signal, subject, values: Array<null>(spanMs / stepMs).fill(null) };
-      found.set(key, series);
+  const seriesOf = (signal: Signal, subject: string): Series => {
+    const key = `${signal} ${subject}`;
+    const series = found.get(key) ?? { signal, subject, values: Array<null>(spanMs / stepMs).fill(null) };
+    found.set(key, series);
+    return series;
+  };
+  // A row nearly always lists its series as the row before it did, which spares the look-up.
+  const inPlace: Series[] = [];
+  for (const [at, points] of pointsOf(database, cluster, stepMs, from, to, recentlyDrawn)) {
+    points.forEach(([signal, subject, value], place) => {
+      let series = inPlace[place];
+      if (series?.signal !== signal || series.subject !== subject)
+        series = inPlace[place] = seriesOf(signal, subject);
       series.values[(at - from) / stepMs] = value;
-    }
+    });
   }
   const series = [...found].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, each]) => each);
   return { from, to, stepMs, series };

@@ -1,6 +1,6 @@
 import { scaleLinear, scaleUtc } from 'd3-scale';
 import { line } from 'd3-shape';
-import type { HistoryView, Mark } from '../../history/types.ts';
+import type { HistoryView, Incident, Mark } from '../../history/types.ts';
 import { iso } from '../../text/format.ts';
 import { html } from './html.ts';
 import type { Html, Part } from './html.ts';
@@ -28,36 +28,55 @@ export const markLetters: Record<Mark['kind'], string> = { restart: 'R', electio
 const styles = 5;
 const plot = { top: 16, height: 96 };
 const bottom = plot.top + plot.height;
+/** Units to a pixel of height. A week has some 7,000 points, and whole numbers are far quicker to write. */
+const grain = 10;
 
-export function chart({ title, lines, format, floor, worst }: Chart, view: HistoryView): Html {
-  const highest = Math.max(floor, ...lines.flatMap(({ values }) => measured(values)));
-  const y = scaleLinear([0, highest], [plot.height, 0]).nice(4);
+/** What all charts of a page share. */
+export interface TimeAxis {
+  /** The incidents and marks. */
+  behind: Html;
+  labels: Html;
+  points: number;
+}
+
+export function timeAxis(view: HistoryView): TimeAxis {
   const x = scaleUtc([view.from, view.to], [0, 100]).clamp(true);
-  const draw = line<number | null>()
-    .defined((value) => value !== null)
-    .x((_, index) => x(view.from + (index + 0.5) * view.stepMs))
-    .y((value) => y(value ?? 0))
-    .digits(1);
-  const levels = y.ticks(2);
-  const grid = levels.map((level) => `M0 ${y(level).toFixed(1)}H100`).join('');
   const times = x.ticks(4).filter((time) => x(time) > 5 && x(time) < 95);
   const clock = (time: Date): string =>
     iso(time.getTime()).slice(...(view.range === '7d' ? [5, 10] : [11, 16]));
+  return {
+    behind: html`${incidents(view, x)} ${marks(view, x)}`,
+    labels: html`${times.map((time) => html`<text class="time" x="${percent(x(time))}" y="${bottom + 14}">${clock(time)}</text>`)}`,
+    points: (view.to - view.from) / view.stepMs,
+  };
+}
+
+export function chart({ title, lines, format, floor, worst }: Chart, axis: TimeAxis): Html {
+  const highest = Math.max(floor, ...lines.map(({ values }) => Math.max(...measured(values))));
+  const y = scaleLinear([0, highest], [plot.height * grain, 0]).nice(4);
+  const [, top = highest] = y.domain();
+  const draw = line<number | null>()
+    .defined((value) => value !== null)
+    .x((_, index) => 2 * index + 1)
+    .y((value) => Math.round(plot.height * grain * (1 - (value ?? 0) / top)))
+    .digits(null);
+  const levels = y.ticks(2);
+  const grid = levels.map((level) => `M0 ${Math.round(y(level))}H${2 * axis.points}`).join('');
   return html`<figure class="chart">
     <figcaption>${title}</figcaption>
     <svg width="100%" height="${bottom + 18}" aria-hidden="true">
-      ${incidents(view, x)} ${marks(view, x)}
+      ${axis.behind}
       <svg
         y="${plot.top}"
         height="${plot.height}"
-        viewBox="0 0 100 ${plot.height}"
+        viewBox="0 0 ${2 * axis.points} ${plot.height * grain}"
         preserveAspectRatio="none"
       >
         <path class="grid" d="${grid}" />
         ${lines.map(({ values, style }) => html`<path class="line s${style % styles}" d="${draw(values)}" />`)}
       </svg>
-      ${levels.slice(1).map((level) => html`<text x="2" y="${(plot.top + y(level) + 11).toFixed(1)}">${format(level)}</text>`)}
-      ${times.map((time) => html`<text class="time" x="${percent(x(time))}" y="${bottom + 14}">${clock(time)}</text>`)}
+      ${levels.slice(1).map((level) => html`<text x="2" y="${(plot.top + y(level) / grain + 11).toFixed(1)}">${format(level)}</text>`)}
+      ${axis.labels}
     </svg>
     <ul class="legend">
       ${lines.map((item) => legend(item, format, worst))}
@@ -82,17 +101,21 @@ function legend({ label, values, style }: Line, format: Chart['format'], worst: 
   </li>`;
 }
 
-function incidents(view: HistoryView, x: (time: number) => number): Part {
-  return view.incidents
-    .filter(({ start, end }) => start < view.to && (end ?? view.to) > view.from)
-    .map(({ start, end, status }) => {
-      const width = Math.max(0.6, x(end ?? view.to) - x(start));
-      const left = Math.min(x(start), 100 - width);
-      const span = html`x="${percent(left)}" width="${percent(width)}"`;
-      return html`<g class="incident ${status}"
-        ><rect ${span} y="${plot.top}" height="${plot.height}" /><rect ${span} y="${bottom}" height="3"
-      /></g>`;
-    });
+/** One shape for all incidents of a status, since every chart repeats them. */
+function incidents(view: HistoryView, x: (time: number) => number): Html {
+  const shapes = new Map<Incident['status'], { shade: string; underline: string }>();
+  for (const { start, end, status } of view.incidents) {
+    if (start >= view.to || (end ?? view.to) <= view.from) continue;
+    const width = Math.max(0.6, x(end ?? view.to) - x(start));
+    const left = Math.min(x(start), 100 - width).toFixed(1);
+    const box = (top: number, height: number): string =>
+      `M${left} ${top}h${width.toFixed(1)}v${height}H${left}z`;
+    const { shade = '', underline = '' } = shapes.get(status) ?? {};
+    shapes.set(status, { shade: shade + box(plot.top, plot.height), underline: underline + box(bottom, 3) });
+  }
+  return html`<svg height="${bottom}" viewBox="0 0 100 ${bottom}" preserveAspectRatio="none">
+    ${[...shapes].map(([status, { shade, underline }]) => html`<g class="incident ${status}"><path d="${shade}" /><path d="${underline}" /></g>`)}
+  </svg>`;
 }
 
 /** Marks too close to label one by one share a label. */

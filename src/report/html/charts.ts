@@ -50,7 +50,7 @@ function databaseChart(view: HistoryView): Chart {
   const across = (signal: Signal, pick: (...values: number[]) => number): Line['values'] => {
     const series = view.series.filter((item) => item.signal === signal);
     return (series[0]?.values ?? []).map((_, index) => {
-      const values = series.flatMap((item) => item.values[index] ?? []);
+      const values = series.map((item) => item.values[index] ?? null).filter((value) => value !== null);
       return values.length > 0 ? pick(...values) : null;
     });
   };

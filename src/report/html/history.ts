@@ -2,7 +2,7 @@ import type { ClusterReport } from '../../diagnosis/report.ts';
 import type { HistoryView, Incident, Mark, Range } from '../../history/types.ts';
 import { bytes, duration, millis, plural } from '../../text/format.ts';
 import { known, timestamp, toneWords } from '../words.ts';
-import { chart, markLetters } from './chart.ts';
+import { chart, markLetters, timeAxis } from './chart.ts';
 import { chartsOf } from './charts.ts';
 import { html } from './html.ts';
 import type { Html, Part } from './html.ts';
@@ -20,8 +20,9 @@ const shownIncidents = 5;
 export function historySection(cluster: ClusterReport, { history, at }: Context): Section | undefined {
   if (!history) return undefined;
   const { first, further } = chartsOf(history, cluster);
+  const axis = timeAxis(history);
   const grid = (charts: typeof first): Html =>
-    html`<div class="charts">${charts.map((it) => chart(it, history))}</div>`;
+    html`<div class="charts">${charts.map((it) => chart(it, axis))}</div>`;
   const tabs = rangeWords.map(
     ([range, words]) =>
       html`<a

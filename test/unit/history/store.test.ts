@@ -83,17 +83,27 @@ describe('pruning', () => {
     expect(store.evidence('prod', t0 + 390 * 5 * minute)).not.toBeNull();
   }, 60_000);
 
-  test('loses only the oldest hours to a clock that is a year ahead at the start, and stays so', () => {
-    const first = running(folder(), { intervalMs: 10 * minute });
+  test('counts a clock that is a year ahead at the start, and stays so, as one day', () => {
+    const options = { intervalMs: 30 * minute, retentionMs: 2 * day };
+    const first = running(folder(), options);
     first.rounds(t0, t0 + 12 * hour);
     first.store.close();
-    const { store, rounds } = running(first.dataDir, { intervalMs: 10 * minute });
+    const { store, rounds } = running(first.dataDir, options);
     const ahead = t0 + 365 * day;
-    rounds(ahead, ahead + 50 * minute);
+    rounds(ahead, ahead + 11 * hour);
     expect(store.at('prod', t0).found).toBe(true);
-    rounds(ahead + hour, ahead + 70 * minute);
-    expect(store.at('prod', t0).found).toBe(false);
-    expect(store.at('prod', t0 + 6 * hour).found).toBe(true);
+    rounds(ahead + 11.5 * hour, ahead + 18 * hour);
+    expect(store.at('prod', t0 + 5 * hour).found).toBe(false);
+    expect(store.at('prod', t0 + 7 * hour).found).toBe(true);
+  });
+
+  test('keeps the present when rounds dated to the future fill their size', () => {
+    const { store, round } = running();
+    const noise = randomBytes(3e6).toString('base64');
+    round(t0);
+    for (let n = 0; n < 3; n++) round(t0 + 365 * day + n * 15 * second, {}, noise);
+    for (const minutes of [1, 58, 59, 62]) round(t0 + minutes * minute, {}, `minute ${minutes}`);
+    expect(store.refill('prod', 'target', t0 + 60 * minute, 15 * second)).not.toBeNull();
   });
 
   test('loses nothing when the clock leaps a year ahead and back', () => {
@@ -158,6 +168,22 @@ describe('charts', () => {
     expect(valuesOf(view, 'fsyncMs')).toBeUndefined();
     expect(valuesOf(store.view('prod', '24h', t0), 'readMs')).toEqual([...Array(143).fill(null), 200]);
     expect(valuesOf(store.view('prod', '7d', t0), 'readMs')).toEqual([...Array(167).fill(null), 200]);
+  });
+
+  test('follow a point that changes between two views, and a series that comes or goes', () => {
+    const { store, round } = running();
+    const last = (signal) => valuesOf(store.view('prod', '7d', t0 + hour), signal).slice(-2);
+    round(t0, facts(4, 8));
+    round(t0 + hour, facts(null, 7));
+    expect([last('readMs'), last('memoryAvailableBytes')]).toEqual([
+      [4, null],
+      [8, 7],
+    ]);
+    round(t0 + hour + minute, facts(9, 6));
+    expect([last('readMs'), last('memoryAvailableBytes')]).toEqual([
+      [4, 9],
+      [8, 6],
+    ]);
   });
 
   test('have no gaps between the rounds of a slow schedule', () => {

@@ -59,7 +59,14 @@ describe('the report page', () => {
     const [chart] = reportPage(incident(), history(), null, live).split('<figure').slice(1);
     expect(all(chart!, /class="line s0" d="([^"]*)"/g)[0]!.match(/M/g)).toHaveLength(2);
     expect(all(chart!, /class="letter"[^>]*>(\w+)/g)).toEqual(['D', 'RE']);
-    expect(chart).toMatch(/class="incident warning"\s*>\s*<rect x="60.0%" width="15.0%"/);
+    expect(chart).toMatch(/class="incident warning"\s*>\s*<path d="M60.0 16h15.0v/);
+  });
+
+  test('draws each point at its time and its value', () => {
+    const values = [0, null, 10, 20, ...Array(116).fill(null)];
+    const view = { ...history(), series: [{ signal: 'readMs' as const, subject: 'etcd1', values }] };
+    const [chart] = reportPage(incident(), view, null, live).split('<figure').slice(1);
+    expect(chart).toMatch(/viewBox="0 0 240 960"[^]*class="line s0" d="M1,960ZM5,480L7,0"/);
   });
 
   test('says when its data is stale, in its title too', () => {
