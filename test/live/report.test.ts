@@ -91,6 +91,9 @@ describe.runIf(needs('lab', 'sshd', 'chromium'))('the report of a live cluster',
       const background = await page.evaluate<string>('getComputedStyle(document.body).backgroundColor');
       expect(Number(/\d+/.exec(background)) < 128).toBe(screen.colorScheme === 'dark');
       expect(await flaws(page)).toEqual([]);
+      const scrolling = `[...document.querySelectorAll('.frame')].filter((it) => it.scrollWidth > it.clientWidth)`;
+      if (screen.viewport === desk)
+        expect(await page.evaluate(`${scrolling}.map((it) => it.ariaLabel)`)).toEqual([]);
       expect(complaints).toEqual([]);
       await page.close();
     });
