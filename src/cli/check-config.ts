@@ -5,8 +5,8 @@ import { accessKinds, accessOf, mend, notConfigured } from '../setup/mend.ts';
 import { tryAccess } from '../setup/trials.ts';
 import type { Trial } from '../setup/trials.ts';
 import { list, plural } from '../text/format.ts';
+import type { TargetOptions } from './flags.ts';
 import { resolveTarget } from './target.ts';
-import type { TargetOptions } from './target.ts';
 
 /** One fault, such as a refused login, fails several probes on several hosts. It is told once. */
 function failureLines(trials: Trial[]): string[] {

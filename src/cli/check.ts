@@ -7,8 +7,8 @@ import { checkCluster } from '../monitor/check-cluster.ts';
 import { renderReport } from '../report/render.ts';
 import type { Format } from '../report/render.ts';
 import { duration, list } from '../text/format.ts';
+import type { TargetOptions } from './flags.ts';
 import { resolveTarget } from './target.ts';
-import type { TargetOptions } from './target.ts';
 
 interface CheckOptions extends TargetOptions {
   window: string;

@@ -8,8 +8,8 @@ import { packagePath } from '../package-root.ts';
 import { configText, exampleEtcd } from '../setup/config-text.ts';
 import type { ClusterSettings } from '../setup/detect.ts';
 import { printable } from '../text/format.ts';
+import type { TargetOptions } from './flags.ts';
 import { clusterFromFlags, clusterWithoutConfig, resolveTarget } from './target.ts';
-import type { TargetOptions } from './target.ts';
 
 /** A file beside the config is named relative to it, so that the two can move together. Any other is named in full. */
 function pathsFor({ etcd, kubernetes, ssh, ...rest }: ClusterSettings, configFile: string): ClusterSettings {

@@ -11,8 +11,8 @@ import { readQuietHour } from '../history/read-only.ts';
 import { checkCluster } from '../monitor/check-cluster.ts';
 import { list } from '../text/format.ts';
 import { targetFlags } from './flags.ts';
+import type { TargetOptions } from './flags.ts';
 import { resolveTarget } from './target.ts';
-import type { TargetOptions } from './target.ts';
 
 type Options = TargetOptions & Partial<PlanOptions>;
 

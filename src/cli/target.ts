@@ -9,8 +9,6 @@ import { thisMachine } from '../setup/machine.ts';
 import { targetFlags } from './flags.ts';
 import type { TargetOptions } from './flags.ts';
 
-export type { TargetOptions };
-
 const noTarget = `No cluster was named, and this machine is no master of kubeadm, kubespray, RKE2 or k3s.
 Name one as you would for etcdctl:
   planeprobe check --endpoints https://192.0.2.11:2379 --cacert ca.crt --cert client.crt --key client.key

@@ -66,7 +66,7 @@ const host = z.strictObject({
   sshPort: port.optional(),
 });
 
-export const thresholdsSchema = z.strictObject(
+const thresholdsSchema = z.strictObject(
   Object.fromEntries(
     Object.entries(thresholdTable).map(([name, [value, origin]]) => [
       name,

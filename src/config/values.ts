@@ -23,23 +23,21 @@ function urlProblem(text: string): string | undefined {
   return url.username || url.password ? 'a URL must not hold a user or password' : undefined;
 }
 
+function urlSchema(completed: (text: string) => string): z.ZodString {
+  return z
+    .string()
+    .trim()
+    .superRefine((text, context) => {
+      const message = urlProblem(completed(text));
+      if (message) context.addIssue({ code: 'custom', message });
+    });
+}
+
 /** May hold `{host}`, where the setting says so. */
-export const url = z
-  .string()
-  .trim()
-  .superRefine((text, context) => {
-    const message = urlProblem(text);
-    if (message) context.addIssue({ code: 'custom', message });
-  });
+export const url = urlSchema((text) => text);
 
 /** As etcdctl takes it: a URL, or just HOST:PORT. */
-const endpoint = z
-  .string()
-  .trim()
-  .superRefine((text, context) => {
-    const message = urlProblem(/^[^/]+:\d+$/.test(text) ? `http://${text}` : text);
-    if (message) context.addIssue({ code: 'custom', message });
-  });
+const endpoint = urlSchema((text) => (/^[^/]+:\d+$/.test(text) ? `http://${text}` : text));
 
 /** A list, or one string with commas as in ETCDCTL_ENDPOINTS. */
 export const endpoints = z

@@ -2,7 +2,7 @@ import { statusOrder } from '../diagnosis/report.ts';
 import type { ClusterReport, Finding } from '../diagnosis/report.ts';
 import type { Incident } from './types.ts';
 
-export interface OpenIncident {
+interface OpenIncident {
   incident: Incident;
   /** Only findings of one family share an incident. */
   family: string;

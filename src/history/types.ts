@@ -48,7 +48,7 @@ export interface Series {
   values: (number | null)[];
 }
 
-export interface DefragMark {
+interface DefragMark {
   kind: 'defrag';
   at: number;
   /** The member's name. */

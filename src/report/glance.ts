@@ -1,5 +1,4 @@
-import { statusOrder } from '../diagnosis/report.ts';
-import { suspectWords } from '../diagnosis/report.ts';
+import { statusOrder, suspectWords } from '../diagnosis/report.ts';
 import type { ClusterReport, Finding, Status, Suspect } from '../diagnosis/report.ts';
 import { list, plural } from '../text/format.ts';
 import { titleOf } from './playbooks.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { packagePath } from '../../src/package-root.ts';
 import { needs, request, startNodeLab, waitFor, type NodeLab } from '../lab/index.ts';
-import { check, etcdAccess, fullAccess, planeprobe } from '../support/cli.ts';
+import { check, despiteLoad, etcdAccess, fullAccess, planeprobe } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
 import { lastingGaps } from './install/gaps.ts';
 import { allows, grantsIn, objectsIn, requestsIn } from './install/grants.ts';
@@ -78,7 +78,13 @@ describe.runIf(needs('nodes', 'podman', 'buildah'))('deploy/ and the image', () 
 
       const kubernetes = { kubeconfig: lab.kube.kubeconfigFor({ token: await tokenOf() }) };
       const { etcd, ...access } = etcdAccess(lab);
-      const cluster = { ...access, etcd: { ...etcd, log: { source: 'pod' } }, kubernetes, timeout: '5s' };
+      const cluster = {
+        ...access,
+        etcd: { ...etcd, log: { source: 'pod' } },
+        kubernetes,
+        timeout: '5s',
+        thresholds: despiteLoad,
+      };
       await eventually(async () => {
         const alone = await check(lab, cluster, ['--window', '1s', '--workloads']);
         expect(alone.report.notMeasured).toEqual([]);

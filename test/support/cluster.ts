@@ -25,7 +25,7 @@ export function histogram(...samples: [ms: number, count: number][]) {
 
 const none = { count: 0, maxMs: null, firstAt: null, lastAt: null, cite: null };
 export const events = (count: number, maxMs: number) => ({ ...none, count, maxMs });
-export const quietLog: Value<'etcd-log'> = {
+const quietLog: Value<'etcd-log'> = {
   slowRequests: none,
   slowBy: { disk: 0, raft: 0, range: 0 },
   groups: [],

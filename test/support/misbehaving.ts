@@ -45,7 +45,7 @@ const status =
   (response) =>
     response.writeHead(code).end('{"kind":"Status"}');
 
-export const spoils = {
+const spoils = {
   '401': status(401),
   '403': status(403),
   '410': status(410),

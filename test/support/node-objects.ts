@@ -4,7 +4,7 @@ import type { Lab } from '../lab/index.ts';
 
 // Nodes and Pods as kubelets and controllers leave them. None has an address, so nothing is ever dialled.
 
-export const stamp = (at: number) => new Date(at).toISOString().replace(/\.\d+/, '');
+const stamp = (at: number) => new Date(at).toISOString().replace(/\.\d+/, '');
 
 export interface NodeShape {
   ready?: 'True' | 'False' | 'Unknown';

@@ -1,11 +1,9 @@
 import type { ClusterReport } from '../../diagnosis/report.ts';
 import { bytes } from '../../text/format.ts';
 import { mastersTable, memoryTable, problems, quorumSentence } from '../tables/masters.ts';
-
 import { requestNotes, requestsTable } from '../tables/requests.ts';
 import { restartsTable } from '../tables/restarts.ts';
 import { html } from './html.ts';
-
 import { bar, bullets, note, table } from './parts.ts';
 import type { Section } from './section.ts';
 

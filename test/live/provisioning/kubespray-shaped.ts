@@ -9,8 +9,7 @@ export const token = 'k7x2mq.9f3kd82hs6a1pz0w';
 export const password = 'correct-horse-battery';
 
 /** What goes wrong. `drift` succeeds, with one more changed task. */
-export type Fault =
-  'none' | 'drift' | 'usr-local' | 'download' | 'init' | 'no-cni' | 'no-home' | 'unreachable';
+type Fault = 'none' | 'drift' | 'usr-local' | 'download' | 'init' | 'no-cni' | 'no-home' | 'unreachable';
 
 const fault = (name: Fault) => `fault == '${name}'`;
 const ok = (name: string, more = {}) => ({ name, set_fact: { done: true }, ...more });

@@ -23,7 +23,7 @@ export function member(more = {}) {
 }
 
 /** The parts of a report that history reads. */
-export function report(at, { findings = [], ...more } = {}) {
+function report(at, { findings = [], ...more } = {}) {
   const status = ['critical', 'warning'].find((level) => findings.some(({ severity }) => severity === level));
   return {
     name: 'prod',
