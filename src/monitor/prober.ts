@@ -78,8 +78,9 @@ export class Prober {
     const known = this.#discovery.topology.members.length > 0 && this.report !== null;
     const [etcd, kubernetes] = this.#discoverers;
     const members = this.run(etcd ? [etcd] : []);
-    // After the members, because their hosts are where to turn if the kubeconfig's server is the sick one.
-    const apiServers = Promise.race([members, sleep(rediscoverMs)]).then(() =>
+    // The members' hosts are where to turn if the kubeconfig's server is the sick one, so some must be known.
+    const spares = known || this.#config.etcd.endpoints.length > 1;
+    const apiServers = Promise.race([members, spares || sleep(rediscoverMs)]).then(() =>
       this.run(kubernetes?.due ? [kubernetes] : []),
     );
     const finished = Promise.all([members, apiServers]);

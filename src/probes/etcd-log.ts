@@ -1,74 +1,17 @@
-import type { V1Pod } from '@kubernetes/client-node';
-import type { HostAccess, KubeAccess } from '../access/access.ts';
 import { AccessError, explain } from '../access/failure.ts';
-import { outputOf } from '../access/hosts/invocation.ts';
-import { pageOf } from '../access/http.ts';
 import { distributions, podLogPath } from '../config/distributions.ts';
 import { hasHostAccess, hostSettings } from '../config/hosts.ts';
 import { summarizeEtcdLog } from '../readers/etcd-log/summarize.ts';
 import { hostAt } from '../topology/topology.ts';
 import type { Member } from '../topology/topology.ts';
+import { fileTail, journalTail, podTail } from './log-tails.ts';
+import type { Tail } from './log-tails.ts';
 import { measured, unmeasured } from './probe.ts';
 import type { Probe, ProbeContext } from './probe.ts';
-
-/** Each call gives the lines written since the call before. The first only finds its place. */
-type Tail = () => Promise<string[]>;
 
 const searchAgainMs = 120_000;
 /** After a longer break, what was missed is history, and must not pass for one round's worth. */
 const maxBreakMs = 10 * 60_000;
-
-function fileTail(hosts: HostAccess, host: string, path: string): Tail {
-  let cursor = ['0', '0'];
-  return async () => {
-    const [state = '', ...lines] = outputOf(await hosts.run(host, 'etcd-log-file', [path, ...cursor])).split(
-      '\n',
-    );
-    cursor = state.split(' ');
-    return lines;
-  };
-}
-
-function journalTail(hosts: HostAccess, host: string, unit: string): Tail {
-  let cursor = '0';
-  return async () => {
-    const [now = '0', ...lines] = outputOf(await hosts.run(host, 'etcd-log-journal', [unit, cursor])).split(
-      '\n',
-    );
-    cursor = now;
-    return lines;
-  };
-}
-
-function podTail(kube: KubeAccess, node: string): Tail {
-  const pod = `/api/v1/namespaces/kube-system/pods/${encodeURIComponent(`etcd-${node}`)}`;
-  const stampOf = (line: string): string => line.slice(0, line.indexOf(' '));
-  let cursor: { stamp: string; restarts: number } | undefined;
-  const read = async (query: string): Promise<string[]> => {
-    const page = pageOf(
-      await kube.get(`${pod}/log?timestamps=true&limitBytes=2000000&${query}`, { accept: '*/*' }),
-    );
-    // The byte limit may cut the last line, which the next read then gets whole.
-    return page
-      .split('\n')
-      .slice(0, -1)
-      .filter((line) => /^\d{4}-/.test(line));
-  };
-  return async () => {
-    const { status } = await kube.json<V1Pod>(`${pod}?resourceVersion=0`);
-    const restarts = status?.containerStatuses?.[0]?.restartCount ?? 0;
-    const before = cursor;
-    const since = before?.stamp ? `sinceTime=${encodeURIComponent(before.stamp)}` : 'tailLines=1';
-    const previous =
-      before && restarts > before.restarts ? await read(`${since}&previous=true`).catch(() => []) : [];
-    // sinceTime goes by the second; the stamps have a fixed width, so they compare as text.
-    const lines = [...previous, ...(await read(since))].filter(
-      (line) => stampOf(line) > (before?.stamp ?? ''),
-    );
-    cursor = { stamp: stampOf(lines.at(-1) ?? '') || (before?.stamp ?? ''), restarts };
-    return before ? lines : [];
-  };
-}
 
 /** Where the log may be, likeliest first. SSH comes before the pod's log, which needs a working API server. */
 function candidates({ config, access: { hosts, kube }, topology }: ProbeContext, { host }: Member): Tail[] {

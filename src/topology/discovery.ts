@@ -5,7 +5,7 @@ import type { Sightings } from './join.ts';
 import { listApiServers } from './list-apiservers.ts';
 import { listMembers, resolveHosts } from './list-members.ts';
 import type { Topology } from './topology.ts';
-import { bracketed, portOf } from './urls.ts';
+import { bracketed, hostOf, portOf } from './urls.ts';
 
 /** Keeps one cluster's topology up to date. */
 export class Discovery {
@@ -69,8 +69,10 @@ export class Discovery {
     if (!kube) return;
     const known = this.topology.apiServers.flatMap(({ url }) => url ?? []);
     // Until the API servers have been listed, those of a stacked cluster are likely beside the members.
-    const likely = this.topology.hosts.map(
-      ({ address }) => `https://${bracketed(address)}:${portOf(kube.server)}`,
+    const { hosts } = this.topology;
+    const beside = this.#seen.etcd ? [] : this.#config.etcd.endpoints.map(hostOf);
+    const likely = [...hosts.map(({ address }) => address), ...beside].map(
+      (address) => `https://${bracketed(address)}:${portOf(kube.server)}`,
     );
     const listed = this.#seen.kubernetes ?? this.#config.kubernetes?.apiServers;
     kube.fallBackTo([...new Set(listed ? known : [...known, ...likely])]);
