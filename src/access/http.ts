@@ -1,4 +1,5 @@
 import type { Duplex } from 'node:stream';
+import { createSecureContext } from 'node:tls';
 import type { ConnectionOptions } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
 import { Agent, Client } from 'undici';
@@ -67,8 +68,10 @@ export class Http {
   async get(url: string, tls: ConnectionOptions, request: HttpRequest): Promise<HttpReply> {
     if (!this.#current || !isDeepStrictEqual(this.#current.tls, tls)) {
       void this.#current?.agent.close();
+      const secureContext = tls.secureContext ?? (tls.ca ? createSecureContext(tls) : undefined);
+      const connect = { ...tls, secureContext, timeout: this.#connectMs };
       // Kept open across rounds: a handshake costs the server more than the request does.
-      const agent = new Agent({ connect: { ...tls, timeout: this.#connectMs }, keepAliveTimeout: 80_000 });
+      const agent = new Agent({ connect, keepAliveTimeout: 80_000 });
       this.#current = { tls, agent };
     }
     const { agent } = this.#current;

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Access } from '../access/access.ts';
 import type { ClusterConfig } from '../config/schema.ts';
 import { diagnose } from '../diagnosis/diagnose.ts';
@@ -108,7 +108,9 @@ export class Prober {
     };
     // A last resort: each call inside a probe has a deadline of its own.
     const roundMs = spanMs * 1.5 + config.timeout * 4;
-    const running = runners.map(async (runner) => {
+    const running = runners.map(async (runner, index) => {
+      // A turn of the event loop apart, so that a scrape or an early answer does not wait for them all.
+      for (let turn = 0; turn < index; turn++) await nextTurn();
       const { cadence } = runner.probe;
       const deadlineMs =
         typeof cadence === 'object' && 'deadlineMs' in cadence ? cadence.deadlineMs : roundMs;

@@ -17,9 +17,9 @@ const faultHandling = { global: once, host: () => once } as unknown as IOptions[
 
 const loginExpired = 'the login has expired';
 
-function channelCredentials(endpoint: string, { ca, key, cert }: EtcdTls): ChannelCredentials {
-  if (!endpoint.startsWith('https:')) return credentials.createInsecure();
-  return credentials.createSsl(ca, key, cert, {
+function channelCredentials(endpoint: string, tls: EtcdTls | undefined): ChannelCredentials {
+  if (!tls) return credentials.createInsecure();
+  return credentials.createFromSecureContext(tls.secureContext, {
     checkServerIdentity: (_name, certificate) => checkServerIdentity(hostOf(endpoint), certificate),
   });
 }
@@ -40,12 +40,12 @@ export class EtcdConnection {
    * is what a frozen member does to every new connection.
    */
   static async open(endpoint: string, config: EtcdConfig, timeoutMs: number): Promise<EtcdConnection> {
-    const tls = readEtcdTls(config);
-    await handshake(endpoint, tls, timeoutMs);
+    const tls = endpoint.startsWith('https:') ? readEtcdTls(config) : undefined;
+    await handshake(endpoint, tls ?? {}, timeoutMs);
     return new EtcdConnection(endpoint, config, tls);
   }
 
-  private constructor(endpoint: string, config: EtcdConfig, tls: EtcdTls) {
+  private constructor(endpoint: string, config: EtcdConfig, tls: EtcdTls | undefined) {
     const host = hostOf(endpoint);
     const secured = channelCredentials(endpoint, tls);
     const options: ChannelOptions = {

@@ -1,39 +1,46 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { createSecureContext } from 'node:tls';
+import type { SecureContext } from 'node:tls';
+import { isDeepStrictEqual } from 'node:util';
 import type { EtcdConfig } from '../../config/schema.ts';
 import { iso } from '../../text/format.ts';
 import { AccessError } from '../failure.ts';
 
-export interface EtcdTls {
+interface Pems {
   ca: Buffer | undefined;
   cert: Buffer | undefined;
   key: Buffer | undefined;
 }
 
+export interface EtcdTls extends Pems {
+  secureContext: SecureContext;
+}
+
+/** Parsing the files blocks the thread for milliseconds, and a member that hangs costs new connections every round. */
+const parsed = new WeakMap<EtcdConfig, { pems: Pems; tls: EtcdTls; expiresAt: number }>();
+
 function read(path: string | undefined): Buffer | undefined {
   return path === undefined ? undefined : readFileSync(path);
 }
 
-/** Parsing a certificate takes longer than the request that presents it. */
-const parsed = new WeakMap<EtcdConfig, { cert: Buffer; expiresAt: number }>();
-
-function expiryOf(config: EtcdConfig, cert: Buffer): number {
-  const known = parsed.get(config);
-  if (known?.cert.equals(cert)) return known.expiresAt;
-  const expiresAt = Date.parse(new X509Certificate(cert).validTo);
-  parsed.set(config, { cert, expiresAt });
-  return expiresAt;
-}
-
 /** Read anew for every connection, so that rotated files are picked up. */
 export function readEtcdTls(config: EtcdConfig): EtcdTls {
-  const cert = read(config.cert);
-  const expiresAt = cert ? expiryOf(config, cert) : Infinity;
-  // etcd would only say "bad certificate".
-  if (expiresAt < Date.now()) {
-    throw new AccessError('tls', `planeprobe's client certificate expired at ${iso(expiresAt)}: renew it`);
+  const pems = { ca: read(config.cacert), cert: read(config.cert), key: read(config.key) };
+  let known = parsed.get(config);
+  if (!known || !isDeepStrictEqual(known.pems, pems)) {
+    const expiresAt = pems.cert ? Date.parse(new X509Certificate(pems.cert).validTo) : Infinity;
+    known = { pems, tls: { ...pems, secureContext: createSecureContext(pems) }, expiresAt };
+    parsed.set(config, known);
   }
-  return { ca: read(config.cacert), cert, key: read(config.key) };
+  // etcd would only say "bad certificate".
+  if (known.expiresAt < Date.now()) {
+    throw new AccessError(
+      'tls',
+      `planeprobe's client certificate expired at ${iso(known.expiresAt)}: renew it`,
+    );
+  }
+  return known.tls;
 }
 
 export function readEtcdPassword(config: EtcdConfig): string {
