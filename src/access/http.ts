@@ -2,6 +2,7 @@ import type { Duplex } from 'node:stream';
 import { createSecureContext } from 'node:tls';
 import type { ConnectionOptions } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
+import { gunzipSync } from 'node:zlib';
 import { Agent, Client } from 'undici';
 import type { Dispatcher } from 'undici';
 import { codeOf } from '../errors.ts';
@@ -21,25 +22,43 @@ export interface HttpRequest {
 
 const defaultMaxBytes = 16 * 2 ** 20;
 
+/** A metrics page shrinks to a tenth, and then arrives in one read instead of dozens. */
+const packed = { 'accept-encoding': 'gzip' };
+
+function tooLarge(maxBytes: number): AccessError {
+  return new AccessError('invalid', `the answer is larger than ${bytes(maxBytes)}`);
+}
+
+function unpacked(body: Buffer, maxBytes: number): Buffer {
+  try {
+    return gunzipSync(body, { maxOutputLength: maxBytes, chunkSize: 2 ** 18 });
+  } catch (error) {
+    if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') throw tooLarge(maxBytes);
+    throw new AccessError('invalid', 'the answer is not the gzip that it claims to be');
+  }
+}
+
 // `dispatch`, because the stream and the abort signal that `request` needs cost more than a small GET does.
 async function get(dispatcher: Dispatcher, url: string, request: HttpRequest): Promise<HttpReply> {
   const { origin, pathname, search } = new URL(url);
   const { headers, timeoutMs, maxBytes = defaultMaxBytes } = request;
   const chunks: Buffer[] = [];
-  let [status, size] = [0, 0];
+  let [status, size, gzipped] = [0, 0, false];
   let sent: Dispatcher.DispatchController | undefined;
   let failure: Error | undefined;
   const exchange = new Promise<void>((resolve, reject) => {
     dispatcher.dispatch(
-      { method: 'GET', origin, path: pathname + search, headers },
+      { method: 'GET', origin, path: pathname + search, headers: { ...headers, ...packed } },
       {
         // It may get its connection only after the deadline.
         onRequestStart: (controller) => (failure ? controller.abort(failure) : void (sent = controller)),
-        onResponseStart: (_controller, code) => void (status = code),
+        onResponseStart(_controller, code, received) {
+          [status, gzipped] = [code, received['content-encoding'] === 'gzip'];
+        },
         onResponseData(controller, chunk) {
           size += chunk.length;
           if (size <= maxBytes) chunks.push(chunk);
-          else controller.abort(new AccessError('invalid', `the answer is larger than ${bytes(maxBytes)}`));
+          else controller.abort(tooLarge(maxBytes));
         },
         onResponseEnd: () => resolve(),
         onResponseError: (_controller, error) => reject(error),
@@ -53,7 +72,8 @@ async function get(dispatcher: Dispatcher, url: string, request: HttpRequest): P
     sent?.abort(failure);
     throw error;
   }
-  return { status, body: Buffer.concat(chunks).toString() };
+  const body = Buffer.concat(chunks);
+  return { status, body: String(gzipped ? unpacked(body, maxBytes) : body) };
 }
 
 /** GET over lasting connections, which are replaced when the TLS material changes. */

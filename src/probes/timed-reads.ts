@@ -33,7 +33,9 @@ export async function timedReads(
   let began = performance.now();
   const end = began + spanMs;
   // A first read that is late does not count: the time may have gone into a handshake.
-  const first = calm ? await withDeadline(quickMs, () => timed(read)).catch(() => null) : null;
+  const first = calm
+    ? await withDeadline(Math.min(quickMs, everyMs), () => timed(read)).catch(() => null)
+    : null;
   const reads: Reads = { ms: first === null ? [] : [first], failed: 0, error: null };
   const sample = async (): Promise<void> => {
     began = performance.now();

@@ -15,7 +15,7 @@ export interface RequestOptions {
 
 /** One request on a connection of its own. Anything but 2xx throws. */
 export async function request(url: string, options: RequestOptions = {}): Promise<string> {
-  const { tls, method, headers, body, timeoutMs = 5000 } = options;
+  const { tls, method, headers, body, timeoutMs = 15_000 } = options;
   const pems = tls && { ca: readFileSync(tls.ca), cert: readFileSync(tls.cert), key: readFileSync(tls.key) };
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const send = url.startsWith('https:') ? tlsRequest : plainRequest;

@@ -96,7 +96,7 @@ export class EtcdCluster<H extends Host = Host> {
   }
 
   async status(member: Member): Promise<Status> {
-    const json = await this.etcdctl(['endpoint', 'status', '-w', 'json', '--command-timeout=2s'], { member });
+    const json = await this.etcdctl(['endpoint', 'status', '-w', 'json', '--command-timeout=5s'], { member });
     const { header, leader = '0', ...rest } = parseWithHexIds(json)[0].Status;
     return { ...rest, id: header.member_id, revision: header.revision, leaderId: leader };
   }
