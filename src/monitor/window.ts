@@ -6,7 +6,7 @@ const minute = 60_000;
 /** How far back the oldest kept observation reaches, and how far apart they lie once thinned. */
 export const trend = { keepMs: 360 * minute, everyMs: 5 * minute };
 /** How far back every observation of a trend is kept: two compactions of the API server. */
-export const fullDetailMs = 10 * minute;
+const fullDetailMs = 10 * minute;
 
 /** Kinds that are judged over more than the window: growth, compaction, elections, restarts and OOM kills. */
 const trendKinds: ReadonlyMap<Kind, { fullMs: number; keepMs: number }> = new Map([

@@ -50,7 +50,7 @@ const lonelyWorkload = owner.extend({
 });
 export type LonelyWorkload = z.infer<typeof lonelyWorkload>;
 
-export const signNames = [
+const signNames = [
   'swap',
   'identity',
   'certificate-expired',

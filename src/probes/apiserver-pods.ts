@@ -9,7 +9,7 @@ function timeOf(stamp: Date | string | undefined): number | null {
   return (stamp && new Date(stamp).getTime()) || null;
 }
 
-export function restartsOf({ metadata, status }: V1Pod): Value<'apiserver-pod'> | null {
+function restartsOf({ metadata, status }: V1Pod): Value<'apiserver-pod'> | null {
   const containers = status?.containerStatuses ?? [];
   const container = containers.find(({ name }) => name === 'kube-apiserver') ?? containers[0];
   if (!container) return null;

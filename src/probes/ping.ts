@@ -1,12 +1,16 @@
 import { AccessError } from '../access/failure.ts';
 import { outputOf } from '../access/hosts/invocation.ts';
 import { hasHostAccess } from '../config/hosts.ts';
-import type { Value } from '../observations/observation.ts';
+import type { Observation, Value } from '../observations/observation.ts';
 import { readPing } from '../readers/ping.ts';
 import { paths } from './paths.ts';
 import type { Path } from './paths.ts';
 import { observe } from './probe.ts';
 import type { Probe } from './probe.ts';
+
+function isClean({ kind, value }: Observation): boolean {
+  return kind === 'ping' && value !== undefined && value.received >= value.sent;
+}
 
 export const ping: Probe = {
   name: 'ping',
@@ -38,9 +42,22 @@ export const ping: Probe = {
       throw new AccessError('invalid', 'ping printed no summary');
     }
 
-    return (context) =>
-      Promise.all(
-        paths(context).map((path) => observe('ping', path.about, () => send(path, context.spanMs))),
-      );
+    let turn = 0;
+    return async (context) => {
+      const all = paths(context);
+      const run = (path: Path): Promise<Observation> =>
+        observe('ping', path.about, () => send(path, context.spanMs));
+      if (!context.calm) return Promise.all(all.map(run));
+      // A ping crosses both directions. While all is well, the two ends of a pair take turns.
+      const ascending = turn++ % 2 === 0;
+      const perPair = all.map(async (path) => {
+        const { subject, peer } = path.about;
+        const back = all.find(({ about }) => about.subject === peer && about.peer === subject);
+        if (back && subject < peer !== ascending) return [];
+        const first = await run(path);
+        return back && !isClean(first) ? [first, await run(back)] : [first];
+      });
+      return (await Promise.all(perPair)).flat();
+    };
   },
 };

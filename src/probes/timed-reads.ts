@@ -14,6 +14,8 @@ export interface Sampling {
 }
 
 const ownWorkMs = 10;
+/** Three reads this far apart cover the 100 ms by which the kernel rations CPU, and find our own caches still warm. */
+const quickEveryMs = 35;
 
 async function timed(read: Sampling['read']): Promise<number> {
   const began = performance.now();
@@ -32,10 +34,9 @@ export async function timedReads(
 ): Promise<Reads> {
   let began = performance.now();
   const end = began + spanMs;
+  const took = calm ? await withDeadline(everyMs, () => timed(read)).catch(() => Infinity) : Infinity;
   // A first read that is late does not count: the time may have gone into a handshake.
-  const first = calm
-    ? await withDeadline(Math.min(quickMs, everyMs), () => timed(read)).catch(() => null)
-    : null;
+  const first = took < quickMs ? took : null;
   const reads: Reads = { ms: first === null ? [] : [first], failed: 0, error: null };
   const sample = async (): Promise<void> => {
     began = performance.now();
@@ -52,7 +53,7 @@ export async function timedReads(
   for (;;) {
     const quick = first !== null && reads.failed === 0 && reads.ms.every((ms) => ms < quickMs);
     const now = performance.now();
-    const next = Math.max(began + everyMs, now);
+    const next = Math.max(began + (quick ? quickEveryMs : everyMs), now);
     if (next >= end || (quick && reads.ms.length >= fewest)) return reads;
     await sleep(next - now);
     await sample();

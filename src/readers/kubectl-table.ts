@@ -20,7 +20,7 @@ export function parseHeader(text: string, required: readonly string[]): Column[]
 }
 
 /** The words of a row, with `37 (25m ago)` as one. For rows whose header grep has dropped. */
-export function splitRow(text: string): string[] {
+function splitRow(text: string): string[] {
   return text.match(/\d+ \(\S+ ago\)|\S+/g) ?? [];
 }
 

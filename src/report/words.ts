@@ -41,7 +41,7 @@ export function timestamp(at: number | string): string {
 /** What the report rests on. */
 export function basis(cluster: ClusterReport): string {
   if (cluster.origin === 'files') return 'From files, not from a live cluster';
-  const window = cluster.windowSeconds ? `, over ${duration(cluster.windowSeconds * 1000)}` : '';
+  const window = cluster.windowSeconds ? `, over ${duration(Math.round(cluster.windowSeconds) * 1000)}` : '';
   return `Observed ${timestamp(cluster.observedAt)}${window}`;
 }
 

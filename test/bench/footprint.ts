@@ -8,6 +8,10 @@ import { Served, usageOf } from '../support/served.ts';
 import { ratioRow, type Row } from './benchmark.ts';
 
 const intervalMs = 15_000;
+/** Until V8 has compiled what a round runs. */
+const warmUpRounds = 8;
+/** Five minutes, so that the API servers' large metrics pages are read once. */
+const rounds = 20;
 
 /** Of every process on the host, also those that have ended. */
 function hostCpuMs({ cgroups }: NamespaceHost): number {
@@ -33,7 +37,8 @@ export async function run(): Promise<Row[]> {
     const bare = lab.operator.spawn([process.execPath, '-e', 'setInterval(() => {}, 1000)']);
     const served = await new Served(lab, { schedule: '*/15 * * * * *', clusters: [fullAccess(lab)] }).start();
     const pid = served.daemon.pid!;
-    await waitFor(async () => (await served.metric('rounds_total'))! >= 2, { intervalMs: 1000 });
+    const warm = async () => (await served.metric('rounds_total'))! >= warmUpRounds;
+    await waitFor(warm, { intervalMs, timeoutMs: 2 * warmUpRounds * intervalMs });
     await served.text('/report');
 
     const hosts = lab.members.map(
@@ -47,7 +52,7 @@ export async function run(): Promise<Row[]> {
     });
     let residentBytes = 0;
     const [own, ...probed] = await shares([() => usageOf(pid).cpuMs, ...hosts, ...servers], async () => {
-      for (let round = 0; round < 4; round++) {
+      for (let round = 0; round < rounds; round++) {
         await Promise.all([sleep(intervalMs), served.text('/metrics')]);
         residentBytes = Math.max(residentBytes, usageOf(pid).residentBytes);
       }
@@ -55,7 +60,7 @@ export async function run(): Promise<Row[]> {
     const { notMeasured } = await served.report();
     for (const { source, detail } of notMeasured) console.error(`  not measured by ${source}: ${detail}`);
     await served.daemon.kill();
-    const idle = await shares([...hosts, ...servers], () => sleep(2 * intervalMs));
+    const idle = await shares([...hosts, ...servers], () => sleep(4 * intervalMs));
 
     const added = probed.map((share, index) => share - idle[index]);
     const mean = (values: number[]) => values.reduce((sum, value) => sum + value) / values.length;

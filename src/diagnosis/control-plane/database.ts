@@ -13,7 +13,7 @@ export function fragmentedPercent({ dbSizeBytes, dbSizeInUsePeakBytes }: MemberF
   return dbSizeBytes && dbSizeInUsePeakBytes !== null ? (1 - dbSizeInUsePeakBytes / dbSizeBytes) * 100 : null;
 }
 
-export function isFragmented(member: MemberFacts, limits: Thresholds): boolean {
+function isFragmented(member: MemberFacts, limits: Thresholds): boolean {
   return (
     (fragmentedPercent(member) ?? 0) >= limits.fragmentedPercent &&
     (member.dbSizeBytes ?? 0) >= limits.fragmentedMinBytes

@@ -20,6 +20,7 @@ const sweep = 40;
 
 const asTable = 'application/json;as=Table;v=v1;g=meta.k8s.io';
 const tableSchema = z.object({ rows: z.array(z.object({ cells: z.array(z.unknown()) })).nullish() });
+const listSchema = z.object({ items: z.array(nodeSchema) });
 const urgency: Record<NodeState, number> = {
   silent: 3,
   'not-ready': 3,
@@ -117,7 +118,7 @@ async function readRows(kube: KubeAccess, limits: Thresholds): Promise<Row[]> {
 }
 
 async function readAll(kube: KubeAccess): Promise<NodeStatus[]> {
-  const { items } = await cached(kube, '/api/v1/nodes', z.object({ items: z.array(nodeSchema) }));
+  const { items } = await cached(kube, '/api/v1/nodes', listSchema);
   return items.map(statusOf);
 }
 

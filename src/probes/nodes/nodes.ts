@@ -18,6 +18,8 @@ const looksPerRound = 8;
 /** A node that is well again is only watched for a fix that will not last. */
 const recoveredEveryMs = 120_000;
 
+const podListSchema = z.object({ items: z.array(podSchema) });
+
 interface Look {
   node: NodeStatus;
   state: NodeState;
@@ -111,6 +113,6 @@ function pingerFor(
 /** The cache keeps an index of pods by node, so this costs the same in a cluster of any size. */
 async function readPods(kube: KubeAccess, node: NodeStatus): Promise<Value<'node-pods'>> {
   const path = `/api/v1/pods?fieldSelector=${encodeURIComponent(`spec.nodeName=${node.name}`)}`;
-  const { items } = await cached(kube, path, z.object({ items: z.array(podSchema) }));
+  const { items } = await cached(kube, path, podListSchema);
   return podGroups(items, node);
 }

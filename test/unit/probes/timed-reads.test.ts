@@ -34,10 +34,10 @@ const ones = (count: number) => Array(count).fill(1);
 test.each([
   ['calm and quick: the fewest', true, [], { ms: ones(3), failed: 0 }],
   ['not calm: the whole span', false, [], { ms: ones(8), failed: 0 }],
-  ['calm, but one is late: the whole span', true, [1, 1, 60], { ms: [1, 1, 60, ...ones(5)], failed: 0 }],
-  ['a late first read may be a handshake, and is left out', true, [400], { ms: ones(8), failed: 0 }],
+  ['calm, but one is late: the whole span', true, [1, 1, 60], { ms: [1, 1, 60, ...ones(7)], failed: 0 }],
+  ['a late first read may be a handshake, and is left out', true, [200], { ms: ones(8), failed: 0 }],
   ['reads that hang on a running server are measured', true, [hang, hang], { ms: [], failed: 1 }],
-  ['a refusal in mid-span is a failed read', true, [1, refuse], { ms: ones(7), failed: 1 }],
+  ['a refusal in mid-span is a failed read', true, [1, refuse], { ms: ones(8), failed: 1 }],
   ['a refusal from the start is no measurement', true, [refuse, refuse], 'refused'],
 ])('%s', async (_name, calm, steps, expected) => {
   expect(await sample(calm, steps)).toEqual(expected);

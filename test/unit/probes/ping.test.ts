@@ -1,0 +1,29 @@
+import { expect, test } from 'vitest';
+import { ping } from '../../../src/probes/ping.ts';
+
+const members = ['a', 'b', 'c'].map((host) => ({ host, peerUrl: `https://${host}:2380` }));
+
+/** The directions pinged in each of two rounds. `lossy` loses a packet, and SSH does not reach `unreached`. */
+async function rounds({ calm = true, lossy = '', unreached = '' }) {
+  const hosts = {
+    reaches: (host) => host !== unreached,
+    run: async (from, _verb, [to]) => ({
+      stdout: `80 packets transmitted, ${from + to === lossy ? 79 : 80} received`,
+    }),
+  };
+  const run = ping.start();
+  const round = async () => {
+    const found = await run({ access: { hosts }, topology: { members }, spanMs: 2000, calm });
+    return found.map(({ subject, peer }) => subject + peer).sort();
+  };
+  return [(await round()).join(' '), (await round()).join(' ')];
+}
+
+test.each([
+  [{}, ['ab ac bc', 'ba ca cb']],
+  [{ calm: false }, Array(2).fill('ab ac ba bc ca cb')],
+  [{ lossy: 'ac' }, ['ab ac bc ca', 'ba ca cb']],
+  [{ unreached: 'a' }, ['ba bc ca', 'ba ca cb']],
+])('every pair is pinged in every round: %j', async (setting, expected) => {
+  expect(await rounds(setting)).toEqual(expected);
+});
