@@ -24,7 +24,7 @@ export const thresholdTable = {
     15,
     'Extra time, over its quickest peer, in which a stalled etcd answers a call that needs no disk',
   ],
-  cpuStealPercent: [20, 'Share of CPU time that the hypervisor may take'],
+  cpuStealPercent: [20, 'Share of CPU time that the hypervisor may take; twice as much is a cause'],
   fragmentedPercent: [45, "Free share of the database file: OpenShift's defrag rule"],
   fragmentedMinBytes: [100 * 2 ** 20, "Smallest file worth a defrag: OpenShift's defrag rule"],
   quotaWarningPercent: [75, "Database size against the quota: OpenShift's middle alert"],

@@ -8,8 +8,9 @@ import type { Path } from './paths.ts';
 import { observe } from './probe.ts';
 import type { Probe } from './probe.ts';
 
-function isClean({ kind, value }: Observation): boolean {
-  return kind === 'ping' && value !== undefined && value.received >= value.sent;
+/** Anything less is measured again from the other end, whose older figure would otherwise water it down. */
+function isClean({ kind, value }: Observation, limitMs: number): boolean {
+  return kind === 'ping' && !!value && value.received >= value.sent && (value.rttMs ?? 0) < limitMs / 2;
 }
 
 export const ping: Probe = {
@@ -55,7 +56,8 @@ export const ping: Probe = {
         const back = all.find(({ about }) => about.subject === peer && about.peer === subject);
         if (back && subject < peer !== ascending) return [];
         const first = await run(path);
-        return back && !isClean(first) ? [first, await run(back)] : [first];
+        const clean = isClean(first, context.config.thresholds.peerRttMs);
+        return back && !clean ? [first, await run(back)] : [first];
       });
       return (await Promise.all(perPair)).flat();
     };

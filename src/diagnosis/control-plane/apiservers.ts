@@ -134,7 +134,8 @@ export const apiServerRestarts: Rule = {
             evidence,
             next: 'Look for large LISTs just before the kill, then raise its memory limit or the memory of the host.',
             suspects: ['memory', 'apiserver'],
-            weight: 88,
+            // The latest kill first.
+            weight: 88 - Math.min(1, ageMs / aftermathMs),
           },
         ];
       }

@@ -22,6 +22,15 @@ export function starvation({ cpu, etcd }: MasterFacts, limits: Thresholds): numb
   return waiting === null && stolen < 1 ? null : Math.max(waiting ?? 0, stolen);
 }
 
+function stealOf({ cpu }: MasterFacts): number {
+  return cpu?.stealPercent ?? 0;
+}
+
+/** Some steal slows everything a little, and cannot hold etcd up for long. */
+function onlyStolen(master: MasterFacts, limits: Thresholds): boolean {
+  return (starvation(master, { ...limits, cpuStealPercent: Infinity }) ?? 0) < 1;
+}
+
 /** An API server far busier than its peers is decoding or encoding a lot, which etcd need not see at that moment. */
 export function busyApiServer({ masters }: Facts, master: MasterFacts): string | undefined {
   const own = master.apiServer?.cpuPercent ?? 0;
@@ -49,6 +58,11 @@ export const cpuStarved: Rule = {
     return round.masters.flatMap((master): Draft[] => {
       const level = starvation(master, limits) ?? 0;
       if (level < (slowThrough.includes(master.name) ? 1 : 2)) return [];
+      const mild = level < 2 && onlyStolen(master, limits);
+      const shared = (other: MasterFacts): boolean =>
+        !slowThrough.includes(other.name) && stealOf(other) >= stealOf(master) * 0.8;
+      // A peer that loses as much and is not slow shows that the trouble lies elsewhere.
+      if (mild && round.masters.some(shared)) return [];
       const busy = busyApiServer(round, master);
       const direct = typeof master.etcd?.cpuWaitPercent === 'number';
       return [
@@ -56,7 +70,7 @@ export const cpuStarved: Rule = {
           id: 'master-cpu-starved',
           subject: master.name,
           severity: 'warning',
-          role: loaded || (busy && level < 2) ? 'symptom' : direct ? 'cause' : 'suspected',
+          role: loaded || (busy && level < 2) ? 'symptom' : direct && !mild ? 'cause' : 'suspected',
           summary: `${master.name} is short of CPU: ${cpuFigures(master).join(', ')}.`,
           evidence: [
             ...(busy ? [busy] : []),

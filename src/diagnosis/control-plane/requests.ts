@@ -41,8 +41,8 @@ export const largeRequests: Rule = {
         return [
           {
             ...common,
-            severity: harmful ? 'warning' : 'info',
-            role: harmful ? 'cause' : 'incidental',
+            severity: harmful || flooding ? 'warning' : 'info',
+            role: harmful ? 'cause' : flooding ? 'suspected' : 'incidental',
             summary: `Large requests load ${etcdOn(member)}: ${groupPhrase(top)}.`,
             evidence: [
               ...large.map((group) => groupPhrase(group) + cite(situation, 'etcd-log', member.id)),

@@ -33,6 +33,9 @@ const resent = (cluster: Cluster, from: number, to: number, retransmits: number,
   );
 const silent = (cluster: Cluster, n: number, reason: 'refused' | 'timeout' | 'tls') =>
   cluster.fail(['etcd-status', 'etcd-reads', 'etcd-metrics'], id(n), reason);
+/** A quarter of the last round's CPU time. */
+const stolen = (cluster: Cluster, masters: number[]) =>
+  masters.map((n) => cluster.set('host-cpu', address(n), { stealSeconds: 15 }));
 const lists = { verb: 'LIST', resource: 'pods', count: 41, maxMs: 900, bytes: 41 * 38e6, maxBytes: 38e6 };
 
 test('a healthy cluster has every suspect ruled out, each with its sample', () => {
@@ -122,6 +125,48 @@ describe('the first finding', () => {
       'steal',
       (c) => slowOn(c, 3).set('host-cpu', address(3), { stealSeconds: 30 }),
       'master-cpu-starved@master-03',
+      'cause',
+    ],
+    [
+      'some steal on the slow master alone',
+      (c) => stolen(slowOn(c, 3), [3]),
+      'master-cpu-starved@master-03',
+      'suspected',
+    ],
+    [
+      'a slow disk, not some steal on the same master',
+      (c) => stolen(slowOn(slowDisk(c, 3), 3), [3]),
+      'etcd-slow-disk@master-03',
+      'cause',
+    ],
+    [
+      'slowness, but not the steal that quick peers share',
+      (c) => stolen(slowOn(c, 3), [1, 2, 3]),
+      'etcd-slow-requests@master-03',
+      'symptom',
+    ],
+    [
+      'one logged LIST amid much traffic',
+      (c) =>
+        c.set('etcd-metrics', id(3), { clientSentBytes: 2e9 }).set('etcd-log', id(3), {
+          slowRequests: events(1, 900),
+          slowBy: { disk: 0, raft: 0, range: 1 },
+          groups: [{ ...lists, count: 1 }],
+        }),
+      'etcd-large-requests@master-03',
+      'suspected',
+    ],
+    [
+      'the latest of two OOM kills',
+      (c) =>
+        [1, 2].map((n) =>
+          c.set('apiserver-pod', server(n), {
+            restarts: 1,
+            lastRestartAt: now - minute / n,
+            lastReason: 'OOMKilled',
+          }),
+        ),
+      'apiserver-oom-killed@master-02',
       'cause',
     ],
     [
