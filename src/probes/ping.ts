@@ -8,7 +8,7 @@ import type { Path } from './paths.ts';
 import { observe } from './probe.ts';
 import type { Probe } from './probe.ts';
 
-/** Anything less is measured again from the other end, whose older figure would otherwise water it down. */
+/** A run that is not clean is repeated from the other end, whose older figure would otherwise water it down. */
 function isClean({ kind, value }: Observation, limitMs: number): boolean {
   return kind === 'ping' && !!value && value.received >= value.sent && (value.rttMs ?? 0) < limitMs / 2;
 }

@@ -8,7 +8,8 @@ import type { Thresholds } from '../thresholds.ts';
 const busyPercent = 30;
 
 /** The worst of a master's CPU figures as a multiple of its limit. etcd's own wait outranks the host's pressure. */
-export function starvation({ cpu, etcd }: MasterFacts, limits: Thresholds): number | null {
+export function starvation(master: MasterFacts, limits: Thresholds): number | null {
+  const { cpu, etcd } = master;
   const wait = etcd?.cpuWaitPercent ?? null;
   const pressure = cpu?.pressurePercent ?? null;
   const waiting =
@@ -17,7 +18,7 @@ export function starvation({ cpu, etcd }: MasterFacts, limits: Thresholds): numb
       : pressure !== null
         ? pressure / limits.cpuPressurePercent
         : null;
-  const stolen = (cpu?.stealPercent ?? 0) / limits.cpuStealPercent;
+  const stolen = stealOf(master) / limits.cpuStealPercent;
   // Steal alone can implicate, but cannot clear.
   return waiting === null && stolen < 1 ? null : Math.max(waiting ?? 0, stolen);
 }
