@@ -81,6 +81,9 @@ export const catalog = {
     version: { args: ['--version'], pattern: /^v26\./ },
   },
 
+  helm: { files: ['helm'], source: { from: 'conda', specs: ['kubernetes-helm=4'] }, bundle: 'helm' },
+
+  haproxy: unpacked('haproxy', 'haproxy'),
   sshd: unpacked('openssh-server', 'sshd'),
   ssh: unpacked('openssh-client', 'ssh'),
   'ssh-agent': unpacked('openssh-client', 'ssh-agent'),
