@@ -1,5 +1,5 @@
 import { quote } from 'shlex';
-import { argument } from '../../src/access/hosts/verb.ts';
+import { argument, framed } from '../../src/access/hosts/verb.ts';
 import type { Verb } from '../../src/access/hosts/verb.ts';
 import { verbs } from '../../src/access/hosts/verbs.ts';
 import type { VerbName } from '../../src/access/hosts/verbs.ts';
@@ -37,13 +37,15 @@ function checksOf(name: VerbName, { args, root }: Verb): string[] {
     ...perArgument,
     root
       ? `[ -z "$elevate" ] || exec sudo -n ${program} ${name} "$@"`
-      : `[ -z "$elevate" ] || refuse "${name} needs no root"`,
-    `${functionOf(name)} "$@"`,
+      : `[ -z "$elevate$SUDO_USER" ] || refuse "${name} needs no root"`,
+    `run ${functionOf(name)} "$@"`,
   ];
 }
 
-const entrance = String.raw`
+const preamble = String.raw`
 export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+# Debian keeps sudo-rs here, under the name sudo.
+PATH=$PATH:/usr/lib/cargo/bin
 allowed=/etc/planeprobe-host/allowed
 # planeprobe sends its own copy of the verb here, for ordinary accounts.
 exec </dev/null
@@ -52,6 +54,9 @@ refuse() {
   echo "planeprobe-host: $1" >&2
   exit 126
 }
+
+run() {
+${framed('"$@"')}}
 
 plain() {
   case $1 in *[!0-9A-Za-z_./*@+:\ -]*) refuse "only planeprobe's verbs run here" ;; esac
@@ -107,7 +112,7 @@ export function forcedCommand(notice: string): string {
   return `#!/bin/sh
 # ${notice}
 # The forced command of planeprobe's SSH key: it runs the verbs below, and nothing else.
-${entrance}
+${preamble}
 ${bodies.join('\n')}
 case $verb in
 ${cases.join('')}*) refuse "this host has no verb of that name" ;;
@@ -115,13 +120,17 @@ esac
 `;
 }
 
-/** A Jinja template. The program checks the arguments, which a wildcard here could not do. */
+/**
+ * A Jinja template. The program checks its own arguments: sudo-rs has no wildcards for them, and rejects a file
+ * that names requiretty.
+ */
 export function sudoers(notice: string): string {
-  const rules = table
-    .filter(([, { root }]) => root)
-    .map(([name, { args }]) => `${program} ${name}${args.length > 0 ? ' *' : ''}`)
-    .map((command) => `{{ planeprobe_user }} ALL=(root) NOPASSWD: ${command}\n`);
-  return `# ${notice}\nDefaults:{{ planeprobe_user }} !requiretty\n${rules.join('')}`;
+  return `# ${notice}
+{% if 'sudo-rs' not in planeprobe_sudo_version.stdout ~ planeprobe_sudo_version.stderr %}
+Defaults:{{ planeprobe_user }} !requiretty
+{% endif %}
+{{ planeprobe_user }} ALL=(root) NOPASSWD: ${program}
+`;
 }
 
 /** For the security page. */

@@ -6,6 +6,7 @@ import { hostAt } from '../topology/topology.ts';
 import type { Member } from '../topology/topology.ts';
 import { fileTail, journalTail, podTail } from './log-tails.ts';
 import type { Tail } from './log-tails.ts';
+import { eventsSuffix } from './own-processes.ts';
 import { measured, unmeasured } from './probe.ts';
 import type { Probe, ProbeContext } from './probe.ts';
 
@@ -14,7 +15,10 @@ const searchAgainMs = 120_000;
 const maxBreakMs = 10 * 60_000;
 
 /** Where the log may be, likeliest first. SSH comes before the pod's log, which needs a working API server. */
-function candidates({ config, access: { hosts, kube }, topology }: ProbeContext, { host }: Member): Tail[] {
+function candidates(
+  { config, access: { hosts, kube }, topology }: ProbeContext,
+  { host, name }: Member,
+): Tail[] {
   const { source, path: commonPath, unit } = config.etcd.log;
   const path = hostSettings(config, host)?.etcdLogPath ?? commonPath;
   const preset = config.distribution && distributions[config.distribution].etcdLog;
@@ -24,7 +28,7 @@ function candidates({ config, access: { hosts, kube }, topology }: ProbeContext,
     source === 'auto' && preset ? [preset] : [{ path: podLogPath }, { unit: 'etcd' }, { unit: 'k3s' }];
   const places: { path?: string | undefined; unit?: string | undefined }[] = named
     ? [{ path }, { unit }]
-    : usual;
+    : usual.map((place) => ('unit' in place ? { unit: place.unit + eventsSuffix(name) } : place));
   const onHost = places.flatMap((place) => {
     if (!host || !hosts?.reaches(host)) return [];
     if (place.path && wants('file')) return [fileTail(hosts, host, place.path)];

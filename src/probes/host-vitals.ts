@@ -2,13 +2,13 @@ import { AccessError } from '../access/failure.ts';
 import { outputOf } from '../access/hosts/invocation.ts';
 import { distributions } from '../config/distributions.ts';
 import { hasHostAccess, hostSettings } from '../config/hosts.ts';
-import type { ClusterConfig } from '../config/schema.ts';
 import type { Observation, Value } from '../observations/observation.ts';
 import { readNodeExporter } from '../readers/node-exporter.ts';
 import { readDiskFree, readVitals } from '../readers/vitals.ts';
 import type { HostProcess, Vitals } from '../readers/vitals.ts';
 import { membersOn } from '../topology/topology.ts';
 import { fillHost } from '../topology/urls.ts';
+import { apiServerProcesses, etcdProcesses, eventsSuffix } from './own-processes.ts';
 import { measured, observe, unmeasured } from './probe.ts';
 import type { Probe, ProbeContext } from './probe.ts';
 
@@ -16,32 +16,44 @@ type HostReading = Vitals & { disk?: Value<'host-disk'> | null };
 
 const diskEveryMs = 60_000;
 
-/** A host may run other etcds, as workloads. Better none than the wrong one. */
-function own(
-  processes: HostProcess[],
-  command: string,
-  flag: string,
+function presetDataDir(
+  { config: { distribution }, topology }: ProbeContext,
+  address: string,
+): string | undefined {
+  const suffix = distribution === 'kubespray' ? eventsSuffix(membersOn(topology, address)[0]?.name) : '';
+  return distribution && distributions[distribution].dataDir + suffix;
+}
+
+/** Better none than the wrong one. */
+function only(processes: HostProcess[]): HostProcess | undefined {
+  return processes.length === 1 ? processes[0] : undefined;
+}
+
+/** The host's processes, read again as root if the account cannot see them or tell them apart. */
+async function processesOf(
+  { config, access: { hosts } }: ProbeContext,
+  address: string,
+  { processes, sees }: Vitals,
   names: string[],
-): HostProcess | undefined {
-  const candidates = processes.filter((one) => one.command === command || one.command === 'k3s-server');
-  const named = candidates.filter(({ flags }) => names.includes(flags[flag] ?? ''));
-  const unnamed = candidates.filter(({ flags }) => [undefined, '0.0.0.0', '::'].includes(flags[flag]));
-  const [only, another] = named.length > 0 ? named : unnamed;
-  return another ? undefined : only;
+): Promise<HostProcess[]> {
+  const hidden = sees === 'own';
+  if (sees === 'all' || (!hidden && etcdProcesses(processes, names).length < 2)) return processes;
+  if (hosts && config.ssh?.sudo) return readVitals(outputOf(await hosts.run(address, 'processes'))).processes;
+  const cause = hidden
+    ? '/proc is mounted with hidepid, so only root sees the processes of etcd and the API server'
+    : 'the host runs more than one etcd, and only root can tell which is this member';
+  throw new AccessError('denied', `${cause}: set ssh.sudo`);
 }
 
-function presetDataDir({ distribution }: ClusterConfig): string | undefined {
-  return distribution && distributions[distribution].dataDir;
-}
-
-async function read({ config, access }: ProbeContext, address: string): Promise<HostReading | undefined> {
+async function read(context: ProbeContext, address: string): Promise<HostReading | undefined> {
+  const { config, access } = context;
   const exporter = hostSettings(config, address)?.nodeExporterUrl ?? config.nodeExporterUrl;
   const { hosts } = access;
   const attempts: (() => Promise<HostReading>)[] = [];
   if (hosts?.reaches(address))
     attempts.push(async () => readVitals(outputOf(await hosts.run(address, 'vitals'))));
   if (exporter) {
-    const dataDir = config.etcd.dataDir ?? presetDataDir(config);
+    const dataDir = config.etcd.dataDir ?? presetDataDir(context, address);
     attempts.push(async () =>
       readNodeExporter(await access.metrics(fillHost(exporter, address), false), dataDir),
     );
@@ -63,9 +75,13 @@ async function observeHost(
   if (!vitals.memory) throw new AccessError('invalid', 'the answer holds no memory figures');
   const half = (Date.now() - began) / 2;
   const names = membersOn(topology, address).map(({ name }) => name);
-  const etcd = names.length > 0 ? own(vitals.processes, 'etcd', 'name', names) : undefined;
-  const apiServer = own(vitals.processes, 'kube-apiserver', 'bind-address', [address]);
   const found = [measured('host-memory', about, vitals.memory), measured('host-cpu', about, vitals.cpu)];
+  const processes = await processesOf(context, address, vitals, names).catch((error: unknown) => {
+    found.push(unmeasured(names.length > 0 ? 'etcd-process' : 'apiserver-process', about, error));
+    return vitals.processes;
+  });
+  const etcd = only(etcdProcesses(processes, names));
+  const apiServer = only(apiServerProcesses(processes, address));
   if (vitals.hostname) found.push(measured('host-name', about, vitals.hostname));
   if (vitals.clockMs !== null) {
     const offsetMs = Math.round(vitals.clockMs - began - half);
@@ -76,7 +92,7 @@ async function observeHost(
   if (vitals.disk) found.push(measured('host-disk', about, vitals.disk));
 
   const { hosts } = access;
-  const path = config.etcd.dataDir ?? etcd?.flags['data-dir'] ?? presetDataDir(config);
+  const path = config.etcd.dataDir ?? etcd?.flags['data-dir'] ?? presetDataDir(context, address);
   if (hosts && path && withDisk && names.length > 0 && vitals.disk === undefined) {
     const disk = await observe('host-disk', about, async () => {
       const free = readDiskFree(outputOf(await hosts.run(address, 'disk-free', [path])), path);

@@ -31,7 +31,7 @@ export function journalTail(hosts: HostAccess, host: string, unit: string): Tail
 
 /** In nanoseconds. The kubelet writes its own time zone, so the text alone does not sort. */
 function instantOf(stamp: string): bigint {
-  const belowMs = /\.\d{3}(\d*)/.exec(stamp)?.[1] ?? '';
+  const belowMs = /(?<=\.\d{3})\d*/.exec(stamp)?.[0] ?? '';
   return BigInt(parseTime(stamp) ?? 0) * 1_000_000n + BigInt(belowMs.padEnd(6, '0'));
 }
 

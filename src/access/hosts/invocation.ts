@@ -5,6 +5,7 @@ import { quote } from 'shlex';
 import { bytes } from '../../text/format.ts';
 import type { VerbResult } from '../access.ts';
 import { AccessError } from '../failure.ts';
+import { boundary, framed } from './verb.ts';
 import type { Verb } from './verb.ts';
 import { verbs } from './verbs.ts';
 import type { VerbName } from './verbs.ts';
@@ -30,7 +31,7 @@ export function invocation(
   }
   return {
     command: `${sudo && verb.root ? 'sudo -n ' : ''}sh -s -- ${[name, ...args].map(quote).join(' ')}`,
-    input: `shift\nexport LC_ALL=C PATH="$PATH:/usr/local/bin:/usr/sbin:/sbin"\n{\n${verb.script}\n} </dev/null\n`,
+    input: `shift\nexport LC_ALL=C PATH="$PATH:/usr/local/bin:/usr/sbin:/sbin"\n${framed(verb.script)}`,
   };
 }
 
@@ -40,6 +41,24 @@ export interface Running {
   stderr: Readable;
   /** Emits `close` with the exit code. */
   process: EventEmitter;
+}
+
+/** With no boundary the verb never started, and all of the text is the reason. */
+function unframed(text: string): string {
+  const [, ...parts] = text.split(`${boundary}\n`);
+  return parts.length === 0 ? text : parts.slice(0, Math.max(1, parts.length - 1)).join('');
+}
+
+/** Why the verb did not start, if sudo or the forced command says so. */
+function refusalIn(stderr: string): string | undefined {
+  if (stderr.includes(boundary)) return undefined;
+  const forced = /planeprobe-host: (?<why>.{1,300})/.exec(stderr)?.groups?.why;
+  if (forced) return `the forced command refuses: ${forced}`;
+  const sudo = stderr
+    .split('\n')
+    .filter((line) => !line.includes('unable to resolve host'))
+    .findLast((line) => /\bsudo(?:-rs)?: |not allowed to execute|not in the sudoers/.test(line));
+  return sudo && `sudo does not run the verb (${sudo.slice(0, 200)}): allow it, or set ssh.sudo to false`;
 }
 
 export async function finish(
@@ -60,26 +79,19 @@ export async function finish(
   const [out, err] = [collect(stdout), collect(stderr)];
   stdin.end(input);
   const [code] = (await once(process, 'close')) as [number | null | undefined];
-  const result = {
-    code: code ?? null,
-    stdout: String(Buffer.concat(out)),
-    stderr: String(Buffer.concat(err)),
-  };
-  if (result.code === 1 && /^sudo: |not allowed to execute|not in the sudoers/m.test(result.stderr)) {
-    throw new AccessError('denied', 'sudo wants a password or refuses: allow it, or set ssh.sudo to false');
-  }
-  const refusal = result.code === 126 && /^planeprobe-host: (.{1,300})/m.exec(result.stderr)?.[1];
-  if (refusal) throw new AccessError('denied', `the forced command refuses: ${refusal}`);
-  if (result.code === null) throw new AccessError('unreachable', 'the command was cut off');
-  return result;
+  if (typeof code !== 'number') throw new AccessError('unreachable', 'the command was cut off');
+  const errors = String(Buffer.concat(err));
+  const refusal = code !== 0 && refusalIn(errors);
+  if (refusal) throw new AccessError('denied', refusal);
+  return { code, stdout: unframed(String(Buffer.concat(out))), stderr: unframed(errors) };
 }
 
-/** A verb's output, or its last complaint as an error. */
+/** A verb's output, or its last error line as an error. */
 export function outputOf({ code, stdout, stderr }: VerbResult): string {
   if (code === 0) return stdout;
-  const complaint = stderr.trim().split('\n').at(-1)?.slice(0, 200) || `exit code ${String(code)}`;
-  if (/permission denied|not permitted|insufficient permissions/i.test(complaint)) {
-    throw new AccessError('denied', `${complaint} (needs root: set ssh.sudo)`);
+  const message = stderr.trim().split('\n').at(-1)?.slice(0, 200) || `exit code ${String(code)}`;
+  if (/permission denied|not permitted|insufficient permissions/i.test(message)) {
+    throw new AccessError('denied', `${message} (needs root: set ssh.sudo)`);
   }
-  throw new AccessError(/not found|no such file/i.test(complaint) ? 'absent' : 'failed', complaint);
+  throw new AccessError(/not found|no such file/i.test(message) ? 'absent' : 'failed', message);
 }

@@ -2,7 +2,7 @@ import { argument } from './verb.ts';
 import type { Verb } from './verb.ts';
 
 /** Only lines that tell of trouble leave the host, whatever file or unit is named. */
-const telling = [
+const warnings = [
   'took too long',
   'slow fdatasync',
   'sync duration of',
@@ -31,7 +31,7 @@ inode=${'${state% *}'} size=${'${state#* }'} from=$3
 part() {
   start=$2
   [ $(($3 - start)) -le 2000000 ] || start=$(($3 - 2000000))
-  tail -c +$((start + 1)) "$1" | head -c $(($3 - start)) | grep -aE '${telling}'
+  tail -c +$((start + 1)) "$1" | head -c $(($3 - start)) | grep -aE '${warnings}'
 }
 echo "$state"
 [ "$2" != 0 ] || exit 0
@@ -61,7 +61,7 @@ last=$(journalctl -q -u "$1" -n 1 -o cat) || exit
 now=$(date +%s)
 echo "$now"
 [ "$2" != 0 ] || exit 0
-journalctl -q -u "$1" --since "@$2" --until "@$now" -n 5000 --utc -o short-iso-precise | grep -aE '${telling}'
+journalctl -q -u "$1" --since "@$2" --until "@$now" -n 5000 --utc -o short-iso-precise | grep -aE '${warnings}'
 exit 0`,
   },
 } satisfies Record<string, Verb>;

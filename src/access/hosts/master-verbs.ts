@@ -1,6 +1,19 @@
 import { argument } from './verb.ts';
 import type { Verb } from './verb.ts';
 
+// With hidepid, an ordinary account sees only its own processes. Only root sees another's environment.
+const processes = String.raw`
+if [ -r 1/environ ]; then echo sees:all; elif [ ! -r 1/comm ]; then echo sees:own; fi
+for found in $(grep -slxE 'etcd|kube-apiserver|k3s-server' [0-9]*/comm); do
+  pid=${'${found%/comm}'}
+  grep -sH '' "$pid/comm" "$pid/stat" "$pid"/task/*/schedstat
+  grep -sHE '^(VmRSS|RssAnon|RssFile):|/etcd(-events)?[.]service$' "$pid/status" "$pid/cgroup"
+  tr '\0' ' ' <"$pid/cmdline" |
+    grep -oHE --label="$pid/flag" -e '--(name|data-dir|bind-address)[= ][^ ]+'
+  [ -r "$pid/environ" ] && tr '\0' '\n' <"$pid/environ" | grep -HE --label="$pid/env" '^ETCD_(NAME|DATA_DIR)='
+done
+exit 0`;
+
 // Written for few forks, since they run on every master in every round.
 export const masterVerbs = {
   vitals: {
@@ -11,15 +24,16 @@ export const masterVerbs = {
 echo "clock:$(date +%s.%N)"
 cd /proc || exit
 grep -sH '' sys/kernel/hostname pressure/memory pressure/cpu
-grep -sHE '^(MemTotal:|MemAvailable:|oom_kill |pgmajfault |cpu[0-9]* |btime )' meminfo vmstat stat
-for found in $(grep -slxE 'etcd|kube-apiserver|k3s-server' [0-9]*/comm); do
-  pid=${'${found%/comm}'}
-  grep -sH '' "$pid/comm" "$pid/stat" "$pid"/task/*/schedstat
-  grep -sHE '^(VmRSS|RssAnon|RssFile):' "$pid/status"
-  tr '\0' ' ' <"$pid/cmdline" |
-    grep -oHE --label="$pid/flag" -e '--(name|data-dir|bind-address)[= ][^ ]+'
-done
-exit 0`,
+grep -sHE '^(MemTotal:|MemAvailable:|oom_kill |pgmajfault |cpu[0-9]* |btime )' meminfo vmstat stat${processes}`,
+  },
+
+  processes: {
+    does: "Reads those figures of etcd and the API server where only root can tell the processes. Of a process's environment, only ETCD_NAME and ETCD_DATA_DIR",
+    root: true,
+    args: [],
+    script: `
+cd /proc || exit
+grep -sH '^btime ' stat${processes}`,
   },
 
   'disk-free': {

@@ -92,7 +92,7 @@ done
 echo end`;
 
 const logs = String.raw`
-telling() {
+known_lines() {
   LC_ALL=C sed -E -e 's/&[A-Za-z0-9.]*Container[{].*[}] start failed/(spec left out) start failed/' -e 's/&[A-Za-z0-9.]*Container[{].*/(spec left out)/' -e 's/^.*[}] start failed/(spec left out) start failed/' |
     grep -aiF '${phrases.join('\n')}' | grep -av hosts.toml | tail -n 300 | cut -c 1-1500 |
     awk -v label="$1" '{ print label, match($0, "${configError}") ? substr($0, 1, RSTART + RLENGTH - 1) : $0 }'
@@ -101,14 +101,14 @@ show() {
   label=$1 units=$2
   shift 2
   for file in "$@"; do
-    [ -r "$file" ] && [ -n "$(find "$file" -mmin -60)" ] && echo "$label-from $file" && tail -n 3000 "$file" | telling "$label" && return
+    [ -r "$file" ] && [ -n "$(find "$file" -mmin -60)" ] && echo "$label-from $file" && tail -n 3000 "$file" | known_lines "$label" && return
   done
   for unit in $units; do
     lines=$(journalctl -q -b -o cat -n 3000 -u "$unit" 2>/dev/null)
-    [ -n "$lines" ] && echo "$label-from journalctl -u $unit" && printf '%s\n' "$lines" | telling "$label" && return
+    [ -n "$lines" ] && echo "$label-from journalctl -u $unit" && printf '%s\n' "$lines" | known_lines "$label" && return
   done
   for file in "$@"; do
-    [ -r "$file" ] && echo "$label-from $file" && tail -n 3000 "$file" | telling "$label" && return
+    [ -r "$file" ] && echo "$label-from $file" && tail -n 3000 "$file" | known_lines "$label" && return
   done
 }
 date '+clock %s %z'

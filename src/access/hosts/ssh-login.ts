@@ -7,6 +7,7 @@ import type { Client, ServerHostKeyAlgorithm } from 'ssh2';
 import type { SshConfig } from '../../config/schema.ts';
 import { AccessError, withDeadline } from '../failure.ts';
 import { fingerprint, judgeKey, knownHostsName, knownKeys } from './known-hosts.ts';
+import { readSshKey } from './ssh-key.ts';
 
 export interface SshTarget {
   host: string;
@@ -25,11 +26,14 @@ const algorithmsByKeyType: Record<string, ServerHostKeyAlgorithm[]> = {
 function hostKeyError(verdict: string, { host, port }: SshTarget, key: Buffer, file: string): AccessError {
   const name = knownHostsName(host, port);
   const add = `ssh-keyscan -p ${port} ${quote(host)} >> ${quote(file)}`;
-  const mend = {
+  const advice = {
     unknown: `is not in ${file}. If the host itself shows that fingerprint, add it: ${add}`,
     changed: `differs from the one in ${file}. If the host was rebuilt, replace it: ssh-keygen -f ${quote(file)} -R ${quote(name)} && ${add}`,
   }[verdict];
-  return new AccessError('host-key', `the host key of ${name} (${fingerprint(key)}) ${mend ?? 'is revoked'}`);
+  return new AccessError(
+    'host-key',
+    `the host key of ${name} (${fingerprint(key)}) ${advice ?? 'is revoked'}`,
+  );
 }
 
 /** Logs in to a host whose key is in known_hosts. `through` is a stream from a jump host. */
@@ -60,7 +64,7 @@ export async function sshLogin(
       port: target.port,
       username: target.user,
       sock: through,
-      ...(config.key ? { privateKey: readFileSync(config.key) } : { agent: process.env.SSH_AUTH_SOCK }),
+      ...(config.key ? { privateKey: readSshKey(config.key) } : { agent: process.env.SSH_AUTH_SOCK }),
       algorithms: { serverHostKey: [...keyTypes].flatMap((type) => algorithmsByKeyType[type] ?? []) },
       keepaliveInterval: 20_000,
       hostVerifier: (key: Buffer) => {

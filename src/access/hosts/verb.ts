@@ -13,6 +13,15 @@ export interface Verb {
   script: string;
 }
 
+/** Printed before and after a verb, on both outputs. What lies outside is from a .bashrc, sshrc or sudo. */
+export const boundary = '--planeprobe-output--';
+
+/** Runs shell commands between two boundaries, and exits with their code. */
+export function framed(commands: string): string {
+  const mark = `echo ${boundary}; echo ${boundary} >&2`;
+  return `${mark}\n(\n${commands}\n) </dev/null\ncode=$?\n${mark}\nexit "$code"\n`;
+}
+
 export const argument = {
   address: '[0-9A-Za-z:][0-9A-Za-z.:_-]{0,252}',
   number: '[0-9]{1,20}',

@@ -89,6 +89,11 @@ export const catalog = {
   'ssh-agent': unpacked('openssh-client', 'ssh-agent'),
   'ssh-add': unpacked('openssh-client', 'ssh-add'),
   'ssh-keygen': unpacked('openssh-client', 'ssh-keygen'),
+  'sudo-rs': {
+    files: ['sudo-rs'],
+    source: { from: 'apt', packages: ['sudo-rs', 'libc6'], suite: 'trixie' },
+    bundle: 'sudo-rs',
+  },
   prometheus: unpacked('prometheus', 'prometheus'),
   promtool: unpacked('prometheus', 'promtool'),
   alertmanager: unpacked('prometheus-alertmanager', 'alertmanager', 'prometheus-alertmanager'),

@@ -1,9 +1,9 @@
-import { spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { appendFileSync, mkdtempSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { invocation } from '../../../src/access/hosts/invocation.ts';
+import { finish, invocation } from '../../../src/access/hosts/invocation.ts';
 import type { VerbName } from '../../../src/access/hosts/verbs.ts';
 import { readVitals } from '../../../src/readers/vitals.ts';
 
@@ -12,7 +12,8 @@ afterAll(() => rmSync(dir, { recursive: true }));
 
 function run(verb: VerbName, ...args: string[]) {
   const { command, input } = invocation(verb, args, false);
-  return spawnSync('sh', ['-c', command], { input, encoding: 'utf8' });
+  const child = spawn('sh', ['-c', `printf 'from .bashrc'; ${command}; echo bye`]);
+  return finish({ stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, process: child }, input);
 }
 
 test.each(['a b', 'a;id', '$(id)', '`id`', "a'b", 'a\nb', '-f', ''])(
@@ -29,18 +30,18 @@ test('sudo is used only for verbs that need root', () => {
   );
 });
 
-test('vitals reads this machine', () => {
-  const { memory, cpu, clockMs } = readVitals(run('vitals').stdout);
+test('vitals reads this machine', async () => {
+  const { memory, cpu, clockMs } = readVitals((await run('vitals')).stdout);
   expect(memory!.availableBytes).toBeLessThan(memory!.totalBytes);
   expect(cpu.cores).toBeGreaterThan(0);
   expect(Math.abs(clockMs! - Date.now())).toBeLessThan(60_000);
 });
 
-test('a log is read once, across rotation, truncation and a restart, and only its warnings', () => {
+test('a log is read once, across rotation, truncation and a restart, and only its warnings', async () => {
   let cursor = ['0', '0'];
-  const read = () => {
-    const [state, ...lines] = run('etcd-log-file', `${dir}/*.log`, ...cursor)
-      .stdout.trim()
+  const read = async () => {
+    const [state, ...lines] = (await run('etcd-log-file', `${dir}/*.log`, ...cursor)).stdout
+      .trim()
       .split('\n');
     cursor = state.split(' ');
     return lines.map((line) => line[0]).join('');
@@ -48,19 +49,19 @@ test('a log is read once, across rotation, truncation and a restart, and only it
   const write = (file: string, mark: string) =>
     appendFileSync(join(dir, file), `${mark} took too long\nroot:secret\n`);
   write('0.log', 'a');
-  expect(read()).toBe('');
+  expect(await read()).toBe('');
   write('0.log', 'b');
-  expect([read(), read()]).toEqual(['b', '']);
+  expect([await read(), await read()]).toEqual(['b', '']);
   write('0.log', 'c');
   renameSync(join(dir, '0.log'), join(dir, '0.log.20261225'));
   write('0.log', 'd');
   write('0.log', 'e');
-  expect(read()).toBe('cde');
+  expect(await read()).toBe('cde');
   writeFileSync(join(dir, '0.log'), '');
   write('0.log', 'f');
-  expect(read()).toBe('f');
+  expect(await read()).toBe('f');
   write('0.log', 'g');
   utimesSync(join(dir, '0.log'), 1, 1);
   write('1.log', 'h');
-  expect(read()).toBe('gh');
+  expect(await read()).toBe('gh');
 });

@@ -11,9 +11,9 @@ import { quote } from '../../../src/readers/nodes/log-signs.ts';
 
 const error = 'dial unix /run/containerd/containerd.sock: connect: connection refused';
 const spec = 'Args:[--token=hunter2],Env:[]EnvVar{EnvVar{Name:A,Value:hunter2,},},';
-const [telling] = nodeVerbs['node-logs'].script.split('show() {');
+const [functions] = nodeVerbs['node-logs'].script.split('show() {');
 const sentFor = (log: string, line: string) =>
-  execFileSync('sh', ['-c', `${telling} telling ${log}`], { input: `${line}\n` }).toString();
+  execFileSync('sh', ['-c', `${functions} known_lines ${log}`], { input: `${line}\n` }).toString();
 
 test.each([
   [`container &Container{Name:a,${spec}} start failed in pod a: ${error}`, true],

@@ -12,10 +12,11 @@ planeprobe_metrics_port: '{{ etcd_metrics_port | default(2381) }}'
 # What the verbs may be pointed at. planeprobe's argument must be one of these, letter for letter.
 planeprobe_data_dirs:
   - "{{ etcd_data_dir | default('/var/lib/etcd') }}"
+  - "{{ etcd_events_data_dir | default('/var/lib/etcd-events') }}"
   - /var/lib/rancher/rke2/server/db/etcd
   - /var/lib/rancher/k3s/server/db/etcd
 planeprobe_log_paths: ['/var/log/pods/kube-system_etcd-*/etcd/*.log']
-planeprobe_log_units: [etcd, k3s]
+planeprobe_log_units: [etcd, etcd-events, k3s]
 planeprobe_ping_addresses: '{{ planeprobe_inventory_addresses.all + planeprobe_extra_addresses }}'
 planeprobe_iperf_addresses: '{{ planeprobe_inventory_addresses.masters + planeprobe_extra_addresses }}'
 # iperf3 fills a link, so it is off. [5201] allows planeprobe's default port.

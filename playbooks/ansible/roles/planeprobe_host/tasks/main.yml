@@ -48,6 +48,13 @@
     mode: '0755'
   when: not planeprobe_is_bastion
 
+- name: Find out whether sudo is sudo-rs
+  ansible.builtin.command: env PATH={{ planeprobe_sudo_path }} sudo -V
+  register: planeprobe_sudo_version
+  changed_when: false
+  check_mode: false
+  when: planeprobe_sudo | bool and not planeprobe_is_bastion
+
 - name: Let the verbs that need root have it
   ansible.builtin.template:
     src: sudoers.j2
@@ -55,7 +62,7 @@
     owner: root
     group: root
     mode: '0440'
-    validate: /usr/sbin/visudo -cf %s
+    validate: env PATH={{ planeprobe_sudo_path }} visudo -cf %s
   when: planeprobe_sudo | bool and not planeprobe_is_bastion
 
 - name: Take root away from the verbs

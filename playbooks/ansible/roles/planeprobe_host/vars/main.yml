@@ -3,6 +3,9 @@ planeprobe_keys: >-
 # Ansible would look for a relative path beside the role, and not where the command was typed.
 planeprobe_key_path: "{{ [lookup('env', 'PWD'), planeprobe_public_key_file | expanduser] | path_join }}"
 
+# As in the forced command. Debian keeps sudo-rs in the last folder.
+planeprobe_sudo_path: /usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/lib/cargo/bin
+
 planeprobe_is_bastion: "{{ inventory_hostname == 'bastion' }}"
 planeprobe_command: "{{ '/bin/false' if planeprobe_is_bastion else '/usr/local/sbin/planeprobe-host' }}"
 
