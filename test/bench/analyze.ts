@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { program } from '../lab/index.ts';
 import { compaction, requestStats, slowRead, slowWrite, start, trace } from '../unit/analyze/etcd-lines.ts';
 import { median, type Row } from './benchmark.ts';
 
@@ -72,7 +73,10 @@ export async function run(): Promise<Row[]> {
     };
     const small = analyze(writeLog(log, 100e6));
     const large = analyze(writeLog(log, 1e9));
-    const jq = timedRun(['jq', '-c', 'select(.msg == "apply request took too long")', log], '/dev/null');
+    const jq = timedRun(
+      [program('jq'), '-c', 'select(.msg == "apply request took too long")', log],
+      '/dev/null',
+    );
     const [speed, growth] = [jq.seconds / large.seconds, large.megabytes / small.megabytes];
     return [
       {

@@ -1,6 +1,7 @@
 import { spawn, spawnSync, type ChildProcess } from 'node:child_process';
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { program } from './programs/find.ts';
 import { cleanEnv, signal } from './run.ts';
 import type { Scope } from './scope.ts';
 import { Service } from './service.ts';
@@ -17,7 +18,7 @@ export interface DaemonOptions {
 }
 
 function childrenOf(pid: number): number[] {
-  const { stdout } = spawnSync('ps', ['-o', 'pid=', '--ppid', String(pid)], { encoding: 'utf8' });
+  const { stdout } = spawnSync(program('ps'), ['-o', 'pid=', '--ppid', String(pid)], { encoding: 'utf8' });
   return stdout.split('\n').filter(Boolean).map(Number);
 }
 

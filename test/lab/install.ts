@@ -1,49 +1,26 @@
-// Fetches every program of the lab ahead of the tests.
-//   tsx test/lab/install.ts [--system] [PROGRAM...]
-// --system first installs debian-packages.txt, which takes root.
-import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { parseArgs } from 'node:util';
-import { catalog, type Program } from './programs/catalog.ts';
+// Sets up every program of the lab, or those named, ahead of the tests.
+//   tsx test/lab/install.ts [PROGRAM...]
+import { catalog, isRoot, type Program } from './programs/catalog.ts';
 import { findProgram } from './programs/find.ts';
+import { byRemedy } from './programs/skipped.ts';
+import { installOnSystem } from './programs/system.ts';
 
-function installDebianPackages(): void {
-  const lacking = readFileSync(new URL('debian-packages.txt', import.meta.url), 'utf8')
-    .split('\n')
-    .filter(Boolean)
-    .filter(
-      (name) => String(spawnSync('dpkg-query', ['-Wf', '${db:Status-Status}', name]).stdout) !== 'installed',
-    );
-  if (lacking.length === 0) return;
-
-  // Debian starts a daemon when it is installed, unless this hook forbids it.
-  const hook = '/usr/sbin/policy-rc.d';
-  const ours = !existsSync(hook);
-  if (ours) writeFileSync(hook, '#!/bin/sh\nexit 101\n', { mode: 0o755 });
-  try {
-    const options = { stdio: 'inherit', env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } } as const;
-    // A broken third-party source fails the update, but not the install.
-    spawnSync('apt-get', ['update', '-qq'], options);
-    execFileSync('apt-get', ['install', '-qqy', '--no-install-recommends', ...lacking], options);
-  } finally {
-    if (ours) rmSync(hook);
-  }
-}
-
-const { values, positionals } = parseArgs({
-  options: { system: { type: 'boolean' } },
-  allowPositionals: true,
-});
-const unknown = positionals.filter((name) => !(name in catalog));
+const named = process.argv.slice(2);
+const unknown = named.filter((name) => !(name in catalog));
 if (unknown.length > 0) {
   console.error(`Unknown program ${unknown.join(', ')}. The lab knows: ${Object.keys(catalog).join(' ')}`);
   process.exit(2);
 }
 
-if (values.system) installDebianPackages();
-const names = (positionals.length > 0 ? positionals : Object.keys(catalog)) as Program[];
+const names = (named.length > 0 ? named : Object.keys(catalog)) as Program[];
+if (isRoot && !installOnSystem(names)) {
+  console.error(
+    'lab: apt-get did not finish. To skip the tests that need these packages, run `npx vitest run`.',
+  );
+  process.exit(1);
+}
 const missing = names.map(findProgram).filter((found) => found instanceof Error);
-for (const error of missing) console.error(`lab: ${error.message}`);
+for (const line of byRemedy(missing.map(({ message }) => message))) console.error(`lab: ${line}`);
 console.error(`lab: ${names.length - missing.length} of ${names.length} programs are ready`);
 // Outside CI the tests skip what is missing, so it is no failure here.
 if (missing.length > 0 && process.env.CI === 'true') process.exitCode = 1;

@@ -1,16 +1,18 @@
 #!/bin/sh
 # Undoes a lab once its owner closes our standard input, which the kernel does if the owner dies.
 # $1 is the lab's folder. Each file in $1/.undo holds one step, and the newest runs first.
+# $2 is the path of ps.
 trap '' INT TERM HUP PIPE
+ps=$2
 
 tree() {
-  for child in $(ps -o pid= --ppid "$1"); do tree "$child"; done
+  for child in $("$ps" -o pid= --ppid "$1"); do tree "$child"; done
   echo "$1"
 }
 
 # A zombie has let go of its ports and files, unless it still has threads.
 running() {
-  ps -L -o stat= -p "$1" | grep -qv Z
+  "$ps" -L -o stat= -p "$1" | grep -qv Z
 }
 
 # Kills a process and its descendants, and waits for them. sshd's sessions leave its process group.

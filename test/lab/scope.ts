@@ -5,6 +5,7 @@ import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { program } from './programs/find.ts';
 
 /** A tmpfs keeps other work on this machine out of etcd's fsync times. Containers often have a tiny one. */
 function quietFolder(): string {
@@ -33,7 +34,10 @@ export class Scope {
     chmodSync(this.dir, 0o711);
     mkdirSync(join(this.dir, '.undo'), { mode: 0o700 });
     const script = fileURLToPath(new URL('janitor.sh', import.meta.url));
-    this.#janitor = spawn('sh', [script, this.dir], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+    this.#janitor = spawn('sh', [script, this.dir, program('ps')], {
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+    });
     this.#janitor.unref();
     (this.#janitor.stdin as Socket).unref();
   }

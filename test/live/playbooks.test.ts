@@ -36,7 +36,7 @@ test.runIf(needs('shellcheck'))("the control plane's commands pass shellcheck", 
   expect({ stdout, code }).toEqual({ stdout: '', code: 0 });
 });
 
-describe.runIf(needs('lab', 'kube-apiserver', 'kubectl', 'openssl'))('against real servers', () => {
+describe.runIf(needs('lab', 'kube-apiserver', 'kubectl', 'openssl', 'curl'))('against real servers', () => {
   let lab: Lab;
   beforeAll(async () => {
     lab = await startLab({ apiservers: 1 });
@@ -54,7 +54,10 @@ describe.runIf(needs('lab', 'kube-apiserver', 'kubectl', 'openssl'))('against re
   test.each(runnable)('%s', async (line) => {
     const { host, clientUrl, metricsUrl } = lab.member(1);
     const env = {
-      PATH: [program('etcdctl'), program('kubectl')].map(dirname).concat(process.env.PATH!).join(':'),
+      PATH: (['etcdctl', 'kubectl', 'openssl', 'curl'] as const)
+        .map((name) => dirname(program(name)))
+        .concat(process.env.PATH!)
+        .join(':'),
       HOME: lab.dir,
       KUBECONFIG: lab.kube.kubeconfig,
       ETCDCTL_ENDPOINTS: clientUrl,

@@ -1,6 +1,18 @@
+export const isRoot = process.getuid?.() === 0;
+
+/** Unpacked into the cache. With no suite, the machine's own release and any libraries it lacks. */
+export interface AptSource {
+  from: 'apt';
+  packages: string[];
+  suite?: string;
+  /** Lab hosts call it by name, so root installs it instead. */
+  onHosts?: boolean;
+  /** A program that Debian has built to read a fixed folder of its package. */
+  fixedPath?: { program: string; folder: string };
+}
+
 export type Source =
-  /** Unpacked into the cache. With no suite, the machine's own release and any libraries it lacks. */
-  | { from: 'apt'; packages: string[]; suite?: string }
+  | AptSource
   | { from: 'conda'; specs: string[] }
   /** Works only when really installed: it needs capabilities, plug-ins or fixed paths. */
   | { from: 'system'; packages: string[] };
@@ -11,6 +23,8 @@ export interface Entry {
   source: Source;
   /** Programs of one bundle share a cache folder. */
   bundle: string;
+  /** The one on PATH may be another build. */
+  ignorePath?: boolean;
   /** A copy counts only if it prints this. */
   version?: { args: string[]; pattern: RegExp };
 }
@@ -45,6 +59,12 @@ function kubernetes(file: string, series: string): Entry {
 const unpacked = (name: string, ...files: string[]): Entry => ({
   files,
   source: { from: 'apt', packages: [name] },
+  bundle: name,
+});
+
+const onHosts = (name: string, ...files: string[]): Entry => ({
+  files,
+  source: { from: 'apt', packages: [name], onHosts: true },
   bundle: name,
 });
 
@@ -84,8 +104,9 @@ export const catalog = {
   helm: { files: ['helm'], source: { from: 'conda', specs: ['kubernetes-helm=4'] }, bundle: 'helm' },
 
   haproxy: unpacked('haproxy', 'haproxy'),
-  sshd: unpacked('openssh-server', 'sshd'),
-  ssh: unpacked('openssh-client', 'ssh'),
+  // Run by root, it needs the account that its package adds.
+  sshd: (isRoot ? installed : unpacked)('openssh-server', 'sshd'),
+  ssh: onHosts('openssh-client', 'ssh'),
   'ssh-agent': unpacked('openssh-client', 'ssh-agent'),
   'ssh-add': unpacked('openssh-client', 'ssh-add'),
   'ssh-keygen': unpacked('openssh-client', 'ssh-keygen'),
@@ -96,12 +117,23 @@ export const catalog = {
   },
   prometheus: unpacked('prometheus', 'prometheus'),
   promtool: unpacked('prometheus', 'promtool'),
-  alertmanager: unpacked('prometheus-alertmanager', 'alertmanager', 'prometheus-alertmanager'),
+  alertmanager: {
+    files: ['alertmanager', 'prometheus-alertmanager'],
+    source: {
+      from: 'apt',
+      packages: ['prometheus-alertmanager'],
+      fixedPath: { program: 'usr/bin/prometheus-alertmanager', folder: '/usr/share/prometheus/alertmanager' },
+    },
+    bundle: 'alertmanager',
+  },
   node_exporter: unpacked('prometheus-node-exporter', 'node_exporter', 'prometheus-node-exporter'),
-  iperf3: unpacked('iperf3', 'iperf3'),
+  iperf3: onHosts('iperf3', 'iperf3'),
   shellcheck: unpacked('shellcheck', 'shellcheck'),
-  openssl: unpacked('openssl', 'openssl'),
-  busybox: unpacked('busybox-static', 'busybox'),
+  openssl: onHosts('openssl', 'openssl'),
+  curl: onHosts('curl', 'curl'),
+  ps: onHosts('procps', 'ps'),
+  jq: unpacked('jq', 'jq'),
+  busybox: { ...unpacked('busybox-static', 'busybox'), ignorePath: true },
 
   'ansible-playbook': installed('ansible-core', 'ansible-playbook'),
   buildah: installed('buildah', 'buildah'),
@@ -113,7 +145,6 @@ export const catalog = {
   nft: installed('nftables', 'nft'),
   ping: installed('iputils-ping', 'ping'),
   podman: installed('podman', 'podman'),
-  ps: installed('procps', 'ps'),
   runc: installed('runc', 'runc'),
   ss: installed('iproute2', 'ss'),
   sudo: installed('sudo', 'sudo'),

@@ -9,9 +9,10 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { Source } from './catalog.ts';
+import type { AptSource, Source } from './catalog.ts';
 
 export const cacheDir = fileURLToPath(new URL('../../../.cache/lab', import.meta.url));
 
@@ -45,9 +46,15 @@ function ownArchive(): { mirror: string; release: string } {
   return { mirror, release };
 }
 
-function fromApt(packages: string[], suite: string | undefined, work: string, into: string): void {
+const aptOptions = new Map<string | undefined, string[]>();
+
+/** Private package lists need no root and leave the system's own untouched. A process reads each suite's once. */
+function privateLists(suite: string | undefined): string[] {
+  const known = aptOptions.get(suite);
+  if (known) return known;
+  const work = mkdtempSync(join(tmpdir(), 'planeprobe-apt-'));
+  process.once('exit', () => rmSync(work, { recursive: true, force: true }));
   mkdirSync(join(work, 'lists/partial'), { recursive: true });
-  // Private lists need no root and leave the system's own untouched.
   const options = [
     `Dir::State::lists=${work}/lists`,
     `Dir::Cache=${work}`,
@@ -65,18 +72,34 @@ function fromApt(packages: string[], suite: string | undefined, work: string, in
     writeFileSync(join(work, 'sources.list'), `deb ${line}\n`);
     options.push(`Dir::Etc::sourcelist=${work}/sources.list`, 'Dir::Etc::sourceparts=-');
   }
-  const apt = (...args: string[]) =>
-    call('apt-get', [...options.flatMap((o) => ['-o', o]), '-q', ...args], work);
+  const flags = ['-q', ...options.flatMap((option) => ['-o', option])];
   try {
-    apt('update');
-  } catch {
-    // One broken third-party source fails the update. If ours is missing too, the download says so.
+    call('apt-get', [...flags, 'update']);
+  } catch (error) {
+    // Among the machine's own sources, one broken third party fails the update but not the download.
+    if (suite) throw error;
   }
+  aptOptions.set(suite, flags);
+  return flags;
+}
+
+/** The descriptor on which a program's wrapper opens the unpacked copy of its fixed folder. */
+export const folderDescriptor = 9;
+
+/** Rewrites the path inside the program. The new one must be just as long, so it cannot name the cache itself. */
+function relocate(program: string, folder: string): void {
+  const opened = `/proc/self/fd/${folderDescriptor}`.padEnd(folder.length, '/');
+  writeFileSync(program, readFileSync(program, 'latin1').replaceAll(folder, opened), 'latin1');
+}
+
+function fromApt({ packages, suite, fixedPath }: AptSource, work: string, into: string): void {
+  const apt = (...args: string[]) => call('apt-get', [...privateLists(suite), ...args], work);
   const simulation = suite ? '' : apt('install', '--simulate', '--no-install-recommends', ...packages);
   const lacking = [...simulation.matchAll(/^Inst (\S+) \(/gm)].map((match) => match[1]!);
   apt('download', ...new Set([...packages, ...lacking]));
   for (const deb of readdirSync(work).filter((file) => file.endsWith('.deb')))
     call('dpkg', ['-x', deb, into], work);
+  if (fixedPath) relocate(join(into, fixedPath.program), fixedPath.folder);
 }
 
 /** Fills `.cache/lab/BUNDLE`. It appears whole or not at all, so parallel test files cannot see half of one. */
@@ -85,7 +108,7 @@ export function fetchBundle(bundle: string, source: Source): void {
   const work = mkdtempSync(join(cacheDir, '.fetch-'));
   const [into, target] = [join(work, 'root'), join(cacheDir, bundle)];
   try {
-    if (source.from === 'apt') fromApt(source.packages, source.suite, work, into);
+    if (source.from === 'apt') fromApt(source, work, into);
     if (source.from === 'conda') {
       call('micromamba', [
         'create',

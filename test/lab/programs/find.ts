@@ -2,12 +2,13 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, delimiter, join, resolve } from 'node:path';
 import { quote } from 'shlex';
-import { catalog, type Entry, type Program } from './catalog.ts';
-import { cacheDir, fetchBundle } from './fetch.ts';
+import { catalog, type Entry, type Program, type Source } from './catalog.ts';
+import { cacheDir, fetchBundle, folderDescriptor } from './fetch.ts';
 
 const known = new Map<Program, string | Error>();
+const searchPath = [...(process.env.PATH ?? '').split(delimiter).filter(Boolean), '/usr/sbin', '/sbin'];
 
-function lookIn(folders: string[], { files, version }: Entry): string | undefined {
+function lookIn(folders: string[], { files, version }: Pick<Entry, 'files' | 'version'>): string | undefined {
   return folders
     .flatMap((folder) => files.map((file) => resolve(folder, file)))
     .filter((path) => existsSync(path))
@@ -16,8 +17,8 @@ function lookIn(folders: string[], { files, version }: Entry): string | undefine
     );
 }
 
-/** An unpacked program finds the libraries that were unpacked beside it only through a wrapper. */
-function withLibraries(path: string, root: string): string {
+/** An unpacked program finds the libraries and data that were unpacked beside it only through a wrapper. */
+function wrapped(path: string, root: string, source: Source): string {
   const libraries = ['usr/lib', 'lib']
     .map((folder) => join(root, folder))
     .filter((folder) => existsSync(folder))
@@ -26,45 +27,58 @@ function withLibraries(path: string, root: string): string {
         .filter((name) => name.includes('-linux-'))
         .map((name) => join(folder, name)),
     );
-  if (libraries.length === 0) return path;
+  const fixedPath = source.from === 'apt' && source.fixedPath;
+  if (libraries.length === 0 && !fixedPath) return path;
   const wrapper = join(root, 'wrapped', basename(path));
   if (!existsSync(wrapper)) {
     mkdirSync(join(root, 'wrapped'), { recursive: true });
-    const script = `#!/bin/sh\nLD_LIBRARY_PATH=${quote(libraries.join(':'))} exec ${quote(path)} "$@"\n`;
+    const data = fixedPath ? ` ${folderDescriptor}<${quote(join(root, fixedPath.folder))}` : '';
+    const script = `#!/bin/sh\nLD_LIBRARY_PATH=${quote(libraries.join(':'))} exec ${quote(path)} "$@"${data}\n`;
     writeFileSync(wrapper, script, { mode: 0o755 });
   }
   return wrapper;
 }
 
+/** The machine's own copy. */
+export const onSystem = (entry: Entry): string | undefined =>
+  entry.ignorePath ? undefined : lookIn(searchPath, entry);
+
 function howToGet({ source }: Entry): string {
   if (source.from === 'conda')
-    return `put it on PATH, or install micromamba, which fetches it from conda-forge`;
+    return 'put micromamba on PATH, so that the lab can fetch from conda-forge what Debian lacks';
   if (source.from === 'apt' && source.suite)
     return `put that version on PATH (Debian ${source.suite} has it)`;
-  return `apt-get install ${source.packages.join(' ')}`;
+  return `as root, apt-get install ${source.packages.join(' ')}`;
 }
+
+const canFetch = ({ from }: Source): boolean =>
+  from !== 'system' &&
+  lookIn(searchPath, { files: [from === 'apt' ? 'apt-get' : 'micromamba'] }) !== undefined;
 
 function locate(name: Program): string | Error {
   const entry: Entry = catalog[name];
-  const root = join(cacheDir, entry.bundle);
-  const path = [...(process.env.PATH ?? '').split(delimiter).filter(Boolean), '/usr/sbin', '/sbin'];
-  const onPath = lookIn(path, entry);
-  if (onPath) return onPath;
+  const { source, bundle } = entry;
+  const root = join(cacheDir, bundle);
+  const own = onSystem(entry);
+  if (own) return own;
 
   let reason = '';
-  if (entry.source.from !== 'system' && !existsSync(root)) {
-    process.stderr.write(`lab: fetching ${entry.bundle} into .cache/lab\n`);
+  if (!existsSync(root) && canFetch(source)) {
+    process.stderr.write(`lab: fetching ${bundle} into .cache/lab\n`);
     try {
-      fetchBundle(entry.bundle, entry.source);
+      fetchBundle(bundle, source);
     } catch (error) {
       reason = ` (fetching failed: ${String(error).trim().split('\n').at(-1)})`;
     }
   }
+  const folders = source.from === 'system' ? [] : ['bin', 'usr/bin', 'usr/sbin'];
   const cached = lookIn(
-    ['bin', 'usr/bin', 'usr/sbin'].map((folder) => join(root, folder)),
+    folders.map((folder) => join(root, folder)),
     entry,
   );
-  return cached ? withLibraries(cached, root) : new Error(`${name} is missing${reason}: ${howToGet(entry)}`);
+  return cached
+    ? wrapped(cached, root, source)
+    : new Error(`${name} is missing${reason}: ${howToGet(entry)}`);
 }
 
 /** The program's path, or an error that says how to get it. The first call may download it. */

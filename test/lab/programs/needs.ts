@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import type { Program } from './catalog.ts';
+import { isRoot, type Program } from './catalog.ts';
 import { findProgram } from './find.ts';
+import { noteSkip } from './skipped.ts';
 
 const groups = {
   /** What `startLab()` takes by default. */
@@ -13,6 +14,7 @@ const groups = {
     'nft',
     'ping',
     'ss',
+    'curl',
     'sshd',
     'ssh-keygen',
     'mkfs.ext4',
@@ -33,8 +35,7 @@ export function unmet(...wanted: Need[]): string[] {
     if (isGroup(need)) return unmet(...groups[need]);
     if (need === 'root') {
       // Root in an unprivileged container is not enough.
-      const able =
-        process.getuid?.() === 0 && spawnSync('unshare', ['--net', '--mount', 'true']).status === 0;
+      const able = isRoot && spawnSync('unshare', ['--net', '--mount', 'true']).status === 0;
       return able ? [] : ['root is missing: run as root on Linux, with the right to make namespaces'];
     }
     const found = findProgram(need);
@@ -43,13 +44,12 @@ export function unmet(...wanted: Need[]): string[] {
   return [...new Set(lines)];
 }
 
-/** For `describe.runIf(needs(...))`. Says why it skips. With CI=true it throws, so that CI cannot pass by skipping. */
+/** For `describe.runIf(needs(...))`. The run ends with why it skipped. With CI=true it throws, so that CI cannot pass by skipping. */
 export function needs(...wanted: Need[]): boolean {
   const lines = unmet(...wanted);
   if (lines.length === 0) return true;
   const message = `tests that need ${wanted.join(', ')}\n${lines.map((line) => `  ${line}\n`).join('')}`;
   if (process.env.CI === 'true') throw new Error(`CI must not skip ${message}`);
-  // Not console: vitest drops the console output of a file whose tests are all skipped.
-  process.stderr.write(`SKIPPED: ${message}`);
+  noteSkip(lines);
   return false;
 }
