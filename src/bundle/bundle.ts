@@ -1,14 +1,19 @@
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
+import type { SuspectId } from '../core/rule.ts';
 import type { DiagnosisInput } from '../diagnosis/input.ts';
 import { defaultThresholds } from '../diagnosis/thresholds.ts';
-import { InputError, fileProblem } from '../errors.ts';
+import { fileProblem, InputError } from '../errors.ts';
+import { suspectTypes } from '../features/features.ts';
 import { time } from '../observations/fields.ts';
 import { observationSchema } from '../observations/observation.ts';
 import { topologySchema } from '../topology/topology.ts';
 
 const format = 'planeprobe-bundle';
 const version = 1;
+
+const reference = z.object({ id: z.string(), subject: z.string() });
+const dated = z.iso.datetime().nullable().default(null);
 
 const finding = z.object({
   id: z.string(),
@@ -20,8 +25,12 @@ const finding = z.object({
   evidence: z.array(z.string()),
   next: z.string(),
   hosts: z.array(z.string()),
-  suspects: z.array(z.enum(['network', 'disk', 'cpu', 'memory', 'database', 'requests', 'apiserver'])),
-  related: z.array(z.object({ id: z.string(), subject: z.string() })),
+  suspects: z.array(z.enum(Object.keys(suspectTypes) as SuspectId[])),
+  explainedBy: z.array(reference).default([]),
+  related: z.array(reference),
+  sources: z.array(z.string()).default([]),
+  began: dated,
+  ended: dated,
   since: z.iso.datetime(),
   cleanRounds: z.number(),
 });

@@ -1,56 +1,79 @@
+import { healthOf } from '../core/health.ts';
+import type { Coverage, Measurements, Situation } from '../core/rule.ts';
+import { defaultThresholds, features, joined, listed } from '../features/features.ts';
 import { iso } from '../text/format.ts';
+import { emptyTopology } from '../topology/topology.ts';
 import { Evidence } from './evidence.ts';
-import { annotateFiles } from './files/annotate.ts';
+import type { Facts } from './facts.ts';
 import { findingsOf } from './findings.ts';
 import { gapsOf } from './gaps.ts';
 import { headlineOf } from './headline.ts';
 import type { DiagnosisInput } from './input.ts';
-import { measure } from './measure/measure.ts';
-import { nodeFacts } from './nodes/facts.ts';
-import { paceOf } from './pace.ts';
-import { provisioningFacts } from './provisioning/facts.ts';
-import type { ClusterReport, Status } from './report.ts';
-import type { Situation } from './rule.ts';
-import { suspectsOf } from './suspects/suspects.ts';
+import { worstStatus } from './report.ts';
+import type { ClusterReport, Finding, Status } from './report.ts';
+import { suspectsOf, withWhatToAdd } from './suspects.ts';
 
-function statusOf(
-  { topology, window }: Situation,
-  { findings, provisioning }: Pick<ClusterReport, 'findings' | 'provisioning'>,
-): Status {
-  const worst = (['critical', 'warning'] as const).find((level) =>
-    findings.some(({ severity }) => severity === level),
-  );
-  const blind = topology.origin === 'live' && window.members.every(({ state }) => state === 'unknown');
-  const open = topology.origin === 'files' && provisioning?.conclusive === false;
-  return worst ?? (blind || open ? 'unknown' : 'ok');
+/** All that the diagnosis makes of where its input came from. */
+const coverages: Record<ClusterReport['origin'], Coverage> = {
+  live: { past: false, partial: false },
+  files: { past: true, partial: true },
+};
+
+function statusOf({ health: { outcomes }, partial }: Situation, findings: Finding[]): Status {
+  const blind = outcomes.some(({ state }) => state === 'unknown') || (!partial && outcomes.length === 0);
+  const raised = findings.flatMap(({ severity }) => (severity === 'info' ? [] : severity));
+  return worstStatus([...raised, blind ? 'unknown' : 'ok']);
 }
 
 /** Pure: the same input gives the same report, whether it comes from probes, a bundle or files. */
-export function diagnose({
-  topology,
-  observations,
-  previous,
-  now,
-  thresholds: limits,
-}: DiagnosisInput): ClusterReport {
-  const evidence = new Evidence(observations, now);
-  const live = topology.origin === 'live';
-  const windowMs = live ? limits.windowSeconds * 1000 : Infinity;
-  const window = measure({ topology, evidence, limits, spanMs: windowMs });
-  const round = live ? measure({ topology, evidence, limits, spanMs: 0 }) : window;
-  const situation: Situation = { topology, evidence, round, window, windowMs, limits, now };
-  const findings = findingsOf(situation, previous);
+export function diagnose(input: DiagnosisInput, using = features): ClusterReport {
+  const { topology, observations, previous, now, thresholds: limits } = input;
+  const coverage = coverages[topology.origin];
+  const known = { ...coverage, topology, evidence: new Evidence(observations, now), limits };
+  const measure = (spanMs: number): Facts =>
+    joined((it) => it.measure?.({ ...known, spanMs }), using) as Facts;
+  const windowMs = coverage.past ? Infinity : limits.windowSeconds * 1000;
+  const window = measure(windowMs);
+  const measurements: Measurements = {
+    ...known,
+    round: coverage.past ? window : measure(0),
+    window,
+    windowMs,
+    now,
+  };
+
+  const health = healthOf(listed(({ outcomes }) => outcomes?.(measurements)));
+  const situation = { ...measurements, health };
+  const found = findingsOf(
+    situation,
+    previous,
+    joined(({ findings }) => findings, using),
+  );
+  const suspects = suspectsOf(situation, found);
+  const findings = withWhatToAdd(situation, found, suspects);
+  const summary = { name: topology.cluster, observedAt: iso(now), status: statusOf(situation, findings) };
   const judged = {
     origin: topology.origin,
-    ...paceOf(situation),
-    suspects: suspectsOf(situation, findings),
+    ...health,
+    suspects,
     findings,
     ...window,
-    provisioning: provisioningFacts(evidence, limits),
+    ...joined(({ summarize }) => summarize?.(measurements), using),
     notMeasured: gapsOf(situation),
-    nodes: nodeFacts(evidence, limits),
-  };
-  const summary = { name: topology.cluster, observedAt: iso(now), status: statusOf(situation, judged) };
-  const report = { ...summary, headline: headlineOf({ ...summary, ...judged }), ...judged };
-  return live ? report : annotateFiles(situation, report);
+  } as Omit<ClusterReport, keyof typeof summary | 'headline'>;
+  return { ...summary, headline: headlineOf(judged, situation), ...judged };
+}
+
+const empty = { observations: [], previous: [], now: 0, thresholds: defaultThresholds };
+const blank = diagnose({ ...empty, topology: emptyTopology('', 'files') });
+
+/** A finding that an earlier release stored lacks the fields that were added since. */
+export function withNewFields(finding: Finding): Finding {
+  const { explainedBy = [], sources = [], began = null, ended = null } = finding as Partial<Finding>;
+  return { ...finding, explainedBy, sources, began, ended };
+}
+
+/** So does its report. They are "not measured". */
+export function upgraded(stored: ClusterReport): ClusterReport {
+  return { ...blank, ...stored, findings: stored.findings.map(withNewFields) };
 }

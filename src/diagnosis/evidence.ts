@@ -34,6 +34,12 @@ export class Evidence {
     return this.latest(kind, subject, peer)?.value;
   }
 
+  /** Where it stands, in brackets. Nothing for a probe's, which expires and cannot be looked up again. */
+  cite(kind: Kind, subject: string, peer?: string): string {
+    const item = this.latest(kind, subject, peer);
+    return item && item.expiresAt === undefined ? ` (${item.source})` : '';
+  }
+
   /** The newest one of every subject. */
   each<K extends Kind>(kind: K): Observed<K>[] {
     const newest = (this.#byKind.get(kind) ?? []).flatMap((series) => series.slice(-1));

@@ -1,46 +1,69 @@
-import { iso } from '../text/format.ts';
-import type { Area, Finding, Role, Severity } from './report.ts';
-import type { Draft, Situation } from './rule.ts';
-import { rules } from './rules.ts';
-
-const areas: Area[] = ['control-plane', 'nodes', 'provisioning'];
-const roles: Role[] = ['cause', 'suspected', 'symptom', 'incidental'];
-const severities: Severity[] = ['critical', 'warning', 'info'];
+import { explain, isActive, keyOf, ranked } from '../core/causes.ts';
+import type { Candidate, Declarations } from '../core/causes.ts';
+import { isBad } from '../core/health.ts';
+import type { Detection, Rule, Situation } from '../core/rule.ts';
+import { causeNotFound } from '../features/self/rules.ts';
+import { iso, list } from '../text/format.ts';
+import { fromPhrase, sourcesOf } from './phrases.ts';
+import type { Finding } from './report.ts';
 
 /** A node outage can make thousands of findings. */
 const maxRelated = 8;
 
-function keyOf({ id, subject }: Pick<Finding, 'id' | 'subject'>): string {
-  return `${id}\0${subject}`;
+function detect(situation: Situation, types: Declarations): Detection[] {
+  const results = new Map<Rule, Detection[]>();
+  return Object.entries(types).flatMap(([id, type]) => {
+    if (!type?.rule) return [];
+    const all = results.get(type.rule) ?? type.rule(situation);
+    results.set(type.rule, all);
+    // Where a rule has several readings of one subject, it gives the surest first.
+    const subjects = new Set<string>();
+    return all.filter((it) => it.id === id && !subjects.has(it.subject) && subjects.add(it.subject));
+  });
 }
 
-export function namesCause({ role }: Pick<Finding, 'role'>): boolean {
-  return role === 'cause' || role === 'suspected';
-}
-
-/** An area that is unwell comes before one with only notes; within it, the likeliest cause comes first. */
-function ranked(findings: Finding[], weights: Map<string, number>): Finding[] {
-  const unwell = new Set(findings.filter(({ severity }) => severity !== 'info').map(({ area }) => area));
-  const rankOf = (finding: Finding): number[] => [
-    Number(!unwell.has(finding.area)),
-    areas.indexOf(finding.area),
-    Number(finding.cleanRounds > 0),
-    roles.indexOf(finding.role),
-    namesCause(finding) ? 0 : severities.indexOf(finding.severity),
-    -(weights.get(keyOf(finding)) ?? 0),
-    severities.indexOf(finding.severity),
-  ];
-  return findings
-    .map((finding) => ({ finding, rank: rankOf(finding) }))
-    .sort((a, b) => a.rank.map((place, index) => place - (b.rank[index] ?? 0)).find(Boolean) ?? 0)
-    .map(({ finding }) => finding);
+function findingOf(situation: Situation, found: Candidate, all: Candidate[], types: Declarations): Finding {
+  const { id, subject, severity, hosts, began, ended } = found;
+  const { area = 'control-plane', implicates = [], restsOn = [] } = types[id] ?? {};
+  const { role, causes } = explain(found, all, types, 2 * situation.limits.windowSeconds * 1000);
+  const explainedBy = causes
+    .map((cause) => ({ id: cause.id, subject: cause.subject }))
+    .sort((a, b) => keyOf(a).localeCompare(keyOf(b), 'en'));
+  const { summary, next } = { ...found, ...(causes.length > 0 && found.ifExplained) };
+  const lines = found.evidence.filter((line) => typeof line === 'string');
+  const sources = sourcesOf(situation, restsOn, hosts);
+  const cited = lines.some((line) => /:\d+\)/.test(line)) ? '' : fromPhrase(sources);
+  const overruled = causes.length > 0 && found.proof !== 'indirect';
+  return {
+    id,
+    subject,
+    area,
+    severity,
+    role,
+    summary,
+    evidence: [
+      ...lines,
+      ...(overruled
+        ? [`this may be the effect of ${list(explainedBy.map((it) => `${it.id} on ${it.subject}`))}`]
+        : []),
+      ...(cited ? [`from ${cited}`] : []),
+    ],
+    next,
+    hosts,
+    suspects: [...implicates],
+    explainedBy,
+    related: [],
+    sources: [...new Set(sources.map(({ source }) => source))],
+    since: iso(found.since),
+    began: began ? iso(began) : null,
+    ended: ended ? iso(ended) : null,
+    cleanRounds: 0,
+  };
 }
 
 function tied(findings: Finding[]): Finding[] {
   const byHost = new Map<string, Finding[]>();
-  for (const finding of findings.filter(
-    ({ severity, cleanRounds }) => severity !== 'info' && cleanRounds === 0,
-  )) {
+  for (const finding of findings.filter(isActive)) {
     for (const host of finding.hosts)
       byHost.set(host, [...(byHost.get(host) ?? []), finding].slice(0, maxRelated + 1));
   }
@@ -52,40 +75,29 @@ function tied(findings: Finding[]): Finding[] {
 }
 
 /** Runs the rules, and keeps each earlier finding until it has been absent for enough rounds. */
-export function findingsOf(situation: Situation, previous: readonly Finding[]): Finding[] {
-  const before = new Map(previous.map((finding) => [keyOf(finding), finding]));
-  const drafts: Draft[] = [];
-  const weights = new Map<string, number>();
-  const found = new Map<string, Finding>();
-  for (const rule of rules) {
-    for (const draft of rule.run(situation, [...drafts])) {
-      const { id, subject, severity, role, summary, evidence, next, suspects = [], weight = 0 } = draft;
-      const key = keyOf(draft);
-      if (found.has(key)) continue;
-      const hosts = draft.hosts ?? (subject === situation.topology.cluster ? [] : [subject]);
-      const since = before.get(key)?.since ?? iso(situation.now);
-      drafts.push(draft);
-      weights.set(key, weight);
-      found.set(key, {
-        id,
-        subject,
-        area: rule.area,
-        severity,
-        role,
-        summary,
-        evidence,
-        next,
-        hosts,
-        suspects,
-        related: [],
-        since,
-        cleanRounds: 0,
-      });
-    }
-  }
+export function findingsOf(
+  situation: Situation,
+  previous: readonly Finding[],
+  types: Declarations,
+): Finding[] {
+  const { topology, health, limits, now } = situation;
+  const before = new Map(previous.map((finding) => [keyOf(finding), Date.parse(finding.since)]));
+  const detected = detect(situation, types);
+  // A bad outcome that no rule speaks of becomes a finding itself.
+  const told = detected.some(
+    ({ id, severity, proof }) => severity !== 'info' && proof !== 'no-effect' && !types[id]?.area,
+  );
+  const untold = told ? [] : health.outcomes.filter(isBad);
+  const all = [...detected, ...causeNotFound(untold, topology.cluster)].map((it): Candidate => ({
+    ...it,
+    hosts: it.hosts ?? (it.subject === topology.cluster ? [] : [it.subject]),
+    since: before.get(keyOf(it)) ?? now,
+  }));
+  const sizes = new Map(all.map((it) => [keyOf(it), it.size ?? 0]));
   const clearing = previous
-    .filter((finding) => !found.has(keyOf(finding)))
+    .filter((finding) => !sizes.has(keyOf(finding)))
     .map((finding) => ({ ...finding, cleanRounds: finding.cleanRounds + 1 }))
-    .filter(({ cleanRounds }) => cleanRounds < situation.limits.cleanRounds);
-  return tied(ranked([...found.values(), ...clearing], weights));
+    .filter(({ cleanRounds }) => cleanRounds < limits.cleanRounds);
+  const found = all.map((it) => findingOf(situation, it, all, types));
+  return tied(ranked([...found, ...clearing], types, (finding) => sizes.get(keyOf(finding)) ?? 0));
 }

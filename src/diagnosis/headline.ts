@@ -1,53 +1,43 @@
-import { list, millis, plural } from '../text/format.ts';
-import { namesCause } from './findings.ts';
-import { median } from './measure/numbers.ts';
+import { effectsOf, isActive, keyOf, namesCause } from '../core/causes.ts';
+import { isBad } from '../core/health.ts';
+import type { FindingId, Situation } from '../core/rule.ts';
+import { findingTypes, suspectTypes } from '../features/features.ts';
+import { duration, list, millis, plural } from '../text/format.ts';
+import { highest, median } from './measure/numbers.ts';
 import { provisioningSummaries } from './provisioning/facts.ts';
-import { suspectWords } from './report.ts';
-import type { ClusterReport, Finding } from './report.ts';
+import type { ClusterReport, Finding, Suspect } from './report.ts';
 
-type Judged = Omit<ClusterReport, 'headline'>;
+type Judged = Omit<ClusterReport, 'name' | 'observedAt' | 'status' | 'headline'>;
 
-function condition(report: Judged, well: boolean): string {
-  const { slow, slowThrough, members, quorum, masters, origin, findings } = report;
-  const unserved = report.apiServers.length > 0 && report.apiServers.every(({ state }) => state === 'down');
-  if (quorum.held === false || (unserved && origin === 'live')) return 'The control plane is down.';
-  if (
-    findings.some(
-      ({ id, severity, cleanRounds }) => id === 'etcd-alarm' && severity === 'critical' && cleanRounds === 0,
-    )
-  )
-    return 'The control plane is not taking writes.';
+function suspectsIn({ suspects }: Judged, ...states: Suspect['state'][]): string {
+  return list(suspects.filter(({ state }) => states.includes(state)).map(({ id }) => suspectTypes[id].name));
+}
+
+/** Is it well? */
+function condition(report: Judged, { past }: Situation, well: boolean): string {
+  const { slow, slowThrough, outcomes, quorum, masters, apiServers, findings } = report;
+  const critical = (id: FindingId): boolean =>
+    findings.some((it) => it.id === id && it.severity === 'critical' && isActive(it));
+  const blind = outcomes.find(({ state, part }) => state === 'unknown' && part !== 'provisioning');
+  const unserved = apiServers.length > 0 && apiServers.every(({ state }) => state === 'down');
+  if (blind && !slow) return `${blind.detail}.`;
+  if (quorum.held === false || (unserved && !past)) return 'The control plane is down.';
+  if (critical('etcd-alarm')) return 'The control plane is not taking writes.';
   if (slow) {
-    const everywhere = slowThrough.length > 1 && slowThrough.length >= masters.length && origin === 'live';
-    return `The control plane ${origin === 'live' ? 'is slow now,' : 'was slow'} through ${everywhere ? 'every master' : list(slowThrough)}.`;
+    const everywhere = slowThrough.length > 1 && slowThrough.length >= masters.length && !past;
+    return `The control plane ${past ? 'was slow' : 'is slow now,'} through ${everywhere ? 'every master' : list(slowThrough)}.`;
   }
-  if (slow === null)
-    return origin === 'live' ? 'Whether the control plane is slow could not be measured.' : '';
-  if (
-    findings.some(
-      ({ id, severity, cleanRounds }) =>
-        id === 'apiserver-down' && severity === 'critical' && cleanRounds === 0,
-    )
-  ) {
-    return 'etcd is not slow, but no API server is serving.';
-  }
-  const quick = members.filter(({ reads }) => reads?.p50Ms);
-  const readMs = millis(median(quick.map(({ reads }) => reads?.p50Ms)) ?? 0);
-  if (well && quick.length > 0) {
-    const unseen = report.suspects
-      .filter(({ state }) => state === 'not-measured')
-      .map(({ id }) => suspectWords[id]);
-    const reads = `is healthy: reads take ${readMs} on ${plural(quick.length, 'etcd member')}.`;
-    return unseen.length === 0
-      ? `The control plane ${reads}`
-      : `What was measured ${reads} Not measured: ${list(unseen)}.`;
-  }
-  const out = [...members, ...report.apiServers].some(
-    ({ state }) => state === 'down' || state === 'not-ready',
-  );
-  return out
-    ? 'The control plane is degraded, but the rest of it is not slow.'
-    : 'The control plane is not slow now.';
+  if (slow === null) return past ? '' : 'Whether the control plane is slow could not be measured.';
+  if (critical('apiserver-down')) return 'etcd is not slow, but no API server is serving.';
+  if (outcomes.some(isBad)) return 'The control plane is degraded, but the rest of it is not slow.';
+  if (!well) return 'The control plane is not slow now.';
+
+  const timed = outcomes.filter(({ ms }) => ms !== null);
+  const members = timed.filter(({ part }) => part === 'etcd');
+  const [quick, noun] = members.length > 0 ? [members, 'etcd member'] : [timed, 'API server'];
+  const reads = `is healthy: reads take ${millis(median(quick.map(({ ms }) => ms)) ?? 0)} on ${plural(quick.length, noun)}.`;
+  const unseen = suspectsIn(report, 'not-measured');
+  return unseen ? `What was measured ${reads} Not measured: ${unseen}.` : `The control plane ${reads}`;
 }
 
 /** The first, and with it the same finding on other hosts. */
@@ -59,40 +49,57 @@ function told(first: Finding, all: Finding[]): string {
   return `${first.summary} Likewise ${alike.length > 3 ? `${alike.length} more` : list(alike.map(({ subject }) => subject))}.`;
 }
 
+/** Why not? */
 function explanation(report: Judged, troubles: Finding[]): string {
-  const active = troubles.filter(({ cleanRounds }) => cleanRounds === 0);
-  const [first] = active;
+  const seen = troubles.filter(({ cleanRounds }) => cleanRounds === 0);
+  const [first] = seen;
   if (!first) return troubles[0] ? `Seen a moment ago: ${troubles[0].summary}` : '';
+
+  const open = suspectsIn(report, 'inconclusive', 'not-measured');
+  const notFound = `Cause not found${open ? `; not ruled out: ${open}` : ''}.`;
+  const bad = report.outcomes.filter(isBad).sort((a, b) => (b.ms ?? 0) - (a.ms ?? 0));
+  const where = report.slow && bad[0] ? `Worst: ${bad[0].detail}. ` : '';
   if (!namesCause(first)) {
-    if (!report.slow) return told(first, active);
-    const open = report.suspects
-      .filter(({ state }) => state !== 'ruled-out')
-      .map(({ id }) => suspectWords[id]);
-    return `No cause has been found${open.length > 0 ? `; not ruled out: ${list(open)}` : ''}.`;
+    return where ? where + notFound : `${told(first, seen)}${bad.length > 0 ? ` ${notFound}` : ''}`;
   }
+  // A fault that explains none of the slowness, as when it began later, is not its cause.
+  const effects = effectsOf(report.findings).get(keyOf(first))?.size;
+  const slowness = seen.filter(
+    ({ id, role }) => role === 'symptom' && findingTypes[id]?.impact === 'latency',
+  );
+  if (where && !effects && slowness.length > 0 && slowness.every(({ since }) => since < first.since))
+    return `${where}${notFound} Also: ${told(first, seen)}`;
+
   const lead =
     first.role === 'suspected' ? 'Leading suspect, unconfirmed: ' : report.slow ? 'Likeliest cause: ' : '';
   // Another suspect's cause is a second fault; a member down beside lost quorum is the same one.
-  const second = active.find(
+  const second = seen.find(
     ({ role, suspects }) =>
       role === 'cause' && suspects.length > 0 && !suspects.some((id) => first.suspects.includes(id)),
   );
-  return `${lead}${told(first, active)}${second && second !== first ? ` Also: ${second.summary}` : ''}`;
+  return `${lead}${told(first, seen)}${second && second !== first ? ` Also: ${second.summary}` : ''}`;
 }
 
-/** Is it slow now, through which master, and why. The control plane leads while it is unwell. */
-export function headlineOf(report: Judged): string {
+function ending({ findings, slow }: Judged, now: number): string {
+  const slowness = findings.filter(({ id, severity }) => id === 'etcd-slow-requests' && severity !== 'info');
+  const endedAt = highest(slowness.map(({ ended }) => (ended ? Date.parse(ended) : Infinity))) ?? Infinity;
+  return slow && endedAt < now
+    ? `The slowness had ended ${duration(now - endedAt)} before the last line.`
+    : '';
+}
+
+/** Is it slow now, through which master, and why. The control plane leads while it has a fault. */
+export function headlineOf(report: Judged, situation: Situation): string {
   const troubles = report.findings.filter(({ severity }) => severity !== 'info');
   const own = troubles.filter(({ area }) => area === 'control-plane');
-  const [elsewhere] = troubles.filter(({ area }) => area !== 'control-plane');
-  const blind = report.findings.find(
-    ({ id, severity, cleanRounds }) => id === 'etcd-unreachable' && severity === 'info' && cleanRounds === 0,
-  );
-  const state = blind && !report.slow ? blind.summary : condition(report, own.length === 0);
+  const [first] = troubles;
+  const state = condition(report, situation, own.length === 0);
   const parts =
-    own.length === 0 && elsewhere ? [told(elsewhere, troubles), state] : [state, explanation(report, own)];
+    first && first.area !== 'control-plane'
+      ? [told(first, troubles), state]
+      : [state, explanation(report, own)];
   return (
-    parts.filter(Boolean).join(' ') ||
+    [...parts, ending(report, situation.now)].filter(Boolean).join(' ') ||
     (report.findings[0]?.summary ??
       provisioningSummaries(report.provisioning)[0] ??
       'Nothing wrong was found in what these files cover.')

@@ -1,7 +1,10 @@
-import type { MemberFacts, ReadLatency } from './facts.ts';
+import type { Outcome } from '../core/health.ts';
+import { readsAreSlow, readsOutcome } from '../core/reads.ts';
+import type { Measurements } from '../core/rule.ts';
+import type { MemberFacts } from './facts.ts';
 import { logShowsTrouble } from './files/course.ts';
 import { lowest } from './measure/numbers.ts';
-import type { Situation } from './rule.ts';
+import { etcdOn } from './phrases.ts';
 
 /** etcd logs up to this many slow requests while it starts. */
 const startUpSlowRequests = 6;
@@ -9,32 +12,20 @@ const startUpSlowRequests = 6;
 /** The default window and the round that overlaps its start. */
 const usualWindowSeconds = 75;
 
-/** One slow read is a hiccup. Three are a pattern, and so is half of a few. */
-function isSlow(reads: ReadLatency | null | undefined): boolean {
-  return Boolean(reads && (reads.slow >= 3 || (reads.slow > 0 && reads.slow * 2 >= reads.count)));
-}
-
-/** In this round, or often in the window and again in this round. */
-export function readsAreSlow(round: ReadLatency | null | undefined, window: ReadLatency | null): boolean {
-  return (
-    isSlow(round) || Boolean(round?.slow && window && isSlow(window) && window.slow * 10 >= window.count)
-  );
-}
-
-export function warnsOfSlowRequests(situation: Situation, member: MemberFacts): boolean {
+export function warnsOfSlowRequests(situation: Measurements, member: MemberFacts): boolean {
   const { round, window, limits, now, evidence } = situation;
-  if (evidence.value('etcd-log-course', member.id))
+  if (evidence.value('etcd-log-timeline', member.id))
     return logShowsTrouble(evidence, member.id, limits.slowRequests);
   const windowStart = now - ((window.windowSeconds ?? 0) + 10) * 1000;
   const starting = member.startedAt !== null && Date.parse(member.startedAt) > windowStart;
   const count = (member.slowRequests ?? 0) - (starting ? startUpSlowRequests : 0);
   // On a slow schedule, a handful spread over an hour is no pattern.
-  const windows = situation.topology.origin === 'live' ? (window.windowSeconds ?? 0) / usualWindowSeconds : 0;
+  const windows = situation.past ? 0 : (window.windowSeconds ?? 0) / usualWindowSeconds;
   const enough = count >= limits.slowRequests * Math.max(1, windows);
   return enough && Boolean(round.members.find(({ id }) => id === member.id)?.slowRequests);
 }
 
-export function isMemberSlow(situation: Situation, member: MemberFacts): boolean {
+export function isMemberSlow(situation: Measurements, member: MemberFacts): boolean {
   const latest = situation.round.members.find(({ id }) => id === member.id);
   // If etcd counted none slow, and Status takes as long, the time goes on the way, as over a VPN.
   const statuses = situation.evidence.recent('etcd-status', member.id, situation.windowMs);
@@ -46,16 +37,29 @@ export function isMemberSlow(situation: Situation, member: MemberFacts): boolean
   return (!onTheWay && readsAreSlow(latest?.reads, member.reads)) || warnsOfSlowRequests(situation, member);
 }
 
-/** Whether the control plane is slow now, and through which masters. */
-export function paceOf(situation: Situation): { slow: boolean | null; slowThrough: string[] } {
-  const { round, window } = situation;
-  const members = window.members.filter(
-    (member) => member.state === 'defragmenting' || isMemberSlow(situation, member),
-  );
-  const servers = window.apiServers.filter(({ id, reads }) =>
-    readsAreSlow(round.apiServers.find((server) => server.id === id)?.reads, reads),
-  );
-  const slowThrough = [...new Set([...members, ...servers].map(({ subject }) => subject))];
-  const timed = [...window.members, ...window.apiServers].some(({ reads }) => reads !== null);
-  return { slow: slowThrough.length > 0 ? true : timed ? false : null, slowThrough };
+/** Why no member could be asked. Undefined if one could, or if nothing was to be asked. */
+export function blindness({ window: { members }, evidence, partial }: Measurements): string | undefined {
+  const listing = evidence.latest('member-list', 'cluster')?.missing;
+  if (partial || members.some(({ state }) => state !== 'unknown') || !(listing ?? members[0]))
+    return undefined;
+  const failed = members.find(({ id, endpoint }) => endpoint && evidence.latest('etcd-status', id)?.missing);
+  return `etcd could not be asked: ${listing?.detail ?? failed?.problem ?? 'no member answered'}`;
+}
+
+export function etcdOutcomes(measurements: Measurements): Outcome[] {
+  const blind = blindness(measurements);
+  const common = { part: 'etcd', ms: null } as const;
+  const own = measurements.window.members.flatMap((member): Outcome[] => {
+    const { subject, state, hasLeader, learner, reads } = member;
+    const slow = state === 'defragmenting' || isMemberSlow(measurements, member);
+    const timed = readsOutcome('etcd', subject, etcdOn(member), reads, slow);
+    // In an election it is without a leader for a moment, and then answers a read.
+    const out = state === 'down' || (hasLeader === false && !reads?.p50Ms);
+    if (!out || learner) return timed;
+    const detail = `${etcdOn(member)} ${state === 'down' ? 'is down' : 'has no leader'}`;
+    return [{ ...common, subject, state: 'failing', detail }, ...timed];
+  });
+  return blind
+    ? [{ ...common, subject: measurements.topology.cluster, state: 'unknown', detail: blind }, ...own]
+    : own;
 }

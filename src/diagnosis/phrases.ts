@@ -1,24 +1,16 @@
+import type { Measurements } from '../core/rule.ts';
 import type { RequestGroup } from '../observations/etcd.ts';
-import type { Kind } from '../observations/observation.ts';
+import type { Kind, Observation } from '../observations/observation.ts';
 import { bytes, duration, millis, number, percent, plural } from '../text/format.ts';
-import type { DiskLatency, Facts, LinkFacts, MemberFacts, ReadLatency } from './facts.ts';
-import type { Situation } from './rule.ts';
+import { apiServerLabel, hostAt, hostLabel, memberLabel } from '../topology/topology.ts';
+import type { Topology } from '../topology/topology.ts';
+import type { DiskLatency, Facts, LinkFacts, MasterFacts, MemberFacts, ReadLatency } from './facts.ts';
+import { lowest } from './measure/numbers.ts';
 
 // The wording of figures that both findings and suspects quote.
 
 export function within({ windowSeconds }: Facts): string {
   return windowSeconds === null ? 'in the window' : `in ${duration(Math.round(windowSeconds) * 1000)}`;
-}
-
-/** Where in the files it stands. Nothing for a live probe. */
-export function cite(
-  { topology, evidence }: Pick<Situation, 'topology' | 'evidence'>,
-  kind: Kind,
-  subject: string,
-  peer?: string,
-): string {
-  const source = topology.origin === 'files' ? evidence.latest(kind, subject, peer)?.source : undefined;
-  return source ? ` (${source})` : '';
 }
 
 export function etcdOn({ name, subject }: MemberFacts): string {
@@ -62,4 +54,43 @@ export function groupPhrase(group: RequestGroup): string {
   const each = group.bytes / group.count;
   const size = each >= 1e5 ? `, ${bytes(each)}${group.count > 1 ? ' each' : ''}` : '';
   return `${group.verb} ${group.resource}, ${plural(group.count, 'time')}${size}, up to ${millis(group.maxMs)}`;
+}
+
+const busyPercent = 30;
+
+/** An API server far busier than its peers is decoding or encoding a lot, which etcd need not see at that moment. */
+export function busyApiServer({ masters }: Facts, master: MasterFacts): string | undefined {
+  const own = master.apiServer?.cpuPercent ?? 0;
+  const calmest = lowest(masters.map(({ apiServer }) => apiServer?.cpuPercent)) ?? 0;
+  if (own < Math.max(busyPercent, calmest * 3)) return undefined;
+  return `the API server on ${master.name} uses ${percent(own)} of a core, against ${percent(calmest)} elsewhere`;
+}
+
+/** The observations of these kinds: those about `hosts`, if there are any. */
+export function sourcesOf(
+  { evidence, topology }: Measurements,
+  kinds: readonly Kind[],
+  hosts: string[] = [],
+): Observation[] {
+  const all = kinds.flatMap((kind) => evidence.each(kind) as Observation[]);
+  const own = all.filter(({ subject }) => hosts.includes(labelOf(topology, subject)));
+  return own.length > 0 ? own : all;
+}
+
+/** Those that can be looked up again, such as lines of a file. */
+export function fromPhrase(observations: Observation[]): string {
+  const all = [
+    ...new Set(observations.flatMap(({ source, expiresAt }) => (expiresAt === undefined ? source : []))),
+  ];
+  return all.length > 6 ? `${all.slice(0, 6).join(', ')} and more` : all.join(', ');
+}
+
+/** What people call the subject of an observation. */
+export function labelOf(topology: Topology, subject: string): string {
+  const member = topology.members.find(({ id }) => id === subject);
+  const server = topology.apiServers.find(({ id }) => id === subject);
+  if (server) return apiServerLabel(topology, server);
+  if (member) return memberLabel(topology, member);
+  if (hostAt(topology, subject)) return hostLabel(topology, subject);
+  return subject === 'cluster' ? topology.cluster : subject;
 }

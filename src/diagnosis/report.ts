@@ -1,23 +1,13 @@
+import type { Health } from '../core/health.ts';
+import type { Summaries } from '../core/registry.ts';
+import type { SuspectId } from '../core/rule.ts';
 import type { Missing } from '../observations/observation.ts';
 import type { Facts } from './facts.ts';
-import type { NodeFacts } from './nodes/facts.ts';
-import type { ProvisioningFacts } from './provisioning/facts.ts';
 
 export type Status = 'ok' | 'warning' | 'critical' | 'unknown';
 export type Severity = 'info' | 'warning' | 'critical';
 export type Role = 'cause' | 'suspected' | 'symptom' | 'incidental';
 export type Area = 'control-plane' | 'nodes' | 'provisioning';
-export type SuspectId = 'network' | 'disk' | 'cpu' | 'memory' | 'database' | 'requests' | 'apiserver';
-
-export const suspectWords: Record<SuspectId, string> = {
-  network: 'network',
-  disk: 'disk',
-  cpu: 'CPU',
-  memory: 'memory',
-  database: 'database',
-  requests: 'requests',
-  apiserver: 'API server',
-};
 
 export interface Suspect {
   id: SuspectId;
@@ -40,9 +30,17 @@ export interface Finding {
   hosts: string[];
   /** The suspects that it implicates while its role is cause or suspected. */
   suspects: SuspectId[];
+  /** The findings that it follows from. */
+  explainedBy: { id: string; subject: string }[];
   /** Other findings on the same hosts at the same time. */
   related: { id: string; subject: string }[];
+  /** The probes, lines of files or queries that it rests on. */
+  sources: string[];
+  /** When it was first seen. */
   since: string;
+  /** Null unless the evidence dates them. */
+  began: string | null;
+  ended: string | null;
   /** Above 0, it was not seen in that many rounds and is about to clear. */
   cleanRounds: number;
 }
@@ -66,22 +64,17 @@ export interface InputUse {
 }
 
 /** One cluster in `/report.json`. Programs read this shape: add to it, never rename. */
-export interface ClusterReport extends Facts {
+export interface ClusterReport extends Facts, Health, Summaries {
   name: string;
   observedAt: string;
   origin: 'live' | 'files';
   status: Status;
   headline: string;
-  /** Whether the control plane is slow now, and through which masters. Null when nothing measured it. */
-  slow: boolean | null;
-  slowThrough: string[];
+
   suspects: Suspect[];
   findings: Finding[];
   notMeasured: Gap[];
-  /** Null when they were not measured. */
-  nodes: NodeFacts | null;
-  /** Null without Cluster API or a kubespray log. */
-  provisioning: ProvisioningFacts | null;
+
   /** Only from `analyze`. */
   inputs?: InputUse[];
 }

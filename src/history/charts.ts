@@ -3,7 +3,7 @@ import type { Database } from './database.ts';
 import { merge } from './signals.ts';
 import type { Point, Reading } from './signals.ts';
 import { ranges } from './types.ts';
-import type { HistoryView, QuietHour, Range, Series, Signal } from './types.ts';
+import type { HistoryView, QuietHour, Range, Series } from './types.ts';
 
 const hourMs = 3_600_000;
 /** How long the finest points are kept. The others last as long as the retention. */
@@ -83,7 +83,7 @@ function chartOf(database: Database, cluster: string, spanMs: number, stepMs: nu
   const to = floor(until, stepMs) + stepMs;
   const from = to - spanMs;
   const found = new Map<string, Series>();
-  const seriesOf = (signal: Signal, subject: string): Series => {
+  const seriesOf = (signal: string, subject: string): Series => {
     const key = `${signal} ${subject}`;
     const series = found.get(key) ?? { signal, subject, values: Array<null>(spanMs / stepMs).fill(null) };
     found.set(key, series);

@@ -1,55 +1,34 @@
-import type { ApiServerFacts, LinkFacts, MasterFacts, MemberFacts } from '../diagnosis/facts.ts';
+import type { Signal } from '../core/view.ts';
 import type { ClusterReport } from '../diagnosis/report.ts';
-import type { Signal } from './types.ts';
+import { listed } from '../features/features.ts';
+import { number } from '../text/format.ts';
 
-export type Reading = [signal: Signal, subject: string, value: number];
-type Read<T> = (item: T) => number | null | undefined;
+export type Reading = [signal: string, subject: string, value: number];
 
-function of<T>(
-  items: T[],
-  subject: (item: T) => string,
-  signals: Partial<Record<Signal, Read<T>>>,
-): Reading[] {
-  return (Object.entries(signals) as [Signal, Read<T>][]).flatMap(([signal, read]) =>
-    items.flatMap((item): Reading[] => {
-      const value = read(item) ?? NaN;
-      return Number.isFinite(value) ? [[signal, subject(item), value]] : [];
-    }),
-  );
-}
+/** History works this one out itself, from two rounds. */
+const writes: Signal = {
+  name: 'writesPerSecond',
+  read: () => [],
+  keep: 'mean',
+  chart: { title: 'Writes a second', format: number, floor: 10, further: true },
+};
+
+export const signals: readonly Signal[] = [...listed((feature) => feature.signals), writes];
+const kept = new Map(signals.map(({ name, keep }) => [name, keep]));
 
 /** What one round adds to the charts. */
 export function readingsOf(report: ClusterReport, writesPerSecond: number | null): Reading[] {
-  return [
-    ...of<MemberFacts>(report.members, (member) => member.name, {
-      readMs: (member) => member.reads?.maxMs,
-      slowRequestsPerMinute: (member) => member.slowRequestsPerMinute,
-      fsyncMs: (member) => member.fsync?.meanMs,
-      commitMs: (member) => member.commit?.meanMs,
-      dbSizeBytes: (member) => member.dbSizeBytes,
-      dbSizeInUseBytes: (member) => member.dbSizeInUseBytes,
-      quotaBytes: (member) => member.quotaBytes,
-    }),
-    ...of<ApiServerFacts>(report.apiServers, (server) => server.subject, {
-      apiReadMs: (server) => server.reads?.maxMs,
-    }),
-    ...of<MasterFacts>(report.masters, (master) => master.name, {
-      memoryAvailableBytes: (master) => master.memory?.availableBytes,
-      etcdResidentBytes: (master) => master.etcd?.residentBytes,
-      apiServerResidentBytes: (master) => master.apiServer?.residentBytes,
-      etcdCpuWaitPercent: (master) => master.etcd?.cpuWaitPercent,
-    }),
-    ...of<LinkFacts>(report.links, ({ a, b }) => `${a} – ${b}`, {
-      rttMs: (link) => link.ping?.rttMs ?? link.sockets?.rttMs ?? link.etcdRttMs,
-      lossPercent: (link) => link.ping?.lossPercent,
-      retransmitPercent: ({ sockets }) => sockets && (100 * sockets.retransmits) / sockets.segments,
-    }),
-    ...of([report], ({ name }) => name, { writesPerSecond: () => writesPerSecond }),
-  ];
+  const values = signals.flatMap(({ name, read }) =>
+    read(report).map((reading) => [name, ...reading] as const),
+  );
+  return [...values, [writes.name, report.name, writesPerSecond] as const].flatMap(
+    ([name, subject, value]): Reading[] =>
+      typeof value === 'number' && Number.isFinite(value) ? [[name, subject, value]] : [],
+  );
 }
 
 /** A point of one series: its value, and how many readings went into it. */
-export type Point = [signal: Signal, subject: string, value: number, readings: number];
+export type Point = [signal: string, subject: string, value: number, readings: number];
 
 export function merge(points: Point[], readings: Reading[]): Point[] {
   const merged = new Map(points.map((point) => [`${point[0]} ${point[1]}`, point]));
@@ -62,7 +41,7 @@ export function merge(points: Point[], readings: Reading[]): Point[] {
   return [...merged.values()];
 }
 
-function combine(signal: Signal, old: number, count: number, value: number): number {
-  if (signal === 'writesPerSecond') return old + (value - old) / (count + 1);
-  return signal === 'memoryAvailableBytes' ? Math.min(old, value) : Math.max(old, value);
+function combine(signal: string, old: number, count: number, value: number): number {
+  if (kept.get(signal) === 'mean') return old + (value - old) / (count + 1);
+  return kept.get(signal) === 'lowest' ? Math.min(old, value) : Math.max(old, value);
 }

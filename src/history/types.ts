@@ -17,32 +17,8 @@ export const ranges = {
 } as const;
 export type Range = keyof typeof ranges;
 
-/** A point holds the worst value of its step: the highest, but the lowest of `memoryAvailableBytes`. */
-export type Signal =
-  // By member name.
-  | 'readMs'
-  | 'slowRequestsPerMinute'
-  | 'fsyncMs'
-  | 'commitMs'
-  | 'dbSizeBytes'
-  | 'dbSizeInUseBytes'
-  | 'quotaBytes'
-  // By the API server's subject.
-  | 'apiReadMs'
-  // By master name.
-  | 'memoryAvailableBytes'
-  | 'etcdResidentBytes'
-  | 'apiServerResidentBytes'
-  | 'etcdCpuWaitPercent'
-  // By link, as "a – b".
-  | 'rttMs'
-  | 'lossPercent'
-  | 'retransmitPercent'
-  // By the cluster's name. The mean of its step.
-  | 'writesPerSecond';
-
 export interface Series {
-  signal: Signal;
+  signal: string;
   subject: string;
   /** Point i starts at `from + i * stepMs`. Null is a gap: not measured, or planeprobe was not running. */
   values: (number | null)[];

@@ -10,7 +10,7 @@ const repeated = z.object({ count: z.number(), cite: z.string() }).nullable();
 /** What only a whole log can tell. No probe takes these. */
 export const fileKinds = {
   /** The subject is a member's ID. It accompanies an `etcd-log` of the same source. */
-  'etcd-log-course': z.object({
+  'etcd-log-timeline': z.object({
     /** Its first and last line. Null if no line had a time. */
     span: z.object({ from: time, to: time }).nullable(),
     /** Runs of slow requests with quiet between them, in order. Only the largest are kept. */

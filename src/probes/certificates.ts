@@ -4,7 +4,7 @@ import { measured } from './probe.ts';
 import type { Probe } from './probe.ts';
 
 /** The certificates that etcd and the API servers present, and those that planeprobe holds for etcd. */
-export const certificates: Probe = {
+export const certificateProbe: Probe = {
   name: 'certificates',
   cadence: { everyMs: 600_000 },
   applies: () => true,

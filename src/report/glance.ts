@@ -1,5 +1,6 @@
-import { statusOrder, suspectWords } from '../diagnosis/report.ts';
+import { statusOrder } from '../diagnosis/report.ts';
 import type { ClusterReport, Finding, Status, Suspect } from '../diagnosis/report.ts';
+import { suspectTypes } from '../features/features.ts';
 import { list, plural } from '../text/format.ts';
 import { titleOf } from './playbooks.ts';
 import { suspectStates } from './words.ts';
@@ -73,7 +74,7 @@ function causes({ findings, slow, name }: ClusterReport): Answer[] {
 }
 
 function inState({ suspects }: ClusterReport, state: Suspect['state']): Answer[] {
-  const names = suspects.filter((item) => item.state === state).map(({ id }) => suspectWords[id]);
+  const names = suspects.filter((item) => item.state === state).map(({ id }) => suspectTypes[id].name);
   const { word, tone } = suspectStates[state];
   if (names.length > 0) return [{ label: word, text: names.join(', '), tone }];
   const worthSaying = state === 'ruled-out' && suspects.length > 0;

@@ -1,9 +1,9 @@
+import type { Detection, Rule, Situation } from '../../core/rule.ts';
+import { timestamp } from '../../report/words.ts';
 import { bytes, duration, number, percent, plural } from '../../text/format.ts';
 import type { Facts, MemberFacts } from '../facts.ts';
-import { disarmedAt } from '../files/course.ts';
+import { disarmedAt, logged } from '../files/course.ts';
 import { lowest, sum } from '../measure/numbers.ts';
-import { cite } from '../phrases.ts';
-import type { Rule } from '../rule.ts';
 import type { Thresholds } from '../thresholds.ts';
 
 const defaultQuotaBytes = 2 ** 31;
@@ -49,134 +49,135 @@ function contents({ database }: Facts): string[] {
   return top.length > 0 ? [`most objects: ${top.join(', ')}`] : [];
 }
 
-export const alarm: Rule = {
-  area: 'control-plane',
-  ids: ['etcd-alarm'],
-  run(situation) {
-    const { window, topology, evidence, windowMs } = situation;
-    const alarms = new Set(window.members.flatMap((member) => member.alarms));
-    // A status is the better witness; the log speaks only where there is none.
-    const asked = window.members.some(({ id }) => evidence.value('etcd-status', id));
-    const logs = asked ? [] : window.members.flatMap(({ id }) => evidence.recent('etcd-log', id, windowMs));
-    const logged = logs.map(({ value }) => value.quotaExceeded).filter(({ count }) => count > 0);
-    if (logged.length > 0 && disarmedAt(situation) === null) alarms.add('NOSPACE');
-    if (alarms.size === 0) return [];
-    const corrupt = alarms.has('CORRUPT');
-    const witness = window.members.find((member) => member.alarms.length > 0);
-    return [
-      {
-        id: 'etcd-alarm',
-        subject: topology.cluster,
-        severity: 'critical',
-        role: 'cause',
-        summary: corrupt
-          ? "etcd has raised a CORRUPT alarm: the members' data differs."
-          : witness
-            ? `etcd has raised a ${[...alarms].join(' and ')} alarm and refuses writes.`
-            : 'etcd raised a NOSPACE alarm and refused writes.',
-        evidence: [
-          witness
-            ? `alarms: ${[...alarms].join(', ')}${cite(situation, 'etcd-status', witness.id)}`
-            : `${plural(sum(logged.map(({ count }) => count)), 'log line')} of an exceeded quota${logged[0]?.cite ? ` (${logged[0].cite})` : ''}`,
-          ...window.members.flatMap(sizePhrase),
-          ...contents(window),
-        ],
-        next: corrupt
-          ? 'Do not defragment or disarm. Find the member that differs, and replace it or restore from a snapshot.'
-          : 'Run `planeprobe plan`: it compacts, defragments and disarms, or says that this will not be enough.',
-        suspects: ['database'],
-        weight: 96,
-      },
-    ];
-  },
+/** An alarm that no longer stands: it was disarmed, or a status shows none. */
+function pastAlarm(situation: Situation): Detection[] {
+  const { evidence, topology } = situation;
+  const seen = topology.members
+    .map(({ id }) => logged(evidence, id, 'quotaExceeded'))
+    .find(({ count }) => count > 0);
+  if (!seen) return [];
+  const at = disarmedAt(situation);
+  return [
+    {
+      id: 'etcd-alarm',
+      subject: topology.cluster,
+      severity: 'warning',
+      proof: 'no-effect',
+      summary: `etcd had exceeded its quota and refused writes; ${at === null ? 'its status shows no alarm' : `the alarm was disarmed at ${timestamp(at)}`}.`,
+      evidence: [`${plural(seen.count, 'log line')} of an exceeded quota (${seen.cite ?? ''})`],
+      next: 'Find out what filled the database, or it will fill again.',
+    },
+  ];
+}
+
+export const alarm: Rule = (situation) => {
+  const { window, topology, evidence, windowMs } = situation;
+  const alarms = new Set(window.members.flatMap((member) => member.alarms));
+  // A status is the better witness; the log speaks only where there is none.
+  const asked = window.members.some(({ id }) => evidence.value('etcd-status', id));
+  const logs = asked ? [] : window.members.flatMap(({ id }) => evidence.recent('etcd-log', id, windowMs));
+  const refusals = logs.map(({ value }) => value.quotaExceeded).filter(({ count }) => count > 0);
+  if (refusals.length > 0 && disarmedAt(situation) === null) alarms.add('NOSPACE');
+  if (alarms.size === 0) return situation.past ? pastAlarm(situation) : [];
+  const corrupt = alarms.has('CORRUPT');
+  const witness = window.members.find((member) => member.alarms.length > 0);
+  return [
+    {
+      id: 'etcd-alarm',
+      subject: topology.cluster,
+      severity: 'critical',
+      proof: 'confirmed',
+      summary: corrupt
+        ? "etcd has raised a CORRUPT alarm: the members' data differs."
+        : witness
+          ? `etcd has raised a ${[...alarms].join(' and ')} alarm and refuses writes.`
+          : 'etcd raised a NOSPACE alarm and refused writes. From 3.6 etcd does not log a disarm: add `etcdctl endpoint status` to see whether the alarm still stands.',
+      evidence: [
+        witness
+          ? `alarms: ${[...alarms].join(', ')}${situation.evidence.cite('etcd-status', witness.id)}`
+          : `${plural(sum(refusals.map(({ count }) => count)), 'log line')} of an exceeded quota${refusals[0]?.cite ? ` (${refusals[0].cite})` : ''}`,
+        ...window.members.flatMap(sizePhrase),
+        ...contents(window),
+      ],
+      next: corrupt
+        ? 'Do not defragment or disarm. Find the member that differs, and replace it or restore from a snapshot.'
+        : 'Run `planeprobe plan`: it compacts, defragments and disarms, or says that this will not be enough.',
+    },
+  ];
 };
 
-export const quotaNear: Rule = {
-  area: 'control-plane',
-  ids: ['etcd-quota-near'],
-  run({ window, topology, limits, now }) {
-    const fullest = quotaUse(window.members);
-    const { quotaReachedAt, growthBytesPerHour } = window.database;
-    const leftMs = quotaReachedAt === null ? Infinity : Date.parse(quotaReachedAt) - now;
-    if (
-      !fullest ||
-      (fullest.share < limits.quotaWarningPercent && leftMs > limits.quotaForecastHours * 3_600_000)
-    )
-      return [];
-    const forecast = quotaReachedAt === null ? '' : `, and at this rate is full in ${duration(leftMs)}`;
-    return [
-      {
-        id: 'etcd-quota-near',
-        subject: topology.cluster,
-        severity: fullest.share >= limits.quotaCriticalPercent && !fullest.assumed ? 'critical' : 'warning',
-        role: 'incidental',
-        summary: `etcd's database is ${fullest.phrase}${forecast}.`,
-        evidence: [
-          ...window.members.flatMap(sizePhrase),
-          ...(growthBytesPerHour && growthBytesPerHour > 0
-            ? [`what is in use grows by ${bytes(growthBytesPerHour)} an hour`]
-            : []),
-          ...contents(window),
-        ],
-        next: window.members.some((member) => (fragmentedPercent(member) ?? 0) >= 20)
-          ? 'Run `planeprobe plan` to get the free pages back. At the quota, etcd refuses all writes.'
-          : 'Delete what fills it, or raise --quota-backend-bytes. At the quota, etcd refuses all writes.',
-        weight: 50,
-      },
-    ];
-  },
+export const quotaNear: Rule = ({ window, topology, limits, now }) => {
+  const fullest = quotaUse(window.members);
+  const { quotaReachedAt, growthBytesPerHour } = window.database;
+  const leftMs = quotaReachedAt === null ? Infinity : Date.parse(quotaReachedAt) - now;
+  if (
+    !fullest ||
+    (fullest.share < limits.quotaWarningPercent && leftMs > limits.quotaForecastHours * 3_600_000)
+  )
+    return [];
+  const forecast = quotaReachedAt === null ? '' : `, and at this rate is full in ${duration(leftMs)}`;
+  return [
+    {
+      id: 'etcd-quota-near',
+      subject: topology.cluster,
+      severity: fullest.share >= limits.quotaCriticalPercent && !fullest.assumed ? 'critical' : 'warning',
+      proof: 'no-effect',
+      summary: `etcd's database is ${fullest.phrase}${forecast}.`,
+      evidence: [
+        ...window.members.flatMap(sizePhrase),
+        ...(growthBytesPerHour && growthBytesPerHour > 0
+          ? [`what is in use grows by ${bytes(growthBytesPerHour)} an hour`]
+          : []),
+        ...contents(window),
+      ],
+      next: window.members.some((member) => (fragmentedPercent(member) ?? 0) >= 20)
+        ? 'Run `planeprobe plan` to get the free pages back. At the quota, etcd refuses all writes.'
+        : 'Delete what fills it, or raise --quota-backend-bytes. At the quota, etcd refuses all writes.',
+    },
+  ];
 };
 
-export const fragmented: Rule = {
-  area: 'control-plane',
-  ids: ['etcd-fragmented'],
-  run(situation) {
-    const { window, limits } = situation;
-    return window.members
-      .filter((member) => isFragmented(member, limits))
-      .map((member) => ({
-        id: 'etcd-fragmented',
-        subject: member.subject,
-        severity: 'info',
-        role: 'incidental',
-        summary: `${percent(fragmentedPercent(member) ?? 0)} of the database file on ${member.subject} is free pages, which is worth a planned defrag.`,
-        evidence: [
-          ...sizePhrase(member).map(
-            (line) =>
-              line +
-              (cite(situation, 'etcd-status', member.id) || cite(situation, 'etcd-metrics', member.id)),
-          ),
-          'fragmentation alone does not slow etcd down',
-        ],
-        next: `${window.database.compacting ? 'Run' : 'Check that compaction runs, then run'} \`planeprobe plan\` for a quiet hour.`,
-        weight: 20,
-      }));
-  },
+export const fragmented: Rule = (situation) => {
+  const { window, limits } = situation;
+  return window.members
+    .filter((member) => isFragmented(member, limits))
+    .map((member) => ({
+      id: 'etcd-fragmented',
+      subject: member.subject,
+      severity: 'info',
+      proof: 'no-effect',
+      summary: `${percent(fragmentedPercent(member) ?? 0)} of the database file on ${member.subject} is free pages, which is worth a planned defrag.`,
+      evidence: [
+        ...sizePhrase(member).map(
+          (line) =>
+            line +
+            (situation.evidence.cite('etcd-status', member.id) ||
+              situation.evidence.cite('etcd-metrics', member.id)),
+        ),
+        'fragmentation alone does not slow etcd down',
+      ],
+      next: `${window.database.compacting ? 'Run' : 'Check that compaction runs, then run'} \`planeprobe plan\` for a quiet hour.`,
+    }));
 };
 
-export const notCompacting: Rule = {
-  area: 'control-plane',
-  ids: ['etcd-not-compacting'],
-  run: ({ window, topology, limits, evidence }) =>
-    window.database.compacting === false
-      ? [
-          {
-            id: 'etcd-not-compacting',
-            subject: topology.cluster,
-            severity: 'warning',
-            role: 'incidental',
-            summary: `etcd has not been compacted for over ${plural(limits.compactionMinutes, 'minute')}, so every old revision stays.`,
-            evidence: window.members.flatMap(({ id, name }) => {
-              const { revision, compactRevision } = evidence.value('etcd-metrics', id) ?? {};
-              return revision
-                ? [
-                    `${name}: revision ${number(revision)}, compacted to ${number(Math.max(0, compactRevision ?? 0))}`,
-                  ]
-                : [];
-            }),
-            next: "Check that the API servers' --etcd-compaction-interval is not 0, or set etcd's --auto-compaction-retention.",
-            weight: 40,
-          },
-        ]
-      : [],
-};
+export const notCompacting: Rule = ({ window, topology, limits, evidence }) =>
+  window.database.compacting === false
+    ? [
+        {
+          id: 'etcd-not-compacting',
+          subject: topology.cluster,
+          severity: 'warning',
+          proof: 'no-effect',
+          summary: `etcd has not been compacted for over ${plural(limits.compactionMinutes, 'minute')}, so every old revision stays.`,
+          evidence: window.members.flatMap(({ id, name }) => {
+            const { revision, compactRevision } = evidence.value('etcd-metrics', id) ?? {};
+            return revision
+              ? [
+                  `${name}: revision ${number(revision)}, compacted to ${number(Math.max(0, compactRevision ?? 0))}`,
+                ]
+              : [];
+          }),
+          next: "Check that the API servers' --etcd-compaction-interval is not 0, or set etcd's --auto-compaction-retention.",
+        },
+      ]
+    : [];

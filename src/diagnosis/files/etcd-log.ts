@@ -1,25 +1,17 @@
+import type { Detection, Situation } from '../../core/rule.ts';
+import { timestamp } from '../../report/words.ts';
 import { duration, list, millis, plural } from '../../text/format.ts';
 import type { MemberFacts } from '../facts.ts';
-import { cite, diskPhrase, etcdOn } from '../phrases.ts';
-import type { Draft, Rule, Situation } from '../rule.ts';
-import { clockTime, coursesOf, logged, spanOf } from './course.ts';
+import { diskPhrase, etcdOn } from '../phrases.ts';
+import { endingPhrase, endOf, logged, spanOf, timelinePhrases, timelinesOf } from './course.ts';
 
 /** An election takes a second or two. */
 const electionMs = 5000;
 
-/** Warnings that the main rules pass over as too few, or because no slow request came with them. */
-export const fewWarnings: Rule = {
-  area: 'control-plane',
-  ids: ['etcd-slow-requests', 'etcd-slow-disk'],
-  run: (situation) =>
-    situation.window.members.flatMap((member) => [
-      ...disk(situation, member),
-      ...requests(situation, member),
-    ]),
-};
-
-function disk(situation: Situation, member: MemberFacts): Draft[] {
-  const { evidence, limits } = situation;
+/** Signs of a slow disk that are too few to confirm it. Of the past there will be no more, so they are told. */
+export function diskHints(situation: Situation, member: MemberFacts): Detection[] {
+  const { evidence, limits, past } = situation;
+  if (!past) return [];
   const sync = logged(evidence, member.id, 'slowSyncs');
   const total = member.fsync ? null : evidence.value('etcd-metrics', member.id)?.fsync;
   const meanMs = total && total.count >= 20 ? (total.sum / total.count) * 1000 : 0;
@@ -27,10 +19,8 @@ function disk(situation: Situation, member: MemberFacts): Draft[] {
     id: 'etcd-slow-disk',
     subject: member.subject,
     severity: 'warning',
-    role: 'suspected',
-    suspects: ['disk'],
-    weight: 60,
-  } satisfies Partial<Draft>;
+    proof: 'unconfirmed',
+  } satisfies Partial<Detection>;
   const next =
     "Add two readings of that member's /metrics, a minute apart, which show how the disk does now.";
   if (sync.count > 0) {
@@ -39,7 +29,11 @@ function disk(situation: Situation, member: MemberFacts): Draft[] {
       {
         ...common,
         summary,
-        evidence: [`a pause of the whole host looks the same (${sync.cite ?? ''})`],
+        evidence: [
+          `a pause of the whole host looks the same (${sync.cite ?? ''})`,
+          ...endingPhrase(evidence, member.id, 'slowSyncs'),
+        ],
+        ended: endOf(evidence, member.id, 'slowSyncs'),
         next,
       },
     ];
@@ -51,13 +45,15 @@ function disk(situation: Situation, member: MemberFacts): Draft[] {
     {
       ...common,
       summary,
-      evidence: [figure + cite(situation, 'etcd-metrics', member.id), 'one reading cannot say when'],
+      evidence: [figure + situation.evidence.cite('etcd-metrics', member.id), 'one reading cannot say when'],
       next,
     },
   ];
 }
 
-function requests({ evidence }: Situation, member: MemberFacts): Draft[] {
+/** Warnings in a whole log that are too few to make it slow, or that came with no slow request. */
+export function requestHints({ evidence }: Situation, member: MemberFacts): Detection[] {
+  if (timelinesOf(evidence, member.id).length === 0) return [];
   const slow = logged(evidence, member.id, 'slowRequests');
   const [waits, beats] = [
     logged(evidence, member.id, 'readIndexWaits').count,
@@ -73,32 +69,26 @@ function requests({ evidence }: Situation, member: MemberFacts): Draft[] {
       id: 'etcd-slow-requests',
       subject: member.subject,
       severity: stalls ? 'warning' : 'info',
-      role: stalls ? 'symptom' : 'incidental',
+      proof: stalls ? 'indirect' : 'no-effect',
       summary: `${etcdOn(member)} logged ${list(said)}${stalls ? '' : ', too few to show trouble'}.`,
-      evidence:
-        slow.count > 0
-          ? [`${slow.maxMs ? `up to ${millis(slow.maxMs)}` : 'the duration is cut off'} (${slow.cite ?? ''})`]
-          : [],
+      evidence: [
+        slow.count > 0 &&
+          `${slow.maxMs ? `up to ${millis(slow.maxMs)}` : 'the duration is cut off'} (${slow.cite ?? ''})`,
+        ...timelinePhrases(evidence, member.id),
+      ],
       next: stalls
         ? 'Measure the suspects that are not ruled out.'
         : 'If this is a part of the log, analyze the whole of it.',
-      weight: 55,
     },
   ];
 }
 
-/** A peer that was still silent, or a leader that was still missing, when the logs end. */
-export const lostContact: Rule = {
-  area: 'control-plane',
-  ids: ['etcd-member-down', 'etcd-no-quorum'],
-  run: (situation) => [...silentPeers(situation), ...noLeader(situation)],
-};
-
-function silentPeers({ evidence, window: { members } }: Situation): Draft[] {
+/** Peers that were still silent when the logs end. */
+export function silentPeers({ evidence, window: { members } }: Situation): Detection[] {
   const reports = members.flatMap((witness) =>
-    (coursesOf(evidence, witness.id).at(-1)?.silentPeers ?? []).map((peer) => ({ witness, ...peer })),
+    (timelinesOf(evidence, witness.id).at(-1)?.silentPeers ?? []).map((peer) => ({ witness, ...peer })),
   );
-  return [...new Set(reports.map(({ id }) => id))].flatMap((id): Draft[] => {
+  return [...new Set(reports.map(({ id }) => id))].flatMap((id): Detection[] => {
     const own = reports.filter((report) => report.id === id);
     const member = members.find((each) => each.id === id);
     // It answered, or its own log goes on: then it is the witness or the path that failed.
@@ -110,26 +100,26 @@ function silentPeers({ evidence, window: { members } }: Situation): Draft[] {
         id: 'etcd-member-down',
         subject,
         severity: 'warning',
-        role: own.length > 1 ? 'cause' : 'suspected',
+        proof: own.length > 1 ? 'confirmed' : 'unconfirmed',
         summary: `${member ? etcdOn(member) : `etcd member ${id}`} was down or cut off when the logs end.`,
         evidence: own.map(
           ({ witness, at, cite: place }) =>
-            `${witness.subject} lost it${at === null ? '' : ` at ${clockTime(at)}`} and did not hear from it again (${place})`,
+            `${witness.subject} lost it${at === null ? '' : ` at ${timestamp(at)}`} and did not hear from it again (${place})`,
         ),
         next: `Add the log of ${subject}, and the output of \`etcdctl endpoint status --cluster\`.`,
-        weight: 90,
       },
     ];
   });
 }
 
-function noLeader(situation: Situation): Draft[] {
+/** A leader that is missing, where the member list is not known to be whole. */
+export function noLeader(situation: Situation): Detection[] {
   const { evidence, window, topology } = situation;
   if (window.quorum.held || window.members.some(({ hasLeader }) => hasLeader)) return [];
   const witnesses = window.members.flatMap((member) => {
     if (member.hasLeader === false)
-      return [`${member.subject} knows of no leader${cite(situation, 'etcd-status', member.id)}`];
-    const { leaderless, span } = coursesOf(evidence, member.id).at(-1) ?? {};
+      return [`${member.subject} knows of no leader${situation.evidence.cite('etcd-status', member.id)}`];
+    const { leaderless, span } = timelinesOf(evidence, member.id).at(-1) ?? {};
     const lastedMs = (span?.to ?? 0) - (leaderless?.at ?? Infinity);
     return leaderless && lastedMs >= electionMs
       ? [
@@ -143,14 +133,13 @@ function noLeader(situation: Situation): Draft[] {
       id: 'etcd-no-quorum',
       subject: topology.cluster,
       severity: 'critical',
-      role: witnesses.length > 1 ? 'cause' : 'suspected',
+      proof: witnesses.length > 1 ? 'confirmed' : 'unconfirmed',
       summary:
         witnesses.length > 1
           ? 'etcd had no leader.'
           : 'An etcd member had no leader: quorum was lost, or that member was cut off.',
       evidence: witnesses,
       next: 'Add the output of `etcdctl endpoint status` from every master. Do not remove members or force a new cluster before you have copied a data folder.',
-      weight: 99,
     },
   ];
 }

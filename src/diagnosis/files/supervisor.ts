@@ -1,11 +1,11 @@
-import { duration, plural } from '../../text/format.ts';
+import type { Detection, Rule, Situation } from '../../core/rule.ts';
 import type { Measured } from '../../observations/observation.ts';
-import type { Draft, Rule, Situation } from '../rule.ts';
-import { clockTime } from './course.ts';
+import { timestamp } from '../../report/words.ts';
+import { duration, plural } from '../../text/format.ts';
 
 const quietMs = 2 * 60_000;
 
-function spells({ evidence }: Situation): Measured<'supervisor-log'>[] {
+function periods({ evidence }: Situation): Measured<'supervisor-log'>[] {
   return evidence.each('supervisor-log').filter((item) => item.value !== undefined);
 }
 
@@ -22,7 +22,7 @@ function phrases({ from, to, value }: Measured<'supervisor-log'>): string[] {
     ),
     ...(value.dated
       ? [
-          `from ${clockTime(from).replace(' UTC', '')} to ${clockTime(to).replace(' UTC', '')} by the journal's clock`,
+          `from ${timestamp(from).replace(' UTC', '')} to ${timestamp(to).replace(' UTC', '')} by the journal's clock`,
           quiet > quietMs
             ? `it had ended by the last line, ${duration(quiet)} later`
             : 'not seen to have ended by the last line',
@@ -35,37 +35,28 @@ const kindsOfSign = ({ value }: Measured<'supervisor-log'>): number =>
   [value.etcdTimeouts, value.tunnelLosses, value.lookupFailures].filter(Boolean).length;
 
 /** Each sign alone has a harmless cause: a defrag, a restart of another node, a DNS server. Together they do not. */
-export const supervisorLostNetwork: Rule = {
-  area: 'nodes',
-  ids: ['node-network-lost'],
-  run: (situation) =>
-    spells(situation)
-      .filter((spell) => kindsOfSign(spell) > 1)
-      .map((spell): Draft => ({
-        id: 'node-network-lost',
-        subject: spell.subject,
-        severity: 'warning',
-        role: kindsOfSign(spell) > 2 ? 'cause' : 'suspected',
-        summary: `${spell.subject} lost its network: several unrelated connections failed together.`,
-        evidence: phrases(spell),
-        next: "Read the kernel's and the network manager's journal of that host for the same minutes: link, DHCP lease, routes.",
-        weight: 80,
-      })),
-};
+export const supervisorLostNetwork: Rule = (situation) =>
+  periods(situation)
+    .filter((period) => kindsOfSign(period) > 1)
+    .map((period): Detection => ({
+      id: 'node-network-lost',
+      subject: period.subject,
+      severity: 'warning',
+      proof: kindsOfSign(period) > 2 ? 'confirmed' : 'unconfirmed',
+      summary: `${period.subject} lost its network: several unrelated connections failed together.`,
+      evidence: phrases(period),
+      next: "Read the kernel's and the network manager's journal of that host for the same minutes: link, DHCP lease, routes.",
+    }));
 
-export const supervisorTimeouts: Rule = {
-  area: 'control-plane',
-  ids: ['etcd-unreachable'],
-  run: (situation) =>
-    spells(situation)
-      .filter((spell) => kindsOfSign(spell) === 1 && spell.value.etcdTimeouts)
-      .map((spell): Draft => ({
-        id: 'etcd-unreachable',
-        subject: spell.subject,
-        severity: (spell.value.etcdTimeouts?.count ?? 0) > 1 ? 'warning' : 'info',
-        role: 'symptom',
-        summary: `On ${spell.subject}, the local etcd did not answer in time. This alone does not say why.`,
-        evidence: [...phrases(spell), 'a long defrag does this, and so does a lost network'],
-        next: "Add etcd's log and the host's whole journal for the same minutes.",
-      })),
-};
+export const supervisorTimeouts: Rule = (situation) =>
+  periods(situation)
+    .filter((period) => kindsOfSign(period) === 1 && period.value.etcdTimeouts)
+    .map((period): Detection => ({
+      id: 'etcd-unreachable',
+      subject: period.subject,
+      severity: (period.value.etcdTimeouts?.count ?? 0) > 1 ? 'warning' : 'info',
+      proof: 'indirect',
+      summary: `On ${period.subject}, the local etcd did not answer in time. This alone does not say why.`,
+      evidence: [...phrases(period), 'a long defrag does this, and so does a lost network'],
+      next: "Add etcd's log and the host's whole journal for the same minutes.",
+    }));

@@ -1,10 +1,12 @@
+import type { Detection, Rule } from '../../core/rule.ts';
 import type { Value } from '../../observations/observation.ts';
 import { list, number } from '../../text/format.ts';
-import type { Draft, Rule } from '../rule.ts';
 import { nodeCases } from './cases.ts';
 import type { NodeCase } from './cases.ts';
 import { runs } from './causes/cause.ts';
+import { causeOf } from './causes/causes.ts';
 import { describe, flawOf, rancherRenewal } from './causes/certificate.ts';
+import { isLost } from './state.ts';
 
 interface Drift {
   /** Completes "On NODE, ...". */
@@ -16,35 +18,34 @@ interface Drift {
 /** The kernel's. That of watches follows the memory, so nothing can be said about it without a file. */
 const defaultInotifyInstances = 128;
 
-export const bootState: Rule = {
-  area: 'nodes',
-  ids: ['node-fix-not-persistent'],
-  run: ({ evidence, limits, now }, earlier) =>
-    nodeCases(evidence, limits).flatMap((node): Draft[] => {
-      const { name, host } = node;
-      if (!host) return [];
-      const named = (id: string): boolean => earlier.some((it) => it.id === id && it.subject === name);
-      const drifts = [
-        ...(named('node-swap-on') ? [] : swapDrift(node, host)),
-        ...host.sysctls.flatMap((sysctl) => sysctlDrift(node, sysctl)),
-        ...(named('node-runtime-config-invalid') ? [] : configDrift(node)),
-        ...(node.status?.ready === 'Unknown' ? [] : certificateDrift(node, now)),
-      ];
-      if (drifts.length === 0) return [];
-      return [
-        {
-          id: 'node-fix-not-persistent',
-          subject: name,
-          hosts: [name],
-          severity: 'warning',
-          role: 'incidental',
-          summary: `On ${name}, ${list(drifts.map(({ what }) => what))}.`,
-          evidence: drifts.map((drift) => drift.evidence),
-          next: drifts.map(({ next }) => next).join(' '),
-        },
-      ];
-    }),
-};
+export const bootState: Rule = (situation) =>
+  nodeCases(situation.evidence, situation.limits).flatMap((node): Detection[] => {
+    const { name, host } = node;
+    if (!host) return [];
+    const named = (id: string): boolean =>
+      !situation.past &&
+      isLost(node.state) &&
+      causeOf(node, { ...situation, sharedTrouble: false })?.id === id;
+    const drifts = [
+      ...(named('node-swap-on') ? [] : swapDrift(node, host)),
+      ...host.sysctls.flatMap((sysctl) => sysctlDrift(node, sysctl)),
+      ...(named('node-runtime-config-invalid') ? [] : configDrift(node)),
+      ...(node.status?.ready === 'Unknown' ? [] : certificateDrift(node, situation.now)),
+    ];
+    if (drifts.length === 0) return [];
+    return [
+      {
+        id: 'node-fix-not-persistent',
+        subject: name,
+        hosts: [name],
+        severity: 'warning',
+        proof: 'no-effect',
+        summary: `On ${name}, ${list(drifts.map(({ what }) => what))}.`,
+        evidence: drifts.map((drift) => drift.evidence),
+        next: drifts.map(({ next }) => next).join(' '),
+      },
+    ];
+  });
 
 function swapDrift(node: NodeCase, { swaps, bootSwaps, kubelet }: Value<'node-host'>): Drift[] {
   if (!kubelet?.failSwapOn || !swaps) return [];
@@ -99,7 +100,7 @@ function configDrift(node: NodeCase): Drift[] {
     {
       what: 'containerd runs, but its config no longer parses',
       evidence: `containerd config dump: ${error}`,
-      next: 'Mend /etc/containerd/config.toml before containerd next restarts.',
+      next: 'Fix /etc/containerd/config.toml before containerd next restarts.',
     },
   ];
 }

@@ -132,7 +132,7 @@ function fateOf(
 
 function whyUntainted({ since, cite }: NodeStatus, counts: Counts, now: number): string {
   const { total, notReady } = counts;
-  // A file may show only the nodes that are unwell.
+  // A file may show only the nodes that are unhealthy.
   const whole = cite === null;
   if (whole && notReady === total) return 'with no node Ready, Kubernetes suspects itself and evicts nothing';
   if (whole && isMostlyLost(counts)) {

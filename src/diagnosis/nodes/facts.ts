@@ -8,7 +8,7 @@ import type { Eviction } from './eviction.ts';
 import { isLost, stateOf } from './state.ts';
 import type { NodeState } from './state.ts';
 
-export interface UnwellNode {
+export interface ListedNode {
   name: string;
   address: string | null;
   state: NodeState;
@@ -48,8 +48,8 @@ export interface NodeFacts {
   starting: number;
   /** How many nodes have been checked for disk pressure. A large cluster takes many rounds. */
   conditionsRead: number;
-  /** Up to twenty nodes that are or lately were unwell, or are starting. */
-  listed: UnwellNode[];
+  /** Up to twenty nodes that are or lately were unhealthy, or are starting. */
+  listed: ListedNode[];
   workloads: WorkloadFacts | null;
 }
 
@@ -64,7 +64,7 @@ export function nodeFacts(evidence: Evidence, limits: Thresholds): NodeFacts | n
   const { total, conditionsRead } = census;
   const starting =
     census.joining + census.listed.filter((it) => stateOf(it, evidence.now, limits) === 'starting').length;
-  const listed = nodeCases(evidence, limits).flatMap((node): UnwellNode[] => {
+  const listed = nodeCases(evidence, limits).flatMap((node): ListedNode[] => {
     const { name, status, state } = node;
     if (!status || !state || state === 'ready') return [];
     const { address, since, downSince, diskPressure } = status;

@@ -1,31 +1,27 @@
 import type { LonelyWorkload, Owner } from '../../observations/nodes.ts';
 import type { Value } from '../../observations/observation.ts';
 import { iso, number, plural } from '../../text/format.ts';
-import type { Draft, Rule } from '../rule.ts';
+import type { Detection, Rule } from '../../core/rule.ts';
 import { clockTime } from './eviction.ts';
 import type { PodsFate } from './eviction.ts';
 import { latestAudit, nodeFacts } from './facts.ts';
-import type { UnwellNode } from './facts.ts';
+import type { ListedNode } from './facts.ts';
 import { controlPlaneIsDown } from './unwell.ts';
 
 const id = 'workload-slow-failover';
 const shown = 10;
 const stuck = 'StatefulSet pods do not move by themselves';
 
-export const slowFailover: Rule = {
-  area: 'nodes',
-  ids: [id],
-  run: (situation, earlier) => {
-    const audit = latestAudit(situation.evidence);
-    if (!audit || audit.value.lonely === 0) return [];
-    const nodes = controlPlaneIsDown(situation, earlier)
-      ? []
-      : (nodeFacts(situation.evidence, situation.limits)?.listed ?? []);
-    return [
-      ...nodes.flatMap((node) => duringOutage(node, audit.value.listed, audit.to)),
-      beforeOutage(audit.value, situation.topology.cluster),
-    ];
-  },
+export const slowFailover: Rule = (situation) => {
+  const audit = latestAudit(situation.evidence);
+  if (!audit || audit.value.lonely === 0) return [];
+  const nodes = controlPlaneIsDown(situation)
+    ? []
+    : (nodeFacts(situation.evidence, situation.limits)?.listed ?? []);
+  return [
+    ...nodes.flatMap((node) => duringOutage(node, audit.value.listed, audit.to)),
+    beforeOutage(audit.value, situation.topology.cluster),
+  ];
 };
 
 function label({ kind, namespace, name }: Owner): string {
@@ -39,7 +35,7 @@ function someOf(lines: string[], total: number): string[] {
 function beforeOutage(
   { listed, lonely, total, graceSeconds, graceFrom }: Value<'workloads'>,
   subject: string,
-): Draft {
+): Detection {
   const lines = listed.slice(0, shown).map((workload) => {
     const { kind, node, replicas, tolerationSeconds: seconds } = workload;
     const reason = kind === 'StatefulSet' ? stuck : 'its pods tolerate a lost node for ever';
@@ -53,7 +49,7 @@ function beforeOutage(
     id,
     subject,
     severity: 'info',
-    role: 'incidental',
+    proof: 'no-effect',
     summary: `${number(lonely)} of ${plural(total, 'workload')} would go down with a single node.`,
     evidence: [
       ...someOf(lines, lonely),
@@ -64,10 +60,10 @@ function beforeOutage(
 }
 
 function duringOutage(
-  { name, state, eviction }: UnwellNode,
+  { name, state, eviction }: ListedNode,
   lonely: LonelyWorkload[],
   auditedAt: number,
-): Draft[] {
+): Detection[] {
   // The audit may be an hour old, so only what is still on the node counts.
   const fates = new Map<string, PodsFate>();
   for (const fate of eviction?.pods ?? []) {
@@ -90,8 +86,7 @@ function duringOutage(
       subject: name,
       hosts: [name],
       severity: 'critical',
-      role: 'symptom',
-      weight: 50,
+      proof: 'indirect',
       summary: `${plural(lines.length, 'workload')} had every ready replica on ${name}, which is lost.`,
       evidence: [
         ...someOf(lines, lines.length),

@@ -11,10 +11,10 @@ export function notReady(
   node: NodeCase,
   cause: Cause | undefined,
   eviction: Eviction | null,
-  { live, now }: Setting,
+  { past, now }: Setting,
 ): Cause {
   const { name, status, host, hostMissing } = node;
-  const age = (at: number): string => (live ? `${duration(now - at)} ago` : `at ${iso(at)}`);
+  const age = (at: number): string => (!past ? `${duration(now - at)} ago` : `at ${iso(at)}`);
   const silent = status?.ready === 'Unknown';
   const what = !status
     ? `The kubelet on ${name} fails to start`
@@ -32,7 +32,7 @@ export function notReady(
   const where = status?.cite ? `${status.cite}: ` : '';
   return {
     id: 'node-not-ready',
-    role: 'symptom',
+    proof: 'indirect',
     summary: `${what}${clock}.`,
     evidence: [
       status?.ready === 'NotReady'
@@ -55,17 +55,17 @@ export function notReady(
         stateful.length > 0 &&
         `StatefulSet pods do not move by themselves, even once evicted: ${list([...new Set(stateful)].slice(0, 5))}.`,
     ],
-    next: cause?.next ?? nextWithoutCause(node, live),
+    next: cause?.next ?? nextWithoutCause(node, past),
   };
 }
 
-function nextWithoutCause({ status, host, hostMissing, log }: NodeCase, live: boolean): string {
-  if (!status) return 'Mend what that line names, and restart the kubelet.';
+function nextWithoutCause({ status, host, hostMissing, log }: NodeCase, past: boolean): string {
+  if (!status) return 'Fix what that line names, and restart the kubelet.';
   if (status.ready === 'NotReady' && !log)
     return "Add `kubectl get node NODE -o yaml` and the node's kubelet and containerd logs, and analyze again.";
   const read =
     'Read `journalctl -u kubelet -u containerd -b` on the node before any reboot or rejoin, which erases the evidence';
-  if (!live) return `${read}, and analyze it.`;
+  if (past) return `${read}, and analyze it.`;
   return host || hostMissing
     ? `${read}.`
     : `${read}. With SSH access, planeprobe looks there itself, a few nodes each round.`;

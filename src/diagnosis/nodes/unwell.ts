@@ -1,6 +1,8 @@
+import { isBad } from '../../core/health.ts';
+import type { Detection, Rule, Situation } from '../../core/rule.ts';
 import type { SignName } from '../../observations/nodes.ts';
 import { number } from '../../text/format.ts';
-import type { Draft, Rule, Situation } from '../rule.ts';
+import { supervisorLostNetwork } from '../files/supervisor.ts';
 import { nodeCases } from './cases.ts';
 import type { NodeCase } from './cases.ts';
 import { signOf } from './causes/cause.ts';
@@ -26,97 +28,81 @@ const startUpNoise: SignName[] = [
 ];
 
 /** With no API server to hear them, all kubelets are silent, and what the cache says of them is old. */
-export function controlPlaneIsDown({ round }: Situation, earlier: readonly Draft[]): boolean {
-  const { apiServers } = round;
+export function controlPlaneIsDown({ round }: Situation): boolean {
+  const { apiServers, quorum, members } = round;
+  const leaders = members.flatMap(({ hasLeader }) => hasLeader ?? []);
   const noneUp =
     apiServers.length > 0 && apiServers.every(({ state }) => state === 'down' || state === 'not-ready');
-  return noneUp || earlier.some(({ id }) => id === 'etcd-no-quorum');
+  return noneUp || !(quorum.held ?? (leaders.length === 0 || leaders.includes(true)));
 }
 
-export const unwellNodes: Rule = {
-  area: 'nodes',
-  ids: [
-    'node-not-ready',
-    'node-many-not-ready',
-    'node-network-lost',
-    'node-api-unreachable',
-    'node-swap-on',
-    'node-certificate-mismatch',
-    'node-certificate-expired',
-    'node-cni-missing',
-    'node-inotify-exhausted',
-    'node-runtime-config-invalid',
-    'node-cri-unavailable',
-    'node-pleg-stuck',
-    'node-cgroup-mismatch',
-    'node-disk-pressure',
-  ],
-  run: (situation, earlier) => {
-    const { evidence, limits, now, topology } = situation;
-    const facts = nodeFacts(evidence, limits);
-    const down = controlPlaneIsDown(situation, earlier);
-    const unwellApi = earlier.some(({ id }) => /^(?:apiserver-(?:down|slow)|etcd-member-down)$/.test(id));
-    const workers = evidence.value('nodes', 'cluster')?.workers;
-    // How many workers there are, if none is Ready and they are not all just starting.
-    const workersLost =
-      facts?.notReady && workers?.ready === 0 && workers.total > facts.starting ? workers.total : 0;
-    const sharedTrouble = down || unwellApi || workersLost > 1 || (facts !== null && isMostlyLost(facts));
-    const setting: Setting = { live: topology.origin === 'live', now, limits, sharedTrouble };
+export const unhealthyNodes: Rule = (situation) => {
+  const { evidence, limits, now, topology, health, past } = situation;
+  const facts = nodeFacts(evidence, limits);
+  const down = controlPlaneIsDown(situation);
+  const apiTrouble = health.outcomes.some(
+    (it) => isBad(it) && (it.part !== 'etcd' || it.state === 'failing'),
+  );
+  const workers = evidence.value('nodes', 'cluster')?.workers;
+  // How many workers there are, if none is Ready and they are not all just starting.
+  const workersLost =
+    facts?.notReady && workers?.ready === 0 && workers.total > facts.starting ? workers.total : 0;
+  const sharedTrouble = down || apiTrouble || workersLost > 1 || (facts !== null && isMostlyLost(facts));
+  const setting: Setting = { past, now, limits, sharedTrouble };
 
-    const drafts = nodeCases(evidence, limits).flatMap((node) => {
-      const eviction = facts?.listed.find(({ name }) => name === node.name)?.eviction ?? null;
-      return draftsFor(node, eviction, setting);
-    });
-    // A fault that was seen on the host itself stands, whatever the control plane does.
-    if (down)
-      return drafts.filter(
-        ({ id, role }) => role !== 'symptom' && (role === 'cause' || id !== 'node-network-lost'),
-      );
-    return [...(facts ? many(facts, workersLost, topology.cluster) : []), ...drafts];
-  },
+  const byNode = nodeCases(evidence, limits).flatMap((node) => {
+    const eviction = facts?.listed.find(({ name }) => name === node.name)?.eviction ?? null;
+    return detectionsFor(node, eviction, setting);
+  });
+  const detections = [...byNode, ...supervisorLostNetwork(situation)];
+  // A fault that was seen on the host itself stands, whatever the control plane does.
+  if (down)
+    return detections.filter(
+      ({ id, proof }) => proof !== 'indirect' && (proof === 'confirmed' || id !== 'node-network-lost'),
+    );
+  return [...(facts ? many(facts, workersLost, topology.cluster) : []), ...detections];
 };
 
-function draftsFor(node: NodeCase, eviction: Eviction | null, setting: Setting): Draft[] {
+function detectionsFor(node: NodeCase, eviction: Eviction | null, setting: Setting): Detection[] {
   const { state, status } = node;
   // A table does not show why a new node is NotReady, so it cannot be taken for well.
   const undecided = state === 'starting' && status?.ready === 'NotReady';
   const lost = isLost(state);
-  const sought = lost || !setting.live ? causeOf(node, setting) : undefined;
+  const sought = lost || setting.past ? causeOf(node, setting) : undefined;
   // Waiting for the CNI or the runtime is what starting means.
-  const ordinary = sought?.id === 'node-cni-missing' || sought?.role === 'symptom';
+  const ordinary = sought?.id === 'node-cni-missing' || sought?.proof === 'indirect';
   const cause = state === 'starting' && !undecided && ordinary ? undefined : sought;
   const failed = state === null && !cause && signOf(node, ['kubelet-failed']) !== undefined;
   const symptom = lost || failed || undecided ? notReady(node, cause, eviction, setting) : undefined;
   if (symptom && undecided && !cause) {
     const summary = `${node.name} is NotReady, but has only just joined and may be starting.`;
-    return [{ ...draftOf(symptom, node), severity: 'info', summary }];
+    return [{ ...detectionOf(symptom, node), severity: 'info', summary }];
   }
   const found = [cause, diskPressure(node, setting)].flatMap((it) => it ?? []);
-  const lasting = !setting.live && node.signs.length > 0 && "It had not ended by the log's last line.";
-  const drafts = [
-    ...found.map((it) => draftOf({ ...it, evidence: [...it.evidence, lasting] }, node)),
-    ...(symptom ? [draftOf(symptom, node)] : []),
+  const lasting = setting.past && node.signs.length > 0 && "It had not ended by the log's last line.";
+  const detections = [
+    ...found.map((it) => detectionOf({ ...it, evidence: [...it.evidence, lasting] }, node)),
+    ...(symptom ? [detectionOf(symptom, node)] : []),
   ];
-  return drafts.length > 0 || setting.live ? drafts : pastTrouble(node, setting);
+  return detections.length > 0 || !setting.past ? detections : pastTrouble(node, setting);
 }
 
-function pastTrouble(node: NodeCase, setting: Setting): Draft[] {
+function pastTrouble(node: NodeCase, setting: Setting): Detection[] {
   const signs = node.log?.signs.filter(({ name, ended }) => ended && !startUpNoise.includes(name)) ?? [];
   const past = causeOf({ ...node, signs }, setting) ?? diskPressure({ ...node, signs }, setting);
   if (!past) return [];
   const summary = `Over by the end of the log: ${past.summary}`;
   const next = 'Nothing now. Check that the fix survives a reboot.';
-  return [{ ...draftOf(past, node), severity: 'info', role: 'incidental', summary, next }];
+  return [{ ...detectionOf(past, node), severity: 'info', proof: 'no-effect', summary, next }];
 }
 
-function draftOf(cause: Cause, { name, assumedLog }: NodeCase): Draft {
+function detectionOf(cause: Cause, { name, assumedLog }: NodeCase): Detection {
   const assumption =
     assumedLog && `${assumedLog} names no node, and was taken to be from the only one that is not Ready.`;
-  const evidence = [...cause.evidence, assumption].filter((line) => typeof line === 'string');
-  return { ...cause, subject: name, severity: 'warning', evidence };
+  return { ...cause, subject: name, severity: 'warning', evidence: [...cause.evidence, assumption] };
 }
 
-function many(facts: NodeFacts, workersLost: number, subject: string): Draft[] {
+function many(facts: NodeFacts, workersLost: number, subject: string): Detection[] {
   const named = facts.listed.filter(({ state }) => isLost(state));
   const mostly = workersLost > 0 || isMostlyLost(facts);
   if (!mostly && facts.notReady <= named.length) return [];
@@ -126,8 +112,7 @@ function many(facts: NodeFacts, workersLost: number, subject: string): Draft[] {
       id: 'node-many-not-ready',
       subject,
       severity: mostly ? 'critical' : 'warning',
-      role: 'symptom',
-      weight: 90,
+      proof: 'indirect',
       summary:
         workersLost > 0
           ? `No worker is Ready: ${number(facts.notReady)} of ${number(facts.total)} nodes are NotReady.`

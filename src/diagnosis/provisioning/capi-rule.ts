@@ -1,6 +1,6 @@
 import type { CapiError } from '../../observations/provisioning.ts';
 import { plural } from '../../text/format.ts';
-import type { Draft, Rule } from '../rule.ts';
+import type { Detection, Rule } from '../../core/rule.ts';
 import type { Thresholds } from '../thresholds.ts';
 import { refLabel, wordsOf } from './capi-objects.ts';
 import { haltEvidence, quoteError } from './capi-quotes.ts';
@@ -25,7 +25,7 @@ function templateTrouble(halt: Halt): string | undefined {
   return said.find(isRefusal) ?? (halt.state === 'in-progress' ? undefined : said.find(isAbsence));
 }
 
-function fromObjects({ halts, objects }: Walk): Draft[] {
+function fromObjects({ halts, objects }: Walk): Detection[] {
   const broken = bySubject(halts.filter(templateTrouble), objects);
   const stalled = halts.filter((halt) => halt.state !== 'in-progress' && !templateTrouble(halt));
   return [
@@ -37,7 +37,7 @@ function fromObjects({ halts, objects }: Walk): Draft[] {
 }
 
 /** For a log or events that came without the objects that they speak of. */
-function fromError(error: CapiError, limits: Thresholds): Draft[] {
+function fromError(error: CapiError, limits: Thresholds): Detection[] {
   const { object, message, count, firstAt, lastAt, ended } = error;
   const subject = object ? refLabel(object) : 'Cluster API';
   const minutes = ((lastAt ?? 0) - (firstAt ?? 0)) / 60_000;
@@ -53,8 +53,7 @@ function fromError(error: CapiError, limits: Thresholds): Draft[] {
       subject,
       hosts: [],
       severity: lasting ? 'warning' : 'info',
-      role: 'suspected',
-      weight: 30,
+      proof: 'unconfirmed',
       summary: `${subject} failed to reconcile ${plural(count, 'time')} with the same error.`,
       evidence,
       next: 'Add the objects, to see what it holds up: `kubectl get clusters,machinedeployments,machinesets,machines -A -o yaml`.',
@@ -62,17 +61,14 @@ function fromError(error: CapiError, limits: Thresholds): Draft[] {
   ];
 }
 
-export const capiRule: Rule = {
-  area: 'provisioning',
-  ids: ['capi-template-invalid', 'capi-machine-stalled', 'capi-reconcile-failing'],
-  run: ({ evidence, limits, topology }) => {
-    const walked = walk(evidence, limits);
-    // Live, an object that is not on the list is done, whatever was logged about it.
-    const loose = topology.origin === 'files' ? walked.loose.toSorted((a, b) => b.count - a.count) : [];
-    const drafts = new Map<string, Draft>();
-    for (const draft of [...fromObjects(walked), ...loose.flatMap((error) => fromError(error, limits))]) {
-      if (!drafts.has(`${draft.id} ${draft.subject}`)) drafts.set(`${draft.id} ${draft.subject}`, draft);
-    }
-    return [...drafts.values()].toSorted((a, b) => (b.weight ?? 0) - (a.weight ?? 0)).slice(0, maxFindings);
-  },
+export const capiRule: Rule = ({ evidence, limits, partial }) => {
+  const walked = walk(evidence, limits);
+  // Live, an object that is not on the list is done, whatever was logged about it.
+  const loose = partial ? walked.loose.toSorted((a, b) => b.count - a.count) : [];
+  const detections = new Map<string, Detection>();
+  for (const detection of [...fromObjects(walked), ...loose.flatMap((error) => fromError(error, limits))]) {
+    if (!detections.has(`${detection.id} ${detection.subject}`))
+      detections.set(`${detection.id} ${detection.subject}`, detection);
+  }
+  return [...detections.values()].slice(0, maxFindings);
 };

@@ -1,6 +1,6 @@
 import type { CapiObject } from '../../observations/provisioning.ts';
 import { duration, iso, list, plural } from '../../text/format.ts';
-import type { Draft } from '../rule.ts';
+import type { Detection } from '../../core/rule.ts';
 import { machinesAmong, unhealthyConditions, wordsOf } from './capi-objects.ts';
 import type { CapiObjects } from './capi-objects.ts';
 import { haltEvidence, quoteConditions } from './capi-quotes.ts';
@@ -60,7 +60,7 @@ function extent(subject: string, { kind, current, desired }: CapiObject, alike: 
 }
 
 /** One finding for all that is stalled below one MachineDeployment or control plane. The earliest layer leads. */
-export function stalledFinding(subject: string, halts: [Halt, ...Halt[]], objects: CapiObjects): Draft {
+export function stalledFinding(subject: string, halts: [Halt, ...Halt[]], objects: CapiObjects): Detection {
   const lead = halts.find(({ state, waiting }) => state === 'stalled' && !waiting) ?? halts[0];
   const { object, layer, waiting, forMs, since } = lead;
   const words = `${wordsOf([...lead.conditions, ...unhealthyConditions(lead.behind)])} ${lead.errors.map(({ message }) => message).join(' ')}`;
@@ -84,8 +84,8 @@ export function stalledFinding(subject: string, halts: [Halt, ...Halt[]], object
     subject,
     hosts: [],
     severity: proven || lead.erring ? 'warning' : 'info',
-    role: !proven || uncounted ? 'suspected' : lead.erring ? 'cause' : 'symptom',
-    weight: waiting ? 10 : lead.erring ? 70 : 50,
+    proof: !proven || uncounted ? 'unconfirmed' : lead.erring ? 'confirmed' : 'indirect',
+    size: waiting ? 0 : 1,
     summary: `${subject} ${proven ? 'has been' : 'may have been'} stalled${when}: ${matter}${counts}.`,
     evidence: [
       ...haltEvidence(lead, objects),

@@ -142,7 +142,7 @@ function ownerStop(owner: CapiObject, objects: CapiObjects): Stop | null {
   if (!lacks && !(isControlPlane(owner) && (owner.upToDate ?? Infinity) < (owner.desired ?? 0))) return null;
   const lastCreated = newest(machines.map(({ createdAt }) => createdAt)) ?? 0;
   const said = [
-    // It stays False after the template has been mended, until every Machine is ready.
+    // It stays False after the template has been fixed, until every Machine is ready.
     ...owner.conditions.filter(
       ({ type, status, since }) =>
         type === 'MachinesCreated' && status === 'False' && (since ?? Infinity) >= lastCreated,

@@ -1,5 +1,5 @@
 import { list } from '../../text/format.ts';
-import type { Draft } from '../rule.ts';
+import type { Detection } from '../../core/rule.ts';
 
 const creating =
   /CloningFailed|MachineCreationFailed|failed to (?:clone|generate bootstrap|create (?:\w+ )?(?:Machine|InfraMachine|KubeadmConfig|bootstrap|control plane))/i;
@@ -33,14 +33,13 @@ function templateOf(words: string): string {
   return named ?? `its ${part}template`;
 }
 
-export function templateFinding(subject: string, words: string, evidence: string[]): Draft {
-  const base: Omit<Draft, 'summary' | 'next'> = {
+export function templateFinding(subject: string, words: string, evidence: string[]): Detection {
+  const base: Omit<Detection, 'summary' | 'next'> = {
     id: 'capi-template-invalid',
     subject,
     hosts: [],
     severity: 'warning',
-    role: 'cause',
-    weight: 90,
+    proof: 'confirmed',
     evidence,
   };
   if (!isRefusal(words)) {

@@ -44,7 +44,7 @@ export function isReadyWait(task: string): boolean {
 
 const fixes: Record<NonNullable<KubesprayFailure['signature']>, string> = {
   'usr-local-hidden':
-    'Check with `findmnt -T /usr/local/share` whether a mount hides /usr/local. Mend the mount, or create /usr/local/share/ca-certificates on it.',
+    'Check with `findmnt -T /usr/local/share` whether a mount hides /usr/local. Fix the mount, or create /usr/local/share/ca-certificates on it.',
   'no-kubeconfig':
     'kubectl found no kubeconfig and fell back to localhost:8080, as it does when HOME is empty, such as under systemd. Set HOME=/root for the run.',
   'no-cni': 'No control plane node has a CNI, and this task comes before the stage that installs it.',
@@ -74,6 +74,6 @@ function rerunOrReset({ playbook, firstInstall }: KubesprayRun, { stage }: Kubes
 export function nextStep(run: KubesprayRun, failure: KubesprayFailure): string {
   const general = failure.unreachable
     ? `Restore SSH access to ${failure.host}.`
-    : 'Mend what the message names.';
+    : 'Fix what the message names.';
   return `${failure.signature ? fixes[failure.signature] : general} ${rerunOrReset(run, failure)}`;
 }

@@ -2,7 +2,7 @@ import type { Value } from '../../observations/observation.ts';
 import type { KubesprayFailure, KubesprayRun } from '../../observations/provisioning.ts';
 import { list, plural } from '../../text/format.ts';
 import type { Evidence } from '../evidence.ts';
-import type { Draft, Rule } from '../rule.ts';
+import type { Detection, Rule } from '../../core/rule.ts';
 import { isBeforeCni, isReadyWait, nextStep, stageEvidence, stageName } from './kubespray-advice.ts';
 import { cited, some } from './words.ts';
 
@@ -49,7 +49,7 @@ function survived({ run, earlier }: KubesprayLog): string[] {
   ];
 }
 
-function failed(log: KubesprayLog): Draft {
+function failed(log: KubesprayLog): Detection {
   const { run } = log;
   const [first] = run.failures;
   const hosts = run.recap.filter((row) => row.failed).map(({ host }) => host);
@@ -59,12 +59,11 @@ function failed(log: KubesprayLog): Draft {
     subject: first?.host ?? hosts[0] ?? log.file,
     severity: 'critical',
     hosts,
-    weight: 80,
   } as const;
   if (!first) {
     return {
       ...base,
-      role: 'symptom',
+      proof: 'indirect',
       summary: `The ${runName(run)} failed on ${list(some(hosts, 3))}, in a task that this log does not show.`,
       evidence: [recap, ...survived(log)],
       next: 'Give the whole log: the failed task comes before the recap.',
@@ -79,7 +78,7 @@ function failed(log: KubesprayLog): Draft {
   );
   return {
     ...base,
-    role: 'cause',
+    proof: 'confirmed',
     summary: `The ${runName(run)} ${first.unreachable ? 'could not reach' : 'failed on'} ${list(some(alike, 3))}${first.task ? ` in "${first.task}"` : ''}.`,
     evidence: [
       ...distinct.slice(0, 5).map(quote),
@@ -91,7 +90,7 @@ function failed(log: KubesprayLog): Draft {
   };
 }
 
-function unfinished(log: KubesprayLog): Draft {
+function unfinished(log: KubesprayLog): Detection {
   const { run } = log;
   const [last] = run.failures;
   return {
@@ -99,7 +98,7 @@ function unfinished(log: KubesprayLog): Draft {
     subject: log.file,
     hosts: [],
     severity: 'info',
-    role: last ? 'suspected' : 'incidental',
+    proof: last ? 'unconfirmed' : 'no-effect',
     summary: `The result of the ${runName(run)} is unknown: ${log.file} ends without a whole PLAY RECAP.`,
     evidence: [
       ...(run.lastTask?.task
@@ -116,7 +115,7 @@ function unfinished(log: KubesprayLog): Draft {
 }
 
 /** reset.yml destroys a cluster, so this is a cause only when the task's own result shows that there is no CNI. */
-function halfBuilt({ run, earlier }: KubesprayLog): Draft[] {
+function halfBuilt({ run, earlier }: KubesprayLog): Detection[] {
   const wait = run.failures.find(({ task }) => isReadyWait(task));
   if (!wait || run.playbook !== 'cluster' || (wait.signature !== null && wait.signature !== 'no-cni'))
     return [];
@@ -128,8 +127,7 @@ function halfBuilt({ run, earlier }: KubesprayLog): Draft[] {
       id: 'kubespray-half-built',
       subject: wait.host,
       severity: run.verdict === 'failed' ? 'critical' : 'info',
-      role: sure && run.verdict === 'failed' ? 'cause' : 'suspected',
-      weight: 90,
+      proof: sure && run.verdict === 'failed' ? 'confirmed' : 'unconfirmed',
       hosts: [wait.host],
       summary: `The cluster ${sure ? 'is' : 'may be'} half built: kubeadm has run, and a rerun waits for Ready nodes before it installs the CNI.`,
       evidence: [
@@ -142,13 +140,13 @@ function halfBuilt({ run, earlier }: KubesprayLog): Draft[] {
           : []),
         ...(built ? ['An earlier run in this log completed, so the cluster may hold data'] : []),
       ],
-      next: `${sure ? 'Rerunning will not mend it.' : 'Check with `kubectl describe nodes` that the CNI is what is missing.'} If the cluster has never worked, run reset.yml and then cluster.yml. reset.yml destroys the cluster and its etcd data: never run it on one that holds anything.`,
+      next: `${sure ? 'Rerunning will not fix it.' : 'Check with `kubectl describe nodes` that the CNI is what is missing.'} If the cluster has never worked, run reset.yml and then cluster.yml. reset.yml destroys the cluster and its etcd data: never run it on one that holds anything.`,
     },
   ];
 }
 
 /** A second run still changes some tasks every time, so only those that the baseline did not change matter. */
-function newChanges({ run, file }: KubesprayLog, baseline: KubesprayLog): Draft[] {
+function newChanges({ run, file }: KubesprayLog, baseline: KubesprayLog): Detection[] {
   const usual = new Set(baseline.run.changed.map(({ task }) => task));
   const fresh = run.changed.filter(({ task }) => !usual.has(task) && !task.endsWith('…'));
   if (fresh.length === 0) return [];
@@ -159,7 +157,7 @@ function newChanges({ run, file }: KubesprayLog, baseline: KubesprayLog): Draft[
       subject: file,
       hosts: [],
       severity: whole ? 'warning' : 'info',
-      role: whole ? 'symptom' : 'suspected',
+      proof: whole ? 'indirect' : 'unconfirmed',
       summary: `The ${runName(run)} changed ${plural(fresh.length, 'task')} that the baseline did not, of ${run.changed.length} in all.`,
       evidence: [
         ...some(
@@ -180,33 +178,31 @@ function newChanges({ run, file }: KubesprayLog, baseline: KubesprayLog): Draft[
   ];
 }
 
-export const kubesprayRule: Rule = {
-  area: 'provisioning',
-  ids: ['kubespray-failed', 'kubespray-half-built', 'kubespray-unfinished', 'kubespray-new-changes'],
-  run: ({ evidence }) => {
-    const [baseline] = kubesprayLogs(evidence, 'baseline');
-    const logs = kubesprayLogs(evidence);
-    return logs.flatMap((log) => {
-      const half = halfBuilt(log);
-      const own =
-        log.run.verdict === 'succeeded' ? [] : [log.run.verdict === 'failed' ? failed(log) : unfinished(log)];
-      const drafts = [
-        ...half,
-        ...own.map((draft): Draft =>
-          half[0] && draft.role === 'cause'
-            ? { ...draft, role: 'symptom', next: half[0].next }
-            : half[0]
-              ? { ...draft, next: half[0].next }
-              : draft,
-        ),
-        ...(baseline ? newChanges(log, baseline) : []),
-      ];
-      // Two logs may fail on one host.
-      return drafts.map((draft) =>
-        logs.length > 1 && draft.subject !== log.file
-          ? { ...draft, subject: `${draft.subject} in ${log.file}` }
-          : draft,
-      );
-    });
-  },
+export const kubesprayRule: Rule = ({ evidence }) => {
+  const [baseline] = kubesprayLogs(evidence, 'baseline');
+  const logs = kubesprayLogs(evidence);
+  return logs.flatMap((log) => {
+    const half = halfBuilt(log);
+    const own =
+      log.run.verdict === 'succeeded' ? [] : [log.run.verdict === 'failed' ? failed(log) : unfinished(log)];
+    const detections = [
+      ...half,
+      ...own.map((detection): Detection =>
+        half[0]
+          ? {
+              ...detection,
+              proof: detection.proof === 'confirmed' ? 'indirect' : detection.proof,
+              next: half[0].next,
+            }
+          : detection,
+      ),
+      ...(baseline ? newChanges(log, baseline) : []),
+    ];
+    // Two logs may fail on one host.
+    return detections.map((detection) =>
+      logs.length > 1 && detection.subject !== log.file
+        ? { ...detection, subject: `${detection.subject} in ${log.file}` }
+        : detection,
+    );
+  });
 };

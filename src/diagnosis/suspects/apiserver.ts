@@ -3,7 +3,7 @@ import { readsPhrase } from '../phrases.ts';
 import { clearIf, notMeasured, reasons, worstBy } from './verdict.ts';
 import type { Assess } from './verdict.ts';
 
-export const apiserver: Assess = (situation) => {
+export const assessApiServers: Assess = (situation) => {
   const { window, limits, now, evidence } = situation;
   const servers = window.apiServers;
   const unread = servers
@@ -19,12 +19,7 @@ export const apiserver: Assess = (situation) => {
   const dated = servers.some(({ restartsTotal, startedAt }) => restartsTotal !== null || startedAt !== null);
   const unready = servers.filter(({ state }) => state === 'down' || state === 'not-ready');
   if (!worst && !dated && unready.length === 0) {
-    return notMeasured(
-      situation,
-      'A kubeconfig would measure it.',
-      'The output of `kubectl -n kube-system get pods -o wide` would show restarts.',
-      gaps,
-    );
+    return notMeasured(gaps);
   }
   const because = [
     unready.length > 0
@@ -50,12 +45,18 @@ export const apiserver: Assess = (situation) => {
       `no API server was found on ${list(unlisted.map(({ name }) => name))}: list kubernetes.apiServers`,
     );
   const listing = evidence.latest('apiserver-list', 'cluster')?.missing?.detail;
+  const undated = servers.filter(
+    ({ restartsTotal, lastRestartAt }) => restartsTotal && lastRestartAt === null,
+  );
   const clean =
     servers.every(({ state, reads }) => state === 'up' && reads?.slow === 0) && restarted.length === 0;
   return clearIf(
     clean,
     `${because.join('; ')}.`,
     [...gaps, ...hidden, ...(listing ? [`other API servers may exist: ${listing}`] : [])],
-    dated ? [] : ['restarts were not measured'],
+    [
+      ...(dated ? [] : ['restarts were not measured']),
+      ...undated.map(({ subject }) => `${subject}: the input does not say when it last restarted`),
+    ],
   );
 };

@@ -1,10 +1,9 @@
-import { bytes, percent, plural } from '../../text/format.ts';
-import { busyApiServer } from '../control-plane/cpu.ts';
+import { bytes, millis, percent, plural } from '../../text/format.ts';
 import { fragmentedPercent, quotaUse } from '../control-plane/database.ts';
 import type { MemberFacts } from '../facts.ts';
 import { highest, sum } from '../measure/numbers.ts';
-import { within } from '../phrases.ts';
-import { clearIf, notMeasured, reasons, worstBy } from './verdict.ts';
+import { busyApiServer, diskPhrase, within } from '../phrases.ts';
+import { clearIf, notMeasured, reasons, uncovered, worstBy } from './verdict.ts';
 import type { Assess, Unseen } from './verdict.ts';
 
 function unseen({ id, subject }: MemberFacts): Unseen {
@@ -12,17 +11,11 @@ function unseen({ id, subject }: MemberFacts): Unseen {
 }
 
 export const database: Assess = (situation) => {
-  const { window, limits, topology, evidence } = situation;
+  const { window, limits, partial, evidence } = situation;
   const blind = window.members.filter(({ dbSizeBytes }) => dbSizeBytes === null);
   const gaps = reasons(situation, 'etcd-status', blind.map(unseen), 'size unknown');
   const largest = worstBy(window.members, ({ dbSizeBytes }) => dbSizeBytes);
-  if (!largest?.dbSizeBytes) {
-    return notMeasured(
-      situation,
-      'Access to etcd would measure it.',
-      'The output of `etcdctl endpoint status --cluster -w json` would measure it.',
-    );
-  }
+  if (!largest?.dbSizeBytes) return notMeasured();
   const use = quotaUse(window.members);
   const free = highest(window.members.map(fragmentedPercent));
   const asked = window.members.some(({ id }) => evidence.value('etcd-status', id));
@@ -40,7 +33,7 @@ export const database: Assess = (situation) => {
     !asked && 'alarms were not read',
   ].filter((gap) => typeof gap === 'string');
   // Every member holds the same data, so in files one member's size speaks for the rest.
-  const [blocking, noted] = topology.origin === 'live' ? [gaps, caveats] : [[], [...gaps, ...caveats]];
+  const [blocking, noted] = partial ? [[], [...gaps, ...caveats]] : [gaps, caveats];
   return clearIf(
     !defrags && (use?.share ?? Infinity) < limits.quotaWarningPercent,
     `${because.join('; ')}.`,
@@ -53,13 +46,7 @@ export const requests: Assess = (situation) => {
   const { window, limits, evidence } = situation;
   const { count, by, groups } = window.slowRequests;
   const blind = window.members.filter(({ slowRequests }) => slowRequests === null);
-  if (count === null) {
-    return notMeasured(
-      situation,
-      "etcd's metrics or its log would measure it.",
-      "etcd's log would measure it.",
-    );
-  }
+  if (count === null) return notMeasured();
   const gaps = [
     ...reasons(situation, 'etcd-metrics', blind.map(unseen), 'its slow requests were not counted'),
     // Large LISTs may come from its cache, or have left etcd just before the window.
@@ -69,6 +56,8 @@ export const requests: Assess = (situation) => {
   const traffic = sent === null ? '' : `; no member sends over ${bytes(sent)} a second to its clients`;
   // Large answers can be quick for etcd and still crush the API server.
   const quiet = (sent ?? 0) < limits.clientSentBytesPerSecond / 4;
+  if (count === 0 && situation.past && (window.windowSeconds ?? 0) < 60)
+    return clearIf(false, 'The logs hold no slow request, but cover less than a minute.', gaps);
   if (count === 0) return clearIf(quiet, `No slow request ${within(window)}${traffic}.`, gaps);
 
   const unread = window.members.filter(
@@ -92,4 +81,47 @@ export const requests: Assess = (situation) => {
     ...gaps,
     ...logGaps,
   ]);
+};
+
+/** Fewer syncs than this say little about a disk. */
+const enoughSyncs = 10;
+
+export const disk: Assess = (situation) => {
+  const { window, limits } = situation;
+  const blind = window.members
+    .filter(({ fsync }) => !fsync)
+    .map(({ id, subject }) => ({ label: subject, subject: id }));
+  // A sync that hangs is never counted, so the quick ones before it prove nothing.
+  const stuck = window.members.filter(({ fsync, problem }) => fsync && problem);
+  const gaps = [
+    ...reasons(situation, 'etcd-metrics', blind, 'needs two readings of its metrics'),
+    ...stuck.map(({ subject, problem }) => `${subject}: ${problem ?? ''}`),
+  ];
+  const worst = worstBy(
+    window.members.filter(({ fsync }) => fsync),
+    ({ fsync }) => fsync?.p99Ms,
+  );
+  if (!worst?.fsync) {
+    return notMeasured(
+      situation.past ? [] : gaps,
+      situation.past ? 'Its log shows only syncs of over a second.' : '',
+    );
+  }
+  if (worst.fsync.count === 0)
+    return clearIf(false, `Nothing was written ${within(window)}, so the disks were not tried.`, gaps);
+  const few = window.members.filter(({ fsync }) => fsync && fsync.count < enoughSyncs);
+  const commitMs = highest(window.members.map(({ commit }) => commit?.p99Ms));
+  const quick =
+    (worst.fsync.p99Ms ?? Infinity) <= limits.fsyncHealthyMs && (commitMs ?? 0) <= limits.commitHealthyMs;
+  const commits = commitMs === null ? '' : `; commit p99 ${millis(commitMs)}`;
+  const healthy = `healthy is a p99 under ${millis(limits.fsyncHealthyMs)} and ${millis(limits.commitHealthyMs)}`;
+  return clearIf(
+    quick,
+    `Worst member, ${worst.subject}: ${diskPhrase('WAL sync', worst.fsync)}${commits} (${healthy}).`,
+    [
+      ...gaps,
+      ...uncovered(situation, window.members.length - blind.length),
+      ...few.map(({ subject, fsync }) => `${subject}: only ${plural(fsync?.count ?? 0, 'sync')}`),
+    ],
+  );
 };

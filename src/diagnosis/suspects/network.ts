@@ -1,3 +1,4 @@
+import type { Situation, Verdict } from '../../core/rule.ts';
 import { millis, percent, plural } from '../../text/format.ts';
 import { throughputOf } from '../control-plane/delay.ts';
 import { pingMisleads } from '../control-plane/loss.ts';
@@ -5,9 +6,8 @@ import { hasTroubledEnd } from '../control-plane/paths.ts';
 import type { LinkFacts } from '../facts.ts';
 import { highest, sum } from '../measure/numbers.ts';
 import { pairPhrase, pingPhrase, socketsPhrase } from '../phrases.ts';
-import type { Situation } from '../rule.ts';
 import { notMeasured, worstBy } from './verdict.ts';
-import type { Assess, Verdict } from './verdict.ts';
+import type { Assess } from './verdict.ts';
 
 /** The loss that the sample should be able to show. */
 const aimPercent = 2;
@@ -30,16 +30,11 @@ function withoutPing(situation: Situation, failures: string[]): Verdict {
       : [
           `etcd's own peer histogram took no sample in the window; since its start, the worst pair averages ${millis(everMs)}`,
         ];
-  return notMeasured(
-    situation,
-    `${access}.`,
-    'The output of ping and iperf3 between the masters would measure it.',
-    [...failures, ...history],
-  );
+  return notMeasured([...failures, ...history]);
 }
 
-export const network: Assess = (situation) => {
-  const { window, limits, evidence, topology } = situation;
+export const assessNetwork: Assess = (situation) => {
+  const { window, limits, evidence, partial } = situation;
   const { links } = window;
   const failures = [
     ...new Set(
@@ -48,7 +43,7 @@ export const network: Assess = (situation) => {
       ),
     ),
   ];
-  if (topology.origin === 'live' && window.members.length === 1) {
+  if (!partial && window.members.length === 1) {
     return {
       state: 'ruled-out',
       because: 'A single member has no peers.',
@@ -91,7 +86,7 @@ export const network: Assess = (situation) => {
       (hasTroubledEnd(window, link) &&
         (untested.includes(link) ||
           window.members.some(({ hasLeader }) => hasLeader === false) ||
-          (!link.sockets && topology.origin === 'live'))),
+          (!link.sockets && !partial))),
   );
   const bound = worst?.ping.lossBoundPercent ?? 0;
   const gaps = [

@@ -1,10 +1,8 @@
+import type { Situation, Verdict } from '../../core/rule.ts';
 import type { Kind } from '../../observations/observation.ts';
-import { list } from '../../text/format.ts';
-import type { Suspect } from '../report.ts';
-import type { Situation } from '../rule.ts';
+import { list, plural } from '../../text/format.ts';
+import { isStandIn } from '../../topology/topology.ts';
 
-/** How a suspect stands when no finding implicates it. */
-export type Verdict = Omit<Suspect, 'id'>;
 export type Assess = (situation: Situation) => Verdict;
 
 export interface Unseen {
@@ -23,16 +21,6 @@ export function reasons({ evidence }: Situation, kind: Kind, unseen: Unseen[], o
   return [...byReason].map(([reason, labels]) => `${list(labels)}: ${reason}`);
 }
 
-/** What would measure it: an access for a live cluster, or an output to add to the files. */
-export function notMeasured(
-  { topology }: Situation,
-  live: string,
-  files: string,
-  gaps: string[] = [],
-): Verdict {
-  return { state: 'not-measured', because: topology.origin === 'live' ? live : files, gaps };
-}
-
 /** The unmeasured master may be the guilty one, so a clean result from the others clears nothing. */
 export function clearIf(clean: boolean, because: string, unseen: string[], caveats: string[] = []): Verdict {
   return {
@@ -44,4 +32,17 @@ export function clearIf(clean: boolean, because: string, unseen: string[], cavea
 
 export function worstBy<T>(items: T[], badness: (item: T) => number | null | undefined): T | undefined {
   return items.toSorted((a, b) => (badness(b) ?? 0) - (badness(a) ?? 0))[0];
+}
+
+/** The diagnosis adds what would measure it. */
+export function notMeasured(gaps: string[] = [], because = ''): Verdict {
+  return { state: 'not-measured', because, gaps };
+}
+
+/** A partial input may show only some of the masters, and another may be the guilty one. */
+export function uncovered({ partial, window }: Situation, seen: number): string[] {
+  const masters = Math.max(3, window.members.filter(({ id }) => !isStandIn(id)).length);
+  return partial && seen < masters
+    ? [`the files cover only ${plural(seen, 'master')}, and another may be the guilty one`]
+    : [];
 }

@@ -71,7 +71,7 @@ export const etcdLogReader: Reader = {
           };
           return [
             { ...stamp, kind: 'etcd-log', value: stream.tally.value() },
-            { ...stamp, kind: 'etcd-log-course', value: stream.course() },
+            { ...stamp, kind: 'etcd-log-timeline', value: stream.timeline() },
           ];
         });
       },

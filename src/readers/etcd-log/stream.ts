@@ -5,7 +5,7 @@ import { isEcho, type EtcdLine } from './events.ts';
 import { Identity } from './identity.ts';
 import { Tally } from './tally.ts';
 
-type Course = Value<'etcd-log-course'>;
+type Course = Value<'etcd-log-timeline'>;
 
 /** Time zones differ by multiples of this, so what is left of a difference is real. */
 const zoneStepMs = 15 * 60_000;
@@ -52,7 +52,7 @@ export class Stream {
     return this.#from <= this.#to ? { from: this.#from, to: this.#to } : null;
   }
 
-  course(): Course {
+  timeline(): Course {
     const lost = [...this.#contact].flatMap(([id, { at, lost }]) => (lost ? [{ id, at, cite: lost }] : []));
     const leader = lost.find(({ id }) => id === 'leader');
     return {

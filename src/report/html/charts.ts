@@ -1,33 +1,14 @@
+import type { Signal } from '../../core/view.ts';
 import type { ClusterReport } from '../../diagnosis/report.ts';
-import type { HistoryView, Signal } from '../../history/types.ts';
-import { bytes, millis, number, percent } from '../../text/format.ts';
+import { signals } from '../../history/signals.ts';
+import type { HistoryView } from '../../history/types.ts';
+import { bytes } from '../../text/format.ts';
 import type { Chart, Line } from './chart.ts';
 
-type Spec = [signal: Signal, title: string, format: Chart['format'], floor: number];
-
-/** What a slow control plane is first asked about. The database's chart joins them. */
-const first: Spec[] = [
-  ['readMs', 'etcd read', millis, 20],
-  ['apiReadMs', 'API read', millis, 50],
-  ['slowRequestsPerMinute', 'Slow requests a minute', number, 10],
-  ['fsyncMs', 'WAL fsync', millis, 10],
-  ['memoryAvailableBytes', 'Memory available', bytes, 1e9],
-  ['rttMs', 'Peer round trip', millis, 2],
-  ['lossPercent', 'Pings lost', percent, 2],
-];
-
-const further: Spec[] = [
-  ['commitMs', 'Backend commit', millis, 20],
-  ['retransmitPercent', 'Peer segments resent', percent, 2],
-  ['etcdResidentBytes', 'etcd resident memory', bytes, 1e8],
-  ['apiServerResidentBytes', 'API server resident memory', bytes, 1e8],
-  ['etcdCpuWaitPercent', 'etcd CPU wait', percent, 20],
-  ['writesPerSecond', 'Writes a second', number, 10],
-];
-
 export function chartsOf(view: HistoryView, cluster: ClusterReport): { first: Chart[]; further: Chart[] } {
-  const drawn = ([signal, title, format, floor]: Spec): Chart => {
-    const series = view.series.filter((item) => item.signal === signal);
+  const drawn = ({ name, keep, chart }: Signal): Chart[] => {
+    if (!chart) return [];
+    const series = view.series.filter((item) => item.signal === name);
     // A master keeps its line's look from chart to chart, under its member's name or its own.
     const own = series.map(({ subject }) =>
       cluster.members.findIndex((it) => [it.name, it.subject].includes(subject)),
@@ -37,17 +18,17 @@ export function chartsOf(view: HistoryView, cluster: ClusterReport): { first: Ch
       values,
       style: own.includes(-1) ? index : (own[index] ?? index),
     }));
-    return { title, lines, format, floor, worst: signal === 'memoryAvailableBytes' ? 'lowest' : 'highest' };
+    return [{ ...chart, lines, worst: keep === 'lowest' ? keep : 'highest' }];
   };
   const withLines = (charts: Chart[]): Chart[] => charts.filter(({ lines }) => lines.length > 0);
   return {
-    first: withLines([...first.map(drawn), databaseChart(view)]),
-    further: withLines(further.map(drawn)),
+    first: withLines([...signals.filter(({ chart }) => !chart?.further).flatMap(drawn), databaseChart(view)]),
+    further: withLines(signals.filter(({ chart }) => chart?.further).flatMap(drawn)),
   };
 }
 
 function databaseChart(view: HistoryView): Chart {
-  const across = (signal: Signal, pick: (...values: number[]) => number): Line['values'] => {
+  const across = (signal: string, pick: (...values: number[]) => number): Line['values'] => {
     const series = view.series.filter((item) => item.signal === signal);
     return (series[0]?.values ?? []).map((_, index) => {
       const values = series.map((item) => item.values[index] ?? null).filter((value) => value !== null);

@@ -2,17 +2,28 @@ import type { ClusterReport } from '../../diagnosis/report.ts';
 import { answers, leadFinding, nextStep } from '../glance.ts';
 import type { Answer } from '../glance.ts';
 import { titleOf } from '../playbooks.ts';
+import { figureSections } from '../sections.ts';
+import { inputsSection } from '../tables/inputs.ts';
 import { basis } from '../words.ts';
-import { findingAnchor } from './findings.ts';
+import { cardsOf } from './blocks.ts';
+import { findingAnchor, findingsSection, gapsSection, suspectsSection } from './findings.ts';
+import { historySection, incidentsSection } from './history.ts';
 import { html } from './html.ts';
 import type { Html } from './html.ts';
 import { badge, icon, prose } from './parts.ts';
+import { planSection } from './plan.ts';
 import type { Context } from './section.ts';
-import { sections } from './sections.ts';
 
 /** `prefix` keeps anchors apart where one file holds several clusters. */
 export function clusterReport(cluster: ClusterReport, context: Context, prefix = ''): Html {
-  const shown = sections.flatMap((section) => section(cluster, context) ?? []);
+  const shown = [
+    findingsSection(cluster, context),
+    suspectsSection(cluster),
+    ...cardsOf(figureSections(cluster)),
+    ...[historySection, incidentsSection, planSection].map((card) => card(cluster, context)),
+    gapsSection(cluster),
+    ...cardsOf([inputsSection(cluster)]),
+  ].filter((card) => card !== undefined);
   const jumps = shown.map(({ id, title }) => html`<a href="#${prefix}${id}">${title}</a>`);
   return html`${verdict(cluster, context, prefix)}
     ${shown.length > 2 && html`<nav class="jumps" aria-label="Sections on ${cluster.name}">${jumps}</nav>`}

@@ -1,5 +1,5 @@
-import { suspectWords } from '../../diagnosis/report.ts';
 import type { ClusterReport, Finding, Gap, Suspect } from '../../diagnosis/report.ts';
+import { suspectTypes } from '../../features/features.ts';
 import { list } from '../../text/format.ts';
 import { leadFinding } from '../glance.ts';
 import { titleOf } from '../playbooks.ts';
@@ -8,13 +8,13 @@ import { html } from './html.ts';
 import type { Html } from './html.ts';
 import { anchor } from './links.ts';
 import { badge, bullets, fold, icon, note, prose } from './parts.ts';
-import type { Context, Section } from './section.ts';
+import type { Card, Context } from './section.ts';
 
 export function findingAnchor(cluster: ClusterReport, { id, subject }: Finding['related'][number]): string {
   return anchor('finding', cluster.name, id, subject);
 }
 
-export function findingsSection(cluster: ClusterReport, context: Context): Section | undefined {
+export function findingsSection(cluster: ClusterReport, context: Context): Card | undefined {
   if (cluster.findings.length === 0) return undefined;
   const lead = leadFinding(cluster);
   const shown = (items: Finding[]): Html[] =>
@@ -63,12 +63,12 @@ function finding(item: Finding, open: boolean, cluster: ClusterReport, context: 
   </details>`;
 }
 
-export function suspectsSection(cluster: ClusterReport): Section | undefined {
+export function suspectsSection(cluster: ClusterReport): Card | undefined {
   if (cluster.suspects.length === 0) return undefined;
   const suspect = ({ id, state, because, gaps }: Suspect): Html => {
     const { word, tone } = suspectStates[state];
     return html`<div>
-      <dt><span class="suspect">${suspectWords[id]}</span>${badge(tone, word)}</dt>
+      <dt><span class="suspect">${suspectTypes[id].name}</span>${badge(tone, word)}</dt>
       <dd>${prose(because)}${gaps.map((gap) => note(`Gap: ${gap}`))}</dd>
     </div>`;
   };
@@ -80,7 +80,7 @@ export function suspectsSection(cluster: ClusterReport): Section | undefined {
   };
 }
 
-export function gapsSection({ notMeasured }: ClusterReport): Section | undefined {
+export function gapsSection({ notMeasured }: ClusterReport): Card | undefined {
   if (notMeasured.length === 0) return undefined;
   const gap = ({ source, subjects, reason, detail }: Gap): Html =>
     html`<div>

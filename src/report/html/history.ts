@@ -8,7 +8,7 @@ import { html } from './html.ts';
 import type { Html, Part } from './html.ts';
 import { reportLink } from './links.ts';
 import { fold, icon, note, prose } from './parts.ts';
-import type { Context, Section } from './section.ts';
+import type { Context, Card } from './section.ts';
 
 const rangeWords: [Range, string][] = [
   ['1h', '1 hour'],
@@ -17,7 +17,7 @@ const rangeWords: [Range, string][] = [
 ];
 const shownIncidents = 5;
 
-export function historySection(cluster: ClusterReport, { history, at }: Context): Section | undefined {
+export function historySection(cluster: ClusterReport, { history, at }: Context): Card | undefined {
   if (!history) return undefined;
   const { first, further } = chartsOf(history, cluster);
   const axis = timeAxis(history);
@@ -79,7 +79,7 @@ function describe(mark: Mark): string {
   return `${subject} was defragmented${sizes}${known(seconds, (value) => ` in ${millis(value * 1000)}`) ?? ''}`;
 }
 
-export function incidentsSection(cluster: ClusterReport, { history }: Context): Section | undefined {
+export function incidentsSection(cluster: ClusterReport, { history }: Context): Card | undefined {
   if (!history) return undefined;
   const { incidents } = history;
   const timeline = (some: Incident[]): Html =>

@@ -88,10 +88,14 @@ export function columnHead(name: string): Html {
 export function table(label: string, { head, rows }: Table): Part {
   if (rows.length === 0) return false;
   const row = ([name = '', ...cells]: Cell[]): Html =>
-    html`<tr>
-      <th scope="row">${cell(name)}</th>
-      ${cells.map((value) => html`<td>${cell(value)}</td>`)}
-    </tr>`;
+    cells.length === 0
+      ? html`<tr class="group">
+          <th scope="rowgroup" colspan="${head.length}">${cell(name)}</th>
+        </tr>`
+      : html`<tr>
+          <th scope="row">${cell(name)}</th>
+          ${cells.map((value) => html`<td>${cell(value)}</td>`)}
+        </tr>`;
   return frame(
     label,
     html`<table>

@@ -8,7 +8,7 @@ import type { Tone } from '../words.ts';
 import { html } from './html.ts';
 import type { Html, Part } from './html.ts';
 import { badge, command, fold, note, notice, prose, table } from './parts.ts';
-import type { Context, Section } from './section.ts';
+import type { Context, Card } from './section.ts';
 
 const planStates: Record<Plan['status'], [Tone, string]> = {
   ready: ['info', 'Ready, not approved'],
@@ -26,7 +26,7 @@ const progressStates: Record<Progress['state'], [Tone, string]> = {
 
 const memberTones = { defragmenting: 'info', done: 'ok', unknown: 'unknown' } as const;
 
-export function planSection(cluster: ClusterReport, { plan }: Context): Section | undefined {
+export function planSection(cluster: ClusterReport, { plan }: Context): Card | undefined {
   if (!plan || cluster.origin === 'files') return undefined;
   return { id: 'plan', title: 'Defrag plan', body: planBody(plan, false), wide: true };
 }

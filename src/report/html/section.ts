@@ -1,5 +1,5 @@
+import type { Section } from '../../core/view.ts';
 import type { PlanView } from '../../defrag/types.ts';
-import type { ClusterReport } from '../../diagnosis/report.ts';
 import type { HistoryView } from '../../history/types.ts';
 import type { Part } from './html.ts';
 
@@ -13,14 +13,6 @@ export interface Context {
   at?: number;
 }
 
-export interface Section {
-  /** Its anchor. */
-  id: string;
-  title: string;
+export interface Card extends Omit<Section, 'blocks'> {
   body: Part;
-  /** Takes the whole width of a wide screen, not half. */
-  wide?: boolean;
 }
-
-/** Undefined when there is nothing to show. */
-export type SectionOf = (cluster: ClusterReport, context: Context) => Section | undefined;

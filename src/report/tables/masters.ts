@@ -1,10 +1,11 @@
+import type { Section } from '../../core/view.ts';
 import type { ApiServerFacts, DiskLatency, MemberFacts, ReadLatency } from '../../diagnosis/facts.ts';
 import type { ClusterReport } from '../../diagnosis/report.ts';
 import { bytes, millis, number, percent } from '../../text/format.ts';
 import { known } from '../words.ts';
 import type { Tone } from '../words.ts';
 import { apiRow, hostRow, memberRow, sideBySide } from './side-by-side.ts';
-import type { Row, SideBySide } from './side-by-side.ts';
+import type { Row } from './side-by-side.ts';
 import type { Cell } from './table.ts';
 
 const stateTones: Record<MemberFacts['state'] | ApiServerFacts['state'], Tone> = {
@@ -56,30 +57,11 @@ const rows: Row[] = [
   hostRow('Clock offset', (it) => known(it.clock?.offsetMs, offset), 'etcd-clock-drift'),
 ];
 
-const memoryRows: Row[] = [
-  hostRow('Total', (it) => known(it.memory?.totalBytes, bytes), 'master-memory-uneven'),
-  hostRow('Available', (it) => known(it.memory?.availableBytes, bytes), 'master-memory-low'),
-  hostRow('Time stalled', (it) => known(it.memory?.pressurePercent, percent)),
-  hostRow('Major faults/s', (it) => known(it.memory?.majorFaultsPerSecond, number)),
-  hostRow('New OOM kills', (it) => known(it.memory?.oomKills, number)),
-  hostRow('etcd resident', (it) => known(it.etcd?.residentBytes, bytes), 'etcd-memory-outlier'),
-  hostRow('etcd file-backed', (it) => known(it.etcd?.fileBytes, bytes)),
-  hostRow('API server resident', (it) => known(it.apiServer?.residentBytes, bytes), 'apiserver-oom-killed'),
-];
-
 function offset(ms: number): string {
   return `${Math.round(ms) < 0 ? '-' : '+'}${millis(Math.abs(Math.round(ms)))}`;
 }
 
-export function mastersTable(cluster: ClusterReport): SideBySide {
-  return sideBySide(cluster, rows);
-}
-
-export function memoryTable(cluster: ClusterReport): SideBySide {
-  return sideBySide(cluster, memoryRows);
-}
-
-export function quorumSentence({ quorum }: ClusterReport): string {
+function quorumSentence({ quorum }: ClusterReport): string {
   if (quorum.held === null) return 'Quorum was not measured.';
   if (!quorum.held) return 'There is no quorum.';
   const leader = quorum.leader === null ? '' : `, led by ${quorum.leader}`;
@@ -92,9 +74,25 @@ export function quorumSentence({ quorum }: ClusterReport): string {
 }
 
 /** Why each member or API server that is not up is not. */
-export function problems({ members, apiServers }: ClusterReport): string[] {
+function problems({ members, apiServers }: ClusterReport): string[] {
   return [
     ...members.flatMap(({ name, problem }) => (problem ? `${name}: ${problem}` : [])),
     ...apiServers.flatMap(({ subject, problem }) => (problem ? `API server on ${subject}: ${problem}` : [])),
   ];
+}
+
+/** Each master's etcd, API server and host in one column. */
+export function mastersSection(cluster: ClusterReport): Section {
+  const table = sideBySide(cluster, rows);
+  const blocks = [
+    { text: [quorumSentence(cluster)] },
+    { label: 'The masters side by side', table },
+    { bullets: problems(cluster) },
+  ];
+  return {
+    id: 'masters',
+    title: 'Masters',
+    blocks: table.rows.length > 0 ? blocks : [],
+    wide: table.head.length > 4,
+  };
 }

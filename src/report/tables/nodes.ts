@@ -1,5 +1,6 @@
+import type { Block, Section } from '../../core/view.ts';
 import type { PodsFate } from '../../diagnosis/nodes/eviction.ts';
-import type { UnwellNode } from '../../diagnosis/nodes/facts.ts';
+import type { ListedNode } from '../../diagnosis/nodes/facts.ts';
 import type { NodeState } from '../../diagnosis/nodes/state.ts';
 import type { ClusterReport } from '../../diagnosis/report.ts';
 import { duration, number, plural } from '../../text/format.ts';
@@ -16,7 +17,7 @@ const stateWords: Record<NodeState, string> = {
   ready: 'Ready',
 };
 
-export function nodeNotes({ nodes }: ClusterReport): string[] {
+function nodeNotes({ nodes }: ClusterReport): string[] {
   if (!nodes) return [];
   const { total, ready, starting, conditionsRead } = nodes;
   if (total === 0) return ['The cluster has no nodes.'];
@@ -26,7 +27,7 @@ export function nodeNotes({ nodes }: ClusterReport): string[] {
   ];
 }
 
-export function nodesTable(cluster: ClusterReport): Table {
+function nodesTable(cluster: ClusterReport): Table {
   const age = (at: string | null): string | null => known(at, (time) => when(time, cluster));
   return {
     head: ['Node', 'State', 'Since', 'Last lease', 'Next eviction'],
@@ -47,7 +48,7 @@ export function nodesTable(cluster: ClusterReport): Table {
   };
 }
 
-export function podsTable({ eviction, state }: UnwellNode, cluster: ClusterReport): Table {
+function podsTable({ eviction, state }: ListedNode, cluster: ClusterReport): Table {
   const fateOf = ({ kind, fate, at }: PodsFate): string => {
     const stuck = kind === 'StatefulSet' && state === 'silent' ? '; will not move by itself' : '';
     if (at !== null) return `evicted ${when(at, cluster)}${stuck}`;
@@ -63,7 +64,7 @@ export function podsTable({ eviction, state }: UnwellNode, cluster: ClusterRepor
   };
 }
 
-export function workloadNotes(cluster: ClusterReport): string[] {
+function workloadNotes(cluster: ClusterReport): string[] {
   const audit = cluster.nodes?.workloads;
   if (!audit) return [];
   const { onOneNode, total, auditedAt, listed } = audit;
@@ -73,7 +74,7 @@ export function workloadNotes(cluster: ClusterReport): string[] {
   ];
 }
 
-export function workloadsTable({ nodes }: ClusterReport): Table {
+function workloadsTable({ nodes }: ClusterReport): Table {
   return {
     head: ['Workload', 'Replicas', 'Node', 'Would be down'],
     rows: (nodes?.workloads?.listed ?? []).map(({ kind, namespace, name, replicas, node, downSeconds }) => [
@@ -87,4 +88,27 @@ export function workloadsTable({ nodes }: ClusterReport): Table {
           : duration(downSeconds * 1000),
     ]),
   };
+}
+
+/** The page and the JSON hold every lost node's pods. */
+const podTablesInTerminal = 3;
+
+export function nodesSection(cluster: ClusterReport): Section {
+  const listed = cluster.nodes?.listed ?? [];
+  const pods = listed
+    .filter(({ eviction }) => eviction?.pods?.length)
+    .map((node, index): Block => ({
+      label: `Pods on ${node.name}`,
+      table: { ...podsTable(node, cluster), notes: [node.eviction?.because ?? ''] },
+      folded: true,
+      ...(index >= podTablesInTerminal && { only: 'page' }),
+    }));
+  const blocks: Block[] = [
+    { text: nodeNotes(cluster) },
+    { label: 'Nodes that are or lately were unhealthy', table: nodesTable(cluster) },
+    ...pods,
+    { text: workloadNotes(cluster) },
+    { label: 'Workloads on one node', table: workloadsTable(cluster), folded: true },
+  ];
+  return { id: 'nodes', title: 'Nodes', blocks, wide: listed.length > 0 };
 }

@@ -1,9 +1,11 @@
+import type { Section } from '../../core/view.ts';
+import { provisioningSummaries } from '../../diagnosis/provisioning/facts.ts';
 import type { ClusterReport } from '../../diagnosis/report.ts';
 import { millis } from '../../text/format.ts';
 import { known, when } from '../words.ts';
 import type { Table } from './table.ts';
 
-export function pendingTable(cluster: ClusterReport): Table {
+function pendingTable(cluster: ClusterReport): Table {
   return {
     head: ['Not done', 'Layer', 'Reached'],
     rows: (cluster.provisioning?.clusterApi?.pending ?? []).map(({ object, layer, since, stalled }) => [
@@ -14,10 +16,19 @@ export function pendingTable(cluster: ClusterReport): Table {
   };
 }
 
-export function slowestTasksTable({ provisioning }: ClusterReport): Table {
+function slowestTasksTable({ provisioning }: ClusterReport): Table {
   const tasks = (provisioning?.kubespray ?? []).flatMap(({ slowest }) => slowest);
   return {
     head: ['Slowest tasks', 'Took'],
     rows: tasks.map(({ task, seconds }) => [task, millis(seconds * 1000)]),
   };
+}
+
+export function provisioningSection(cluster: ClusterReport): Section {
+  const blocks = [
+    { bullets: provisioningSummaries(cluster.provisioning) },
+    { label: 'Cluster API objects that are not done', table: pendingTable(cluster) },
+    { label: "kubespray's slowest tasks", table: slowestTasksTable(cluster) },
+  ];
+  return { id: 'provisioning', title: 'Provisioning', blocks };
 }

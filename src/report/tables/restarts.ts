@@ -1,11 +1,13 @@
+import { signalsOf } from '../../core/view.ts';
+import type { Section, Signal } from '../../core/view.ts';
 import type { ClusterReport } from '../../diagnosis/report.ts';
-import { number } from '../../text/format.ts';
+import { millis, number } from '../../text/format.ts';
 import { known, when } from '../words.ts';
 import { apiRow, memberRow, sideBySide } from './side-by-side.ts';
-import type { SideBySide } from './side-by-side.ts';
 import { notApplicable } from './table.ts';
+import type { Table } from './table.ts';
 
-export function restartsTable(cluster: ClusterReport): SideBySide {
+function restartsTable(cluster: ClusterReport): Table {
   const age = (at: string | null): string | null => known(at, (time) => when(time, cluster));
   return sideBySide(cluster, [
     apiRow('API server restarts', (it) => known(it.restartsTotal, number)),
@@ -18,3 +20,20 @@ export function restartsTable(cluster: ClusterReport): SideBySide {
     memberRow('etcd started', (it) => age(it.startedAt)),
   ]);
 }
+
+export function restartsSection(cluster: ClusterReport): Section {
+  return {
+    id: 'restarts',
+    title: 'Restarts',
+    blocks: [{ label: 'Restarts by master', table: restartsTable(cluster) }],
+  };
+}
+
+const server = signalsOf(
+  (report) => report.apiServers,
+  ({ subject }) => subject,
+);
+
+export const apiServerSignals: Signal[] = [
+  server('apiReadMs', (it) => it.reads?.maxMs, 'API read', millis, 50),
+];

@@ -1,3 +1,4 @@
+import type { FindingId } from '../../core/rule.ts';
 import type { ApiServerFacts, MasterFacts, MemberFacts } from '../../diagnosis/facts.ts';
 import type { ClusterReport } from '../../diagnosis/report.ts';
 import { flagged, notApplicable } from './table.ts';
@@ -14,13 +15,13 @@ interface Column {
 export interface Row {
   label: string;
   /** The findings that mark its cells. */
-  ids: string[];
+  ids: FindingId[];
   /** Undefined where the column has no such part. */
   value: (column: Column) => Cell | undefined;
 }
 
 function rowOf<K extends 'member' | 'host' | 'api'>(part: K) {
-  return (label: string, value: (facts: NonNullable<Column[K]>) => Cell, ...ids: string[]): Row => ({
+  return (label: string, value: (facts: NonNullable<Column[K]>) => Cell, ...ids: FindingId[]): Row => ({
     label,
     ids,
     value: (column) => {
@@ -46,13 +47,7 @@ function columnsOf({ members, masters, apiServers }: ClusterReport): Column[] {
   }));
 }
 
-/** A column for each master. */
-export interface SideBySide extends Table {
-  /** Names the rows that were left out because no master has a value. */
-  notes: string[];
-}
-
-export function sideBySide(cluster: ClusterReport, wanted: Row[]): SideBySide {
+export function sideBySide(cluster: ClusterReport, wanted: Row[]): Table {
   const columns = columnsOf(cluster);
   const rows: Cell[][] = [];
   const unmeasured: string[] = [];
@@ -70,5 +65,5 @@ export function sideBySide(cluster: ClusterReport, wanted: Row[]): SideBySide {
     rows.push([label, ...cells]);
   }
   const notes = unmeasured.length > 0 ? [`Not measured on any master: ${unmeasured.join('; ')}.`] : [];
-  return { head: ['', ...columns.map(({ name }) => name)], rows, notes };
+  return { head: ['', ...columns.map(({ name }) => name)], rows, notes, byMaster: true };
 }

@@ -1,5 +1,5 @@
-import { suspectWords } from '../../diagnosis/report.ts';
 import type { ClusterReport, Finding } from '../../diagnosis/report.ts';
+import { suspectTypes } from '../../features/features.ts';
 import { list } from '../../text/format.ts';
 import { roleWords, suspectsInOrder, suspectStates, toneWords } from '../words.ts';
 import { section, wrap } from './terminal.ts';
@@ -7,7 +7,7 @@ import { section, wrap } from './terminal.ts';
 export function suspectsSection(cluster: ClusterReport): string[] {
   const lines = suspectsInOrder(cluster).flatMap(({ id, state, because, gaps }) => {
     const { word, tone } = suspectStates[state];
-    const label = `${suspectWords[id].padEnd(11)}${word.toLowerCase().padEnd(14)}`;
+    const label = `${suspectTypes[id].name.padEnd(11)}${word.toLowerCase().padEnd(14)}`;
     return [
       ...wrap(because, { indent: 2, label, labelStyle: tone }),
       ...gaps.flatMap((gap) =>

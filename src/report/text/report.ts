@@ -1,7 +1,7 @@
 import type { ClusterReport, Report } from '../../diagnosis/report.ts';
 import { answers, nextStep, worstFirst } from '../glance.ts';
 import { basis, toneWords } from '../words.ts';
-import { sections } from './sections.ts';
+import { details } from './sections.ts';
 import { paint, width, wrap } from './terminal.ts';
 
 const labelWidth = 14;
@@ -10,10 +10,7 @@ const labelWidth = 14;
 export function renderText(report: Report): string {
   const clusters = worstFirst(report.clusters);
   const summary = clusters.flatMap(clusters.length > 1 ? verdict : glance);
-  const blocks = clusters.map((cluster) => [
-    ...glance(cluster),
-    ...sections.flatMap((section) => section(cluster)),
-  ]);
+  const blocks = clusters.map((cluster) => [...glance(cluster), ...details(cluster)]);
   if (clusters.length > 1) blocks.unshift(summary);
   // On a screen the top has scrolled away by the time that anyone reads.
   if (process.stdout.isTTY && blocks.flat().length > process.stdout.rows) blocks.push(summary);

@@ -1,63 +1,45 @@
-import { provisioningSummaries } from '../../diagnosis/provisioning/facts.ts';
+import type { Block, Section } from '../../core/view.ts';
 import type { ClusterReport } from '../../diagnosis/report.ts';
-import { databaseNotes, databaseTable } from '../tables/database.ts';
-import { inputsTable } from '../tables/inputs.ts';
-import { mastersTable, memoryTable, problems, quorumSentence } from '../tables/masters.ts';
-import { networkTable } from '../tables/network.ts';
-import { pendingTable, slowestTasksTable } from '../tables/provisioning.ts';
-import { requestNotes, requestsTable } from '../tables/requests.ts';
-import { restartsTable } from '../tables/restarts.ts';
-import type { SideBySide } from '../tables/side-by-side.ts';
-import type { Cell } from '../tables/table.ts';
+import { figureSections, shownOn } from '../sections.ts';
+import { inputsSection } from '../tables/inputs.ts';
+import type { Cell, Table } from '../tables/table.ts';
 import { findingsSection, gapsSection, suspectsSection } from './findings.ts';
-import { nodesSection } from './nodes.ts';
 import { section, table, wrap } from './terminal.ts';
 
-/** A section gives no lines when it has nothing to show. */
-export const sections: ((cluster: ClusterReport) => string[])[] = [
-  findingsSection,
-  suspectsSection,
-  mastersSection,
-  (cluster) => section('Database', [...table(databaseTable(cluster)), ...notes(databaseNotes(cluster))]),
-  (cluster) => section('Peer network', table(networkTable(cluster))),
-  (cluster) => section('Slow requests', [...notes(requestNotes(cluster)), ...table(requestsTable(cluster))]),
-  (cluster) => section('Restarts', inThrees(restartsTable(cluster))),
-  (cluster) => section('Memory', inThrees(memoryTable(cluster))),
-  nodesSection,
-  (cluster) =>
-    section('Provisioning', [
-      ...notes(provisioningSummaries(cluster.provisioning)),
-      ...table(pendingTable(cluster)),
-      ...table(slowestTasksTable(cluster)),
-    ]),
-  gapsSection,
-  inputsSection,
-];
-
-function inputsSection(cluster: ClusterReport): string[] {
-  const inputs = inputsTable(cluster);
-  return section('Files', [
-    ...table(inputs),
-    ...inputs.notes.flatMap((note) => wrap(note, { indent: 2, label: '- ' })),
-  ]);
-}
-
-function mastersSection(cluster: ClusterReport): string[] {
-  const lines = inThrees(mastersTable(cluster));
-  const why = problems(cluster).flatMap((problem) => wrap(problem, { indent: 2, label: '- ' }));
-  return section('Masters', lines.length > 0 ? [...notes([quorumSentence(cluster)]), ...lines, ...why] : []);
-}
-
-function notes(sentences: string[]): string[] {
-  return wrap(sentences.join(' '), { indent: 2 });
-}
-
 /** Five masters do not fit side by side, so the table goes on below. */
-function inThrees({ head, rows, notes: leftOut }: SideBySide): string[] {
+function inThrees({ head, rows }: Table): string[] {
   const lines: string[] = [];
-  for (let start = 1; rows.length > 0 && start < head.length; start += 3) {
+  for (let start = 1; start < head.length; start += 3) {
     const part = <T extends Cell>(row: T[]): T[] => [...row.slice(0, 1), ...row.slice(start, start + 3)];
     lines.push('', ...table({ head: part(head), rows: rows.map(part) }));
   }
-  return lines.length > 0 ? [...lines.slice(1), ...wrap(leftOut.join(' '), { indent: 2, style: 'dim' })] : [];
+  return lines.slice(1);
+}
+
+function linesOf(block: Block): string[] {
+  if ('text' in block) return wrap(block.text.join(' '), { indent: 2 });
+  if ('note' in block) return wrap(block.note.join(' '), { indent: 2 });
+  if ('bullets' in block) return block.bullets.flatMap((item) => wrap(item, { indent: 2, label: '- ' }));
+  return [
+    ...(block.folded ? ['', ...wrap(`${block.label}:`, { indent: 2 })] : []),
+    ...(block.table.byMaster ? inThrees : table)(block.table),
+    ...wrap(block.table.notes?.join(' ') ?? '', { indent: 2, style: 'dim' }),
+  ];
+}
+
+function drawn(sections: Section[]): string[] {
+  return shownOn('terminal', sections).flatMap(({ title, blocks }) =>
+    section(title, blocks.flatMap(linesOf)),
+  );
+}
+
+/** All that comes below the verdict. */
+export function details(cluster: ClusterReport): string[] {
+  return [
+    ...findingsSection(cluster),
+    ...suspectsSection(cluster),
+    ...drawn(figureSections(cluster)),
+    ...gapsSection(cluster),
+    ...drawn([inputsSection(cluster)]),
+  ];
 }

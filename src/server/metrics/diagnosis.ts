@@ -1,6 +1,6 @@
 import { statusOrder } from '../../diagnosis/report.ts';
 import type { Suspect } from '../../diagnosis/report.ts';
-import { each, oneOf, reported, timestamp } from './metric.ts';
+import { each, oneOf, reported, epochSeconds } from './metric.ts';
 import type { Metric } from './metric.ts';
 
 const suspectStates: Suspect['state'][] = ['implicated', 'ruled-out', 'inconclusive', 'not-measured'];
@@ -23,7 +23,7 @@ export const diagnosisMetrics: Metric[] = [
     report.findings.map(({ id, subject, area, role }) => [{ id, subject, area, role }, 1]),
   ),
   reported('finding_since_timestamp_seconds', 'When each finding began', ['id', 'subject'], (report) =>
-    report.findings.map(({ id, subject, since }) => [{ id, subject }, timestamp(since)]),
+    report.findings.map(({ id, subject, since }) => [{ id, subject }, epochSeconds(since)]),
   ),
   reported('suspect', "1 for each suspect's state: implicated, ruled-out, inconclusive or not-measured", ['suspect', 'state'], (report) =>
     report.suspects.flatMap(({ id, state }) => oneOf('state', suspectStates, state, { suspect: id })),

@@ -1,6 +1,6 @@
 import type { MemberFacts } from '../../diagnosis/facts.ts';
-import { each, oneOf, reported, seconds, timestamp } from './metric.ts';
-import type { Metric, Reading, Sample } from './metric.ts';
+import { each, oneOf, reported, seconds, epochSeconds } from './metric.ts';
+import type { Metric, MetricValue, MetricSample } from './metric.ts';
 
 const memberStates: MemberFacts['state'][] = ['up', 'defragmenting', 'down', 'unknown'];
 
@@ -12,19 +12,19 @@ const group = each((report) => report.slowRequests.groups, {
   resource: (g) => g.resource,
 });
 
-function perSecond(count: number | null, per: number): Reading {
+function perSecond(count: number | null, per: number): MetricValue {
   return count === null ? null : count / per;
 }
 
 // prettier-ignore
-export const etcdMetrics: Metric[] = [
+export const etcdSeries: Metric[] = [
   cluster('etcd_quorum', 'Whether the cluster has quorum', (r) => r.quorum.held),
   cluster('etcd_voters', 'Voting members', (r) => r.quorum.voters),
   cluster('etcd_fault_tolerance', 'How many more voters may fail', (r) => r.quorum.mayFail),
   cluster('etcd_recent_elections', 'Elections in the last ten minutes', (r) => r.quorum.elections),
   cluster('etcd_compacting', 'Whether compaction advances', (r) => r.database.compacting),
   cluster('etcd_db_growth_bytes_per_second', 'Growth of the database', (r) => perSecond(r.database.growthBytesPerHour, 3600)),
-  cluster('etcd_quota_reached_timestamp_seconds', 'When the database will reach its quota at this rate', (r) => timestamp(r.database.quotaReachedAt)),
+  cluster('etcd_quota_reached_timestamp_seconds', 'When the database will reach its quota at this rate', (r) => epochSeconds(r.database.quotaReachedAt)),
   stored('etcd_objects', 'Stored objects of the largest resources', (o) => o.count),
 
   member('etcd_member_up', '1 if it is up or defragmenting, 0 if down; absent if it could not be asked', (m) => (m.state === 'unknown' ? null : m.state !== 'down')),
@@ -35,13 +35,13 @@ export const etcdMetrics: Metric[] = [
     r.members.map(({ name, id, subject, version }) => [{ member: name, id, subject, version: version ?? '' }, 1]),
   ),
   reported('etcd_alarm', '1 for each alarm that the member reports', ['member', 'alarm'], (r) =>
-    r.members.flatMap((m) => m.alarms.map((alarm): Sample => [{ member: m.name, alarm }, 1])),
+    r.members.flatMap((m) => m.alarms.map((alarm): MetricSample => [{ member: m.name, alarm }, 1])),
   ),
   member('etcd_member_leader', 'Whether it is the leader', (m) => m.role && m.role === 'leader'),
   member('etcd_member_learner', 'Whether it is a learner', (m) => m.learner),
   member('etcd_member_has_leader', 'Whether it knows a leader', (m) => m.hasLeader),
   member('etcd_member_lag_entries', 'Committed entries that it has yet to apply', (m) => m.lagEntries),
-  member('etcd_start_timestamp_seconds', 'When its process started', (m) => timestamp(m.startedAt)),
+  member('etcd_start_timestamp_seconds', 'When its process started', (m) => epochSeconds(m.startedAt)),
   member('etcd_raft_term', 'Its raft term', (m) => m.term),
   member('etcd_raft_index', 'Its raft index', (m) => m.raftIndex),
   member('etcd_revision', 'Its revision', (m) => m.revision),

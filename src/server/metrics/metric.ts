@@ -1,48 +1,37 @@
 import type { ClusterReport } from '../../diagnosis/report.ts';
-import type { HistoryHealth } from '../../history/types.ts';
-import type { ClusterState } from '../cluster-state.ts';
 
 /** Null and undefined mean not measured, and leave the scrape. */
-export type Reading = number | boolean | null | undefined;
+export type MetricValue = number | boolean | null | undefined;
 export type Labels = Record<string, string>;
-export type Sample = [Labels, Reading];
+export type MetricSample = [Labels, MetricValue];
 
-export interface Scrape {
-  cluster: ClusterState;
-  history: HistoryHealth;
-  reloadFailed: boolean;
-}
-
-export interface Metric {
+export interface Metric<Source = ClusterReport> {
   /** One that ends in `_total` is a counter; any other is a gauge. */
   name: string;
   help: string;
   /** Besides `cluster`, which every series has. */
   labels: string[];
-  samples: (scrape: Scrape) => Sample[];
+  samples: (source: Source) => MetricSample[];
 }
 
-export function metric(name: string, help: string, labels: string[], samples: Metric['samples']): Metric {
-  return { name: `planeprobe_${name}`, help, labels, samples };
-}
-
-/** A metric about the cluster itself. It leaves the scrape when the latest round is stale. */
-export function reported(
+/** A metric about the cluster. It leaves the scrape when the latest round is stale. */
+export function reported<Source = ClusterReport>(
   name: string,
   help: string,
   labels: string[],
-  samples: (report: ClusterReport) => Sample[],
-): Metric {
-  return metric(name, help, labels, ({ cluster: { round, stale } }) =>
-    round && !stale ? samples(round.report) : [],
-  );
+  samples: Metric<Source>['samples'],
+): Metric<Source> {
+  return { name: `planeprobe_${name}`, help, labels, samples };
 }
 
 type Read<T, V> = (item: T) => V;
-export type Line<T> = (name: string, help: string, read: Read<T, Reading>) => Metric;
+export type MetricMaker<T> = (name: string, help: string, read: Read<T, MetricValue>) => Metric;
 
 /** Makes table lines that have one series for each item of a list in the report. */
-export function each<T>(items: Read<ClusterReport, T[]>, labels: Record<string, Read<T, string>>): Line<T> {
+export function each<T>(
+  items: Read<ClusterReport, T[]>,
+  labels: Record<string, Read<T, string>>,
+): MetricMaker<T> {
   const labelsOf = (item: T): Labels =>
     Object.fromEntries(Object.entries(labels).map(([label, read]) => [label, read(item)]));
   return (name, help, read) =>
@@ -57,11 +46,11 @@ export function oneOf(
   states: readonly string[],
   state: string,
   labels: Labels = {},
-): Sample[] {
+): MetricSample[] {
   return states.map((candidate) => [{ ...labels, [label]: candidate }, candidate === state]);
 }
 
-function divided(by: number): Read<number | null | undefined, Reading> {
+function divided(by: number): Read<number | null | undefined, MetricValue> {
   return (value) => (typeof value === 'number' ? value / by : null);
 }
 
@@ -69,6 +58,6 @@ export const seconds = divided(1000);
 export const ratio = divided(100);
 export const bytesOfBits = divided(8);
 
-export function timestamp(time: string | null): Reading {
+export function epochSeconds(time: string | null): MetricValue {
   return time === null ? null : Date.parse(time) / 1000;
 }

@@ -1,5 +1,6 @@
 import { Counter, Gauge, Registry } from 'prom-client';
-import type { Metric, Scrape } from './metric.ts';
+import type { Metric } from './metric.ts';
+import type { Scrape } from './service.ts';
 import { metrics } from './table.ts';
 
 export const metricsType: string = Registry.PROMETHEUS_CONTENT_TYPE;
@@ -11,7 +12,11 @@ export function renderMetrics(scrapes: Scrape[]): Promise<string> {
   return registry.metrics();
 }
 
-function register(registry: Registry, { name, help, labels, samples }: Metric, scrapes: Scrape[]): void {
+function register(
+  registry: Registry,
+  { name, help, labels, samples }: Metric<Scrape>,
+  scrapes: Scrape[],
+): void {
   const measured = scrapes.flatMap((scrape) =>
     samples(scrape).flatMap(([own, reading]) => {
       const value = Number(reading ?? NaN);

@@ -1,17 +1,32 @@
+import type { HistoryHealth } from '../../history/types.ts';
 import type { ProbeOutcome } from '../../monitor/round.ts';
-import { metric, seconds } from './metric.ts';
-import type { Line, Metric, Scrape } from './metric.ts';
+import type { ClusterState } from '../cluster-state.ts';
+import { reported, seconds } from './metric.ts';
+import type { Metric, MetricValue } from './metric.ts';
 
-const own: Line<Scrape> = (name, help, read) => metric(name, help, [], (scrape) => [[{}, read(scrape)]]);
+export interface Scrape {
+  cluster: ClusterState;
+  history: HistoryHealth;
+  reloadFailed: boolean;
+}
 
-function probe(name: string, help: string, read: Parameters<Line<ProbeOutcome>>[2], ages = true): Metric {
-  return metric(name, help, ['probe'], ({ cluster: { round, stale } }) =>
+function own(name: string, help: string, read: (scrape: Scrape) => MetricValue): Metric<Scrape> {
+  return reported(name, help, [], (scrape) => [[{}, read(scrape)]]);
+}
+
+function probe(
+  name: string,
+  help: string,
+  read: (outcome: ProbeOutcome) => MetricValue,
+  ages = true,
+): Metric<Scrape> {
+  return reported(name, help, ['probe'], ({ cluster: { round, stale } }) =>
     round && !(ages && stale) ? round.probes.map((outcome) => [{ probe: outcome.name }, read(outcome)]) : [],
   );
 }
 
 // prettier-ignore
-export const serviceMetrics: Metric[] = [
+export const serviceMetrics: Metric<Scrape>[] = [
   probe('probe_success', "Whether the probe's latest run got every answer", (p) => p.success),
   probe('probe_duration_seconds', "How long the probe's latest run took", (p) => seconds(p.durationMs)),
   probe('probe_last_success_timestamp_seconds', 'When the probe last succeeded', (p) => seconds(p.lastSuccessAt), false),

@@ -1,16 +1,15 @@
+import { listed } from '../../features/features.ts';
 import { diagnosisMetrics } from './diagnosis.ts';
-import { etcdMetrics } from './etcd.ts';
-import { masterMetrics } from './masters.ts';
 import type { Metric } from './metric.ts';
-import { nodeMetrics } from './nodes.ts';
 import { serviceMetrics } from './service.ts';
+import type { Scrape } from './service.ts';
 
 /** Every metric that can be exported. docs/metrics.md lists the same, and a test compares the two. */
-export const metrics: readonly Metric[] = [
-  ...diagnosisMetrics,
-  ...etcdMetrics,
-  ...masterMetrics,
-  ...nodeMetrics,
+export const metrics: readonly Metric<Scrape>[] = [
+  ...[...diagnosisMetrics, ...listed((feature) => feature.metrics)].map((it): Metric<Scrape> => ({
+    ...it,
+    samples: ({ cluster: { round, stale } }) => (round && !stale ? it.samples(round.report) : []),
+  })),
   ...serviceMetrics,
 ];
 

@@ -191,14 +191,14 @@ describe('groups', () => {
   });
 });
 
-describe('the course of a log', () => {
+describe('the timeline of a log', () => {
   const minute = 60_000;
 
   test('bursts are found in any order of lines', async () => {
     const lines = [0, 1, 2, 30, 31].map((minutes) => slowRead(start + minutes * minute, 150));
     for (const order of [lines, lines.toReversed()]) {
       const { values } = await read({ log: [...order, compaction(start + 90 * minute)] });
-      expect(values('etcd-log-course')).toMatchObject([
+      expect(values('etcd-log-timeline')).toMatchObject([
         {
           span: { from: start, to: start + 90 * minute },
           bursts: [{ from: start, to: start + 2 * minute, count: 3 }, { count: 2 }],
@@ -210,7 +210,7 @@ describe('the course of a log', () => {
   test("a journal's lag is told from its time zone", async () => {
     const lagOf = async (time: string) =>
       (await read({ log: [`Mar  9 ${time} m1 etcd[7]: ${slowRead(start, 150)}`] })).values(
-        'etcd-log-course',
+        'etcd-log-timeline',
       )[0].journalLagMs;
     expect([await lagOf('15:30:00'), await lagOf('15:30:42')]).toEqual([null, 42_000]);
   });

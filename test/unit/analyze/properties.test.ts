@@ -189,7 +189,7 @@ test.each(samples)(
       const { observations } = await read({ file: content }, 1e6);
       for (const item of observations) observationSchema.parse(item);
       return observations.flatMap(({ kind, value }) =>
-        kind === 'etcd-log-course' ? [] : leaves(value, kind),
+        kind === 'etcd-log-timeline' ? [] : leaves(value, kind),
       );
     };
     const whole = await said(bytes);

@@ -1,11 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, matchesGlob } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findingIds } from '../../../src/diagnosis/rules.ts';
+import { findingTypes } from '../../../src/features/features.ts';
 import { playbook, playbookIds } from '../../../src/report/playbooks.ts';
 import { metrics } from '../../../src/server/metrics/table.ts';
 import { alertRules, panelQueries, readYaml, ruleFiles, ruleTestFiles } from '../../support/alerts.ts';
 
+const findingIds = Object.keys(findingTypes);
 const matches = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map((match) => match[1]!);
 
 describe('playbooks', () => {

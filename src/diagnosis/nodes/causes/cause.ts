@@ -1,21 +1,18 @@
 import type { LogName, Sign, SignName } from '../../../observations/nodes.ts';
 import { duration, iso, number, plural } from '../../../text/format.ts';
-import type { Draft } from '../../rule.ts';
+import type { Detection } from '../../../core/rule.ts';
 import type { Thresholds } from '../../thresholds.ts';
 import type { NodeCase } from '../cases.ts';
 
 export interface Setting {
-  live: boolean;
+  past: boolean;
   now: number;
   limits: Thresholds;
-  /** The API servers or etcd are unwell, or most nodes are lost, so a failed heartbeat says little about a node. */
+  /** The API servers or etcd are unhealthy, or most nodes are lost, so a failed heartbeat says little about a node. */
   sharedTrouble: boolean;
 }
 
-export interface Cause extends Pick<Draft, 'id' | 'role' | 'summary' | 'next'> {
-  /** The decisive line first. What is absent is left out. */
-  evidence: (string | undefined | null | false)[];
-}
+export type Cause = Pick<Detection, 'id' | 'proof' | 'summary' | 'evidence' | 'next'>;
 
 export type CauseFinder = (node: NodeCase, setting: Setting) => Cause | undefined;
 
@@ -45,8 +42,8 @@ export function condition({ status }: NodeCase, pattern: RegExp): string | undef
 }
 
 /** A kubelet that reports has started and is accepted. In files, the log may be the newer of the two. */
-export function isReporting({ status }: NodeCase, { live }: Setting): boolean {
-  return live && status?.ready !== 'Unknown';
+export function isReporting({ status }: NodeCase, { past }: Setting): boolean {
+  return !past && status?.ready !== 'Unknown';
 }
 
 export function runs({ host }: NodeCase, ...programs: string[]): boolean | undefined {

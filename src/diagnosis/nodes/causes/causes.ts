@@ -20,13 +20,15 @@ const finders: readonly CauseFinder[] = [
   cgroupConfigsDiffer,
 ];
 
-/** The one thing to mend first: the deepest that is proven, else the deepest that is suspected. */
+/** The one thing to fix first: the deepest that is proven, else the deepest that is suspected. */
 export function causeOf(node: NodeCase, setting: Setting): Cause | undefined {
   const found = finders.flatMap((finder) => finder(node, setting) ?? []);
   const [first] = found;
   // What follows a runtime that is down is its consequence, however well proven.
   if (first?.id === 'node-cri-unavailable') return first;
   return (
-    found.find(({ role }) => role === 'cause') ?? found.find(({ role }) => role === 'suspected') ?? first
+    found.find(({ proof }) => proof === 'confirmed') ??
+    found.find(({ proof }) => proof === 'unconfirmed') ??
+    first
   );
 }

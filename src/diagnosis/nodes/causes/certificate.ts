@@ -37,7 +37,7 @@ export function rancherRenewal({ path }: KubeletCertificate): string | undefined
   return name && `Restart the ${name} service on the node, which fetches a new certificate at each start.`;
 }
 
-function mend(wrong: KubeletCertificate, flaw: Flaw, right: KubeletCertificate | undefined): string {
+function remedy(wrong: KubeletCertificate, flaw: Flaw, right: KubeletCertificate | undefined): string {
   const link =
     wrong.use === 'current'
       ? 'Point kubelet-client-current.pem'
@@ -72,7 +72,7 @@ export const certificateWrong: CauseFinder = (node, setting) => {
   const ownCopy = found === 'authority' && node.certificates?.checkedAgainst === 'host';
   return {
     id: found === 'expired' || found === 'early' ? 'node-certificate-expired' : 'node-certificate-mismatch',
-    role: ownCopy && !sign ? 'suspected' : 'cause',
+    proof: ownCopy && !sign ? 'unconfirmed' : 'confirmed',
     summary: `The kubelet's client certificate on ${node.name} ${flawWords[found]}.`,
     evidence: [
       describe(wrong, node.name, setting.now),
@@ -83,7 +83,7 @@ export const certificateWrong: CauseFinder = (node, setting) => {
       ownCopy &&
         "It was checked against the node's own CA file, since the cluster's client CA could not be read.",
     ],
-    next: mend(wrong, found, right),
+    next: remedy(wrong, found, right),
   };
 };
 
@@ -95,7 +95,7 @@ function fromLog(node: NodeCase): Cause | undefined {
   if (sign.name === 'certificate-expired') {
     return {
       id: 'node-certificate-expired',
-      role: 'cause',
+      proof: 'confirmed',
       summary: `The kubelet's client certificate on ${node.name} has expired.`,
       evidence: [...quoted(sign), 'A missing bootstrap-kubelet.conf after this line is only a consequence.'],
       next: `${judge} If none is valid, have the kubelet get a new one with a bootstrap token.`,
@@ -104,7 +104,7 @@ function fromLog(node: NodeCase): Cause | undefined {
   const identity = sign.name === 'identity';
   return {
     id: 'node-certificate-mismatch',
-    role: identity ? 'cause' : 'suspected',
+    proof: identity ? 'confirmed' : 'unconfirmed',
     summary: identity
       ? `The kubelet on ${node.name} presents the certificate of ${identitiesIn(sign.line)?.certificate ?? 'another node'}.`
       : `The API server does not accept the credentials of the kubelet on ${node.name}.`,

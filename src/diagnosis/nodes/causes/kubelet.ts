@@ -12,7 +12,7 @@ export const swapOn: CauseFinder = (node, setting) => {
   if (!sign && !wouldRefuse) return undefined;
   return {
     id: 'node-swap-on',
-    role: sign ? 'cause' : 'suspected',
+    proof: sign ? 'confirmed' : 'unconfirmed',
     summary: `Swap is on on ${node.name}, so the kubelet refuses to start.`,
     evidence: [
       ...quoted(sign),
@@ -36,7 +36,7 @@ export const cgroupMismatch: CauseFinder = (node) => {
   const v1 = sign.name === 'cgroup-v1';
   return {
     id: 'node-cgroup-mismatch',
-    role: 'cause',
+    proof: 'confirmed',
     summary: v1
       ? `${node.name} uses cgroup v1, on which its kubelet refuses to run.`
       : `The kubelet and the container runtime on ${node.name} use different cgroup drivers.`,
@@ -53,7 +53,7 @@ export const cgroupConfigsDiffer: CauseFinder = (node) => {
   if (!drivers || !runs(node, 'kubelet') || node.status?.ready !== 'False') return undefined;
   return {
     id: 'node-cgroup-mismatch',
-    role: 'suspected',
+    proof: 'unconfirmed',
     summary: `The kubelet and containerd on ${node.name} are configured with different cgroup drivers.`,
     evidence: [drivers],
     next: alignDrivers,
@@ -67,25 +67,25 @@ function differingDrivers({ host }: NodeCase): string | undefined {
   return `The kubelet's cgroupDriver is ${own}, and containerd's SystemdCgroup is ${String(systemd)}.`;
 }
 
-export const cniMissing: CauseFinder = (node, { live, limits }) => {
+export const cniMissing: CauseFinder = (node, { past, limits }) => {
   const told = condition(
     node,
     /cni plugin not initialized|no CNI configuration file|cni config uninitialized/i,
   );
   // The runtime says it once and never takes it back, so the kubelet's log decides where there is one.
   const sign = signOf(node, ['cni'], node.log?.logs.includes('kubelet') ? 'kubelet' : 'runtime');
-  if (!told && (live || !sign)) return undefined;
+  if (!told && (!past || !sign)) return undefined;
   const cni = node.host?.cni;
   const lasted = (sign?.lastAt ?? 0) - (sign?.firstAt ?? 0) >= limits.nodeStartSeconds * 1000;
   const sure = told !== undefined || lasted || isLost(node.state);
   const unusable = cni && cni.configs.length > 0;
   return {
     id: 'node-cni-missing',
-    role: sure ? 'cause' : 'suspected',
+    proof: sure ? 'confirmed' : 'unconfirmed',
     summary: `${node.name} has no ${unusable ? 'usable ' : ''}CNI config, so its pods get no network.`,
     evidence: [
       told,
-      ...(told && live ? [] : quoted(sign)),
+      ...(told && !past ? [] : quoted(sign)),
       cni &&
         (unusable
           ? `${cni.dir} holds ${list(cni.configs)}, but the runtime has loaded none.`
@@ -99,14 +99,14 @@ export const cniMissing: CauseFinder = (node, { live, limits }) => {
   };
 };
 
-export const diskPressure: CauseFinder = (node, { live }) => {
+export const diskPressure: CauseFinder = (node, { past }) => {
   const { status, host } = node;
   const sign = signOf(node, ['disk-pressure']);
-  if (!status?.diskPressure && (live || !sign)) return undefined;
+  if (!status?.diskPressure && (!past || !sign)) return undefined;
   const since = status?.diskPressure?.since;
   return {
     id: 'node-disk-pressure',
-    role: status?.diskPressure ? 'cause' : 'suspected',
+    proof: status?.diskPressure ? 'confirmed' : 'unconfirmed',
     summary: `${node.name} is short of disk space or inodes, so its kubelet evicts pods and takes no new ones.`,
     evidence: [
       status?.diskPressure &&

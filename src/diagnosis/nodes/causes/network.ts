@@ -23,7 +23,7 @@ export const hostGone: CauseFinder = (node) => {
   const sure = ping?.wellNodeAnswers === true;
   return {
     id: 'node-network-lost',
-    role: sure ? 'cause' : 'suspected',
+    proof: sure ? 'confirmed' : 'unconfirmed',
     summary: `${name} ${sure ? 'is' : 'may be'} cut off from the network, or powered off.`,
     evidence: [
       `Its kubelet is silent, and SSH fails too: ${hostMissing.detail}.`,
@@ -39,27 +39,27 @@ export const apiUnreachable: CauseFinder = (node, setting) => {
   if (!sign || isReporting(node, setting) || runs(node, 'kubelet', 'k3s') === false) return undefined;
   // Live, the API servers are seen to answer others. A file cannot show that, so a timeout there blames nobody.
   const ownFault =
-    !setting.sharedTrouble && (sign.name === 'no-route' || (setting.live && sign.name === 'api-timeout'));
+    !setting.sharedTrouble && (sign.name === 'no-route' || (!setting.past && sign.name === 'api-timeout'));
   if (ownFault) {
     // A starved kubelet misses its deadlines too, so those need a second witness.
     const noPing = node.ping?.received === 0 && node.ping.wellNodeAnswers !== false;
     const cutOff = sign.name === 'no-route' || /dial tcp \S+ i\/o timeout/i.test(sign.line) || noPing;
     return {
       id: 'node-network-lost',
-      role: setting.live && cutOff ? 'cause' : 'suspected',
+      proof: !setting.past && cutOff ? 'confirmed' : 'unconfirmed',
       summary: `The kubelet on ${node.name} is running, but ${cutOff ? 'is' : 'may be'} cut off from the API server.`,
       evidence: [
         ...quoted(sign),
         pingLine(node),
         !cutOff && 'A node short of CPU or memory, or a slow load balancer, would time out in the same way.',
-        !setting.live && "An API server's host that is down would look the same.",
+        setting.past && "An API server's host that is down would look the same.",
       ],
       next: 'From the node, try the address in that line with curl, and check the route, the firewall and the load balancer between.',
     };
   }
   return {
     id: 'node-api-unreachable',
-    role: 'symptom',
+    proof: 'indirect',
     summary: `The kubelet on ${node.name} ${sign.name === 'api-refused' ? "is refused at the API server's address" : 'gets no answer from the API server'}; the fault need not be on the node.`,
     evidence: quoted(sign),
     next: 'Check the API servers and the load balancer at the address in that line first, then the path from the node.',

@@ -14,19 +14,19 @@ function complaint(node: NodeCase): string[] {
 export const runtimeConfigInvalid: CauseFinder = (node) => {
   const sign = signOf(node, ['config-invalid']);
   const config = node.host?.runtimeConfig;
-  // A containerd that still runs read its config before it broke, and a config that parses has been mended.
+  // A containerd that still runs read its config before it broke, and a config that parses has been fixed.
   if (config ? config.error === null : !sign) return undefined;
   if (runs(node, 'containerd', 'crio', 'k3s') === true && !sign) return undefined;
   return {
     id: 'node-runtime-config-invalid',
-    role: sign || runs(node, 'containerd') === false ? 'cause' : 'suspected',
+    proof: sign || runs(node, 'containerd') === false ? 'confirmed' : 'unconfirmed',
     summary: `containerd on ${node.name} cannot start, because its config does not parse.`,
     evidence: [
       ...quoted(sign),
       config?.error && `containerd config dump: ${config.error}`,
       ...complaint(node),
     ],
-    next: 'Mend a copy of /etc/containerd/config.toml, check it with `containerd --config FILE config dump`, put it in place and restart containerd.',
+    next: 'Fix a copy of /etc/containerd/config.toml, check it with `containerd --config FILE config dump`, put it in place and restart containerd.',
   };
 };
 
@@ -53,7 +53,7 @@ export const inotifyExhausted: CauseFinder = (node, setting) => {
       : 'so the container runtime is up but its CRI plugin failed';
   return {
     id: 'node-inotify-exhausted',
-    role: sign ? 'cause' : 'suspected',
+    proof: sign ? 'confirmed' : 'unconfirmed',
     summary: `${node.name} has run out of inotify ${what}, ${effect}.`,
     evidence: [
       ...quoted(sign),
@@ -72,7 +72,7 @@ export const inotifyExhausted: CauseFinder = (node, setting) => {
   };
 };
 
-export const criUnavailable: CauseFinder = (node, { live }) => {
+export const criUnavailable: CauseFinder = (node, { past }) => {
   const failed = signOf(node, ['cri-failed']);
   const seen = complaint(node);
   const { name } = node;
@@ -83,7 +83,7 @@ export const criUnavailable: CauseFinder = (node, { live }) => {
   if (node.host?.runtimeConfig?.criDisabled && seen.length > 0 && !other) {
     return {
       id,
-      role: 'cause',
+      proof: 'confirmed',
       summary: `containerd on ${name} has its CRI plugin disabled, so the kubelet cannot use it.`,
       evidence: ['/etc/containerd/config.toml lists the CRI plugin in disabled_plugins.', ...seen],
       next: 'Take "cri" out of disabled_plugins and restart containerd.',
@@ -92,17 +92,17 @@ export const criUnavailable: CauseFinder = (node, { live }) => {
   if (failed && !other) {
     return {
       id,
-      role: 'cause',
+      proof: 'confirmed',
       summary: `containerd on ${name} is up, but its CRI plugin failed to load.`,
       evidence: [...quoted(failed), ...seen],
-      next: "Mend what that line of containerd's log names, and restart containerd.",
+      next: "Fix what that line of containerd's log names, and restart containerd.",
     };
   }
   if (seen.length === 0) return undefined;
   if (runs(node, 'containerd', 'crio', 'dockerd') === false) {
     return {
       id,
-      role: 'cause',
+      proof: 'confirmed',
       summary: `No container runtime is running on ${name}.`,
       evidence: [...seen, 'There is no containerd, crio or dockerd process.'],
       next: 'Read why it stopped (`journalctl -u containerd -n 100`), then start it.',
@@ -113,7 +113,7 @@ export const criUnavailable: CauseFinder = (node, { live }) => {
   const unknownService = sign?.name === 'cri-unknown';
   return {
     id,
-    role: 'symptom',
+    proof: 'indirect',
     summary: `The kubelet on ${name} ${unknownService ? 'finds no CRI service in its container runtime' : 'cannot reach its container runtime'}, for a reason that is not yet known.`,
     evidence: [
       ...new Set([...seen, ...quoted(sign)]),
@@ -122,19 +122,19 @@ export const criUnavailable: CauseFinder = (node, { live }) => {
       read && "The part of the runtime's log that was read names no cause.",
     ],
     next:
-      read || live
+      read || !past
         ? "Read containerd's log from its last start (`journalctl -u containerd -b`), and look for cri in disabled_plugins."
         : "Add containerd's log from its last start (`journalctl -u containerd -b`) and analyze again.",
   };
 };
 
-export const plegStuck: CauseFinder = (node, { live }) => {
+export const plegStuck: CauseFinder = (node, { past }) => {
   const told = condition(node, /pleg was last seen active/i);
   const sign = signOf(node, ['pleg']);
-  if (!told && (live || !sign)) return undefined;
+  if (!told && (!past || !sign)) return undefined;
   return {
     id: 'node-pleg-stuck',
-    role: 'cause',
+    proof: 'confirmed',
     summary: `The kubelet on ${node.name} cannot finish listing its containers (PLEG): the runtime hangs or is overloaded.`,
     evidence: [told, ...quoted(sign)],
     next: 'Find the container on which `crictl inspect` hangs and any process stuck in state D, before restarting the runtime.',

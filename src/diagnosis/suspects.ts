@@ -1,0 +1,46 @@
+import { namesCause } from '../core/causes.ts';
+import type { Situation, SuspectId, SuspectType, Verdict } from '../core/rule.ts';
+import { suspectTypes } from '../features/features.ts';
+import { list } from '../text/format.ts';
+import { fromPhrase, sourcesOf } from './phrases.ts';
+import type { Finding, Suspect } from './report.ts';
+
+function verdictOf(situation: Situation, { assess, needs, restsOn = [] }: SuspectType): Verdict {
+  const verdict = assess(situation);
+  if (verdict.state === 'not-measured') {
+    const needed = situation.past ? needs.paste : needs.access;
+    const advice = `${needed.replace(/^(?!etcd)./, (first) => first.toUpperCase())} would measure it.`;
+    return { ...verdict, because: `${advice} ${verdict.because}`.trim() };
+  }
+  const from = fromPhrase(sourcesOf(situation, restsOn));
+  return from ? { ...verdict, because: `${verdict.because} From ${from}.` } : verdict;
+}
+
+export function suspectsOf(situation: Situation, findings: Finding[]): Suspect[] {
+  const { members, hosts, apiServers } = situation.topology;
+  if (situation.partial && members.length + hosts.length + apiServers.length === 0) return [];
+  return (Object.keys(suspectTypes) as SuspectId[]).map((id) => {
+    const verdict = verdictOf(situation, suspectTypes[id]);
+    const about = findings.filter(({ suspects, severity }) => suspects.includes(id) && severity !== 'info');
+    const accusing = about.filter(namesCause);
+    if (accusing.length === 0) {
+      const state = about.length > 0 && verdict.state === 'ruled-out' ? 'inconclusive' : verdict.state;
+      return { id, ...verdict, state };
+    }
+    const doubt = accusing.every(({ role }) => role === 'suspected') ? ['Unconfirmed.'] : [];
+    const because = [...doubt, ...accusing.slice(0, 3).map(({ summary }) => summary)].join(' ');
+    return { id, state: 'implicated', because, gaps: verdict.gaps };
+  });
+}
+
+/** Where a partial input shows slowness and no cause, the next step is to add to it. */
+export function withWhatToAdd({ partial }: Situation, findings: Finding[], suspects: Suspect[]): Finding[] {
+  const wanted = suspects
+    .filter(({ id, state }) => state !== 'ruled-out' && ['disk', 'memory', 'network'].includes(id))
+    .map(({ id }) => suspectTypes[id].needs.paste);
+  if (!partial || wanted.length === 0 || findings.some(namesCause)) return findings;
+  const advice = `These files cannot tell why. Add ${list(wanted)}, or run \`planeprobe check\`.`;
+  return findings.map((it) =>
+    it.id === 'etcd-slow-requests' && it.severity !== 'info' ? { ...it, next: `${advice} ${it.next}` } : it,
+  );
+}

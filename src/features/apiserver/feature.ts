@@ -1,0 +1,72 @@
+import { apiServerDown, apiServerOutcomes, apiServerSlow } from '../../diagnosis/control-plane/apiservers.ts';
+import { measureApiServer } from '../../diagnosis/measure/apiservers.ts';
+import { assessApiServers } from '../../diagnosis/suspects/apiserver.ts';
+import { apiServerHealth } from '../../probes/apiserver-health.ts';
+import { apiServerMetrics } from '../../probes/apiserver-metrics.ts';
+import { apiServerPods } from '../../probes/apiserver-pods.ts';
+import { podsReader } from '../../readers/pasted/pods.ts';
+import { apiServerSignals, restartsSection } from '../../report/tables/restarts.ts';
+import type { Feature } from '../feature.ts';
+import { apiServerSeries } from './metrics.ts';
+import { apiServerRestarts } from './restarts.ts';
+
+const thresholds = {
+  slowApiReadMs: [300, 'A slow small API read: well inside the 1 s objective of Kubernetes, and noticeable'],
+} as const;
+
+/** A stacked API server uses only its local member. */
+const localEtcd = [
+  'etcd-member-down',
+  'etcd-member-isolated',
+  'etcd-member-defragmenting',
+  'etcd-member-lagging',
+  'etcd-slow-requests',
+  'etcd-slow-disk',
+  'etcd-large-requests',
+] as const;
+const allOfEtcd = ['etcd-no-quorum', 'etcd-alarm'] as const;
+const host = ['master-cpu-starved', 'master-memory-low'] as const;
+
+// prettier-ignore
+const findings = {
+  'apiserver-down': {
+    rule: apiServerDown, impact: 'outage', implicates: ['apiserver'], restsOn: ['apiserver-ready'],
+    explainedBy: { here: [...localEtcd, 'apiserver-oom-killed'], anywhere: allOfEtcd },
+  },
+  'apiserver-slow': {
+    rule: apiServerSlow, impact: 'latency', implicates: ['apiserver'], restsOn: ['apiserver-reads'],
+    explainedBy: { here: [...localEtcd, ...host, 'apiserver-down', 'apiserver-oom-killed', 'peer-network-loss', 'peer-network-slow'], anywhere: allOfEtcd },
+  },
+  'apiserver-oom-killed': {
+    rule: apiServerRestarts, impact: 'outage', implicates: ['memory', 'apiserver'], restsOn: ['apiserver-pod'],
+    explainedBy: { here: ['master-memory-low'] },
+  },
+  'apiserver-restarting': { rule: apiServerRestarts, impact: 'risk', restsOn: ['apiserver-pod'], explainedBy: { here: host } },
+} as const;
+
+const suspects = {
+  apiserver: {
+    name: 'API server',
+    assess: assessApiServers,
+    needs: { access: 'a kubeconfig', paste: 'the output of `kubectl -n kube-system get pods -o wide`' },
+  },
+} as const;
+
+declare module '../../core/registry.ts' {
+  interface Findings extends Readonly<typeof findings> {}
+  interface Suspects extends Readonly<typeof suspects> {}
+  interface Limits extends Readonly<typeof thresholds> {}
+}
+
+export const apiserver: Feature = {
+  probes: [apiServerHealth, apiServerPods, apiServerMetrics],
+  readers: [podsReader],
+  thresholds,
+  measure: (scope) => ({ apiServers: scope.topology.apiServers.map((it) => measureApiServer(scope, it)) }),
+  outcomes: apiServerOutcomes,
+  findings,
+  suspects,
+  sections: [restartsSection],
+  metrics: apiServerSeries,
+  signals: apiServerSignals,
+};

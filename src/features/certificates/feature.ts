@@ -1,0 +1,40 @@
+import { expiring } from '../../diagnosis/control-plane/upkeep.ts';
+import { labelOf } from '../../diagnosis/phrases.ts';
+import { certificateProbe } from '../../probes/certificates.ts';
+import { each, epochSeconds } from '../../server/metrics/metric.ts';
+import { iso } from '../../text/format.ts';
+import type { Feature } from '../feature.ts';
+
+const thresholds = {
+  certificateWarningDays: [30, 'Days before a certificate expires'],
+  certificateCriticalDays: [7, 'Days before a certificate expires'],
+} as const;
+
+const findings = {
+  'certificate-expiring': { rule: expiring, impact: 'risk', restsOn: ['certificate'] },
+} as const;
+
+declare module '../../core/registry.ts' {
+  interface Findings extends Readonly<typeof findings> {}
+  interface Limits extends Readonly<typeof thresholds> {}
+}
+
+const certificate = each((report) => report.certificates, { subject: (c) => c.subject, name: (c) => c.name });
+
+export const certificates: Feature = {
+  probes: [certificateProbe],
+  thresholds,
+  measure: ({ evidence, topology }) => ({
+    certificates: evidence
+      .each('certificate')
+      .flatMap(({ subject, peer = '', value }) =>
+        value ? { subject: labelOf(topology, subject), name: peer, expiresAt: iso(value.expiresAt) } : [],
+      ),
+  }),
+  findings,
+  metrics: [
+    certificate('certificate_expiry_timestamp_seconds', 'When each certificate expires', (c) =>
+      epochSeconds(c.expiresAt),
+    ),
+  ],
+};

@@ -1,0 +1,56 @@
+import { alarm, fragmented, notCompacting, quotaNear } from '../../diagnosis/control-plane/database.ts';
+import { slowDisk } from '../../diagnosis/control-plane/disk.ts';
+import {
+  defragmenting,
+  memberDown,
+  memberIsolated,
+  unreachable,
+} from '../../diagnosis/control-plane/membership.ts';
+import { quorum } from '../../diagnosis/control-plane/quorum.ts';
+import { lagging, leaderFlapping } from '../../diagnosis/control-plane/raft.ts';
+import { largeRequests, slowRequests } from '../../diagnosis/control-plane/requests.ts';
+
+/** What stalls one member stalls the quorum that it is part of. */
+const stalls = [
+  'etcd-slow-disk',
+  'peer-network-loss',
+  'peer-network-slow',
+  'master-cpu-starved',
+  'master-memory-low',
+  'etcd-large-requests',
+  'etcd-member-defragmenting',
+] as const;
+const outages = ['etcd-member-down', 'etcd-member-isolated'] as const;
+
+// prettier-ignore
+export const findings = {
+  'etcd-no-quorum': { rule: quorum, impact: 'outage', explains: { anywhere: ['etcd-no-fault-tolerance'] } },
+  'etcd-no-fault-tolerance': { rule: quorum, impact: 'risk', explainedBy: { anywhere: outages } },
+  'etcd-even-members': { rule: quorum, impact: 'risk' },
+  'etcd-member-down': { rule: memberDown, impact: 'outage', restsOn: ['etcd-status'], explainedBy: { here: ['master-disk-full'] } },
+  'etcd-member-isolated': { rule: memberIsolated, impact: 'outage', restsOn: ['etcd-status'], explainedBy: { here: ['peer-network-loss'] } },
+  'etcd-member-defragmenting': { rule: defragmenting, impact: 'outage', implicates: ['database'], restsOn: ['etcd-metrics'] },
+  'etcd-member-lagging': { rule: lagging, impact: 'latency', restsOn: ['etcd-status'], explainedBy: { here: stalls } },
+  'etcd-leader-flapping': { rule: leaderFlapping, impact: 'outage', restsOn: ['etcd-log'], explainedBy: { anywhere: stalls } },
+  'etcd-unreachable': { rule: unreachable, impact: 'outage', restsOn: ['etcd-status'] },
+
+  'etcd-alarm': { rule: alarm, impact: 'outage', implicates: ['database'] },
+  'etcd-quota-near': { rule: quotaNear, impact: 'risk', restsOn: ['etcd-status', 'etcd-metrics'] },
+  'etcd-not-compacting': { rule: notCompacting, impact: 'risk', restsOn: ['etcd-metrics'] },
+  'etcd-fragmented': { rule: fragmented, impact: 'risk', restsOn: ['etcd-status'] },
+
+  'etcd-large-requests': { rule: largeRequests, impact: 'latency', implicates: ['requests'], restsOn: ['etcd-log', 'etcd-metrics'] },
+  'etcd-slow-disk': {
+    rule: slowDisk, impact: 'latency', implicates: ['disk'], restsOn: ['etcd-metrics'],
+    // etcd times a sync by the wall clock, so whatever holds the process up shows as a slow disk.
+    explainedBy: { here: ['master-cpu-starved', 'master-memory-low', 'etcd-member-defragmenting'] },
+  },
+  'etcd-slow-requests': {
+    rule: slowRequests, impact: 'latency', restsOn: ['etcd-reads', 'etcd-metrics'],
+    explainedBy: { anywhere: [...stalls, ...outages, 'etcd-no-quorum', 'etcd-alarm', 'master-disk-full', 'apiserver-oom-killed'] },
+  },
+} as const;
+
+declare module '../../core/registry.ts' {
+  interface Findings extends Readonly<typeof findings> {}
+}

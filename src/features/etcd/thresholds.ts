@@ -1,0 +1,22 @@
+export const thresholds = {
+  slowReadMs: [100, "A slow linearizable read: etcd's own limit for a slow request"],
+  slowRequests: [5, 'Slow requests on one member in the window, beyond the six that a start may log'],
+  fsyncHealthyMs: [10, "WAL fsync p99 that rules the disk out: etcd's guidance"],
+  commitHealthyMs: [25, "Backend commit p99 that rules the disk out: etcd's guidance"],
+  fsyncSlowMs: [50, 'Mean WAL fsync that implicates the disk: half of a raft heartbeat'],
+  commitSlowMs: [250, "Mean backend commit that implicates the disk: etcd's own alert has it as a p99"],
+  echoMs: [
+    15,
+    'Extra time, over its quickest peer, in which a stalled etcd answers a call that needs no disk',
+  ],
+  fragmentedPercent: [45, "Free share of the database file: OpenShift's defrag rule"],
+  fragmentedMinBytes: [100 * 2 ** 20, "Smallest file worth a defrag: OpenShift's defrag rule"],
+  quotaWarningPercent: [75, "Database size against the quota: OpenShift's middle alert"],
+  quotaCriticalPercent: [90, 'Database size against the quota at which writes are about to stop'],
+  quotaForecastHours: [24, 'Warn when growth reaches the quota sooner than this'],
+  compactionMinutes: [15, 'Time without compaction while revisions grow: three of the API server’s turns'],
+  largeResponseBytes: [5e6, 'A response this large is a large range: about 500 pods'],
+  clientSentBytesPerSecond: [20e6, 'Traffic from one member to its clients that suggests large ranges'],
+  lagEntries: [1000, 'Entries a member may trail by; etcd itself refuses writes at 5,000'],
+  elections: [3, 'Elections in ten minutes that count as flapping'],
+} as const;

@@ -1,0 +1,31 @@
+import type { z } from 'zod';
+import type { Outcome } from '../core/health.ts';
+import type { FindingType, Measurements, SuspectType } from '../core/rule.ts';
+import type { ThresholdTable } from '../core/thresholds.ts';
+import type { Section, Signal } from '../core/view.ts';
+import type { Facts } from '../diagnosis/facts.ts';
+import type { Scope } from '../diagnosis/measure/scope.ts';
+import type { ClusterReport } from '../diagnosis/report.ts';
+import type { Probe } from '../probes/probe.ts';
+import type { Reader } from '../readers/reader.ts';
+import type { Metric } from '../server/metrics/metric.ts';
+
+/** All that one feature adds, in the order in which data flows through it. Only probes do I/O. */
+export interface Feature {
+  kinds?: Record<string, z.ZodType>;
+  probes?: readonly Probe[];
+  readers?: readonly Reader[];
+  thresholds?: ThresholdTable;
+  /** Its numbers. Called for the latest round, and for the whole window. */
+  measure?: (scope: Scope) => Partial<Facts>;
+  /** Is it well? */
+  outcomes?: (measurements: Measurements) => Outcome[];
+  /** Why not? */
+  findings?: Record<string, FindingType>;
+  suspects?: Record<string, SuspectType>;
+  /** Its fields of the report, beyond the window's facts. */
+  summarize?: (measurements: Measurements) => Partial<ClusterReport>;
+  sections?: readonly ((report: ClusterReport) => Section)[];
+  metrics?: readonly Metric[];
+  signals?: readonly Signal[];
+}

@@ -1,0 +1,43 @@
+import type { Declarations } from '../core/causes.ts';
+import type { SuspectId, SuspectType } from '../core/rule.ts';
+import { commonThresholds, defaultsOf } from '../core/thresholds.ts';
+import type { Thresholds, ThresholdTable } from '../core/thresholds.ts';
+import { apiserver } from './apiserver/feature.ts';
+import { certificates } from './certificates/feature.ts';
+import { etcd } from './etcd/feature.ts';
+import type { Feature } from './feature.ts';
+import { hosts } from './hosts/feature.ts';
+import { network } from './network/feature.ts';
+import { nodes } from './nodes/feature.ts';
+import { provisioning } from './provisioning/feature.ts';
+import { self } from './self/feature.ts';
+
+/** The order is that of the report's sections and suspects. It changes no finding. */
+// prettier-ignore
+export const features: readonly Feature[] = [
+  etcd,
+  network,
+  hosts,
+  apiserver,
+  certificates,
+  nodes,
+  provisioning,
+  self,
+];
+
+/** One table from the same table of each feature. */
+export function joined<T extends object>(pick: (feature: Feature) => T | undefined, from = features): T {
+  return Object.assign({}, ...from.map(pick)) as T;
+}
+
+export function listed<T>(pick: (feature: Feature) => readonly T[] | undefined, from = features): T[] {
+  return from.flatMap((feature) => pick(feature) ?? []);
+}
+
+export const findingTypes: Declarations = joined(({ findings }) => findings);
+export const suspectTypes = joined(({ suspects }) => suspects) as Record<SuspectId, SuspectType>;
+export const thresholdTable: ThresholdTable = {
+  ...commonThresholds,
+  ...joined(({ thresholds }) => thresholds),
+};
+export const defaultThresholds = defaultsOf(thresholdTable) as Thresholds;

@@ -1,0 +1,67 @@
+import { cpuStarved } from '../../diagnosis/control-plane/cpu.ts';
+import { memoryLow, memoryUneven } from '../../diagnosis/control-plane/memory.ts';
+import { measureMaster } from '../../diagnosis/measure/masters.ts';
+import { cpu, memory } from '../../diagnosis/suspects/hosts.ts';
+import { hostVitals } from '../../probes/host-vitals.ts';
+import { memoryReader } from '../../readers/pasted/memory.ts';
+import { masterMetrics } from '../../server/metrics/masters.ts';
+import type { Feature } from '../feature.ts';
+import { clockDrift } from './clock-drift.ts';
+import { diskFull } from './disk-full.ts';
+import { hostSignals, memorySection } from './view.ts';
+
+const thresholds = {
+  memoryAvailablePercent: [20, 'A master is suspected when its available memory is below this and the next'],
+  memoryAvailableBytes: [2 ** 31, 'Room for a few large LISTs in the API server and etcd'],
+  memoryPressurePercent: [5, 'Share of time stalled on memory that confirms a shortage'],
+  majorFaultsPerSecond: [20, 'Major faults of etcd or the API server that confirm a shortage'],
+  memoryUnevenRatio: [1.5, 'Ratio between masters, of RAM or of the size of etcd, that counts as uneven'],
+  cpuWaitPercent: [80, "Share of wall time that etcd's threads wait for a CPU when it is starved"],
+  cpuPressurePercent: [60, "The host's CPU pressure that counts where etcd's own wait is unknown"],
+  cpuStealPercent: [20, 'Share of CPU time that the hypervisor may take; twice as much is a cause'],
+  diskFreePercent: [5, "Free space under etcd's data folder"],
+  clockDriftMs: [1000, 'Clock difference between masters: the level at which etcd warns'],
+} as const;
+
+// prettier-ignore
+const findings = {
+  'master-cpu-starved': { rule: cpuStarved, impact: 'load', implicates: ['cpu'], restsOn: ['host-cpu'], explainedBy: { anywhere: ['etcd-large-requests'] } },
+  'master-memory-low': { rule: memoryLow, impact: 'latency', implicates: ['memory'], restsOn: ['host-memory'] },
+  'master-memory-uneven': { rule: memoryUneven, impact: 'risk', restsOn: ['host-memory'] },
+  'etcd-memory-outlier': { rule: memoryUneven, impact: 'risk', restsOn: ['etcd-process', 'etcd-metrics'] },
+  'master-disk-full': { rule: diskFull, impact: 'risk', implicates: ['disk'], restsOn: ['host-disk'] },
+  'etcd-clock-drift': { rule: clockDrift, impact: 'risk', restsOn: ['host-clock'] },
+} as const;
+
+const access = 'SSH to the masters, or node_exporter,';
+const suspects = {
+  cpu: {
+    name: 'CPU',
+    assess: cpu,
+    needs: { access, paste: 'only `planeprobe check` with SSH or node_exporter' },
+  },
+  memory: {
+    name: 'memory',
+    assess: memory,
+    restsOn: ['host-memory'],
+    needs: { access, paste: '`free` from each master' },
+  },
+} as const;
+
+declare module '../../core/registry.ts' {
+  interface Findings extends Readonly<typeof findings> {}
+  interface Suspects extends Readonly<typeof suspects> {}
+  interface Limits extends Readonly<typeof thresholds> {}
+}
+
+export const hosts: Feature = {
+  probes: [hostVitals],
+  readers: [memoryReader],
+  thresholds,
+  measure: (scope) => ({ masters: scope.topology.hosts.map((host) => measureMaster(scope, host)) }),
+  findings,
+  suspects,
+  sections: [memorySection],
+  metrics: masterMetrics,
+  signals: hostSignals,
+};

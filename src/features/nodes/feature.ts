@@ -1,0 +1,62 @@
+import { bootState } from '../../diagnosis/nodes/boot-state.ts';
+import { nodeFacts } from '../../diagnosis/nodes/facts.ts';
+import type { NodeFacts } from '../../diagnosis/nodes/facts.ts';
+import { slowFailover } from '../../diagnosis/nodes/failover.ts';
+import { unhealthyNodes } from '../../diagnosis/nodes/unwell.ts';
+import { nodesProbe } from '../../probes/nodes/nodes.ts';
+import { workloadsProbe } from '../../probes/nodes/workloads.ts';
+import { kubectlNodesReader } from '../../readers/nodes/kubectl-nodes.ts';
+import { nodeLogReader } from '../../readers/nodes/node-logs.ts';
+import { supervisorLogReader } from '../../readers/supervisor-log.ts';
+import { nodesSection } from '../../report/tables/nodes.ts';
+import { nodeMetrics } from '../../server/metrics/nodes.ts';
+import type { Feature } from '../feature.ts';
+
+const thresholds = {
+  nodeStartSeconds: [
+    300,
+    'How long a node may take from joining or booting to Ready, with its CNI image to pull',
+  ],
+  nodeRecentMinutes: [30, 'How long a node that recovered is still listed and inspected'],
+} as const;
+
+const node = { rule: unhealthyNodes, area: 'nodes', impact: 'outage' } as const;
+const fault = { ...node, explains: { here: ['node-not-ready'] } } as const;
+
+const findings = {
+  'node-many-not-ready': node,
+  'node-not-ready': { ...node, explains: { here: ['workload-slow-failover'] } },
+  'node-network-lost': fault,
+  'node-swap-on': fault,
+  'node-certificate-mismatch': fault,
+  'node-certificate-expired': fault,
+  'node-cni-missing': fault,
+  'node-inotify-exhausted': fault,
+  'node-runtime-config-invalid': fault,
+  'node-cri-unavailable': fault,
+  'node-pleg-stuck': fault,
+  'node-cgroup-mismatch': fault,
+  'node-api-unreachable': fault,
+  'node-disk-pressure': { ...node, impact: 'load' },
+  'node-fix-not-persistent': { rule: bootState, area: 'nodes', impact: 'risk' },
+  'workload-slow-failover': { rule: slowFailover, area: 'nodes', impact: 'risk' },
+} as const;
+
+declare module '../../core/registry.ts' {
+  interface Findings extends Readonly<typeof findings> {}
+  interface Limits extends Readonly<typeof thresholds> {}
+  interface Summaries {
+    /** Null when they were not measured. */
+    nodes: NodeFacts | null;
+  }
+}
+
+export const nodes: Feature = {
+  probes: [nodesProbe, workloadsProbe],
+  readers: [supervisorLogReader, nodeLogReader, kubectlNodesReader],
+  thresholds,
+  findings,
+  summarize: ({ evidence, limits }) => ({ nodes: nodeFacts(evidence, limits) }),
+  sections: [nodesSection],
+  metrics: nodeMetrics,
+};

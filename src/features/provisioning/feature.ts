@@ -1,0 +1,54 @@
+import { capiRule } from '../../diagnosis/provisioning/capi-rule.ts';
+import { provisioningFacts } from '../../diagnosis/provisioning/facts.ts';
+import type { ProvisioningFacts } from '../../diagnosis/provisioning/facts.ts';
+import { kubesprayRule } from '../../diagnosis/provisioning/kubespray-rule.ts';
+import { clusterApiProbe } from '../../probes/provisioning/cluster-api.ts';
+import { clusterApiReader } from '../../readers/provisioning/cluster-api.ts';
+import { kubesprayReader } from '../../readers/provisioning/kubespray.ts';
+import { provisioningSection } from '../../report/tables/provisioning.ts';
+import type { Feature } from '../feature.ts';
+
+const thresholds = {
+  capiStallMinutes: [
+    15,
+    "A Machine's time at one layer: above a MachineHealthCheck's default of 10 to start",
+  ],
+  capiErrorMinutes: [5, 'The same once a condition names an error, such as Unschedulable or no CNI'],
+} as const;
+
+const capi = { rule: capiRule, area: 'provisioning' } as const;
+const kubespray = { rule: kubesprayRule, area: 'provisioning' } as const;
+
+const findings = {
+  'capi-template-invalid': { ...capi, impact: 'outage' },
+  'capi-machine-stalled': { ...capi, impact: 'latency' },
+  'capi-reconcile-failing': { ...capi, impact: 'risk' },
+  'kubespray-half-built': { ...kubespray, impact: 'outage', explains: { here: ['kubespray-failed'] } },
+  'kubespray-failed': { ...kubespray, impact: 'outage' },
+  'kubespray-unfinished': { ...kubespray, impact: 'risk' },
+  'kubespray-new-changes': { ...kubespray, impact: 'risk' },
+} as const;
+
+declare module '../../core/registry.ts' {
+  interface Findings extends Readonly<typeof findings> {}
+  interface Limits extends Readonly<typeof thresholds> {}
+  interface Summaries {
+    /** Null without Cluster API or a kubespray log. */
+    provisioning: ProvisioningFacts | null;
+  }
+}
+
+const detail = 'what was read cannot tell whether provisioning went well';
+
+export const provisioning: Feature = {
+  probes: [clusterApiProbe],
+  readers: [clusterApiReader, kubesprayReader],
+  thresholds,
+  outcomes: ({ evidence, limits, past, topology }) =>
+    past && provisioningFacts(evidence, limits)?.conclusive === false
+      ? [{ part: 'provisioning', subject: topology.cluster, state: 'unknown', ms: null, detail }]
+      : [],
+  findings,
+  summarize: ({ evidence, limits }) => ({ provisioning: provisioningFacts(evidence, limits) }),
+  sections: [provisioningSection],
+};
