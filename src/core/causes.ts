@@ -106,6 +106,8 @@ export function ranked(
       roles.indexOf(finding.role),
       severities.indexOf(finding.severity),
       impacts.indexOf(types[finding.id]?.impact ?? 'risk'),
+      // What concerns the whole cluster comes before what concerns one host.
+      Number(finding.hosts.includes(finding.subject)),
       -explained.filter(({ subject }) => finding.hosts.includes(subject)).length,
       -explained.length,
     ];

@@ -46,7 +46,7 @@ export function diagnose(input: DiagnosisInput, using = features): ClusterReport
   const situation = { ...measurements, health };
   const found = findingsOf(
     situation,
-    previous,
+    previous.map(withNewFields),
     joined(({ findings }) => findings, using),
   );
   const suspects = suspectsOf(situation, found);
@@ -68,7 +68,7 @@ const empty = { observations: [], previous: [], now: 0, thresholds: defaultThres
 const blank = diagnose({ ...empty, topology: emptyTopology('', 'files') });
 
 /** A finding that an earlier release stored lacks the fields that were added since. */
-export function withNewFields(finding: Finding): Finding {
+function withNewFields(finding: Finding): Finding {
   const { explainedBy = [], sources = [], began = null, ended = null } = finding as Partial<Finding>;
   return { ...finding, explainedBy, sources, began, ended };
 }

@@ -36,7 +36,7 @@ describe('the reference incident', () => {
       disk: 'not-measured',
       cpu: 'not-measured',
     });
-    expect(result.suspects[0]).toMatchObject({
+    expect(result.suspects.find(({ id }) => id === 'network')).toMatchObject({
       because: expect.stringMatching(/0 of 250 packets lost, so under 1.2%.*937 Mbit/),
       gaps: expect.arrayContaining(['master-02 and master-03: not pinged']),
     });

@@ -87,7 +87,7 @@ describe('captured logs', () => {
       'kubespray-half-built node1 critical cause',
       'kubespray-failed node1 critical symptom',
     ]);
-    expect(findings[0].next).toMatch(/Rerunning will not mend it.*reset\.yml destroys/);
+    expect(findings[0].next).toMatch(/Rerunning will not fix it.*reset\.yml destroys/);
     expect(findings[1].evidence).toContainEqual(
       expect.stringContaining('before it in this log failed at the stage etcd'),
     );

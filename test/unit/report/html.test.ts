@@ -50,7 +50,7 @@ describe('the report page', () => {
   test.each([undefined, '24h', '7d'] as const)('has every section, and no hole in its text (%s)', (range) => {
     const page = reportPage(incident(), history(range), planOf(incident()), live);
     expect(all(page, /<section id="(\w+)"/g).join(' ')).toBe(
-      'verdict findings suspects masters database network requests restarts memory history incidents plan gaps',
+      'verdict findings suspects masters database requests network memory restarts history incidents plan gaps',
     );
     expect(page.split('<main>')[1]!.split('</main>')[0]).not.toMatch(/NaN|Infinity|undefined|null|\[object/);
   });

@@ -15,7 +15,7 @@ describe('the terminal report', () => {
     expect(top).toMatch(/^WARNING prod: /);
     expect(top).toMatch(/^Slow now +Yes, through master-02$/m);
     expect(top).toMatch(/^Suspected +Master short of memory: master-02$/m);
-    expect(top).toMatch(/^Ruled out +network, disk/m);
+    expect(top).toMatch(/^Ruled out +disk, database, requests, network, CPU/m);
     expect(top).toMatch(/^Next +Give master-02 more memory/m);
   });
 
