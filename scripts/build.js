@@ -5,7 +5,7 @@ import { noticesFor } from './notices.js';
 
 // A test run names a folder of its own, so that it never replaces files under a running program.
 // The soak also names its own entry.
-const [outdir = 'dist', entry = 'src/cli/main.ts'] = process.argv.slice(2);
+const [outdir = 'dist', entry = 'src/app/cli/main.ts'] = process.argv.slice(2);
 
 /** Changes one file of a library on its way into the bundle, and fails if an upgrade has moved what it changes. */
 function edit(filter, pattern, replacement) {
@@ -28,7 +28,7 @@ const plugins = [
 
 await rm(outdir, { recursive: true, force: true });
 const { metafile } = await build({
-  entryPoints: { planeprobe: entry, 'history-worker': 'src/history/worker.ts' },
+  entryPoints: { planeprobe: entry, 'history-worker': 'src/outputs/history/worker.ts' },
   outdir,
   bundle: true,
   // One chunk per command keeps each from loading the others' libraries.

@@ -2,8 +2,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { reportOf } from '../src/diagnosis/report.ts';
-import { renderReport } from '../src/report/render.ts';
+import { reportOf } from '../src/core/report.ts';
+import { renderReport } from '../src/outputs/report/render.ts';
 import { fragment, hasProgram, slowRequests, startLab, steadyWrites, unmet, waitFor } from './lab/index.ts';
 import { fullAccess, planeprobe } from './support/cli.ts';
 import { serve } from './support/served.ts';

@@ -2,7 +2,7 @@ import { readFileSync, readdirSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
 import { parse, stringify } from 'yaml';
 import { z } from 'zod';
-import { configSchema } from '../../src/config/schema.ts';
+import { configSchema } from '../../src/core/config/schema.ts';
 import { packagePath } from '../../src/package-root.ts';
 import { forcedCommand, sudoers, verbTable } from './forced-command.ts';
 
@@ -13,7 +13,7 @@ const notice = (source: string): string => `Generated from ${source} by \`npm ru
 
 function jsonSchema(): string {
   const { $schema, ...schema } = z.toJSONSchema(configSchema, { io: 'input', target: 'draft-7' });
-  const about = { title: 'planeprobe config', $comment: notice('src/config/schema.ts') };
+  const about = { title: 'planeprobe config', $comment: notice('src/core/config/schema.ts') };
   return JSON.stringify({ $schema, ...about, ...schema }, null, 2);
 }
 

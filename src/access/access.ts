@@ -1,5 +1,5 @@
 import type { X509Certificate } from 'node:crypto';
-import type { Value } from '../observations/observation.ts';
+import type { Value } from '../core/observation.ts';
 import type { VerbName } from './hosts/verbs.ts';
 
 // All that planeprobe can do to a cluster. Every call has a deadline, and `explain` words its failure.

@@ -1,6 +1,6 @@
-import { codeOf, messageOf } from '../errors.ts';
-import type { Missing } from '../observations/observation.ts';
-import { millis } from '../text/format.ts';
+import { codeOf, messageOf } from '../core/errors.ts';
+import type { Missing } from '../core/observation.ts';
+import { millis } from '../core/format.ts';
 
 /** A failure that has been put into words. Its message is safe to show. */
 export class AccessError extends Error {

@@ -4,7 +4,7 @@ import type { Socket } from 'node:net';
 import { TLSSocket, connect as connectTls } from 'node:tls';
 import type { ConnectionOptions } from 'node:tls';
 import type { X509Certificate } from 'node:crypto';
-import { hostOf, portOf } from '../topology/urls.ts';
+import { hostOf, portOf } from '../core/urls.ts';
 import { AccessError, withDeadline } from './failure.ts';
 
 // The HTTP/2 client preface and an empty SETTINGS frame, to which a server answers with its own.

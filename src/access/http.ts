@@ -5,8 +5,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { gunzipSync } from 'node:zlib';
 import { Agent, Client } from 'undici';
 import type { Dispatcher } from 'undici';
-import { codeOf } from '../errors.ts';
-import { bytes } from '../text/format.ts';
+import { codeOf } from '../core/errors.ts';
+import { bytes } from '../core/format.ts';
 import { AccessError, withDeadline } from './failure.ts';
 
 export interface HttpReply {

@@ -1,4 +1,4 @@
-import type { ClusterConfig } from '../config/schema.ts';
+import type { ClusterConfig } from '../core/config/schema.ts';
 import type { Access } from './access.ts';
 import { readEtcdTls } from './etcd/credentials.ts';
 import { openEtcd } from './etcd/etcd.ts';

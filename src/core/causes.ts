@@ -1,5 +1,5 @@
 // Turns detections into roles and rank, from the declarations alone. The order of its input changes nothing.
-import type { Area, Finding, Role, Severity } from '../diagnosis/report.ts';
+import type { Area, Finding, Role, Severity } from './report.ts';
 import { impacts } from './rule.ts';
 import type { Detection, FindingType, Proof } from './rule.ts';
 

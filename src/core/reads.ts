@@ -1,5 +1,5 @@
-import type { ReadLatency } from '../diagnosis/facts.ts';
-import { readsPhrase } from '../diagnosis/phrases.ts';
+import type { ReadLatency } from './facts.ts';
+import { readsPhrase } from './phrases.ts';
 import type { Outcome, Hop } from './health.ts';
 
 /** One slow read is a hiccup. Three are a pattern, and so is half of a few. */

@@ -1,8 +1,8 @@
-import type { Evidence } from '../diagnosis/evidence.ts';
-import type { Facts } from '../diagnosis/facts.ts';
-import type { Area, Finding, Suspect } from '../diagnosis/report.ts';
-import type { Kind } from '../observations/observation.ts';
-import type { Topology } from '../topology/topology.ts';
+import type { Evidence } from './evidence.ts';
+import type { Facts } from './facts.ts';
+import type { Area, Finding, Suspect } from './report.ts';
+import type { Kind } from './observation.ts';
+import type { Topology } from './topology.ts';
 import type { Health } from './health.ts';
 import type { Findings, Suspects } from './registry.ts';
 import type { Thresholds } from './thresholds.ts';

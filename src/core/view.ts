@@ -1,6 +1,6 @@
 // What a feature shows, as data. The terminal, the page and history each draw it in their own way.
-import type { ClusterReport } from '../diagnosis/report.ts';
-import type { Table } from '../report/tables/table.ts';
+import type { ClusterReport } from './report.ts';
+import type { Table } from './table.ts';
 
 /** Shares from 0 to 1, drawn over one another. */
 export type Bar = Partial<Record<'track' | 'hollow' | 'solid', number>>;

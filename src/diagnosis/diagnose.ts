@@ -1,16 +1,16 @@
 import { healthOf } from '../core/health.ts';
 import type { Coverage, Measurements, Situation } from '../core/rule.ts';
 import { defaultThresholds, features, joined, listed } from '../features/features.ts';
-import { iso } from '../text/format.ts';
-import { emptyTopology } from '../topology/topology.ts';
-import { Evidence } from './evidence.ts';
-import type { Facts } from './facts.ts';
+import { iso } from '../core/format.ts';
+import { emptyTopology } from '../core/topology.ts';
+import { Evidence } from '../core/evidence.ts';
+import type { Facts } from '../core/facts.ts';
 import { findingsOf } from './findings.ts';
-import { gapsOf } from './gaps.ts';
+import { gapsOf } from '../core/gaps.ts';
 import { headlineOf } from './headline.ts';
-import type { DiagnosisInput } from './input.ts';
-import { worstStatus } from './report.ts';
-import type { ClusterReport, Finding, Status } from './report.ts';
+import type { DiagnosisInput } from '../core/input.ts';
+import { worstStatus } from '../core/report.ts';
+import type { ClusterReport, Finding, Status } from '../core/report.ts';
 import { suspectsOf, withWhatToAdd } from './suspects.ts';
 
 /** All that the diagnosis makes of where its input came from. */

@@ -3,9 +3,9 @@ import type { Candidate, Declarations } from '../core/causes.ts';
 import { isBad } from '../core/health.ts';
 import type { Detection, Rule, Situation } from '../core/rule.ts';
 import { causeNotFound } from '../features/self/rules.ts';
-import { iso, list } from '../text/format.ts';
-import { fromPhrase, sourcesOf } from './phrases.ts';
-import type { Finding } from './report.ts';
+import { iso, list } from '../core/format.ts';
+import { fromPhrase, sourcesOf } from '../core/phrases.ts';
+import type { Finding } from '../core/report.ts';
 
 /** A node outage can make thousands of findings. */
 const maxRelated = 8;

@@ -2,10 +2,10 @@ import { effectsOf, isActive, keyOf, namesCause } from '../core/causes.ts';
 import { isBad } from '../core/health.ts';
 import type { FindingId, Situation } from '../core/rule.ts';
 import { findingTypes, suspectTypes } from '../features/features.ts';
-import { duration, list, millis, plural } from '../text/format.ts';
-import { highest, median } from './measure/numbers.ts';
-import { provisioningSummaries } from './provisioning/facts.ts';
-import type { ClusterReport, Finding, Suspect } from './report.ts';
+import { duration, list, millis, plural } from '../core/format.ts';
+import { highest, median } from '../core/numbers.ts';
+import { provisioningSummaries } from '../features/provisioning/rules/facts.ts';
+import type { ClusterReport, Finding, Suspect } from '../core/report.ts';
 
 type Judged = Omit<ClusterReport, 'name' | 'observedAt' | 'status' | 'headline'>;
 

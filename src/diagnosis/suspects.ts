@@ -1,9 +1,9 @@
 import { namesCause } from '../core/causes.ts';
 import type { Situation, SuspectId, SuspectType, Verdict } from '../core/rule.ts';
 import { suspectTypes } from '../features/features.ts';
-import { list } from '../text/format.ts';
-import { fromPhrase, sourcesOf } from './phrases.ts';
-import type { Finding, Suspect } from './report.ts';
+import { list } from '../core/format.ts';
+import { fromPhrase, sourcesOf } from '../core/phrases.ts';
+import type { Finding, Suspect } from '../core/report.ts';
 
 function verdictOf(situation: Situation, { assess, needs, restsOn = [] }: SuspectType): Verdict {
   const verdict = assess(situation);

@@ -3,12 +3,12 @@ import type { Outcome } from '../core/health.ts';
 import type { FindingType, Measurements, SuspectType } from '../core/rule.ts';
 import type { ThresholdTable } from '../core/thresholds.ts';
 import type { Section, Signal } from '../core/view.ts';
-import type { Facts } from '../diagnosis/facts.ts';
-import type { Scope } from '../diagnosis/measure/scope.ts';
-import type { ClusterReport } from '../diagnosis/report.ts';
-import type { Probe } from '../probes/probe.ts';
-import type { Reader } from '../readers/reader.ts';
-import type { Metric } from '../server/metrics/metric.ts';
+import type { Facts } from '../core/facts.ts';
+import type { Scope } from '../core/scope.ts';
+import type { ClusterReport } from '../core/report.ts';
+import type { Probe } from '../access/probe.ts';
+import type { Reader } from '../parse/reader.ts';
+import type { Metric } from '../core/metric.ts';
 
 /** All that one feature adds, in the order in which data flows through it. Only probes do I/O. */
 export interface Feature {

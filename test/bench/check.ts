@@ -1,4 +1,4 @@
-import { millis } from '../../src/text/format.ts';
+import { millis } from '../../src/core/format.ts';
 import { faults, startHostLab } from '../lab/index.ts';
 import { check, fullAccess } from '../support/cli.ts';
 import { median, ratioRow, timed, type Row } from './benchmark.ts';

@@ -2,7 +2,7 @@
 import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { bytes, millis } from '../../src/text/format.ts';
+import { bytes, millis } from '../../src/core/format.ts';
 import { etcdClient, fragment, startLab, steadyWrites, type Lab, type Member } from '../lab/index.ts';
 import { Operator } from '../live/defrag/operator.ts';
 import { timed, type Row } from './benchmark.ts';

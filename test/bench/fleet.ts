@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { bytes, millis } from '../../src/text/format.ts';
+import { bytes, millis } from '../../src/core/format.ts';
 import { startLab } from '../lab/index.ts';
 import { etcdAccess } from '../support/cli.ts';
 import { blackHole } from '../support/misbehaving.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { bytes, percent } from '../../src/text/format.ts';
+import { bytes, percent } from '../../src/core/format.ts';
 import { startHostLab, waitFor, type NamespaceHost } from '../lab/index.ts';
 import { fullAccess } from '../support/cli.ts';
 import { Served, usageOf } from '../support/served.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { sizeOf } from '../../src/history/file.ts';
-import { Store } from '../../src/history/store.ts';
-import { bytes, millis } from '../../src/text/format.ts';
+import { sizeOf } from '../../src/outputs/history/file.ts';
+import { Store } from '../../src/outputs/history/store.ts';
+import { bytes, millis } from '../../src/core/format.ts';
 import { startLab } from '../lab/index.ts';
 import { day, hour, id, minute, now as writtenAt, writtenCluster } from '../support/cluster.ts';
 import { Served } from '../support/served.ts';

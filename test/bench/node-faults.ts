@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import type { ClusterReport } from '../../src/diagnosis/report.ts';
+import type { ClusterReport } from '../../src/core/report.ts';
 import { busyboxImage, createAuthority, faults, startNodeLab, waitFor } from '../lab/index.ts';
 import type { KubeNode, NodeLab, Undo } from '../lab/index.ts';
 import { paths } from '../lab/nodes/node-files.ts';

@@ -1,6 +1,6 @@
-import { configSchema } from '../../src/config/schema.ts';
-import { Monitor } from '../../src/monitor/monitor.ts';
-import { bytes, number } from '../../src/text/format.ts';
+import { configSchema } from '../../src/core/config/schema.ts';
+import { Monitor } from '../../src/sources/live/monitor.ts';
+import { bytes, number } from '../../src/core/format.ts';
 import { startLab, waitFor, type Lab } from '../lab/index.ts';
 import { fullAccess } from '../support/cli.ts';
 import { create, nodeObject, podObject } from '../support/node-objects.ts';

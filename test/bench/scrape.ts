@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { millis } from '../../src/text/format.ts';
+import { millis } from '../../src/core/format.ts';
 import { request, startLab, type Lab } from '../lab/index.ts';
 import { fullAccess } from '../support/cli.ts';
 import { Served } from '../support/served.ts';

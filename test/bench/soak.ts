@@ -1,4 +1,4 @@
-import { bytes } from '../../src/text/format.ts';
+import { bytes } from '../../src/core/format.ts';
 import { startLab } from '../lab/index.ts';
 import { soak, type Sample } from '../support/soak.ts';
 import type { Row } from './benchmark.ts';

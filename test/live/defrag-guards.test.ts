@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { bytes, millis } from '../../src/text/format.ts';
+import { bytes, millis } from '../../src/core/format.ts';
 import { fragment, needs, run, startLab, waitFor, type Lab } from '../lab/index.ts';
 import { cli, etcdAccess, writeConfig } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';

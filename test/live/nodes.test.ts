@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { configSchema } from '../../src/config/schema.ts';
-import type { ClusterReport } from '../../src/diagnosis/report.ts';
-import { Monitor } from '../../src/monitor/monitor.ts';
+import { configSchema } from '../../src/core/config/schema.ts';
+import type { ClusterReport } from '../../src/core/report.ts';
+import { Monitor } from '../../src/sources/live/monitor.ts';
 import { needs, request, startLab, waitFor, type Lab } from '../lab/index.ts';
 import { check, despiteLoad, fullAccess } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';

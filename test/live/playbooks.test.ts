@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { playbook, playbookIds } from '../../src/report/playbooks.ts';
+import { playbook, playbookIds } from '../../src/outputs/report/playbooks.ts';
 import { needs, program, run, startLab, type Lab } from '../lab/index.ts';
 import { cli } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';

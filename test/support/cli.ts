@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import type { ClusterReport } from '../../src/diagnosis/report.ts';
+import type { ClusterReport } from '../../src/core/report.ts';
 import { run, type Lab } from '../lab/index.ts';
 import build from './build.ts';
 

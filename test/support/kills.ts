@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Database } from '../../src/history/database.ts';
-import { historyPath } from '../../src/history/file.ts';
+import { Database } from '../../src/outputs/history/database.ts';
+import { historyPath } from '../../src/outputs/history/file.ts';
 import { waitFor, type Lab } from '../lab/index.ts';
 import { clusterOf, Served } from './served.ts';
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import type { ClusterReport } from '../../src/diagnosis/report.ts';
+import type { ClusterReport } from '../../src/core/report.ts';
 import { request, sumMetric, waitFor, type Credentials, type Daemon, type Lab } from '../lab/index.ts';
 import { etcdAccess, fullAccess, planeprobe } from './cli.ts';
 

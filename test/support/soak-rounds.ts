@@ -1,10 +1,10 @@
 // The process that a soak watches: the service's own parts, with rounds back to back where `serve` has a schedule.
 import { readdirSync } from 'node:fs';
 import { pino } from 'pino';
-import { resolveTarget } from '../../src/cli/target.ts';
-import { History } from '../../src/history/history.ts';
-import { renderMetrics } from '../../src/server/metrics/render.ts';
-import { Watcher } from '../../src/server/watcher.ts';
+import { resolveTarget } from '../../src/app/cli/target.ts';
+import { History } from '../../src/outputs/history/history.ts';
+import { renderMetrics } from '../../src/app/server/metrics/render.ts';
+import { Watcher } from '../../src/app/server/watcher.ts';
 
 const config = await resolveTarget({ config: process.argv[2] });
 const log = pino({ level: 'error' });

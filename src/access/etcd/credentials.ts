@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
 import type { SecureContext } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
-import type { EtcdConfig } from '../../config/schema.ts';
-import { iso } from '../../text/format.ts';
+import type { EtcdConfig } from '../../core/config/schema.ts';
+import { iso } from '../../core/format.ts';
 import { AccessError } from '../failure.ts';
 
 interface Pems {

@@ -1,8 +1,8 @@
 import type { CallOptions } from '@grpc/grpc-js';
 import type { Etcd3 } from 'etcd3';
-import type { EtcdConfig } from '../../config/schema.ts';
-import { messageOf } from '../../errors.ts';
-import type { Missing } from '../../observations/observation.ts';
+import type { EtcdConfig } from '../../core/config/schema.ts';
+import { messageOf } from '../../core/errors.ts';
+import type { Missing } from '../../core/observation.ts';
 import type { EtcdAccess } from '../access.ts';
 import { AccessError, explain, withDeadline } from '../failure.ts';
 import { EtcdConnection } from './connection.ts';

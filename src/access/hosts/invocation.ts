@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { EventEmitter } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { quote } from 'shlex';
-import { bytes } from '../../text/format.ts';
+import { bytes } from '../../core/format.ts';
 import type { VerbResult } from '../access.ts';
 import { AccessError } from '../failure.ts';
 import { boundary, framed } from './verb.ts';

@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { networkInterfaces } from 'node:os';
-import { hostSettings } from '../../config/hosts.ts';
-import type { ClusterConfig } from '../../config/schema.ts';
-import { isLoopback } from '../../topology/urls.ts';
+import { hostSettings } from '../../core/config/hosts.ts';
+import type { ClusterConfig } from '../../core/config/schema.ts';
+import { isLoopback } from '../../core/urls.ts';
 import type { HostAccess, VerbResult } from '../access.ts';
 import { AccessError, withDeadline } from '../failure.ts';
 import { Http, pageOf } from '../http.ts';

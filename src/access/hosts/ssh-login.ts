@@ -4,7 +4,7 @@ import type { Duplex } from 'node:stream';
 import { quote } from 'shlex';
 import ssh2 from 'ssh2';
 import type { Client, ServerHostKeyAlgorithm } from 'ssh2';
-import type { SshConfig } from '../../config/schema.ts';
+import type { SshConfig } from '../../core/config/schema.ts';
 import { AccessError, withDeadline } from '../failure.ts';
 import { fingerprint, judgeKey, knownHostsName, knownKeys } from './known-hosts.ts';
 import { readSshKey } from './ssh-key.ts';

@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
 import pLimit from 'p-limit';
 import type { Client, ClientCallback, ClientChannel } from 'ssh2';
-import { messageOf } from '../../errors.ts';
+import { messageOf } from '../../core/errors.ts';
 import { AccessError, explain, withDeadline } from '../failure.ts';
 
 /** Failed logins in quick succession get an address banned, and so do connections that end before the login. */

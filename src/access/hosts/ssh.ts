@@ -1,6 +1,6 @@
-import type { ClusterConfig, SshConfig } from '../../config/schema.ts';
-import { hostSettings } from '../../config/hosts.ts';
-import { messageOf } from '../../errors.ts';
+import type { ClusterConfig, SshConfig } from '../../core/config/schema.ts';
+import { hostSettings } from '../../core/config/hosts.ts';
+import { messageOf } from '../../core/errors.ts';
 import type { HostAccess } from '../access.ts';
 import { AccessError } from '../failure.ts';
 import { getThrough, pageOf } from '../http.ts';

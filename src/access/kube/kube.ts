@@ -1,7 +1,7 @@
 import { checkServerIdentity } from 'node:tls';
 import type { PeerCertificate } from 'node:tls';
-import type { KubernetesConfig } from '../../config/schema.ts';
-import { hostOf } from '../../topology/urls.ts';
+import type { KubernetesConfig } from '../../core/config/schema.ts';
+import { hostOf } from '../../core/urls.ts';
 import type { KubeAccess, KubeRequest } from '../access.ts';
 import { AccessError, withDeadline } from '../failure.ts';
 import { Http, pageOf } from '../http.ts';

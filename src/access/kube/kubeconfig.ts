@@ -5,8 +5,8 @@ import type { ConnectionOptions } from 'node:tls';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import type { KubernetesConfig } from '../../config/schema.ts';
-import { InputError } from '../../errors.ts';
+import type { KubernetesConfig } from '../../core/config/schema.ts';
+import { InputError } from '../../core/errors.ts';
 import { AccessError } from '../failure.ts';
 
 const usersSchema = z.object({

@@ -1,14 +1,14 @@
-import { apiServerDown, apiServerOutcomes, apiServerSlow } from '../../diagnosis/control-plane/apiservers.ts';
-import { measureApiServer } from '../../diagnosis/measure/apiservers.ts';
-import { assessApiServers } from '../../diagnosis/suspects/apiserver.ts';
-import { apiServerHealth } from '../../probes/apiserver-health.ts';
-import { apiServerMetrics } from '../../probes/apiserver-metrics.ts';
-import { apiServerPods } from '../../probes/apiserver-pods.ts';
-import { podsReader } from '../../readers/pasted/pods.ts';
-import { apiServerSignals, restartsSection } from '../../report/tables/restarts.ts';
+import { apiServerDown, apiServerOutcomes, apiServerSlow } from './rules/serving.ts';
+import { measureApiServer } from './measure.ts';
+import { assessApiServers } from './suspects.ts';
+import { apiServerHealth } from './probes/health.ts';
+import { apiServerMetrics } from './probes/metrics.ts';
+import { apiServerPods } from './probes/pods.ts';
+import { podsReader } from './readers/pods.ts';
+import { apiServerSignals, restartsSection } from './view.ts';
 import type { Feature } from '../feature.ts';
 import { apiServerSeries } from './metrics.ts';
-import { apiServerRestarts } from './restarts.ts';
+import { apiServerRestarts } from './rules/restarts.ts';
 
 const thresholds = {
   slowApiReadMs: [300, 'A slow small API read: well inside the 1 s objective of Kubernetes, and noticeable'],

@@ -1,6 +1,6 @@
-import type { ApiServerFacts } from '../../diagnosis/facts.ts';
-import { each, epochSeconds, oneOf, reported, seconds } from '../../server/metrics/metric.ts';
-import type { Metric } from '../../server/metrics/metric.ts';
+import type { ApiServerFacts } from '../../core/facts.ts';
+import { each, epochSeconds, oneOf, reported, seconds } from '../../core/metric.ts';
+import type { Metric } from '../../core/metric.ts';
 
 const apiServerStates: ApiServerFacts['state'][] = ['up', 'not-ready', 'down', 'unknown'];
 

@@ -1,8 +1,8 @@
-import { expiring } from '../../diagnosis/control-plane/upkeep.ts';
-import { labelOf } from '../../diagnosis/phrases.ts';
-import { certificateProbe } from '../../probes/certificates.ts';
-import { each, epochSeconds } from '../../server/metrics/metric.ts';
-import { iso } from '../../text/format.ts';
+import { expiring } from './rules.ts';
+import { labelOf } from '../../core/phrases.ts';
+import { certificateProbe } from './probes.ts';
+import { each, epochSeconds } from '../../core/metric.ts';
+import { iso } from '../../core/format.ts';
 import type { Feature } from '../feature.ts';
 
 const thresholds = {

@@ -1,14 +1,14 @@
-import { alarm, fragmented, notCompacting, quotaNear } from '../../diagnosis/control-plane/database.ts';
-import { slowDisk } from '../../diagnosis/control-plane/disk.ts';
+import { alarm, fragmented, notCompacting, quotaNear } from './rules/database.ts';
+import { slowDisk } from './rules/disk.ts';
 import {
   defragmenting,
   memberDown,
   memberIsolated,
   unreachable,
-} from '../../diagnosis/control-plane/membership.ts';
-import { quorum } from '../../diagnosis/control-plane/quorum.ts';
-import { lagging, leaderFlapping } from '../../diagnosis/control-plane/raft.ts';
-import { largeRequests, slowRequests } from '../../diagnosis/control-plane/requests.ts';
+} from './rules/membership.ts';
+import { quorum } from './rules/quorum.ts';
+import { lagging, leaderFlapping } from './rules/raft.ts';
+import { largeRequests, slowRequests } from './rules/requests.ts';
 
 /** What stalls one member stalls the quorum that it is part of. */
 const stalls = [

@@ -1,13 +1,13 @@
-import { cpuStarved } from '../../diagnosis/control-plane/cpu.ts';
-import { memoryLow, memoryUneven } from '../../diagnosis/control-plane/memory.ts';
-import { measureMaster } from '../../diagnosis/measure/masters.ts';
-import { cpu, memory } from '../../diagnosis/suspects/hosts.ts';
-import { hostVitals } from '../../probes/host-vitals.ts';
-import { memoryReader } from '../../readers/pasted/memory.ts';
-import { masterMetrics } from '../../server/metrics/masters.ts';
+import { cpuStarved } from './rules/cpu.ts';
+import { memoryLow, memoryUneven } from './rules/memory.ts';
+import { measureMaster } from './measure.ts';
+import { cpu, memory } from './suspects.ts';
+import { hostVitals } from './probes/vitals.ts';
+import { memoryReader } from './readers/memory.ts';
+import { masterMetrics } from './metrics.ts';
 import type { Feature } from '../feature.ts';
-import { clockDrift } from './clock-drift.ts';
-import { diskFull } from './disk-full.ts';
+import { clockDrift } from './rules/clock-drift.ts';
+import { diskFull } from './rules/disk-full.ts';
 import { hostSignals, memorySection } from './view.ts';
 
 const thresholds = {

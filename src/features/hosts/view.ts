@@ -1,10 +1,10 @@
 import { signalsOf } from '../../core/view.ts';
 import type { Block, Section, Signal } from '../../core/view.ts';
-import type { ClusterReport } from '../../diagnosis/report.ts';
-import type { Row } from '../../report/tables/side-by-side.ts';
-import { hostRow, sideBySide } from '../../report/tables/side-by-side.ts';
-import { known } from '../../report/words.ts';
-import { bytes, number, percent } from '../../text/format.ts';
+import type { ClusterReport } from '../../core/report.ts';
+import type { Row } from '../../core/side-by-side.ts';
+import { hostRow, sideBySide } from '../../core/side-by-side.ts';
+import { known } from '../../core/words.ts';
+import { bytes, number, percent } from '../../core/format.ts';
 
 const memoryRows: Row[] = [
   hostRow('Total', (it) => known(it.memory?.totalBytes, bytes), 'master-memory-uneven'),

@@ -1,5 +1,5 @@
-import { bytesOfBits, each, ratio, reported, seconds } from '../../server/metrics/metric.ts';
-import type { Metric } from '../../server/metrics/metric.ts';
+import { bytesOfBits, each, ratio, reported, seconds } from '../../core/metric.ts';
+import type { Metric } from '../../core/metric.ts';
 
 const link = each((report) => report.links, { a: (l) => l.a, b: (l) => l.b });
 

@@ -1,15 +1,15 @@
-import { bootState } from '../../diagnosis/nodes/boot-state.ts';
-import { nodeFacts } from '../../diagnosis/nodes/facts.ts';
-import type { NodeFacts } from '../../diagnosis/nodes/facts.ts';
-import { slowFailover } from '../../diagnosis/nodes/failover.ts';
-import { unhealthyNodes } from '../../diagnosis/nodes/unwell.ts';
-import { nodesProbe } from '../../probes/nodes/nodes.ts';
-import { workloadsProbe } from '../../probes/nodes/workloads.ts';
-import { kubectlNodesReader } from '../../readers/nodes/kubectl-nodes.ts';
-import { nodeLogReader } from '../../readers/nodes/node-logs.ts';
-import { supervisorLogReader } from '../../readers/supervisor-log.ts';
-import { nodesSection } from '../../report/tables/nodes.ts';
-import { nodeMetrics } from '../../server/metrics/nodes.ts';
+import { bootState } from './rules/boot-state.ts';
+import { nodeFacts } from './rules/facts.ts';
+import type { NodeFacts } from './rules/facts.ts';
+import { slowFailover } from './rules/failover.ts';
+import { unhealthyNodes } from './rules/unhealthy.ts';
+import { nodesProbe } from './probes/nodes.ts';
+import { workloadsProbe } from './probes/workloads.ts';
+import { kubectlNodesReader } from './readers/kubectl-nodes.ts';
+import { nodeLogReader } from './readers/node-logs.ts';
+import { supervisorLogReader } from './readers/supervisor-log.ts';
+import { nodesSection } from './view.ts';
+import { nodeMetrics } from './metrics.ts';
 import type { Feature } from '../feature.ts';
 
 const thresholds = {

@@ -1,11 +1,11 @@
-import { capiRule } from '../../diagnosis/provisioning/capi-rule.ts';
-import { provisioningFacts } from '../../diagnosis/provisioning/facts.ts';
-import type { ProvisioningFacts } from '../../diagnosis/provisioning/facts.ts';
-import { kubesprayRule } from '../../diagnosis/provisioning/kubespray-rule.ts';
-import { clusterApiProbe } from '../../probes/provisioning/cluster-api.ts';
-import { clusterApiReader } from '../../readers/provisioning/cluster-api.ts';
-import { kubesprayReader } from '../../readers/provisioning/kubespray.ts';
-import { provisioningSection } from '../../report/tables/provisioning.ts';
+import { capiRule } from './rules/capi-rule.ts';
+import { provisioningFacts } from './rules/facts.ts';
+import type { ProvisioningFacts } from './rules/facts.ts';
+import { kubesprayRule } from './rules/kubespray-rule.ts';
+import { clusterApiProbe } from './probes/cluster-api.ts';
+import { clusterApiReader } from './readers/cluster-api.ts';
+import { kubesprayReader } from './readers/kubespray.ts';
+import { provisioningSection } from './view.ts';
 import type { Feature } from '../feature.ts';
 
 const thresholds = {

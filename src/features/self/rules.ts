@@ -1,7 +1,7 @@
 import type { Outcome } from '../../core/health.ts';
 import type { Detection, Rule } from '../../core/rule.ts';
-import { gapsOf } from '../../diagnosis/gaps.ts';
-import { list } from '../../text/format.ts';
+import { gapsOf } from '../../core/gaps.ts';
+import { list } from '../../core/format.ts';
 
 /** Access that was configured and is refused. It says nothing about the cluster, so it is only info. */
 export const probeFailing: Rule = (situation) => {

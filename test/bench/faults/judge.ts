@@ -1,4 +1,4 @@
-import type { ClusterReport, Finding } from '../../../src/diagnosis/report.ts';
+import type { ClusterReport, Finding } from '../../../src/core/report.ts';
 import type { Cause } from './scenarios.ts';
 
 /** The causes and suspected causes that a report puts forward now, likeliest first. */

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { SuspectId } from '../../../src/diagnosis/report.ts';
+import type { SuspectId } from '../../../src/core/report.ts';
 import { faults, fragment, type HostLab, type NodeLab, type Undo } from '../../lab/index.ts';
 import type { Dice } from './dice.ts';
 

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
-import type { ClusterReport } from '../../../src/diagnosis/report.ts';
+import type { ClusterReport } from '../../../src/core/report.ts';
 import { steadyWrites, type NodeLab } from '../../lab/index.ts';
 import { check, etcdAccess, fullAccess } from '../../support/cli.ts';
 import { serve } from '../../support/served.ts';

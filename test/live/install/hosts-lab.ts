@@ -1,5 +1,5 @@
 // Two etcd hosts, an API server on a host of its own, and a bastion.
-import { bracketed } from '../../../src/topology/urls.ts';
+import { bracketed } from '../../../src/core/urls.ts';
 import { program, startHostLab, type NamespaceHost } from '../../lab/index.ts';
 import { Kube } from '../../lab/kubernetes/kube.ts';
 import { asFlags } from '../../lab/run.ts';

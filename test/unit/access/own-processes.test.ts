@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
-import { etcdLog } from '../../../src/probes/etcd-log.ts';
-import { etcdProcesses } from '../../../src/probes/own-processes.ts';
-import { readVitals } from '../../../src/readers/vitals.ts';
+import { etcdLog } from '../../../src/features/etcd/probes/log.ts';
+import { etcdProcesses } from '../../../src/features/hosts/probes/own-processes.ts';
+import { readVitals } from '../../../src/features/hosts/readers/vitals.ts';
 
 const main = 'cgroup:0::/system.slice/etcd.service';
 const events = 'cgroup:0::/system.slice/etcd-events.service';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { finish, invocation } from '../../../src/access/hosts/invocation.ts';
 import type { VerbName } from '../../../src/access/hosts/verbs.ts';
-import { readVitals } from '../../../src/readers/vitals.ts';
+import { readVitals } from '../../../src/features/hosts/readers/vitals.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'verbs-'));
 afterAll(() => rmSync(dir, { recursive: true }));

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import type { ClusterReport } from '../../../src/diagnosis/report.ts';
-import { renderReport } from '../../../src/report/render.ts';
+import type { ClusterReport } from '../../../src/core/report.ts';
+import { renderReport } from '../../../src/outputs/report/render.ts';
 import { compaction, minute, raft, slow, slowSync, start, starting, zap } from './etcd-lines.ts';
 import { folder, report, said, states } from './support.ts';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { summarizeEtcdLog } from '../../../src/readers/etcd-log/summarize.ts';
+import { summarizeEtcdLog } from '../../../src/features/etcd/readers/log/summarize.ts';
 import {
   capnslog,
   compaction,

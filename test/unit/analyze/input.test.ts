@@ -1,11 +1,11 @@
 import { gzipSync } from 'node:zlib';
 import { afterEach, expect, test, vi } from 'vitest';
-import { Progress } from '../../../src/analyze/progress.ts';
-import { InputError } from '../../../src/errors.ts';
-import { parseHeader, parseRow } from '../../../src/readers/kubectl-table.ts';
-import { parseLogEntry } from '../../../src/readers/log-entry.ts';
-import { linesOf } from '../../../src/readers/unwrap/lines.ts';
-import { monthOf } from '../../../src/readers/unwrap/months.ts';
+import { Progress } from '../../../src/sources/files/progress.ts';
+import { InputError } from '../../../src/core/errors.ts';
+import { parseHeader, parseRow } from '../../../src/parse/kubectl-table.ts';
+import { parseLogEntry } from '../../../src/parse/log-entry.ts';
+import { linesOf } from '../../../src/parse/unwrap/lines.ts';
+import { monthOf } from '../../../src/parse/unwrap/months.ts';
 import { slowRead, start } from './etcd-lines.ts';
 import { clock, report, sourcesOf } from './support.ts';
 

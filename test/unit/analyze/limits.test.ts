@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { limits } from '../../../src/analyze/limits.ts';
-import { findSources } from '../../../src/analyze/sources.ts';
+import { limits } from '../../../src/sources/files/limits.ts';
+import { findSources } from '../../../src/sources/files/sources.ts';
 import { slow } from './etcd-lines.ts';
 import { report } from './support.ts';
 

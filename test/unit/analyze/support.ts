@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
-import { analyze } from '../../../src/analyze/analyze.ts';
-import { observe } from '../../../src/analyze/observe.ts';
-import type { Source } from '../../../src/analyze/sources.ts';
-import type { ClusterReport } from '../../../src/diagnosis/report.ts';
-import type { Kind, Measured } from '../../../src/observations/observation.ts';
+import { analyze } from '../../../src/sources/files/analyze.ts';
+import { observe } from '../../../src/sources/files/observe.ts';
+import type { Source } from '../../../src/sources/files/sources.ts';
+import type { ClusterReport } from '../../../src/core/report.ts';
+import type { Kind, Measured } from '../../../src/core/observation.ts';
 
 export const clock = Date.UTC(2026, 5, 1);
 

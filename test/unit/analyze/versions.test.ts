@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { logVerbs } from '../../../src/access/hosts/log-verbs.ts';
-import { summarizeEtcdLog } from '../../../src/readers/etcd-log/summarize.ts';
+import { summarizeEtcdLog } from '../../../src/features/etcd/readers/log/summarize.ts';
 import { slowRead, start, zap } from './etcd-lines.ts';
 import { fixture, folder, read, report, said, sample } from './support.ts';
 

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, expect, test, vi } from 'vitest';
-import { resolveTarget } from '../../../src/cli/target.ts';
+import { resolveTarget } from '../../../src/app/cli/target.ts';
 import { cli } from '../../support/cli.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'config-'));

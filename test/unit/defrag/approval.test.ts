@@ -2,10 +2,10 @@ import { cpSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
-import { approvalOf, saveApproval } from '../../../src/defrag/approvals.ts';
-import { scriptFor } from '../../../src/defrag/script.ts';
-import { planView, trackProgress } from '../../../src/defrag/view.ts';
-import { iso } from '../../../src/text/format.ts';
+import { approvalOf, saveApproval } from '../../../src/outputs/defrag/approvals.ts';
+import { scriptFor } from '../../../src/outputs/defrag/script.ts';
+import { planView, trackProgress } from '../../../src/outputs/defrag/view.ts';
+import { iso } from '../../../src/core/format.ts';
 import { run } from '../../lab/run.ts';
 import { day, hour, id, minute, now } from '../../support/cluster.ts';
 import { clusterConfig, each, fragmented, lead, planOf, type Written } from './written.ts';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { knownBugs } from '../../../src/defrag/known-bugs.ts';
-import { planDefrag } from '../../../src/defrag/plan.ts';
-import { renderPlanText } from '../../../src/defrag/text.ts';
+import { knownBugs } from '../../../src/outputs/defrag/known-bugs.ts';
+import { planDefrag } from '../../../src/outputs/defrag/plan.ts';
+import { renderPlanText } from '../../../src/outputs/defrag/text.ts';
 import { address, id, writtenCluster } from '../../support/cluster.ts';
 import { clusterConfig, each, fragmented, lead, makeLearner, planOf, work, type Written } from './written.ts';
 

@@ -1,6 +1,6 @@
-import { configSchema } from '../../../src/config/schema.ts';
-import { planDefrag } from '../../../src/defrag/plan.ts';
-import type { Plan, PlanOptions } from '../../../src/defrag/types.ts';
+import { configSchema } from '../../../src/core/config/schema.ts';
+import { planDefrag } from '../../../src/outputs/defrag/plan.ts';
+import type { Plan, PlanOptions } from '../../../src/outputs/defrag/types.ts';
 import { id, writtenCluster } from '../../support/cluster.ts';
 
 export type Written = ReturnType<typeof writtenCluster>;

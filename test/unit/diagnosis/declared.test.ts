@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseBundle } from '../../../src/bundle/bundle.ts';
+import { parseBundle } from '../../../src/sources/bundle.ts';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
 import { features, findingTypes } from '../../../src/features/features.ts';
 import { address, histogram, id, minute, now, writtenCluster } from '../../support/cluster.ts';

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { bundleText, parseBundle } from '../../../src/bundle/bundle.ts';
+import { bundleText, parseBundle } from '../../../src/sources/bundle.ts';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
-import { increase } from '../../../src/diagnosis/measure/counters.ts';
-import { lossBound } from '../../../src/diagnosis/measure/numbers.ts';
+import { increase } from '../../../src/core/counters.ts';
+import { lossBound } from '../../../src/core/numbers.ts';
 import { suspect, troubles } from '../../support/cli.ts';
 import { address, histogram, hour, id, minute, now, writtenCluster } from '../../support/cluster.ts';
 

@@ -1,9 +1,9 @@
 import { copyFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { historyPath, isDamage, openFile } from '../../../src/history/file.ts';
-import { readQuietHour } from '../../../src/history/read-only.ts';
-import { migrations } from '../../../src/history/schema.ts';
+import { historyPath, isDamage, openFile } from '../../../src/outputs/history/file.ts';
+import { readQuietHour } from '../../../src/outputs/history/read-only.ts';
+import { migrations } from '../../../src/outputs/history/schema.ts';
 import { folder, minute, running, t0 } from './rounds.ts';
 
 function withFixture(version) {

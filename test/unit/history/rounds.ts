@@ -2,9 +2,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { Entries } from '../../../src/history/entry.ts';
-import { Store } from '../../../src/history/store.ts';
-import { emptyTopology } from '../../../src/topology/topology.ts';
+import { Entries } from '../../../src/outputs/history/entry.ts';
+import { Store } from '../../../src/outputs/history/store.ts';
+import { emptyTopology } from '../../../src/core/topology.ts';
 
 export const second = 1000;
 export const minute = 60 * second;

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { readQuietHour } from '../../../src/history/read-only.ts';
+import { readQuietHour } from '../../../src/outputs/history/read-only.ts';
 import { day, finding, folder, hour, member, minute, running, second, t0 } from './rounds.ts';
 
 const observedAt = (recall) => Date.parse(recall.report.observedAt);

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Schedule } from '../../../src/monitor/schedule.ts';
+import { Schedule } from '../../../src/sources/live/schedule.ts';
 
 function started() {
   vi.useFakeTimers({ now: Date.parse('2026-03-01T00:00:07.500Z') });

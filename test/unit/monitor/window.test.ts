@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { ProbeRunner } from '../../../src/monitor/probe-runner.ts';
-import { Window } from '../../../src/monitor/window.ts';
-import type { Observation } from '../../../src/observations/observation.ts';
+import { ProbeRunner } from '../../../src/sources/live/probe-runner.ts';
+import { Window } from '../../../src/sources/live/window.ts';
+import type { Observation } from '../../../src/core/observation.ts';
 import { hour, minute, writtenCluster } from '../../support/cluster.ts';
 
 const seen = (kind: string, to: number) =>

@@ -2,9 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseBundle } from '../../../src/bundle/bundle.ts';
+import { parseBundle } from '../../../src/sources/bundle.ts';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
-import type { ClusterReport } from '../../../src/diagnosis/report.ts';
+import type { ClusterReport } from '../../../src/core/report.ts';
 import { analyzed } from './support.ts';
 
 // What real kubelets and containerd gave: `npx tsx test/bench/node-faults.ts SEED --capture test/fixtures/nodes`.

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { toleratedSeconds, unreachable } from '../../../src/diagnosis/nodes/tolerations.ts';
-import type { Observation } from '../../../src/observations/observation.ts';
-import { podGroups, podSchema } from '../../../src/readers/nodes/objects.ts';
-import { WorkloadTally } from '../../../src/readers/nodes/workloads.ts';
-import { renderText } from '../../../src/report/text/report.ts';
+import { toleratedSeconds, unreachable } from '../../../src/features/nodes/rules/tolerations.ts';
+import type { Observation } from '../../../src/core/observation.ts';
+import { podGroups, podSchema } from '../../../src/features/nodes/readers/objects.ts';
+import { WorkloadTally } from '../../../src/features/nodes/readers/workloads.ts';
+import { renderText } from '../../../src/outputs/report/text/report.ts';
 import { nodeObject, podObject, type NodeShape } from '../../support/node-objects.ts';
 import {
   ago,

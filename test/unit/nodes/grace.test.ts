@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { KubeAccess } from '../../../src/access/access.ts';
-import { readGrace } from '../../../src/probes/nodes/grace.ts';
+import { readGrace } from '../../../src/features/nodes/probes/grace.ts';
 
 const flag = '--node-monitor-grace-period';
 

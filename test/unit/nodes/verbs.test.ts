@@ -4,10 +4,10 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { nodeVerbs } from '../../../src/access/hosts/node-verbs.ts';
-import { readHostLogs } from '../../../src/readers/nodes/host-logs.ts';
-import { HostReport } from '../../../src/readers/nodes/host-report.ts';
-import { readHostState } from '../../../src/readers/nodes/host-state.ts';
-import { quote } from '../../../src/readers/nodes/log-signs.ts';
+import { readHostLogs } from '../../../src/features/nodes/readers/host-logs.ts';
+import { HostReport } from '../../../src/features/nodes/readers/host-report.ts';
+import { readHostState } from '../../../src/features/nodes/readers/host-state.ts';
+import { quote } from '../../../src/features/nodes/readers/log-signs.ts';
 
 const error = 'dial unix /run/containerd/containerd.sock: connect: connection refused';
 const spec = 'Args:[--token=hunter2],Env:[]EnvVar{EnvVar{Name:A,Value:hunter2,},},';

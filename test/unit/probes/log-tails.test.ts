@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { podTail } from '../../../src/probes/log-tails.ts';
+import { podTail } from '../../../src/features/etcd/probes/log-tails.ts';
 
 test.each([
   ['within one millisecond', '2026-10-25T00:59:59.123456001Z', '2026-10-25T00:59:59.123456002Z'],

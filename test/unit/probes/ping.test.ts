@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ping } from '../../../src/probes/ping.ts';
+import { ping } from '../../../src/features/network/probes/ping.ts';
 
 const members = ['a', 'b', 'c'].map((host) => ({ host, peerUrl: `https://${host}:2380` }));
 

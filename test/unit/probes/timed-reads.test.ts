@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { AccessError } from '../../../src/access/failure.ts';
-import { timedReads } from '../../../src/probes/timed-reads.ts';
+import { timedReads } from '../../../src/access/timed-reads.ts';
 
 const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 vi.mock('node:timers/promises', () => ({ setTimeout: (ms: number) => sleep(ms) }));

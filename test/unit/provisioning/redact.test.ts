@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { redact } from '../../../src/readers/provisioning/redact.ts';
+import { redact } from '../../../src/parse/redact.ts';
 import { noCni, noRoom, refusal } from './objects.ts';
 
 test.each([

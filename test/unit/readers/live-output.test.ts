@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { readEtcdMetrics } from '../../../src/readers/etcd-metrics.ts';
-import { readIperfJson } from '../../../src/readers/iperf.ts';
-import { readNodeExporter } from '../../../src/readers/node-exporter.ts';
-import { readPing } from '../../../src/readers/ping.ts';
-import { readSockets } from '../../../src/readers/sockets.ts';
-import { readVitals } from '../../../src/readers/vitals.ts';
+import { readEtcdMetrics } from '../../../src/features/etcd/readers/metrics.ts';
+import { readIperfJson } from '../../../src/features/network/readers/iperf.ts';
+import { readNodeExporter } from '../../../src/features/hosts/readers/node-exporter.ts';
+import { readPing } from '../../../src/features/network/readers/ping.ts';
+import { readSockets } from '../../../src/features/network/readers/sockets.ts';
+import { readVitals } from '../../../src/features/hosts/readers/vitals.ts';
 
 test.each([
   [

@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join, matchesGlob } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findingTypes } from '../../../src/features/features.ts';
-import { playbook, playbookIds } from '../../../src/report/playbooks.ts';
-import { metrics } from '../../../src/server/metrics/table.ts';
+import { playbook, playbookIds } from '../../../src/outputs/report/playbooks.ts';
+import { metrics } from '../../../src/app/server/metrics/table.ts';
 import { alertRules, panelQueries, readYaml, ruleFiles, ruleTestFiles } from '../../support/alerts.ts';
 
 const findingIds = Object.keys(findingTypes);

@@ -1,4 +1,4 @@
-import { ranges, type HistoryView, type Range, type Signal } from '../../../src/history/types.ts';
+import { ranges, type HistoryView, type Range, type Signal } from '../../../src/outputs/history/types.ts';
 
 /** A written history: a calm cluster, a gap, and one incident in which the second master suffers. */
 export function historyView(

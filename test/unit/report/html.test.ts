@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { reportOf } from '../../../src/diagnosis/report.ts';
+import { reportOf } from '../../../src/core/report.ts';
 import {
   errorPage,
   overviewPage,
@@ -8,9 +8,9 @@ import {
   recallPage,
   reportPage,
   startingPage,
-} from '../../../src/report/html/pages.ts';
-import { playbookIds } from '../../../src/report/playbooks.ts';
-import { renderReport } from '../../../src/report/render.ts';
+} from '../../../src/outputs/report/html/pages.ts';
+import { playbookIds } from '../../../src/outputs/report/playbooks.ts';
+import { renderReport } from '../../../src/outputs/report/render.ts';
 import { hour, id, now, writtenCluster } from '../../support/cluster.ts';
 import { historyView } from './history-view.ts';
 import { fragmented, incident, live, markup, planOf, tainted } from './samples.ts';

@@ -1,9 +1,9 @@
-import { configSchema } from '../../../src/config/schema.ts';
-import { approvalOf } from '../../../src/defrag/approvals.ts';
-import { planDefrag } from '../../../src/defrag/plan.ts';
-import type { PlanView, Progress } from '../../../src/defrag/types.ts';
-import type { ClusterReport } from '../../../src/diagnosis/report.ts';
-import type { Live } from '../../../src/report/html/pages.ts';
+import { configSchema } from '../../../src/core/config/schema.ts';
+import { approvalOf } from '../../../src/outputs/defrag/approvals.ts';
+import { planDefrag } from '../../../src/outputs/defrag/plan.ts';
+import type { PlanView, Progress } from '../../../src/outputs/defrag/types.ts';
+import type { ClusterReport } from '../../../src/core/report.ts';
+import type { Live } from '../../../src/outputs/report/html/pages.ts';
 import { address, events, id, minute, now, server, writtenCluster } from '../../support/cluster.ts';
 
 export const live: Live = { now, stale: false, intervalMs: 15_000, fleet: false, historyProblem: null };

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { reportOf, type ClusterReport } from '../../../src/diagnosis/report.ts';
-import { renderReport } from '../../../src/report/render.ts';
-import { table, wrap } from '../../../src/report/text/terminal.ts';
+import { reportOf, type ClusterReport } from '../../../src/core/report.ts';
+import { renderReport } from '../../../src/outputs/report/render.ts';
+import { table, wrap } from '../../../src/outputs/report/text/terminal.ts';
 import { address, id, writtenCluster } from '../../support/cluster.ts';
 import { fragmented, incident, tainted } from './samples.ts';
 

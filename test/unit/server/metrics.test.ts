@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { renderMetrics } from '../../../src/server/metrics/render.ts';
-import { metricNames, metrics } from '../../../src/server/metrics/table.ts';
+import { renderMetrics } from '../../../src/app/server/metrics/render.ts';
+import { metricNames, metrics } from '../../../src/app/server/metrics/table.ts';
 import { needs, program, run } from '../../lab/index.ts';
 import { id, writtenCluster } from '../../support/cluster.ts';
 

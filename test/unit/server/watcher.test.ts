@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { configSchema } from '../../../src/config/schema.ts';
-import { Watcher } from '../../../src/server/watcher.ts';
+import { configSchema } from '../../../src/core/config/schema.ts';
+import { Watcher } from '../../../src/app/server/watcher.ts';
 import { folder } from '../history/rounds.ts';
 
 /** A watcher of a server that hangs up, with a history that never finishes a write. */

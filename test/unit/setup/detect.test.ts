@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { describeMaster, detectMaster } from '../../../src/setup/detect.ts';
+import { describeMaster, detectMaster } from '../../../src/app/setup/detect.ts';
 
 const machine = (files: Record<string, string>) => ({
   hostname: 'master-1',

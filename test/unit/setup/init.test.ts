@@ -4,8 +4,8 @@ import { join, relative } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { configSchema } from '../../../src/config/schema.ts';
-import { configText, exampleEtcd } from '../../../src/setup/config-text.ts';
+import { configSchema } from '../../../src/core/config/schema.ts';
+import { configText, exampleEtcd } from '../../../src/app/setup/config-text.ts';
 import { cli } from '../../support/cli.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'planeprobe-init-'));

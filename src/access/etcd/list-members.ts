@@ -1,0 +1,72 @@
+import { lookup } from 'node:dns/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { EtcdAccess, ListedMember } from '../access.ts';
+import { AccessError, explain, withDeadline } from '../failure.ts';
+import type { Missing } from '../../core/observation.ts';
+import { hostOf } from '../../core/urls.ts';
+
+export interface MemberListing {
+  clusterId: string;
+  members: ListedMember[];
+  /** The member's ID, by the endpoint at which it answered. */
+  answeredAt: Map<string, string>;
+}
+
+/** How long the other endpoints get once one has answered. */
+const graceMs = 200;
+
+/** A fault that the user can mend says more than silence does. */
+const telling: Missing['reason'][] = ['tls', 'login', 'denied', 'invalid', 'failed', 'refused'];
+
+/** Asks every endpoint, and believes the earliest in the list that answers: a cut-off member's list is stale. */
+export async function listMembers(etcd: EtcdAccess, endpoints: string[]): Promise<MemberListing> {
+  const answers = new Map<string, Awaited<ReturnType<EtcdAccess['memberList']>>>();
+  const failures: Missing[] = [];
+  const asked = endpoints.map(async (endpoint) => {
+    try {
+      answers.set(endpoint, await etcd.memberList(endpoint));
+    } catch (error) {
+      const { reason, detail } = explain(error);
+      failures.push({ reason, detail: `${endpoint}: ${detail}` });
+      throw error;
+    }
+  });
+  const settled = Promise.allSettled(asked);
+  await Promise.race([
+    settled,
+    Promise.any(asked)
+      .then(() => sleep(graceMs))
+      .catch(() => undefined),
+  ]);
+  const best = endpoints.map((endpoint) => answers.get(endpoint)).find((answer) => answer !== undefined);
+  if (!best) {
+    const first = telling.flatMap((reason) => failures.filter((failure) => failure.reason === reason))[0];
+    const { reason, detail } = first ?? failures[0] ?? { reason: 'failed', detail: 'no endpoint' };
+    throw new AccessError(reason, detail);
+  }
+  const stranger = [...answers].find(([, { clusterId }]) => clusterId !== best.clusterId);
+  if (stranger)
+    throw new AccessError('invalid', `${stranger[0]} belongs to another etcd cluster than the rest`);
+  return {
+    clusterId: best.clusterId,
+    members: best.members.map((member) => ({
+      ...member,
+      clientUrls: member.clientUrls.filter(isHttpUrl),
+      peerUrls: member.peerUrls.filter(isHttpUrl),
+    })),
+    answeredAt: new Map([...answers].map(([endpoint, { memberId }]) => [endpoint, memberId])),
+  };
+}
+
+/** Each host name's addresses, which is what Kubernetes and `ss` know a host by. */
+export async function resolveHosts(urls: string[], timeoutMs: number): Promise<Map<string, string[]>> {
+  const resolved = [...new Set(urls.map(hostOf))].map(async (name): Promise<[string, string[]]> => {
+    const found = await withDeadline(timeoutMs, () => lookup(name, { all: true })).catch(() => []);
+    return [name, found.map(({ address }) => address)];
+  });
+  return new Map(await Promise.all(resolved));
+}
+
+function isHttpUrl(url: string): boolean {
+  return /^https?:/.test(url) && URL.canParse(url);
+}

@@ -1,0 +1,76 @@
+import type { Access } from './access.ts';
+import { explain } from './failure.ts';
+import type { ClusterConfig } from '../core/config/schema.ts';
+import type { ClusterReport } from '../core/report.ts';
+import type { Kind, Observation, Value } from '../core/observation.ts';
+import type { Topology } from '../core/topology.ts';
+
+export interface ProbeContext {
+  config: ClusterConfig;
+  access: Access;
+  topology: Topology;
+  /** How long a probe that samples, such as ping, may go on sampling. */
+  spanMs: number;
+  /** Under `serve`, while the control plane was last seen well: a few quick samples will do. */
+  calm: boolean;
+  /** The latest diagnosis. Null in the first round. */
+  report: ClusterReport | null;
+  /** Aborts when a heavy probe should stop: the control plane turned unwell, or planeprobe is stopping. */
+  signal: AbortSignal;
+}
+
+export type ProbeRun = (context: ProbeContext) => Promise<Observation[]>;
+
+export interface Probe {
+  name: string;
+  /**
+   * - `counters`: every round; in `check`, at both ends of the window.
+   * - `round`: every round; in `check`, once.
+   * - `everyMs`: at most that often; in `check`, once.
+   * - `schedule`: a heavy one. It runs beside the rounds on its own cron schedule, and only while the control
+   *   plane is well; in `check`, after the window. It has `deadlineMs` to finish.
+   */
+  cadence:
+    | 'counters'
+    | 'round'
+    | { everyMs: number }
+    | { schedule: (config: ClusterConfig) => string; deadlineMs: number };
+  /** Whether the config gives it the access that it needs. */
+  applies: (config: ClusterConfig) => boolean;
+  /** Called once per cluster, so that a cursor can live in the closure. */
+  start: () => ProbeRun;
+}
+
+export interface About {
+  subject: string;
+  peer?: string;
+}
+
+/** An observation that ends now. The caller of the probe fills in `source` and `expiresAt`. */
+export function measured<K extends Kind>(kind: K, about: About, value: Value<K>, from?: number): Observation {
+  const to = Date.now();
+  return { kind, ...about, from: from ?? to, to, source: '', value } as Observation;
+}
+
+export function unmeasured(kind: Kind, about: About, error: unknown): Observation {
+  const to = Date.now();
+  return { kind, ...about, from: to, to, source: '', missing: explain(error) } as Observation;
+}
+
+/** Turns one attempt into an observation, so that a failure spoils nothing else. */
+export async function observe<K extends Kind>(
+  kind: K,
+  about: About,
+  attempt: () => Promise<Value<K>>,
+): Promise<Observation> {
+  const from = Date.now();
+  try {
+    return measured(kind, about, await attempt(), from);
+  } catch (error) {
+    return unmeasured(kind, about, error);
+  }
+}
+
+export function isHeavy({ cadence }: Probe): boolean {
+  return typeof cadence === 'object' && 'schedule' in cadence;
+}

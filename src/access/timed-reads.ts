@@ -1,0 +1,61 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { explain, withDeadline } from './failure.ts';
+import type { Reads } from '../core/fields.ts';
+import type { ProbeContext } from './probe.ts';
+
+export interface Sampling {
+  read: () => Promise<unknown>;
+  /** A call that any running server answers. It tells a server that is gone from one whose reads hang. */
+  greet: () => Promise<unknown>;
+  everyMs: number;
+  /** While all is calm, this many reads are enough, if each of them takes under `quickMs`. */
+  fewest: number;
+  quickMs: number;
+}
+
+const ownWorkMs = 10;
+/** Three reads this far apart cover the 100 ms by which the kernel rations CPU, and find our own caches still warm. */
+const quickEveryMs = 35;
+
+async function timed(read: Sampling['read']): Promise<number> {
+  const began = performance.now();
+  const loop = performance.eventLoopUtilization();
+  await read();
+  const took = performance.now() - began;
+  // While planeprobe itself was busy, the answer may have been lying there. A short stall is just the call.
+  const stalled = Math.max(0, performance.eventLoopUtilization(loop).active - ownWorkMs);
+  return Math.round((took - stalled) * 10) / 10;
+}
+
+/** Repeats a small read, one at a time. A read that hangs is a measurement; one that is refused is not. */
+export async function timedReads(
+  { spanMs, calm }: Pick<ProbeContext, 'spanMs' | 'calm'>,
+  { read, greet, everyMs, fewest, quickMs }: Sampling,
+): Promise<Reads> {
+  let began = performance.now();
+  const end = began + spanMs;
+  const took = calm ? await withDeadline(everyMs, () => timed(read)).catch(() => Infinity) : Infinity;
+  // A first read that is late does not count: the time may have gone into a handshake.
+  const first = took < quickMs ? took : null;
+  const reads: Reads = { ms: first === null ? [] : [first], failed: 0, error: null };
+  const sample = async (): Promise<void> => {
+    began = performance.now();
+    try {
+      reads.ms.push(await timed(read));
+    } catch (error) {
+      const { reason, detail } = explain(error);
+      if (reason !== 'timeout' && reason !== 'failed' && reads.ms.length + reads.failed === 0) throw error;
+      reads.failed += 1;
+      reads.error = detail;
+    }
+  };
+  if (first === null) await greet().then(sample);
+  for (;;) {
+    const quick = first !== null && reads.failed === 0 && reads.ms.every((ms) => ms < quickMs);
+    const now = performance.now();
+    const next = Math.max(began + (quick ? quickEveryMs : everyMs), now);
+    if (next >= end || (quick && reads.ms.length >= fewest)) return reads;
+    await sleep(next - now);
+    await sample();
+  }
+}

@@ -1,0 +1,68 @@
+import { stat, writeFile } from 'node:fs/promises';
+import { basename, dirname, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { join } from 'shlex';
+import { localPath } from '../config/files.ts';
+import { InputError, fileProblem } from '../../core/errors.ts';
+import { packagePath } from '../../package-root.ts';
+import { configText, exampleEtcd } from '../setup/config-text.ts';
+import type { ClusterSettings } from '../setup/detect.ts';
+import { printable } from '../../core/format.ts';
+import type { TargetOptions } from './flags.ts';
+import { clusterFromFlags, clusterWithoutConfig, resolveTarget } from './target.ts';
+
+/** A file beside the config is named relative to it, so that the two can move together. Any other is named in full. */
+function pathsFor({ etcd, kubernetes, ssh, ...rest }: ClusterSettings, configFile: string): ClusterSettings {
+  const folder = configFile === '-' ? undefined : dirname(resolve(configFile));
+  const path = (typed: string): string => {
+    const full = localPath(typed, process.cwd());
+    return dirname(full) === folder ? basename(full) : full;
+  };
+  const { cacert, cert, key } = etcd;
+  return {
+    ...rest,
+    etcd: { ...etcd, cacert: cacert && path(cacert), cert: cert && path(cert), key: key && path(key) },
+    kubernetes: kubernetes && { kubeconfig: path(kubernetes.kubeconfig) },
+    ssh: ssh && { ...ssh, key: ssh.key && path(ssh.key), knownHosts: ssh.knownHosts && path(ssh.knownHosts) },
+  };
+}
+
+async function clusterFor(
+  options: TargetOptions,
+  file: string,
+): Promise<{ cluster: ClusterSettings; todo: string }> {
+  const { cluster } = clusterWithoutConfig(options) ?? {};
+  if (!cluster) {
+    return {
+      cluster: { ...pathsFor(clusterFromFlags(options), file), etcd: exampleEtcd },
+      todo: "This machine is no master, so it is an example: put in etcd's address and certificates. Then",
+    };
+  }
+  // Refuses what `check` would refuse, and gives the endpoints in full.
+  const [settled] = (await resolveTarget(options)).clusters;
+  const { endpoints } = settled?.etcd ?? cluster.etcd;
+  return {
+    cluster: pathsFor({ ...cluster, etcd: { ...cluster.etcd, endpoints } }, file),
+    todo: cluster.etcd.user ? "Put etcd's password in the file etcd-password beside it. Then" : 'Now',
+  };
+}
+
+export async function run(file = 'planeprobe.yaml', options: TargetOptions): Promise<number> {
+  // An empty one is what `planeprobe init > planeprobe.yaml` has just made.
+  const existing = file === '-' ? undefined : await stat(file).catch(() => undefined);
+  if (existing?.size) {
+    throw new InputError(`${file} exists and is left as it is. Name another file, or - to print the config.`);
+  }
+  const { cluster, todo } = await clusterFor(options, file);
+  const text = configText(cluster, pathToFileURL(packagePath('config.schema.json')).href);
+  if (file === '-') {
+    process.stdout.write(text);
+    return 0;
+  }
+  await writeFile(file, text, { flag: existing ? 'a' : 'wx' }).catch((error: unknown) => {
+    throw new InputError(`cannot write ${file}: ${fileProblem(error)}`);
+  });
+  const next = join(['planeprobe', 'check-config', '--config', file]);
+  process.stderr.write(`Wrote ${printable(file)}. ${todo} run:\n  ${printable(next)}\n`);
+  return 0;
+}

@@ -1,0 +1,107 @@
+#!/usr/bin/env node
+import { Command, CommanderError, Option } from 'commander';
+import manifest from '../../../package.json' with { type: 'json' };
+import { InputError, codeOf, messageOf } from '../../core/errors.ts';
+import { printable } from '../../core/format.ts';
+import { withTarget } from './flags.ts';
+
+const unusable = 3;
+
+function output(...formats: string[]): Option {
+  return new Option('-o, --output <format>', 'what to print').choices(formats).default('text');
+}
+
+/** A connection to a frozen server must not keep the process from ending. */
+function exit(code: number): void {
+  process.stdout.write('', () => process.stderr.write('', () => process.exit(code)));
+}
+
+function fail(error: unknown): void {
+  if (error instanceof CommanderError) {
+    exit(error.exitCode === 0 ? 0 : unusable);
+    return;
+  }
+  const message = error instanceof InputError ? error.message : `internal error: ${messageOf(error)}`;
+  process.stderr.write(`planeprobe: ${message.split('\n').map(printable).join('\n')}\n`);
+  if (process.env.PLANEPROBE_DEBUG) console.error(error);
+  exit(unusable);
+}
+
+const program = new Command('planeprobe')
+  .description(
+    'Says why a Kubernetes control plane is slow, and what is ruled out. It never changes a cluster.',
+  )
+  .version(manifest.version)
+  .enablePositionalOptions()
+  .exitOverride();
+
+// Each command is imported when it runs, so that none pays for the others' libraries.
+withTarget(program.command('check'))
+  .description('probe once and print the diagnosis; exits 0 ok, 1 warning, 2 critical, 3 unknown')
+  .option('--window <duration>', 'how long to measure', '5s')
+  .option('--throughput', 'also run iperf3 between the masters, which loads their links')
+  .option('--workloads', 'also list the workloads whose replicas all sit on one node')
+  .option('--save <file>', 'write the observations as a bundle, which analyze replays')
+  .addOption(output('text', 'json', 'html'))
+  .action(async (_options, command: Command) => exit(await (await import('./check.ts')).run(command.opts())));
+
+function withPlanOptions(command: Command): Command {
+  return withTarget(command)
+    .option('--all', 'also defragment members with little to gain')
+    .option('--move-leader', "hand leadership to a finished voter before the leader's turn")
+    .option('--data-dir <dir>', 'where history and approvals are kept');
+}
+
+const plan = withPlanOptions(program.command('plan'))
+  .description('print a defrag plan, which it never runs; exits 0 ready or not needed, 2 blocked')
+  .addOption(output('text', 'json'))
+  .action(async (_options, command: Command) => exit(await (await import('./plan.ts')).run(command.opts())));
+
+withPlanOptions(plan.command('approve <id>'))
+  .description('probe again, record the approval and print its script; exits 2 if the ID no longer holds')
+  .option('--by <name>', 'who approves (default: your login)')
+  .action(async (id: string, _options, command: Command) =>
+    exit(await (await import('./plan.ts')).approve(id, command.optsWithGlobals())),
+  );
+
+withTarget(program.command('serve'))
+  .description('probe on a schedule, keep history, and serve /report, /plan and /metrics')
+  .option('--listen <host:port>', 'default: 127.0.0.1:9847')
+  .option('--schedule <cron>', "default: '*/15 * * * * *'")
+  .option('--data-dir <dir>', 'for history and approvals; default: $XDG_STATE_HOME/planeprobe')
+  .action(async (_options, command: Command) => exit(await (await import('./serve.ts')).run(command.opts())));
+
+program
+  .command('analyze [files...]')
+  .description('diagnose from logs, pasted output or a bundle; takes folders, and - for standard input')
+  .option('--baseline <log>', 'an earlier kubespray run, to tell which changed tasks are new')
+  .addOption(output('text', 'json', 'html'))
+  .action(async (files: string[], _options, command: Command) =>
+    exit(await (await import('./analyze.ts')).run(files, command.opts())),
+  );
+
+withTarget(program.command('init [file]'), { config: false })
+  .description(
+    'write a commented config, from this master or the flags; default planeprobe.yaml, - prints it',
+  )
+  .action(async (file: string | undefined, _options, command: Command) =>
+    exit(await (await import('./init.ts')).run(file, command.opts())),
+  );
+
+withTarget(program.command('check-config'))
+  .description('validate a config and try each access; exits 0 all work, 1 some fail, 2 etcd cannot be asked')
+  .action(async (_options, command: Command) =>
+    exit(await (await import('./check-config.ts')).run(command.opts())),
+  );
+
+program
+  .command('playbook [id]')
+  .description("print a finding's playbook, or list them")
+  .action(async (id: string | undefined) => exit((await import('./playbook.ts')).run(id)));
+
+// A reader that has had enough, such as `head`, is no failure.
+process.stdout.on('error', (error) => {
+  if (codeOf(error) !== 'EPIPE') fail(error);
+});
+
+await program.parseAsync().catch(fail);

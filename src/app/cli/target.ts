@@ -1,0 +1,108 @@
+import { resolve } from 'node:path';
+import { dotted, readConfigFile } from '../config/read-file.ts';
+import type { Config } from '../../core/config/schema.ts';
+import { settle } from '../config/settle.ts';
+import { InputError } from '../../core/errors.ts';
+import { describeMaster, detectMaster } from '../setup/detect.ts';
+import type { ClusterSettings, Master } from '../setup/detect.ts';
+import { thisMachine } from '../setup/machine.ts';
+import { targetFlags } from './flags.ts';
+import type { TargetOptions } from './flags.ts';
+
+const noTarget = `No cluster was named, and this machine is no master of kubeadm, kubespray, RKE2 or k3s.
+Name one as you would for etcdctl:
+  planeprobe check --endpoints https://192.0.2.11:2379 --cacert ca.crt --cert client.crt --key client.key
+or in a config file, which \`planeprobe init\` writes:
+  planeprobe check --config planeprobe.yaml`;
+
+const serviceFlags: Record<string, string> = {
+  listen: '--listen',
+  schedule: '--schedule',
+  dataDir: '--data-dir',
+};
+
+function defined<T extends object>(values: T): Partial<T> {
+  return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined)) as Partial<T>;
+}
+
+/** A flag wins over its `ETCDCTL_` variable, where etcdctl itself would refuse to have both. */
+function withEnvironment(options: TargetOptions): TargetOptions {
+  const variables = targetFlags.flatMap(({ name, variable }) =>
+    variable && process.env[variable] ? [[name, process.env[variable]]] : [],
+  );
+  return { ...(Object.fromEntries(variables) as TargetOptions), ...defined(options) };
+}
+
+export function clusterFromFlags(options: TargetOptions): ClusterSettings {
+  const { cacert, cert, key, kubeconfig, sshUser, sshKey, sshPort, sshKnownHosts, sshSudo } = options;
+  const [, user, password = options.password] = /^([^:]+)(?::(.*))?$/s.exec(options.user ?? '') ?? [];
+  const ssh = defined({
+    user: sshUser,
+    key: sshKey,
+    port: sshPort && Number(sshPort),
+    knownHosts: sshKnownHosts,
+    sudo: sshSudo,
+  });
+  return {
+    name: options.cluster ?? 'default',
+    distribution: options.distribution,
+    local: options.local,
+    etcd: { endpoints: options.endpoints ?? '127.0.0.1:2379', cacert, cert, key, user, password },
+    kubernetes: kubeconfig === undefined ? undefined : { kubeconfig },
+    ssh: Object.keys(ssh).length > 0 ? ssh : undefined,
+  };
+}
+
+/** The cluster that the flags name, or else the one that this machine is a master of. */
+export function clusterWithoutConfig(
+  typed: TargetOptions,
+): { cluster: ClusterSettings; master?: Master } | undefined {
+  const options = withEnvironment(typed);
+  const flagged = clusterFromFlags(options);
+  const { endpoints, cacert, cert, key, user } = options;
+  if ((endpoints ?? cacert ?? cert ?? key ?? user) !== undefined) return { cluster: flagged };
+  const found = detectMaster(thisMachine, options.distribution);
+  if (!found) return undefined;
+  const cluster = { ...found.cluster, ...defined(flagged), etcd: found.cluster.etcd };
+  return { cluster, master: { ...found, cluster } };
+}
+
+/** The config that TARGET names. `tell` is given the files that were taken where nothing was named. */
+export async function resolveTarget(
+  typed: TargetOptions,
+  tell: (text: string) => unknown = (text) => process.stderr.write(text),
+): Promise<Config> {
+  const { listen, schedule, dataDir } = typed;
+  const overrides: Record<string, unknown> = defined({
+    listen,
+    schedule,
+    dataDir: dataDir && resolve(dataDir),
+  });
+  const overridden = ([key = '']: PropertyKey[]): string | undefined =>
+    Object.hasOwn(overrides, key) ? serviceFlags[String(key)] : undefined;
+
+  if (typed.config !== undefined) {
+    const extra = targetFlags.find(({ name }) => name !== 'cluster' && typed[name] !== undefined);
+    if (extra)
+      throw new InputError(`${extra.flag} cannot be combined with --config: set ${extra.key} in the file`);
+    const { settings, folder, place } = await readConfigFile(typed.config);
+    return settle(
+      { ...settings, ...overrides },
+      { folder, cluster: typed.cluster, place: (path) => overridden(path) ?? place(path) },
+    );
+  }
+
+  const options = withEnvironment(typed);
+  const { cluster, master } = clusterWithoutConfig(typed) ?? {};
+  if (!cluster) throw new InputError(noTarget);
+  if (master) tell(describeMaster(master));
+  const place = (path: PropertyKey[]): string => {
+    const key = dotted(path.slice(2).filter((step) => typeof step === 'string'));
+    if (master && key.startsWith('etcd.')) return `${master.layout.name}'s files`;
+    const setting = targetFlags.find((one) => one.key === key);
+    const fromEnvironment =
+      setting && typed[setting.name] === undefined && options[setting.name] !== undefined;
+    return overridden(path) ?? (fromEnvironment ? setting.variable : setting?.flag) ?? key;
+  };
+  return settle({ ...overrides, clusters: [cluster] }, { folder: process.cwd(), place });
+}

@@ -1,0 +1,90 @@
+import { X509Certificate, createPrivateKey } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import { codeOf, fileProblem } from '../../core/errors.ts';
+import type { ClusterConfig, Config } from '../../core/config/schema.ts';
+
+/** A fault in the settings, at the path of the key that holds it. */
+export interface Problem {
+  path: PropertyKey[];
+  message: string;
+}
+
+type Check = (content: Buffer) => string | undefined;
+
+function parses(parse: (content: Buffer) => unknown, what: string): Check {
+  return (content) => {
+    try {
+      parse(content);
+      return undefined;
+    } catch (error) {
+      return content.includes('ENCRYPTED') || codeOf(error) === 'ERR_MISSING_PASSPHRASE'
+        ? 'has a passphrase, which planeprobe cannot ask for'
+        : `is not ${what}`;
+    }
+  };
+}
+
+const certificate = parses((content) => new X509Certificate(content.toString()), 'a PEM certificate');
+const privateKey = parses(createPrivateKey, 'a PEM private key');
+const anything: Check = () => undefined;
+
+const sshKey: Check = (content) => {
+  const body = /BEGIN OPENSSH PRIVATE KEY-+([^-]+)/.exec(content.toString())?.[1];
+  if (body === undefined && !content.includes('PRIVATE KEY')) return 'is not a private SSH key';
+  const locked =
+    body === undefined ? content.includes('ENCRYPTED') : Buffer.from(body, 'base64').includes('bcrypt');
+  return locked ? 'has a passphrase: add it to ssh-agent, and leave the key out here' : undefined;
+};
+
+/** Relative to `folder`, and with `~` as a shell would take it. */
+export function localPath(path: string, folder: string): string {
+  return resolve(folder, path.replace(/^~(?=\/|$)/, homedir()));
+}
+
+function settleFiles(
+  holder: object | undefined,
+  at: PropertyKey[],
+  folder: string,
+  checks: Record<string, Check>,
+): Problem[] {
+  const settings = (holder ?? {}) as Record<string, unknown>;
+  return Object.entries(checks).flatMap(([key, check]) => {
+    if (typeof settings[key] !== 'string') return [];
+    const file = (settings[key] = localPath(settings[key], folder));
+    try {
+      const fault = check(readFileSync(file));
+      return fault ? [{ path: [...at, key], message: `${file} ${fault}` }] : [];
+    } catch (error) {
+      return [{ path: [...at, key], message: `cannot read ${file}: ${fileProblem(error)}` }];
+    }
+  });
+}
+
+/** Makes the cluster's paths absolute, and tries each file now rather than in the first round. */
+export function settleClusterFiles({ etcd, kubernetes, ssh }: ClusterConfig, folder: string): Problem[] {
+  const problems = [
+    ...settleFiles(etcd, ['etcd'], folder, {
+      cacert: certificate,
+      cert: certificate,
+      key: privateKey,
+      passwordFile: anything,
+    }),
+    ...settleFiles(kubernetes, ['kubernetes'], folder, { kubeconfig: anything }),
+    ...settleFiles(ssh, ['ssh'], folder, { key: sshKey, knownHosts: anything }),
+  ];
+  if (problems.length > 0 || !etcd.cert || !etcd.key) return problems;
+  const paired = new X509Certificate(readFileSync(etcd.cert)).checkPrivateKey(
+    createPrivateKey(readFileSync(etcd.key)),
+  );
+  return paired ? [] : [{ path: ['etcd', 'key'], message: `${etcd.key} is not the key of ${etcd.cert}` }];
+}
+
+export function settleWebFiles({ web }: Pick<Config, 'web'>, folder: string): Problem[] {
+  return [
+    ...settleFiles(web.tls, ['web', 'tls'], folder, { cert: certificate, key: privateKey }),
+    ...settleFiles(web.basicAuth, ['web', 'basicAuth'], folder, { passwordFile: anything }),
+    ...settleFiles(web, ['web'], folder, { bearerTokenFile: anything }),
+  ];
+}

@@ -1,0 +1,54 @@
+import type { FastifyRequest } from 'fastify';
+import { withDeadline } from '../../../access/failure.ts';
+import { planDefrag } from '../../../outputs/defrag/plan.ts';
+import type { PlanView } from '../../../outputs/defrag/types.ts';
+import { planView } from '../../../outputs/defrag/view.ts';
+import type { ClusterReport } from '../../../core/report.ts';
+import { messageOf } from '../../../core/errors.ts';
+import type { Recall } from '../../../outputs/history/types.ts';
+import { list } from '../../../core/format.ts';
+import type { Service } from '../service.ts';
+import type { Watcher } from '../watcher.ts';
+import { switchOf } from './query.ts';
+import { Refusal } from './refusal.ts';
+
+// What the pages and their JSON twins both need.
+
+const approvalsMs = 3000;
+
+export function only(watchers: readonly Watcher[]): Watcher {
+  const [first, second] = watchers;
+  if (first && !second) return first;
+  const names = list(watchers.map(({ config }) => config.name));
+  throw new Refusal(400, `Name one cluster with ?cluster=NAME. This service probes ${names}.`);
+}
+
+export function unreadable({ shared }: Service): Refusal {
+  return new Refusal(503, `${shared.history.health.problem ?? 'History cannot be read just now'}.`);
+}
+
+export async function recallOf(service: Service, { config }: Watcher, at: number): Promise<Recall> {
+  const recall = await service.shared.history.read('at', config.name, at);
+  if (!recall) throw unreadable(service);
+  return recall;
+}
+
+/** `?all=true` and `?move-leader=true` are the flags of `planeprobe plan`. */
+export async function planOf(
+  { shared }: Service,
+  { config }: Watcher,
+  report: ClusterReport,
+  request: FastifyRequest,
+): Promise<PlanView> {
+  const options = { all: switchOf(request, 'all'), moveLeader: switchOf(request, 'move-leader') };
+  const quietHour = await shared.history.read('quietHour', config.name, Date.now());
+  const current = planDefrag(report, config, options, quietHour ?? null);
+  // Approvals lie in the data folder, and a disk that hangs must not take the report with it.
+  return withDeadline(approvalsMs, () => planView(shared.dataDir, report, current)).catch(
+    (error: unknown) => ({
+      current,
+      approved: null,
+      problem: `Approvals cannot be read: ${messageOf(error)}`,
+    }),
+  );
+}

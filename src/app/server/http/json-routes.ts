@@ -1,0 +1,95 @@
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { bundleText } from '../../../sources/bundle.ts';
+import { reportOf } from '../../../core/report.ts';
+import type { ClusterReport } from '../../../core/report.ts';
+import { renderJson } from '../../../outputs/report/json.ts';
+import { iso } from '../../../core/format.ts';
+import type { Service } from '../service.ts';
+import type { Watcher } from '../watcher.ts';
+import { only, planOf, recallOf, unreadable } from './answers.ts';
+import { clustersOf, timeOf } from './query.ts';
+import type { Queue } from './queue.ts';
+import { Refusal } from './refusal.ts';
+
+/** A cluster that has no report for the time asked. */
+interface Absent {
+  name: string;
+  reason: keyof typeof absences;
+  detail: string;
+  /** The nearest recorded rounds. */
+  before: string | null;
+  after: string | null;
+}
+
+const absences = {
+  starting: 'The first round is still running.',
+  'not-running': 'planeprobe was not running then, or could not write its history.',
+  'not-kept': 'That time is no longer kept.',
+};
+
+function absent(
+  name: string,
+  reason: Absent['reason'],
+  before: number | null = null,
+  after: number | null = null,
+): Absent {
+  const time = (at: number | null): string | null => (at === null ? null : iso(at));
+  return { name, reason, detail: absences[reason], before: time(before), after: time(after) };
+}
+
+/** The routes for programs. */
+export function jsonRoutes(app: FastifyInstance, service: Service, queue: Queue): void {
+  const json = (
+    path: string,
+    build: (request: FastifyRequest, reply: FastifyReply) => Promise<string>,
+  ): void => {
+    app.get(path, async (request, reply) => {
+      const text = await queue(() => build(request, reply));
+      return reply.type('application/json').send(text);
+    });
+  };
+
+  async function reportAt(
+    watcher: Watcher,
+    at: number | undefined,
+  ): Promise<(ClusterReport & { stale: boolean }) | Absent> {
+    const { name, round, stale } = watcher.state;
+    if (at === undefined) return round ? { ...round.report, stale } : absent(name, 'starting');
+    const recall = await recallOf(service, watcher, at);
+    return recall.found
+      ? { ...recall.report, stale: false }
+      : absent(name, recall.reason, recall.before, recall.after);
+  }
+
+  json('/report.json', async (request, reply) => {
+    const at = timeOf(request);
+    const all = await Promise.all(
+      clustersOf(request, service.watchers).map((watcher) => reportAt(watcher, at)),
+    );
+    const report = {
+      ...reportOf(all.filter((each) => 'status' in each)),
+      absent: all.filter((each) => 'reason' in each),
+    };
+    // A script that looks for a bad status must not take an empty list for good news.
+    if (report.clusters.length === 0) void reply.code(at === undefined ? 503 : 404);
+    return renderJson(report);
+  });
+
+  json('/plan.json', async (request) => {
+    const watcher = only(clustersOf(request, service.watchers));
+    const { round, stale } = watcher.state;
+    if (!round) throw new Refusal(503, absences.starting);
+    const { current, approved, problem } = await planOf(service, watcher, round.report, request);
+    return `${JSON.stringify({ ...current, stale, approved, approvalProblem: problem }, null, 2)}\n`;
+  });
+
+  json('/bundle.json', async (request) => {
+    const { name, round } = only(clustersOf(request, service.watchers)).state;
+    const at = timeOf(request);
+    if (at === undefined && !round) throw new Refusal(503, absences.starting);
+    const input = at === undefined ? round?.input : await service.shared.history.read('evidence', name, at);
+    if (input === undefined) throw unreadable(service);
+    if (input === null) throw new Refusal(404, 'No evidence is kept for that time.');
+    return bundleText(input);
+  });
+}

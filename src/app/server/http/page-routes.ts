@@ -1,0 +1,88 @@
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import {
+  overviewPage,
+  planPage,
+  playbookPage,
+  recallPage,
+  reportPage,
+  startingPage,
+} from '../../../outputs/report/html/pages.ts';
+import type { Live } from '../../../outputs/report/html/pages.ts';
+import type { Service } from '../service.ts';
+import type { Watcher } from '../watcher.ts';
+import { only, planOf, recallOf } from './answers.ts';
+import { clustersOf, rangeOf, timeOf } from './query.ts';
+import type { Queue } from './queue.ts';
+import { Refusal } from './refusal.ts';
+
+/** The routes for people. Redirects are relative, so that they work below a reverse proxy's path. */
+export function pageRoutes(app: FastifyInstance, service: Service, queue: Queue): void {
+  const page = (
+    path: string,
+    build: (request: FastifyRequest, reply: FastifyReply) => string | Promise<string>,
+  ): void => {
+    app.get(path, async (request, reply) => {
+      const text = await queue(() => build(request, reply));
+      return reply.type('text/html; charset=utf-8').send(text);
+    });
+  };
+
+  const liveOf = ({ state }: Watcher): Live => ({
+    now: Date.now(),
+    stale: state.stale,
+    intervalMs: state.intervalMs,
+    fleet: service.watchers.length > 1,
+    historyProblem: service.shared.history.health.problem,
+  });
+
+  app.get('/', (request, reply) =>
+    reply.redirect(`report${URL.parse(request.url, 'http://host')?.search ?? ''}`),
+  );
+
+  page('/report', async (request, reply) => {
+    const watchers = clustersOf(request, service.watchers);
+    const [at, range = '1h'] = [timeOf(request), rangeOf(request)];
+    const { history, intervalMs } = service.shared;
+    if (watchers.length > 1 && at === undefined) {
+      const listed = watchers.map(({ state: { name, round, stale } }) => ({
+        name,
+        report: round?.report ?? null,
+        stale,
+      }));
+      return overviewPage(listed, intervalMs);
+    }
+
+    const watcher = only(watchers);
+    const { name, round } = watcher.state;
+    const live = liveOf(watcher);
+    if (at !== undefined) {
+      const recall = await recallOf(service, watcher, at);
+      if (!recall.found) void reply.code(404);
+      // The charts go a little beyond the moment, to show how it went on.
+      const view = await history.read('view', name, range, Math.min(live.now, at + 900_000));
+      return recallPage(name, at, recall, view ?? null, live);
+    }
+    if (!round) return startingPage(name, live);
+    const [view, plan] = await Promise.all([
+      history.read('view', name, range, live.now),
+      planOf(service, watcher, round.report, request),
+    ]);
+    return reportPage(round.report, view ?? null, plan, live);
+  });
+
+  page('/plan', async (request) => {
+    const watcher = only(clustersOf(request, service.watchers));
+    const { name, round } = watcher.state;
+    const live = liveOf(watcher);
+    return round
+      ? planPage(await planOf(service, watcher, round.report, request), live)
+      : startingPage(name, live);
+  });
+
+  app.get('/playbooks', (_request, reply) => reply.redirect('playbooks/'));
+  page('/playbooks/:id', (request) => {
+    const text = playbookPage((request.params as { id: string }).id);
+    if (text === undefined) throw new Refusal(404, 'There is no such playbook. /playbooks/ lists them.');
+    return text;
+  });
+}

@@ -1,0 +1,67 @@
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { duration } from '../../../core/config/values.ts';
+import { ranges } from '../../../outputs/history/types.ts';
+import type { Range } from '../../../outputs/history/types.ts';
+import { iso, list } from '../../../core/format.ts';
+import type { Watcher } from '../watcher.ts';
+import { Refusal } from './refusal.ts';
+
+/** An empty value counts as none, since that is what a form sends for an empty field. */
+function parameter(request: FastifyRequest, name: string): string | undefined {
+  const value = (request.query as Record<string, string | string[] | undefined>)[name];
+  if (Array.isArray(value)) throw new Refusal(400, `Give "${name}" once.`);
+  return value?.trim() === '' ? undefined : value?.trim();
+}
+
+/** The one that `?cluster=` names, or all. */
+export function clustersOf(request: FastifyRequest, watchers: readonly Watcher[]): readonly Watcher[] {
+  const name = parameter(request, 'cluster');
+  const chosen = watchers.filter(({ config }) => name === undefined || config.name === name);
+  if (chosen.length > 0) return chosen;
+  const names = list(watchers.map(({ config }) => config.name));
+  throw new Refusal(404, `There is no cluster of that name. This service probes ${names}.`);
+}
+
+export function rangeOf(request: FastifyRequest): Range | undefined {
+  const range = parameter(request, 'range')?.toLowerCase();
+  if (range === undefined || Object.hasOwn(ranges, range)) return range as Range | undefined;
+  throw new Refusal(400, `"range" is one of ${list(Object.keys(ranges))}.`);
+}
+
+export function switchOf(request: FastifyRequest, name: string): boolean {
+  const { data } = z.stringbool().safeParse(parameter(request, name) ?? 'false');
+  if (data === undefined) throw new Refusal(400, `"${name}" is true or false.`);
+  return data;
+}
+
+export function timeOf(request: FastifyRequest, now = Date.now()): number | undefined {
+  const text = parameter(request, 'at');
+  if (text === undefined) return undefined;
+  const time = parseTime(text, now);
+  if (time === undefined) {
+    const forms = '2026-12-24T03:15:00Z, 2026-12-24 03:15 (UTC), Unix seconds or milliseconds, or -8h';
+    throw new Refusal(400, `"at" is a time such as ${forms}.`);
+  }
+  // The asker's clock may be a little ahead of ours.
+  if (time > now + 60_000) throw new Refusal(400, `${iso(time)} is in the future. It is ${iso(now)} here.`);
+  return Math.min(time, now);
+}
+
+// A "+" that was not escaped arrives as a space.
+const dateTime =
+  /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d(?:\.\d{1,9})?)? ?(?:Z|UTC|([+ -])(\d\d):?(\d\d)?)?$/i;
+const ago = duration('1s', '3650d');
+
+export function parseTime(text: string, now: number): number | undefined {
+  if (/^\d{10}(\.\d{1,9})?$/.test(text)) return Math.round(Number(text) * 1000);
+  if (/^\d{13}$/.test(text)) return Number(text);
+  if (text.startsWith('-')) {
+    const ms = ago.safeParse(text.slice(1)).data;
+    return ms && now - ms;
+  }
+  const [, date, minute, second = ':00', sign, hours = '00', minutes = '00'] = dateTime.exec(text) ?? [];
+  const full = [date, 'T', minute, second, sign === '-' ? '-' : '+', hours, ':', minutes].join('');
+  // Date.parse alone would turn 30 February into 2 March.
+  return z.iso.datetime({ offset: true }).safeParse(full).success ? Date.parse(full) : undefined;
+}

@@ -1,0 +1,28 @@
+import type { ClusterConfig } from '../../core/config/schema.ts';
+import type { History } from '../../outputs/history/history.ts';
+import type { Remembered } from '../../sources/live/prober.ts';
+import type { Round } from '../../core/round.ts';
+import { observationSchema } from '../../core/observation.ts';
+import { topologySchema } from '../../core/topology.ts';
+
+/** With other endpoints, the same name may mean another cluster. */
+export function targetOf({ etcd }: ClusterConfig): string {
+  return etcd.endpoints.toSorted().join();
+}
+
+export function carryOver(round: Round | null): Remembered | null {
+  return round && { ...round.input, previous: round.report.findings };
+}
+
+/** From history, if it answers soon. Whatever this version does not understand is left behind. */
+export async function refill(
+  history: History,
+  config: ClusterConfig,
+  intervalMs: number,
+): Promise<Remembered | null> {
+  const stored = await history.read('refill', config.name, targetOf(config), Date.now(), intervalMs);
+  const topology = topologySchema.safeParse(stored?.topology).data;
+  if (!stored || !topology) return null;
+  const observations = stored.observations.flatMap((item) => observationSchema.safeParse(item).data ?? []);
+  return { topology, observations, previous: stored.previous };
+}

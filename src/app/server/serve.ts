@@ -1,0 +1,92 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import type { FastifyInstance } from 'fastify';
+import type { Logger } from 'pino';
+import type { Config } from '../../core/config/schema.ts';
+import { codeOf, InputError, messageOf } from '../../core/errors.ts';
+import { Door } from './http/door.ts';
+import { healthRoutes } from './http/health-routes.ts';
+import { jsonRoutes } from './http/json-routes.ts';
+import { pageRoutes } from './http/page-routes.ts';
+import { pageQueue } from './http/queue.ts';
+import { createServer } from './http/server.ts';
+import { createLog } from './log.ts';
+import { Service } from './service.ts';
+
+type Load = (log: Logger) => Promise<Config>;
+
+const stopMs = 5000;
+
+/** Runs until SIGTERM or SIGINT. `load` reads the config, at the start and at each SIGHUP. */
+export async function serve(load: Load): Promise<void> {
+  const log = createLog();
+  const stopped = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
+  const starting = start(load, log);
+  // One reload at a time, and none before the start or after the stop.
+  let work: Promise<unknown> = starting;
+  let stopping = false;
+  process.on('SIGHUP', () => {
+    if (!stopping) work = work.then(async () => reload(await starting, load, log));
+  });
+
+  const { app, service } = await starting;
+  // A socket error that a library lets slip must not blind every cluster just as one of them fails.
+  process.on('uncaughtException', (error) => log.error({ err: error }, 'An error escaped'));
+  const [signal] = (await stopped) as [string];
+  stopping = true;
+  log.info(`Stopping on ${signal}`);
+  const done = work.then(() => Promise.all([app.close(), service.stop()]));
+  await Promise.race([done, sleep(stopMs, null, { ref: false })]);
+}
+
+interface Running {
+  first: Config;
+  app: FastifyInstance;
+  door: Door;
+  service: Service;
+}
+
+async function start(load: Load, log: Logger): Promise<Running> {
+  const first = await load(log);
+  const door = new Door(log);
+  await door.configure(first.web);
+  const app = createServer(door, log);
+  const service = new Service(first, log);
+  const queue = pageQueue();
+  healthRoutes(app, service);
+  pageRoutes(app, service, queue);
+  jsonRoutes(app, service, queue);
+
+  const { host, port } = first.listen;
+  await app.listen({ host, port }).catch(async (error: unknown) => {
+    await service.stop();
+    const cause = codeOf(error) === 'EADDRINUSE' ? 'the port is in use' : messageOf(error);
+    throw new InputError(`Cannot listen on ${host}:${port}: ${cause}. Choose another address with --listen.`);
+  });
+  const url = app.listeningOrigin;
+  log.info({ url, dataDir: first.dataDir }, `Serving ${url}/report`);
+  if (!door.gate && !/^(127\.[\d.]+|::1|localhost)$/.test(host)) {
+    log.warn(
+      'Anyone who can reach this address can read the reports: see web.basicAuth and web.bearerTokenFile',
+    );
+  }
+  service.start();
+  return { first, app, door, service };
+}
+
+async function reload({ first, door, service }: Running, load: Load, log: Logger): Promise<void> {
+  try {
+    const config = await load(log);
+    if (!isDeepStrictEqual(config.listen, first.listen) || !config.web.tls !== !first.web.tls) {
+      throw new InputError('a change of listen, or turning web.tls on or off, needs a restart');
+    }
+    await door.configure(config.web);
+    await service.reconfigure(config);
+    service.reloadFailed = false;
+    log.info('The config is reloaded');
+  } catch (error) {
+    service.reloadFailed = true;
+    log.error(`The old config stays in use: ${messageOf(error)}`);
+  }
+}

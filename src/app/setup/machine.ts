@@ -1,0 +1,29 @@
+import { readFileSync, statSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { InputError, codeOf, fileProblem } from '../../core/errors.ts';
+
+/** The files of the machine that planeprobe runs on. */
+export interface Machine {
+  hostname: string;
+  has: (path: string) => boolean;
+  read: (path: string) => string | undefined;
+}
+
+/** A file that may not be read is not an absent one: the machine may well be a master. */
+function unlessAbsent<T>(path: string, use: (path: string) => T): T | undefined {
+  try {
+    return use(path);
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR'].includes(String(codeOf(error)))) return undefined;
+    throw new InputError(
+      `No cluster was named, and ${path} cannot be read: ${fileProblem(error)}.\n` +
+        'On a master, run planeprobe with sudo. Elsewhere, name the cluster with --endpoints or --config.',
+    );
+  }
+}
+
+export const thisMachine: Machine = {
+  hostname: hostname(),
+  has: (path) => unlessAbsent(path, (file) => statSync(file)) !== undefined,
+  read: (path) => unlessAbsent(path, (file) => readFileSync(file, 'utf8')),
+};

@@ -1,0 +1,61 @@
+import type { ClusterConfig } from '../../core/config/schema.ts';
+import type { Missing } from '../../core/observation.ts';
+
+export const accessKinds = ['etcd', 'Kubernetes', 'hosts'] as const;
+type AccessKind = (typeof accessKinds)[number];
+
+export function accessOf(trial: string): AccessKind {
+  if (/^(etcd-(?!log)|certificates)/.test(trial)) return 'etcd';
+  return /^(apiserver-|node|workloads|cluster-api)/.test(trial) ? 'Kubernetes' : 'hosts';
+}
+
+type Advice = Partial<Record<Missing['reason'], string>> & { otherwise: string };
+
+const advice: Record<AccessKind, Advice> = {
+  etcd: {
+    tls: "Take etcd.cacert, etcd.cert and etcd.key from etcd's own CA, which is not that of Kubernetes.",
+    login: 'Set etcd.user and etcd.passwordFile to an account that etcd knows.',
+    denied: "Give the etcd user the role that the message names, with etcdctl's `user grant-role`.",
+    absent: "Set etcd.metricsUrl to one of etcd's --listen-metrics-urls.",
+    invalid: 'Compare etcd.endpoints and etcd.metricsUrl with `etcdctl member list`.',
+    otherwise:
+      'See that etcd runs and that its port is open to this machine. If it is reached at another address than it advertises, set hosts[].etcdEndpoint.',
+  },
+  Kubernetes: {
+    tls: "The kubeconfig's CA must have signed each API server's certificate.",
+    login: 'Renew the token or certificate in the kubeconfig, and try it with kubectl.',
+    denied: 'Grant it with `kubectl apply -k deploy/rbac`, and use the token of that ServiceAccount.',
+    otherwise:
+      "See that each API server's own address is open to this machine, or list those that are in kubernetes.apiServers.",
+  },
+  hosts: {
+    login: 'Check ssh.user and ssh.key. playbooks/ansible makes an account for the key.',
+    'host-key': 'Add the host key to ssh.knownHosts, once you have compared its fingerprint.',
+    denied: 'Run playbooks/ansible and set ssh.sudo to true. The rest works without it.',
+    absent: 'Install what is missing on the host, or set the key that the message names.',
+    failed: 'The message is from the host. A minimal one may lack iputils-ping or iproute2.',
+    otherwise:
+      'See that the port is open to this machine, or set ssh.port, ssh.jump, hosts[].sshAddress or nodeExporterUrl.',
+  },
+};
+
+export function mend(trial: string, { reason, detail }: Missing): string {
+  if (detail.startsWith('the forced command')) return "Run this version's playbooks/ansible again.";
+  if (trial === 'etcd-log' && reason === 'absent')
+    return 'Name its file or unit under etcd.log, or set etcd.log.source to off.';
+  const known = advice[detail.startsWith('RBAC') ? 'Kubernetes' : accessOf(trial)];
+  return known[reason] ?? known.otherwise;
+}
+
+/** What the config leaves out, and what it would add. */
+export function notConfigured({
+  kubernetes,
+  ssh,
+  local,
+}: ClusterConfig): Partial<Record<AccessKind, string>> {
+  const masters = local ? 'the other masters' : 'the masters';
+  return {
+    ...(!kubernetes && { Kubernetes: 'kubernetes.kubeconfig would add API servers and nodes' }),
+    ...(!ssh && { hosts: `ssh would add the network, memory, CPU and logs of ${masters}` }),
+  };
+}

@@ -1,0 +1,130 @@
+import { validate as isSchedule } from 'node-cron';
+import { z } from 'zod';
+import { thresholdTable } from '../../diagnosis/thresholds.ts';
+import type { Thresholds } from '../../diagnosis/thresholds.ts';
+import { distributionNames } from './distributions.ts';
+import { address, duration, endpoints, listen, port, remotePath, url } from './values.ts';
+
+/** A file on the machine where planeprobe runs. `files.ts` lists these, to resolve and check them. */
+const file = z.string().min(1);
+
+const schedule = z
+  .string()
+  .trim()
+  .refine(isSchedule, "expected a cron schedule with five or six fields, such as '*/15 * * * * *'");
+
+const etcd = z.strictObject({
+  endpoints: endpoints.describe('One is enough; list all to start while one is down'),
+  cacert: file.optional(),
+  cert: file.optional(),
+  key: file.optional(),
+  user: z.string().min(1).optional(),
+  password: z.string().optional(),
+  passwordFile: file.optional(),
+  discover: z.boolean().default(true).describe('False: connect to the listed endpoints only'),
+  metricsUrl: url.optional().describe('Such as http://{host}:2381/metrics'),
+  metricsPort: port.default(2381).describe("The port on each master's loopback, for the SSH forward"),
+  dataDir: remotePath.optional().describe("Default: from etcd's command line, else the distribution's"),
+  log: z
+    .strictObject({
+      source: z.enum(['auto', 'pod', 'journal', 'file', 'off']).default('auto'),
+      path: remotePath.optional().describe('May hold *; the newest match is read'),
+      unit: z
+        .string()
+        .regex(/^\w[\w.@-]*$/, 'expected the name of a systemd unit')
+        .optional(),
+    })
+    .prefault({}),
+});
+
+const kubernetes = z.strictObject({
+  kubeconfig: file.optional(),
+  context: z.string().optional(),
+  inCluster: z.boolean().default(false).describe("Use the pod's ServiceAccount"),
+  apiServers: z.array(url).max(16).optional().describe('Each at its own address. Default: discovered'),
+});
+
+const ssh = z.strictObject({
+  user: z.string().min(1),
+  key: file.optional().describe('Default: the agent at SSH_AUTH_SOCK'),
+  port: port.default(22),
+  knownHosts: file.optional().describe('Default: ~/.ssh/known_hosts and /etc/ssh/ssh_known_hosts'),
+  sudo: z.boolean().default(false).describe('Run the verbs that need root through sudo -n'),
+  jump: z.strictObject({ host: address, port: port.default(22), user: z.string().optional() }).optional(),
+});
+
+const host = z.strictObject({
+  address: address.describe("As in the member's peer URL"),
+  name: z.string().min(1).optional(),
+  aliases: z.array(address).default([]).describe("The host's other addresses"),
+  node: z.string().optional(),
+  etcdEndpoint: url.optional().describe('Where to reach its member, if not at the advertised URL'),
+  etcdMetricsUrl: url.optional(),
+  etcdLogPath: remotePath.optional(),
+  nodeExporterUrl: url.optional(),
+  sshAddress: address.optional(),
+  sshPort: port.optional(),
+});
+
+const thresholdsSchema = z.strictObject(
+  Object.fromEntries(
+    Object.entries(thresholdTable).map(([name, [value, origin]]) => [
+      name,
+      z.number().positive().default(value).describe(origin),
+    ]),
+  ) as Record<keyof Thresholds, z.ZodDefault<z.ZodNumber>>,
+);
+
+const cluster = z.strictObject({
+  name: z
+    .string()
+    .regex(/^\w[\w.-]{0,62}$/, 'expected up to 63 letters, digits, dots, dashes or underscores'),
+  distribution: z.string().toLowerCase().pipe(z.enum(distributionNames)).optional(),
+  timeout: duration('100ms', '1m').prefault('2500ms').describe('The deadline of each call'),
+  etcd,
+  kubernetes: kubernetes.optional(),
+  ssh: ssh.optional(),
+  local: z.boolean().default(false).describe('planeprobe runs on a master: read that host without SSH'),
+  nodeExporterUrl: url.optional().describe('Such as http://{host}:9100/metrics'),
+  hosts: z.array(host).default([]),
+  throughput: z
+    .strictObject({
+      enabled: z.boolean().default(false),
+      schedule: schedule.default('0 3 * * *'),
+      seconds: z.int().min(1).max(10).default(2),
+      port: port.min(1024).default(5201),
+    })
+    .prefault({}),
+  workloads: z
+    .strictObject({
+      enabled: z.boolean().default(false).describe('Audit all pods for workloads that sit on one node'),
+      schedule: schedule.default('17 * * * *'),
+    })
+    .prefault({}),
+  thresholds: thresholdsSchema.prefault({}),
+});
+
+const web = z.strictObject({
+  tls: z.strictObject({ cert: file, key: file }).optional().describe('Serve HTTPS'),
+  basicAuth: z
+    .strictObject({ user: z.string().regex(/^[^:]+$/, 'expected a name with no colon'), passwordFile: file })
+    .optional(),
+  bearerTokenFile: file.optional().describe('One token a line. With basicAuth too, either one is enough'),
+});
+
+export const configSchema = z.strictObject({
+  listen: listen.prefault('127.0.0.1:9847'),
+  web: web.prefault({}),
+  schedule: schedule.default('*/15 * * * * *'),
+  dataDir: file.optional().describe('History and approvals. Default: $XDG_STATE_HOME/planeprobe'),
+  retention: duration('1m', '3650d').prefault('30d'),
+  clusters: z.array(cluster).min(1).max(500),
+});
+
+export type Config = z.infer<typeof configSchema> & { dataDir: string };
+export type ClusterConfig = z.infer<typeof cluster>;
+export type EtcdConfig = z.infer<typeof etcd>;
+export type KubernetesConfig = z.infer<typeof kubernetes>;
+export type WebConfig = z.infer<typeof web>;
+export type SshConfig = z.infer<typeof ssh>;
+export type HostConfig = z.infer<typeof host>;

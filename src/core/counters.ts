@@ -1,0 +1,92 @@
+import type { Histogram, Reads } from './fields.ts';
+import type { DiskLatency, ReadLatency } from './facts.ts';
+import { highest, median, rounded, sum } from './numbers.ts';
+
+interface Sample<V> {
+  to: number;
+  value: V;
+}
+
+/** Each sample with the one before it. */
+export function steps<T>(samples: readonly T[]): [T, T][] {
+  return samples.slice(1).map((after, index) => [samples[index] as T, after]);
+}
+
+/** Start times are derived from the boot time, which wobbles by a second as the clock is adjusted. */
+export function restarted(before: object, after: object): boolean {
+  const startOf = (value: object): unknown => ('startedAt' in value ? value.startedAt : null);
+  const [from, to] = [startOf(before), startOf(after)];
+  return typeof from === 'number' && typeof to === 'number' && Math.abs(to - from) > 2000;
+}
+
+export interface Increase {
+  amount: number;
+  seconds: number;
+}
+
+/** How much a counter grew. One that fell, or whose process restarted, counted from zero again. */
+export function increase<V extends object>(
+  samples: readonly Sample<V>[],
+  pick: (value: V) => number | null | undefined,
+): Increase | null {
+  let [amount, ms] = [0, 0];
+  for (const [before, after] of steps(samples)) {
+    const [from, to] = [pick(before.value), pick(after.value)];
+    if (typeof from !== 'number' || typeof to !== 'number') continue;
+    amount += to < from || restarted(before.value, after.value) ? to : to - from;
+    ms += after.to - before.to;
+  }
+  return ms > 0 ? { amount, seconds: ms / 1000 } : null;
+}
+
+export function perSecond(grown: Increase | null, scale = 1): number | null {
+  return grown && rounded((grown.amount / grown.seconds) * scale);
+}
+
+function quantileMs({ count, buckets }: Histogram, share: number): number | null {
+  const rank = count * share;
+  const index = buckets.findIndex(([, seen]) => seen >= rank);
+  const [edge, seen] = buckets[index] ?? buckets.at(-1) ?? [];
+  if (count === 0 || edge === undefined || seen === undefined) return null;
+  if (index < 0) return edge * 1000;
+  const [lowerEdge, lowerSeen] = buckets[index - 1] ?? [0, 0];
+  return rounded((lowerEdge + ((edge - lowerEdge) * (rank - lowerSeen)) / (seen - lowerSeen)) * 1000);
+}
+
+export function diskLatency<V extends object>(
+  samples: readonly Sample<V>[],
+  pick: (value: V) => Histogram | null,
+  limitMs: number,
+): DiskLatency | null {
+  const grown: Histogram = { count: 0, sum: 0, buckets: [] };
+  let measured = false;
+  for (const [before, after] of steps(samples)) {
+    const [earlier, later] = [pick(before.value), pick(after.value)];
+    if (!earlier || !later) continue;
+    const base = later.count < earlier.count || restarted(before.value, after.value) ? undefined : earlier;
+    measured = true;
+    grown.count += later.count - (base?.count ?? 0);
+    grown.sum += later.sum - (base?.sum ?? 0);
+    grown.buckets = later.buckets.map(([edge, seen], index) => [
+      edge,
+      (grown.buckets[index]?.[1] ?? 0) + seen - (base?.buckets[index]?.[1] ?? 0),
+    ]);
+  }
+  if (!measured) return null;
+  const [, quick = grown.count] = grown.buckets.find(([edge]) => edge * 1000 >= limitMs / 2) ?? [];
+  return {
+    count: grown.count,
+    meanMs: grown.count > 0 ? rounded((grown.sum / grown.count) * 1000) : null,
+    p50Ms: quantileMs(grown, 0.5),
+    p99Ms: quantileMs(grown, 0.99),
+    slow: grown.count - quick,
+  };
+}
+
+export function readLatency(rounds: readonly Sample<Reads>[], limitMs: number): ReadLatency | null {
+  const ms = rounds.flatMap(({ value }) => value.ms);
+  const failed = sum(rounds.map(({ value }) => value.failed));
+  if (ms.length + failed === 0) return null;
+  const slow = failed + ms.filter((took) => took > limitMs).length;
+  return { count: ms.length + failed, failed, p50Ms: median(ms), maxMs: highest(ms), slow };
+}

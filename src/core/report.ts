@@ -1,0 +1,105 @@
+import type { Health } from './health.ts';
+import type { Summaries } from './registry.ts';
+import type { SuspectId } from './rule.ts';
+import type { Missing } from './observation.ts';
+import type { Facts } from './facts.ts';
+
+export type Status = 'ok' | 'warning' | 'critical' | 'unknown';
+export type Severity = 'info' | 'warning' | 'critical';
+export type Role = 'cause' | 'suspected' | 'symptom' | 'incidental';
+export type Area = 'control-plane' | 'nodes' | 'provisioning';
+
+export interface Suspect {
+  id: SuspectId;
+  state: 'implicated' | 'ruled-out' | 'inconclusive' | 'not-measured';
+  because: string;
+  gaps: string[];
+}
+
+export interface Finding {
+  id: string;
+  subject: string;
+  area: Area;
+  severity: Severity;
+  role: Role;
+  /** One sentence that can stand in the headline. */
+  summary: string;
+  evidence: string[];
+  next: string;
+  /** Every host that it concerns, such as both ends of a path. */
+  hosts: string[];
+  /** The suspects that it implicates while its role is cause or suspected. */
+  suspects: SuspectId[];
+  /** The findings that it follows from. */
+  explainedBy: { id: string; subject: string }[];
+  /** Other findings on the same hosts at the same time. */
+  related: { id: string; subject: string }[];
+  /** The probes, lines of files or queries that it rests on. */
+  sources: string[];
+  /** When it was first seen. */
+  since: string;
+  /** Null unless the evidence dates them. */
+  began: string | null;
+  ended: string | null;
+  /** Above 0, it was not seen in that many rounds and is about to clear. */
+  cleanRounds: number;
+}
+
+/** Something that was asked for and not obtained. */
+export interface Gap extends Missing {
+  /** The probe, or the file. */
+  source: string;
+  subjects: string[];
+}
+
+/** What `analyze` made of one file. */
+export interface InputUse {
+  file: string;
+  /** Such as `etcd log`. Empty if nothing in it was understood. */
+  takenFor: string[];
+  lines: number;
+  linesUsed: number;
+  /** Why it was not understood, what was left out of it and what was assumed. */
+  notes: string[];
+}
+
+/** One cluster in `/report.json`. Programs read this shape: add to it, never rename. */
+export interface ClusterReport extends Facts, Health, Summaries {
+  name: string;
+  observedAt: string;
+  origin: 'live' | 'files';
+  status: Status;
+  headline: string;
+
+  suspects: Suspect[];
+  findings: Finding[];
+  notMeasured: Gap[];
+
+  /** Only from `analyze`. */
+  inputs?: InputUse[];
+}
+
+export interface Report {
+  schemaVersion: 1;
+  clusters: ClusterReport[];
+}
+
+export function reportOf(clusters: ClusterReport[]): Report {
+  return { schemaVersion: 1, clusters };
+}
+
+/** Worst first. */
+export const statusOrder: readonly Status[] = ['critical', 'warning', 'unknown', 'ok'];
+
+export function worstStatus(statuses: Status[]): Status {
+  return statusOrder.find((status) => statuses.includes(status)) ?? 'unknown';
+}
+
+/** Whether the control plane should be spared any extra load. */
+export function isUnwell({ slow, findings }: ClusterReport): boolean {
+  const troubles = findings.filter(({ area, role }) => area === 'control-plane' && role !== 'incidental');
+  return slow !== false || troubles.length > 0;
+}
+
+/** As monitoring plugins exit. */
+export const exitCodes: Record<Status, number> = { ok: 0, warning: 1, critical: 2, unknown: 3 };

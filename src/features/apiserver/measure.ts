@@ -1,0 +1,68 @@
+import { iso, list } from '../../core/format.ts';
+import { apiServerLabel } from '../../core/topology.ts';
+import type { ApiServer } from '../../core/topology.ts';
+import type { ApiServerFacts } from '../../core/facts.ts';
+import { readLatency, restarted, steps } from '../../core/counters.ts';
+import { highest, lowest } from '../../core/numbers.ts';
+import type { Scope } from '../../core/scope.ts';
+
+/** A new cluster's processes all start within this. */
+const bringUpMs = 15 * 60_000;
+
+function stateOf({ evidence }: Scope, id: string): Pick<ApiServerFacts, 'state' | 'problem'> {
+  const ready = evidence.latest('apiserver-ready', id);
+  if (ready?.value?.ready) return { state: 'up', problem: null };
+  if (ready?.value) {
+    const { failing } = ready.value;
+    return {
+      state: 'not-ready',
+      problem: failing.length > 0 ? `failing: ${list(failing)}` : 'it is not ready',
+    };
+  }
+  if (ready?.missing.reason === 'refused') return { state: 'down', problem: 'it refuses connections' };
+  // It answered the call that comes before the reads, so it is there, but it serves nothing.
+  if (ready?.missing.reason === 'timeout' && evidence.value('apiserver-reads', id)?.ms.length === 0) {
+    return { state: 'not-ready', problem: 'its readiness check and its reads hang' };
+  }
+  return { state: 'unknown', problem: ready?.missing.detail ?? 'it was not asked' };
+}
+
+/** Without a pod, a start is a restart if it was seen to happen, or came long after the rest of the cluster. */
+function processStart(
+  { evidence, topology }: Scope,
+  { id, host }: ApiServer,
+): { at: number | null; again: boolean } {
+  const onHost = evidence.recent('apiserver-process', host ?? '', Infinity);
+  const exported = evidence.recent('apiserver-started', id, Infinity);
+  const at = highest([onHost.at(-1)?.value.startedAt, exported.at(-1)?.value.startedAt]);
+  const seen = [...steps(onHost), ...steps(exported)].some(([before, after]) =>
+    restarted(before.value, after.value),
+  );
+  const eldest = lowest(
+    topology.members.map((member) => evidence.value('etcd-metrics', member.id)?.startedAt),
+  );
+  return { at, again: seen || (at !== null && eldest !== null && at - eldest > bringUpMs) };
+}
+
+export function measureApiServer(scope: Scope, server: ApiServer): ApiServerFacts {
+  const { evidence, topology, limits, spanMs } = scope;
+  const { id } = server;
+  const pod = evidence.value('apiserver-pod', id);
+  const start = processStart(scope, server);
+  const startedAt = pod?.startedAt ?? start.at;
+  const lastRestartAt = pod ? pod.lastRestartAt : start.again ? start.at : null;
+  return {
+    id,
+    subject: apiServerLabel(topology, server),
+    address: server.host,
+    url: server.url,
+    ...stateOf(scope, id),
+    reads: evidence.value('apiserver-reads', id)
+      ? readLatency(evidence.recent('apiserver-reads', id, spanMs), limits.slowApiReadMs)
+      : null,
+    restartsTotal: pod?.restarts ?? null,
+    startedAt: startedAt === null ? null : iso(startedAt),
+    lastRestartAt: lastRestartAt === null ? null : iso(lastRestartAt),
+    lastRestartReason: pod?.lastReason ?? null,
+  };
+}

@@ -1,0 +1,59 @@
+import type { MemberFacts, QuorumFacts } from '../../../core/facts.ts';
+import { increase } from '../../../core/counters.ts';
+import { highest, lowest } from '../../../core/numbers.ts';
+import type { Scope } from '../../../core/scope.ts';
+
+const electionSpanMs = 10 * 60_000;
+
+export function majorityOf(voters: number): number {
+  return Math.floor(voters / 2) + 1;
+}
+
+/** Terms that had a leader. A member that is cut off may run its own term up, and every member logs each one. */
+function electionsOf({ evidence, topology }: Scope): number | null {
+  const ids = topology.members.map(({ id }) => id);
+  const files = topology.origin === 'files';
+  const statuses = ids.flatMap((id) => evidence.recent('etcd-status', id, electionSpanMs));
+  const terms = new Set(statuses.flatMap(({ value }) => (value.hasLeader ? (value.term ?? []) : [])));
+  const logs = ids.flatMap((id) => evidence.recent('etcd-log', id, files ? Infinity : electionSpanMs));
+  const logged = logs.flatMap(({ value }) => value.elections);
+  const times = [...new Map(logged.map(({ term, at }) => [term, at ?? evidence.now])).values()];
+  const upTo = (end: number): number =>
+    times.filter((at) => at > end - electionSpanMs && (!files || at <= end)).length;
+  // In files, the worst ten minutes count, whenever they were.
+  const recent = highest([evidence.now, ...(files ? times : [])].map(upTo));
+  // A member that rejoins counts a change of leader that the others did not see.
+  const counted = ids.map(
+    (id) =>
+      increase(evidence.samples('etcd-metrics', id, electionSpanMs), (value) => value.leaderChanges)?.amount,
+  );
+  return highest([terms.size > 0 ? terms.size - 1 : null, logs.length > 0 ? recent : null, lowest(counted)]);
+}
+
+/** The API server's small read is a linearizable read of etcd. */
+export function readThroughApiServer({ evidence, topology }: Pick<Scope, 'evidence' | 'topology'>): boolean {
+  return topology.apiServers.some(({ id }) => evidence.value('apiserver-reads', id)?.ms.length);
+}
+
+export function measureQuorum(scope: Scope, members: MemberFacts[]): QuorumFacts {
+  const { evidence, topology } = scope;
+  const voters = members.filter(({ learner, role }) => !learner && role !== 'learner');
+  const majority = majorityOf(voters.length);
+  const leaders = members
+    .filter(({ role }) => role === 'leader')
+    .sort((a, b) => (b.term ?? 0) - (a.term ?? 0));
+  const out = voters.filter(({ state, hasLeader }) => state === 'down' || hasLeader === false).length;
+  const proved =
+    voters.some(({ id }) => evidence.value('etcd-reads', id)?.ms.length) || readThroughApiServer(scope);
+  // Files may show only some of the members.
+  const complete = topology.origin === 'live' && voters.length > 0;
+  const lost = complete && voters.length - out < majority;
+  const unsure = !complete || voters.some(({ state }) => state === 'unknown');
+  return {
+    held: proved ? true : lost ? false : null,
+    leader: leaders[0]?.name ?? null,
+    voters: complete ? voters.length : null,
+    mayFail: unsure && !lost ? null : Math.max(0, voters.length - out - majority),
+    elections: electionsOf(scope),
+  };
+}

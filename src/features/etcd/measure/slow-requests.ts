@@ -1,0 +1,42 @@
+import type { RequestGroup } from '../observations.ts';
+import type { MemberFacts, SlowRequestFacts } from '../../../core/facts.ts';
+import { highest, known, sum } from '../../../core/numbers.ts';
+import type { Scope } from '../../../core/scope.ts';
+
+const maxGroups = 12;
+
+/** Most bytes first, then most requests. */
+function mergeGroups(groups: RequestGroup[]): RequestGroup[] {
+  const merged = new Map<string, RequestGroup>();
+  for (const group of groups) {
+    const key = `${group.verb} ${group.resource}`;
+    const earlier = merged.get(key);
+    merged.set(key, {
+      ...group,
+      count: sum([earlier?.count, group.count]),
+      bytes: sum([earlier?.bytes, group.bytes]),
+      maxMs: Math.max(earlier?.maxMs ?? 0, group.maxMs),
+      maxBytes: Math.max(earlier?.maxBytes ?? 0, group.maxBytes),
+    });
+  }
+  const megabytes = ({ bytes }: RequestGroup): number => Math.floor(bytes / 1e6);
+  return [...merged.values()]
+    .sort((a, b) => megabytes(b) - megabytes(a) || b.count - a.count)
+    .slice(0, maxGroups);
+}
+
+/** The count is etcd's counter where there is one, since above 100 a second its log is sampled. */
+export function measureSlowRequests(
+  { evidence, spanMs }: Pick<Scope, 'evidence' | 'spanMs'>,
+  members: MemberFacts[],
+): SlowRequestFacts {
+  const logs = members.flatMap(({ id }) => evidence.recent('etcd-log', id, spanMs)).map(({ value }) => value);
+  const counts = known(members.map(({ slowRequests }) => slowRequests));
+  const by = (kind: 'disk' | 'raft' | 'range'): number => sum(logs.map(({ slowBy }) => slowBy[kind]));
+  return {
+    count: counts.length > 0 ? sum(counts) : null,
+    maxMs: highest(logs.map(({ slowRequests }) => slowRequests.maxMs)),
+    by: logs.length > 0 ? { disk: by('disk'), raft: by('raft'), range: by('range') } : null,
+    groups: mergeGroups(logs.flatMap(({ groups }) => groups)),
+  };
+}

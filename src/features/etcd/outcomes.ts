@@ -1,0 +1,65 @@
+import type { Outcome } from '../../core/health.ts';
+import { readsAreSlow, readsOutcome } from '../../core/reads.ts';
+import type { Measurements } from '../../core/rule.ts';
+import type { MemberFacts } from '../../core/facts.ts';
+import { logShowsTrouble } from './rules/log-timeline.ts';
+import { lowest } from '../../core/numbers.ts';
+import { etcdOn } from '../../core/phrases.ts';
+
+/** etcd logs up to this many slow requests while it starts. */
+const startUpSlowRequests = 6;
+
+/** The default window and the round that overlaps its start. */
+const usualWindowSeconds = 75;
+
+export function warnsOfSlowRequests(situation: Measurements, member: MemberFacts): boolean {
+  const { round, window, limits, now, evidence } = situation;
+  if (evidence.value('etcd-log-timeline', member.id))
+    return logShowsTrouble(evidence, member.id, limits.slowRequests);
+  const windowStart = now - ((window.windowSeconds ?? 0) + 10) * 1000;
+  const starting = member.startedAt !== null && Date.parse(member.startedAt) > windowStart;
+  const count = (member.slowRequests ?? 0) - (starting ? startUpSlowRequests : 0);
+  // On a slow schedule, a handful spread over an hour is no pattern.
+  const windows = situation.past ? 0 : (window.windowSeconds ?? 0) / usualWindowSeconds;
+  const enough = count >= limits.slowRequests * Math.max(1, windows);
+  return enough && Boolean(round.members.find(({ id }) => id === member.id)?.slowRequests);
+}
+
+export function isMemberSlow(situation: Measurements, member: MemberFacts): boolean {
+  const latest = situation.round.members.find(({ id }) => id === member.id);
+  // If etcd counted none slow, and Status takes as long, the time goes on the way, as over a VPN.
+  const statuses = situation.evidence.recent('etcd-status', member.id, situation.windowMs);
+  const wayMs = lowest(statuses.map(({ from, to }) => to - from)) ?? 0;
+  const onTheWay =
+    member.slowRequests === 0 &&
+    !member.reads?.failed &&
+    (latest?.reads?.p50Ms ?? 0) - wayMs < situation.limits.slowReadMs;
+  return (!onTheWay && readsAreSlow(latest?.reads, member.reads)) || warnsOfSlowRequests(situation, member);
+}
+
+/** Why no member could be asked. Undefined if one could, or if nothing was to be asked. */
+export function blindness({ window: { members }, evidence, partial }: Measurements): string | undefined {
+  const listing = evidence.latest('member-list', 'cluster')?.missing;
+  if (partial || members.some(({ state }) => state !== 'unknown') || !(listing ?? members[0]))
+    return undefined;
+  const failed = members.find(({ id, endpoint }) => endpoint && evidence.latest('etcd-status', id)?.missing);
+  return `etcd could not be asked: ${listing?.detail ?? failed?.problem ?? 'no member answered'}`;
+}
+
+export function etcdOutcomes(measurements: Measurements): Outcome[] {
+  const blind = blindness(measurements);
+  const common = { part: 'etcd', ms: null } as const;
+  const own = measurements.window.members.flatMap((member): Outcome[] => {
+    const { subject, state, hasLeader, learner, reads } = member;
+    const slow = state === 'defragmenting' || isMemberSlow(measurements, member);
+    const timed = readsOutcome('etcd', subject, etcdOn(member), reads, slow);
+    // In an election it is without a leader for a moment, and then answers a read.
+    const out = state === 'down' || (hasLeader === false && !reads?.p50Ms);
+    if (!out || learner) return timed;
+    const detail = `${etcdOn(member)} ${state === 'down' ? 'is down' : 'has no leader'}`;
+    return [{ ...common, subject, state: 'failing', detail }, ...timed];
+  });
+  return blind
+    ? [{ ...common, subject: measurements.topology.cluster, state: 'unknown', detail: blind }, ...own]
+    : own;
+}

@@ -1,0 +1,24 @@
+import { etcdScraper } from './scraper.ts';
+import { observe } from '../../../access/probe.ts';
+import type { Probe } from '../../../access/probe.ts';
+
+export const etcdMetrics: Probe = {
+  name: 'etcd-metrics',
+  cadence: 'counters',
+  applies: () => true,
+  start() {
+    const scrape = etcdScraper();
+    return (context) =>
+      Promise.all(
+        context.topology.members
+          .filter(({ endpoint }) => endpoint !== null)
+          .map((member) =>
+            observe(
+              'etcd-metrics',
+              { subject: member.id },
+              async () => (await scrape(context, member)).metrics,
+            ),
+          ),
+      );
+  },
+};

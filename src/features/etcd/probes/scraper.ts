@@ -1,0 +1,53 @@
+import { AccessError, explain } from '../../../access/failure.ts';
+import { hostSettings } from '../../../core/config/hosts.ts';
+import { readEtcdMetrics } from '../readers/metrics.ts';
+import type { EtcdPage } from '../readers/metrics.ts';
+import type { Member } from '../../../core/topology.ts';
+import { fillHost } from '../../../core/urls.ts';
+import type { ProbeContext } from '../../../access/probe.ts';
+
+export type EtcdScraper = (context: ProbeContext, member: Member) => Promise<EtcdPage>;
+
+function pageOfMember(text: string, member: Member): EtcdPage {
+  const page = readEtcdMetrics(text);
+  if (page.memberId === member.id) return page;
+  const whose = page.memberId === null ? "is not etcd's" : `belongs to member ${page.memberId.slice(0, 16)}`;
+  throw new AccessError('invalid', `the metrics page ${whose}`);
+}
+
+/** Reads a member's metrics from a configured URL, else its client port, else an SSH forward. */
+export function etcdScraper(): EtcdScraper {
+  const forwarded = new Set<string>();
+  return async ({ config, access }, member) => {
+    const { id, host, endpoint } = member;
+    const configured = hostSettings(config, host)?.etcdMetricsUrl ?? config.etcd.metricsUrl;
+    if (configured && host)
+      return pageOfMember(await access.metrics(fillHost(configured, host), true), member);
+
+    const { hosts } = access;
+    const forward =
+      host && hosts?.reaches(host)
+        ? async () => pageOfMember(await hosts.loopbackMetrics(host, config.etcd.metricsPort), member)
+        : undefined;
+    if (forward && forwarded.has(id)) return forward();
+    try {
+      return pageOfMember(await access.metrics(`${endpoint ?? ''}/metrics`, true), member);
+    } catch (error) {
+      const { reason, detail } = explain(error);
+      // A member that is down is just as down through a forward.
+      if (reason === 'timeout' || reason === 'refused') throw error;
+      if (forward) {
+        const page = await forward().catch((second: unknown) => {
+          throw new AccessError(reason, `${detail}; over SSH: ${explain(second).detail}`);
+        });
+        forwarded.add(id);
+        return page;
+      }
+      if (reason === 'tls') throw error;
+      throw new AccessError(
+        reason,
+        `no metrics on the client port (${detail}): set etcd.metricsUrl, or add ssh`,
+      );
+    }
+  };
+}

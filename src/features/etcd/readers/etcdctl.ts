@@ -1,0 +1,170 @@
+import type { Missing, Observation, Value } from '../../../core/observation.ts';
+import { readEtcdMetrics } from './metrics.ts';
+import { cite, type Block, type Line, type Reader, type Sighting } from '../../../parse/reader.ts';
+import { etcdPodHost } from '../../../parse/etcd-pod.ts';
+import { EtcdctlLines } from './etcdctl-lines.ts';
+import { fromJson, type MemberRecord } from './etcdctl-records.ts';
+import { Latest } from '../../../parse/latest.ts';
+
+interface Entry {
+  record: MemberRecord;
+  sighting: Sighting;
+  source: string;
+  /** What etcdctl's client logged just before, which holds the real error behind a deadline. */
+  warning: string;
+}
+
+type Listing = NonNullable<Sighting['listing']>;
+
+const claim = 'etcdctl output';
+/** Rows stand further apart than this only where another table's borders and header come between. */
+const rowGap = 3;
+const maxListed = 100;
+
+export const etcdctlReader: Reader = {
+  understands: 'etcdctl endpoint status, endpoint health and member list',
+  start: () => {
+    const entries = new Latest<Entry>();
+    let current: { block: Block; lines: EtcdctlLines } | null = null;
+    let warning = '';
+    let last: { line: Line; listing: Listing } | null = null;
+
+    function listingWith(id: string, line: Line): Listing {
+      const listing =
+        last?.line.block === line.block && line.number - last.line.number <= rowGap
+          ? last.listing
+          : { ids: new Set<string>(), source: cite(line) };
+      if (listing.ids.size < maxListed) listing.ids.add(id);
+      last = { line, listing };
+      return listing;
+    }
+
+    function found(record: MemberRecord, line: Line): void {
+      const { id, clusterId, name, endpoint, peerUrl, learner } = record;
+      // The host that the command ran on is the member's only if it asked itself.
+      const isLocal =
+        record.from !== 'member list' && /(?:^|\/)(?:127\.0\.0\.1|localhost|\[::1\]):/.test(endpoint ?? '');
+      const hostName = isLocal ? (etcdPodHost(line.block.command) ?? line.host ?? undefined) : undefined;
+      const sighting: Sighting = {
+        runs: 'etcd',
+        memberId: id,
+        memberName: name,
+        clientUrl: endpoint,
+        peerUrl,
+        learner,
+        hostName,
+        unnamed: cite(line),
+        cluster: clusterId ? { id: clusterId, source: cite(line) } : undefined,
+        listing: id ? listingWith(id, line) : undefined,
+      };
+      entries.set([record.from, id, endpoint, hostName, record.dbSizeInUseBytes === undefined].join(), {
+        record,
+        sighting,
+        source: cite(line),
+        warning,
+      });
+      warning = '';
+    }
+
+    return {
+      line: (line) => {
+        if (current?.block !== line.block) {
+          current?.lines.end();
+          current = { block: line.block, lines: new EtcdctlLines(found) };
+        }
+        if (!line.text.includes('retrying of unary invoker failed') || !line.text.startsWith('{')) {
+          return current.lines.read(line) ? claim : undefined;
+        }
+        // Its `target` is the first endpoint given, whichever one failed, so only its error is of use.
+        warning = line.text.slice(line.text.indexOf('"error":')).slice(0, 1000);
+        return undefined;
+      },
+      json: (text, first) => {
+        const records = fromJson(text);
+        for (const record of records) found(record, first);
+        return records.length > 0 ? claim : undefined;
+      },
+      sightings: () => {
+        current?.lines.end();
+        return entries.all().map(({ sighting }) => sighting);
+      },
+      finish: ({ now, subjects }) =>
+        entries.all().flatMap((entry) =>
+          observe(entry, {
+            subject: subjects.member(entry.sighting),
+            from: now,
+            to: now,
+            source: entry.source,
+          }),
+        ),
+    };
+  },
+};
+
+function observe(
+  { record, warning }: Entry,
+  stamp: Pick<Observation, 'subject' | 'from' | 'to' | 'source'>,
+): Observation[] {
+  const { failure, tookMs, quotaBytes } = record;
+  if (record.from === 'member list') return [];
+  if (record.from === 'health') {
+    const value = {
+      ms: failure || tookMs === undefined ? [] : [tookMs],
+      failed: failure ? 1 : 0,
+      error: failure?.slice(0, 200) ?? null,
+    };
+    const reads: Observation = { ...stamp, kind: 'etcd-reads', value };
+    if (!record.errors) return [reads];
+    const alarmed: Observation = { ...stamp, kind: 'etcd-status', value: statusOf(record) };
+    return tookMs === undefined ? [alarmed] : [reads, alarmed];
+  }
+  if (failure !== undefined)
+    return [
+      {
+        ...stamp,
+        kind: 'etcd-status',
+        missing: whyFailed(failure, isAbout(warning, record.endpoint) ? warning : ''),
+      },
+    ];
+  const status: Observation = { ...stamp, kind: 'etcd-status', value: statusOf(record) };
+  return quotaBytes
+    ? [status, { ...stamp, kind: 'etcd-metrics', value: { ...readEtcdMetrics('').metrics, quotaBytes } }]
+    : [status];
+}
+
+function statusOf(record: MemberRecord): Value<'etcd-status'> {
+  const { isLeader, learner, errors = '' } = record;
+  const leaderless = /no\s+leader/.test(errors);
+  return {
+    version: record.version ?? null,
+    role: learner ? 'learner' : isLeader === undefined ? null : isLeader ? 'leader' : 'follower',
+    hasLeader: leaderless ? false : (record.hasLeader ?? null),
+    leaderId: record.leaderId ?? null,
+    term: record.term ?? null,
+    raftIndex: record.raftIndex ?? null,
+    appliedIndex: record.appliedIndex ?? null,
+    revision: record.revision ?? null,
+    dbSizeBytes: record.dbSizeBytes ?? null,
+    dbSizeInUseBytes: record.dbSizeInUseBytes ?? null,
+    alarms: ['NOSPACE', 'CORRUPT'].filter((alarm) => errors.includes(alarm)),
+  };
+}
+
+const failures: [RegExp, Missing['reason'], string][] = [
+  [/connection refused/, 'refused', 'the connection was refused'],
+  [/x509|tls: |handshake/, 'tls', 'the TLS handshake failed'],
+  [/permission denied|user name is empty|authentication/, 'login', 'the login was refused'],
+  [/no route to host|no such host|unreachable/, 'unreachable', 'it could not be reached'],
+  [/deadline|timeout|timed out/i, 'timeout', 'it did not answer in time'],
+];
+
+function isAbout(warning: string, endpoint = ''): boolean {
+  const dialled = /dial tcp (\S+:\d+)/.exec(warning)?.[1];
+  return dialled === undefined || endpoint.endsWith(dialled) || !/^(?:\w+:\/\/)?[\d.]+:/.test(endpoint);
+}
+
+function whyFailed(failure: string, warning: string): Missing {
+  const [, reason = 'failed', words = 'it failed'] =
+    failures.find(([pattern]) => pattern.test(failure + warning)) ?? [];
+  return { reason, detail: `etcdctl got no status: ${words}` };
+}

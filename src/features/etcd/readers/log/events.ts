@@ -1,0 +1,153 @@
+import { parseGoDuration, parseTime } from '../../../../parse/times.ts';
+import { describeRequest, type Request } from './request.ts';
+
+export type Warning = 'slowSyncs' | 'lateHeartbeats' | 'readIndexWaits' | 'clockDrift' | 'quotaExceeded';
+
+export type EtcdEvent =
+  | { type: 'slow'; ms: number | null; request: Request | null }
+  | { type: 'trace'; ms: number; raftMs: number }
+  | { type: 'warning'; warning: Warning; ms: number | null; peer?: string | undefined }
+  | { type: 'leader'; change: 'elected' | 'lost'; leader: string; term: number }
+  | { type: 'peer'; id: string; active: boolean }
+  | { type: 'start' | 'disarmed' | 'stats' | 'other' };
+
+export interface EtcdLine {
+  at: number | null;
+  event: EtcdEvent;
+}
+
+/** It follows a warning about the same request, so its time adds nothing. */
+export function isEcho({ type }: EtcdEvent): boolean {
+  return type === 'trace' || type === 'stats';
+}
+
+const other: EtcdEvent = { type: 'other' };
+/** One more line about a request, which tells nothing new. */
+const stats: EtcdEvent = { type: 'stats' };
+
+// Other programs log with zap too, so a line is etcd's by the source file that it names.
+const caller = String.raw`"caller":"(?:etcdserver|traceutil|v3rpc|wal|mvcc|rafthttp|raft|etcdmain|embed|membership|backend|snap|txn|etcdhttp|v3compactor|fileutil|netutil|osutil|v3@v3\.[\w.-]+)/(?!retry_interceptor)`;
+const usualHead = new RegExp(String.raw`\{"level":"\w+","ts":"[^"]+",${caller}[^"]*","msg":"`, 'y');
+const etcdMark = new RegExp(`${caller}|"logger":"raft"|"local-member-id":`);
+const textHead =
+  /^(?:(\d{4}-\d\d-\d\d [\d:.]{15}) [A-Z] \| (?:etcd|raft|wal|mvcc|embed|pkg\/|auth|compactor|snap|lease)|raft(\d{4}\/\d\d\/\d\d [\d:]{8}) [A-Z]+: )/;
+// Under systemd the text format has no head, and people paste fragments: these words are etcd's alone.
+const headless =
+  /request ".*took too long \(|"apply request took too long|^(?:\w+: )?(?:sync duration of \d|failed to send out heartbeat on time|the clock difference against peer|timed out waiting for read index|waiting for ReadIndex response|raft\.node: [\da-f]+ )|^\{.*"msg": ?"(?:slow fdatasync|leader failed to send out heartbeat|prober found high clock|waiting for ReadIndex|timed out waiting for read index|message exceeded backend quota|raft\.node: |alarm (?:raised|disarmed)|trace\[\d+\] )/;
+
+/** Null unless the line is from an etcd server. `unit` is the journal's, which vouches for a line without a head. */
+export function parseEtcdLine(line: string, unit: string | null): EtcdLine | null {
+  const text = line.trimStart();
+  if (text.startsWith('{')) return parseJson(text);
+  const head = textHead.exec(text);
+  if (!head && unit !== 'etcd' && !headless.test(text.slice(0, 4000))) return null;
+  return { at: parseTime(head?.[1] ?? head?.[2] ?? ''), event: eventOf(text, 0) };
+}
+
+function parseJson(line: string): EtcdLine | null {
+  usualHead.lastIndex = 0;
+  if (usualHead.test(line)) {
+    const event = jsonEvent(line, usualHead.lastIndex);
+    return { at: isEcho(event) ? null : parseTime(field(line, '"ts":') ?? ''), event };
+  }
+  // Python and log shippers put spaces back in.
+  const text = line.replace(/(?<!\\)": /g, '":').replaceAll(', "', ',"');
+  if (!etcdMark.test(text) && !headless.test(text.slice(0, 4000))) return null;
+  const message = text.indexOf('"msg":"');
+  return { at: parseTime(field(text, '"ts":') ?? ''), event: jsonEvent(text, message < 0 ? 0 : message + 7) };
+}
+
+const usualSlow = /apply request took too long","took":"([^"]+)","expected-duration":"[^"]*",/y;
+// From 3.7 a trace's number and operation are fields, and no longer part of its message.
+const rangeTrace =
+  /trace(?:\[\d+\] |","trace_id":\d+,"operation":")range","detail":"[^"\\]*(?:\\.[^"\\]*)*","duration":"?([^",]+)"?,(?:[^']*(?:'get auth[^)]*\)[^']*)?'agreement [^(]*\(duration: ([^()]+)\))?/y;
+const aboutRequest = /trace["[]|request stats/y;
+
+function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
+  pattern.lastIndex = index;
+  return pattern.exec(text);
+}
+
+/** The three messages that fill a troubled log are told by their first letters, without a search. */
+function jsonEvent(text: string, message: number): EtcdEvent {
+  const slow = matchAt(usualSlow, text, message);
+  if (slow) return { type: 'slow', ms: millis(slow[1]), request: describeRequest(text, usualSlow.lastIndex) };
+  const trace = matchAt(rangeTrace, text, message);
+  const ms = trace && text.endsWith('}') ? millis(trace[1]) : null;
+  if (ms !== null) return { type: 'trace', ms, raftMs: millis(trace?.[2]) ?? 0 };
+  aboutRequest.lastIndex = message;
+  return aboutRequest.test(text) ? stats : eventOf(text, message);
+}
+
+/** A JSON value without escapes. Null unless its end is there: `12m` may have been `12ms`. */
+function field(text: string, key: string): string | null {
+  const found = text.indexOf(key);
+  if (found < 0) return null;
+  const start = found + key.length;
+  if (text[start] !== '"') return /^[\d.e+-]+(?=[,}])/.exec(text.slice(start, start + 40))?.[0] ?? null;
+  const end = text.indexOf('"', start + 1);
+  return end < 0 ? null : text.slice(start + 1, end);
+}
+
+/** Go's notation, or seconds where etcd is embedded. */
+function millis(value: string | null | undefined): number | null {
+  if (!value) return null;
+  return parseGoDuration(value) ?? (Number(value) >= 0 ? Number(value) * 1000 : null);
+}
+
+function slowRequestIn(text: string): EtcdEvent {
+  const took = field(text, '"took":') ?? /too ?long ?\(([^()\s]+)\)/.exec(text)?.[1];
+  return { type: 'slow', ms: millis(took), request: describeRequest(text, 0) };
+}
+
+// A space is optional wherever a word wrap may have eaten it.
+const loosely = (pattern: string): RegExp => new RegExp(pattern.replaceAll(' ', ' ?'));
+
+const slowRequest = loosely(String.raw`apply request took too long|" took too long \(`);
+const leaderChange = loosely(
+  String.raw`raft\.node: [\da-f]+ (elected|changed|lost) leader (?:from [\da-f]+ to )?([\da-f]+) at term (\d+)`,
+);
+// A peer that was removed is no longer missed.
+const peerChange =
+  /(?:peer became|removed remote peer).*peer-id":"([\da-f]+)"|peer ([\da-f]+) became (?:in)?active|removed peer ([\da-f]+)/;
+const warnings: [Warning, message: RegExp, amount?: RegExp][] = [
+  ['slowSyncs', loosely('slow fdatasync|sync duration of'), /(?:"took":"?|duration of )([^\s",]+)[",]/],
+  [
+    'lateHeartbeats',
+    loosely('failed to send out heartbeat on time'),
+    /(?:"exceeded-duration":"?|timeout for )([^\s",)}]+)[",)}]/,
+  ],
+  ['readIndexWaits', loosely('waiting for ReadIndex response took|timed out waiting for read index')],
+  [
+    'clockDrift',
+    loosely('prober found high clock drift|the clock difference against peer'),
+    /(?:"clock-drift":"?|too high \[)([^\s",]+)[", ]/,
+  ],
+  [
+    'quotaExceeded',
+    // From 3.6 an alarm is not logged when it is raised, so a refused write may be the only sign of it.
+    loosely(
+      'exceeded backend quota|database space exceeded|"etcdserver: no space"|alarm:NOSPACE|alarm NOSPACE raised|raised","alarm":"NOSPACE',
+    ),
+  ],
+];
+const anyEvent =
+  /took ?too|sync|heartbeat|[rR]ead ?[iI]ndex|clock|quota|space ?exceeded|no ?space|alarm|active|removed ?(?:remote ?)?peer|raft\.node|starting ?an ?etcd|etcd ?Version/g;
+
+function eventOf(text: string, from: number): EtcdEvent {
+  anyEvent.lastIndex = from;
+  if (!anyEvent.test(text)) return other;
+  if (slowRequest.test(text)) return slowRequestIn(text);
+  if (text.includes('alarm disarmed')) return { type: 'disarmed' };
+  for (const [warning, message, amount] of warnings) {
+    if (!message.test(text)) continue;
+    const peer = /(?:"to":"|, to |"remote-peer-id":"|against peer )([\da-f]{1,16})[") ]/.exec(text)?.[1];
+    return { type: 'warning', warning, ms: millis(amount?.exec(text)?.[1]), peer };
+  }
+  const [, verb, leader = '', term] = leaderChange.exec(text) ?? [];
+  if (verb)
+    return { type: 'leader', change: verb === 'lost' ? 'lost' : 'elected', leader, term: Number(term) };
+  const id = peerChange.exec(text)?.slice(1).find(Boolean);
+  if (id) return { type: 'peer', id, active: !text.includes('inactive') };
+  return /"starting an etcd server"|etcd Version: /.test(text) ? { type: 'start' } : other;
+}

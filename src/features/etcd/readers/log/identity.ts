@@ -1,0 +1,57 @@
+import { cite, type Line, type Sighting } from '../../../../parse/reader.ts';
+
+const ownId =
+  /(?:"local-member-id":"|starting member |raft\.node: |INFO: |"msg":")([\da-f]{12,16})(?:"| (?:in cluster|became|elected|changed|lost|is starting))/;
+const published = /\{Name:(\S+) ClientURLs:\[([^\s\]]+)[\s\]]/;
+const configured = /starting an etcd server".*"name":"([^"]+)"|embed: name = (\S+)$/;
+const peer =
+  /"(?:added-peer|recovered-remote-peer)-id":"([\da-f]+)","[\w-]+urls":\["([^"]+)"|added member ([\da-f]+) \[([^\s\]]+)[\s\]]/;
+const removed = /"removed-remote-peer-id":"([\da-f]+)"|removed member ([\da-f]+) from/;
+// At the end of a line, only sixteen digits show that an ID is whole.
+const cluster = /(?:"cluster-id":"| to cluster )([\da-f]{16}|[\da-f]{12,15}(?=[" ]))/;
+const maxMembers = 20;
+
+/** Whose log it is, and the other members that it lists. */
+export class Identity {
+  readonly #ids = new Set<string>();
+  readonly #peerUrls = new Map<string, string>();
+  #name: string | undefined;
+  #clientUrl: string | undefined;
+  /** The last that it names, since a restore changes the ID in mid-log. */
+  #cluster: Sighting['cluster'];
+
+  read(line: Line): void {
+    const { text, cut } = line;
+    const id = ownId.exec(text)?.[1];
+    if (id && this.#ids.size < maxMembers) this.#ids.add(id);
+    if (cut || !/added member|removed member|published|name/.test(text)) return;
+    const clusterId = cluster.exec(text)?.[1];
+    if (clusterId) this.#cluster = { id: clusterId, source: cite(line) };
+    const [, name, clientUrl] = published.exec(text) ?? [];
+    this.#name = name ?? configured.exec(text)?.slice(1).find(Boolean) ?? this.#name;
+    this.#clientUrl = clientUrl ?? this.#clientUrl;
+    const [peerId, peerUrl] = peer.exec(text)?.slice(1).filter(Boolean) ?? [];
+    if (peerId && peerUrl && this.#peerUrls.size < maxMembers) this.#peerUrls.set(peerId, peerUrl);
+    this.#peerUrls.delete(removed.exec(text)?.slice(1).find(Boolean) ?? '');
+  }
+
+  /** No member if several wrote it, since most lines do not say who did. */
+  self(): Sighting {
+    const [memberId, ...others] = this.#ids;
+    const member = others.length > 0 ? {} : { memberId, memberName: this.#name, clientUrl: this.#clientUrl };
+    return { ...member, cluster: this.#cluster };
+  }
+
+  get isMixed(): boolean {
+    return this.#ids.size > 1;
+  }
+
+  members(): Sighting[] {
+    return [...this.#peerUrls].map(([memberId, peerUrl]) => ({
+      runs: 'etcd',
+      memberId,
+      peerUrl,
+      unnamed: memberId,
+    }));
+  }
+}

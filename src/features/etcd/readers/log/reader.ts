@@ -1,0 +1,111 @@
+import type { Observation } from '../../../../core/observation.ts';
+import { etcdPodHost } from '../../../../parse/etcd-pod.ts';
+import { cite, type Line, type Note, type Reader, type Sighting } from '../../../../parse/reader.ts';
+import { parseEtcdLine } from './events.ts';
+import { Stream } from './stream.ts';
+
+const maxStreams = 2000;
+
+export const etcdLogReader: Reader = {
+  understands: 'etcd logs, as JSON or text',
+  exclusive: true,
+  start: () => {
+    const streams = new Map<string, Stream>();
+    const selves = new Map<Stream, Sighting>();
+    const notes: Note[] = [];
+    let last: { line: Line; stream: Stream } | undefined;
+
+    function streamOf(line: Line): Stream {
+      const { block, host, unit } = line;
+      if (last?.line.block === block && last.line.host === host && last.line.unit === unit)
+        return last.stream;
+      const key = [block.file, block.command, host, unit].join('\0');
+      const stream =
+        streams.get(key) ?? (last && streams.size >= maxStreams ? last.stream : new Stream(line));
+      if (streams.size < maxStreams) streams.set(key, stream);
+      last = { line, stream };
+      return stream;
+    }
+
+    return {
+      line: (line) => {
+        const parsed = parseEtcdLine(line.text, line.unit);
+        if (!parsed) return undefined;
+        streamOf(line).add(parsed, line);
+        return 'etcd log';
+      },
+      lastAt: () =>
+        [...streams.values()].reduce<number | null>(
+          (at, { span }) => (span ? Math.max(span.to, at ?? 0) : at),
+          null,
+        ),
+      sightings: () => {
+        const all = [...streams.values()];
+        for (const stream of all) selves.set(stream, selfOf(stream, all));
+        return [...selves.values(), ...all.flatMap(({ identity }) => identity.members())];
+      },
+      finish: ({ now, subjects }) => {
+        const owned = [...selves].map(([stream, self]) => ({ stream, subject: subjects.member(self) }));
+        return owned.flatMap(({ stream, subject }, index): Observation[] => {
+          const { file } = stream.first.block;
+          const fuller = owned.find(
+            (other, place) => other.subject === subject && covers(other.stream, stream, place < index),
+          );
+          if (fuller) {
+            notes.push({
+              file,
+              text: `its etcd log is not counted twice: ${cite(fuller.stream.first)} covers the same member and time`,
+            });
+            return [];
+          }
+          if (stream.identity.isMixed)
+            notes.push({
+              file,
+              text: 'it mixes the logs of several members: give one file for each, to tell them apart',
+            });
+          const stamp = {
+            subject,
+            from: stream.span?.from ?? now,
+            to: stream.span?.to ?? now,
+            source: cite(stream.first),
+          };
+          return [
+            { ...stamp, kind: 'etcd-log', value: stream.tally.value() },
+            { ...stamp, kind: 'etcd-log-timeline', value: stream.timeline() },
+          ];
+        });
+      },
+      notes: () => notes,
+    };
+  },
+};
+
+function selfOf({ first, identity }: Stream, all: Stream[]): Sighting {
+  const { block, unit, host } = first;
+  const alone = all.filter((other) => other.first.block.file === block.file).length === 1;
+  const pod =
+    etcdPodHost(unit) ??
+    etcdPodHost(block.command) ??
+    (block.file.includes('kube-system_') ? etcdPodHost(block.file) : undefined);
+  const shown = /^(?:z?cat|tail|less) .*/.exec(block.command ?? '')?.[0];
+  // Without a journal's host, the unit is what grep, pdsh or compose put before the line.
+  const path = (host === null ? unit : null) ?? shown ?? (alone ? block.file : null);
+  return {
+    ...identity.self(),
+    runs: 'etcd',
+    hostName: (identity.isMixed ? undefined : pod) ?? host ?? undefined,
+    // A log and its rotated parts are one member's.
+    unnamed: alone ? block.file.replace(/(?<=\.log)(?:[.-][\d-]+)?(?:\.gz)?$/, '') : cite(first),
+    hint: identity.isMixed ? undefined : (path?.replaceAll(' ', '/') ?? undefined),
+  };
+}
+
+/** A tail or a grep of a log is often given beside the whole of it. */
+function covers(whole: Stream, part: Stream, winsTies: boolean): boolean {
+  const [outer, inner] = [whole.span, part.span];
+  if (whole === part || !outer || !inner || outer.from > inner.from || outer.to < inner.to) return false;
+  const [more, fewer] = [whole, part].map(({ tally }) => tally.value().slowRequests.count);
+  return (
+    (more ?? 0) >= (fewer ?? 0) && (whole.lines > part.lines || (whole.lines === part.lines && winsTies))
+  );
+}

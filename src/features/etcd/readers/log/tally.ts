@@ -1,0 +1,162 @@
+import type { RequestGroup } from '../../observations.ts';
+import type { Value } from '../../../../core/observation.ts';
+import { cite, type Line } from '../../../../parse/reader.ts';
+import type { EtcdEvent, Warning } from './events.ts';
+import type { Request } from './request.ts';
+import { largeBytes, Sorter } from './sorter.ts';
+
+type Events = Value<'etcd-log'>['slowRequests'];
+type Place = Pick<Line, 'block' | 'number'> | null;
+
+interface Slow {
+  at: number | null;
+  ms: number | null;
+  request: Request | null;
+  place: Place;
+}
+
+/** A healthy member logs up to six slow requests while it starts. With more, all of them count. */
+const startUp = { ms: 30_000, slowRequests: 6 };
+const trackedGroups = 500;
+const reportedGroups = 20;
+const maxElections = 1000;
+
+const noEvents = (): Events => ({ count: 0, maxMs: null, firstAt: null, lastAt: null, cite: null });
+
+function note(events: Events, at: number | null, ms: number | null, place: Place): void {
+  const worst = ms !== null && ms > (events.maxMs ?? -1);
+  if (worst) events.maxMs = ms;
+  if (place && (worst || events.count === 0)) events.cite = cite(place);
+  events.count++;
+  if (at === null) return;
+  events.firstAt = Math.min(events.firstAt ?? at, at);
+  events.lastAt = Math.max(events.lastAt ?? at, at);
+}
+
+/** Adds up one member's log, in memory that does not grow with its length. */
+export class Tally {
+  readonly #since: number;
+  readonly #onSlow: ((at: number) => void) | undefined;
+  readonly #slow = noEvents();
+  readonly #warnings: Record<Warning, Events> = {
+    slowSyncs: noEvents(),
+    lateHeartbeats: noEvents(),
+    readIndexWaits: noEvents(),
+    clockDrift: noEvents(),
+    quotaExceeded: noEvents(),
+  };
+  readonly #sorter = new Sorter();
+  readonly #groups = new Map<string, RequestGroup>();
+  readonly #elections = new Map<number, number | null>();
+  #start: { at: number | null; excused: Slow[] } | null = null;
+  #joining = false;
+  #lost: { leader: string; term: number } | null = null;
+  #heartbeat: { at: number | null; peers: Set<string | undefined> } = { at: null, peers: new Set() };
+
+  /** Lines before `since` only give context. `onSlow` hears the time of each slow request that counts. */
+  constructor(since: number, onSlow?: (at: number) => void) {
+    this.#since = since;
+    this.#onSlow = onSlow;
+  }
+
+  add(event: EtcdEvent, at: number | null, place: Place): void {
+    if (event.type === 'slow') this.#slowRequest({ at, ms: event.ms, request: event.request, place });
+    else if (event.type === 'trace') this.#sorter.trace(event.ms, event.raftMs);
+    else if (event.type === 'warning') this.#warning(event, at, place);
+    else if (event.type === 'leader') this.#leader(event, at);
+    else if (event.type === 'start') {
+      this.#start = { at, excused: [] };
+      this.#joining = true;
+    }
+  }
+
+  value(): Value<'etcd-log'> {
+    const groups = [...this.#groups.values()];
+    const top = (key: 'count' | 'bytes'): RequestGroup[] => groups.toSorted((a, b) => b[key] - a[key]);
+    // The few large requests matter as much as the many that they delayed.
+    const large = top('bytes')
+      .filter(({ maxBytes }) => maxBytes >= largeBytes)
+      .slice(0, reportedGroups / 2);
+    return {
+      slowRequests: this.#slow,
+      slowBy: this.#sorter.counts,
+      groups: [...new Set([...large, ...top('count')])].slice(0, reportedGroups),
+      ...this.#warnings,
+      elections: [...this.#elections].map(([term, at]) => ({ term, at })).sort((a, b) => a.term - b.term),
+    };
+  }
+
+  #counts(at: number | null): boolean {
+    return (at ?? -Infinity) >= this.#since;
+  }
+
+  #slowRequest(slow: Slow): void {
+    const start = this.#start;
+    const age = (slow.at ?? NaN) - (start?.at ?? NaN);
+    const isStarting = start && age >= 0 && age <= startUp.ms && (slow.request?.bytes ?? 0) < largeBytes;
+    if (!isStarting) this.#count(slow);
+    else if (start.excused.push(slow) > startUp.slowRequests) {
+      this.#start = null;
+      for (const each of start.excused) this.#count(each);
+    }
+  }
+
+  #warning(
+    { warning, ms, peer }: Extract<EtcdEvent, { type: 'warning' }>,
+    at: number | null,
+    place: Place,
+  ): void {
+    if (warning === 'slowSyncs' && at !== null) this.#sorter.slowSync(at, ms ?? 1000);
+    if (warning === 'lateHeartbeats' && this.#isSameHeartbeat(at, peer)) return;
+    if (this.#counts(at)) note(this.#warnings[warning], at, ms, place);
+  }
+
+  #count({ at, ms, request, place }: Slow): void {
+    if (!this.#counts(at)) return;
+    note(this.#slow, at, ms, place);
+    if (at !== null) this.#onSlow?.(at);
+    if (ms === null) return;
+    this.#sorter.add(at, ms, request);
+    if (!request) return;
+    const group = this.#group(request.verb, request.resource);
+    group.count++;
+    group.maxMs = Math.max(group.maxMs, ms);
+    group.bytes += request.bytes ?? 0;
+    group.maxBytes = Math.max(group.maxBytes, request.bytes ?? 0);
+  }
+
+  #group(verb: string, resource: string): RequestGroup {
+    const key = `${verb} ${resource}`;
+    const known = this.#groups.get(key);
+    if (known) return known;
+    if (this.#groups.size >= trackedGroups && resource !== 'other keys')
+      return this.#group(verb, 'other keys');
+    const group = { verb, resource, count: 0, maxMs: 0, bytes: 0, maxBytes: 0 };
+    this.#groups.set(key, group);
+    return group;
+  }
+
+  /** One late heartbeat prints a line for each follower. */
+  #isSameHeartbeat(at: number | null, peer: string | undefined): boolean {
+    const last = this.#heartbeat;
+    const same =
+      last.peers.size > 0 && Math.abs((at ?? 0) - (last.at ?? 0)) < 50 && (!peer || !last.peers.has(peer));
+    if (same && last.peers.size < 8) last.peers.add(peer);
+    else this.#heartbeat = { at, peers: new Set([peer]) };
+    return same;
+  }
+
+  /** A member also says "elected" when it starts, or finds its old leader again. Neither is an election. */
+  #leader({ change, leader, term }: Extract<EtcdEvent, { type: 'leader' }>, at: number | null): void {
+    if (change === 'lost') {
+      this.#lost = { leader, term };
+      return;
+    }
+    const old = this.#joining || (this.#lost?.leader === leader && this.#lost.term === term);
+    this.#joining = false;
+    if (old || !this.#counts(at) || this.#elections.has(term)) return;
+    this.#elections.set(term, at);
+    if (this.#elections.size > maxElections)
+      this.#elections.delete(this.#elections.keys().next().value ?? term);
+  }
+}

@@ -1,0 +1,183 @@
+import type { Detection, Rule, Situation } from '../../../core/rule.ts';
+import { timestamp } from '../../../core/words.ts';
+import { bytes, duration, number, percent, plural } from '../../../core/format.ts';
+import type { Facts, MemberFacts } from '../../../core/facts.ts';
+import { disarmedAt, logged } from './log-timeline.ts';
+import { lowest, sum } from '../../../core/numbers.ts';
+import type { Thresholds } from '../../../diagnosis/thresholds.ts';
+
+const defaultQuotaBytes = 2 ** 31;
+
+/** The free share of the file, at the top of the sawtooth. */
+export function fragmentedPercent({ dbSizeBytes, dbSizeInUsePeakBytes }: MemberFacts): number | null {
+  return dbSizeBytes && dbSizeInUsePeakBytes !== null ? (1 - dbSizeInUsePeakBytes / dbSizeBytes) * 100 : null;
+}
+
+function isFragmented(member: MemberFacts, limits: Thresholds): boolean {
+  return (
+    (fragmentedPercent(member) ?? 0) >= limits.fragmentedPercent &&
+    (member.dbSizeBytes ?? 0) >= limits.fragmentedMinBytes
+  );
+}
+
+/** The fullest member. With no quota known it is the default, unless the file has plainly outgrown that. */
+export function quotaUse(
+  members: MemberFacts[],
+): { share: number; phrase: string; assumed: boolean } | undefined {
+  const shared = lowest(members.map(({ quotaBytes }) => quotaBytes));
+  const uses = members.flatMap(({ dbSizeBytes, quotaBytes }) => {
+    if (dbSizeBytes === null || (shared === null && dbSizeBytes > defaultQuotaBytes * 1.05)) return [];
+    const quota = quotaBytes ?? shared ?? defaultQuotaBytes;
+    const share = (dbSizeBytes / quota) * 100;
+    const which = shared === null ? `the default quota of ${bytes(quota)}` : `the ${bytes(quota)} quota`;
+    return [
+      { share, phrase: `${bytes(dbSizeBytes)}, ${percent(share)} of ${which}`, assumed: shared === null },
+    ];
+  });
+  return uses.sort((a, b) => b.share - a.share)[0];
+}
+
+function sizePhrase({ name, dbSizeBytes, dbSizeInUseBytes }: MemberFacts): string[] {
+  if (dbSizeBytes === null) return [];
+  return [
+    `${name}: ${bytes(dbSizeBytes)}${dbSizeInUseBytes === null ? '' : `, ${bytes(dbSizeInUseBytes)} in use`}`,
+  ];
+}
+
+function contents({ database }: Facts): string[] {
+  const top = database.objects.slice(0, 4).map(({ resource, count }) => `${number(count)} ${resource}`);
+  return top.length > 0 ? [`most objects: ${top.join(', ')}`] : [];
+}
+
+/** An alarm that no longer stands: it was disarmed, or a status shows none. */
+function pastAlarm(situation: Situation): Detection[] {
+  const { evidence, topology } = situation;
+  const seen = topology.members
+    .map(({ id }) => logged(evidence, id, 'quotaExceeded'))
+    .find(({ count }) => count > 0);
+  if (!seen) return [];
+  const at = disarmedAt(situation);
+  return [
+    {
+      id: 'etcd-alarm',
+      subject: topology.cluster,
+      severity: 'warning',
+      proof: 'no-effect',
+      summary: `etcd had exceeded its quota and refused writes; ${at === null ? 'its status shows no alarm' : `the alarm was disarmed at ${timestamp(at)}`}.`,
+      evidence: [`${plural(seen.count, 'log line')} of an exceeded quota (${seen.cite ?? ''})`],
+      next: 'Find out what filled the database, or it will fill again.',
+    },
+  ];
+}
+
+export const alarm: Rule = (situation) => {
+  const { window, topology, evidence, windowMs } = situation;
+  const alarms = new Set(window.members.flatMap((member) => member.alarms));
+  // A status is the better witness; the log speaks only where there is none.
+  const asked = window.members.some(({ id }) => evidence.value('etcd-status', id));
+  const logs = asked ? [] : window.members.flatMap(({ id }) => evidence.recent('etcd-log', id, windowMs));
+  const refusals = logs.map(({ value }) => value.quotaExceeded).filter(({ count }) => count > 0);
+  if (refusals.length > 0 && disarmedAt(situation) === null) alarms.add('NOSPACE');
+  if (alarms.size === 0) return situation.past ? pastAlarm(situation) : [];
+  const corrupt = alarms.has('CORRUPT');
+  const witness = window.members.find((member) => member.alarms.length > 0);
+  return [
+    {
+      id: 'etcd-alarm',
+      subject: topology.cluster,
+      severity: 'critical',
+      proof: 'confirmed',
+      summary: corrupt
+        ? "etcd has raised a CORRUPT alarm: the members' data differs."
+        : witness
+          ? `etcd has raised a ${[...alarms].join(' and ')} alarm and refuses writes.`
+          : 'etcd raised a NOSPACE alarm and refused writes. From 3.6 etcd does not log a disarm: add `etcdctl endpoint status` to see whether the alarm still stands.',
+      evidence: [
+        witness
+          ? `alarms: ${[...alarms].join(', ')}${situation.evidence.cite('etcd-status', witness.id)}`
+          : `${plural(sum(refusals.map(({ count }) => count)), 'log line')} of an exceeded quota${refusals[0]?.cite ? ` (${refusals[0].cite})` : ''}`,
+        ...window.members.flatMap(sizePhrase),
+        ...contents(window),
+      ],
+      next: corrupt
+        ? 'Do not defragment or disarm. Find the member that differs, and replace it or restore from a snapshot.'
+        : 'Run `planeprobe plan`: it compacts, defragments and disarms, or says that this will not be enough.',
+    },
+  ];
+};
+
+export const quotaNear: Rule = ({ window, topology, limits, now }) => {
+  const fullest = quotaUse(window.members);
+  const { quotaReachedAt, growthBytesPerHour } = window.database;
+  const leftMs = quotaReachedAt === null ? Infinity : Date.parse(quotaReachedAt) - now;
+  if (
+    !fullest ||
+    (fullest.share < limits.quotaWarningPercent && leftMs > limits.quotaForecastHours * 3_600_000)
+  )
+    return [];
+  const forecast = quotaReachedAt === null ? '' : `, and at this rate is full in ${duration(leftMs)}`;
+  return [
+    {
+      id: 'etcd-quota-near',
+      subject: topology.cluster,
+      severity: fullest.share >= limits.quotaCriticalPercent && !fullest.assumed ? 'critical' : 'warning',
+      proof: 'no-effect',
+      summary: `etcd's database is ${fullest.phrase}${forecast}.`,
+      evidence: [
+        ...window.members.flatMap(sizePhrase),
+        ...(growthBytesPerHour && growthBytesPerHour > 0
+          ? [`what is in use grows by ${bytes(growthBytesPerHour)} an hour`]
+          : []),
+        ...contents(window),
+      ],
+      next: window.members.some((member) => (fragmentedPercent(member) ?? 0) >= 20)
+        ? 'Run `planeprobe plan` to get the free pages back. At the quota, etcd refuses all writes.'
+        : 'Delete what fills it, or raise --quota-backend-bytes. At the quota, etcd refuses all writes.',
+    },
+  ];
+};
+
+export const fragmented: Rule = (situation) => {
+  const { window, limits } = situation;
+  return window.members
+    .filter((member) => isFragmented(member, limits))
+    .map((member) => ({
+      id: 'etcd-fragmented',
+      subject: member.subject,
+      severity: 'info',
+      proof: 'no-effect',
+      summary: `${percent(fragmentedPercent(member) ?? 0)} of the database file on ${member.subject} is free pages, which is worth a planned defrag.`,
+      evidence: [
+        ...sizePhrase(member).map(
+          (line) =>
+            line +
+            (situation.evidence.cite('etcd-status', member.id) ||
+              situation.evidence.cite('etcd-metrics', member.id)),
+        ),
+        'fragmentation alone does not slow etcd down',
+      ],
+      next: `${window.database.compacting ? 'Run' : 'Check that compaction runs, then run'} \`planeprobe plan\` for a quiet hour.`,
+    }));
+};
+
+export const notCompacting: Rule = ({ window, topology, limits, evidence }) =>
+  window.database.compacting === false
+    ? [
+        {
+          id: 'etcd-not-compacting',
+          subject: topology.cluster,
+          severity: 'warning',
+          proof: 'no-effect',
+          summary: `etcd has not been compacted for over ${plural(limits.compactionMinutes, 'minute')}, so every old revision stays.`,
+          evidence: window.members.flatMap(({ id, name }) => {
+            const { revision, compactRevision } = evidence.value('etcd-metrics', id) ?? {};
+            return revision
+              ? [
+                  `${name}: revision ${number(revision)}, compacted to ${number(Math.max(0, compactRevision ?? 0))}`,
+                ]
+              : [];
+          }),
+          next: "Check that the API servers' --etcd-compaction-interval is not 0, or set etcd's --auto-compaction-retention.",
+        },
+      ]
+    : [];

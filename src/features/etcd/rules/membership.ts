@@ -1,0 +1,100 @@
+import type { Detection, Rule } from '../../../core/rule.ts';
+import { number } from '../../../core/format.ts';
+import { silentPeers } from './log-hints.ts';
+import { supervisorTimeouts } from '../../../core/supervisor-signs.ts';
+import { increase } from '../../../core/counters.ts';
+import { blindness } from '../outcomes.ts';
+import { etcdOn, readsPhrase } from '../../../core/phrases.ts';
+
+export const unreachable: Rule = (situation) => {
+  const {
+    window: { members },
+    evidence,
+    topology,
+  } = situation;
+  const failed = members.filter(
+    ({ id, state, endpoint }) =>
+      state === 'unknown' && endpoint && evidence.latest('etcd-status', id)?.missing,
+  );
+  const blind = blindness(situation);
+  const common = { id: 'etcd-unreachable', proof: 'no-effect' } as const;
+  if (blind) {
+    // Only info, so that the status is unknown: nothing is known to be wrong with etcd.
+    return [
+      {
+        ...common,
+        subject: topology.cluster,
+        severity: 'info',
+        summary: `${blind}.`,
+        evidence: failed.map(({ name, problem }) => `${name}: ${problem ?? ''}`),
+        next: "Fix planeprobe's access; `planeprobe check-config` tries each one. This does not say that etcd is down.",
+      },
+    ];
+  }
+  const unasked = failed.map((member): Detection => ({
+    ...common,
+    subject: member.subject,
+    severity: 'warning',
+    summary: `${etcdOn(member)} could not be asked, and is not known to be down.`,
+    evidence: [
+      `${member.endpoint ?? ''}: ${member.problem ?? ''}${situation.evidence.cite('etcd-status', member.id)}`,
+    ],
+    next: 'Run `etcdctl endpoint status` on that master. If it answers there, the fault lies on the way from planeprobe.',
+  }));
+  return [...unasked, ...supervisorTimeouts(situation)];
+};
+
+export const memberDown: Rule = (situation) => [
+  ...situation.window.members
+    .filter(({ state }) => state === 'down')
+    .map((member): Detection => ({
+      id: 'etcd-member-down',
+      subject: member.subject,
+      severity: member.learner || situation.window.quorum.mayFail ? 'warning' : 'critical',
+      proof: member.learner ? 'no-effect' : 'confirmed',
+      summary: `${etcdOn(member)} is down.`,
+      evidence: [
+        `member ${member.name}: ${member.problem ?? ''}${situation.evidence.cite('etcd-status', member.id)}`,
+      ],
+      next: `See whether ${member.subject} is up and its etcd runs, and read its log before restarting it. Leave the other members alone.`,
+    })),
+  ...silentPeers(situation),
+];
+
+export const memberIsolated: Rule = ({ round: { members, quorum } }) =>
+  members
+    // During an election it would be without a leader for a moment, and then answer a read.
+    .filter(({ hasLeader, reads }) => hasLeader === false && quorum.held && (reads?.p50Ms ?? null) === null)
+    .map((member) => ({
+      id: 'etcd-member-isolated',
+      subject: member.subject,
+      severity: quorum.mayFail || member.learner ? 'warning' : 'critical',
+      proof: member.learner ? 'no-effect' : 'confirmed',
+      summary: `${etcdOn(member)} runs but is cut off from the other members.`,
+      evidence: [
+        `it knows of no leader, while the others have quorum${quorum.leader ? ` under ${quorum.leader}` : ''}`,
+        ...(member.reads ? [readsPhrase(member.reads)] : []),
+      ],
+      next: `Check the route, the firewall and the peer certificates between ${member.subject} and the other masters on the peer port. Its API server cannot serve until then.`,
+    }));
+
+export const defragmenting: Rule = ({ round, evidence }) =>
+  round.members.flatMap((member): Detection[] => {
+    const busy = member.state === 'defragmenting';
+    const done = increase(evidence.samples('etcd-metrics', member.id, 0), (value) => value.defrag?.seconds);
+    // One that has just ended matters only as the reason why this round was slow.
+    if (!busy && !(done?.amount && member.reads?.slow)) return [];
+    return [
+      {
+        id: 'etcd-member-defragmenting',
+        subject: member.subject,
+        severity: 'warning',
+        proof: 'confirmed',
+        summary: `${etcdOn(member)} ${busy ? 'is being' : 'has just been'} defragmented, which blocks it.`,
+        evidence: [
+          busy ? 'etcd_disk_defrag_inflight is 1' : `the defrag took ${number(done?.amount ?? 0)} s`,
+        ],
+        next: 'Let it finish. Do not restart the member, and do not start on another until this one answers.',
+      },
+    ];
+  });

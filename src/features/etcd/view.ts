@@ -1,0 +1,129 @@
+import { signalsOf } from '../../core/view.ts';
+import type { Section, Signal } from '../../core/view.ts';
+import type { MemberFacts } from '../../core/facts.ts';
+import type { ClusterReport } from '../../core/report.ts';
+import { bytes, list, millis, number, percent, plural } from '../../core/format.ts';
+import { known, when } from '../../core/words.ts';
+import { flagged } from '../../core/table.ts';
+import type { Cell, Table } from '../../core/table.ts';
+
+function share(part: number | null, whole: number | null): number | null {
+  return part === null || !whole ? null : (100 * part) / whole;
+}
+
+/** The share of the file that holds no data. */
+function freeCell(member: MemberFacts, cluster: ClusterReport): Cell {
+  const used = share(member.dbSizeInUseBytes, member.dbSizeBytes);
+  const text = known(used, (value) => percent(Math.max(0, 100 - value)));
+  return flagged(text, cluster, ['etcd-fragmented'], [member.subject]);
+}
+
+function quotaCell(member: MemberFacts, cluster: ClusterReport): Cell {
+  const text = known(share(member.dbSizeBytes, member.quotaBytes), percent);
+  return flagged(text, cluster, ['etcd-quota-near', 'etcd-alarm'], [member.subject]);
+}
+
+function databaseTable(cluster: ClusterReport): Table {
+  const measured = cluster.members.some(({ dbSizeBytes }) => dbSizeBytes !== null);
+  return {
+    head: ['Member', 'File', 'In use', 'Free in file', 'Quota', 'Of quota'],
+    rows: (measured ? cluster.members : []).map((member) => [
+      member.name,
+      known(member.dbSizeBytes, bytes),
+      known(member.dbSizeInUseBytes, bytes),
+      freeCell(member, cluster),
+      known(member.quotaBytes, bytes),
+      quotaCell(member, cluster),
+    ]),
+  };
+}
+
+function databaseNotes(cluster: ClusterReport): string[] {
+  const { compacting, growthBytesPerHour, quotaReachedAt, objects } = cluster.database;
+  const alarms = new Set(cluster.members.flatMap((member) => member.alarms));
+  const most = objects.slice(0, 5).map(({ resource, count }) => `${number(count)} ${resource}`);
+  return [
+    alarms.size > 0 && `Alarm: ${list(alarms)}.`,
+    known(compacting, (is) => (is ? 'Compaction is advancing.' : 'Compaction is not advancing.')),
+    growthBytesPerHour !== null &&
+      growthBytesPerHour > 0 &&
+      `It grows by ${bytes(growthBytesPerHour)} an hour.`,
+    known(quotaReachedAt, (at) => `At this rate it reaches the quota ${when(at, cluster)}.`),
+    most.length > 0 && `Most objects: ${list(most)}.`,
+  ].filter((note) => typeof note === 'string');
+}
+
+export function databaseSection(cluster: ClusterReport): Section {
+  const { members } = cluster;
+  const scale = Math.max(1, ...members.flatMap((it) => [it.quotaBytes ?? 0, it.dbSizeBytes ?? 0]));
+  // Without the in-use size the whole file is drawn as full: none of it is known to be free.
+  const rows = members.map(({ dbSizeBytes: file, dbSizeInUseBytes: used, quotaBytes: quota }) => ({
+    track: (quota ?? 0) / scale,
+    hollow: (file ?? 0) / scale,
+    solid: (used ?? file ?? 0) / scale,
+  }));
+  const bars = { rows, key: { solid: 'in use', hollow: 'free in the file', track: 'left of the quota' } };
+  const blocks = [
+    { label: 'Database by member', table: databaseTable(cluster), bars },
+    { note: databaseNotes(cluster) },
+  ];
+  return { id: 'database', title: 'Database', blocks };
+}
+
+const member = signalsOf(
+  (report) => report.members,
+  ({ name }) => name,
+);
+
+export const etcdSignals: Signal[] = [
+  member('readMs', (it) => it.reads?.maxMs, 'etcd read', millis, 20),
+  member('slowRequestsPerMinute', (it) => it.slowRequestsPerMinute, 'Slow requests a minute', number, 10),
+  member('fsyncMs', (it) => it.fsync?.meanMs, 'WAL fsync', millis, 10),
+  member('commitMs', (it) => it.commit?.meanMs, 'Backend commit', millis, 20, 'further'),
+  member('dbSizeBytes', (it) => it.dbSizeBytes),
+  member('dbSizeInUseBytes', (it) => it.dbSizeInUseBytes),
+  member('quotaBytes', (it) => it.quotaBytes),
+];
+
+const shownGroups = 8;
+
+function requestsTable({ slowRequests }: ClusterReport): Table {
+  const groups = slowRequests.groups
+    .toSorted((a, b) => b.count - a.count || b.maxMs - a.maxMs)
+    .slice(0, shownGroups);
+  return {
+    head: ['Request', 'Count', 'Slowest', 'Largest reply'],
+    rows: groups.map((it) => [
+      `${it.verb} ${it.resource}`,
+      number(it.count),
+      millis(it.maxMs),
+      bytes(it.maxBytes),
+    ]),
+  };
+}
+
+/** Empty when there were none, or when nothing counted them. */
+function requestNotes({ slowRequests: { count, maxMs, by, groups } }: ClusterReport): string[] {
+  if (!count) return [];
+  const slowest = known(maxMs, (ms) => `, the slowest ${millis(ms)}`) ?? '';
+  const waits = [
+    by?.disk && `${number(by.disk)} waited for the disk`,
+    by?.raft && `${number(by.raft)} waited for raft`,
+    by?.range && `${number(by.range)} spent the time reading keys`,
+  ].filter((part) => typeof part === 'string');
+  return [
+    `${plural(count, 'slow request')} in etcd${slowest}.`,
+    waits.length > 0 && `Of these, ${list(waits)}.`,
+    groups.length === 0 && "Their resources are not known: only etcd's log names them.",
+    groups.length > shownGroups &&
+      `The ${shownGroups} commonest of ${number(groups.length)} kinds are listed.`,
+  ].filter((note) => typeof note === 'string');
+}
+
+export function requestsSection(cluster: ClusterReport): Section {
+  const blocks = [
+    { text: requestNotes(cluster) },
+    { label: 'Slow requests by resource', table: requestsTable(cluster) },
+  ];
+  return { id: 'requests', title: 'Slow requests', blocks };
+}

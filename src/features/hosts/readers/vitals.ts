@@ -1,0 +1,97 @@
+import type { Value } from '../../../core/observation.ts';
+
+export interface HostProcess {
+  command: string;
+  /** The few flags that tell one instance from another, from its command line or its environment. */
+  flags: Record<string, string>;
+  /** Its systemd unit, if that is etcd or etcd-events. */
+  unit: string | undefined;
+  vitals: Value<'etcd-process'>;
+}
+
+export interface Vitals {
+  hostname: string | null;
+  clockMs: number | null;
+  memory: Value<'host-memory'> | null;
+  cpu: Value<'host-cpu'>;
+  processes: HostProcess[];
+  /** Root sees all. Others see no environment, and with hidepid only their own processes. */
+  sees?: string | undefined;
+}
+
+/** USER_HZ is 100 on every architecture that Kubernetes runs on. */
+const ticksPerSecond = 100;
+
+function figure(text: string, pattern: RegExp, scale = 1): number | null {
+  const value = Number(pattern.exec(text)?.groups?.value);
+  return Number.isFinite(value) ? value * scale : null;
+}
+
+function sum(values: number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+function readProcess(text: string, bootedAt: number | null): HostProcess {
+  // Counted from the third field, since the command before it may hold spaces.
+  const stat = /^stat:.*\) (?<fields>.*)/m.exec(text)?.groups?.fields?.split(' ').map(Number) ?? [];
+  const [majorFaults = null, startTicks] = [stat[9], stat[19]];
+  const threads = [...text.matchAll(/^task\/\d+\/schedstat:(?<run>\d+) (?<wait>\d+)/gm)];
+  const seconds = (column: 'run' | 'wait'): number | null =>
+    sum(threads.map((thread) => Number(thread.groups?.[column]))) / 1e9 || null;
+  const flags = [...text.matchAll(/^(?:flag:--|env:ETCD_)(?<name>[\w-]+)[= ](?<value>.*)/gm)].map(
+    ({ groups: { name = '', value = '' } = {} }) => [name.toLowerCase().replace('_', '-'), value] as const,
+  );
+  return {
+    command: /(?<=^comm:).*/m.exec(text)?.[0] ?? '',
+    flags: Object.fromEntries(flags),
+    unit: /^cgroup:.*\/(?<unit>[\w-]+)\.service$/m.exec(text)?.groups?.unit,
+    vitals: {
+      startedAt: bootedAt === null || !startTicks ? null : bootedAt + (startTicks / ticksPerSecond) * 1000,
+      residentBytes: figure(text, /^status:VmRSS:\s+(?<value>\d+)/m, 1024),
+      anonymousBytes: figure(text, /^status:RssAnon:\s+(?<value>\d+)/m, 1024),
+      fileBytes: figure(text, /^status:RssFile:\s+(?<value>\d+)/m, 1024),
+      majorFaults,
+      runSeconds: seconds('run'),
+      waitSeconds: seconds('wait'),
+    },
+  };
+}
+
+/** The output of the `vitals` verb: lines of /proc, each after its file's name. */
+export function readVitals(text: string): Vitals {
+  const byPid = new Map<string, string>();
+  for (const { groups: { pid = '', line = '' } = {} } of text.matchAll(/^(?<pid>\d+)\/(?<line>.*)/gm)) {
+    byPid.set(pid, `${byPid.get(pid) ?? ''}${line}\n`);
+  }
+  // user, nice, system, idle, iowait, irq, softirq, steal; the guest columns are part of user.
+  const ticks = /^stat:cpu +(?<ticks>.*)/m.exec(text)?.groups?.ticks?.split(' ').slice(0, 8).map(Number);
+  const totalBytes = figure(text, /^meminfo:MemTotal:\s+(?<value>\d+)/m, 1024);
+  const bootedAt = figure(text, /^stat:btime (?<value>\d+)/m, 1000);
+  return {
+    hostname: /(?<=^sys\/kernel\/hostname:).+/m.exec(text)?.[0] ?? null,
+    clockMs: figure(text, /^clock:(?<value>\d+\.\d+)$/m, 1000),
+    memory: totalBytes
+      ? {
+          totalBytes,
+          availableBytes: figure(text, /^meminfo:MemAvailable:\s+(?<value>\d+)/m, 1024),
+          pressureSeconds: figure(text, /^pressure\/memory:some .* total=(?<value>\d+)/m, 1e-6),
+          oomKills: figure(text, /^vmstat:oom_kill (?<value>\d+)/m),
+          majorFaults: figure(text, /^vmstat:pgmajfault (?<value>\d+)/m),
+        }
+      : null,
+    cpu: {
+      cores: text.match(/^stat:cpu\d/gm)?.length ?? null,
+      pressureSeconds: figure(text, /^pressure\/cpu:some .* total=(?<value>\d+)/m, 1e-6),
+      stealSeconds: ticks?.[7] === undefined ? null : ticks[7] / ticksPerSecond,
+      totalSeconds: ticks ? sum(ticks) / ticksPerSecond : null,
+    },
+    processes: [...byPid.values()].map((lines) => readProcess(lines, bootedAt)),
+    sees: /(?<=^sees:).+/m.exec(text)?.[0],
+  };
+}
+
+/** `df -Pk`. */
+export function readDiskFree(text: string, path: string): Value<'host-disk'> | null {
+  const { total, free } = / (?<total>\d+) +\d+ +(?<free>\d+) +\d+% /.exec(text)?.groups ?? {};
+  return total && free ? { path, totalBytes: Number(total) * 1024, freeBytes: Number(free) * 1024 } : null;
+}

@@ -1,0 +1,69 @@
+import type { NodeStatus } from '../observations.ts';
+import { parseTime } from '../../../parse/times.ts';
+import { statusOf } from './objects.ts';
+import type { KubeNode } from './objects.ts';
+
+const date = String.raw`\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d [+-]\d{4}`;
+const conditionRow = new RegExp(
+  String.raw`^(\w+)\s+(True|False|Unknown)\s+(${date})\s+(${date})(?:\s+\S+(?:\s+(.*))?)?$`,
+);
+const wholeDate = new RegExp(`^${date}$`);
+
+function timeOf(text: string): number | null {
+  const at = wholeDate.test(text) ? Date.parse(text) : parseTime(text);
+  return at !== null && at > 0 ? at : null;
+}
+
+/** One node of `kubectl describe node`, line by line. It goes by keys, since a paste may have lost its indents. */
+export class DescribedNode {
+  readonly node: KubeNode;
+  leaseRenewedAt: number | null = null;
+  #cite: string;
+  #taintsShown = false;
+  #inTaints = false;
+
+  constructor(name: string, cite: string) {
+    this.node = {
+      metadata: { name, creationTimestamp: null },
+      spec: { taints: [] },
+      status: { conditions: [], addresses: [] },
+    };
+    this.#cite = cite;
+  }
+
+  /** `text` is trimmed, and whole unless `cut`. */
+  add(text: string, cut: boolean, cite: string): void {
+    const row = conditionRow.exec(text);
+    if (row) {
+      const [, type = '', status = '', heartbeat = '', transition = '', message] = row;
+      const times = { lastHeartbeatTime: timeOf(heartbeat), lastTransitionTime: timeOf(transition) };
+      if (this.node.status.conditions.length < 50)
+        this.node.status.conditions.push({ type, status, message, ...times });
+      if (type === 'Ready') this.#cite = cite;
+    }
+    if (row || cut) return;
+    const [, key, value = text] = /^(\w+):(?:\s+(.*))?$/.exec(text) ?? [];
+    if (key) this.#inTaints = key === 'Taints';
+    if (key === 'CreationTimestamp') this.node.metadata.creationTimestamp = timeOf(value);
+    if (key === 'RenewTime') this.leaseRenewedAt = timeOf(value);
+    if (key === 'InternalIP') this.node.status.addresses = [{ type: key, address: value }];
+    // The line after the taints shows that none of them was cut off.
+    if (key === 'Unschedulable') this.#taintsShown = true;
+    const [, taint, taintValue] =
+      (this.#inTaints && /^([\w./-]+)(?:=([\w.-]*))?:NoExecute$/.exec(value)) || [];
+    if (taint)
+      this.node.spec.taints.push({ key: taint, value: taintValue, effect: 'NoExecute', timeAdded: null });
+  }
+
+  /** Null unless the text got as far as the Ready condition. */
+  status(): NodeStatus | null {
+    if (!this.node.status.conditions.some(({ type }) => type === 'Ready')) return null;
+    const status = statusOf(this.node);
+    const taints = this.#taintsShown ? status.taints : null;
+    return { ...status, taints, leaseRenewedAt: this.leaseRenewedAt, cite: this.#cite };
+  }
+}
+
+export function isConditionRow(text: string): boolean {
+  return conditionRow.test(text);
+}

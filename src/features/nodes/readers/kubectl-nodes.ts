@@ -1,0 +1,158 @@
+import type { NodeStatus } from '../observations.ts';
+import type { Observation } from '../../../core/observation.ts';
+import { cite } from '../../../parse/reader.ts';
+import type { Block, Claim, Ending, KubeDocument, Line, Reader, Reading, Sighting } from '../../../parse/reader.ts';
+import { parseGoDuration } from '../../../parse/times.ts';
+import { DescribedNode, isConditionRow } from './describe.ts';
+import { leaseSchema, nodeSchema, podGroups, podSchema, statusOf } from './objects.ts';
+import type { KubeNode, KubePod } from './objects.ts';
+
+const maxNodes = 20_000;
+const maxPods = 20_000;
+
+/** NAME STATUS ROLES AGE VERSION, which is distinct enough to need no header: grep often drops it. */
+const tableRow =
+  /^([a-z0-9][\w.-]{0,252})\s+(Ready|NotReady|Unknown)(?:,SchedulingDisabled)?\s+\S+\s+(\d\w*|<\w+>)(?:\s+(?:v\d\S*|<none>)(?:\s+([\da-f.:]{3,45})\s.*|\s.*)?)?$/;
+const tableHeader = /^NAME\s+STATUS\s+ROLES\s+AGE\s+VERSION/i;
+
+interface Row {
+  ready: boolean;
+  ageMs: number | null;
+  address: string | null;
+  cite: string;
+}
+
+class NodesReading implements Reading {
+  readonly #rows = new Map<string, Row>();
+  readonly #objects = new Map<string, NodeStatus>();
+  readonly #leases = new Map<string, number | null>();
+  readonly #pods: KubePod[] = [];
+  #described: { block: Block; node: DescribedNode } | null = null;
+  /** A `Name:` line, which may yet turn out to be a pod's. */
+  #named: { block: Block; name: string } | null = null;
+  #lastAt: number | null = null;
+
+  line(line: Line): Claim {
+    const { block, cut } = line;
+    const text = line.text.trim();
+    if (this.#described?.block !== block) this.#close();
+    const name = /^Name:\s+([\w.-]+)$/.exec(text)?.[1];
+    if (name) {
+      this.#close();
+      this.#named = { block, name };
+      return undefined;
+    }
+    const row = tableRow.exec(text);
+    if (row || tableHeader.test(text)) {
+      const [, node, status, age = '', address = null] = row ?? [];
+      const ageMs = cut && text.endsWith(age) ? null : parseGoDuration(age);
+      if (node && this.#rows.size < maxNodes) {
+        this.#rows.set(node, { ready: status === 'Ready', ageMs, address, cite: cite(line) });
+      }
+      return 'kubectl get nodes';
+    }
+    const named = this.#named?.block === block ? this.#named.name : undefined;
+    // `grep -A Conditions` leaves the rows without the name, which the command may still give.
+    if (!this.#described && ((named && text.startsWith('Roles:')) || isConditionRow(text))) {
+      const asked = /describe\s+no(?:des?)?[\s/]+(\w[\w.-]*)/.exec(block.command ?? '')?.[1];
+      this.#described = { block, node: new DescribedNode(named ?? asked ?? block.file, cite(line)) };
+    }
+    // Another program's log may follow in the same file.
+    if (!this.#described || line.at !== null || /^(?:[IWEF]\d{4} |time=|\{")/.test(text)) return undefined;
+    this.#described.node.add(text, cut, cite(line));
+    return 'kubectl describe node';
+  }
+
+  document(document: KubeDocument): Claim {
+    const { kind, object } = document;
+    const node = kind === 'Node' ? nodeSchema.safeParse(object).data : undefined;
+    // Without conditions it is a manifest, or was cut short.
+    if (node?.status.conditions.some(({ type }) => type === 'Ready')) {
+      this.#keep(node, { ...statusOf(node), cite: cite(document) });
+      return 'Kubernetes nodes';
+    }
+    const lease = kind === 'Lease' ? leaseSchema.safeParse(object).data : undefined;
+    if (lease?.metadata.namespace === 'kube-node-lease' && this.#leases.size < maxNodes) {
+      this.#leases.set(lease.metadata.name, lease.spec.renewTime);
+      this.#saw(lease.spec.renewTime);
+      return 'node leases';
+    }
+    const pod = kind === 'Pod' ? podSchema.safeParse(object).data : undefined;
+    if (!pod?.spec.nodeName) return undefined;
+    this.#pods.push(pod);
+    // Part of a node's pods would pass for all of them.
+    if (this.#pods.length > maxPods) this.#pods.pop();
+    return this.#objects.has(pod.spec.nodeName) ? 'pods of a node' : undefined;
+  }
+
+  lastAt(): number | null {
+    this.#close();
+    return this.#lastAt;
+  }
+
+  /** They tie names to addresses for what other files say about the masters. */
+  sightings(): Sighting[] {
+    this.#close();
+    const nodes = [...this.#rows, ...this.#objects];
+    return nodes.flatMap(([hostName, { address }]) => (address ? [{ hostName, address }] : []));
+  }
+
+  finish({ now }: Ending): Observation[] {
+    this.#close();
+    const rows = [...this.#rows].map(([name, row]) => [name, statusOfRow(name, row, now)] as const);
+    const nodes = [...new Map([...rows, ...this.#objects]).values()];
+    const listed = nodes
+      .filter(({ ready, diskPressure }) => ready !== 'True' || diskPressure)
+      .map((node) => ({
+        ...node,
+        leaseRenewedAt: node.leaseRenewedAt ?? this.#leases.get(node.name) ?? null,
+      }));
+    const source = (listed[0] ?? nodes[0])?.cite;
+    if (!source) return [];
+    const stamp = { from: now, to: now, source };
+    const notReady = listed.filter(({ ready }) => ready !== 'True').length;
+    const value = { total: nodes.length, notReady, joining: 0, conditionsRead: this.#objects.size, listed };
+    const podsByNode = new Map<string | null | undefined, KubePod[]>(listed.map(({ name }) => [name, []]));
+    if (this.#pods.length < maxPods)
+      for (const pod of this.#pods) podsByNode.get(pod.spec.nodeName)?.push(pod);
+    return [
+      { kind: 'nodes', subject: 'cluster', ...stamp, value },
+      ...listed.flatMap((node): Observation[] => {
+        const pods = podsByNode.get(node.name) ?? [];
+        return pods.length > 0
+          ? [{ kind: 'node-pods', subject: node.name, ...stamp, value: podGroups(pods, node) }]
+          : [];
+      }),
+    ];
+  }
+
+  #close(): void {
+    if (!this.#described) return;
+    const { node } = this.#described;
+    const status = node.status();
+    if (status) this.#keep(node.node, status);
+    this.#described = null;
+    this.#named = null;
+  }
+
+  #keep({ status: { conditions } }: KubeNode, status: NodeStatus): void {
+    if (this.#objects.size < maxNodes) this.#objects.set(status.name, status);
+    for (const at of [status.since, status.leaseRenewedAt, ...conditions.map((it) => it.lastHeartbeatTime)])
+      this.#saw(at);
+  }
+
+  #saw(at: number | null): void {
+    if (at !== null) this.#lastAt = Math.max(at, this.#lastAt ?? at);
+  }
+}
+
+function statusOfRow(name: string, { ready, ageMs, address, cite: where }: Row, now: number): NodeStatus {
+  const createdAt = ageMs === null ? null : Math.max(0, now - ageMs);
+  const bare = statusOf(nodeSchema.parse({ metadata: { name } }));
+  return { ...bare, address, createdAt, ready: ready ? 'True' : 'NotReady', taints: null, cite: where };
+}
+
+export const kubectlNodesReader: Reader = {
+  understands: '`kubectl get nodes` (also as JSON or YAML) and `kubectl describe node`',
+  start: () => new NodesReading(),
+};

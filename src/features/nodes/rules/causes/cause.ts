@@ -1,0 +1,51 @@
+import type { LogName, Sign, SignName } from '../../observations.ts';
+import { duration, iso, number, plural } from '../../../../core/format.ts';
+import type { Detection } from '../../../../core/rule.ts';
+import type { Thresholds } from '../../../../diagnosis/thresholds.ts';
+import type { NodeCase } from '../cases.ts';
+
+export interface Setting {
+  past: boolean;
+  now: number;
+  limits: Thresholds;
+  /** The API servers or etcd are unhealthy, or most nodes are lost, so a failed heartbeat says little about a node. */
+  sharedTrouble: boolean;
+}
+
+export type Cause = Pick<Detection, 'id' | 'proof' | 'summary' | 'evidence' | 'next'>;
+
+export type CauseFinder = (node: NodeCase, setting: Setting) => Cause | undefined;
+
+export function signOf({ signs }: NodeCase, names: SignName[], log?: LogName): Sign | undefined {
+  return names.flatMap((name) => signs.filter((sign) => sign.name === name && (!log || sign.log === log)))[0];
+}
+
+/** The line, where it stands, and how often it came. */
+export function quoted(sign: Sign | undefined): string[] {
+  if (!sign) return [];
+  const { cite, line, count, bursts, firstAt, lastAt } = sign;
+  if (count === 1) return [`${cite}: ${line}`];
+  if (firstAt === null || lastAt === null) return [`${cite}: ${line}`, `Logged ${plural(count, 'time')}.`];
+  const spanMs = lastAt - firstAt;
+  const rate = spanMs >= 10_000 ? `, ${number(((count - 1) * 60_000) / spanMs)} a minute` : '';
+  const pace = bursts > 1 ? `, in ${plural(bursts, 'burst')}` : rate;
+  return [
+    `${cite}: ${line}`,
+    `Logged ${plural(count, 'time')} in ${duration(spanMs)}${pace}; last at ${iso(lastAt)}.`,
+  ];
+}
+
+/** The Ready condition's message as evidence, if it matches. */
+export function condition({ status }: NodeCase, pattern: RegExp): string | undefined {
+  if (status?.ready !== 'False' || !pattern.test(status.message ?? '')) return undefined;
+  return `${status.cite ? `${status.cite}: ` : ''}Ready is False: ${status.message ?? ''}`;
+}
+
+/** A kubelet that reports has started and is accepted. In files, the log may be the newer of the two. */
+export function isReporting({ status }: NodeCase, { past }: Setting): boolean {
+  return !past && status?.ready !== 'Unknown';
+}
+
+export function runs({ host }: NodeCase, ...programs: string[]): boolean | undefined {
+  return host?.processes?.some((name) => programs.some((program) => name.startsWith(program)));
+}

@@ -1,0 +1,119 @@
+import type { KubeletCertificate } from '../../observations.ts';
+import { identitiesIn } from '../../readers/signatures.ts';
+import { iso } from '../../../../core/format.ts';
+import type { NodeCase } from '../cases.ts';
+import { isReporting, quoted, signOf } from './cause.ts';
+import type { Cause, CauseFinder } from './cause.ts';
+
+type Flaw = 'identity' | 'authority' | 'expired' | 'early';
+
+/** Judged by subject, signature and dates. A file's name says only when it was written. */
+export function flawOf(certificate: KubeletCertificate, node: string, now: number): Flaw | undefined {
+  const { commonName, trusted, expiresAt, validFrom } = certificate;
+  // Any other name is not bound to a node, and may have been granted its rights by hand.
+  if (commonName?.startsWith('system:node:') && commonName !== `system:node:${node}`) return 'identity';
+  if (trusted === false) return 'authority';
+  if (expiresAt < now) return 'expired';
+  return validFrom > now ? 'early' : undefined;
+}
+
+const flawWords: Record<Flaw, string> = {
+  identity: "is another node's",
+  authority: "is not signed by the cluster's CA",
+  expired: 'has expired',
+  early: 'is not valid yet',
+};
+
+export function describe(certificate: KubeletCertificate, node: string, now: number): string {
+  const { path, use, commonName, issuer, validFrom, expiresAt } = certificate;
+  const flaw = flawOf(certificate, node, now);
+  const facts = `subject ${commonName ?? 'none'}, issuer ${issuer ?? 'none'}, valid ${iso(validFrom)} to ${iso(expiresAt)}`;
+  return `${path}${use === 'current' ? ', in use,' : ''} ${flaw ? flawWords[flaw] : 'is right for this node'}: ${facts}.`;
+}
+
+/** RKE2 and k3s have no bootstrap kubeconfig and no link: they fetch the certificate from a server at each start. */
+export function rancherRenewal({ path }: KubeletCertificate): string | undefined {
+  const [, name] = /^\/var\/lib\/rancher\/(rke2|k3s)\//.exec(path) ?? [];
+  return name && `Restart the ${name} service on the node, which fetches a new certificate at each start.`;
+}
+
+function remedy(wrong: KubeletCertificate, flaw: Flaw, right: KubeletCertificate | undefined): string {
+  const link =
+    wrong.use === 'current'
+      ? 'Point kubelet-client-current.pem'
+      : `Point the client certificate and key in ${wrong.path}`;
+  if (right) return `${link} at ${right.path} and restart the kubelet.`;
+  if (flaw === 'early') return 'Compare the clocks of the node and the masters.';
+  return (
+    rancherRenewal(wrong) ?? 'Have the kubelet get a new one with a bootstrap token; keep the old files.'
+  );
+}
+
+export const certificateWrong: CauseFinder = (node, setting) => {
+  if (isReporting(node, setting)) return undefined;
+  const all = node.certificates?.clientCertificates ?? [];
+  const flaw = (certificate: KubeletCertificate): Flaw | undefined =>
+    flawOf(certificate, node.name, setting.now);
+  const current = all.find(({ use }) => use === 'current');
+  if (!current) return fromLog(node);
+  // The kubeconfig's own matters only at a start, which the log then shows.
+  const stale =
+    signOf(node, ['certificate-expired']) &&
+    all.find((it) => it.use === 'kubeconfig' && flaw(it) === 'expired');
+  const wrong = flaw(current) ? current : stale;
+  const found = wrong && flaw(wrong);
+  if (!wrong || !found)
+    return signOf(node, ['unauthorized'])
+      ? fromLog({ ...node, signs: node.signs.filter(({ name }) => name === 'unauthorized') })
+      : undefined;
+
+  const right = all.find((it) => !flaw(it) && it.commonName === `system:node:${node.name}`);
+  const sign = signOf(node, ['identity', 'certificate-expired', 'unauthorized']);
+  const ownCopy = found === 'authority' && node.certificates?.checkedAgainst === 'host';
+  return {
+    id: found === 'expired' || found === 'early' ? 'node-certificate-expired' : 'node-certificate-mismatch',
+    proof: ownCopy && !sign ? 'unconfirmed' : 'confirmed',
+    summary: `The kubelet's client certificate on ${node.name} ${flawWords[found]}.`,
+    evidence: [
+      describe(wrong, node.name, setting.now),
+      ...quoted(sign),
+      right
+        ? describe(right, node.name, setting.now)
+        : "No other file in the kubelet's pki folder is right for this node.",
+      ownCopy &&
+        "It was checked against the node's own CA file, since the cluster's client CA could not be read.",
+    ],
+    next: remedy(wrong, found, right),
+  };
+};
+
+function fromLog(node: NodeCase): Cause | undefined {
+  const sign = signOf(node, ['identity', 'certificate-expired', 'unauthorized']);
+  if (!sign) return undefined;
+  const judge =
+    'Compare subject, issuer and dates of each /var/lib/kubelet/pki/kubelet-client-*.pem, and point kubelet-client-current.pem at the right one.';
+  if (sign.name === 'certificate-expired') {
+    return {
+      id: 'node-certificate-expired',
+      proof: 'confirmed',
+      summary: `The kubelet's client certificate on ${node.name} has expired.`,
+      evidence: [...quoted(sign), 'A missing bootstrap-kubelet.conf after this line is only a consequence.'],
+      next: `${judge} If none is valid, have the kubelet get a new one with a bootstrap token.`,
+    };
+  }
+  const identity = sign.name === 'identity';
+  return {
+    id: 'node-certificate-mismatch',
+    proof: identity ? 'confirmed' : 'unconfirmed',
+    summary: identity
+      ? `The kubelet on ${node.name} presents the certificate of ${identitiesIn(sign.line)?.certificate ?? 'another node'}.`
+      : `The API server does not accept the credentials of the kubelet on ${node.name}.`,
+    evidence: [
+      ...quoted(sign),
+      identity
+        ? 'A host that was renamed after it joined looks the same.'
+        : 'A certificate from another CA and an expired one both look like this.',
+    ],
+    next: judge,
+  };
+}

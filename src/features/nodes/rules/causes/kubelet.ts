@@ -1,0 +1,123 @@
+import { bytes, iso, list } from '../../../../core/format.ts';
+import type { NodeCase } from '../cases.ts';
+import { isLost } from '../state.ts';
+import { condition, isReporting, quoted, runs, signOf } from './cause.ts';
+import type { CauseFinder } from './cause.ts';
+
+export const swapOn: CauseFinder = (node, setting) => {
+  const sign = signOf(node, ['swap']);
+  const { swaps, bootSwaps, kubelet } = node.host ?? {};
+  if (isReporting(node, setting) || swaps?.length === 0) return undefined;
+  const wouldRefuse = swaps && kubelet?.failSwapOn && runs(node, 'kubelet') === false;
+  if (!sign && !wouldRefuse) return undefined;
+  return {
+    id: 'node-swap-on',
+    proof: sign ? 'confirmed' : 'unconfirmed',
+    summary: `Swap is on on ${node.name}, so the kubelet refuses to start.`,
+    evidence: [
+      ...quoted(sign),
+      swaps && `In use as swap: ${list(swaps)}.`,
+      !sign && 'The kubelet is not running, and its config does not set failSwapOn to false.',
+      bootSwaps &&
+        (bootSwaps.length > 0
+          ? `/etc/fstab turns on ${list(bootSwaps)} at every boot.`
+          : '/etc/fstab turns on no swap: it was started by hand, by a systemd swap unit or by zram, or fstab was edited without `swapoff`.'),
+    ],
+    next: 'Run `swapoff -a`, take swap out of /etc/fstab so that it stays off, and restart the kubelet.',
+  };
+};
+
+const alignDrivers =
+  "Set both to systemd (the kubelet's cgroupDriver; containerd's SystemdCgroup or CRI-O's cgroup_manager), then restart the runtime and the kubelet.";
+
+export const cgroupMismatch: CauseFinder = (node) => {
+  const sign = signOf(node, ['cgroup-v1', 'cgroup-driver']);
+  if (!sign) return undefined;
+  const v1 = sign.name === 'cgroup-v1';
+  return {
+    id: 'node-cgroup-mismatch',
+    proof: 'confirmed',
+    summary: v1
+      ? `${node.name} uses cgroup v1, on which its kubelet refuses to run.`
+      : `The kubelet and the container runtime on ${node.name} use different cgroup drivers.`,
+    evidence: [...quoted(sign), !v1 && differingDrivers(node)],
+    next: v1
+      ? "Boot the host with cgroup v2, or set failCgroupV1 to false in the kubelet's config."
+      : alignDrivers,
+  };
+};
+
+/** Only a last resort: a recent kubelet asks the runtime for its driver, and ignores its own setting. */
+export const cgroupConfigsDiffer: CauseFinder = (node) => {
+  const drivers = differingDrivers(node);
+  if (!drivers || !runs(node, 'kubelet') || node.status?.ready !== 'False') return undefined;
+  return {
+    id: 'node-cgroup-mismatch',
+    proof: 'unconfirmed',
+    summary: `The kubelet and containerd on ${node.name} are configured with different cgroup drivers.`,
+    evidence: [drivers],
+    next: alignDrivers,
+  };
+};
+
+function differingDrivers({ host }: NodeCase): string | undefined {
+  const own = host?.kubelet?.cgroupDriver;
+  const systemd = host?.runtimeConfig?.systemdCgroup;
+  if (!own || typeof systemd !== 'boolean' || systemd === (own === 'systemd')) return undefined;
+  return `The kubelet's cgroupDriver is ${own}, and containerd's SystemdCgroup is ${String(systemd)}.`;
+}
+
+export const cniMissing: CauseFinder = (node, { past, limits }) => {
+  const told = condition(
+    node,
+    /cni plugin not initialized|no CNI configuration file|cni config uninitialized/i,
+  );
+  // The runtime says it once and never takes it back, so the kubelet's log decides where there is one.
+  const sign = signOf(node, ['cni'], node.log?.logs.includes('kubelet') ? 'kubelet' : 'runtime');
+  if (!told && (!past || !sign)) return undefined;
+  const cni = node.host?.cni;
+  const lasted = (sign?.lastAt ?? 0) - (sign?.firstAt ?? 0) >= limits.nodeStartSeconds * 1000;
+  const sure = told !== undefined || lasted || isLost(node.state);
+  const unusable = cni && cni.configs.length > 0;
+  return {
+    id: 'node-cni-missing',
+    proof: sure ? 'confirmed' : 'unconfirmed',
+    summary: `${node.name} has no ${unusable ? 'usable ' : ''}CNI config, so its pods get no network.`,
+    evidence: [
+      told,
+      ...(told && !past ? [] : quoted(sign)),
+      cni &&
+        (unusable
+          ? `${cni.dir} holds ${list(cni.configs)}, but the runtime has loaded none.`
+          : `${cni.dir} holds no config.`),
+      !sure &&
+        'A node that has just joined says the same until its CNI pod has started; the log ends before that.',
+    ],
+    next: unusable
+      ? "Look for the reason in the runtime's log: the first config by name does not parse, or the runtime reads another folder."
+      : `See why the CNI's DaemonSet pod has not written it: \`kubectl get pods -A -o wide --field-selector spec.nodeName=NODE\`. If there is no such pod, install a CNI.`,
+  };
+};
+
+export const diskPressure: CauseFinder = (node, { past }) => {
+  const { status, host } = node;
+  const sign = signOf(node, ['disk-pressure']);
+  if (!status?.diskPressure && (!past || !sign)) return undefined;
+  const since = status?.diskPressure?.since;
+  return {
+    id: 'node-disk-pressure',
+    proof: status?.diskPressure ? 'confirmed' : 'unconfirmed',
+    summary: `${node.name} is short of disk space or inodes, so its kubelet evicts pods and takes no new ones.`,
+    evidence: [
+      status?.diskPressure &&
+        `${status.cite ? `${status.cite}: ` : ''}DiskPressure is True${since ? ` since ${iso(since)}` : ''}.`,
+      ...quoted(sign),
+      !status?.diskPressure &&
+        'The kubelet does not log the end of disk pressure; `kubectl describe node` shows it.',
+      ...(host?.disks ?? []).map(
+        ({ path, freeBytes, totalBytes }) => `${path}: ${bytes(freeBytes)} of ${bytes(totalBytes)} free.`,
+      ),
+    ],
+    next: 'Find what fills the disk (`df -h`, `df -i`, `du -xh -d2 /var`) and free it. The condition clears five minutes later.',
+  };
+};

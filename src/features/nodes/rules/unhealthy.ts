@@ -1,0 +1,126 @@
+import { isBad } from '../../../core/health.ts';
+import type { Detection, Rule, Situation } from '../../../core/rule.ts';
+import type { SignName } from '../observations.ts';
+import { number } from '../../../core/format.ts';
+import { supervisorLostNetwork } from '../../../core/supervisor-signs.ts';
+import { nodeCases } from './cases.ts';
+import type { NodeCase } from './cases.ts';
+import { signOf } from './causes/cause.ts';
+import type { Cause, Setting } from './causes/cause.ts';
+import { causeOf } from './causes/causes.ts';
+import { diskPressure } from './causes/kubelet.ts';
+import { isMostlyLost } from './eviction.ts';
+import type { Eviction } from './eviction.ts';
+import { nodeFacts } from './facts.ts';
+import type { NodeFacts } from './facts.ts';
+import { notReady } from './not-ready.ts';
+import { isLost } from './state.ts';
+
+/** Any start or restart logs these for a moment, so once they have ended they are not worth a word. */
+const startUpNoise: SignName[] = [
+  'cni',
+  'cri-unknown',
+  'runtime-down',
+  'api-refused',
+  'api-timeout',
+  'unauthorized',
+  'kubelet-failed',
+];
+
+/** With no API server to hear them, all kubelets are silent, and what the cache says of them is old. */
+export function controlPlaneIsDown({ round }: Situation): boolean {
+  const { apiServers, quorum, members } = round;
+  const leaders = members.flatMap(({ hasLeader }) => hasLeader ?? []);
+  const noneUp =
+    apiServers.length > 0 && apiServers.every(({ state }) => state === 'down' || state === 'not-ready');
+  return noneUp || !(quorum.held ?? (leaders.length === 0 || leaders.includes(true)));
+}
+
+export const unhealthyNodes: Rule = (situation) => {
+  const { evidence, limits, now, topology, health, past } = situation;
+  const facts = nodeFacts(evidence, limits);
+  const down = controlPlaneIsDown(situation);
+  const apiTrouble = health.outcomes.some(
+    (it) => isBad(it) && (it.part !== 'etcd' || it.state === 'failing'),
+  );
+  const workers = evidence.value('nodes', 'cluster')?.workers;
+  // How many workers there are, if none is Ready and they are not all just starting.
+  const workersLost =
+    facts?.notReady && workers?.ready === 0 && workers.total > facts.starting ? workers.total : 0;
+  const sharedTrouble = down || apiTrouble || workersLost > 1 || (facts !== null && isMostlyLost(facts));
+  const setting: Setting = { past, now, limits, sharedTrouble };
+
+  const byNode = nodeCases(evidence, limits).flatMap((node) => {
+    const eviction = facts?.listed.find(({ name }) => name === node.name)?.eviction ?? null;
+    return detectionsFor(node, eviction, setting);
+  });
+  const detections = [...byNode, ...supervisorLostNetwork(situation)];
+  // A fault that was seen on the host itself stands, whatever the control plane does.
+  if (down)
+    return detections.filter(
+      ({ id, proof }) => proof !== 'indirect' && (proof === 'confirmed' || id !== 'node-network-lost'),
+    );
+  return [...(facts ? many(facts, workersLost, topology.cluster) : []), ...detections];
+};
+
+function detectionsFor(node: NodeCase, eviction: Eviction | null, setting: Setting): Detection[] {
+  const { state, status } = node;
+  // A table does not show why a new node is NotReady, so it cannot be taken for well.
+  const undecided = state === 'starting' && status?.ready === 'NotReady';
+  const lost = isLost(state);
+  const sought = lost || setting.past ? causeOf(node, setting) : undefined;
+  // Waiting for the CNI or the runtime is what starting means.
+  const ordinary = sought?.id === 'node-cni-missing' || sought?.proof === 'indirect';
+  const cause = state === 'starting' && !undecided && ordinary ? undefined : sought;
+  const failed = state === null && !cause && signOf(node, ['kubelet-failed']) !== undefined;
+  const symptom = lost || failed || undecided ? notReady(node, cause, eviction, setting) : undefined;
+  if (symptom && undecided && !cause) {
+    const summary = `${node.name} is NotReady, but has only just joined and may be starting.`;
+    return [{ ...detectionOf(symptom, node), severity: 'info', summary }];
+  }
+  const found = [cause, diskPressure(node, setting)].flatMap((it) => it ?? []);
+  const lasting = setting.past && node.signs.length > 0 && "It had not ended by the log's last line.";
+  const detections = [
+    ...found.map((it) => detectionOf({ ...it, evidence: [...it.evidence, lasting] }, node)),
+    ...(symptom ? [detectionOf(symptom, node)] : []),
+  ];
+  return detections.length > 0 || !setting.past ? detections : pastTrouble(node, setting);
+}
+
+function pastTrouble(node: NodeCase, setting: Setting): Detection[] {
+  const signs = node.log?.signs.filter(({ name, ended }) => ended && !startUpNoise.includes(name)) ?? [];
+  const past = causeOf({ ...node, signs }, setting) ?? diskPressure({ ...node, signs }, setting);
+  if (!past) return [];
+  const summary = `Over by the end of the log: ${past.summary}`;
+  const next = 'Nothing now. Check that the fix survives a reboot.';
+  return [{ ...detectionOf(past, node), severity: 'info', proof: 'no-effect', summary, next }];
+}
+
+function detectionOf(cause: Cause, { name, assumedLog }: NodeCase): Detection {
+  const assumption =
+    assumedLog && `${assumedLog} names no node, and was taken to be from the only one that is not Ready.`;
+  return { ...cause, subject: name, severity: 'warning', evidence: [...cause.evidence, assumption] };
+}
+
+function many(facts: NodeFacts, workersLost: number, subject: string): Detection[] {
+  const named = facts.listed.filter(({ state }) => isLost(state));
+  const mostly = workersLost > 0 || isMostlyLost(facts);
+  if (!mostly && facts.notReady <= named.length) return [];
+  const silent = named.filter(({ state }) => state === 'silent').length;
+  return [
+    {
+      id: 'node-many-not-ready',
+      subject,
+      severity: mostly ? 'critical' : 'warning',
+      proof: 'indirect',
+      summary:
+        workersLost > 0
+          ? `No worker is Ready: ${number(facts.notReady)} of ${number(facts.total)} nodes are NotReady.`
+          : `${number(facts.notReady)} of ${number(facts.total)} nodes are NotReady, which points at something that they share.`,
+      evidence: [
+        `Of the ${number(named.length)} reported one by one, ${number(silent)} are known to be silent.`,
+      ],
+      next: "Check what they share before any one node: the address at which kubelets reach the API, a zone's network, the CNI, a rollout, or certificates issued on one day.",
+    },
+  ];
+}

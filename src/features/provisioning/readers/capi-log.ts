@@ -1,0 +1,121 @@
+import { refLabel } from '../rules/capi-objects.ts';
+import type { CapiError, CapiRef } from '../observations.ts';
+import { printable } from '../../../core/format.ts';
+import { parseLogEntry } from '../../../parse/log-entry.ts';
+import type { LogEntry } from '../../../parse/log-entry.ts';
+import type { Line } from '../../../parse/reader.ts';
+import { isCapiGroup } from './capi-object.ts';
+import { redact } from '../../../parse/redact.ts';
+
+const maxGroups = 500;
+const maxFoldedLines = 50;
+/** controller-runtime doubles its wait after each failure, up to this. */
+const maxBackoffMs = 1_000_000;
+
+const cloneFailure = /failed to clone (?:bootstrap configuration|infrastructure)/;
+// Two controllers that write one object at once: the loser just tries again.
+const conflict = 'the object has been modified; please apply your changes';
+
+function objectOf({ fields }: LogEntry): CapiRef | null {
+  const kind = fields.get('controllerKind') ?? fields.get('reconciler kind');
+  const [namespace, name] = [fields.get('namespace'), fields.get('name')];
+  if (kind === undefined || name === undefined) return null;
+  return { kind: printable(kind), namespace: namespace ? printable(namespace) : null, name: printable(name) };
+}
+
+/** Generated names and request IDs differ with every retry of one error. */
+function shapeOf(message: string): string {
+  return message.replace(/"[^"]*"|[\w.-]*\d[\w.-]*|-[a-z]{5}\b/g, '_');
+}
+
+/** The `Reconciler error` lines of Cluster API's controllers, grouped by object and error. */
+export class CapiLog {
+  firstAt: number | null = null;
+  lastAt: number | null = null;
+  readonly #clock: number;
+  readonly #groups = new Map<string, CapiError>();
+  readonly #createdAt = new Map<string, number>();
+  #folded: { head: Line; cite: string | null; lines: string[] } | null = null;
+
+  constructor(clock: number) {
+    this.#clock = clock;
+  }
+
+  /** True if the line is from a Cluster API controller. */
+  add(line: Line, cite: string | null): boolean {
+    // klog prints a value that has line breaks between `err=<` and ` >`.
+    if (line.text.endsWith('"Reconciler error" err=<')) {
+      this.#folded = { head: line, cite, lines: [] };
+      return false;
+    }
+    const folded = this.#folded;
+    if (!folded) return this.#addEntry(line, cite);
+    const end = /^\s*>? ?(?=controller=)/.exec(line.text);
+    if (!end && folded.lines.push(line.text) < maxFoldedLines) return this.#addEntry(line, cite);
+    this.#folded = null;
+    const error = JSON.stringify(folded.lines.join(' '));
+    const text = `${folded.head.text.slice(0, -1)}${error} ${line.text.slice(end?.[0].length)}`;
+    return this.#addEntry({ ...folded.head, text, cut: line.cut }, folded.cite);
+  }
+
+  errors(): CapiError[] {
+    const all = [...this.#groups.values()];
+    // A line that was cut before it named its object adds nothing to one that was not.
+    const named = new Set(all.filter(({ object }) => object).map(({ message }) => shapeOf(message)));
+    return all
+      .filter(({ object, message }) => object ?? !named.has(shapeOf(message)))
+      .map((error) => ({ ...error, ended: this.#hadEnded(error) }));
+  }
+
+  #addEntry(line: Line, cite: string | null): boolean {
+    if (!line.text.includes('cluster.x-k8s.io') && !line.text.includes('failed to clone ')) return false;
+    const entry = parseLogEntry(line, this.#clock);
+    if (!entry) return false;
+    const error = entry.fields.get('err') ?? entry.fields.get('error');
+    const group = entry.fields.get('controllerGroup') ?? entry.fields.get('reconciler group') ?? '';
+    if (!isCapiGroup(group) && !cloneFailure.test(error ?? '')) return false;
+    const { at } = entry;
+    if (at !== null) this.firstAt = Math.min(this.firstAt ?? at, at);
+    if (at !== null) this.lastAt = Math.max(this.lastAt ?? at, at);
+    const object = objectOf(entry);
+    if (entry.message.endsWith('Reconciler error') && error && !error.includes(conflict)) {
+      this.#count({
+        object,
+        origin: 'log',
+        message: redact(error),
+        count: 1,
+        firstAt: at,
+        lastAt: at,
+        ended: false,
+        cite,
+      });
+    } else if (
+      object &&
+      at !== null &&
+      /^(?:Created machine \d|Machine (?:\S+ )?created)/.test(entry.message)
+    ) {
+      if (this.#createdAt.size < maxGroups * 10) this.#createdAt.set(refLabel(object), at);
+    }
+    return true;
+  }
+
+  #count(error: CapiError): void {
+    const key = `${error.object ? refLabel(error.object) : ''} ${shapeOf(error.message)}`;
+    const known = this.#groups.get(key);
+    const times = [known?.firstAt, known?.lastAt, error.lastAt].filter((at) => typeof at === 'number');
+    const span = times.length > 0 && { firstAt: Math.min(...times), lastAt: Math.max(...times) };
+    // Put last, so that the error that has been quiet the longest makes room.
+    this.#groups.delete(key);
+    this.#groups.set(key, { ...error, ...span, count: (known?.count ?? 0) + 1 });
+    const [oldest = ''] = this.#groups.keys();
+    if (this.#groups.size > maxGroups) this.#groups.delete(oldest);
+  }
+
+  /** A Machine was created after all, or the log went on past the longest wait between two tries. */
+  #hadEnded({ object, lastAt, message }: CapiError): boolean {
+    if (lastAt === null || this.lastAt === null) return false;
+    const createdAt =
+      object && /clone|create/i.test(message) ? this.#createdAt.get(refLabel(object)) : undefined;
+    return (createdAt ?? 0) > lastAt || this.lastAt - lastAt > maxBackoffMs * 1.1;
+  }
+}

@@ -1,0 +1,198 @@
+import { z } from 'zod';
+import type {
+  CapiCondition,
+  CapiError,
+  CapiObject,
+  CapiRef,
+  ProviderRef,
+} from '../observations.ts';
+import { printable } from '../../../core/format.ts';
+import { parseTime } from '../../../parse/times.ts';
+import { redact } from '../../../parse/redact.ts';
+
+// Providers shape their status as they like, so a field of another type counts as absent.
+const lenient = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodDefault<z.ZodNullable<T>>> =>
+  schema.nullable().default(null).catch(null);
+const name = z.string().max(253).transform(printable);
+const message = lenient(z.string().min(1).transform(redact));
+const count = lenient(z.union([z.number(), z.string().regex(/^\d+$/).transform(Number)]));
+const moment = lenient(z.string().transform(parseTime));
+const ref = lenient(z.object({ kind: name, name, apiGroup: lenient(name), apiVersion: lenient(name) }));
+
+const conditions = lenient(
+  z.array(
+    lenient(
+      z.object({
+        type: name,
+        // Unquoted in YAML, True is a boolean.
+        status: z.coerce
+          .string()
+          .transform(
+            (said) =>
+              ['True', 'False'].find((word) => word.toLowerCase() === said.trim().toLowerCase()) ?? 'Unknown',
+          ),
+        reason: message,
+        message,
+        lastTransitionTime: moment,
+      }),
+    ),
+  ),
+);
+const nested = lenient(z.object({ conditions, failureMessage: message, upToDateReplicas: count }));
+
+const objectSchema = z.object({
+  kind: name,
+  metadata: z.object({
+    name,
+    namespace: lenient(name),
+    creationTimestamp: moment,
+    deletionTimestamp: moment,
+    labels: lenient(z.object({ 'cluster.x-k8s.io/cluster-name': lenient(name) })),
+    annotations: lenient(z.object({ 'cluster.x-k8s.io/paused': lenient(z.string()) })),
+    ownerReferences: lenient(z.array(z.object({ kind: name, name, controller: lenient(z.boolean()) }))),
+  }),
+  spec: lenient(
+    z.object({
+      clusterName: lenient(name),
+      paused: lenient(z.boolean()),
+      replicas: count,
+      bootstrap: lenient(z.object({ configRef: ref })),
+      infrastructureRef: ref,
+      controlPlaneRef: ref,
+    }),
+  ),
+  status: lenient(
+    z.object({
+      phase: lenient(name),
+      nodeRef: lenient(z.object({ name })),
+      replicas: count,
+      updatedReplicas: count,
+      upToDateReplicas: count,
+      failureMessage: message,
+      conditions,
+      v1beta2: nested,
+      deprecated: lenient(z.object({ v1beta1: nested })),
+    }),
+  ),
+});
+
+export function isCapiGroup(apiVersion: string): boolean {
+  return /^(?:[\w.-]+\.)?cluster\.x-k8s\.io(?:\/|$)/.test(apiVersion);
+}
+
+function listed(found: z.infer<typeof conditions> | undefined, list: string): CapiCondition[] {
+  return (found ?? []).slice(0, 64).flatMap((condition) => {
+    if (!condition) return [];
+    const { lastTransitionTime: since, ...said } = condition;
+    return { ...said, since, ageMs: null, list };
+  });
+}
+
+/** An object of which only the name is known so far. */
+export function bareObject({ kind, namespace, name: named }: CapiRef, cite: string | null): CapiObject {
+  return {
+    ...{ kind, namespace, name: named, cite, cluster: null, owner: null, conditions: [], failure: null },
+    ...{
+      bootstrap: null,
+      infrastructure: null,
+      controlPlane: null,
+      createdAt: null,
+      phase: null,
+      node: null,
+    },
+    ...{ deleting: false, deletedAt: null, paused: false, desired: null, current: null, upToDate: null },
+  };
+}
+
+/** Reads v1beta1 and v1beta2 alike. Each carries the other's conditions in a list of its own. */
+export function readCapiObject(raw: unknown, cite: string | null): CapiObject | null {
+  const parsed = objectSchema.safeParse(raw);
+  if (!parsed.success) return null;
+  const { kind, metadata, spec, status } = parsed.data;
+  const { namespace } = metadata;
+  const here = (to: z.infer<typeof ref> | undefined): ProviderRef | null =>
+    to
+      ? {
+          kind: to.kind,
+          namespace,
+          name: to.name,
+          group: to.apiGroup ?? to.apiVersion?.split('/')[0] ?? null,
+        }
+      : null;
+  const owner =
+    metadata.ownerReferences?.find(({ controller }) => controller) ?? metadata.ownerReferences?.[0];
+  const all = [
+    ...listed(status?.v1beta2?.conditions, 'status.v1beta2.conditions'),
+    ...listed(status?.conditions, 'status.conditions'),
+    ...listed(status?.deprecated?.v1beta1?.conditions, 'status.deprecated.v1beta1.conditions'),
+  ];
+  const labelled = metadata.labels?.['cluster.x-k8s.io/cluster-name'] ?? null;
+  // From v1beta2 on a failure is not final, and the Machine keeps its message after the provider has recovered.
+  const recovered =
+    status?.phase !== 'Failed' &&
+    kind === 'Machine' &&
+    all.find(({ type }) => type === 'InfrastructureReady')?.status === 'True';
+  return {
+    kind,
+    namespace,
+    name: metadata.name,
+    cluster: kind === 'Cluster' ? metadata.name : (spec?.clusterName ?? labelled),
+    owner: owner ? { kind: owner.kind, namespace, name: owner.name } : null,
+    bootstrap: here(spec?.bootstrap?.configRef),
+    infrastructure: here(spec?.infrastructureRef),
+    controlPlane: here(spec?.controlPlaneRef),
+    createdAt: metadata.creationTimestamp,
+    deleting: metadata.deletionTimestamp !== null,
+    deletedAt: metadata.deletionTimestamp,
+    paused:
+      typeof metadata.annotations?.['cluster.x-k8s.io/paused'] === 'string' ||
+      // A MachineDeployment's spec.paused only holds back rollouts.
+      (kind === 'Cluster' && spec?.paused === true) ||
+      all.some(({ type, status: value }) => type === 'Paused' && value === 'True'),
+    phase: status?.phase ?? null,
+    node: status?.nodeRef?.name ?? null,
+    desired: spec?.replicas ?? null,
+    // v1beta1 leaves out a count of zero.
+    current: status && typeof spec?.replicas === 'number' ? (status.replicas ?? 0) : null,
+    upToDate:
+      status?.upToDateReplicas ?? status?.v1beta2?.upToDateReplicas ?? status?.updatedReplicas ?? null,
+    failure: recovered
+      ? null
+      : (status?.failureMessage ?? status?.deprecated?.v1beta1?.failureMessage ?? null),
+    conditions: all,
+    cite,
+  };
+}
+
+const eventSchema = z.object({
+  type: z.literal('Warning'),
+  involvedObject: z.object({
+    apiVersion: z.string().refine(isCapiGroup),
+    kind: name,
+    name,
+    namespace: lenient(name),
+  }),
+  message: z.string().transform(redact),
+  count,
+  firstTimestamp: moment,
+  lastTimestamp: moment,
+  eventTime: moment,
+  series: lenient(z.object({ count, lastObservedTime: moment })),
+});
+
+/** A Warning event about a Cluster API object. Any other event is null. */
+export function readCapiEvent(raw: unknown, cite: string | null): CapiError | null {
+  const { data: event } = eventSchema.safeParse(raw);
+  if (!event) return null;
+  const { kind, namespace, name: named } = event.involvedObject;
+  return {
+    object: { kind, namespace, name: named },
+    origin: 'event',
+    message: event.message,
+    count: event.series?.count ?? event.count ?? 1,
+    firstAt: event.firstTimestamp ?? event.eventTime,
+    lastAt: event.series?.lastObservedTime ?? event.lastTimestamp ?? event.eventTime,
+    ended: false,
+    cite,
+  };
+}

@@ -1,0 +1,56 @@
+import type { CapiCondition, CapiError, CapiObject } from '../observations.ts';
+import { duration, iso, plural } from '../../../core/format.ts';
+import { refLabel, unhealthyConditions } from './capi-objects.ts';
+import type { CapiObjects } from './capi-objects.ts';
+import { providerOf } from './capi-stops.ts';
+import type { Halt } from './capi-walk.ts';
+import { cited } from './words.ts';
+
+function quoteCondition(object: CapiObject, { type, status, reason, message, list }: CapiCondition): string {
+  const place = list === null ? '' : ` in ${list}`;
+  const why = `${reason === null ? '' : `, reason ${reason}`}${message === null ? '' : `: ${message}`}`;
+  return cited(`${refLabel(object)} has ${type}=${status}${place}${why}`, object.cite);
+}
+
+export function quoteError({ object, origin, message, count, firstAt, lastAt, cite }: CapiError): string {
+  const span = firstAt !== null && lastAt !== null && lastAt > firstAt ? ` from ${iso(firstAt)} to` : ' at';
+  const when = `${count === 1 ? 'once' : plural(count, 'time')}${lastAt === null ? '' : `${span} ${iso(lastAt)}`}`;
+  const where = origin === 'log' ? "The controller's log" : 'An event';
+  return cited(`${where}${object ? ` on ${refLabel(object)}` : ''}, ${when}: ${message}`, cite);
+}
+
+/** Conditions are mirrored from list to list and up from the provider, so each wording is quoted once. */
+export function quoteConditions(pairs: [CapiObject | undefined, CapiCondition[]][]): string[] {
+  const said = new Set<string>();
+  return pairs.flatMap(([object, conditions]) => {
+    const fresh = conditions.filter(({ reason, message }) => {
+      const words = message ?? reason ?? '';
+      return !said.has(words) && said.add(words);
+    });
+    return object ? fresh.slice(0, 3).map((found) => quoteCondition(object, found)) : [];
+  });
+}
+
+/** The way down to where it stopped, since when, and the reasons in the controllers' own words. */
+export function haltEvidence(halt: Halt, objects: CapiObjects): string[] {
+  const { object, behind, layer, since, forMs } = halt;
+  const last = providerOf(halt);
+  const path = [...objects.path(object), ...(last ? [last] : [])].map(({ kind, name }) => `${kind} ${name}`);
+  const when = since === null ? (forMs === null ? '' : ` for ${duration(forMs)}`) : ` since ${iso(since)}`;
+  const failed = [behind, object].find((candidate) => typeof candidate?.failure === 'string');
+  const pairs: Parameters<typeof quoteConditions>[0] = [
+    [behind, unhealthyConditions(behind)],
+    [object, halt.conditions],
+  ];
+  return [
+    cited(`Stopped at the ${layer} layer${when}: ${path.join(' → ')}`, object.cite),
+    ...(failed
+      ? [cited(`${refLabel(failed)} has the failureMessage: ${failed.failure ?? ''}`, failed.cite)]
+      : []),
+    ...quoteConditions(pairs),
+    ...halt.errors
+      .toSorted((a, b) => b.count - a.count)
+      .slice(0, 2)
+      .map(quoteError),
+  ];
+}

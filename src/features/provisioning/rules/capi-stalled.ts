@@ -1,0 +1,102 @@
+import type { CapiObject } from '../observations.ts';
+import { duration, iso, list, plural } from '../../../core/format.ts';
+import type { Detection } from '../../../core/rule.ts';
+import { machinesAmong, unhealthyConditions, wordsOf } from './capi-objects.ts';
+import type { CapiObjects } from './capi-objects.ts';
+import { haltEvidence, quoteConditions } from './capi-quotes.ts';
+import type { Layer } from './capi-stops.ts';
+import { unschedulable } from './capi-walk.ts';
+import type { Halt } from './capi-walk.ts';
+import { some } from './words.ts';
+
+/** What is the matter at each layer, and what to do. */
+const advice: Record<Layer | 'waiting' | 'unschedulable', [string, string]> = {
+  'cluster-infrastructure': [
+    "the cluster's infrastructure is not ready",
+    "Read the infrastructure provider's log. No Machine can start before this is done.",
+  ],
+  creation: [
+    'a Machine was never created',
+    "Read the controller's log for `Reconciler error`, and check that the controller runs: a Machine that does not exist has no status to look at.",
+  ],
+  bootstrap: [
+    'there is no bootstrap data',
+    "Read the bootstrap provider's log, and check that the Secrets which the config names exist.",
+  ],
+  infrastructure: [
+    'the infrastructure is not ready',
+    "Read the infrastructure provider's log, and look at the VM on its platform.",
+  ],
+  unschedulable: [
+    'the VM cannot be scheduled',
+    'Free or add capacity where the VMs run, or ask for less in a new infrastructure template. The message names what is short.',
+  ],
+  join: [
+    'the infrastructure is ready but no Node has joined',
+    "Read cloud-init's output and the kubelet's log on the machine. If the Node does exist, check that it has the Machine's providerID.",
+  ],
+  cni: [
+    'the Node has joined but has no CNI',
+    'Install a CNI in the workload cluster. Cluster API installs none: Running means joined, not Ready.',
+  ],
+  'node-ready': [
+    'the Node has joined but is not known to be Ready',
+    "Read the Node's Ready condition in the workload cluster. In a new cluster, check first that a CNI is installed.",
+  ],
+  deletion: [
+    'deletion has not finished',
+    'Look at what the condition names: a drain that a PodDisruptionBudget blocks, a volume, a hook or the provider. Do not remove finalizers.',
+  ],
+  waiting: [
+    "it waits for the control plane or the cluster's infrastructure",
+    'Workers wait by design, so look at the control plane: `clusterctl describe cluster NAME --show-conditions all`.',
+  ],
+};
+
+function extent(subject: string, { kind, current, desired }: CapiObject, alike: CapiObject[]): string {
+  if (kind !== 'Machine') return desired === null ? '' : ` (${current ?? 0} of ${desired} exist)`;
+  const count = machinesAmong(alike);
+  return count === 1 && subject.startsWith('Machine ') ? '' : ` on ${plural(count, 'Machine')}`;
+}
+
+/** One finding for all that is stalled below one MachineDeployment or control plane. The earliest layer leads. */
+export function stalledFinding(subject: string, halts: [Halt, ...Halt[]], objects: CapiObjects): Detection {
+  const lead = halts.find(({ state, waiting }) => state === 'stalled' && !waiting) ?? halts[0];
+  const { object, layer, waiting, forMs, since } = lead;
+  const words = `${wordsOf([...lead.conditions, ...unhealthyConditions(lead.behind)])} ${lead.errors.map(({ message }) => message).join(' ')}`;
+  const cause = waiting
+    ? 'waiting'
+    : layer === 'infrastructure' && unschedulable.test(words)
+      ? 'unschedulable'
+      : layer;
+  const [matter, next] = advice[cause];
+  const proven = lead.state === 'stalled';
+  // With no counts or no status to go by, the input may simply have ended too early.
+  const uncounted =
+    layer === 'creation' && !lead.erring && (object.desired === null || lead.conditions.length === 0);
+  const alike = halts.filter((halt) => halt.layer === layer).map((halt) => halt.object);
+  const others = halts.filter((halt) => halt !== lead).map((halt) => `${halt.object.name} (${halt.layer})`);
+  const counts = extent(subject, object, alike);
+  const when = proven && forMs ? ` for ${duration(forMs)}` : since === null ? '' : ` since ${iso(since)}`;
+  const controlPlane = waiting ? objects.get(objects.clusterOf(object)?.controlPlane ?? null) : undefined;
+  return {
+    id: 'capi-machine-stalled',
+    subject,
+    hosts: [],
+    severity: proven || lead.erring ? 'warning' : 'info',
+    proof: !proven || uncounted ? 'unconfirmed' : lead.erring ? 'confirmed' : 'indirect',
+    size: waiting ? 0 : 1,
+    summary: `${subject} ${proven ? 'has been' : 'may have been'} stalled${when}: ${matter}${counts}.`,
+    evidence: [
+      ...haltEvidence(lead, objects),
+      ...quoteConditions([[controlPlane, unhealthyConditions(controlPlane)]]),
+      ...(others.length > 0 ? [`Also stopped: ${list(some(others, 5))}`] : []),
+      ...(proven
+        ? []
+        : [
+            'The file does not say when it was taken. If that was within minutes of this time, it shows ordinary provisioning.',
+          ]),
+    ],
+    next,
+  };
+}

@@ -1,0 +1,155 @@
+import type { Measured } from '../../../core/observation.ts';
+import type { CapiError, CapiObject, CapiRef } from '../observations.ts';
+import type { Evidence } from '../../../core/evidence.ts';
+import type { Thresholds } from '../../../diagnosis/thresholds.ts';
+import {
+  CapiObjects,
+  condition,
+  isControlPlane,
+  refLabel,
+  unhealthyConditions,
+  wordsOf,
+} from './capi-objects.ts';
+import { layers, stopOf } from './capi-stops.ts';
+import type { Stop } from './capi-stops.ts';
+
+/** Controllers retry a failure at least every 17 minutes, and events about it may be held back for five more. */
+const eventQuietMs = 25 * 60_000;
+
+export const unschedulable = /Unschedulable|Insufficient (?:cpu|memory)|\d+\/\d+ nodes are available/;
+// Not every reason that ends in Failed: providers report BootstrapFailed while a VM is still booting.
+const providerError = /(?:Creat|Provision|Clon|Generat)\w*Failed|(?:does|do) not exist/;
+
+export interface Halt extends Stop {
+  /** `unproven`: too long by today's clock, in a dump that does not say when it was taken. */
+  state: 'in-progress' | 'unproven' | 'stalled';
+  /** It names an error, where others only say "not yet". */
+  erring: boolean;
+  /** How long it has stood there at the least. */
+  forMs: number | null;
+  errors: CapiError[];
+}
+
+export interface Walk {
+  objects: CapiObjects;
+  /** Earliest layer first, then oldest first. */
+  halts: Halt[];
+  /** Errors about objects that no halt accounts for. */
+  loose: CapiError[];
+}
+
+function judge(
+  stop: Stop,
+  errors: CapiError[],
+  taken: Measured<'capi-objects'>,
+  objects: CapiObjects,
+  limits: Thresholds,
+): Halt {
+  const words = wordsOf([...stop.conditions, ...unhealthyConditions(stop.behind)]);
+  const erring = stop.layer === 'cni' || unschedulable.test(words) || providerError.test(words);
+  const limitMs = (erring ? limits.capiErrorMinutes : limits.capiStallMinutes) * 60_000;
+  // clusterctl's age of a worker includes its wait for the control plane.
+  const controlPlane = condition(
+    objects.get(objects.clusterOf(stop.object)?.controlPlane ?? null),
+    'Ready',
+    'Available',
+  );
+  const capMs = controlPlane?.status === 'True' && !erring ? controlPlane.ageMs : null;
+  const ageMs = stop.ageMs === null ? null : Math.min(stop.ageMs, capMs ?? Infinity);
+  const forMs = stop.since === null ? ageMs : Math.max(0, taken.to - stop.since);
+  const failed =
+    (stop.object.failure ?? stop.behind?.failure ?? null) !== null || stop.object.phase === 'Failed';
+  const state =
+    (failed && stop.layer !== 'deletion') || (forMs ?? 0) >= limitMs
+      ? 'stalled'
+      : taken.value.takenBy - (stop.since ?? Infinity) >= limitMs
+        ? 'unproven'
+        : 'in-progress';
+  return { ...stop, state, erring: erring || failed, forMs, errors };
+}
+
+function clusterKey({ namespace, cluster }: CapiObject): string {
+  return `${namespace ?? ''}/${cluster ?? ''}`;
+}
+
+/** Joins the objects, events and log lines of every source, and finds each object that is not done. */
+export function walk(evidence: Evidence, limits: Thresholds): Walk {
+  // Whole objects say more than clusterctl's rows, and newer ones more than older.
+  const rowsOnly = ({ value }: Measured<'capi-objects'>): number =>
+    Number(value.objects[0]?.conditions[0]?.list === null);
+  const sources = evidence
+    .each('capi-objects')
+    .filter((item) => !item.missing)
+    .toSorted((a, b) => rowsOnly(a) - rowsOnly(b) || b.to - a.to);
+  const objects = new CapiObjects(sources.flatMap(({ value }) => value.objects));
+  const errors = evidence
+    .each('capi-errors')
+    .flatMap(({ value, to }) =>
+      (value?.errors ?? []).map((error) =>
+        error.origin === 'event' && to - (error.lastAt ?? to) > eventQuietMs
+          ? { ...error, ended: true }
+          : error,
+      ),
+    );
+  const errorsByObject = new Map<CapiObject | undefined, CapiError[]>();
+  for (const error of errors) {
+    const known = nearestKnown(error.object, objects);
+    const siblings = errorsByObject.get(known) ?? [];
+    errorsByObject.set(known, siblings);
+    siblings.push(error);
+  }
+
+  const found = sources.flatMap((taken) =>
+    taken.value.objects.flatMap((object) => {
+      const stop = objects.get(object) === object ? stopOf(object, objects) : null;
+      if (!stop) return [];
+      // An error from before the newest Machine has been got past.
+      const lastCreated = objects
+        .children(object, 'Machine')
+        .reduce((last, { createdAt }) => Math.max(last, createdAt ?? 0), 0);
+      const own = [object, ...(stop.behind ? [stop.behind] : [])].flatMap(
+        (about) => errorsByObject.get(about) ?? [],
+      );
+      const current = own.filter(({ ended, lastAt }) => !ended && (lastAt ?? Infinity) >= lastCreated);
+      return judge(stop, current, taken, objects, limits);
+    }),
+  );
+
+  // Waiting is by design while what it waits for is itself on the list.
+  const upstream = found.filter(
+    ({ object }) => object.kind === 'Cluster' || isControlPlane(objects.top(object)),
+  );
+  const held = new Set(upstream.filter(({ waiting }) => !waiting).map(({ object }) => clusterKey(object)));
+  const halts = found
+    .map((halt): Halt =>
+      halt.waiting && held.has(clusterKey(halt.object)) ? { ...halt, state: 'in-progress' } : halt,
+    )
+    .toSorted(
+      (a, b) =>
+        layers.indexOf(a.layer) - layers.indexOf(b.layer) ||
+        (b.forMs ?? 0) - (a.forMs ?? 0) ||
+        refLabel(a.object).localeCompare(refLabel(b.object)),
+    );
+  return { objects, halts, loose: errorsByObject.get(undefined) ?? [] };
+}
+
+function nearestKnown(ref: CapiRef | null, objects: CapiObjects): CapiObject | undefined {
+  return ref
+    ? objects
+        .path(ref)
+        .flatMap((step) => objects.get(step) ?? [])
+        .at(-1)
+    : undefined;
+}
+
+/** By the object that people edit, in the order given. */
+export function bySubject(halts: Halt[], objects: CapiObjects): Map<string, [Halt, ...Halt[]]> {
+  const groups = new Map<string, [Halt, ...Halt[]]>();
+  for (const halt of halts) {
+    const subject = refLabel(objects.top(halt.object));
+    const known = groups.get(subject);
+    if (known) known.push(halt);
+    else groups.set(subject, [halt]);
+  }
+  return groups;
+}

@@ -1,0 +1,127 @@
+import type { KubesprayRun } from '../observations.ts';
+import { duration, iso, list, plural } from '../../../core/format.ts';
+import type { Evidence } from '../../../core/evidence.ts';
+import type { Thresholds } from '../../../diagnosis/thresholds.ts';
+import { refLabel } from './capi-objects.ts';
+import type { Layer } from './capi-stops.ts';
+import { walk } from './capi-walk.ts';
+import { stageName } from './kubespray-advice.ts';
+import { kubesprayLogs, runName } from './kubespray-rule.ts';
+import type { KubesprayLog } from './kubespray-rule.ts';
+
+const maxListed = 50;
+
+interface ClusterApiFacts {
+  summary: string;
+  version: string | null;
+  /** Null when only a log or events were read. */
+  machines: { total: number; ready: number } | null;
+  /** Objects that are not done, whether or not they are a finding yet. */
+  pending: { object: string; layer: Layer; since: string | null; stalled: boolean }[];
+}
+
+interface KubesprayFacts extends Pick<
+  KubesprayRun,
+  'verdict' | 'cite' | 'playbook' | 'stage' | 'totalSeconds' | 'slowest'
+> {
+  summary: string;
+  file: string;
+  hosts: number | null;
+  changedTasks: number;
+}
+
+export interface ProvisioningFacts {
+  /** False when what was read cannot tell whether provisioning went well. */
+  conclusive: boolean;
+  clusterApi: ClusterApiFacts | null;
+  kubespray: KubesprayFacts[];
+}
+
+function kubesprayFacts({ run, file }: KubesprayLog, baseline: KubesprayLog | undefined): KubesprayFacts {
+  const { verdict, cite, playbook, totalSeconds, slowest, recap, changed } = run;
+  const stage = playbook === 'cluster' ? (run.failures[0]?.stage ?? run.stage) : null;
+  const outcome = {
+    succeeded: `succeeded on ${plural(recap.length, 'host')}`,
+    failed: 'failed',
+    unknown: 'has no verdict',
+  };
+  const usual = new Set(baseline?.run.changed.map(({ task }) => task));
+  const compared = baseline && changed.every(({ task }) => usual.has(task)) ? ', none of them new' : '';
+  const parts = [
+    `${outcome[verdict]}${verdict === 'unknown' || totalSeconds === null ? '' : ` after ${duration(totalSeconds * 1000)}`}`,
+    ...(stage ? [`reached the stage ${stageName(stage)}`] : []),
+    ...(run.lastTask ? [`shows ${plural(changed.length, 'changed task')}${compared}`] : []),
+  ];
+  const summary = `The ${runName(run)} ${list(parts)}.`;
+  const hosts = verdict === 'unknown' ? null : recap.length;
+  return {
+    summary,
+    file,
+    verdict,
+    cite,
+    playbook,
+    stage,
+    hosts,
+    changedTasks: changed.length,
+    totalSeconds,
+    slowest,
+  };
+}
+
+/** Null when there is no Cluster API, and no kubespray log was read. */
+export function provisioningFacts(evidence: Evidence, limits: Thresholds): ProvisioningFacts | null {
+  const [baseline] = kubesprayLogs(evidence, 'baseline');
+  const kubespray = kubesprayLogs(evidence).map((log) => kubesprayFacts(log, baseline));
+  const taken = evidence.each('capi-objects').flatMap(({ value }) => value ?? []);
+  const logs = evidence.each('capi-errors').flatMap(({ value }) => value ?? []);
+  const comparable = !baseline || baseline.run.verdict === 'succeeded';
+  const judged = comparable && kubespray.every(({ verdict }) => verdict !== 'unknown');
+  const unread = evidence.each('capi-objects').some(({ missing }) => missing);
+  if (unread || (taken.length === 0 && logs.length === 0)) {
+    return kubespray.length === 0 ? null : { conclusive: judged, clusterApi: null, kubespray };
+  }
+
+  const { halts, loose, objects } = walk(evidence, limits);
+  // Several files may show the same Machines.
+  const [fullest] = taken.toSorted((a, b) => b.machines.total - a.machines.total);
+  const counted = fullest?.machines.total
+    ? `${fullest.machines.ready} of ${plural(fullest.machines.total, 'Machine')} ready`
+    : 'no Machines shown';
+  const errors = logs.flatMap((log) => log.errors);
+  const ended = errors.filter((error) => error.ended).length;
+  const notDone = halts.length + (fullest?.omitted ?? 0);
+  const state = fullest
+    ? `${counted}${notDone > 0 ? `, ${plural(notDone, 'object')} not done` : ''}`
+    : `${plural(errors.length, 'distinct error')}${ended > 0 ? `, of which ${ended} had ended by the last line` : ''}`;
+  const pending = halts.slice(0, maxListed).map(({ object, layer, since, state: halted }) => ({
+    object: refLabel(object),
+    layer,
+    since: since === null ? null : iso(since),
+    stalled: halted === 'stalled',
+  }));
+  // A manifest that was never applied has no status to judge.
+  const seen =
+    !fullest ||
+    objects.all.length === 0 ||
+    objects.all.some(({ conditions, phase }) => conditions.length > 0 || phase !== null);
+  const open =
+    halts.some(({ state: halted }) => halted === 'unproven') ||
+    (!fullest && loose.some((error) => !error.ended && error.count > 1));
+  return {
+    conclusive: judged && seen && !open,
+    clusterApi: {
+      summary: `Cluster API: ${state}.`,
+      version: fullest?.version ?? null,
+      machines: fullest?.machines ?? null,
+      pending,
+    },
+    kubespray,
+  };
+}
+
+/** What was read, in a sentence each. */
+export function provisioningSummaries(facts: ProvisioningFacts | null): string[] {
+  return [...(facts?.clusterApi ? [facts.clusterApi] : []), ...(facts?.kubespray ?? [])].map(
+    ({ summary }) => summary,
+  );
+}

@@ -1,0 +1,115 @@
+import type { MemberFacts } from '../../core/facts.ts';
+import type { ClusterReport } from '../../core/report.ts';
+import type { Thresholds } from '../../diagnosis/thresholds.ts';
+import { bytes, list, plural } from '../../core/format.ts';
+import { fullShareOfQuota } from './need.ts';
+import type { Draft } from './draft.ts';
+
+/** The write-ahead log grows meanwhile, by whole segments of 64 MB, and etcd dies if it cannot add one. */
+export const walMarginBytes = 128e6;
+
+/** The copy is a little over the size in use. check_room in assets/defrag/steps.sh reckons alike. */
+export function roomNeeded({ dbSizeInUseBytes }: MemberFacts): number {
+  return (dbSizeInUseBytes ?? 0) * 1.1 + walMarginBytes;
+}
+
+export function diskOf(
+  report: ClusterReport,
+  member: MemberFacts,
+): { path: string; freeBytes: number } | null {
+  return report.masters.find(({ address }) => address === member.address)?.disk ?? null;
+}
+
+/** What is in use would fill the quota even in a fresh file. */
+export function isFull({ dbSizeInUseBytes, quotaBytes }: MemberFacts): boolean {
+  return quotaBytes !== null && (dbSizeInUseBytes ?? 0) >= quotaBytes * fullShareOfQuota;
+}
+
+function sentence(text: string, detail: string | null | undefined): string {
+  return `${text}${detail ? `: ${detail.replace(/\.$/, '')}` : ''}.`;
+}
+
+/** Unknown is not healthy: a defrag takes one voter away, so each of the others must be seen to work. */
+function unfit(member: MemberFacts, limits: Thresholds): string | undefined {
+  const { name, state, problem, reads, lagEntries } = member;
+  if (state === 'defragmenting') return `${name} is defragmenting now. Wait until it answers again.`;
+  if (state === 'down') return sentence(`${name} is down`, problem);
+  if (state === 'unknown') return sentence(`${name} could not be asked, so it may be down`, problem);
+  if (!reads) return `${name} answered no linearizable read.`;
+  if (reads.failed > 0) return `${name} has just failed ${plural(reads.failed, 'linearizable read')}.`;
+  if (lagEntries !== null && lagEntries > limits.lagEntries) {
+    return `${name} is lagging by ${plural(lagEntries, 'entry', 'entries')}. Wait until it has caught up.`;
+  }
+  if (member.dbSizeBytes === null || member.dbSizeInUseBytes === null) {
+    return `${name} did not tell how much of its database is in use, which takes etcd 3.4 or later.`;
+  }
+  return undefined;
+}
+
+function leadership({ report, voters, leader, limits }: Draft): string[] {
+  const answering = voters.filter(({ state }) => state === 'up');
+  const leaderless = answering.filter(({ hasLeader }) => hasLeader === false).map(({ name }) => name);
+  const elections = report.quorum.elections ?? 0;
+  const reason = [
+    leaderless.length > 0 && `none is known to ${list(leaderless)}`,
+    new Set(answering.map(({ term }) => term)).size > 1 && 'the members disagree on the term',
+    !leader && 'no single member was seen to lead',
+    elections >= limits.elections && `${plural(elections, 'election')} in the last ten minutes`,
+  ].find(Boolean);
+  return reason ? [`There is no stable leader: ${reason}.`] : [];
+}
+
+/** etcdctl splits `--endpoints` as CSV, so a comma would send one defrag to several members. */
+function addresses({ voters, endpoint }: Draft): string[] {
+  return voters.flatMap((member) => {
+    const url = endpoint(member);
+    if (member.state !== 'up') return [];
+    if (!url || !/^[^\s,"\p{C}]+$/u.test(url))
+      return [`${member.name} has no client URL that etcdctl can use.`];
+    const twin = voters.find((other) => endpoint(other) === url);
+    return twin && twin !== member
+      ? [`${twin.name} and ${member.name} share the client URL ${url}, so a command cannot pick one of them.`]
+      : [];
+  });
+}
+
+function room({ report, chosen }: Draft): string[] {
+  return chosen.flatMap((member) => {
+    const disk = diskOf(report, member);
+    if (!disk || disk.freeBytes >= roomNeeded(member)) return [];
+    return `The disk of ${member.name} lacks room for the copy that a defrag writes: ${bytes(disk.freeBytes)} free under ${disk.path}, ${bytes(roomNeeded(member))} needed.`;
+  });
+}
+
+/**
+ * The size in use falls only at a write after a compaction, and NOSPACE allows none. So it proves that live
+ * data fills the quota only if no history is left and no compaction has dropped any. Otherwise the script tries.
+ */
+function noUse({ voters, noSpace }: Draft): string[] {
+  const full = voters.find(
+    (member) =>
+      isFull(member) && member.compactedKeysTotal === 0 && member.compactRevision === member.revision,
+  );
+  if (!noSpace || !full) return [];
+  return [
+    `A defrag will not help: ${full.name} has ${bytes(full.dbSizeInUseBytes ?? 0)} in use against a quota of ${bytes(full.quotaBytes ?? 0)}, with no history left to compact. Delete keys or raise --quota-backend-bytes, then plan again.`,
+  ];
+}
+
+export function blockersOf(draft: Draft): string[] {
+  const { report, voters, limits, alarms } = draft;
+  if (report.clusterId === null || voters.length === 0) {
+    const gap = report.notMeasured.find(({ source }) => source.startsWith('etcd'));
+    return [sentence('etcd could not be asked', report.members[0]?.problem ?? gap?.detail)];
+  }
+  return [
+    ...alarms
+      .filter((alarm) => alarm !== 'NOSPACE')
+      .map((alarm) => `A ${alarm} alarm stands. Replace or restore the damaged member first.`),
+    ...voters.flatMap((member) => unfit(member, limits) ?? []),
+    ...leadership(draft),
+    ...addresses(draft),
+    ...room(draft),
+    ...noUse(draft),
+  ];
+}

@@ -1,0 +1,21 @@
+import type { MemberFacts } from '../../core/facts.ts';
+import type { ClusterReport } from '../../core/report.ts';
+import type { Thresholds } from '../../diagnosis/thresholds.ts';
+import type { Reach } from './reach.ts';
+import type { PlanOptions } from './types.ts';
+
+/** What the planner has settled before it looks for blockers and warnings, and writes the steps. */
+export interface Draft {
+  report: ClusterReport;
+  limits: Thresholds;
+  options: PlanOptions;
+  reach: Reach;
+  endpoint: (member: MemberFacts) => string | null;
+  /** Followers by name, then the leader. */
+  voters: MemberFacts[];
+  /** The voters to defragment, in the same order. */
+  chosen: MemberFacts[];
+  leader: MemberFacts | undefined;
+  alarms: string[];
+  noSpace: boolean;
+}

@@ -1,0 +1,111 @@
+import { createHash } from 'node:crypto';
+import type { ClusterConfig } from '../../core/config/schema.ts';
+import type { MemberFacts } from '../../core/facts.ts';
+import type { ClusterReport } from '../../core/report.ts';
+import type { QuietHour } from '../history/types.ts';
+import { number, plural } from '../../core/format.ts';
+import { blockersOf } from './blockers.ts';
+import type { Draft } from './draft.ts';
+import { forecastOf } from './forecast.ts';
+import { needOf } from './need.ts';
+import { endpointOf, reachOf } from './reach.ts';
+import { stepsOf } from './steps.ts';
+import type { Plan, PlanMember, PlanOptions, Step } from './types.ts';
+import { warningsOf } from './warnings.ts';
+
+/** Covers what an approval is about, and nothing that ordinary writes change or that differs by viewer. */
+function planId({ report, leader }: Draft, steps: Step[]): string {
+  const covered = [
+    report.clusterId,
+    report.members.map(({ id, learner }) => `${id} ${learner ? 'learner' : 'voter'}`).sort(),
+    leader?.id ?? null,
+    steps.map(({ kind, memberId }) => [kind, memberId]),
+  ];
+  return createHash('sha256').update(JSON.stringify(covered)).digest('hex').slice(0, 8);
+}
+
+/** By code unit and not by locale, so that every machine arrives at the same order and ID. */
+function byName(a: MemberFacts, b: MemberFacts): number {
+  return `${a.name}\0${a.id}` < `${b.name}\0${b.id}` ? -1 : 1;
+}
+
+function when(quiet: QuietHour | null, noSpace: boolean): string {
+  if (noSpace) return 'Now: etcd takes no writes until this is done.';
+  if (!quiet)
+    return 'Pick a quiet hour. After a full day of `planeprobe serve`, the plan names the quietest.';
+  const hour = `${String(quiet.hourUtc).padStart(2, '0')}:00 UTC`;
+  return `The quietest hour in ${plural(quiet.days, 'day')} of history starts at ${hour}: ${number(quiet.writesPerSecond)} writes a second, against the usual ${number(quiet.usualWritesPerSecond)}.`;
+}
+
+function planMember({ report, endpoint }: Draft, member: MemberFacts, leftOut: string | null): PlanMember {
+  const { id, name, host, address, dbSizeBytes, dbSizeInUseBytes, quotaBytes } = member;
+  const beside = report.apiServers.filter((server) => address !== null && server.address === address);
+  return {
+    id,
+    name,
+    host,
+    endpoint: endpoint(member),
+    role: member.learner ? 'learner' : member.role,
+    dbSizeBytes,
+    dbSizeInUseBytes,
+    quotaBytes,
+    forecast: forecastOf(member),
+    leftOut: member.learner ? 'a learner, and etcd refuses to defragment learners' : leftOut,
+    stalls: report.apiServers.length > 0 ? beside.map(({ subject }) => subject) : null,
+    defragsTotal: member.defragsTotal,
+    defragSecondsTotal: member.defragSecondsTotal,
+    startedAt: member.startedAt,
+  };
+}
+
+/** Pure. `exported` names the `ETCDCTL_*` variables of the shell that the commands will be pasted into. */
+export function planDefrag(
+  report: ClusterReport,
+  cluster: ClusterConfig,
+  options: PlanOptions,
+  quietHour: QuietHour | null,
+  exported: readonly string[] = [],
+): Plan {
+  const members = report.members.toSorted(byName);
+  const leaders = members.filter(({ role, learner }) => role === 'leader' && !learner);
+  const voters = [...members.filter((each) => !each.learner && !leaders.includes(each)), ...leaders];
+  const alarms = [...new Set(members.flatMap((member) => member.alarms))].sort();
+  const noSpace = alarms.includes('NOSPACE');
+  const { why, leftOut } = needOf(voters, cluster.thresholds, options.all, noSpace);
+  const draft: Draft = {
+    report,
+    limits: cluster.thresholds,
+    options,
+    reach: reachOf(cluster, exported),
+    endpoint: (member) => endpointOf(cluster, member),
+    voters,
+    chosen: voters.filter(({ id }) => !leftOut.has(id)),
+    leader: leaders.length === 1 ? leaders[0] : undefined,
+    alarms,
+    noSpace,
+  };
+  const blockers = blockersOf(draft);
+  const steps = blockers.length > 0 ? [] : stepsOf(draft);
+  const status = blockers.length > 0 ? 'blocked' : steps.length > 0 ? 'ready' : 'not-needed';
+  return {
+    schemaVersion: 1,
+    id: planId(draft, steps),
+    cluster: report.name,
+    clusterId: report.clusterId,
+    observedAt: report.observedAt,
+    status,
+    why,
+    blockers,
+    warnings: status === 'ready' ? warningsOf(draft) : [],
+    options: { all: options.all, moveLeader: options.moveLeader },
+    leaderId: draft.leader?.id ?? null,
+    alarms,
+    quietestHourUtc: quietHour?.hourUtc ?? null,
+    when: when(quietHour, noSpace),
+    where: draft.reach.where,
+    members: [...new Set([...draft.chosen, ...members])].map((member) =>
+      planMember(draft, member, leftOut.get(member.id) ?? null),
+    ),
+    steps,
+  };
+}

@@ -1,0 +1,106 @@
+import type { MemberFacts } from '../../core/facts.ts';
+import type { ClusterReport } from '../../core/report.ts';
+import { plural } from '../../core/format.ts';
+import type { Approval, MemberProgress, Plan, PlanMember, Progress } from './types.ts';
+
+type Actual = NonNullable<MemberProgress['actual']>;
+
+/** What serve has seen of an approval's work. Files regrow and counters reset, so it cannot be worked out later. */
+export interface Seen {
+  /** By member ID. */
+  actuals: Record<string, Actual>;
+  /** Every member was finished and no NOSPACE alarm stood. */
+  done: boolean;
+}
+
+export const nothingSeen: Seen = { actuals: {}, done: false };
+
+/** Size and duration come from different probes, and may arrive rounds apart. */
+const settleMs = 120_000;
+
+export function defragmented({ members, steps }: Plan): PlanMember[] {
+  return members.filter(({ id }) => steps.some(({ kind, memberId }) => kind === 'defrag' && memberId === id));
+}
+
+/** The mean length of the defrags that it has finished since the plan was made. */
+function pauseSince(plan: Plan, before: PlanMember, now: MemberFacts): number | null {
+  const restarted = now.startedAt !== null && now.startedAt > plan.observedAt;
+  const [count, seconds] = restarted ? [0, 0] : [before.defragsTotal, before.defragSecondsTotal];
+  if (count === null || seconds === null || now.defragsTotal === null || now.defragSecondsTotal === null) {
+    return null;
+  }
+  return now.defragsTotal > count ? (now.defragSecondsTotal - seconds) / (now.defragsTotal - count) : null;
+}
+
+function actualOf(plan: Plan, before: PlanMember, report: ClusterReport, known?: Actual): Actual | undefined {
+  const now = report.members.find(({ id }) => id === before.id);
+  if (now?.state !== 'up' || now.dbSizeBytes === null || before.dbSizeBytes === null) return known;
+  if (known && Date.parse(report.observedAt) - Date.parse(known.seenAt) > settleMs) return known;
+  const gainBytes = before.dbSizeBytes - now.dbSizeBytes;
+  const pauseSeconds = known?.pauseSeconds ?? pauseSince(plan, before, now);
+  // Nothing but a defrag shrinks the file, which tells even where there are no metrics.
+  if (pauseSeconds === null && gainBytes <= (before.forecast?.gainBytes ?? 0) / 2) return known;
+  return {
+    gainBytes: Math.max(0, gainBytes, known?.gainBytes ?? 0),
+    pauseSeconds,
+    seenAt: known?.seenAt ?? report.observedAt,
+  };
+}
+
+/** Adds what a report shows. One from before the approval or after its expiry is about other work. */
+export function observe({ plan, approvedAt, expiresAt }: Approval, report: ClusterReport, seen: Seen): Seen {
+  const { observedAt, clusterId } = report;
+  if (observedAt <= approvedAt || observedAt > expiresAt || clusterId !== plan.clusterId) return seen;
+  const planned = defragmented(plan);
+  const actuals = planned.flatMap((member) => {
+    const actual = actualOf(plan, member, report, seen.actuals[member.id]);
+    return actual ? [[member.id, actual] as const] : [];
+  });
+  const answering = report.members.filter(({ state }) => state === 'up');
+  const disarmed = answering.length > 0 && answering.every(({ alarms }) => !alarms.includes('NOSPACE'));
+  return {
+    actuals: Object.fromEntries(actuals),
+    done: seen.done || (actuals.length === planned.length && disarmed),
+  };
+}
+
+/** What has changed that the script would stop at. */
+function change({ plan, approvedAt }: Approval, report: ClusterReport): string | undefined {
+  if (report.clusterId === null || report.observedAt <= approvedAt) return undefined;
+  if (report.clusterId !== plan.clusterId) return 'The cluster ID';
+  const kept = report.members.filter(({ id, learner }) =>
+    plan.members.some((member) => member.id === id && (member.role === 'learner') === learner),
+  );
+  if (kept.length !== plan.members.length || kept.length !== report.members.length) return 'The membership';
+  const leader = report.members.find(({ role }) => role === 'leader');
+  const expected = [plan.leaderId, plan.steps.find(({ kind }) => kind === 'move-leader')?.memberId];
+  return leader && !expected.includes(leader.id) ? 'The leader' : undefined;
+}
+
+export function progressOf(approval: Approval, report: ClusterReport, seen: Seen): Progress {
+  const members = defragmented(approval.plan).map(({ id, name, forecast }): MemberProgress => {
+    const actual = seen.actuals[id] ?? null;
+    const now = report.members.find((member) => member.id === id)?.state;
+    return {
+      id,
+      name,
+      state: actual ? 'done' : now === 'up' ? 'waiting' : now === 'defragmenting' ? now : 'unknown',
+      predicted: { gainBytes: forecast?.gainBytes ?? 0, pauseSeconds: forecast?.pauseSeconds ?? 0 },
+      actual,
+    };
+  });
+  const finished = members.filter(({ state }) => state === 'done').length;
+  const tally = `${finished} of ${plural(members.length, 'member')} seen to finish`;
+  const busy = members.find(({ state }) => state === 'defragmenting');
+  const changed = change(approval, report);
+  const at = (state: Progress['state'], summary: string): Progress => ({ state, summary, members });
+
+  if (seen.done) return at('done', `Done: ${tally}.`);
+  if (report.observedAt > approval.expiresAt) return at('expired', `The approval expired with ${tally}.`);
+  if (changed)
+    return at('outdated', `${changed} has changed, so the script will not go on: ${tally}. Plan again.`);
+  if (busy) return at('in-progress', `${busy.name} is defragmenting; ${tally}.`);
+  if (finished === members.length) return at('in-progress', `The NOSPACE alarm still stands; ${tally}.`);
+  if (finished > 0) return at('in-progress', `Under way: ${tally}.`);
+  return at('approved', 'Approved; no member has been seen to start.');
+}

@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { maybe, maybeText } from '../../core/fields.ts';
+import type { Seen } from './progress.ts';
+import type { Approval } from './types.ts';
+
+const time = z.iso.datetime();
+const texts = z.array(z.string());
+
+const member = z.object({
+  id: z.string(),
+  name: z.string(),
+  host: maybeText,
+  endpoint: maybeText,
+  role: z.enum(['leader', 'follower', 'learner']).nullable(),
+  dbSizeBytes: maybe,
+  dbSizeInUseBytes: maybe,
+  quotaBytes: maybe,
+  forecast: z
+    .object({
+      gainBytes: z.number(),
+      pauseSeconds: z.number(),
+      pauseBasis: z.string(),
+      timeoutSeconds: z.number(),
+    })
+    .nullable(),
+  leftOut: maybeText,
+  stalls: texts.nullable(),
+  defragsTotal: maybe,
+  defragSecondsTotal: maybe,
+  startedAt: time.nullable(),
+});
+
+const step = z.object({
+  kind: z.enum(['check', 'snapshot', 'defrag', 'move-leader', 'compact', 'disarm']),
+  member: maybeText,
+  memberId: maybeText,
+  note: z.string(),
+  command: z.string(),
+});
+
+export const approvalSchema: z.ZodType<Approval> = z.object({
+  schemaVersion: z.literal(1),
+  approvedBy: z.string(),
+  approvedAt: time,
+  expiresAt: time,
+  plan: z.object({
+    schemaVersion: z.literal(1),
+    id: z.string(),
+    cluster: z.string(),
+    clusterId: maybeText,
+    observedAt: time,
+    status: z.literal('ready'),
+    why: z.string(),
+    blockers: texts,
+    warnings: texts,
+    options: z.object({ all: z.boolean(), moveLeader: z.boolean() }),
+    leaderId: maybeText,
+    alarms: texts,
+    quietestHourUtc: maybe,
+    when: z.string(),
+    where: z.string(),
+    members: z.array(member),
+    steps: z.array(step),
+  }),
+});
+
+export const seenSchema: z.ZodType<Seen & { schemaVersion: 1 }> = z.object({
+  schemaVersion: z.literal(1),
+  actuals: z.record(z.string(), z.object({ gainBytes: maybe, pauseSeconds: maybe, seenAt: time })),
+  done: z.boolean(),
+});

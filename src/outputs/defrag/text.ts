@@ -1,0 +1,101 @@
+import { notApplicable } from '../../core/table.ts';
+import { paint, section, table, wrap } from '../report/text/terminal.ts';
+import { bytes, list, millis, printable } from '../../core/format.ts';
+import type { Approval, Plan, PlanMember, Step } from './types.ts';
+
+const tones = { ready: 'ok', 'not-needed': 'ok', blocked: 'critical' } as const;
+
+function size(value: number | null | undefined): string | null {
+  return typeof value === 'number' ? bytes(value) : null;
+}
+
+function bullets(items: string[]): string[] {
+  return items.flatMap((item) => wrap(item, { indent: 2, label: '- ' }));
+}
+
+function row({ name, role, dbSizeBytes, forecast, leftOut, stalls }: PlanMember): (string | null)[] {
+  const known = [name, role, size(dbSizeBytes)];
+  if (leftOut) return [...known, 'left out', notApplicable, notApplicable];
+  const pause = forecast && millis(forecast.pauseSeconds * 1000);
+  return [...known, size(forecast?.gainBytes), pause, stalls && (list(stalls) || 'none on its host')];
+}
+
+function memberNotes(members: PlanMember[]): string[] {
+  const notes = members.flatMap(({ name, leftOut, forecast }) => {
+    if (leftOut) return { name, about: 'Left out', note: leftOut };
+    return forecast ? { name, about: 'Pause of', note: forecast.pauseBasis } : [];
+  });
+  const lines = notes.map(({ about, note }) => {
+    const names = notes.filter((other) => other.note === note).map(({ name }) => name);
+    return `${about} ${list(names)}: ${note}.`;
+  });
+  if (members.some(({ leftOut, stalls }) => !leftOut && !stalls)) {
+    lines.push("An API server on a member's host stalls with it. A kubeconfig would name them.");
+  }
+  return [...new Set(lines)].flatMap((line) => wrap(line, { indent: 2, style: 'dim' }));
+}
+
+/** On one line whatever its length, so that it can be pasted. */
+function command(text: string): string {
+  return `     ${printable(text)}`;
+}
+
+function stepLines({ kind, member, note, command: text }: Step, index: number): string[] {
+  const title = member === null ? kind : `${kind} ${kind === 'move-leader' ? 'to ' : ''}${member}`;
+  const label = `${String(index + 1).padStart(3)}. `;
+  return ['', ...wrap(`${title}: ${note}`, { label, labelStyle: 'bold' }), command(text)];
+}
+
+/** `approve` is the command that approves this plan. */
+export function renderPlanText(plan: Plan, approve: string): string {
+  const ready = plan.status === 'ready';
+  const head = ['Member', 'Role', 'File', 'Gets back', 'Pause', 'API server stalls'];
+  const status = paint(tones[plan.status], plan.status.replace('-', ' '));
+  const lines = [
+    `${paint('bold', `Defrag plan ${plan.id} for ${plan.cluster}:`)} ${status}`,
+    ...wrap(plan.why),
+    ...section('Blocked because', bullets(plan.blockers)),
+    ...section('Members', [...table({ head, rows: plan.members.map(row) }), ...memberNotes(plan.members)]),
+    ...section('Warnings', bullets(plan.warnings)),
+    ...section('When', ready ? wrap(plan.when, { indent: 2 }) : []),
+    ...section('Steps', ready ? [...wrap(plan.where, { indent: 2 }), ...plan.steps.flatMap(stepLines)] : []),
+    ...section(
+      'Or approve it',
+      ready
+        ? [
+            ...wrap('This prints a script that takes the same steps and stops at any surprise.', {
+              indent: 2,
+            }),
+            command(`${approve} > defrag-${plan.id}.sh`),
+          ]
+        : [],
+    ),
+  ];
+  return `${lines.join('\n')}\n`;
+}
+
+/** For standard error, so without colour. `plan` is what a new look at the cluster gave. */
+export function renderRefusal(id: string, plan: Plan): string {
+  const sameFlags = 'If the plan was made with --all or --move-leader, approve needs them too.';
+  const reasons = {
+    blocked: ['Not approved: the plan is blocked.', ...plan.blockers.map((blocker) => `- ${blocker}`)],
+    'not-needed': [`Not approved: ${id} no longer holds, as no defrag is needed now.`, plan.why, sameFlags],
+    ready: [
+      `Not approved: ${id} no longer holds. The plan for ${plan.cluster} is now ${plan.id}.`,
+      'The cluster, its members, its leader or the steps differ.',
+      sameFlags,
+      'Read the new plan with planeprobe plan, then approve that one.',
+    ],
+  };
+  return `${reasons[plan.status].map(printable).join('\n')}\n`;
+}
+
+/** Also for standard error. The warnings are repeated, since they may have changed while the ID held. */
+export function renderApproval({ plan, approvedBy, expiresAt }: Approval, file: string): string {
+  const lines = [
+    `Plan ${plan.id} for ${plan.cluster} is approved by ${approvedBy} until ${expiresAt}, and stored in ${file}.`,
+    ...plan.warnings.map((warning) => `Warning: ${warning}`),
+    `${plan.where} Nothing has been run.`,
+  ];
+  return `${lines.map(printable).join('\n')}\n`;
+}

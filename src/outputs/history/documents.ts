@@ -1,0 +1,82 @@
+import type { ClusterReport } from '../../core/report.ts';
+import type { Observation } from '../../core/observation.ts';
+import type { Topology } from '../../core/topology.ts';
+import { pack, unpack } from './database.ts';
+import type { Database } from './database.ts';
+import type { DiagnosisInput } from '../../core/input.ts';
+
+export interface Added {
+  /** The configured endpoints. What was learned through other endpoints is not restored. */
+  target: string;
+  topology: Topology;
+  observations: Observation[];
+}
+
+interface Documents {
+  /** Every recent round. */
+  report: ClusterReport;
+  added: Added;
+  /** The latest whole window. With what was `added` since, it refills the monitor. */
+  window: DiagnosisInput;
+  /** The whole window at each change of diagnosis. */
+  evidence: DiagnosisInput;
+  /** At each change of diagnosis, and every quarter of an hour. */
+  summary: ClusterReport;
+  /** Each incident at its worst. */
+  worst: ClusterReport;
+}
+export type DocumentKind = keyof Documents;
+
+export interface Dated<T> {
+  at: number;
+  value: T;
+}
+
+/** One cluster's reports and observations. */
+export class Shelf {
+  readonly #database: Database;
+  readonly #cluster: string;
+
+  constructor(database: Database, cluster: string) {
+    this.#database = database;
+    this.#cluster = cluster;
+  }
+
+  /** Files one value under each of `kinds`. */
+  put<K extends DocumentKind>(kinds: K[], at: number, value: Documents[K]): void {
+    const data = pack(value);
+    for (const kind of kinds) {
+      this.#database.run(
+        'INSERT INTO documents VALUES (?, ?, ?, ?, ?)',
+        this.#cluster,
+        kind,
+        at,
+        data.length,
+        data,
+      );
+    }
+  }
+
+  remove(kind: DocumentKind, from: number, to: number): void {
+    const sql = 'DELETE FROM documents WHERE cluster = ? AND kind = ? AND at BETWEEN ? AND ?';
+    this.#database.run(sql, this.#cluster, kind, from, to);
+  }
+
+  /** The latest of any of `kinds` from `from` to `to`. */
+  latest<K extends DocumentKind>(kinds: K[], from: number, to: number): Dated<Documents[K]> | undefined {
+    const sql = `SELECT at, data FROM documents WHERE cluster = ? AND kind = ? AND at BETWEEN ? AND ?
+      ORDER BY at DESC LIMIT 1`;
+    const [row] = kinds
+      .map((kind) => this.#database.row<[number, Buffer]>(sql, this.#cluster, kind, from, to))
+      .filter((found) => found !== undefined)
+      .sort(([a], [b]) => b - a);
+    return row && { at: row[0], value: unpack(row[1]) as Documents[K] };
+  }
+
+  all<K extends DocumentKind>(kind: K, from: number, to: number): Documents[K][] {
+    const sql =
+      'SELECT data FROM documents WHERE cluster = ? AND kind = ? AND at BETWEEN ? AND ? ORDER BY at';
+    const rows = this.#database.rows<[Buffer]>(sql, this.#cluster, kind, from, to);
+    return rows.map(([data]) => unpack(data) as Documents[K]);
+  }
+}

@@ -1,0 +1,64 @@
+import type { DiagnosisInput } from '../../core/input.ts';
+import type { ClusterReport } from '../../core/report.ts';
+import type { Round } from '../../core/round.ts';
+import type { Added } from './documents.ts';
+
+/** One round, as history takes it. */
+export interface Entry {
+  at: number;
+  intervalMs: number;
+  /** The round before it was handed to history by this process, on time. */
+  follows: boolean;
+  /** Its diagnosis differs from that round's. */
+  changed: boolean;
+  report: ClusterReport;
+  added: Added;
+  /** The whole window is large, so it comes only after a break or a change, and every quarter of an hour. */
+  input: DiagnosisInput | null;
+}
+
+const windowEveryMs = 900_000;
+/** A round in which calls run out of time ends this much later than a healthy one. */
+const slowRoundMs = 15_000;
+
+/** After a longer pause, findings and incidents from before it no longer describe the present. */
+export function memoryMs(intervalMs: number): number {
+  return Math.max(300_000, 3 * intervalMs);
+}
+
+/** Turns one cluster's rounds into entries. */
+export class Entries {
+  #last: { at: number; diagnosis: string; windowAt: number } | null = null;
+
+  next({ input, added, report }: Round, target: string, intervalMs: number): Entry {
+    const at = Math.round(input.now);
+    const last = this.#last;
+    const diagnosis = diagnosisOf(report);
+    const follows = last !== null && at > last.at && at - last.at <= 2 * intervalMs + slowRoundMs;
+    const changed = !follows || diagnosis !== last.diagnosis;
+    const whole = changed || at - last.windowAt >= windowEveryMs;
+    this.#last = { at, diagnosis, windowAt: whole ? at : last.windowAt };
+    return {
+      at,
+      intervalMs,
+      follows,
+      changed,
+      report,
+      added: { target, topology: input.topology, observations: added },
+      input: whole ? input : null,
+    };
+  }
+
+  /** The last entry was not stored, so the next one stands alone. */
+  lost(): void {
+    this.#last = null;
+  }
+}
+
+/** Equal for two reports with the same status and findings. */
+export function diagnosisOf({ status, findings }: ClusterReport): string {
+  const each = findings.map(({ id, subject, severity, role, cleanRounds }) =>
+    JSON.stringify([id, subject, severity, role, cleanRounds > 0]),
+  );
+  return [status, ...each.sort()].join();
+}

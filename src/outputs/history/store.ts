@@ -1,0 +1,153 @@
+import type { DiagnosisInput } from '../../core/input.ts';
+import type { Finding } from '../../core/report.ts';
+import { quietHourOf, readChart } from './charts.ts';
+import type { Database } from './database.ts';
+import { Shelf } from './documents.ts';
+import { memoryMs } from './entry.ts';
+import type { Entry } from './entry.ts';
+import { lockFolder, openFile, setAside, sizeOf } from './file.ts';
+import { prune } from './prune.ts';
+import { record } from './record.ts';
+import type { HistoryView, Incident, Mark, QuietHour, Range, Recall } from './types.ts';
+
+export interface StoreOptions {
+  dataDir: string;
+  retentionMs: number;
+  /** The file was found damaged: set it aside and begin a new one. */
+  damaged?: boolean;
+}
+
+/** What a monitor starts from. Whoever takes it checks it, since another version may have written it. */
+export interface Refill {
+  topology: unknown;
+  observations: unknown[];
+  previous: Finding[];
+}
+
+const pruneEveryMs = 600_000;
+const hourMs = 3_600_000;
+
+/** The history file. Every call blocks on the disk, so `serve` runs it in a thread of its own. */
+export class Store {
+  /** Where the damaged file went. */
+  readonly aside: string | null;
+  readonly #options: StoreOptions;
+  readonly #lock: Database;
+  readonly #database: Database;
+  /** Every page view asks, and the answer takes two weeks of rows. */
+  readonly #quietHours = new Map<string, { hour: number; value: QuietHour | null }>();
+  #lastAt: number | null = null;
+  #pruneAt = 0;
+
+  constructor(options: StoreOptions) {
+    this.#options = options;
+    this.#lock = lockFolder(options.dataDir);
+    try {
+      this.aside = options.damaged ? setAside(options.dataDir) : null;
+      this.#database = openFile(options.dataDir);
+    } catch (error) {
+      this.#lock.close();
+      throw error;
+    }
+  }
+
+  /** Returns the file's size. Once it has returned, the round survives a kill. */
+  record(entry: Entry): number {
+    const { dataDir, retentionMs } = this.#options;
+    const lastAt = this.#lastAt ?? this.#database.number('SELECT max(last) FROM spans');
+    const step = entry.at - (lastAt ?? entry.at);
+    this.#lastAt = entry.at;
+    // A clock that leaps ahead by mistake is often put right within the hour.
+    if (step < -hourMs || step > hourMs + 2 * entry.intervalMs) this.#pruneAt = entry.at + hourMs;
+    // First, since it may make room on a full disk.
+    if (entry.at >= this.#pruneAt) {
+      this.#pruneAt = entry.at + Math.min(pruneEveryMs, retentionMs / 10);
+      prune(this.#database, entry.at, retentionMs);
+    }
+    this.#database.transaction(() => record(this.#database, entry));
+    return sizeOf(dataDir);
+  }
+
+  refill(cluster: string, target: string, now: number, intervalMs: number): Refill | null {
+    const shelf = new Shelf(this.#database, cluster);
+    const last = shelf.latest(['added'], 0, now)?.value;
+    if (last?.target !== target) return null;
+    const window = shelf.latest(['window'], 0, now);
+    const added = shelf.all('added', (window?.at ?? now - hourMs) + 1, now);
+    return {
+      topology: last.topology,
+      observations: [
+        ...(window?.value.observations ?? []),
+        ...added.flatMap(({ observations }) => observations),
+      ],
+      previous: shelf.latest(['report'], now - memoryMs(intervalMs), now)?.value.findings ?? [],
+    };
+  }
+
+  at(cluster: string, time: number): Recall {
+    const span = this.#spanBefore(cluster, time);
+    const running = span !== undefined && time <= span.until;
+    const shelf = new Shelf(this.#database, cluster);
+    const kept = running && shelf.latest(['report', 'summary', 'worst'], span.first, time);
+    if (kept) return { found: true, report: kept.value };
+
+    const near = (sql: string): number | null => this.#database.number(sql, cluster, time);
+    const reports = "FROM documents WHERE cluster = ? AND kind IN ('report', 'summary', 'worst')";
+    const expired = time < (this.#lastAt ?? 0) - this.#options.retentionMs;
+    return {
+      found: false,
+      reason: running || expired ? 'not-kept' : 'not-running',
+      before: span && !running ? span.last : near(`SELECT max(at) ${reports} AND at <= ?`),
+      after: near(`SELECT min(at) ${reports} AND at > ?`),
+    };
+  }
+
+  /** All that the diagnosis at `time` rested on when it was first made. */
+  evidence(cluster: string, time: number): DiagnosisInput | null {
+    const span = this.#spanBefore(cluster, time);
+    if (!span || time > span.until) return null;
+    return new Shelf(this.#database, cluster).latest(['evidence'], span.first, time)?.value ?? null;
+  }
+
+  view(cluster: string, range: Range, until: number): HistoryView {
+    const chart = readChart(this.#database, cluster, range, until);
+    const marks = this.#database.rows<[string]>(
+      'SELECT json FROM marks WHERE cluster = ? AND at >= ? AND at < ? ORDER BY at DESC LIMIT 200',
+      cluster,
+      chart.from,
+      chart.to,
+    );
+    const incidents = this.#database.rows<[string]>(
+      'SELECT json FROM incidents WHERE cluster = ? AND start < ? ORDER BY start DESC LIMIT 50',
+      cluster,
+      chart.to,
+    );
+    return {
+      range,
+      ...chart,
+      marks: marks.map(([json]) => JSON.parse(json) as Mark).reverse(),
+      incidents: incidents.map(([json]) => JSON.parse(json) as Incident),
+    };
+  }
+
+  quietHour(cluster: string, now: number): QuietHour | null {
+    const hour = Math.floor(now / hourMs);
+    const known = this.#quietHours.get(cluster);
+    if (known?.hour === hour) return known.value;
+    const value = quietHourOf(this.#database, cluster, now);
+    this.#quietHours.set(cluster, { hour, value });
+    return value;
+  }
+
+  close(): void {
+    this.#database.close();
+    this.#lock.close();
+  }
+
+  #spanBefore(cluster: string, time: number): { first: number; last: number; until: number } | undefined {
+    const sql =
+      'SELECT first, last, until FROM spans WHERE cluster = ? AND first <= ? ORDER BY first DESC LIMIT 1';
+    const row = this.#database.row<[number, number, number]>(sql, cluster, time);
+    return row && { first: row[0], last: row[1], until: row[2] };
+  }
+}

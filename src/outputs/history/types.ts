@@ -1,0 +1,101 @@
+import type { ClusterReport, Status } from '../../core/report.ts';
+
+// What others read from history. Times are milliseconds since the epoch.
+//
+// In `serve`, the routes ask the `Store` (store.ts) and hand its answers to the page and the plan:
+//   view(cluster, range, until)  gives a HistoryView
+//   at(cluster, time)            gives a Recall, for `/report?at=TIME`
+//   quietHour(cluster, now)      gives a QuietHour, or null
+// Any other process calls `readQuietHour(dataDir, cluster)` (read-only.ts), which gives a QuietHour or null.
+// It changes nothing, works while `serve` runs, and gives null when there is no readable history.
+
+/** The span of each chart and of one point in it. `/report?range=24h` picks one. */
+export const ranges = {
+  '1h': { spanMs: 3_600_000, stepMs: 30_000 },
+  '24h': { spanMs: 86_400_000, stepMs: 600_000 },
+  '7d': { spanMs: 604_800_000, stepMs: 3_600_000 },
+} as const;
+export type Range = keyof typeof ranges;
+
+export interface Series {
+  signal: string;
+  subject: string;
+  /** Point i starts at `from + i * stepMs`. Null is a gap: not measured, or planeprobe was not running. */
+  values: (number | null)[];
+}
+
+interface DefragMark {
+  kind: 'defrag';
+  at: number;
+  /** The member's name. */
+  subject: string;
+  seconds: number | null;
+  beforeBytes: number | null;
+  afterBytes: number | null;
+}
+
+export type Mark =
+  | DefragMark
+  | { kind: 'restart'; at: number; subject: string; process: 'etcd' | 'apiserver'; reason: string | null }
+  /** The subject is the new leader. */
+  | { kind: 'election'; at: number; subject: string };
+
+/** Findings that began together. Incidents may overlap, so that a standing warning hides no outage. */
+export interface Incident {
+  id: number;
+  start: number;
+  /** Null while it lasts. */
+  end: number | null;
+  /** Planeprobe stopped during it, so `end` is only the last time that it was seen. */
+  interrupted: boolean;
+  /** At its worst. */
+  status: Exclude<Status, 'ok'>;
+  headline: string;
+  /** `/report?at=` with this time shows the evidence at its worst. */
+  worstAt: number;
+  findings: { id: string; subject: string }[];
+}
+
+export interface HistoryView {
+  range: Range;
+  from: number;
+  /** The end of the last point. */
+  to: number;
+  stepMs: number;
+  /** At most 168 points each, by signal and then by subject. A series with no point is left out. */
+  series: Series[];
+  /** Within the range, oldest first; the latest 200. */
+  marks: Mark[];
+  /** The latest 50 that began before `to`, newest first, whatever the range. Charts shade those that overlap. */
+  incidents: Incident[];
+}
+
+/** The hour of the day with the fewest writes. Known once each hour of the day has been seen. */
+export interface QuietHour {
+  /** 0 to 23. */
+  hourUtc: number;
+  writesPerSecond: number;
+  /** The mean of all hours, to compare with. */
+  usualWritesPerSecond: number;
+  /** How many days of history it rests on. */
+  days: number;
+}
+
+/** What history knows of one moment. */
+export type Recall =
+  /** `report.observedAt` may lie before the time asked for; the diagnosis was the same in between. */
+  | { found: true; report: ClusterReport }
+  | {
+      found: false;
+      /** `not-kept`: it was running, but that round has been dropped to bound the file's size. */
+      reason: 'not-running' | 'not-kept';
+      /** The nearest recorded rounds. */
+      before: number | null;
+      after: number | null;
+    };
+
+export interface HistoryHealth {
+  /** Why rounds are not being stored, as a sentence. Null when they are. */
+  problem: string | null;
+  sizeBytes: number | null;
+}

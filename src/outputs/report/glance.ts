@@ -1,0 +1,87 @@
+import { statusOrder } from '../../core/report.ts';
+import type { ClusterReport, Finding, Status, Suspect } from '../../core/report.ts';
+import { suspectTypes } from '../../features/features.ts';
+import { list, plural } from '../../core/format.ts';
+import { titleOf } from './playbooks.ts';
+import { suspectStates } from '../../core/words.ts';
+import type { Tone } from '../../core/words.ts';
+
+/** One line of the first screen. */
+export interface Answer {
+  label: string;
+  text: string;
+  tone: Tone;
+  /** The finding that it sums up. */
+  finding?: Finding;
+}
+
+const shownCauses = 2;
+const shownSubjects = 3;
+
+/** Is it slow, why, and what is it not. */
+export function answers(cluster: ClusterReport): Answer[] {
+  const states = ['ruled-out', 'inconclusive', 'not-measured'] as const;
+  return [...slowness(cluster), ...causes(cluster), ...states.flatMap((state) => inState(cluster, state))];
+}
+
+/** The finding whose next step comes first: the likeliest one that needs attention and is still seen. */
+export function leadFinding({ findings }: ClusterReport): Finding | undefined {
+  const pressing = findings.filter((finding) => finding.severity !== 'info');
+  return pressing.find((finding) => finding.cleanRounds === 0) ?? pressing[0] ?? findings[0];
+}
+
+export function nextStep(cluster: ClusterReport): string {
+  const lead = leadFinding(cluster);
+  if (lead)
+    return lead.severity === 'info' && cluster.status === 'ok' ? `Nothing urgent. ${lead.next}` : lead.next;
+  if (cluster.status !== 'ok') return 'There is too little to judge by. See what was not measured.';
+  return cluster.origin === 'files' ? 'Nothing in these files calls for action.' : 'Nothing to do.';
+}
+
+export function worstFirst<T extends { name: string; status: Status }>(clusters: readonly T[]): T[] {
+  const rank = (item: T): number => statusOrder.indexOf(item.status);
+  return clusters.toSorted((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name));
+}
+
+function slowness({ slow, slowThrough, origin, suspects }: ClusterReport): Answer[] {
+  const label = origin === 'live' ? 'Slow now' : 'Slow';
+  if (slow === null) return suspects.length > 0 ? [{ label, text: 'Not measured', tone: 'unknown' }] : [];
+  if (!slow) return [{ label, text: 'No', tone: 'ok' }];
+  return [
+    { label, text: slowThrough.length > 0 ? `Yes, through ${some(slowThrough)}` : 'Yes', tone: 'warning' },
+  ];
+}
+
+function causes({ findings, slow, name }: ClusterReport): Answer[] {
+  const blamed = findings.filter(
+    ({ role, severity }) => (role === 'cause' || role === 'suspected') && severity !== 'info',
+  );
+  if (blamed.length === 0) return slow ? [{ label: 'Cause', text: 'Not found', tone: 'unknown' }] : [];
+  const alike = (a: Finding, b: Finding): boolean => a.id === b.id && a.role === b.role;
+  const shown: Finding[] = [];
+  for (const finding of blamed) {
+    if (shown.length < shownCauses && !shown.some((other) => alike(finding, other))) shown.push(finding);
+  }
+  return shown.map((finding) => {
+    const subjects = blamed.filter((other) => alike(finding, other)).map(({ subject }) => subject);
+    return {
+      label: finding.role === 'cause' ? 'Cause' : 'Suspected',
+      text: finding.subject === name ? titleOf(finding.id) : `${titleOf(finding.id)}: ${some(subjects)}`,
+      tone: finding.severity,
+      finding,
+    };
+  });
+}
+
+function inState({ suspects }: ClusterReport, state: Suspect['state']): Answer[] {
+  const names = suspects.filter((item) => item.state === state).map(({ id }) => suspectTypes[id].name);
+  const { word, tone } = suspectStates[state];
+  if (names.length > 0) return [{ label: word, text: names.join(', '), tone }];
+  const worthSaying = state === 'ruled-out' && suspects.length > 0;
+  return worthSaying ? [{ label: word, text: 'Nothing yet', tone: 'unknown' }] : [];
+}
+
+function some(names: string[]): string {
+  const more = names.length - shownSubjects;
+  return list(more > 1 ? [...names.slice(0, shownSubjects), plural(more, 'other')] : names);
+}

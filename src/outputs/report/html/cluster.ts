@@ -1,0 +1,65 @@
+import type { ClusterReport } from '../../../core/report.ts';
+import { answers, leadFinding, nextStep } from '../glance.ts';
+import type { Answer } from '../glance.ts';
+import { titleOf } from '../playbooks.ts';
+import { figureSections } from '../sections.ts';
+import { inputsSection } from '../inputs.ts';
+import { basis } from '../../../core/words.ts';
+import { cardsOf } from './blocks.ts';
+import { findingAnchor, findingsSection, gapsSection, suspectsSection } from './findings.ts';
+import { historySection, incidentsSection } from './history.ts';
+import { html } from './html.ts';
+import type { Html } from './html.ts';
+import { badge, icon, prose } from './parts.ts';
+import { planSection } from './plan.ts';
+import type { Context } from './section.ts';
+
+/** `prefix` keeps anchors apart where one file holds several clusters. */
+export function clusterReport(cluster: ClusterReport, context: Context, prefix = ''): Html {
+  const shown = [
+    findingsSection(cluster, context),
+    suspectsSection(cluster),
+    ...cardsOf(figureSections(cluster)),
+    ...[historySection, incidentsSection, planSection].map((card) => card(cluster, context)),
+    gapsSection(cluster),
+    ...cardsOf([inputsSection(cluster)]),
+  ].filter((card) => card !== undefined);
+  const jumps = shown.map(({ id, title }) => html`<a href="#${prefix}${id}">${title}</a>`);
+  return html`${verdict(cluster, context, prefix)}
+    ${shown.length > 2 && html`<nav class="jumps" aria-label="Sections on ${cluster.name}">${jumps}</nav>`}
+    <div class="sections">
+      ${shown.map(
+        ({ id, title, body, wide }) =>
+          html`<section id="${prefix}${id}" class="card ${wide && 'wide'}">
+            <h2>${title}</h2>
+            ${body}
+          </section>`,
+      )}
+    </div>`;
+}
+
+function verdict(cluster: ClusterReport, context: Context, prefix: string): Html {
+  const lead = leadFinding(cluster);
+  const answer = ({ label, text, tone, finding }: Answer): Html => {
+    const said = finding ? html`<a href="#${findingAnchor(cluster, finding)}">${text}</a>` : text;
+    return html`<div>
+      <dt>${label}</dt>
+      <dd>${icon(tone)}<span>${said}</span></dd>
+    </div>`;
+  };
+  const lines = answers(cluster);
+  const [opening = '', ...rest] = cluster.headline.split(/(?<=\.) (?=[A-Z])/);
+  return html`<section id="${prefix}verdict" class="card verdict ${cluster.status}">
+    <div class="said">
+      <p class="state">${badge(cluster.status)}<span class="name">${cluster.name}</span></p>
+      <h1>${prose(opening)} <span class="rest">${prose(rest.join(' '))}</span></h1>
+    </div>
+    ${lines.length > 0 && html`<dl class="answers">${lines.map(answer)}</dl>`}
+    <div class="next">
+      <h2>Next step</h2>
+      <p>${prose(nextStep(cluster))}</p>
+      ${lead && html`<a href="${context.playbookLink(lead.id)}">Playbook: ${titleOf(lead.id)}</a>`}
+    </div>
+    <p class="basis">${basis(cluster)}</p>
+  </section>`;
+}

@@ -1,0 +1,142 @@
+import type { MemberProgress, Plan, PlanMember, PlanView, Progress, Step } from '../../defrag/types.ts';
+import type { ClusterReport } from '../../../core/report.ts';
+import { bytes, millis, plural } from '../../../core/format.ts';
+import { notApplicable } from '../../../core/table.ts';
+import type { Cell } from '../../../core/table.ts';
+import { known, timestamp } from '../../../core/words.ts';
+import type { Tone } from '../../../core/words.ts';
+import { html } from './html.ts';
+import type { Html, Part } from './html.ts';
+import { badge, command, fold, note, notice, prose, table } from './parts.ts';
+import type { Context, Card } from './section.ts';
+
+const planStates: Record<Plan['status'], [Tone, string]> = {
+  ready: ['info', 'Ready, not approved'],
+  blocked: ['critical', 'Blocked'],
+  'not-needed': ['ok', 'Not needed'],
+};
+
+const progressStates: Record<Progress['state'], [Tone, string]> = {
+  approved: ['info', 'Approved'],
+  'in-progress': ['info', 'In progress'],
+  done: ['ok', 'Done'],
+  expired: ['unknown', 'Expired'],
+  outdated: ['warning', 'Outdated'],
+};
+
+const memberTones = { defragmenting: 'info', done: 'ok', unknown: 'unknown' } as const;
+
+export function planSection(cluster: ClusterReport, { plan }: Context): Card | undefined {
+  if (!plan || cluster.origin === 'files') return undefined;
+  return { id: 'plan', title: 'Defrag plan', body: planBody(plan, false), wide: true };
+}
+
+/** An approval that is under way comes first, and its commands are the only ones shown, while they are safe. */
+export function planBody({ current, approved, problem }: PlanView, open: boolean): Part {
+  const warning = problem !== null && notice('warning', prose(problem));
+  if (!approved) return [warning, proposal(current, open)];
+  const { state } = approved.progress;
+  if (state !== 'approved' && state !== 'in-progress') {
+    return [
+      warning,
+      proposal(current, open),
+      html`<h2 class="later">The last approved plan</h2>`,
+      progress(approved),
+    ];
+  }
+  const { plan } = approved.approval;
+  const blockers = current.blockers.map((blocker) =>
+    notice('critical', ['Do not go on now: ', prose(blocker)]),
+  );
+  return [warning, progress(approved), blockers.length > 0 ? blockers : [warnings(plan), steps(plan, open)]];
+}
+
+function proposal(plan: Plan, open: boolean): Part {
+  const ready = plan.status === 'ready';
+  return [
+    html`<p class="state">
+      ${badge(...planStates[plan.status])}${ready && html`<span>Plan <code>${plan.id}</code></span>`}
+    </p>`,
+    html`<p>${prose(plan.why)}</p>`,
+    plan.blockers.map((blocker) => notice('critical', prose(blocker))),
+    plan.status !== 'not-needed' && [warnings(plan), forecast(plan.members)],
+    ready && [note(plan.when), approve(plan), steps(plan, open)],
+  ];
+}
+
+function warnings(plan: Plan): Part {
+  return plan.warnings.map((warning) => notice('warning', prose(warning)));
+}
+
+function seconds(value: number): string {
+  return millis(value * 1000);
+}
+
+function forecast(members: PlanMember[]): Part {
+  const included = members.filter(({ leftOut }) => leftOut === null);
+  const rows = included.map(({ name, role, dbSizeBytes, forecast: expected }) => [
+    role === 'leader' ? `${name} (leader)` : name,
+    known(dbSizeBytes, bytes),
+    known(expected?.gainBytes, bytes),
+    known(expected?.pauseSeconds, seconds),
+  ]);
+  return [
+    table('What each defrag is expected to do', { head: ['In this order', 'File', 'Gain', 'Pause'], rows }),
+    members.map(({ name, leftOut }) => leftOut !== null && note(`${name} is left out: ${leftOut}`)),
+  ];
+}
+
+function approve({ id, cluster, options }: Plan): Html {
+  const flags = [options.all && '--all', options.moveLeader && '--move-leader'].filter(Boolean);
+  return html`<p>
+      planeprobe never runs these steps. Approving the plan prints a script that runs them and stops at any
+      surprise. Approve it where this service runs, adding the service's own target flags, such as its config
+      file and data folder:
+    </p>
+    ${command(['planeprobe plan approve', id, '--cluster', cluster, ...flags, `> defrag-${id}.sh`].join(' '))}`;
+}
+
+function steps(plan: Plan, open: boolean): Html {
+  const step = ({ kind, member, note: what, command: text }: Step): Html =>
+    html`<li>
+      <p>
+        <strong>${kind}${member !== null && ` ${kind === 'move-leader' ? 'to ' : ''}${member}`}</strong>
+        ${prose(what)}
+      </p>
+      ${command(text)}
+    </li>`;
+  const content = [
+    note(plan.where),
+    html`<ol class="steps">
+      ${plan.steps.map(step)}
+    </ol>`,
+  ];
+  return fold('steps', `${plural(plan.steps.length, 'step')}, with their commands`, content, open);
+}
+
+function progress({
+  approval,
+  progress: { state, summary, members },
+}: NonNullable<PlanView['approved']>): Part {
+  const row = (label: string, value: (member: MemberProgress) => Cell): Cell[] => [
+    label,
+    ...members.map(value),
+  ];
+  const rows = [
+    row('State', ({ state: text }) => (text === 'waiting' ? text : { text, tone: memberTones[text] })),
+    row('Gain, predicted', ({ predicted }) => bytes(predicted.gainBytes)),
+    row('Gain, actual', ({ actual }) => (actual ? known(actual.gainBytes, bytes) : notApplicable)),
+    row('Pause, predicted', ({ predicted }) => seconds(predicted.pauseSeconds)),
+    row('Pause, actual', ({ actual }) => (actual ? known(actual.pauseSeconds, seconds) : notApplicable)),
+  ];
+  return [
+    html`<p class="state">
+      ${badge(...progressStates[state])}<span>Plan <code>${approval.plan.id}</code></span>
+    </p>`,
+    html`<p>${prose(summary)}</p>`,
+    table('Predicted against actual', { head: ['', ...members.map(({ name }) => name)], rows }),
+    note(
+      `Approved by ${approval.approvedBy} at ${timestamp(approval.approvedAt)}, until ${timestamp(approval.expiresAt)}.`,
+    ),
+  ];
+}

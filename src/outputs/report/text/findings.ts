@@ -1,0 +1,64 @@
+import type { ClusterReport, Finding } from '../../../core/report.ts';
+import { suspectTypes } from '../../../features/features.ts';
+import { list } from '../../../core/format.ts';
+import { roleWords, suspectsInOrder, suspectStates, toneWords } from '../../../core/words.ts';
+import { section, wrap } from './terminal.ts';
+
+export function suspectsSection(cluster: ClusterReport): string[] {
+  const lines = suspectsInOrder(cluster).flatMap(({ id, state, because, gaps }) => {
+    const { word, tone } = suspectStates[state];
+    const label = `${suspectTypes[id].name.padEnd(11)}${word.toLowerCase().padEnd(14)}`;
+    return [
+      ...wrap(because, { indent: 2, label, labelStyle: tone }),
+      ...gaps.flatMap((gap) =>
+        wrap(gap, { indent: 2 + label.length, label: 'Gap: ', labelStyle: 'dim', style: 'dim' }),
+      ),
+    ];
+  });
+  return section('Suspects', lines);
+}
+
+export function findingsSection({ findings }: ClusterReport): string[] {
+  const pressing = findings.some(({ severity }) => severity !== 'info');
+  const lines = findings.flatMap((item, index) => {
+    // The same finding on several masters gives its advice once, after the last of them.
+    const following = findings[index + 1];
+    const repeats = following?.id === item.id && following.next === item.next;
+    // During an incident, housekeeping goes without its evidence.
+    const aside = pressing && item.severity === 'info' && item.role === 'incidental';
+    const said = finding(aside ? { ...item, evidence: [] } : item);
+    return repeats ? said : [...said, ...advice(item), ''];
+  });
+  return section('Findings, likeliest cause first', lines.slice(0, -1));
+}
+
+const indent = 4;
+
+function finding({ id, subject, severity, role, summary, evidence, cleanRounds }: Finding): string[] {
+  const title = `${id}, ${subject} (${roleWords[role]}${cleanRounds > 0 ? ', clearing' : ''})`;
+  return [
+    ...wrap(title, {
+      indent: 2,
+      label: `${toneWords[severity].toUpperCase()} `,
+      labelStyle: severity,
+      style: 'bold',
+    }),
+    ...wrap(summary, { indent }),
+    ...evidence.flatMap((line) => wrap(line, { indent, label: '- ' })),
+  ];
+}
+
+function advice({ id, next }: Finding): string[] {
+  return [
+    ...wrap(next, { indent, label: 'Next: ', labelStyle: 'bold' }),
+    ...wrap(`planeprobe playbook ${id}`, { indent, label: 'More: ', labelStyle: 'dim', style: 'dim' }),
+  ];
+}
+
+export function gapsSection({ notMeasured }: ClusterReport): string[] {
+  const lines = notMeasured.flatMap(({ source, subjects, detail }) => {
+    const about = subjects.length > 0 ? ` (${list(subjects)})` : '';
+    return wrap(`${source}${about}: ${detail}`, { indent: 2, label: '- ' });
+  });
+  return section('Not measured', lines);
+}

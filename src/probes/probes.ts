@@ -1,4 +1,0 @@
-import { listed } from '../features/features.ts';
-import type { Probe } from './probe.ts';
-
-export const probes: readonly Probe[] = listed((feature) => feature.probes);

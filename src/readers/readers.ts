@@ -1,5 +1,0 @@
-import { listed } from '../features/features.ts';
-import type { Reader } from './reader.ts';
-
-/** Everything that `analyze` understands. */
-export const readers: readonly Reader[] = listed((feature) => feature.readers);

@@ -1,0 +1,44 @@
+import { diagnose } from '../../diagnosis/diagnose.ts';
+import type { ClusterReport, InputUse } from '../../core/report.ts';
+import { InputError } from '../../core/errors.ts';
+import { readers } from './readers.ts';
+import { plural } from '../../core/format.ts';
+import { observe, type Request } from './observe.ts';
+
+const shownFiles = 20;
+const kinds = [...readers.map(({ understands }) => understands), 'a bundle from check --save'];
+
+/** The diagnosis of some files, or of one saved bundle. Throws if nothing in them is understood. */
+export async function analyze(request: Request): Promise<ClusterReport> {
+  const { input, uses, bundles } = await observe(request);
+  const understood = uses.filter(({ linesUsed }) => linesUsed > 0);
+  const [bundle] = bundles;
+  if (bundle && (understood.length > 1 || bundles.length > 1)) {
+    throw new InputError(`${bundle.file}: a bundle is replayed as it was saved, so give it alone`);
+  }
+  if (bundle) return diagnose(bundle.input);
+  if (understood.length === 0) throw new InputError(nothingUnderstood(uses));
+  // Once is enough, however many files were not understood.
+  uses.find(({ linesUsed }) => linesUsed === 0)?.notes.push(`analyze understands ${kinds.join('; ')}`);
+  const report = { ...diagnose(input), inputs: uses };
+  if (input.observations.length > 0) return report;
+  return {
+    ...report,
+    status: 'unknown',
+    headline: 'These files were recognised, but hold nothing to judge by.',
+  };
+}
+
+function nothingUnderstood(uses: InputUse[]): string {
+  const files = uses.slice(0, shownFiles).map(({ file, lines, notes }) => {
+    return `  ${file}: ${notes.join('; ')}${lines > 0 ? ` (0 of ${plural(lines, 'line')} used)` : ''}`;
+  });
+  const more = uses.length > shownFiles ? [`  and ${plural(uses.length - shownFiles, 'more file')}`] : [];
+  return [
+    'nothing was understood',
+    ...files,
+    ...more,
+    'analyze understands:',
+    ...kinds.map((kind) => `  ${kind}`),
+  ].join('\n');
+}

@@ -1,0 +1,115 @@
+import { isIP } from 'node:net';
+import { isBundle, parseBundle } from '../bundle.ts';
+import type { DiagnosisInput } from '../../core/input.ts';
+import type { InputUse } from '../../core/report.ts';
+import { defaultThresholds } from '../../diagnosis/thresholds.ts';
+import { InputError } from '../../core/errors.ts';
+import { hostKinds, networkKinds } from '../../features/hosts/observations.ts';
+import { parseJson } from '../../parse/json.ts';
+import type { Reading } from '../../parse/reader.ts';
+import { readers } from './readers.ts';
+import type { Topology } from '../../core/topology.ts';
+import { combine } from './combine.ts';
+import { limits } from './limits.ts';
+import { Masters } from './masters.ts';
+import { requireOneCluster } from './one-cluster.ts';
+import { readFile } from './read-file.ts';
+import type { Source } from './sources.ts';
+
+export interface Request {
+  sources: readonly Source[];
+  baseline?: Source | undefined;
+  /** The present. It places times without a year, and stands in when no file has a time. */
+  clock: number;
+}
+
+interface Observed {
+  input: DiagnosisInput;
+  uses: InputUse[];
+  bundles: { file: string; input: DiagnosisInput }[];
+}
+
+/** Reads every file, and joins what they say into the input of a diagnosis. */
+export async function observe({ sources, baseline, clock }: Request): Promise<Observed> {
+  const readings = readers.map((reader) => reader.start(clock));
+  if (baseline) await readBaseline(baseline, readings, clock);
+  const bundles: Observed['bundles'] = [];
+  readings.push(bundleReading(bundles));
+  const exclusive = readings.filter((_, index) => readers[index]?.exclusive);
+  const listeners = { exclusive, shared: readings.filter((reading) => !exclusive.includes(reading)) };
+  const uses: InputUse[] = [];
+  for (const { name, open } of sources) uses.push(await readFile(name, open(), listeners, clock));
+
+  const times = readings.flatMap((reading) => reading.lastAt?.() ?? []);
+  const now = times.length > 0 ? Math.max(...times) : clock;
+  const sightings = readings.flatMap((reading) => reading.sightings?.() ?? []);
+  requireOneCluster(sightings);
+  const masters = new Masters(sightings, commonFolder(sources));
+  const observations = combine(
+    readings.flatMap((reading) => reading.finish({ now, subjects: masters.subjects })),
+  );
+  for (const { file, text } of readings.flatMap((reading) => reading.notes?.() ?? [])) {
+    uses.find((use) => use.file === file)?.notes.push(text);
+  }
+  const measured = new Set(
+    observations.flatMap(({ kind, subject, peer }) => (isAboutHosts(kind) ? [subject, peer] : [])),
+  );
+  const topology = masters.topology('files', (address) => measured.has(address));
+  if (Math.max(topology.members.length, topology.hosts.length) > limits.masters) {
+    throw new InputError(
+      `these files name more than the limit of ${limits.masters} masters. Give the files of one cluster.`,
+    );
+  }
+  if (hasLooseNames(topology)) {
+    const advice = "nothing ties the masters' names to their addresses: add `kubectl get nodes -o wide`";
+    uses.find(({ linesUsed }) => linesUsed > 0)?.notes.push(advice);
+  }
+  return {
+    input: { topology, observations, previous: [], now, thresholds: defaultThresholds },
+    uses,
+    bundles,
+  };
+}
+
+function bundleReading(found: Observed['bundles']): Reading {
+  return {
+    json: (text, { block: { file } }) => {
+      if (!text.includes('"planeprobe-bundle"')) return undefined;
+      const json = parseJson(text);
+      if (json === undefined) throw new InputError(`${file}: a bundle that is cut off or damaged`);
+      if (!isBundle(json)) return undefined;
+      found.push({ file, input: parseBundle(json, file) });
+      return 'bundle';
+    },
+    finish: () => [],
+  };
+}
+
+function hasLooseNames({ hosts }: Topology): boolean {
+  return (
+    hosts.some(({ name, address }) => name === address) &&
+    hosts.some(({ name, address }) => name === null && isIP(address))
+  );
+}
+
+function commonFolder(sources: readonly Source[]): string {
+  const [first = [], ...others] = sources.map(({ name }) => name.split('/').slice(0, -1));
+  const differs = first.findIndex((part, index) => others.some((other) => other[index] !== part));
+  return first
+    .slice(0, differs < 0 ? undefined : differs)
+    .map((part) => `${part}/`)
+    .join('');
+}
+
+function isAboutHosts(kind: string): boolean {
+  return kind in hostKinds || kind in networkKinds;
+}
+
+async function readBaseline({ name, open }: Source, readings: Reading[], clock: number): Promise<void> {
+  const shared = readings.map(({ baselineLine }): Reading => ({ line: baselineLine, finish: () => [] }));
+  const { linesUsed, notes } = await readFile(name, open(), { exclusive: [], shared }, clock);
+  if (linesUsed === 0)
+    throw new InputError(
+      `--baseline takes the log of an earlier kubespray run. ${name}: ${notes.join('; ')}`,
+    );
+}

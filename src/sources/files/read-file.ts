@@ -1,0 +1,92 @@
+import type { InputUse } from '../../core/report.ts';
+import { codeOf, fileProblem } from '../../core/errors.ts';
+import type { Claim, Line, Reading } from '../../parse/reader.ts';
+import { Unwrapper } from '../../parse/unwrap/lines.ts';
+import { Documents } from './documents.ts';
+import { Refusal } from './limits.ts';
+import { LineSplitter, textOf } from './text.ts';
+
+interface Listeners {
+  /** Asked first; what they claim goes no further. */
+  exclusive: Reading[];
+  shared: Reading[];
+}
+
+/** Streams one file past the readers, and says what became of it. */
+export async function readFile(
+  file: string,
+  stream: AsyncIterable<Uint8Array>,
+  { exclusive, shared }: Listeners,
+  clock: number,
+): Promise<InputUse> {
+  const use: InputUse = { file, takenFor: [], lines: 0, linesUsed: 0, notes: [] };
+  const note = (text: string): void => {
+    if (use.notes.length < 5) use.notes.push(text);
+  };
+  const label = (claim: Claim): void => {
+    if (claim && !use.takenFor.includes(claim)) use.takenFor.push(claim);
+  };
+  const offer = (readings: Reading[], line: Line): boolean => {
+    let claimed = false;
+    for (const reading of readings) {
+      const claim = reading.line?.(line);
+      label(claim);
+      claimed ||= claim !== undefined;
+      if (claimed && readings === exclusive) break;
+    }
+    return claimed;
+  };
+  const documents = new Documents({
+    json: (body, first) => shared.map((reading) => reading.json?.(body, first)),
+    kube: (document) => shared.map((reading) => reading.document?.(document)).find(Boolean),
+    used: (claims, lines) => {
+      claims.forEach(label);
+      use.linesUsed += lines;
+    },
+    giveBack: (line) => {
+      if (offer(shared, line) && line.text !== '') use.linesUsed++;
+    },
+    note,
+  });
+  const last = { unused: false };
+  const unwrapper = new Unwrapper(file, clock, (line, pieces) => {
+    const taken = offer(exclusive, line);
+    if (!taken && documents.take(line)) return;
+    const used = taken || offer(shared, line);
+    if (line.text === '') return;
+    if (used) use.linesUsed += pieces;
+    last.unused = !used && line.cut;
+  });
+  const splitter = new LineSplitter((text) => unwrapper.push(text));
+
+  try {
+    const failure = await feed(stream, splitter);
+    if (failure) note(failure);
+    unwrapper.end(splitter.end());
+    documents.end();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    // Half a file could pass for a healthy whole.
+    if (use.linesUsed > 0) throw new Refusal(`${file}: ${error.message}`);
+    return { ...use, lines: splitter.lines, notes: [error.message] };
+  }
+  if (last.unused && use.linesUsed > 0)
+    note('its last line was not used: it has no line end, so it may be cut off');
+  if (use.linesUsed === 0 && use.notes.length === 0)
+    note(unwrapper.isBlank ? 'it is empty' : 'it is not recognised');
+  return { ...use, lines: splitter.lines };
+}
+
+/** Gives the reason if the file could not be read to its end. */
+async function feed(stream: AsyncIterable<Uint8Array>, splitter: LineSplitter): Promise<string | null> {
+  try {
+    for await (const text of textOf(stream)) splitter.write(text);
+    return null;
+  } catch (error) {
+    const code = codeOf(error);
+    if (typeof code !== 'string' || code.startsWith('ERR_')) throw error;
+    return code.startsWith('Z_')
+      ? `its gzip data is cut off or damaged after line ${splitter.lines}`
+      : fileProblem(error);
+  }
+}

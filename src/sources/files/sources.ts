@@ -1,0 +1,79 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import { opendir, realpath, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { fileProblem, InputError } from '../../core/errors.ts';
+import { number } from '../../core/format.ts';
+import { limits } from './limits.ts';
+
+export interface Source {
+  name: string;
+  /** Null for a pipe. */
+  size: number | null;
+  open: () => AsyncIterable<Uint8Array>;
+}
+
+const byName = new Intl.Collator('en', { numeric: true });
+
+/** The files that the arguments name, each once. `-` is standard input. */
+export async function findSources(paths: readonly string[]): Promise<Source[]> {
+  const found = new Map<string, Source>();
+  const add = async (path: string, named: boolean): Promise<void> => {
+    const info = await stat(path).catch((error: unknown) => {
+      if (named) throw new InputError(`${path}: ${fileProblem(error)}`);
+    });
+    if (info?.isDirectory() && named) {
+      for (const file of await filesUnder(path)) await add(file, false);
+    } else if (info && (named || info.isFile())) {
+      const identity = info.isFile() ? await realpath(path) : path;
+      const size = info.isFile() ? info.size : null;
+      if (!found.has(identity))
+        found.set(identity, {
+          name: path,
+          size,
+          open: () => Readable.from(chunksOf(path)),
+        });
+    }
+  };
+  for (const path of paths) {
+    if (path === '-') found.set(path, { name: 'stdin', size: null, open: () => process.stdin });
+    else await add(path, true);
+  }
+  if (found.size === 0) throw new InputError(`${paths.join(', ')}: holds no files`);
+  return [...found.values()];
+}
+
+/** Hidden entries and links to folders are passed over. A folder that cannot be listed ends the search. */
+async function filesUnder(root: string): Promise<string[]> {
+  const files: string[] = [];
+  const folders = [root];
+  for (const folder of folders) {
+    const entries = await opendir(folder).catch((error: unknown) => {
+      throw new InputError(`${folder}: ${fileProblem(error)}`);
+    });
+    for await (const entry of entries) {
+      if (!entry.name.startsWith('.')) (entry.isDirectory() ? folders : files).push(join(folder, entry.name));
+      if (Math.max(files.length, folders.length) > limits.files) {
+        throw new InputError(
+          `${root}: holds more than the limit of ${number(limits.files)} files. Name the ones to read.`,
+        );
+      }
+    }
+  }
+  return files.sort(byName.compare);
+}
+
+/** Nothing else runs meanwhile, so a hand-over to Node's thread pool for each chunk would only cost time. */
+function* chunksOf(path: string): Iterable<Uint8Array> {
+  const file = openSync(path, 'r');
+  try {
+    for (;;) {
+      const chunk = Buffer.allocUnsafe(1 << 16);
+      const length = readSync(file, chunk);
+      if (length === 0) return;
+      yield chunk.subarray(0, length);
+    }
+  } finally {
+    closeSync(file);
+  }
+}

@@ -1,0 +1,80 @@
+import type { Access } from '../../access/access.ts';
+import type { ClusterConfig } from '../../core/config/schema.ts';
+import { joinTopology } from './join.ts';
+import type { Sightings } from './join.ts';
+import { listApiServers } from '../../access/kube/list-apiservers.ts';
+import { listMembers, resolveHosts } from '../../access/etcd/list-members.ts';
+import type { Topology } from '../../core/topology.ts';
+import { bracketed, hostOf, portOf } from '../../core/urls.ts';
+
+/** Keeps one cluster's topology up to date. */
+export class Discovery {
+  topology: Topology;
+  readonly #config: ClusterConfig;
+  readonly #access: Access;
+  readonly #seen: Sightings = { resolved: new Map(), hostnames: new Map() };
+
+  constructor(config: ClusterConfig, access: Access, remembered: Topology) {
+    this.#config = config;
+    this.#access = access;
+    this.#seen.kubeconfigServer = access.kube?.server;
+    this.topology = joinTopology(remembered, config, this.#seen);
+  }
+
+  /** Returns the number of members. */
+  async refreshMembers(leaderEndpoint: string | null | undefined): Promise<number> {
+    const known = this.topology.members.filter(({ learner }) => !learner).map(({ endpoint }) => endpoint);
+    const endpoints = [leaderEndpoint, ...this.#config.etcd.endpoints, ...known].flatMap((url) => url ?? []);
+    const listing = await listMembers(this.#access.etcd, [...new Set(endpoints)]);
+    await this.#resolve(listing.members.flatMap(({ peerUrls, clientUrls }) => [...peerUrls, ...clientUrls]));
+    this.#seen.etcd = listing;
+    this.#join();
+    return listing.members.length;
+  }
+
+  /** Returns the number of API servers. */
+  async refreshApiServers(): Promise<number> {
+    const { kube } = this.#access;
+    if (!kube) return 0;
+    const named = this.#config.kubernetes?.apiServers;
+    await this.#resolve([kube.server, ...(named ?? [])]);
+    this.#join();
+    this.#seen.kubernetes = await listApiServers(kube).catch((error: unknown) => {
+      // With the servers named in the config, the listing would only have added the Nodes' names.
+      if (!named) throw error;
+      return this.#seen.kubernetes;
+    });
+    this.#join();
+    return this.topology.apiServers.length;
+  }
+
+  noteHostname(address: string, hostname: string): void {
+    if (this.#seen.hostnames.get(address) === hostname) return;
+    this.#seen.hostnames.set(address, hostname);
+    this.#join();
+  }
+
+  async #resolve(urls: string[]): Promise<void> {
+    const fresh = urls.filter((url) => !/\/\/(\[|[\d.]+(:|$))/.test(url));
+    for (const [name, addresses] of await resolveHosts(fresh, Math.min(1000, this.#config.timeout))) {
+      if (addresses.length === 0) continue;
+      this.#seen.resolved.set(name, addresses);
+      this.#access.hosts?.noteAddresses?.(name, addresses);
+    }
+  }
+
+  #join(): void {
+    this.topology = joinTopology(this.topology, this.#config, this.#seen);
+    const { kube } = this.#access;
+    if (!kube) return;
+    const known = this.topology.apiServers.flatMap(({ url }) => url ?? []);
+    // Until the API servers have been listed, those of a stacked cluster are likely beside the members.
+    const { hosts } = this.topology;
+    const beside = this.#seen.etcd ? [] : this.#config.etcd.endpoints.map(hostOf);
+    const likely = [...hosts.map(({ address }) => address), ...beside].map(
+      (address) => `https://${bracketed(address)}:${portOf(kube.server)}`,
+    );
+    const listed = this.#seen.kubernetes ?? this.#config.kubernetes?.apiServers;
+    kube.fallBackTo([...new Set(listed ? known : [...known, ...likely])]);
+  }
+}

@@ -1,0 +1,138 @@
+import type { ListedMember } from '../../access/access.ts';
+import { hostSettings } from '../../core/config/hosts.ts';
+import type { ClusterConfig } from '../../core/config/schema.ts';
+import type { ApiServerListing } from '../../access/kube/list-apiservers.ts';
+import type { MemberListing } from '../../access/etcd/list-members.ts';
+import { hostAt, membersOn } from '../../core/topology.ts';
+import type { ApiServer, Host, Member, Topology } from '../../core/topology.ts';
+import { hostOf, isLoopback } from '../../core/urls.ts';
+
+/** The latest answer to each question about who is who. */
+export interface Sightings {
+  etcd?: MemberListing;
+  kubernetes?: ApiServerListing;
+  kubeconfigServer?: string | undefined;
+  /** Addresses by host name. */
+  resolved: Map<string, string[]>;
+  /** What each host calls itself, by its address. */
+  hostnames: Map<string, string>;
+}
+
+function outward(urls: string[]): string | null {
+  return urls.find((url) => !isLoopback(hostOf(url))) ?? urls[0] ?? null;
+}
+
+function addressesOf(url: string | null, { resolved }: Sightings): string[] {
+  return url === null ? [] : [hostOf(url), ...(resolved.get(hostOf(url)) ?? [])];
+}
+
+function endpointOf(
+  listed: ListedMember,
+  config: ClusterConfig,
+  etcd: MemberListing,
+  before?: Member,
+): string | null {
+  const { endpoints, discover } = config.etcd;
+  const advertised = endpoints.find((endpoint) => listed.clientUrls.includes(endpoint));
+  const answered = endpoints.find((endpoint) => etcd.answeredAt.get(endpoint) === listed.id);
+  const remembered = endpoints.find(
+    (endpoint) => endpoint === before?.endpoint && !etcd.answeredAt.has(endpoint),
+  );
+  // A lone endpoint that no member advertises may be a load balancer, behind which the member changes.
+  const balanced = discover && endpoints.length === 1 && etcd.members.length > 1;
+  const own = [answered, remembered].find((url) => url && (!balanced || isLoopback(hostOf(url))));
+  // A password must not follow a member from TLS to plain text.
+  const secure = endpoints.every((endpoint) => endpoint.startsWith('https:'));
+  const usable = listed.clientUrls.filter((url) => !secure || url.startsWith('https:'));
+  return advertised ?? own ?? (discover ? outward(usable) : null);
+}
+
+function joinMembers(previous: Topology, config: ClusterConfig, seen: Sightings): Member[] {
+  const { etcd } = seen;
+  if (!etcd) return previous.members;
+  return etcd.members
+    .map((listed): Member => {
+      const [clientUrl, peerUrl] = [outward(listed.clientUrls), outward(listed.peerUrls)];
+      const [address = null] = addressesOf(outward([peerUrl, clientUrl].filter((url) => url !== null)), seen);
+      const before = previous.members.find(({ id }) => id === listed.id);
+      const settings = hostSettings(config, address);
+      // A member that was added but never started has no name, and etcd lets two members share one.
+      const named = listed.name && etcd.members.filter(({ name }) => name === listed.name).length === 1;
+      return {
+        id: listed.id,
+        name: named ? listed.name : `${listed.name || 'unstarted'}-${listed.id.slice(0, 8)}`,
+        endpoint: settings?.etcdEndpoint ?? endpointOf(listed, config, etcd, before),
+        clientUrl,
+        peerUrl,
+        learner: listed.learner,
+        host: settings?.address ?? address,
+      };
+    })
+    .sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
+}
+
+/** Joins members, API servers, Nodes and hosts by address, and keeps what has merely stopped answering. */
+export function joinTopology(previous: Topology, config: ClusterConfig, seen: Sightings): Topology {
+  const members = joinMembers(previous, config, seen);
+  const nodes = seen.kubernetes?.nodes ?? [];
+
+  const aliasesOf = (address: string): string[] => {
+    const own = members.filter(({ host }) => host === address);
+    const direct = [
+      address,
+      ...(hostSettings(config, address)?.aliases ?? []),
+      ...own.flatMap(({ peerUrl, clientUrl }) => [
+        ...addressesOf(peerUrl, seen),
+        ...addressesOf(clientUrl, seen),
+      ]),
+    ];
+    const node = nodes.find(({ addresses }) => addresses.some((other) => direct.includes(other)));
+    return [...direct, ...(node?.addresses ?? [])];
+  };
+
+  const serverAt = (url: string, mayBeBalancer: boolean): ApiServer => {
+    const own = addressesOf(url, seen);
+    const stacked = members.find(
+      ({ host }) => host !== null && aliasesOf(host).some((alias) => own.includes(alias)),
+    );
+    const host =
+      stacked?.host ?? hostSettings(config, hostOf(url))?.address ?? (mayBeBalancer ? null : hostOf(url));
+    return { id: new URL(url).host, url, host };
+  };
+
+  const listed = (config.kubernetes?.apiServers ?? seen.kubernetes?.urls ?? []).map((url) =>
+    serverAt(url, false),
+  );
+  const departed = (host: string | null): boolean =>
+    !members.some((member) => member.host === host) &&
+    (membersOn(previous, host).length > 0 ||
+      (nodes.length > 0 && !nodes.some(({ name }) => name === hostAt(previous, host)?.node)));
+  const remembered = (config.kubernetes && !config.kubernetes.apiServers ? previous.apiServers : []).filter(
+    ({ id, host }) =>
+      host !== null && !departed(host) && !listed.some((now) => now.id === id || now.host === host),
+  );
+  const known = [...listed, ...remembered].sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
+  const apiServers =
+    known.length === 0 && seen.kubeconfigServer ? [serverAt(seen.kubeconfigServer, true)] : known;
+
+  const addresses = [...new Set([...members, ...apiServers].flatMap(({ host }) => host ?? []))];
+  const hostnames = addresses.map((address) => seen.hostnames.get(address));
+  const hosts = addresses.map((address, index): Host => {
+    const [settings, before, aliases] = [
+      hostSettings(config, address),
+      hostAt(previous, address),
+      aliasesOf(address),
+    ];
+    const node =
+      settings?.node ??
+      nodes.find((one) => one.addresses.some((own) => aliases.includes(own)))?.name ??
+      before?.node;
+    const hostname = hostnames[index];
+    // Several hosts that all call themselves "localhost" are better told apart by their members.
+    const unique = hostnames.filter((other) => other === hostname).length === 1;
+    const own = hostname === undefined ? before?.name : unique ? hostname : null;
+    return { address, name: settings?.name ?? node ?? own ?? null, node: node ?? null };
+  });
+
+  return { ...previous, clusterId: seen.etcd?.clusterId ?? previous.clusterId, members, hosts, apiServers };
+}

@@ -1,0 +1,58 @@
+import { withDeadline } from '../../access/failure.ts';
+import type { Observation } from '../../core/observation.ts';
+import { measured, unmeasured } from '../../access/probe.ts';
+import type { Probe, ProbeContext, ProbeRun } from '../../access/probe.ts';
+import type { ProbeOutcome } from '../../core/round.ts';
+
+/** Runs one probe for one cluster: never twice at once, never past its deadline, and never throwing. */
+export class ProbeRunner {
+  readonly probe: Probe;
+  outcome: ProbeOutcome | undefined;
+  readonly #run: ProbeRun;
+  #running = false;
+  #ranAt = -Infinity;
+  #crashed = false;
+
+  constructor(probe: Probe) {
+    this.probe = probe;
+    this.#run = probe.start();
+  }
+
+  /** The time between its runs, unless it has a schedule of its own. */
+  get everyMs(): number {
+    const { cadence } = this.probe;
+    return typeof cadence === 'object' && 'everyMs' in cadence ? cadence.everyMs : 0;
+  }
+
+  /** A rare probe that failed is tried again sooner, so that its gap closes soon after the fault ends. */
+  get due(): boolean {
+    const waitMs = this.outcome?.success ? this.everyMs : this.everyMs / 10;
+    return performance.now() - this.#ranAt >= waitMs;
+  }
+
+  async run(context: ProbeContext, deadlineMs: number, freshMs: number): Promise<Observation[]> {
+    if (this.#running) return [];
+    const { name } = this.probe;
+    const began = performance.now();
+    this.#running = true;
+    // Until there is something to ask, a rare probe has not had its turn.
+    if (context.topology.members.length > 0) this.#ranAt = began;
+    const work = (async () => this.#run(context))().finally(() => (this.#running = false));
+    const about = { subject: 'planeprobe', peer: name };
+    const found = await withDeadline(deadlineMs, () => work).then(
+      (observations) => (this.#crashed ? [...observations, measured('probe', about, {})] : observations),
+      (error: unknown) => [unmeasured('probe', about, error)],
+    );
+    this.#crashed = found.some(({ kind, missing }) => kind === 'probe' && missing);
+    // With no member known, a probe of the members has asked nothing, which is no success.
+    const success =
+      !found.some(({ missing }) => missing) && (found.length > 0 || context.topology.members.length > 0);
+    const lastSuccessAt = success ? Date.now() : (this.outcome?.lastSuccessAt ?? null);
+    this.outcome = { name, success, durationMs: performance.now() - began, lastSuccessAt };
+    return found.map((item) => ({
+      ...item,
+      source: name,
+      expiresAt: Math.max(item.expiresAt ?? 0, item.to + freshMs),
+    }));
+  }
+}

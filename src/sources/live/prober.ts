@@ -1,0 +1,148 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import type { Access } from '../../access/access.ts';
+import type { ClusterConfig } from '../../core/config/schema.ts';
+import { diagnose } from '../../diagnosis/diagnose.ts';
+import type { DiagnosisInput } from '../../core/input.ts';
+import { isUnwell } from '../../core/report.ts';
+import type { ClusterReport, Finding } from '../../core/report.ts';
+import type { Observation } from '../../core/observation.ts';
+import { discoveryProbes } from './discovery-probes.ts';
+import type { Probe } from '../../access/probe.ts';
+import { probes } from './probes.ts';
+import { Discovery } from './discovery.ts';
+import { emptyTopology } from '../../core/topology.ts';
+import type { Topology } from '../../core/topology.ts';
+import { ProbeRunner } from './probe-runner.ts';
+import type { Round } from '../../core/round.ts';
+import { Window } from './window.ts';
+
+export type Remembered = Pick<DiagnosisInput, 'topology' | 'observations' | 'previous'>;
+
+export interface Pace {
+  /** The time between rounds. */
+  intervalMs: number;
+  /** How long ping and the reads go on within a round. */
+  spanMs: number;
+  /** How far back counts and rates look. */
+  windowMs: number;
+  /** Sample through the whole span even while all is well, since no other round will follow. */
+  thorough?: true;
+}
+
+/** How long a round waits for news of the topology when it has one already. */
+const rediscoverMs = 400;
+
+function subjectsOf({ members, hosts, apiServers }: Topology): string[] {
+  return [...members, ...apiServers].map(({ id }) => id).concat(hosts.map(({ address }) => address));
+}
+
+/** One cluster's probes, topology and window. `check` and `serve` differ only in when they call what. */
+export class Prober {
+  readonly runners: ProbeRunner[];
+  report: ClusterReport | null = null;
+  readonly #config: ClusterConfig;
+  readonly #access: Access;
+  readonly #pace: Pace;
+  readonly #discovery: Discovery;
+  readonly #discoverers: ProbeRunner[];
+  readonly #window: Window;
+  #probed: Topology;
+  #previous: readonly Finding[];
+  #added: Observation[] = [];
+
+  constructor(
+    config: ClusterConfig,
+    access: Access,
+    pace: Pace,
+    remembered?: Remembered,
+    extra: string[] = [],
+  ) {
+    const runnersOf = (all: readonly Probe[]): ProbeRunner[] =>
+      all
+        .filter((probe) => probe.applies(config) || extra.includes(probe.name))
+        .map((probe) => new ProbeRunner(probe));
+    this.#config = config;
+    this.#access = access;
+    this.#pace = pace;
+    this.#probed = remembered?.topology ?? emptyTopology(config.name, 'live');
+    this.#discovery = new Discovery(config, access, this.#probed);
+    this.#discoverers = runnersOf(discoveryProbes(this.#discovery));
+    this.runners = runnersOf(probes);
+    this.#window = new Window(pace.windowMs);
+    this.#window.add(remembered?.observations ?? []);
+    this.#previous = remembered?.previous ?? [];
+  }
+
+  /** Settles who is to be probed. What is still unanswered by then counts from the next call. */
+  async discover(): Promise<{ finished: Promise<unknown> }> {
+    const known = this.#discovery.topology.members.length > 0 && this.report !== null;
+    const [etcd, kubernetes] = this.#discoverers;
+    const members = this.run(etcd ? [etcd] : []);
+    // The members' hosts are where to turn if the kubeconfig's server is the sick one, so some must be known.
+    const spares = known || this.#config.etcd.endpoints.length > 1;
+    const apiServers = Promise.race([members, spares || sleep(rediscoverMs)]).then(() =>
+      this.run(kubernetes?.due ? [kubernetes] : []),
+    );
+    const finished = Promise.all([members, apiServers]);
+    const patience = known ? sleep(rediscoverMs) : Promise.all([members, sleep(this.#config.timeout)]);
+    await Promise.race([finished, patience]);
+    const present = new Set(subjectsOf(this.#discovery.topology));
+    this.#window.forget(new Set(subjectsOf(this.#probed).filter((subject) => !present.has(subject))));
+    this.#probed = this.#discovery.topology;
+    return { finished };
+  }
+
+  /** Side by side. `heavy` is for a probe with a schedule of its own. */
+  async run(runners: ProbeRunner[], heavy?: { signal: AbortSignal; intervalMs: number }): Promise<void> {
+    const { intervalMs, spanMs, thorough } = this.#pace;
+    const config = this.#config;
+    const signal = heavy?.signal ?? new AbortController().signal;
+    const context = {
+      config,
+      access: this.#access,
+      topology: this.#probed,
+      spanMs,
+      calm: !thorough && !(this.report && isUnwell(this.report)),
+      report: this.report,
+      signal,
+    };
+    // A last resort: each call inside a probe has a deadline of its own.
+    const roundMs = spanMs * 1.5 + config.timeout * 4;
+    const running = runners.map(async (runner, index) => {
+      // A turn of the event loop apart, so that a scrape or an early answer does not wait for them all.
+      for (let turn = 0; turn < index; turn++) await nextTurn();
+      const { cadence } = runner.probe;
+      const deadlineMs =
+        typeof cadence === 'object' && 'deadlineMs' in cadence ? cadence.deadlineMs : roundMs;
+      const freshMs = 2 * Math.max(heavy?.intervalMs ?? intervalMs, runner.everyMs) + roundMs;
+      const found = await runner.run(context, deadlineMs, freshMs);
+      for (const item of found) {
+        if (item.kind === 'host-name' && item.value) this.#discovery.noteHostname(item.subject, item.value);
+      }
+      this.#window.add(found);
+      this.#added.push(...found);
+    });
+    await Promise.all(running);
+  }
+
+  /** `final` is false for a first look, whose findings no later diagnosis has to honour. */
+  conclude(final = true): Round {
+    const now = Date.now();
+    // Names may have been learnt since, but a member found since has not been probed yet.
+    const named = this.#discovery.topology.hosts;
+    const hosts = this.#probed.hosts.map(
+      (host) => named.find(({ address }) => address === host.address) ?? host,
+    );
+    const input: DiagnosisInput = {
+      topology: { ...this.#probed, hosts },
+      observations: this.#window.at(now),
+      previous: this.#previous,
+      now,
+      thresholds: { ...this.#config.thresholds, windowSeconds: this.#pace.windowMs / 1000 },
+    };
+    const report = (this.report = diagnose(input));
+    if (final) this.#previous = report.findings;
+    const outcomes = [...this.#discoverers, ...this.runners].flatMap(({ outcome }) => outcome ?? []);
+    return { input, added: this.#added.splice(0), report, probes: outcomes };
+  }
+}
