@@ -1,5 +1,3 @@
-import type { RequestGroup } from '../features/etcd/observations.ts';
-
 // The numbers behind a diagnosis, all part of the JSON report. Counts and rates cover the window unless
 // their name ends in Total. Times are ISO 8601. Null means not measured.
 
@@ -163,6 +161,16 @@ export interface DatabaseFacts {
   compacting: boolean | null;
   growthBytesPerHour: number | null;
   quotaReachedAt: string | null;
+}
+
+export interface RequestGroup {
+  verb: string;
+  resource: string;
+  count: number;
+  maxMs: number;
+  /** Response bytes of all `count` requests together. */
+  bytes: number;
+  maxBytes: number;
 }
 
 export interface SlowRequestFacts {

@@ -1,7 +1,7 @@
 import type { Observation } from './observation.ts';
-import type { Topology } from './topology.ts';
 import type { Finding } from './report.ts';
-import type { Thresholds } from '../diagnosis/thresholds.ts';
+import type { Thresholds } from './thresholds.ts';
+import type { Topology } from './topology.ts';
 
 /** All that a diagnosis depends on. A saved bundle holds exactly this. */
 export interface DiagnosisInput {

@@ -1,28 +1,11 @@
 import { z } from 'zod';
-import { apiServerKinds } from '../features/apiserver/observations.ts';
-import { etcdKinds } from '../features/etcd/observations.ts';
 import { time } from './fields.ts';
-import { fileKinds } from '../features/etcd/log-observations.ts';
-import { hostKinds, networkKinds } from '../features/hosts/observations.ts';
-import { nodeKinds } from '../features/nodes/observations.ts';
-import { provisioningKinds } from '../features/provisioning/observations.ts';
+import type { Kinds } from './registry.ts';
 
-const kinds = {
-  /** Missing when a whole probe, named by `peer`, broke down or overran its deadline. */
-  probe: z.object({}),
-  ...etcdKinds,
-  ...hostKinds,
-  ...networkKinds,
-  ...apiServerKinds,
-  ...provisioningKinds,
-  ...nodeKinds,
-  ...fileKinds,
-};
+export type Kind = keyof Kinds;
+export type Value<K extends Kind> = z.infer<Kinds[K]>;
 
-export type Kind = keyof typeof kinds;
-export type Value<K extends Kind> = z.infer<(typeof kinds)[K]>;
-
-const missing = z.object({
+export const missingSchema = z.object({
   reason: z.enum([
     'refused', // the host is there and nothing listens
     'timeout',
@@ -38,9 +21,9 @@ const missing = z.object({
   /** One sentence for people, with the way to mend it where known. Never a credential. */
   detail: z.string(),
 });
-export type Missing = z.infer<typeof missing>;
+export type Missing = z.infer<typeof missingSchema>;
 
-const stamp = z.object({
+export const stampSchema = z.object({
   subject: z.string(),
   /** The other end of a path, or whatever else tells apart several series of one subject. */
   peer: z.string().optional(),
@@ -51,28 +34,12 @@ const stamp = z.object({
   /** After this it no longer describes the present. Absent for files, which do not age. */
   expiresAt: time.optional(),
 });
-type Stamp = z.infer<typeof stamp>;
+type Stamp = z.infer<typeof stampSchema>;
 
 export type Measured<K extends Kind> = Stamp & { kind: K; value: Value<K>; missing?: undefined };
 export type Unmeasured<K extends Kind> = Stamp & { kind: K; value?: undefined; missing: Missing };
 export type Observed<K extends Kind> = Measured<K> | Unmeasured<K>;
 export type Observation = { [K in Kind]: Observed<K> }[Kind];
-
-const envelope = stamp.extend({
-  kind: z.enum(Object.keys(kinds) as [Kind, ...Kind[]]),
-  value: z.unknown().optional(),
-  missing: missing.optional(),
-});
-
-export const observationSchema: z.ZodType<Observation> = envelope.transform((item, context) => {
-  if (item.missing) return { ...item, value: undefined } as Observation;
-  const parsed = kinds[item.kind].safeParse(item.value);
-  if (parsed.success) return { ...item, value: parsed.data } as Observation;
-  for (const { message, path } of parsed.error.issues) {
-    context.addIssue({ code: 'custom', message, path: ['value', ...path] });
-  }
-  return z.NEVER;
-});
 
 /** Observations with one key form a series in time. */
 export function seriesKey(kind: Kind, subject: string, peer = ''): string {

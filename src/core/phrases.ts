@@ -1,11 +1,18 @@
-import type { Measurements } from './rule.ts';
-import type { RequestGroup } from '../features/etcd/observations.ts';
-import type { Kind, Observation } from './observation.ts';
+import type {
+  DiskLatency,
+  Facts,
+  LinkFacts,
+  MasterFacts,
+  MemberFacts,
+  ReadLatency,
+  RequestGroup,
+} from './facts.ts';
 import { bytes, duration, millis, number, percent, plural } from './format.ts';
+import { lowest } from './numbers.ts';
+import type { Kind, Observation } from './observation.ts';
+import type { Measurements } from './rule.ts';
 import { apiServerLabel, hostAt, hostLabel, memberLabel } from './topology.ts';
 import type { Topology } from './topology.ts';
-import type { DiskLatency, Facts, LinkFacts, MasterFacts, MemberFacts, ReadLatency } from './facts.ts';
-import { lowest } from './numbers.ts';
 
 // The wording of figures that both findings and suspects quote.
 

@@ -1,11 +1,11 @@
 import { explain, isActive, keyOf, ranked } from '../core/causes.ts';
 import type { Candidate, Declarations } from '../core/causes.ts';
-import { isBad } from '../core/health.ts';
-import type { Detection, Rule, Situation } from '../core/rule.ts';
-import { causeNotFound } from '../features/self/rules.ts';
 import { iso, list } from '../core/format.ts';
+import { isBad } from '../core/health.ts';
+import type { Outcome } from '../core/health.ts';
 import { fromPhrase, sourcesOf } from '../core/phrases.ts';
 import type { Finding } from '../core/report.ts';
+import type { Detection, Rule, Situation } from '../core/rule.ts';
 
 /** A node outage can make thousands of findings. */
 const maxRelated = 8;
@@ -20,6 +20,24 @@ function detect(situation: Situation, types: Declarations): Detection[] {
     const subjects = new Set<string>();
     return all.filter((it) => it.id === id && !subjects.has(it.subject) && subjects.add(it.subject));
   });
+}
+
+/** Called with the bad outcomes when no other finding speaks of trouble. */
+function causeNotFound(outcomes: Outcome[], subject: string): Detection[] {
+  const worst = outcomes.find(({ state }) => state === 'failing') ?? outcomes[0];
+  if (!worst) return [];
+  return [
+    {
+      id: 'cause-not-found',
+      subject,
+      severity: 'warning',
+      proof: 'indirect',
+      hosts: [...new Set(outcomes.map((outcome) => outcome.subject))],
+      summary: `The control plane is ${worst.state}: ${worst.detail}.`,
+      evidence: outcomes.map(({ detail }) => detail),
+      next: 'Start at the part that the evidence names, and measure the suspects that are not ruled out.',
+    },
+  ];
 }
 
 function findingOf(situation: Situation, found: Candidate, all: Candidate[], types: Declarations): Finding {

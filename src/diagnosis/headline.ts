@@ -1,11 +1,10 @@
 import { effectsOf, isActive, keyOf, namesCause } from '../core/causes.ts';
+import { duration, list, millis, plural } from '../core/format.ts';
 import { isBad } from '../core/health.ts';
+import { highest, median } from '../core/numbers.ts';
+import type { ClusterReport, Finding, Suspect } from '../core/report.ts';
 import type { FindingId, Situation } from '../core/rule.ts';
 import { findingTypes, suspectTypes } from '../features/features.ts';
-import { duration, list, millis, plural } from '../core/format.ts';
-import { highest, median } from '../core/numbers.ts';
-import { provisioningSummaries } from '../features/provisioning/rules/facts.ts';
-import type { ClusterReport, Finding, Suspect } from '../core/report.ts';
 
 type Judged = Omit<ClusterReport, 'name' | 'observedAt' | 'status' | 'headline'>;
 
@@ -93,6 +92,7 @@ export function headlineOf(report: Judged, situation: Situation): string {
   const troubles = report.findings.filter(({ severity }) => severity !== 'info');
   const own = troubles.filter(({ area }) => area === 'control-plane');
   const [first] = troubles;
+  const [outcome] = report.outcomes;
   const state = condition(report, situation, own.length === 0);
   const parts =
     first && first.area !== 'control-plane'
@@ -101,7 +101,6 @@ export function headlineOf(report: Judged, situation: Situation): string {
   return (
     [...parts, ending(report, situation.now)].filter(Boolean).join(' ') ||
     (report.findings[0]?.summary ??
-      provisioningSummaries(report.provisioning)[0] ??
-      'Nothing wrong was found in what these files cover.')
+      (outcome ? `${outcome.detail}.` : 'Nothing wrong was found in what these files cover.'))
   );
 }

@@ -1,13 +1,12 @@
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
-import type { SuspectId } from '../core/rule.ts';
-import type { DiagnosisInput } from '../core/input.ts';
-import { defaultThresholds } from '../diagnosis/thresholds.ts';
 import { fileProblem, InputError } from '../core/errors.ts';
-import { suspectTypes } from '../features/features.ts';
 import { time } from '../core/fields.ts';
-import { observationSchema } from '../core/observation.ts';
+import type { DiagnosisInput } from '../core/input.ts';
+import type { SuspectId } from '../core/rule.ts';
 import { topologySchema } from '../core/topology.ts';
+import { defaultThresholds, suspectTypes } from '../features/features.ts';
+import { observationSchema } from './observation-schema.ts';
 
 const format = 'planeprobe-bundle';
 const version = 1;

@@ -1,7 +1,7 @@
-import { diagnose } from '../../src/diagnosis/diagnose.ts';
 import type { DiagnosisInput } from '../../src/core/input.ts';
-import { defaultThresholds } from '../../src/diagnosis/thresholds.ts';
 import type { Kind, Missing, Observation, Value } from '../../src/core/observation.ts';
+import { diagnose } from '../../src/diagnosis/diagnose.ts';
+import { defaultThresholds } from '../../src/features/features.ts';
 
 export const now = Date.parse('2026-12-25T08:00:00Z');
 export const [minute, hour, day] = [60_000, 3_600_000, 86_400_000];

@@ -1,9 +1,9 @@
 import type { ClusterConfig } from '../../core/config/schema.ts';
+import type { Round } from '../../core/round.ts';
+import { topologySchema } from '../../core/topology.ts';
 import type { History } from '../../outputs/history/history.ts';
 import type { Remembered } from '../../sources/live/prober.ts';
-import type { Round } from '../../core/round.ts';
-import { observationSchema } from '../../core/observation.ts';
-import { topologySchema } from '../../core/topology.ts';
+import { observationSchema } from '../../sources/observation-schema.ts';
 
 /** With other endpoints, the same name may mean another cluster. */
 export function targetOf({ etcd }: ClusterConfig): string {

@@ -44,3 +44,8 @@ export const distributions: Record<DistributionName, Distribution> = {
   rke2: { ...rancher('rke2'), etcdLog: { path: podLogPath } },
   k3s: { ...rancher('k3s'), etcdLog: { unit: 'k3s' } },
 };
+
+/** kubespray's second etcd, for Events: its members are NAME-events, and its unit and data folder end so too. */
+export function eventsSuffix(memberName: string | undefined): string {
+  return memberName?.endsWith('-events') ? '-events' : '';
+}

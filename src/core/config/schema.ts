@@ -1,7 +1,7 @@
 import { validate as isSchedule } from 'node-cron';
 import { z } from 'zod';
-import { thresholdTable } from '../../diagnosis/thresholds.ts';
-import type { Thresholds } from '../../diagnosis/thresholds.ts';
+import { thresholdTable } from '../../features/features.ts';
+import type { Thresholds } from '../thresholds.ts';
 import { distributionNames } from './distributions.ts';
 import { address, duration, endpoints, listen, port, remotePath, url } from './values.ts';
 

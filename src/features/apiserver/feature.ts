@@ -1,14 +1,15 @@
-import { apiServerDown, apiServerOutcomes, apiServerSlow } from './rules/serving.ts';
+import type { Feature } from '../feature.ts';
 import { measureApiServer } from './measure.ts';
-import { assessApiServers } from './suspects.ts';
+import { apiServerSeries } from './metrics.ts';
+import { apiServerKinds } from './observations.ts';
 import { apiServerHealth } from './probes/health.ts';
 import { apiServerMetrics } from './probes/metrics.ts';
 import { apiServerPods } from './probes/pods.ts';
 import { podsReader } from './readers/pods.ts';
-import { apiServerSignals, restartsSection } from './view.ts';
-import type { Feature } from '../feature.ts';
-import { apiServerSeries } from './metrics.ts';
 import { apiServerRestarts } from './rules/restarts.ts';
+import { apiServerDown, apiServerOutcomes, apiServerSlow } from './rules/serving.ts';
+import { assessApiServers } from './suspects.ts';
+import { apiServerSignals, restartsSection } from './view.ts';
 
 const thresholds = {
   slowApiReadMs: [300, 'A slow small API read: well inside the 1 s objective of Kubernetes, and noticeable'],
@@ -53,12 +54,14 @@ const suspects = {
 } as const;
 
 declare module '../../core/registry.ts' {
+  interface Kinds extends Readonly<typeof apiServerKinds> {}
   interface Findings extends Readonly<typeof findings> {}
   interface Suspects extends Readonly<typeof suspects> {}
   interface Limits extends Readonly<typeof thresholds> {}
 }
 
 export const apiserver: Feature = {
+  kinds: apiServerKinds,
   probes: [apiServerHealth, apiServerPods, apiServerMetrics],
   readers: [podsReader],
   thresholds,

@@ -1,23 +1,25 @@
+import type { Feature } from '../feature.ts';
+import { findings } from './findings.ts';
+import { fileKinds } from './log-observations.ts';
 import { measureDatabase } from './measure/database.ts';
-import { secondsCovered } from './measure/span.ts';
+import { distinctMembers } from './measure/distinct-members.ts';
 import { measureMember } from './measure/members.ts';
 import { measureQuorum } from './measure/quorum.ts';
 import { measureSlowRequests } from './measure/slow-requests.ts';
+import { secondsCovered } from './measure/span.ts';
+import { etcdSeries } from './metrics.ts';
+import { etcdKinds } from './observations.ts';
 import { etcdOutcomes } from './outcomes.ts';
-import { database, disk, requests } from './suspects.ts';
 import { etcdLog } from './probes/log.ts';
 import { etcdMetrics } from './probes/metrics.ts';
 import { etcdReads } from './probes/reads.ts';
 import { etcdStatus } from './probes/status.ts';
-import { etcdLogReader } from './readers/log/reader.ts';
 import { etcdctlReader } from './readers/etcdctl.ts';
+import { etcdLogReader } from './readers/log/reader.ts';
 import { metricsReader } from './readers/pasted-metrics.ts';
-import { databaseSection, etcdSignals, requestsSection } from './view.ts';
-import { etcdSeries } from './metrics.ts';
-import type { Feature } from '../feature.ts';
-import { distinctMembers } from './measure/distinct-members.ts';
-import { findings } from './findings.ts';
+import { database, disk, requests } from './suspects.ts';
 import { thresholds } from './thresholds.ts';
+import { databaseSection, etcdSignals, requestsSection } from './view.ts';
 
 const suspects = {
   disk: {
@@ -39,12 +41,16 @@ const suspects = {
   },
 } as const;
 
+const kinds = { ...etcdKinds, ...fileKinds };
+
 declare module '../../core/registry.ts' {
+  interface Kinds extends Readonly<typeof kinds> {}
   interface Suspects extends Readonly<typeof suspects> {}
   interface Limits extends Readonly<typeof thresholds> {}
 }
 
 export const etcd: Feature = {
+  kinds,
   probes: [etcdStatus, etcdReads, etcdMetrics, etcdLog],
   readers: [etcdLogReader, etcdctlReader, metricsReader],
   thresholds,

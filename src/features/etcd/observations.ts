@@ -21,7 +21,6 @@ const requestGroup = z.object({
   bytes: z.number(),
   maxBytes: z.number(),
 });
-export type RequestGroup = z.infer<typeof requestGroup>;
 
 /** The subject of each is a member's ID. */
 export const etcdKinds = {

@@ -1,13 +1,14 @@
-import { cpuStarved } from './rules/cpu.ts';
-import { memoryLow, memoryUneven } from './rules/memory.ts';
+import type { Feature } from '../feature.ts';
 import { measureMaster } from './measure.ts';
-import { cpu, memory } from './suspects.ts';
+import { masterMetrics } from './metrics.ts';
+import { hostKinds } from './observations.ts';
 import { hostVitals } from './probes/vitals.ts';
 import { memoryReader } from './readers/memory.ts';
-import { masterMetrics } from './metrics.ts';
-import type { Feature } from '../feature.ts';
 import { clockDrift } from './rules/clock-drift.ts';
+import { cpuStarved } from './rules/cpu.ts';
 import { diskFull } from './rules/disk-full.ts';
+import { memoryLow, memoryUneven } from './rules/memory.ts';
+import { cpu, memory } from './suspects.ts';
 import { hostSignals, memorySection } from './view.ts';
 
 const thresholds = {
@@ -49,12 +50,14 @@ const suspects = {
 } as const;
 
 declare module '../../core/registry.ts' {
+  interface Kinds extends Readonly<typeof hostKinds> {}
   interface Findings extends Readonly<typeof findings> {}
   interface Suspects extends Readonly<typeof suspects> {}
   interface Limits extends Readonly<typeof thresholds> {}
 }
 
 export const hosts: Feature = {
+  kinds: hostKinds,
   probes: [hostVitals],
   readers: [memoryReader],
   thresholds,

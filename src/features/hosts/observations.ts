@@ -33,23 +33,4 @@ export const hostKinds = {
   'host-clock': z.object({ offsetMs: z.number(), uncertaintyMs: z.number() }),
   'etcd-process': processVitals,
   'apiserver-process': processVitals,
-  /** The subject is a member's or an API server's ID, `cluster` or `planeprobe`; `peer` says which certificate. */
-  certificate: z.object({ expiresAt: time }),
-};
-
-/** Measured on the host `subject`, toward the host `peer`. */
-export const networkKinds = {
-  ping: z.object({
-    sent: z.number(),
-    received: z.number(),
-    rttMs: maybe,
-    maxMs: maybe,
-    jitterMs: maybe,
-  }),
-  /** The TCP connections between two members, by their pair of ports. Counters count since each opened. */
-  'peer-sockets': z.record(
-    z.string(),
-    z.object({ segments: z.number(), retransmits: z.number(), rttMs: maybe }),
-  ),
-  throughput: z.object({ bitsPerSecond: z.number() }),
 };

@@ -1,15 +1,16 @@
-import { delay } from './rules/delay.ts';
-import { loss } from './rules/loss.ts';
+import type { Feature } from '../feature.ts';
 import { measureLinks } from './measure.ts';
-import { assessNetwork } from './suspects.ts';
+import { networkMetrics } from './metrics.ts';
+import { networkKinds } from './observations.ts';
 import { peerSockets } from './probes/peer-sockets.ts';
 import { ping } from './probes/ping.ts';
 import { throughput } from './probes/throughput.ts';
 import { networkReader } from './readers/pasted.ts';
-import { networkSection, networkSignals } from './view.ts';
-import type { Feature } from '../feature.ts';
-import { networkMetrics } from './metrics.ts';
+import { delay } from './rules/delay.ts';
+import { loss } from './rules/loss.ts';
+import { assessNetwork } from './suspects.ts';
 import { thresholds } from './thresholds.ts';
+import { networkSection, networkSignals } from './view.ts';
 
 const common = { impact: 'latency', implicates: ['network'] } as const;
 
@@ -33,12 +34,14 @@ const suspects = {
 } as const;
 
 declare module '../../core/registry.ts' {
+  interface Kinds extends Readonly<typeof networkKinds> {}
   interface Findings extends Readonly<typeof findings> {}
   interface Suspects extends Readonly<typeof suspects> {}
   interface Limits extends Readonly<typeof thresholds> {}
 }
 
 export const network: Feature = {
+  kinds: networkKinds,
   probes: [ping, peerSockets, throughput],
   readers: [networkReader],
   thresholds,

@@ -1,16 +1,17 @@
-import { bootState } from './rules/boot-state.ts';
-import { nodeFacts } from './rules/facts.ts';
-import type { NodeFacts } from './rules/facts.ts';
-import { slowFailover } from './rules/failover.ts';
-import { unhealthyNodes } from './rules/unhealthy.ts';
+import type { Feature } from '../feature.ts';
+import { nodeMetrics } from './metrics.ts';
+import { nodeKinds } from './observations.ts';
 import { nodesProbe } from './probes/nodes.ts';
 import { workloadsProbe } from './probes/workloads.ts';
 import { kubectlNodesReader } from './readers/kubectl-nodes.ts';
 import { nodeLogReader } from './readers/node-logs.ts';
 import { supervisorLogReader } from './readers/supervisor-log.ts';
+import { bootState } from './rules/boot-state.ts';
+import { nodeFacts } from './rules/facts.ts';
+import type { NodeFacts } from './rules/facts.ts';
+import { slowFailover } from './rules/failover.ts';
+import { unhealthyNodes } from './rules/unhealthy.ts';
 import { nodesSection } from './view.ts';
-import { nodeMetrics } from './metrics.ts';
-import type { Feature } from '../feature.ts';
 
 const thresholds = {
   nodeStartSeconds: [
@@ -43,6 +44,7 @@ const findings = {
 } as const;
 
 declare module '../../core/registry.ts' {
+  interface Kinds extends Readonly<typeof nodeKinds> {}
   interface Findings extends Readonly<typeof findings> {}
   interface Limits extends Readonly<typeof thresholds> {}
   interface Summaries {
@@ -52,6 +54,7 @@ declare module '../../core/registry.ts' {
 }
 
 export const nodes: Feature = {
+  kinds: nodeKinds,
   probes: [nodesProbe, workloadsProbe],
   readers: [supervisorLogReader, nodeLogReader, kubectlNodesReader],
   thresholds,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { maybe, maybeText, time } from '../../core/fields.ts';
+import { signNames } from '../../core/log-patterns.ts';
 
 const taint = z.object({ key: z.string(), value: z.string(), addedAt: time.nullable() });
 export type Taint = z.infer<typeof taint>;
@@ -50,31 +51,7 @@ const lonelyWorkload = owner.extend({
 });
 export type LonelyWorkload = z.infer<typeof lonelyWorkload>;
 
-const signNames = [
-  'swap',
-  'identity',
-  'certificate-expired',
-  'unauthorized',
-  'cni',
-  'inotify-instances',
-  'inotify-watches',
-  'config-invalid',
-  'cri-failed',
-  'cri-unknown',
-  'runtime-down',
-  'pleg',
-  'cgroup-driver',
-  'cgroup-v1',
-  'disk-pressure',
-  'no-route',
-  'api-timeout',
-  'api-refused',
-  'kubelet-failed',
-] as const;
-export type SignName = (typeof signNames)[number];
-
 const logName = z.enum(['kubelet', 'runtime']);
-export type LogName = z.infer<typeof logName>;
 
 /** All lines of one log that match one signature. */
 const sign = z.object({

@@ -1,12 +1,13 @@
-import { capiRule } from './rules/capi-rule.ts';
-import { provisioningFacts } from './rules/facts.ts';
-import type { ProvisioningFacts } from './rules/facts.ts';
-import { kubesprayRule } from './rules/kubespray-rule.ts';
+import type { Feature } from '../feature.ts';
+import { provisioningKinds } from './observations.ts';
 import { clusterApiProbe } from './probes/cluster-api.ts';
 import { clusterApiReader } from './readers/cluster-api.ts';
 import { kubesprayReader } from './readers/kubespray.ts';
+import { capiRule } from './rules/capi-rule.ts';
+import { provisioningFacts, provisioningSummaries } from './rules/facts.ts';
+import type { ProvisioningFacts } from './rules/facts.ts';
+import { kubesprayRule } from './rules/kubespray-rule.ts';
 import { provisioningSection } from './view.ts';
-import type { Feature } from '../feature.ts';
 
 const thresholds = {
   capiStallMinutes: [
@@ -30,6 +31,7 @@ const findings = {
 } as const;
 
 declare module '../../core/registry.ts' {
+  interface Kinds extends Readonly<typeof provisioningKinds> {}
   interface Findings extends Readonly<typeof findings> {}
   interface Limits extends Readonly<typeof thresholds> {}
   interface Summaries {
@@ -38,16 +40,21 @@ declare module '../../core/registry.ts' {
   }
 }
 
-const detail = 'what was read cannot tell whether provisioning went well';
-
 export const provisioning: Feature = {
+  kinds: provisioningKinds,
   probes: [clusterApiProbe],
   readers: [clusterApiReader, kubesprayReader],
   thresholds,
-  outcomes: ({ evidence, limits, past, topology }) =>
-    past && provisioningFacts(evidence, limits)?.conclusive === false
-      ? [{ part: 'provisioning', subject: topology.cluster, state: 'unknown', ms: null, detail }]
-      : [],
+  outcomes: ({ evidence, limits, past, topology }) => {
+    const facts = past ? provisioningFacts(evidence, limits) : null;
+    const common = {
+      part: 'provisioning',
+      subject: topology.cluster,
+      state: facts?.conclusive ? 'ok' : 'unknown',
+      ms: null,
+    } as const;
+    return provisioningSummaries(facts).map((summary) => ({ ...common, detail: summary.replace(/\.$/, '') }));
+  },
   findings,
   summarize: ({ evidence, limits }) => ({ provisioning: provisioningFacts(evidence, limits) }),
   sections: [provisioningSection],

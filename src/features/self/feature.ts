@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { Feature } from '../feature.ts';
 import { probeFailing } from './rules.ts';
 
@@ -7,9 +8,15 @@ const findings = {
   'cause-not-found': { impact: 'outage' },
 } as const;
 
+const kinds = {
+  /** Missing when a whole probe, named by `peer`, broke down or overran its deadline. */
+  probe: z.object({}),
+};
+
 declare module '../../core/registry.ts' {
+  interface Kinds extends Readonly<typeof kinds> {}
   interface Findings extends Readonly<typeof findings> {}
 }
 
 /** What planeprobe says of its own limits. */
-export const self: Feature = { findings };
+export const self: Feature = { kinds, findings };

@@ -1,9 +1,9 @@
 import type { MemberFacts } from '../../core/facts.ts';
-import type { ClusterReport } from '../../core/report.ts';
-import type { Thresholds } from '../../diagnosis/thresholds.ts';
 import { bytes, list, plural } from '../../core/format.ts';
-import { fullShareOfQuota } from './need.ts';
+import type { ClusterReport } from '../../core/report.ts';
+import type { Thresholds } from '../../core/thresholds.ts';
 import type { Draft } from './draft.ts';
+import { fullShareOfQuota } from './need.ts';
 
 /** The write-ahead log grows meanwhile, by whole segments of 64 MB, and etcd dies if it cannot add one. */
 export const walMarginBytes = 128e6;

@@ -1,6 +1,6 @@
 import type { MemberFacts } from '../../core/facts.ts';
 import type { ClusterReport } from '../../core/report.ts';
-import type { Thresholds } from '../../diagnosis/thresholds.ts';
+import type { Thresholds } from '../../core/thresholds.ts';
 import type { Reach } from './reach.ts';
 import type { PlanOptions } from './types.ts';
 

@@ -1,19 +1,19 @@
 import { isIP } from 'node:net';
-import { isBundle, parseBundle } from '../bundle.ts';
-import type { DiagnosisInput } from '../../core/input.ts';
-import type { InputUse } from '../../core/report.ts';
-import { defaultThresholds } from '../../diagnosis/thresholds.ts';
 import { InputError } from '../../core/errors.ts';
-import { hostKinds, networkKinds } from '../../features/hosts/observations.ts';
+import type { DiagnosisInput } from '../../core/input.ts';
+import type { Kind } from '../../core/observation.ts';
+import type { InputUse } from '../../core/report.ts';
+import type { Topology } from '../../core/topology.ts';
+import { defaultThresholds } from '../../features/features.ts';
 import { parseJson } from '../../parse/json.ts';
 import type { Reading } from '../../parse/reader.ts';
-import { readers } from './readers.ts';
-import type { Topology } from '../../core/topology.ts';
+import { isBundle, parseBundle } from '../bundle.ts';
 import { combine } from './combine.ts';
 import { limits } from './limits.ts';
 import { Masters } from './masters.ts';
 import { requireOneCluster } from './one-cluster.ts';
 import { readFile } from './read-file.ts';
+import { readers } from './readers.ts';
 import type { Source } from './sources.ts';
 
 export interface Request {
@@ -28,6 +28,17 @@ interface Observed {
   uses: InputUse[];
   bundles: { file: string; input: DiagnosisInput }[];
 }
+
+/** The kinds that files give whose subject is a host. */
+const aboutHosts: Kind[] = [
+  'host-memory',
+  'host-cpu',
+  'host-disk',
+  'etcd-process',
+  'apiserver-process',
+  'ping',
+  'throughput',
+];
 
 /** Reads every file, and joins what they say into the input of a diagnosis. */
 export async function observe({ sources, baseline, clock }: Request): Promise<Observed> {
@@ -52,7 +63,7 @@ export async function observe({ sources, baseline, clock }: Request): Promise<Ob
     uses.find((use) => use.file === file)?.notes.push(text);
   }
   const measured = new Set(
-    observations.flatMap(({ kind, subject, peer }) => (isAboutHosts(kind) ? [subject, peer] : [])),
+    observations.flatMap(({ kind, subject, peer }) => (aboutHosts.includes(kind) ? [subject, peer] : [])),
   );
   const topology = masters.topology('files', (address) => measured.has(address));
   if (Math.max(topology.members.length, topology.hosts.length) > limits.masters) {
@@ -99,10 +110,6 @@ function commonFolder(sources: readonly Source[]): string {
     .slice(0, differs < 0 ? undefined : differs)
     .map((part) => `${part}/`)
     .join('');
-}
-
-function isAboutHosts(kind: string): boolean {
-  return kind in hostKinds || kind in networkKinds;
 }
 
 async function readBaseline({ name, open }: Source, readings: Reading[], clock: number): Promise<void> {

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { observationSchema } from '../../../src/core/observation.ts';
+import { observationSchema } from '../../../src/sources/observation-schema.ts';
 import { compaction, slowRead, slowReadText, slowSync, slowWrite, start, trace } from './etcd-lines.ts';
 import { folder, read } from './support.ts';
 

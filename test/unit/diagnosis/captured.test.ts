@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { parseBundle } from '../../../src/sources/bundle.ts';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
-import { defaultThresholds } from '../../../src/diagnosis/thresholds.ts';
+import { defaultThresholds } from '../../../src/features/features.ts';
+import { parseBundle } from '../../../src/sources/bundle.ts';
 import { claims, clearsTheGuilty, misleads, names } from '../../bench/faults/judge.ts';
 import { scenarios, staged } from '../../bench/faults/scenarios.ts';
 

@@ -1,12 +1,12 @@
 import { Readable } from 'node:stream';
-import { observe } from '../../../src/sources/files/observe.ts';
-import { diagnose } from '../../../src/diagnosis/diagnose.ts';
-import type { ClusterReport } from '../../../src/core/report.ts';
-import { defaultThresholds } from '../../../src/diagnosis/thresholds.ts';
-import type { NodeStatus } from '../../../src/features/nodes/observations.ts';
 import type { Kind, Missing, Observation, Value } from '../../../src/core/observation.ts';
-import { nodeSchema, statusOf } from '../../../src/features/nodes/readers/objects.ts';
+import type { ClusterReport } from '../../../src/core/report.ts';
 import { emptyTopology } from '../../../src/core/topology.ts';
+import { diagnose } from '../../../src/diagnosis/diagnose.ts';
+import { defaultThresholds } from '../../../src/features/features.ts';
+import type { NodeStatus } from '../../../src/features/nodes/observations.ts';
+import { nodeSchema, statusOf } from '../../../src/features/nodes/readers/objects.ts';
+import { observe } from '../../../src/sources/files/observe.ts';
 import { nodeObject, type NodeShape } from '../../support/node-objects.ts';
 
 export const now = Date.UTC(2026, 11, 25, 12);

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
-import { observe } from '../../../src/sources/files/observe.ts';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
-import { observationSchema } from '../../../src/core/observation.ts';
+import { observe } from '../../../src/sources/files/observe.ts';
+import { observationSchema } from '../../../src/sources/observation-schema.ts';
 
 export const clock = Date.parse('2026-12-25T09:00:00Z');
 

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { readEtcdMetrics } from '../../../src/features/etcd/readers/metrics.ts';
 import { readIperfJson } from '../../../src/features/network/readers/iperf.ts';
 import { readNodeExporter } from '../../../src/features/hosts/readers/node-exporter.ts';
-import { readPing } from '../../../src/features/network/readers/ping.ts';
+import { readPing } from '../../../src/parse/ping.ts';
 import { readSockets } from '../../../src/features/network/readers/sockets.ts';
 import { readVitals } from '../../../src/features/hosts/readers/vitals.ts';
 

@@ -1,5 +1,4 @@
-import type { RequestGroup } from '../observations.ts';
-import type { MemberFacts, SlowRequestFacts } from '../../../core/facts.ts';
+import type { MemberFacts, RequestGroup, SlowRequestFacts } from '../../../core/facts.ts';
 import { highest, known, sum } from '../../../core/numbers.ts';
 import type { Scope } from '../../../core/scope.ts';
 

@@ -1,14 +1,13 @@
 import { AccessError, explain } from '../../../access/failure.ts';
-import { distributions, podLogPath } from '../../../core/config/distributions.ts';
-import { hasHostAccess, hostSettings } from '../../../core/config/hosts.ts';
-import { summarizeEtcdLog } from '../readers/log/summarize.ts';
-import { hostAt } from '../../../core/topology.ts';
-import type { Member } from '../../../core/topology.ts';
-import { fileTail, journalTail, podTail } from './log-tails.ts';
-import type { Tail } from './log-tails.ts';
-import { eventsSuffix } from '../../hosts/probes/own-processes.ts';
 import { measured, unmeasured } from '../../../access/probe.ts';
 import type { Probe, ProbeContext } from '../../../access/probe.ts';
+import { distributions, eventsSuffix, podLogPath } from '../../../core/config/distributions.ts';
+import { hasHostAccess, hostSettings } from '../../../core/config/hosts.ts';
+import { hostAt } from '../../../core/topology.ts';
+import type { Member } from '../../../core/topology.ts';
+import { summarizeEtcdLog } from '../readers/log/summarize.ts';
+import { fileTail, journalTail, podTail } from './log-tails.ts';
+import type { Tail } from './log-tails.ts';
 
 const searchAgainMs = 120_000;
 /** After a longer break, what was missed is history, and must not pass for one round's worth. */

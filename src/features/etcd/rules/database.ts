@@ -1,10 +1,10 @@
-import type { Detection, Rule, Situation } from '../../../core/rule.ts';
-import { timestamp } from '../../../core/words.ts';
-import { bytes, duration, number, percent, plural } from '../../../core/format.ts';
 import type { Facts, MemberFacts } from '../../../core/facts.ts';
-import { disarmedAt, logged } from './log-timeline.ts';
+import { bytes, duration, number, percent, plural } from '../../../core/format.ts';
 import { lowest, sum } from '../../../core/numbers.ts';
-import type { Thresholds } from '../../../diagnosis/thresholds.ts';
+import type { Detection, Rule, Situation } from '../../../core/rule.ts';
+import type { Thresholds } from '../../../core/thresholds.ts';
+import { timestamp } from '../../../core/words.ts';
+import { disarmedAt, logged } from './log-timeline.ts';
 
 const defaultQuotaBytes = 2 ** 31;
 

@@ -1,9 +1,5 @@
+import { eventsSuffix } from '../../../core/config/distributions.ts';
 import type { HostProcess } from '../readers/vitals.ts';
-
-/** kubespray's second etcd, for Events: its members are NAME-events, and its unit and data folder end so too. */
-export function eventsSuffix(memberName: string | undefined): string {
-  return memberName?.endsWith('-events') ? '-events' : '';
-}
 
 function matching(processes: HostProcess[], command: string, flag: string, values: string[]): HostProcess[] {
   const candidates = processes.filter((one) => one.command === command || one.command === 'k3s-server');

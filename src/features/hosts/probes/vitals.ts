@@ -1,16 +1,16 @@
 import { AccessError } from '../../../access/failure.ts';
 import { outputOf } from '../../../access/hosts/invocation.ts';
-import { distributions } from '../../../core/config/distributions.ts';
+import { measured, observe, unmeasured } from '../../../access/probe.ts';
+import type { Probe, ProbeContext } from '../../../access/probe.ts';
+import { distributions, eventsSuffix } from '../../../core/config/distributions.ts';
 import { hasHostAccess, hostSettings } from '../../../core/config/hosts.ts';
 import type { Observation, Value } from '../../../core/observation.ts';
+import { membersOn } from '../../../core/topology.ts';
+import { fillHost } from '../../../core/urls.ts';
 import { readNodeExporter } from '../readers/node-exporter.ts';
 import { readDiskFree, readVitals } from '../readers/vitals.ts';
 import type { HostProcess, Vitals } from '../readers/vitals.ts';
-import { membersOn } from '../../../core/topology.ts';
-import { fillHost } from '../../../core/urls.ts';
-import { apiServerProcesses, etcdProcesses, eventsSuffix } from './own-processes.ts';
-import { measured, observe, unmeasured } from '../../../access/probe.ts';
-import type { Probe, ProbeContext } from '../../../access/probe.ts';
+import { apiServerProcesses, etcdProcesses } from './own-processes.ts';
 
 type HostReading = Vitals & { disk?: Value<'host-disk'> | null };
 

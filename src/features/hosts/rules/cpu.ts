@@ -1,8 +1,8 @@
-import type { Detection, Rule } from '../../../core/rule.ts';
-import { percent } from '../../../core/format.ts';
 import type { MasterFacts } from '../../../core/facts.ts';
+import { percent } from '../../../core/format.ts';
 import { busyApiServer } from '../../../core/phrases.ts';
-import type { Thresholds } from '../../../diagnosis/thresholds.ts';
+import type { Detection, Rule } from '../../../core/rule.ts';
+import type { Thresholds } from '../../../core/thresholds.ts';
 
 /** The worst of a master's CPU figures as a multiple of its limit. etcd's own wait outranks the host's pressure. */
 export function starvation(master: MasterFacts, limits: Thresholds): number | null {

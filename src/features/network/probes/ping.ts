@@ -2,7 +2,7 @@ import { AccessError } from '../../../access/failure.ts';
 import { outputOf } from '../../../access/hosts/invocation.ts';
 import { hasHostAccess } from '../../../core/config/hosts.ts';
 import type { Observation, Value } from '../../../core/observation.ts';
-import { readPing } from '../readers/ping.ts';
+import { readPing } from '../../../parse/ping.ts';
 import { paths } from './paths.ts';
 import type { Path } from './paths.ts';
 import { observe } from '../../../access/probe.ts';

@@ -2,14 +2,14 @@ import { isIP } from 'node:net';
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import type { KubeAccess } from '../../../access/access.ts';
+import { cached, unlessAbsent } from '../../../access/kube/cached.ts';
+import type { Value } from '../../../core/observation.ts';
+import type { Thresholds } from '../../../core/thresholds.ts';
+import { parseGoDuration } from '../../../parse/times.ts';
+import type { NodeStatus } from '../observations.ts';
+import { leaseSchema, nodeSchema, statusOf } from '../readers/objects.ts';
 import { stateOf } from '../rules/state.ts';
 import type { NodeState } from '../rules/state.ts';
-import type { Thresholds } from '../../../diagnosis/thresholds.ts';
-import type { NodeStatus } from '../observations.ts';
-import type { Value } from '../../../core/observation.ts';
-import { leaseSchema, nodeSchema, statusOf } from '../readers/objects.ts';
-import { parseGoDuration } from '../../../parse/times.ts';
-import { cached, unlessAbsent } from './cached.ts';
 import { Outages } from './outages.ts';
 
 /** Up to this many nodes, one list of them all costs less than asking for some one by one. */

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { KubeAccess } from '../../../access/access.ts';
 import type { Value } from '../../../core/observation.ts';
 import { parseGoDuration } from '../../../parse/times.ts';
-import { cached, checked } from './cached.ts';
+import { cached, checked } from '../../../access/kube/cached.ts';
 
 const words = z.array(z.string()).default([]);
 const managersSchema = z.object({

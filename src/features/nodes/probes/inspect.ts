@@ -8,9 +8,9 @@ import { readHostCertificates } from '../readers/host-certificates.ts';
 import { readHostLogs } from '../readers/host-logs.ts';
 import { HostReport } from '../readers/host-report.ts';
 import { readHostState } from '../readers/host-state.ts';
-import { readPing } from '../../network/readers/ping.ts';
+import { readPing } from '../../../parse/ping.ts';
 import { observe } from '../../../access/probe.ts';
-import { cached } from './cached.ts';
+import { cached } from '../../../access/kube/cached.ts';
 
 /** For journalctl and a search of /proc on a busy node. */
 const verbMs = 2000;

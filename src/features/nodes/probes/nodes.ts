@@ -9,7 +9,7 @@ import { podGroups, podSchema } from '../readers/objects.ts';
 import { hostLabel } from '../../../core/topology.ts';
 import { observe } from '../../../access/probe.ts';
 import type { Probe, ProbeContext } from '../../../access/probe.ts';
-import { cached } from './cached.ts';
+import { cached } from '../../../access/kube/cached.ts';
 import { Census } from './census.ts';
 import { inspectHost, pingNode, readClientCa } from './inspect.ts';
 

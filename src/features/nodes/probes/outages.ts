@@ -1,7 +1,7 @@
+import type { Thresholds } from '../../../core/thresholds.ts';
+import type { NodeStatus, Taint } from '../observations.ts';
 import { isLost, stateOf } from '../rules/state.ts';
 import { isOutageTaint } from '../rules/tolerations.ts';
-import type { Thresholds } from '../../../diagnosis/thresholds.ts';
-import type { NodeStatus, Taint } from '../observations.ts';
 
 interface Outage {
   seenAt: number;

@@ -9,7 +9,7 @@ import { WorkloadTally } from '../readers/workloads.ts';
 import { millis } from '../../../core/format.ts';
 import { observe } from '../../../access/probe.ts';
 import type { Probe } from '../../../access/probe.ts';
-import { checked } from './cached.ts';
+import { checked } from '../../../access/kube/cached.ts';
 import { readGrace } from './grace.ts';
 
 /** About 2 MB, which stays under the size at which planeprobe itself calls a range large. */

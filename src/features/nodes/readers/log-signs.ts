@@ -1,6 +1,6 @@
-import type { LogName, Sign } from '../observations.ts';
-import { configError, milestoneOf, signatureOf, unquoted } from './signatures.ts';
-import type { Milestone, Signature } from './signatures.ts';
+import { configError, milestoneOf, signatureOf, unquoted } from '../../../core/log-patterns.ts';
+import type { LogName, Milestone, Signature } from '../../../core/log-patterns.ts';
+import type { Sign } from '../observations.ts';
 
 interface LogLine {
   text: string;

@@ -1,12 +1,12 @@
 import { dirname } from 'node:path';
-import type { LogName } from '../observations.ts';
+import { identitiesIn, signatureOf, unquoted } from '../../../core/log-patterns.ts';
+import type { LogName } from '../../../core/log-patterns.ts';
 import type { Observation, Value } from '../../../core/observation.ts';
 import { parseLogEntry } from '../../../parse/log-entry.ts';
 import type { LogEntry } from '../../../parse/log-entry.ts';
 import { cite } from '../../../parse/reader.ts';
 import type { Line, Reader } from '../../../parse/reader.ts';
 import { LogSigns } from './log-signs.ts';
-import { identitiesIn, signatureOf, unquoted } from './signatures.ts';
 
 const maxNodes = 5000;
 

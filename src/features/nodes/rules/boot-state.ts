@@ -23,9 +23,7 @@ export const bootState: Rule = (situation) =>
     const { name, host } = node;
     if (!host) return [];
     const named = (id: string): boolean =>
-      !situation.past &&
-      isLost(node.state) &&
-      causeOf(node, { ...situation, sharedTrouble: false })?.id === id;
+      isLost(node.state) && causeOf(node, { ...situation, sharedTrouble: false })?.id === id;
     const drifts = [
       ...(named('node-swap-on') ? [] : swapDrift(node, host)),
       ...host.sysctls.flatMap((sysctl) => sysctlDrift(node, sysctl)),

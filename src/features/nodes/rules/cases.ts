@@ -1,7 +1,7 @@
-import type { NodeStatus, Sign } from '../observations.ts';
-import type { Kind, Missing, Observed, Value } from '../../../core/observation.ts';
 import type { Evidence } from '../../../core/evidence.ts';
-import type { Thresholds } from '../../../diagnosis/thresholds.ts';
+import type { Kind, Missing, Observed, Value } from '../../../core/observation.ts';
+import type { Thresholds } from '../../../core/thresholds.ts';
+import type { NodeStatus, Sign } from '../observations.ts';
 import { isLost, stateOf } from './state.ts';
 import type { NodeState } from './state.ts';
 

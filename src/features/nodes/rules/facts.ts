@@ -1,7 +1,7 @@
-import type { Measured } from '../../../core/observation.ts';
-import { iso } from '../../../core/format.ts';
 import type { Evidence } from '../../../core/evidence.ts';
-import type { Thresholds } from '../../../diagnosis/thresholds.ts';
+import { iso } from '../../../core/format.ts';
+import type { Measured } from '../../../core/observation.ts';
+import type { Thresholds } from '../../../core/thresholds.ts';
 import { nodeCases } from './cases.ts';
 import { evictionOf } from './eviction.ts';
 import type { Eviction } from './eviction.ts';

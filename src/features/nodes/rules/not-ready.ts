@@ -14,7 +14,7 @@ export function notReady(
   { past, now }: Setting,
 ): Cause {
   const { name, status, host, hostMissing } = node;
-  const age = (at: number): string => (!past ? `${duration(now - at)} ago` : `at ${iso(at)}`);
+  const age = (at: number): string => (past ? `at ${iso(at)}` : `${duration(now - at)} ago`);
   const silent = status?.ready === 'Unknown';
   const what = !status
     ? `The kubelet on ${name} fails to start`

@@ -1,5 +1,5 @@
+import type { Thresholds } from '../../../core/thresholds.ts';
 import type { NodeStatus } from '../observations.ts';
-import type { Thresholds } from '../../../diagnosis/thresholds.ts';
 import { isOutageTaint } from './tolerations.ts';
 
 /**

@@ -1,7 +1,7 @@
-import { isBad } from '../../../core/health.ts';
-import type { Detection, Rule, Situation } from '../../../core/rule.ts';
-import type { SignName } from '../observations.ts';
 import { number } from '../../../core/format.ts';
+import { isBad } from '../../../core/health.ts';
+import type { SignName } from '../../../core/log-patterns.ts';
+import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import { supervisorLostNetwork } from '../../../core/supervisor-signs.ts';
 import { nodeCases } from './cases.ts';
 import type { NodeCase } from './cases.ts';

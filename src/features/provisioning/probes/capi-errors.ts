@@ -5,7 +5,7 @@ import type { CapiError, CapiRef } from '../observations.ts';
 import { CapiLog } from '../readers/capi-log.ts';
 import { readCapiEvent } from '../readers/capi-object.ts';
 import { linesOf } from '../../../parse/unwrap/lines.ts';
-import { cached, checked } from '../../nodes/probes/cached.ts';
+import { cached, checked } from '../../../access/kube/cached.ts';
 
 const limits = { namespaces: 5, events: 200, pods: 3, logLines: 500, logBytes: 1 << 20, logSeconds: 1200 };
 

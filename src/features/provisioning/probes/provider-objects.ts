@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { KubeAccess } from '../../../access/access.ts';
 import type { CapiObject, ProviderRef } from '../observations.ts';
 import { isCapiGroup, readCapiObject } from '../readers/capi-object.ts';
-import { cached, checked, unlessAbsent } from '../../nodes/probes/cached.ts';
+import { cached, checked, unlessAbsent } from '../../../access/kube/cached.ts';
 
 const segment = /^[a-z\d][a-z\d.-]*$/;
 const groupSchema = z.object({ versions: z.array(z.object({ version: z.string().regex(segment) })) });

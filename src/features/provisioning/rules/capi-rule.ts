@@ -1,7 +1,7 @@
-import type { CapiError } from '../observations.ts';
 import { plural } from '../../../core/format.ts';
 import type { Detection, Rule } from '../../../core/rule.ts';
-import type { Thresholds } from '../../../diagnosis/thresholds.ts';
+import type { Thresholds } from '../../../core/thresholds.ts';
+import type { CapiError } from '../observations.ts';
 import { refLabel, wordsOf } from './capi-objects.ts';
 import { haltEvidence, quoteError } from './capi-quotes.ts';
 import { stalledFinding } from './capi-stalled.ts';

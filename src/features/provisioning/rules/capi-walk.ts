@@ -1,7 +1,7 @@
-import type { Measured } from '../../../core/observation.ts';
-import type { CapiError, CapiObject, CapiRef } from '../observations.ts';
 import type { Evidence } from '../../../core/evidence.ts';
-import type { Thresholds } from '../../../diagnosis/thresholds.ts';
+import type { Measured } from '../../../core/observation.ts';
+import type { Thresholds } from '../../../core/thresholds.ts';
+import type { CapiError, CapiObject, CapiRef } from '../observations.ts';
 import {
   CapiObjects,
   condition,

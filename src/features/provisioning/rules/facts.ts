@@ -1,7 +1,7 @@
-import type { KubesprayRun } from '../observations.ts';
-import { duration, iso, list, plural } from '../../../core/format.ts';
 import type { Evidence } from '../../../core/evidence.ts';
-import type { Thresholds } from '../../../diagnosis/thresholds.ts';
+import { duration, iso, list, plural } from '../../../core/format.ts';
+import type { Thresholds } from '../../../core/thresholds.ts';
+import type { KubesprayRun } from '../observations.ts';
 import { refLabel } from './capi-objects.ts';
 import type { Layer } from './capi-stops.ts';
 import { walk } from './capi-walk.ts';

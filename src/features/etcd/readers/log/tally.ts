@@ -1,4 +1,4 @@
-import type { RequestGroup } from '../../observations.ts';
+import type { RequestGroup } from '../../../../core/facts.ts';
 import type { Value } from '../../../../core/observation.ts';
 import { cite, type Line } from '../../../../parse/reader.ts';
 import type { EtcdEvent, Warning } from './events.ts';

@@ -1,7 +1,8 @@
-import type { LogName, Sign, SignName } from '../../observations.ts';
 import { duration, iso, number, plural } from '../../../../core/format.ts';
+import type { LogName, SignName } from '../../../../core/log-patterns.ts';
 import type { Detection } from '../../../../core/rule.ts';
-import type { Thresholds } from '../../../../diagnosis/thresholds.ts';
+import type { Thresholds } from '../../../../core/thresholds.ts';
+import type { Sign } from '../../observations.ts';
 import type { NodeCase } from '../cases.ts';
 
 export interface Setting {

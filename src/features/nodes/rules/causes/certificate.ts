@@ -1,5 +1,5 @@
 import type { KubeletCertificate } from '../../observations.ts';
-import { identitiesIn } from '../../readers/signatures.ts';
+import { identitiesIn } from '../../../../core/log-patterns.ts';
 import { iso } from '../../../../core/format.ts';
 import type { NodeCase } from '../cases.ts';
 import { isReporting, quoted, signOf } from './cause.ts';

@@ -1,4 +1,4 @@
-import type { Value } from '../../../core/observation.ts';
+import type { Value } from '../core/observation.ts';
 
 /** The summary of iputils' or busybox's ping. Loss follows from the counts, since ping rounds its percentage. */
 export function readPing(text: string): Value<'ping'> | null {

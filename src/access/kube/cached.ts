@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import type { KubeAccess, KubeRequest } from '../../../access/access.ts';
-import { AccessError, explain } from '../../../access/failure.ts';
+import type { KubeAccess, KubeRequest } from '../access.ts';
+import { AccessError, explain } from '../failure.ts';
 
 export function checked<T>(schema: z.ZodType<T>, body: unknown): T {
   const parsed = schema.safeParse(body);

@@ -1,6 +1,30 @@
-import type { LogName, SignName } from '../observations.ts';
-
 // Phrases are plain lower-case text, so that `grep -iF` on a host selects what the reader will match.
+
+export const signNames = [
+  'swap',
+  'identity',
+  'certificate-expired',
+  'unauthorized',
+  'cni',
+  'inotify-instances',
+  'inotify-watches',
+  'config-invalid',
+  'cri-failed',
+  'cri-unknown',
+  'runtime-down',
+  'pleg',
+  'cgroup-driver',
+  'cgroup-v1',
+  'disk-pressure',
+  'no-route',
+  'api-timeout',
+  'api-refused',
+  'kubelet-failed',
+] as const;
+
+export type SignName = (typeof signNames)[number];
+
+export type LogName = 'kubelet' | 'runtime';
 
 /** Lines that show a program getting past a point at which it may have failed before. */
 export const milestones = {
