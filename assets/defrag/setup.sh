@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # The other parts and the plan set and use variables.
-# Options, credentials and the journal. Apart from etcdctl, everything here is built into bash.
+# Options, credentials, the lock and the journal.
 
 say() { printf '%s\n' "$*"; }
 
@@ -38,41 +38,62 @@ read_options() {
   pause=$((10#${BASH_REMATCH[1]}))
 }
 
-# Sets `etcdctl` and `etcdutl` to commands, and `in_container` if they run in one.
+# setting NAME DEFAULT: what etcd's manifest or environment file on this host gives for NAME.
+setting() {
+  local line value=$2 pattern="^[^#]*$1=[\"']?([^[:space:]\"',]+)"
+  if [[ -n $1 && -r $settings_file ]]; then
+    while IFS= read -r line || [[ -n $line ]]; do
+      [[ ! $line =~ $pattern ]] || value=${BASH_REMATCH[1]}
+    done <"$settings_file"
+  fi
+  say "$value"
+}
+
+# The etcdctl in etcd's image is a static program, so it runs on the host with no container tool. Any pod may call
+# itself etcd, so only the process that has the database open is trusted.
+open_image_etcdctl() {
+  local process name file descriptor
+  for process in /proc/[0-9]*; do
+    { read -r name <"$process/comm" && [[ $name == etcd ]]; } 2>/dev/null || continue
+    for file in "$process"/fd/*; do
+      [[ $file -ef $data_dir/member/snap/db && -x $process/root/usr/local/bin/etcdctl ]] || continue
+      # Kept open, since that path ends with the process.
+      exec {descriptor}<"$process/root/usr/local/bin/etcdctl" && etcdctl=("/proc/$$/fd/$descriptor") && return 0
+    done
+  done
+  return 1
+}
+
+# Sets `etcdctl` to a command, and `in_container` if it runs in one.
 find_etcdctl() {
-  local container
   in_container=''
   if [[ -n ${ETCDCTL-} ]]; then
     read -ra etcdctl <<<"$ETCDCTL"
     [[ ! -x $ETCDCTL ]] || etcdctl=("$ETCDCTL")
     [[ $ETCDCTL != *' exec '* ]] || in_container=1
-  # The container's comes first: it matches the server, and the host's may be years older.
-  elif ((${#crictl[@]})) &&
-    container=$("${crictl[@]}" ps -q --label io.kubernetes.container.name=etcd </dev/null 2>/dev/null) &&
-    [[ $container =~ ^[0-9a-f]+$ ]]; then
-    etcdctl=("${crictl[@]}" exec "$container" etcdctl) in_container=1
+  # The image's comes first: it matches the server, and the host's may be years older.
+  elif [[ -n $from_image ]] && open_image_etcdctl; then
+    return 0
   elif type -P "$etcdctl_path" >/dev/null || { etcdctl_path=etcdctl && type -P etcdctl >/dev/null; }; then
     etcdctl=("$etcdctl_path")
     # Before 3.4 it speaks API v2 by default, which has no such command.
     "$etcdctl_path" version </dev/null &>/dev/null ||
       stop "$etcdctl_path is older than 3.4, or does not run." 'Name a newer one in ETCDCTL.'
-  elif ((${#crictl[@]})); then
-    stop 'crictl found no etcd container here. Run this as root on a master.'
+  elif [[ -n $from_image ]]; then
+    stop "No container with etcdctl has $data_dir open here." 'Run this as root on a master, or name a command in ETCDCTL.'
   else
     stop 'etcdctl is not on PATH. Install it, or name a command in ETCDCTL.'
   fi
-  etcdutl=("${etcdctl[@]/%etcdctl/etcdutl}")
-  [[ -z ${ETCDUTL-} ]] || read -ra etcdutl <<<"$ETCDUTL"
 }
 
 # etcdctl dies when a flag repeats one of its variables, so take what is of use from them and drop them all.
 take_credentials() {
-  local entry flag path variable login=${ETCDCTL_USER:-$user} password=${ETCDCTL_PASSWORD-}
+  local entry flag name path variable login=${ETCDCTL_USER:-$user} password=${ETCDCTL_PASSWORD-}
   connection=(--dial-timeout=5s)
   for entry in "${tls[@]}"; do
-    flag=${entry%%=*} path=${entry#*=}
+    IFS='=' read -r flag name path <<<"$entry"
     variable=ETCDCTL_${flag^^}
-    path=${path//'{hostname}'/$HOSTNAME}
+    path=$(setting "$name" "${path//'{hostname}'/$HOSTNAME}")
     [[ -r $path ]] || path=${!variable:-$path}
     [[ -z $path ]] || connection+=("--$flag=$path")
   done
@@ -92,19 +113,24 @@ record() { say "$*" >>"$journal" || stop "Cannot write to $journal. Name another
 
 recorded() { [[ -e $journal && $'\n'$(<"$journal")$'\n' == *$'\n'"$*"$'\n'* ]]; }
 
-# Two runs side by side could each pass their checks and then pause two members at once.
-open_journal() {
-  local word pid
-  record "run $$"
-  trap 'say "end $$" >>"$journal"' EXIT
-  while read -r word pid; do
-    if [[ $word == run && $pid != "$$" ]] && ! recorded "end $pid" && kill -0 "$pid" 2>/dev/null; then
-      stop "This script is already running as process $pid." 'Let that run finish.'
-    fi
-  done <"$journal"
+# Whether the member's last defrag was started, and not seen to fail.
+left_running() { recorded "start $1" && [[ $(<"$journal") =~ .*(start|failed)\ $1 && ${BASH_REMATCH[1]} == start ]]; }
+
+# Two runs side by side could each pass their checks and then pause two members at once. The lock is on a folder,
+# which every account can open, and the kernel frees it when the script and its etcdctl have ended.
+lock_cluster() {
+  local tool descriptor folder=/tmp/planeprobe-defrag-$cluster_id
+  for tool in flock mkdir head tail od sha256sum; do
+    type -P "$tool" >/dev/null || stop "$tool is not on PATH." 'Install coreutils and util-linux.'
+  done
+  [[ -e $folder ]] || mkdir -m 1777 "$folder" 2>/dev/null
+  { [[ -d $folder && ! -L $folder ]] && exec {descriptor}<"$folder"; } ||
+    stop "Cannot use $folder as a lock." 'It must be a folder that this account can read.'
+  flock -n "$descriptor" || stop 'Another defrag script is running for this cluster on this host.' 'Let that run finish.'
+  spent_mark=$folder/spent-$plan_id-$expires_at
 }
 
 # `sleep`, without the program: a read from a pipe that nothing writes to.
-rest() { (($1 == 0)) || read -rt "$1" <> <(:) || true; }
+wait_seconds() { (($1 == 0)) || read -rt "$1" <> <(:) || true; }
 
 clock() { printf -v now '%(%s)T' -1; }

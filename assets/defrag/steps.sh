@@ -2,6 +2,7 @@
 # The steps. Members are numbered by their place in `ids`.
 
 plan_again='Run planeprobe check, then make and approve a new plan.'
+other_defrag='Find who else defragments, such as a timer or another host. When that has ended, run this script again.'
 
 # stop REASON [WHAT IS SAFE NEXT]
 stop() {
@@ -10,7 +11,7 @@ stop() {
   for member in "${order[@]}"; do
     if is_finished "$member"; then finished+=", ${names[member]}"; else left+=", ${names[member]}"; fi
     # An earlier run started it, and it has not answered this one.
-    if [[ -z ${sizes[member]-} ]] && recorded "start ${ids[member]}" && ! is_finished "$member"; then
+    if [[ -z ${sizes[member]-} ]] && left_running "${ids[member]}" && ! is_finished "$member"; then
       in_flight=$member
     fi
   done
@@ -18,6 +19,7 @@ stop() {
     next="${names[in_flight]} may still be defragmenting: etcd carries on without etcdctl. Do not restart it, \
 repeat its defrag or start another. Wait until it answers reads. $next"
   fi
+  [[ ! -d $spent_mark ]] || next="Do not use this script again. $plan_again"
   finished=${finished#, } left=${left#, }
   printf '%s\n' "STOPPED: $1" "Done in this run:${did:- nothing}" "Finished: ${finished:-none}." \
     "Not finished: ${left:-none}." "Safe next: $next" >&2
@@ -35,6 +37,7 @@ is_full() { [[ -n $alarmed ]] && ((full_at[$1] > 0 && ${sizes[$1]:-0} >= full_at
 
 # Only a defrag shrinks the file, so this also knows of one that outlived etcdctl or was run from another host.
 is_finished() {
+  [[ ! -d $spent_mark ]] || return 0
   ! is_full "$1" && { recorded "defrag ${ids[$1]}" || ((${sizes[$1]:-planned_sizes[$1]} < planned_sizes[$1])); }
 }
 
@@ -56,12 +59,19 @@ go_ahead() {
   check_cluster
 }
 
-# etcdctl 3.6 prints its help and exits 0 here, so only the figures count.
+# etcd ends a snapshot with the SHA-256 of all that comes before it.
+checksum_matches() {
+  local computed stored
+  computed=$(head -c -32 "$snapshot" | sha256sum) stored=$(tail -c 32 "$snapshot" | od -An -v -tx1)
+  [[ ${computed:0:64} == "${stored//[[:space:]]/}" ]]
+}
+
+# For a file that only a remote etcdctl sees. etcdctl 3.6 prints its help and exits 0 here, so only the figures count.
 verifies() {
   answer=$("$@" snapshot status "$snapshot" --write-out=json </dev/null 2>&1) && (($(number totalSize) > 0))
 }
 
-# A snapshot that fills etcd's disk would be an outage of its own. Without df this goes unchecked.
+# A snapshot that fills etcd's disk would be an outage of its own.
 check_room() {
   local free used copy=0 needed
   [[ $(df -Pk "${snapshot%/*}/" 2>/dev/null) =~ ([0-9]+)\ +[0-9]+%\ +/ ]] || return 0
@@ -73,7 +83,7 @@ check_room() {
 }
 
 take_snapshot() {
-  local folder=$PWD place
+  local folder=$PWD place etcdutl=("${etcdctl[@]/%etcdctl/etcdutl}")
   [[ -z $in_container ]] || folder=${data_dir:-/var/lib/etcd}
   clock
   [[ -z $snapshot || ! -d $snapshot ]] || snapshot=${snapshot%/}/
@@ -83,14 +93,15 @@ take_snapshot() {
   if [[ -s $snapshot ]] || recorded "snapshot $snapshot"; then snapshot+=.$now; fi
   check_room "$1"
   say "Saving a snapshot from ${names[$1]} to $snapshot"
-  ask "$1" "${timeouts[$1]}" snapshot save "$snapshot" || stop "The snapshot failed: $(complaint)"
+  ask "$1" "${timeouts[$1]}" snapshot save "$snapshot" || stop "The snapshot failed: $(last_error)"
   record "snapshot $snapshot"
-  verifies "${etcdutl[@]}" || verifies etcdutl || verifies "${etcdctl[@]}" ||
-    stop "Neither etcdutl nor etcdctl could verify $snapshot: $(complaint)" \
-      'From etcd 3.6 only etcdutl can: name it in ETCDUTL. If it is there, the snapshot is damaged.'
-  if [[ -s $snapshot ]]; then
+  if [[ -e $snapshot ]]; then
+    checksum_matches || stop "$snapshot is damaged: it does not end with its own SHA-256." 'Run this script again.'
     place="on $HOSTNAME at $snapshot"
   elif [[ -n $data_dir && $snapshot == "$data_dir"/* ]]; then
+    [[ -z ${ETCDUTL-} ]] || read -ra etcdutl <<<"$ETCDUTL"
+    verifies "${etcdutl[@]}" || verifies "${etcdctl[@]}" ||
+      stop "Neither etcdutl nor etcdctl could verify $snapshot: $(last_error)" 'Run this script on a master.'
     place="at $snapshot on the host of etcd's container"
   else
     stop "$snapshot is not on this host, so it would vanish with etcdctl's container." \
@@ -103,15 +114,30 @@ compact() {
   [[ -n $alarmed ]] || return 0
   go_ahead "Compact all history before revision $revision?"
   ask "$1" "${timeouts[$1]}" compact --physical "$revision" || [[ $answer == *'has been compacted'* ]] ||
-    stop "The compaction failed: $(complaint)"
+    stop "The compaction failed: $(last_error)"
   report "Compacted to revision $revision"
 }
 
 wait_between() {
   [[ -n $just_paused ]] || return 0
   say "Waiting $pause s."
-  rest "$pause"
+  wait_seconds "$pause"
   just_paused=''
+}
+
+# Before 3.4.35 and 3.5.17 a full disk crashes the member, so etcdctl sees only a lost connection.
+defrag_failed() {
+  local error disk="the disk under ${data_dir:-its data folder} on ${hosts[$1]}" advice
+  error=$(last_error)
+  advice="Free $(megabytes $((in_use[$1] * 11 / 10 + wal_margin))) there, start the member if it has ended, and run this \
+script again."
+  [[ $error != *'deadline exceeded'* ]] || stop "The defrag of ${names[$1]} timed out: $error"
+  in_flight=''
+  record "failed ${ids[$1]}"
+  [[ $error != *'no space left'* && $error != *'disk quota exceeded'* ]] ||
+    stop "The defrag of ${names[$1]} failed, because $disk is full: $error" "$advice"
+  stop "The defrag of ${names[$1]} failed: $error" "Read its log. The usual cause is that $disk is full. \
+$advice If it runs but answers no reads, it is still defragmenting: leave it alone."
 }
 
 defrag() {
@@ -126,17 +152,18 @@ defrag() {
     say "Skipping ${names[$1]}: already finished."
     return 0
   fi
+  check_none_paused
   before=${sizes[$1]} started=$SECONDS
   record "start ${ids[$1]}"
   say "Defragmenting ${names[$1]} at ${endpoints[$1]}"
   in_flight=$1
-  ask "$1" "${timeouts[$1]}" defrag || stop "The defrag of ${names[$1]} failed or timed out: $(complaint)"
-  in_flight='' just_paused=1
+  ask "$1" "${timeouts[$1]}" defrag || defrag_failed "$1"
+  in_flight='' just_paused=$1
   record "defrag ${ids[$1]}"
   report "Defragmented ${names[$1]} in about $((SECONDS - started)) s"
   await_member "$1"
   check_cluster
-  say "Its file went from $(megabytes "$before") to $(megabytes "${sizes[$1]}"). Every voter is well."
+  say "Its file went from $(megabytes "$before") to $(megabytes "${sizes[$1]}"). Every voter is healthy."
   is_full "$1" || return 0
   # Members hold the same data, so if the first one had room, this one's own compaction was not over.
   (($1 == order[0])) || stop "${names[$1]} is still near the quota: it had not finished compacting." \
@@ -149,7 +176,7 @@ move_leader() {
   ((leader != $1)) || return 0
   wait_between
   go_ahead "Hand leadership from ${names[leader]} to ${names[$1]}?"
-  ask "$leader" 10 move-leader "${hex_ids[$1]}" || stop "Leadership did not move: $(complaint)"
+  ask "$leader" 10 move-leader "${hex_ids[$1]}" || stop "Leadership did not move: $(last_error)"
   report "Moved leadership to ${names[$1]}"
   leader=$1 term=''
   await_member "$1"
@@ -160,7 +187,7 @@ disarm() {
   [[ -n $alarmed ]] || return 0
   # `alarm disarm` clears every alarm, so this check also makes sure that NOSPACE is the only one.
   go_ahead 'Disarm the NOSPACE alarm?'
-  ask "$leader" 10 alarm disarm || stop "The alarm was not disarmed: $(complaint)"
+  ask "$leader" 10 alarm disarm || stop "The alarm was not disarmed: $(last_error)"
   record disarm
   known_alarm=''
   report 'Disarmed NOSPACE'
@@ -170,34 +197,50 @@ disarm() {
 # An earlier run may have moved leadership, but only after it had finished every member before the leader.
 resume() {
   local member
-  ! recorded disarm || known_alarm=''
-  [[ -n $heir ]] || return 0
-  status_of "$heir"
-  [[ $(number leader) == "${ids[heir]}" ]] || return 0
+  if recorded disarm || [[ -d $spent_mark ]]; then known_alarm=''; fi
+  [[ -n $successor ]] || return 0
+  status_of "$successor"
+  [[ $(number leader) == "${ids[successor]}" ]] || return 0
   for member in "${order[@]}"; do
     status_of "$member"
     ((member == leader)) || is_finished "$member" || return 0
   done
-  leader=$heir
+  leader=$successor
+}
+
+# Beside the lock and not in the journal, so that every account sees it. The journal still tells if this fails.
+mark_spent() { mkdir -p "$spent_mark" 2>/dev/null; }
+
+# It is a success only while the result still holds.
+end_spent() {
+  local member free
+  mark_spent
+  for member in "${order[@]}"; do
+    free=$((sizes[member] - in_use[member]))
+    ((free < 1000000 || free * 10 < sizes[member])) ||
+      stop "The file of ${names[member]} has $(megabytes $free) free again, but this script is spent." "$plan_again"
+  done
+  say 'This script is spent: every member is finished. Nothing to do.'
+  exit 0
 }
 
 main() {
   local step member remaining=''
-  did='' in_flight='' just_paused='' alarmed='' term='' sizes=() in_use=()
+  did='' in_flight='' just_paused='' alarmed='' term='' spent_mark='' sizes=() in_use=()
   read_options "$@"
   trap 'stop "Interrupted."' INT TERM HUP
   say "Plan $plan_id for $cluster, approved by $approved_by, valid until $expires_text."
   check_expiry
-  open_journal
+  PATH+=:/usr/bin:/bin
+  lock_cluster
+  record "run $now"
+  data_dir=$(setting "$data_dir_setting" "$data_dir")
   take_credentials
   find_etcdctl
   resume
   check_cluster
   for member in "${order[@]}"; do is_finished "$member" || remaining=1; done
-  if [[ -z $remaining$alarmed ]]; then
-    say 'Every member is already finished. Nothing to do.'
-    return 0
-  fi
+  [[ -n $remaining$alarmed ]] || end_spent
   for step in "${steps[@]}"; do
     member=${step#*:}
     case ${step%:*} in
@@ -208,6 +251,7 @@ main() {
       disarm) disarm ;;
     esac
   done
+  mark_spent
   say "Finished. Done in this run:$did"
   say 'The snapshot holds every Secret. Move it to a safe place, or delete it.'
 }

@@ -60,6 +60,7 @@ const plan = withPlanOptions(program.command('plan'))
 withPlanOptions(plan.command('approve <id>'))
   .description('probe again, record the approval and print its script; exits 2 if the ID no longer holds')
   .option('--by <name>', 'who approves (default: your login)')
+  .option('--script-dir <dir>', 'save the script there as a new file, instead of printing it')
   .action(async (id: string, _options, command: Command) =>
     exit(await (await import('./plan.ts')).approve(id, command.optsWithGlobals())),
   );

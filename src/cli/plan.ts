@@ -1,16 +1,19 @@
+import { access, constants, writeFile } from 'node:fs/promises';
 import { userInfo } from 'node:os';
-import { join } from 'shlex';
+import { basename, resolve } from 'node:path';
+import { quote } from 'shlex';
 import type { ClusterConfig } from '../config/schema.ts';
 import { approvalOf, saveApproval } from '../defrag/approvals.ts';
+import { approveCommand } from '../defrag/approve-command.ts';
+import { withStoredElections } from '../defrag/elections.ts';
 import { planDefrag } from '../defrag/plan.ts';
 import { scriptFor } from '../defrag/script.ts';
 import { renderPlanText, renderRefusal, renderApproval } from '../defrag/text.ts';
 import type { Plan, PlanOptions } from '../defrag/types.ts';
-import { InputError } from '../errors.ts';
+import { InputError, messageOf } from '../errors.ts';
 import { readQuietHour } from '../history/read-only.ts';
 import { checkCluster } from '../monitor/check-cluster.ts';
 import { list } from '../text/format.ts';
-import { targetFlags } from './flags.ts';
 import type { TargetOptions } from './flags.ts';
 import { resolveTarget } from './target.ts';
 
@@ -27,33 +30,19 @@ async function planNow(options: Options): Promise<{ plan: Plan; cluster: Cluster
     const names = list(clusters.map(({ name }) => name));
     throw new InputError(`A plan is for one cluster, and the config has ${names}. Pick one with --cluster.`);
   }
-  const { report } = await checkCluster(cluster, { windowMs });
+  const report = withStoredElections((await checkCluster(cluster, { windowMs })).report, dataDir);
   const { all = false, moveLeader = false } = options;
   const quietHour = readQuietHour(dataDir, cluster.name);
   const plan = planDefrag(report, cluster, { all, moveLeader }, quietHour, Object.keys(process.env));
   return { plan, cluster, dataDir };
 }
 
-/** The flags that were typed, less the password. */
-function approveCommand(id: string, options: Options): string {
-  const typed = { ...options, user: options.user?.split(':')[0], password: undefined };
-  const flags = [
-    ['--config', options.config],
-    ...targetFlags.map(({ name, flag }) => [flag, typed[name]] as const),
-    ['--data-dir', options.dataDir],
-    ['--all', options.all],
-    ['--move-leader', options.moveLeader],
-  ] as const;
-  const words = flags.flatMap(([flag, value]) => (value === true ? flag : value ? [flag, value] : []));
-  return join(['planeprobe', 'plan', 'approve', id, ...words]);
-}
-
 export async function run(options: Options & { output: 'text' | 'json' }): Promise<number> {
-  const { plan } = await planNow(options);
+  const { plan, dataDir } = await planNow(options);
   process.stdout.write(
     options.output === 'json'
       ? `${JSON.stringify(plan, null, 2)}\n`
-      : renderPlanText(plan, approveCommand(plan.id, options)),
+      : renderPlanText(plan, approveCommand(plan, dataDir)),
   );
   return plan.status === 'blocked' ? refused : 0;
 }
@@ -67,7 +56,14 @@ function login(): string {
   }
 }
 
-export async function approve(typedId: string, options: Options & { by?: string }): Promise<number> {
+function cannotSave(error: unknown): never {
+  throw new InputError(`--script-dir: ${messageOf(error)}`);
+}
+
+export async function approve(
+  typedId: string,
+  options: Options & { by?: string; scriptDir?: string },
+): Promise<number> {
   const id = typedId.trim().toLowerCase();
   if (!/^[\da-f]{8}$/.test(id)) {
     throw new InputError(
@@ -76,6 +72,8 @@ export async function approve(typedId: string, options: Options & { by?: string 
   }
   const by = (options.by ?? login()).trim();
   if (by === '' || by.length > 200) throw new InputError('--by: expected a name of 1 to 200 characters');
+  const { scriptDir } = options;
+  if (scriptDir !== undefined) await access(`${resolve(scriptDir)}/`, constants.W_OK).catch(cannotSave);
 
   const { plan, cluster, dataDir } = await planNow(options);
   if (plan.status !== 'ready' || plan.id !== id) {
@@ -87,6 +85,13 @@ export async function approve(typedId: string, options: Options & { by?: string 
   // Before the script is printed, so that there is never one without a record.
   const file = await saveApproval(dataDir, approval);
   process.stderr.write(renderApproval(approval, file));
-  process.stdout.write(script);
+  if (scriptDir === undefined) {
+    process.stdout.write(script);
+    return 0;
+  }
+  const path = resolve(scriptDir, `defrag-${basename(file, '.json')}.sh`);
+  await writeFile(path, script, { flag: 'wx' }).catch(cannotSave);
+  process.stderr.write('The script is saved. To run it:\n');
+  process.stdout.write(`bash ${quote(path)}\n`);
   return 0;
 }

@@ -1,7 +1,8 @@
-import { mkdir, readdir, readFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type { z } from 'zod';
+import type { ClusterReport } from '../diagnosis/report.ts';
 import { codeOf, InputError, messageOf } from '../errors.ts';
 import { iso } from '../text/format.ts';
 import { nothingSeen } from './progress.ts';
@@ -59,30 +60,66 @@ export function approvalOf(plan: Plan, approvedBy: string, now: number): Approva
   return { schemaVersion: 1, approvedBy, approvedAt: iso(now), expiresAt: iso(now + lifetimeMs), plan };
 }
 
+/** Files that root made in a service's data folder would keep the service from writing beside them. */
+async function asOwnerOf(folder: string, work: () => Promise<void>): Promise<void> {
+  const owner = process.geteuid?.() === 0 ? await stat(folder).catch(() => null) : null;
+  if (!owner?.uid) return work();
+  const group = process.getegid?.() ?? 0;
+  process.setegid?.(owner.gid);
+  process.seteuid?.(owner.uid);
+  try {
+    await work();
+  } finally {
+    process.seteuid?.(0);
+    process.setegid?.(group);
+  }
+}
+
 /** Returns the file's path. Earlier approvals stay, as a record. */
 export async function saveApproval(dataDir: string, approval: Approval): Promise<string> {
   const { approvedAt, plan } = approval;
   const file = join(folderOf(dataDir, plan.cluster), `${approvedAt.replace(/[-:.]/g, '')}-${plan.id}.json`);
-  await write(file, approval);
+  await asOwnerOf(dataDir, () => write(file, approval));
   return file;
 }
 
-export async function latestApproval(dataDir: string, cluster: string): Promise<Stored | undefined> {
-  const folder = folderOf(dataDir, cluster);
+/** The cluster ID alone does not tell: a restore may change it, a rebuild may keep it, and an outage hides it. */
+function isSameCluster(plan: Plan, { clusterId, members }: ClusterReport): boolean {
+  const inPlace = members.some(({ endpoint, clientUrl, name }) =>
+    plan.members.some(
+      (then) =>
+        then.endpoint !== null &&
+        [endpoint, clientUrl].includes(then.endpoint) &&
+        (clusterId === null || name === then.name),
+    ),
+  );
+  // A restore keeps the revision and starts a new raft log. Nothing else puts the revision ahead.
+  const restored = members.some(({ revision, raftIndex }) => (revision ?? 0) > (raftIndex ?? Infinity));
+  if (clusterId === null || restored) return inPlace || clusterId === plan.clusterId;
+  const revision = members.find(({ role }) => role === 'leader')?.revision ?? Infinity;
+  // The margin is for a round that is a little older than the plan.
+  return clusterId === plan.clusterId && revision >= (plan.position?.revision ?? 0) / 2;
+}
+
+/** Several etcd clusters may have gone by one name, and so share a folder. */
+export async function latestApproval(dataDir: string, report: ClusterReport): Promise<Stored | undefined> {
+  const folder = folderOf(dataDir, report.name);
   const names = await readdir(folder).catch((error: unknown) => {
     if (codeOf(error) === 'ENOENT') return [];
     throw new InputError(`Cannot read ${folder}: ${messageOf(error)}`);
   });
-  const name = names
+  const newestFirst = names
     .filter((each) => approvalName.test(each))
     .sort()
-    .at(-1);
-  if (!name) return undefined;
-  const file = join(folder, name);
-  const approval = await read(file, approvalSchema);
-  if (!approval) return undefined;
-  const { actuals, done } = (await read(progressFile(file), seenSchema)) ?? nothingSeen;
-  return { file, approval, seen: { actuals, done } };
+    .reverse();
+  for (const name of newestFirst) {
+    const file = join(folder, name);
+    const approval = await read(file, approvalSchema);
+    if (!approval || !isSameCluster(approval.plan, report)) continue;
+    const { actuals, done } = (await read(progressFile(file), seenSchema)) ?? nothingSeen;
+    return { file, approval, seen: { actuals, done } };
+  }
+  return undefined;
 }
 
 export function saveSeen({ file }: Stored, seen: Seen): Promise<void> {

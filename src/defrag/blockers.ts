@@ -3,7 +3,7 @@ import type { ClusterReport } from '../diagnosis/report.ts';
 import type { Thresholds } from '../diagnosis/thresholds.ts';
 import { bytes, list, plural } from '../text/format.ts';
 import { fullShareOfQuota } from './need.ts';
-import type { Draft } from './draft.ts';
+import type { PlanContext } from './context.ts';
 
 /** The write-ahead log grows meanwhile, by whole segments of 64 MB, and etcd dies if it cannot add one. */
 export const walMarginBytes = 128e6;
@@ -30,7 +30,7 @@ function sentence(text: string, detail: string | null | undefined): string {
 }
 
 /** Unknown is not healthy: a defrag takes one voter away, so each of the others must be seen to work. */
-function unfit(member: MemberFacts, limits: Thresholds): string | undefined {
+function unhealthy(member: MemberFacts, limits: Thresholds): string | undefined {
   const { name, state, problem, reads, lagEntries } = member;
   if (state === 'defragmenting') return `${name} is defragmenting now. Wait until it answers again.`;
   if (state === 'down') return sentence(`${name} is down`, problem);
@@ -46,7 +46,7 @@ function unfit(member: MemberFacts, limits: Thresholds): string | undefined {
   return undefined;
 }
 
-function leadership({ report, voters, leader, limits }: Draft): string[] {
+function leadership({ report, voters, leader, limits }: PlanContext): string[] {
   const answering = voters.filter(({ state }) => state === 'up');
   const leaderless = answering.filter(({ hasLeader }) => hasLeader === false).map(({ name }) => name);
   const elections = report.quorum.elections ?? 0;
@@ -60,20 +60,22 @@ function leadership({ report, voters, leader, limits }: Draft): string[] {
 }
 
 /** etcdctl splits `--endpoints` as CSV, so a comma would send one defrag to several members. */
-function addresses({ voters, endpoint }: Draft): string[] {
+function addresses({ voters, endpoint }: PlanContext): string[] {
   return voters.flatMap((member) => {
     const url = endpoint(member);
     if (member.state !== 'up') return [];
     if (!url || !/^[^\s,"\p{C}]+$/u.test(url))
       return [`${member.name} has no client URL that etcdctl can use.`];
-    const twin = voters.find((other) => endpoint(other) === url);
-    return twin && twin !== member
-      ? [`${twin.name} and ${member.name} share the client URL ${url}, so a command cannot pick one of them.`]
+    const first = voters.find((other) => endpoint(other) === url);
+    return first && first !== member
+      ? [
+          `${first.name} and ${member.name} share the client URL ${url}, so a command cannot pick one of them.`,
+        ]
       : [];
   });
 }
 
-function room({ report, chosen }: Draft): string[] {
+function room({ report, chosen }: PlanContext): string[] {
   return chosen.flatMap((member) => {
     const disk = diskOf(report, member);
     if (!disk || disk.freeBytes >= roomNeeded(member)) return [];
@@ -85,7 +87,7 @@ function room({ report, chosen }: Draft): string[] {
  * The size in use falls only at a write after a compaction, and NOSPACE allows none. So it proves that live
  * data fills the quota only if no history is left and no compaction has dropped any. Otherwise the script tries.
  */
-function noUse({ voters, noSpace }: Draft): string[] {
+function fullOfLiveData({ voters, noSpace }: PlanContext): string[] {
   const full = voters.find(
     (member) =>
       isFull(member) && member.compactedKeysTotal === 0 && member.compactRevision === member.revision,
@@ -96,8 +98,8 @@ function noUse({ voters, noSpace }: Draft): string[] {
   ];
 }
 
-export function blockersOf(draft: Draft): string[] {
-  const { report, voters, limits, alarms } = draft;
+export function blockersOf(context: PlanContext): string[] {
+  const { report, voters, limits, alarms } = context;
   if (report.clusterId === null || voters.length === 0) {
     const gap = report.notMeasured.find(({ source }) => source.startsWith('etcd'));
     return [sentence('etcd could not be asked', report.members[0]?.problem ?? gap?.detail)];
@@ -106,10 +108,10 @@ export function blockersOf(draft: Draft): string[] {
     ...alarms
       .filter((alarm) => alarm !== 'NOSPACE')
       .map((alarm) => `A ${alarm} alarm stands. Replace or restore the damaged member first.`),
-    ...voters.flatMap((member) => unfit(member, limits) ?? []),
-    ...leadership(draft),
-    ...addresses(draft),
-    ...room(draft),
-    ...noUse(draft),
+    ...voters.flatMap((member) => unhealthy(member, limits) ?? []),
+    ...leadership(context),
+    ...addresses(context),
+    ...room(context),
+    ...fullOfLiveData(context),
   ];
 }

@@ -1,16 +1,23 @@
 import { join, quote } from 'shlex';
-import type { Reach } from './reach.ts';
+import type { EtcdctlAccess } from './access.ts';
 
-/** A program of etcd's, by the way that fits the distribution. */
-export function program({ crictl, etcdctl }: Reach, name: 'etcdctl' | 'etcdutl'): string {
-  if (!crictl) return quote(etcdctl.replace(/etcdctl$/, name));
-  const container = `"$(${join(crictl)} ps -q --label io.kubernetes.container.name=etcd)"`;
-  return `${join(crictl)} exec ${container} ${name}`;
+/** As open_image_etcdctl in assets/defrag/setup.sh finds it. */
+function program({ fromImage, dataDir, etcdctl }: EtcdctlAccess): string {
+  if (!fromImage) return quote(etcdctl);
+  const database = quote(`${dataDir ?? ''}/member/snap/db`);
+  return `"$(find -L /proc/[0-9]*/fd -maxdepth 1 -samefile ${database} -printf %h -quit)/../root/usr/local/bin/etcdctl"`;
+}
+
+/** etcd ends a snapshot with the SHA-256 of all that comes before it. */
+export function verifySnapshot(file: string): string {
+  const computed = `head -c -32 ${quote(file)} | sha256sum | head -c 64`;
+  const stored = `tail -c 32 ${quote(file)} | od -An -v -tx1 | tr -d ' \\n'`;
+  return `[ "$(${computed})" = "$(${stored})" ] && echo 'Snapshot verified'`;
 }
 
 /** One etcdctl command, ready to paste. */
 export function etcdctl(
-  reach: Reach,
+  access: EtcdctlAccess,
   endpoints: string,
   timeoutSeconds: number,
   words: string[],
@@ -18,19 +25,18 @@ export function etcdctl(
 ): string {
   const flags = Object.entries<string | null | undefined>({
     endpoints,
-    ...reach.tls,
-    user: reach.user,
+    ...access.tls,
+    user: access.user,
     'command-timeout': `${timeoutSeconds}s`,
     'write-out': format,
   }).flatMap(([name, value]) => (value ? [{ name, value }] : []));
   const clashes = flags
     .map(({ name }) => `ETCDCTL_${name.toUpperCase().replace('-', '_')}`)
-    // The shell's variables do not reach into a container.
-    .filter((variable) => !reach.crictl && reach.exported.includes(variable));
+    .filter((variable) => access.exported.includes(variable));
   return [
     ...(clashes.length > 0 ? ['env', ...clashes.map((variable) => `-u ${variable}`)] : []),
-    program(reach, 'etcdctl'),
-    ...flags.map(({ name, value }) => `--${name}=${name in reach.tls ? onThisHost(value) : quote(value)}`),
+    program(access),
+    ...flags.map(({ name, value }) => `--${name}=${name in access.tls ? onThisHost(value) : quote(value)}`),
     join(words),
   ].join(' ');
 }

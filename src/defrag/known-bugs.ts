@@ -12,8 +12,8 @@ const bugs: { harm: string; fixedIn: Partial<Record<number, number>> }[] = [
   },
 ];
 
-export function parseVersion(version: string | null): { minor: number; patch: number } | undefined {
-  const [, minor, patch] = /^v?3\.(\d+)\.(\d+)/.exec(version ?? '') ?? [];
+function parseVersion(version: string | null): { minor: number; patch: number } | undefined {
+  const { minor, patch } = /^v?3\.(?<minor>\d+)\.(?<patch>\d+)/.exec(version ?? '')?.groups ?? {};
   return minor && patch ? { minor: Number(minor), patch: Number(patch) } : undefined;
 }
 

@@ -5,16 +5,16 @@ import type { ClusterReport } from '../diagnosis/report.ts';
 import type { QuietHour } from '../history/types.ts';
 import { number, plural } from '../text/format.ts';
 import { blockersOf } from './blockers.ts';
-import type { Draft } from './draft.ts';
+import type { PlanContext } from './context.ts';
 import { forecastOf } from './forecast.ts';
 import { needOf } from './need.ts';
-import { endpointOf, reachOf } from './reach.ts';
+import { endpointOf, accessOf } from './access.ts';
 import { stepsOf } from './steps.ts';
 import type { Plan, PlanMember, PlanOptions, Step } from './types.ts';
 import { warningsOf } from './warnings.ts';
 
 /** Covers what an approval is about, and nothing that ordinary writes change or that differs by viewer. */
-function planId({ report, leader }: Draft, steps: Step[]): string {
+function planId({ report, leader }: PlanContext, steps: Step[]): string {
   const covered = [
     report.clusterId,
     report.members.map(({ id, learner }) => `${id} ${learner ? 'learner' : 'voter'}`).sort(),
@@ -37,7 +37,11 @@ function when(quiet: QuietHour | null, noSpace: boolean): string {
   return `The quietest hour in ${plural(quiet.days, 'day')} of history starts at ${hour}: ${number(quiet.writesPerSecond)} writes a second, against the usual ${number(quiet.usualWritesPerSecond)}.`;
 }
 
-function planMember({ report, endpoint }: Draft, member: MemberFacts, leftOut: string | null): PlanMember {
+function planMember(
+  { report, endpoint }: PlanContext,
+  member: MemberFacts,
+  leftOut: string | null,
+): PlanMember {
   const { id, name, host, address, dbSizeBytes, dbSizeInUseBytes, quotaBytes } = member;
   const beside = report.apiServers.filter((server) => address !== null && server.address === address);
   return {
@@ -72,39 +76,41 @@ export function planDefrag(
   const alarms = [...new Set(members.flatMap((member) => member.alarms))].sort();
   const noSpace = alarms.includes('NOSPACE');
   const { why, leftOut } = needOf(voters, cluster.thresholds, options.all, noSpace);
-  const draft: Draft = {
+  const leader = leaders.length === 1 ? leaders[0] : undefined;
+  const context: PlanContext = {
     report,
     limits: cluster.thresholds,
     options,
-    reach: reachOf(cluster, exported),
+    access: accessOf(cluster, exported),
     endpoint: (member) => endpointOf(cluster, member),
     voters,
     chosen: voters.filter(({ id }) => !leftOut.has(id)),
-    leader: leaders.length === 1 ? leaders[0] : undefined,
+    leader,
     alarms,
     noSpace,
   };
-  const blockers = blockersOf(draft);
-  const steps = blockers.length > 0 ? [] : stepsOf(draft);
+  const blockers = blockersOf(context);
+  const steps = blockers.length > 0 ? [] : stepsOf(context);
   const status = blockers.length > 0 ? 'blocked' : steps.length > 0 ? 'ready' : 'not-needed';
   return {
     schemaVersion: 1,
-    id: planId(draft, steps),
+    id: planId(context, steps),
     cluster: report.name,
     clusterId: report.clusterId,
     observedAt: report.observedAt,
     status,
     why,
     blockers,
-    warnings: status === 'ready' ? warningsOf(draft) : [],
+    warnings: status === 'ready' ? warningsOf(context) : [],
     options: { all: options.all, moveLeader: options.moveLeader },
-    leaderId: draft.leader?.id ?? null,
+    leaderId: leader?.id ?? null,
+    position: leader && { term: leader.term, raftIndex: leader.raftIndex, revision: leader.revision },
     alarms,
     quietestHourUtc: quietHour?.hourUtc ?? null,
     when: when(quietHour, noSpace),
-    where: draft.reach.where,
-    members: [...new Set([...draft.chosen, ...members])].map((member) =>
-      planMember(draft, member, leftOut.get(member.id) ?? null),
+    where: context.access.where,
+    members: [...new Set([...context.chosen, ...members])].map((member) =>
+      planMember(context, member, leftOut.get(member.id) ?? null),
     ),
     steps,
   };

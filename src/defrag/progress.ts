@@ -47,10 +47,21 @@ function actualOf(plan: Plan, before: PlanMember, report: ClusterReport, known?:
   };
 }
 
+/** A cluster that is built again with the same names and URLs gets the same ID, but counts from the start. */
+function isRebuilt({ clusterId, position, observedAt }: Plan, report: ClusterReport): boolean {
+  const leader = report.members.find(({ role }) => role === 'leader');
+  const fell = (['term', 'raftIndex', 'revision'] as const).some(
+    (counter) => (leader?.[counter] ?? Infinity) < (position?.[counter] ?? 0),
+  );
+  // A slow round may hold counters from before the plan.
+  const later = Date.parse(report.observedAt) - Date.parse(observedAt) > settleMs;
+  return (fell && later) || report.clusterId !== clusterId;
+}
+
 /** Adds what a report shows. One from before the approval or after its expiry is about other work. */
 export function observe({ plan, approvedAt, expiresAt }: Approval, report: ClusterReport, seen: Seen): Seen {
-  const { observedAt, clusterId } = report;
-  if (observedAt <= approvedAt || observedAt > expiresAt || clusterId !== plan.clusterId) return seen;
+  const { observedAt } = report;
+  if (observedAt <= approvedAt || observedAt > expiresAt || isRebuilt(plan, report)) return seen;
   const planned = defragmented(plan);
   const actuals = planned.flatMap((member) => {
     const actual = actualOf(plan, member, report, seen.actuals[member.id]);
@@ -67,14 +78,15 @@ export function observe({ plan, approvedAt, expiresAt }: Approval, report: Clust
 /** What has changed that the script would stop at. */
 function change({ plan, approvedAt }: Approval, report: ClusterReport): string | undefined {
   if (report.clusterId === null || report.observedAt <= approvedAt) return undefined;
-  if (report.clusterId !== plan.clusterId) return 'The cluster ID';
+  if (isRebuilt(plan, report)) return 'The cluster was rebuilt or restored';
   const kept = report.members.filter(({ id, learner }) =>
     plan.members.some((member) => member.id === id && (member.role === 'learner') === learner),
   );
-  if (kept.length !== plan.members.length || kept.length !== report.members.length) return 'The membership';
+  if (kept.length !== plan.members.length || kept.length !== report.members.length)
+    return 'The membership has changed';
   const leader = report.members.find(({ role }) => role === 'leader');
   const expected = [plan.leaderId, plan.steps.find(({ kind }) => kind === 'move-leader')?.memberId];
-  return leader && !expected.includes(leader.id) ? 'The leader' : undefined;
+  return leader && !expected.includes(leader.id) ? 'The leader has changed' : undefined;
 }
 
 export function progressOf(approval: Approval, report: ClusterReport, seen: Seen): Progress {
@@ -97,8 +109,7 @@ export function progressOf(approval: Approval, report: ClusterReport, seen: Seen
 
   if (seen.done) return at('done', `Done: ${tally}.`);
   if (report.observedAt > approval.expiresAt) return at('expired', `The approval expired with ${tally}.`);
-  if (changed)
-    return at('outdated', `${changed} has changed, so the script will not go on: ${tally}. Plan again.`);
+  if (changed) return at('outdated', `${changed}, so the script will not go on: ${tally}. Plan again.`);
   if (busy) return at('in-progress', `${busy.name} is defragmenting; ${tally}.`);
   if (finished === members.length) return at('in-progress', `The NOSPACE alarm still stands; ${tally}.`);
   if (finished > 0) return at('in-progress', `Under way: ${tally}.`);

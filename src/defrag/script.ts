@@ -6,7 +6,7 @@ import { list, millis, printable } from '../text/format.ts';
 import { walMarginBytes } from './blockers.ts';
 import { fullShareOfQuota } from './need.ts';
 import { defragmented } from './progress.ts';
-import { reachOf } from './reach.ts';
+import { accessOf, tlsFlags } from './access.ts';
 import type { Approval, PlanMember } from './types.ts';
 
 type Word = string | number;
@@ -36,7 +36,7 @@ function impact({ forecast, stalls }: PlanMember): string {
 
 /** The bash in assets/defrag, below the plan's data. Text from the cluster appears only here, and quoted. */
 export function scriptFor({ plan, approvedBy, expiresAt }: Approval, cluster: ClusterConfig): string {
-  const reach = reachOf(cluster);
+  const access = accessOf(cluster);
   const voters = plan.members.filter(({ role }) => role !== 'learner');
   const place = (id: string | null): number => voters.findIndex((voter) => voter.id === id);
   const move = plan.steps.find(({ kind }) => kind === 'move-leader');
@@ -47,11 +47,13 @@ export function scriptFor({ plan, approvedBy, expiresAt }: Approval, cluster: Cl
     expires_at: Math.floor(Date.parse(expiresAt) / 1000),
     expires_text: expiresAt,
     cluster_id: decimal(plan.clusterId ?? '0'),
+    position: [plan.position?.term ?? 0, plan.position?.raftIndex ?? 0, plan.position?.revision ?? 0],
     membership: plan.members.map(({ id, role }) => `${decimal(id)}:${String(role === 'learner')}`),
     known_alarm: plan.alarms.includes('NOSPACE') ? 'NOSPACE' : '',
     ids: voters.map(({ id }) => decimal(id)),
     hex_ids: voters.map(({ id }) => id),
     names: voters.map(({ name }) => name),
+    hosts: voters.map(({ host, endpoint }) => host ?? endpoint ?? ''),
     endpoints: voters.map(({ endpoint }) => endpoint ?? ''),
     impacts: voters.map(impact),
     timeouts: voters.map(({ forecast }) => forecast?.timeoutSeconds ?? 0),
@@ -59,17 +61,19 @@ export function scriptFor({ plan, approvedBy, expiresAt }: Approval, cluster: Cl
     full_at: voters.map(({ quotaBytes }) => Math.floor((quotaBytes ?? 0) * fullShareOfQuota)),
     wal_margin: walMarginBytes,
     leader: place(plan.leaderId),
-    heir: move ? place(move.memberId) : '',
+    successor: move ? place(move.memberId) : '',
     order: defragmented(plan).map(({ id }) => place(id)),
     // The script checks before and after every step by itself.
     steps: plan.steps
       .filter(({ kind }) => kind !== 'check')
       .map(({ kind, memberId }) => (memberId === null ? kind : `${kind}:${place(memberId)}`)),
-    etcdctl_path: reach.etcdctl,
-    crictl: reach.crictl ?? [],
-    data_dir: reach.dataDir ?? '',
-    tls: (['cacert', 'cert', 'key'] as const).map((flag) => `${flag}=${reach.tls[flag] ?? ''}`),
-    user: reach.user ?? '',
+    etcdctl_path: access.etcdctl,
+    from_image: access.fromImage ? 1 : '',
+    settings_file: access.settings?.file ?? '',
+    data_dir_setting: access.settings?.dataDir ?? '',
+    data_dir: access.dataDir ?? '',
+    tls: tlsFlags.map((flag) => `${flag}=${access.settings?.[flag] ?? ''}=${access.tls[flag] ?? ''}`),
+    user: access.user ?? '',
   };
   const parts = ['setup', 'checks', 'steps'].map((name) =>
     readFileSync(packagePath(`assets/defrag/${name}.sh`), 'utf8').replace(/^# shellcheck .*\n/, ''),

@@ -55,6 +55,7 @@ export const approvalSchema: z.ZodType<Approval> = z.object({
     warnings: texts,
     options: z.object({ all: z.boolean(), moveLeader: z.boolean() }),
     leaderId: maybeText,
+    position: z.object({ term: maybe, raftIndex: maybe, revision: maybe }).optional(),
     alarms: texts,
     quietestHourUtc: maybe,
     when: z.string(),

@@ -63,10 +63,10 @@ export function renderPlanText(plan: Plan, approve: string): string {
       'Or approve it',
       ready
         ? [
-            ...wrap('This prints a script that takes the same steps and stops at any surprise.', {
+            ...wrap('This saves a script that takes the same steps and stops at any surprise.', {
               indent: 2,
             }),
-            command(`${approve} > defrag-${plan.id}.sh`),
+            command(approve),
           ]
         : [],
     ),

@@ -65,6 +65,8 @@ export interface Plan {
   warnings: string[];
   options: PlanOptions;
   leaderId: string | null;
+  /** The leader's counters, which fall only when a cluster is rebuilt or restored. Older approvals lack them. */
+  position?: Record<'term' | 'raftIndex' | 'revision', number | null> | undefined;
   alarms: string[];
   /** The hour of the day, in UTC, that history shows as the quietest. */
   quietestHourUtc: number | null;
@@ -99,7 +101,7 @@ export interface MemberProgress {
 }
 
 export interface Progress {
-  /** `outdated`: the cluster ID, the membership or the leader changed, so the script would refuse. */
+  /** `outdated`: the cluster was rebuilt, or its membership or leader changed, so the script would refuse. */
   state: 'approved' | 'in-progress' | 'done' | 'expired' | 'outdated';
   /** The state in one sentence. */
   summary: string;
@@ -114,4 +116,6 @@ export interface PlanView {
   approved: { approval: Approval; progress: Progress } | null;
   /** Why a stored approval could not be read. */
   problem: string | null;
+  /** Where `plan approve` must store an approval for the service to see it. */
+  dataDir?: string;
 }

@@ -1,7 +1,7 @@
 import type { MemberFacts } from '../diagnosis/facts.ts';
 import { bytes, list, millis, plural } from '../text/format.ts';
 import { diskOf, isFull, roomNeeded } from './blockers.ts';
-import type { Draft } from './draft.ts';
+import type { PlanContext } from './context.ts';
 import { forecastOf } from './forecast.ts';
 import { knownBugs } from './known-bugs.ts';
 
@@ -13,7 +13,7 @@ function names(members: MemberFacts[]): string {
   return list(members.map(({ name }) => name));
 }
 
-function size({ voters, options }: Draft): string[] {
+function size({ voters, options }: PlanContext): string[] {
   if (voters.length === 2) {
     return ['With two members there is no spare: if either fails during its defrag, quorum is lost.'];
   }
@@ -22,7 +22,7 @@ function size({ voters, options }: Draft): string[] {
   return [`With one member, its defrag is a full pause: no request is served meanwhile.${move}`];
 }
 
-function disks({ report, chosen, voters, reach }: Draft): string[] {
+function disks({ report, chosen, voters }: PlanContext): string[] {
   const unmeasured = chosen.filter((member) => !diskOf(report, member));
   const needed = bytes(Math.max(0, ...unmeasured.map(roomNeeded)));
   const tight = voters.filter(
@@ -32,13 +32,12 @@ function disks({ report, chosen, voters, reach }: Draft): string[] {
   return [
     unmeasured.length > 0 &&
       `Free disk space was not measured for ${names(unmeasured)}. A defrag writes a copy, so check with df that etcd's data folder has ${needed} free. SSH access would measure it.`,
-    reach.crictl &&
-      tight.length > 0 &&
-      `The snapshot goes to etcd's disk on the master that runs the commands. Beside ${names(tight)} it would leave no room for the defrag: use another master.`,
+    tight.length > 0 &&
+      `The disk of ${names(tight)} has no room for both the snapshot and the defrag. Save the snapshot on another disk.`,
   ].filter((text) => typeof text === 'string');
 }
 
-function pauses({ chosen }: Draft): string[] {
+function pauses({ chosen }: PlanContext): string[] {
   return chosen.flatMap((member) => {
     const seconds = forecastOf(member)?.pauseSeconds ?? 0;
     if (seconds <= longPauseSeconds) return [];
@@ -48,7 +47,7 @@ function pauses({ chosen }: Draft): string[] {
   });
 }
 
-function versions({ chosen }: Draft): string[] {
+function versions({ chosen }: PlanContext): string[] {
   return [...new Set(chosen.map(({ version }) => version))].flatMap((version) => {
     const bugs = knownBugs(version);
     const members = names(chosen.filter((member) => member.version === version));
@@ -56,14 +55,14 @@ function versions({ chosen }: Draft): string[] {
   });
 }
 
-function elections({ report }: Draft): string[] {
+function elections({ report }: PlanContext): string[] {
   const count = report.quorum.elections;
   return count
     ? [`${plural(count, 'election')} in the last ten minutes. Find out why before you start.`]
     : [];
 }
 
-function quota({ report, voters, noSpace }: Draft): string[] {
+function quota({ report, voters, noSpace }: PlanContext): string[] {
   if (!noSpace) return [];
   const full = voters.find(isFull);
   const learners = report.members.filter(({ learner }) => learner);
@@ -77,6 +76,6 @@ function quota({ report, voters, noSpace }: Draft): string[] {
   ].filter((text) => typeof text === 'string');
 }
 
-export function warningsOf(draft: Draft): string[] {
-  return [quota, size, disks, pauses, elections, versions].flatMap((find) => find(draft));
+export function warningsOf(context: PlanContext): string[] {
+  return [quota, size, disks, pauses, elections, versions].flatMap((find) => find(context));
 }

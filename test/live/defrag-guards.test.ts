@@ -1,11 +1,9 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { bytes, millis } from '../../src/text/format.ts';
-import { fragment, needs, run, startLab, waitFor, type Lab } from '../lab/index.ts';
+import { fragment, needs, program, run, startLab, type Lab } from '../lab/index.ts';
 import { cli, etcdAccess, writeConfig } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
-import { clusterOf, Served } from '../support/served.ts';
 import { defragOrder, loggedDefrags, Operator, steadyLeader } from './defrag/operator.ts';
 
 describe.runIf(needs('lab', 'shellcheck'))("the defrag script's guards", () => {
@@ -74,17 +72,20 @@ describe.runIf(needs('lab', 'shellcheck'))("the defrag script's guards", () => {
     await expectStop(operator.answer(approved.script, ''), 'Nobody answered');
     const waiting = operator.start(approved.script);
     await waiting.prints('[y/N]');
-    await expectStop(operator.execute(approved.script), 'This script is already running');
+    await expectStop(operator.execute(approved.script), 'Another defrag script is running');
     waiting.child.kill('SIGINT');
     await expectStop(waiting.ended, 'Interrupted');
   });
 
-  test('a snapshot that is damaged, unchecked or not on the host comes before any defrag', async () => {
-    const damaged = wrapped('[[ $* != *"snapshot save"* ]] || { echo torn >"${*: -1}"; exit 0; }');
-    await expectStop(operator.execute(approved.script, [], damaged), 'Neither etcdutl nor etcdctl');
-    // As etcdctl 3.6 does.
-    const onlyHelp = wrapped('[[ $* != "snapshot status"* ]] || { echo "NAME: snapshot"; exit 0; }');
-    await expectStop(operator.execute(approved.script, [], onlyHelp), 'Neither etcdutl nor etcdctl');
+  test('a snapshot that is damaged or not on the host comes before any defrag', async () => {
+    const snapshot = join(operator.dir, 'damaged.db');
+    const damaged = wrapped(
+      `[[ $* != *"snapshot save"* ]] || { etcdctl "$@"; echo rot | dd of=${snapshot} bs=1 seek=99999 conv=notrunc; exit; }`,
+    );
+    await expectStop(
+      operator.execute(approved.script, ['--snapshot', snapshot], damaged),
+      `${snapshot} is damaged`,
+    );
     const inside = wrapped(`set -- "\${@/#\\/inside/${operator.dir}}"`);
     const ended = operator.execute(approved.script, ['--snapshot=/inside/a.db'], inside);
     await expectStop(ended, '/inside/a.db is not on this host');
@@ -105,18 +106,34 @@ describe.runIf(needs('lab', 'shellcheck'))("the defrag script's guards", () => {
     await expectStop(operator.execute(approved.script, [], alarmed), 'A new alarm stands: CORRUPT');
   });
 
+  test('a member that pauses after its check keeps the next one from starting', async () => {
+    const [, , leader] = defragOrder(lab, approved.plan);
+    const [paused] = (await lab.followers()).slice(-1);
+    // The leader is checked last. Its status comes four times before the first defrag: twice in each check.
+    const pausing = wrapped(`[[ $1 == *=${leader.clientUrl} && $* == *'endpoint status'* ]] && echo >>count
+      [[ $(wc -l <count) != 4 ]] || kill -STOP ${paused.daemon.pid}`);
+    const { code, output } = await operator
+      .execute(approved.script, [], pausing)
+      .finally(() => paused.thaw());
+    expect({ code, output }).toEqual({
+      code: 1,
+      output: expect.stringContaining('something else may be defragmenting'),
+    });
+    expect(loggedDefrags(lab)).toEqual([]);
+    await lab.healthy();
+  });
+
   test('a defrag that outlives etcdctl is not repeated, in that run or the next', async () => {
     const names = defragOrder(lab, approved.plan).map(({ name }) => name);
     const [first] = defragOrder(lab, approved.plan);
     const impatient = wrapped(
-      '[[ ${*: -1} != defrag ]] || { etcdctl "$@" &>/dev/null & echo "context deadline exceeded"; exit 1; }',
+      '[[ ${*: -1} != defrag ]] || { etcdctl "$@" &>/dev/null; echo "context deadline exceeded"; exit 1; }',
     );
     const snapshot = operator.write('earlier.db', 'precious');
     const { code, output } = await operator.execute(approved.script, ['--snapshot', snapshot], impatient);
     expect(code).toBe(1);
     expect(output).toMatch(/timed out: context deadline exceeded[^]*may still be defragmenting/);
     expect(readFileSync(snapshot, 'utf8')).toBe('precious');
-    await waitFor(() => loggedDefrags(lab)[0]?.to < Infinity);
 
     const silent = wrapped(`[[ $1 != *=${first.clientUrl} ]] || exit 1`);
     const tooSoon = await operator.execute(approved.script, [], silent);
@@ -130,31 +147,21 @@ describe.runIf(needs('lab', 'shellcheck'))("the defrag script's guards", () => {
 
     expect(again.output).toContain(`Defragmented ${oddName}`);
     expect(existsSync(join(operator.dir, 'pwned'))).toBe(false);
-    await run(['shellcheck', approved.script]);
   });
 
-  test("under kubeadm it finds etcdctl through crictl, and the snapshot lands in etcd's folder", async () => {
-    const { host, dataDir } = lab.member(1);
-    const etcd = { ...etcdAccess(lab).etcd, dataDir };
-    const master = new Operator(lab, { distribution: 'kubeadm', etcd });
-    rmSync(join(master.dir, 'bin/etcdctl'));
-    // Stands in for the container: its own /etc/kubernetes, no variables, and no etcdutl.
-    master.write(
-      'bin/crictl',
-      `#!/bin/bash
-      [[ $* != 'ps -q --label io.kubernetes.container.name=etcd' ]] || { echo c0ffee; exit; }
-      [[ "$1 $2 $3" == 'exec c0ffee etcdctl' ]] || exit 1
-      shift 3
-      exec -c ${master.etcdctl} "\${@/=\\/etc\\//=${host.path('/etc')}/}"`,
-    );
-    const { plan, script } = await master.approve('--all');
-    const before = loggedDefrags(lab).length;
-    const { output } = await master.answer(script, 'y\n');
-    expect(loggedDefrags(lab), output).toHaveLength(before + 1);
-    expect(output).toContain(`at ${dataDir}/planeprobe-lab-`);
-    const env = { PATH: `${master.dir}/bin:${process.env.PATH}` };
-    for (const { command } of plan.steps.slice(0, 3)) await run(['bash', '-c', command], { env });
-    expect(readdirSync(dataDir).filter((name) => name.endsWith('.db'))).toHaveLength(2);
+  test('passes shellcheck, whatever the members are called', async () => {
+    expect(await run([program('shellcheck'), approved.script])).toMatchObject({ code: 0, stdout: '' });
+  });
+
+  test("somebody else's defrag during the run stops it", async () => {
+    await fragment(lab, { megabytes: 10 });
+    const { plan, script } = await operator.approve('--all');
+    const other = defragOrder(lab, plan)[1];
+    const waiting = operator.start(script);
+    await waiting.prints('[y/N]');
+    await lab.etcdctl(['defrag', '--command-timeout=60s'], { member: other });
+    waiting.child.stdin.end('y\n');
+    await expectStop(waiting.ended, 'Something else has defragmented');
   });
 
   test('a new learner stops the old script, and is left out of the next plan', async () => {
@@ -167,33 +174,6 @@ describe.runIf(needs('lab', 'shellcheck'))("the defrag script's guards", () => {
     });
     expect(defragOrder(lab, plan)).not.toContain(learner);
     await expectStop(operator.answer(script, 'n\n'), 'You did not say yes');
-  });
-});
-
-describe.runIf(needs('lab'))('an approval while serve runs', () => {
-  test('takes the ID that /plan shows, and /plan then sets the actual gain beside the forecast', async () => {
-    const lab = await startLab({ members: 1 });
-    onTestFinished(() => lab.stop());
-    await fragment(lab, { megabytes: 10 });
-    const operator = new Operator(lab);
-    const clusters = [clusterOf(lab, { thresholds: { fragmentedMinBytes: 1e6 } })];
-    const served = await new Served(lab, { dataDir: operator.dataDir, clusters }).start();
-    const id = await waitFor(async () => /plan approve ([\da-f]{8})/.exec(await served.text('/plan'))?.[1]);
-
-    const { dbSize } = await lab.status(lab.member(1));
-    const stdout = await waitFor(
-      async () => (await operator.cli(['plan', 'approve', id, '--by', 'Ada'])).stdout,
-    );
-    await eventually(async () => expect(await served.text('/plan')).toContain('Approved by Ada'));
-    expect((await operator.execute(operator.write('defrag.sh', stdout))).code).toBe(0);
-    await eventually(async () => {
-      const page = await served.text('/plan');
-      expect(page).toContain('Done: 1 of 1 member');
-      expect(page).toContain(bytes(dbSize - (await lab.status(lab.member(1))).dbSize));
-      expect(page).toContain(
-        millis(1000 * (await lab.member(1).metric('etcd_disk_backend_defrag_duration_seconds_sum'))),
-      );
-    });
   });
 });
 

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { fragment, needs, run, startLab, steadyWrites, type Lab } from '../lab/index.ts';
+import { fragment, needs, program, run, startLab, steadyWrites, type Lab } from '../lab/index.ts';
 import { eventually } from '../support/eventually.ts';
 import { defragOrder, loggedDefrags, Operator, steadyLeader } from './defrag/operator.ts';
 
@@ -31,7 +31,7 @@ describe.runIf(able).each(['3.4', '3.5'] as const)('the defrag script on etcd %s
     const load = await steadyWrites(lab, { perSecond: 50, bytes: 200 });
     const { plan, script } = await operator.approve();
     expect(loggedDefrags(lab)).toEqual([]);
-    await run(['shellcheck', script]);
+    await run([program('shellcheck'), script]);
 
     const snapshot = join(operator.dir, 'my backup.db');
     const { code, output } = await operator.execute(script, ['--snapshot', snapshot], {
@@ -70,6 +70,14 @@ describe.runIf(able).each(['3.4', '3.5'] as const)('the defrag script on etcd %s
       code: 0,
       output: expect.stringContaining('Nothing to do'),
     });
+    await fragment(lab, { megabytes: 30 });
+    // Also for another account, which has no journal of the first run.
+    for (const HOME of [operator.dir, lab.dir]) {
+      expect(await operator.execute(script, [], { HOME })).toEqual({
+        code: 1,
+        output: expect.stringMatching(/STOPPED: .*this script is spent[^]*new plan/),
+      });
+    }
     expect(loggedDefrags(lab)).toHaveLength(3);
   });
 
@@ -108,7 +116,7 @@ describe.runIf(able).each(['3.4', '3.5'] as const)('the defrag script on etcd %s
     expect(afterMove.output).toContain(`Finished: ${first.name}.`);
     expect(defragged()).toEqual([first.name]);
 
-    // The right heir, but too early: that is not the script's own move.
+    // The right successor, but too early: that is not the script's own move.
     await lab.moveLeader(first);
     expect((await operator.execute(script)).output).toContain('STOPPED: The leader has changed');
     await lab.moveLeader(leader);

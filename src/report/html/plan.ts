@@ -1,3 +1,4 @@
+import { approveCommand } from '../../defrag/approve-command.ts';
 import type { MemberProgress, Plan, PlanMember, PlanView, Progress, Step } from '../../defrag/types.ts';
 import type { ClusterReport } from '../../diagnosis/report.ts';
 import { bytes, millis, plural } from '../../text/format.ts';
@@ -32,14 +33,14 @@ export function planSection(cluster: ClusterReport, { plan }: Context): Card | u
 }
 
 /** An approval that is under way comes first, and its commands are the only ones shown, while they are safe. */
-export function planBody({ current, approved, problem }: PlanView, open: boolean): Part {
+export function planBody({ current, approved, problem, dataDir }: PlanView, open: boolean): Part {
   const warning = problem !== null && notice('warning', prose(problem));
-  if (!approved) return [warning, proposal(current, open)];
+  if (!approved) return [warning, proposal(current, open, dataDir)];
   const { state } = approved.progress;
   if (state !== 'approved' && state !== 'in-progress') {
     return [
       warning,
-      proposal(current, open),
+      proposal(current, open, dataDir),
       html`<h2 class="later">The last approved plan</h2>`,
       progress(approved),
     ];
@@ -51,7 +52,7 @@ export function planBody({ current, approved, problem }: PlanView, open: boolean
   return [warning, progress(approved), blockers.length > 0 ? blockers : [warnings(plan), steps(plan, open)]];
 }
 
-function proposal(plan: Plan, open: boolean): Part {
+function proposal(plan: Plan, open: boolean, dataDir?: string): Part {
   const ready = plan.status === 'ready';
   return [
     html`<p class="state">
@@ -60,7 +61,7 @@ function proposal(plan: Plan, open: boolean): Part {
     html`<p>${prose(plan.why)}</p>`,
     plan.blockers.map((blocker) => notice('critical', prose(blocker))),
     plan.status !== 'not-needed' && [warnings(plan), forecast(plan.members)],
-    ready && [note(plan.when), approve(plan), steps(plan, open)],
+    ready && [note(plan.when), approve(plan, dataDir), steps(plan, open)],
   ];
 }
 
@@ -86,14 +87,12 @@ function forecast(members: PlanMember[]): Part {
   ];
 }
 
-function approve({ id, cluster, options }: Plan): Html {
-  const flags = [options.all && '--all', options.moveLeader && '--move-leader'].filter(Boolean);
+function approve(plan: Plan, dataDir?: string): Html {
   return html`<p>
-      planeprobe never runs these steps. Approving the plan prints a script that runs them and stops at any
-      surprise. Approve it where this service runs, adding the service's own target flags, such as its config
-      file and data folder:
+      planeprobe never runs these steps. Approving the plan saves a new script that runs them and stops at any
+      surprise. Run this on the service's host, as its account or as root; for a pod, wherever kubectl works:
     </p>
-    ${command(['planeprobe plan approve', id, '--cluster', cluster, ...flags, `> defrag-${id}.sh`].join(' '))}`;
+    ${command(approveCommand(plan, dataDir))}`;
 }
 
 function steps(plan: Plan, open: boolean): Html {

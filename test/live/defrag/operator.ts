@@ -10,7 +10,7 @@ import { eventually } from '../../support/eventually.ts';
 /** The script stops at an election, so a stall of a second or two must not bring one on. */
 export const steadyLeader = ['--election-timeout=3000'];
 
-/** Someone at a terminal, with a config for one lab and nothing on PATH for the script but etcdctl. */
+/** Someone at a terminal, with a config for one lab and no program of etcd's on PATH but etcdctl. */
 export class Operator {
   readonly lab: Lab;
   readonly dir: string;
@@ -103,7 +103,7 @@ export function loggedDefrags(lab: Lab): { name: string; from: number; to: numbe
         .split('\n')
         .filter((line) => message.test(line))
         .map((line) => Date.parse(JSON.parse(line).ts));
-    const ends = times(/"msg":"(defragmented|finished defragmenting directory)"/);
+    const ends = times(/"msg":"(?:defragmented|finished defragmenting directory)"/);
     return times(/"msg":"defragmenting"/).map((from, index) => ({ name, from, to: ends[index] ?? Infinity }));
   });
   return all.sort((a, b) => a.from - b.from);

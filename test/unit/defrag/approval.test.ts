@@ -1,8 +1,9 @@
-import { cpSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chownSync, cpSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { approvalOf, saveApproval } from '../../../src/defrag/approvals.ts';
+import { approveCommand } from '../../../src/defrag/approve-command.ts';
 import { scriptFor } from '../../../src/defrag/script.ts';
 import { planView, trackProgress } from '../../../src/defrag/view.ts';
 import { iso } from '../../../src/text/format.ts';
@@ -80,7 +81,13 @@ describe('progress', () => {
 
   test.each<[string, number, Written, string]>([
     ['another leader', minute, lead(fragmented(), 3), 'outdated'],
-    ['the planned heir as leader', minute, lead(finish(fragmented(), 2, 3), 2), 'in-progress'],
+    ['the planned successor as leader', minute, lead(finish(fragmented(), 2, 3), 2), 'in-progress'],
+    [
+      'a restored cluster',
+      hour,
+      finish(fragmented(), 1, 2, 3).set('etcd-status', id(1), { raftIndex: 9 }),
+      'outdated',
+    ],
     ['another member', minute, fragmented(4), 'outdated'],
     ['a defrag after 24 hours', day + minute, finish(fragmented(), 1, 2, 3), 'expired'],
     ['a round from before the approval', -minute, finish(fragmented(), 1, 2, 3), 'approved'],
@@ -100,6 +107,41 @@ describe('stored approvals', () => {
       approvalOf(planOf(fragmented(), { moveLeader: true }), 'ada', now + minute),
     );
     expect(readdirSync(join(dataDir, 'approvals/prod'))).toHaveLength(2);
+  });
+
+  test('two clusters of one name each see their own, also while down or after a restore', async () => {
+    const other = fragmented();
+    other.topology.clusterId = 'beef';
+    for (const member of other.topology.members) member.endpoint = member.clientUrl = `${member.endpoint}1`;
+    const shown = async (cluster: Written) => (await later(hour, cluster)).approved?.approval.plan.id;
+    await approve();
+    expect(await shown(other)).toBeUndefined();
+    await approve(other, {}, now + minute);
+    expect(await shown(other)).toBe(planOf(other).id);
+    for (const clusterId of [fragmented().topology.clusterId, null, 'c0ffee']) {
+      const first = fragmented();
+      first.topology.clusterId = clusterId;
+      if (clusterId === 'c0ffee') first.set('etcd-status', id(1), { raftIndex: 9 });
+      expect(await shown(first)).toBe(planOf(fragmented()).id);
+    }
+  });
+
+  test.each<[string, (cluster: Written) => unknown]>([
+    ['another ID', ({ topology }) => (topology.clusterId = 'beef')],
+    ['the same ID', (cluster) => cluster.set('etcd-status', id(1), { revision: 3, raftIndex: 9 })],
+  ])('a new cluster in the same place, with %s, has no approval', async (_, rebuild) => {
+    await approve();
+    const cluster = fragmented();
+    rebuild(cluster);
+    expect((await later(hour, cluster)).approved).toBeNull();
+  });
+
+  test("belong to the data folder's owner, also when root approves", async () => {
+    if (process.getuid!() === 0) chownSync(dataDir, 4321, 4321);
+    const file = await approve();
+    expect([file, dirname(file)].map((path) => statSync(path).uid)).toEqual(
+      Array(2).fill(statSync(dataDir).uid),
+    );
   });
 
   test('version 1 opens', async () => {
@@ -132,6 +174,32 @@ describe('stored approvals', () => {
   test('a data folder that cannot be written is a clear error', async () => {
     writeFileSync(join(dataDir, 'approvals'), '');
     await expect(approve()).rejects.toThrow(/^Cannot write .*approvals/);
+  });
+});
+
+describe('the command that approves', () => {
+  const plan = planOf(fragmented(), { moveLeader: true });
+  const approving = `plan approve ${plan.id} --cluster prod`;
+  const rest = '--data-dir /data --move-leader';
+  test.each([
+    [
+      '/usr/bin/planeprobe serve --listen :1 --config=a.yaml',
+      `planeprobe ${approving} --config ${resolve('a.yaml')}`,
+    ],
+    [
+      '/opt/planeprobe.js serve --endpoints https://u:secret@a:1,b:1 --local --password secret',
+      `/bin/node /opt/planeprobe.js ${approving} --endpoints https://a:1,b:1 --user root --local`,
+    ],
+  ])('names the target of %s', (line, start) => {
+    const invocation = { argv: ['/bin/node', ...line.split(' ')], env: { ETCDCTL_USER: 'root:secret' } };
+    expect(approveCommand(plan, '/data', invocation)).toBe(`${start} ${rest} --script-dir .`);
+  });
+
+  test('brings the script out of a pod, into a new file', () => {
+    const invocation = { argv: [], env: {}, pod: { namespace: 'ops', name: 'pp-0' } };
+    expect(approveCommand(plan, '/data', invocation)).toBe(
+      `(set -C; kubectl exec -n ops pp-0 -- planeprobe ${approving} ${rest} > "defrag-$(date +%s)-${plan.id}.sh")`,
+    );
   });
 });
 

@@ -208,8 +208,8 @@ describe('the ID', () => {
 
 describe('commands', () => {
   const rke2 = '/var/lib/rancher/rke2';
-  const crictl = (command: string) =>
-    `${command} exec "$(${command} ps -q --label io.kubernetes.container.name=etcd)" etcdctl`;
+  const fromImage = (dataDir: string) =>
+    `"$(find -L /proc/[0-9]*/fd -maxdepth 1 -samefile ${dataDir}/member/snap/db -printf %h -quit)/../root/usr/local/bin/etcdctl"`;
   const advertised = `--endpoints=https://${address(2)}:2379`;
 
   test.each([
@@ -219,7 +219,7 @@ describe('commands', () => {
     ],
     [
       'kubeadm',
-      `${crictl('crictl')} ${advertised} --cacert=/etc/kubernetes/pki/etcd/ca.crt --cert=/etc/kubernetes/pki/etcd/server.crt --key=/etc/kubernetes/pki/etcd/server.key`,
+      `${fromImage('/var/lib/etcd')} ${advertised} --cacert=/etc/kubernetes/pki/etcd/ca.crt --cert=/etc/kubernetes/pki/etcd/server.crt --key=/etc/kubernetes/pki/etcd/server.key`,
     ],
     [
       'kubespray',
@@ -227,7 +227,7 @@ describe('commands', () => {
     ],
     [
       'rke2',
-      `${crictl(`${rke2}/bin/crictl --config=${rke2}/agent/etc/crictl.yaml`)} ${advertised} --cacert=${rke2}/server/tls/etcd/server-ca.crt --cert=${rke2}/server/tls/etcd/server-client.crt --key=${rke2}/server/tls/etcd/server-client.key`,
+      `${fromImage(`${rke2}/server/db/etcd`)} ${advertised} --cacert=${rke2}/server/tls/etcd/server-ca.crt --cert=${rke2}/server/tls/etcd/server-client.crt --key=${rke2}/server/tls/etcd/server-client.key`,
     ],
     [
       'k3s',
@@ -241,9 +241,9 @@ describe('commands', () => {
     expect(steps[0].command.includes('--cluster')).toBe(distribution !== undefined);
   });
 
-  test('verify the snapshot with etcdutl from 3.6', () => {
-    const { steps } = planOf(fragmented().set('etcd-status', id(2), { version: '3.6.5' }));
-    expect(steps[1].command).toMatch(/snapshot save (\S+) && etcdutl snapshot status \1$/);
+  test('on a master, name the certificates that planeprobe found there', () => {
+    const { steps } = planOf(fragmented(), {}, clusterConfig({ distribution: 'kubeadm', local: true }));
+    expect(steps[2].command).toContain('--cacert=/pki/ca.crt --cert=/pki/me.crt --key=/pki/me.key');
   });
 
   test('quote what the cluster says, and name the user without a password', () => {

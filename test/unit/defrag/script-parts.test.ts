@@ -24,13 +24,38 @@ function printed(code: string, programs: Record<string, string>): string {
 }
 
 test.each([
-  [{ crictl: 'echo c0ffee', etcdctl: 'true' }, 'crictl exec c0ffee etcdctl'],
-  [{ crictl: 'true', etcdctl: 'true' }, 'etcdctl'],
+  [{ etcdctl: 'true' }, 'etcdctl'],
   [{ etcdctl: 'exit 3' }, 'etcdctl is older than 3.4, or does not run.'],
-  [{ crictl: 'true' }, 'crictl found no etcd container here. Run this as root on a master.'],
+  [{}, 'No container with etcdctl has /nowhere open here.'],
 ])('the etcdctl among %j', (programs, expected) => {
-  const code = 'crictl=(crictl) etcdctl_path=etcdctl; find_etcdctl; say "${etcdctl[*]}"';
+  const code = 'from_image=1 data_dir=/nowhere etcdctl_path=etcdctl; find_etcdctl; say "${etcdctl[*]}"';
   expect(printed(code, programs)).toBe(expected);
+});
+
+test.each([
+  ['    - --cert-file=/pki/a.crt\n    - --peer-cert-file=/pki/peer.crt\n', '--cert-file', '/pki/a.crt'],
+  ['    - "--cert-file=/pki/a.crt"\r\n#   - --cert-file=/pki/old.crt', '--cert-file', '/pki/a.crt'],
+  ["  command: [etcd, --cert-file=/pki/a.crt, '--name=a']", '--cert-file', '/pki/a.crt'],
+  ['ETCDCTL_CERT="/pki/a.pem"\r\nETCDCTL_CACERT=/pki/ca.pem', 'ETCDCTL_CERT', '/pki/a.pem'],
+  ['    - --peer-cert-file=/pki/peer.crt\n', '--cert-file', '/usual'],
+])('a path is read from %j', (text, name, expected) => {
+  expect(printed(`settings_file=$PATH/settings; setting ${name} /usual`, { settings: text })).toBe(expected);
+});
+
+test.each([
+  [
+    'write db.tmp.1: no space left on device',
+    /^The defrag of a failed, because the disk under \/data on m1 is full/,
+  ],
+  ['error reading from server: EOF', /usual cause is that the disk under \/data on m1 is full\. Free 238 MB/],
+  ['context deadline exceeded', /^The defrag of a timed out: context deadline exceeded\s+running$/],
+])('a defrag that ends with "%s"', (error, expected) => {
+  const code = `names=(a) ids=(2) hosts=(m1) in_use=(100000000) data_dir=/data wal_margin=128000000 answer='${error}'
+    journal=$PATH/journal; record failed 2; record start 2
+    stop() { say "$*"; ! left_running 2 || say running; exit; }; defrag_failed 0`;
+  const output = printed(code, {});
+  expect(output).toMatch(expected);
+  expect(output.endsWith('running')).toBe(error.includes('deadline'));
 });
 
 test.each([

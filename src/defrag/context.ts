@@ -1,15 +1,15 @@
 import type { MemberFacts } from '../diagnosis/facts.ts';
 import type { ClusterReport } from '../diagnosis/report.ts';
 import type { Thresholds } from '../diagnosis/thresholds.ts';
-import type { Reach } from './reach.ts';
+import type { EtcdctlAccess } from './access.ts';
 import type { PlanOptions } from './types.ts';
 
 /** What the planner has settled before it looks for blockers and warnings, and writes the steps. */
-export interface Draft {
+export interface PlanContext {
   report: ClusterReport;
   limits: Thresholds;
   options: PlanOptions;
-  reach: Reach;
+  access: EtcdctlAccess;
   endpoint: (member: MemberFacts) => string | null;
   /** Followers by name, then the leader. */
   voters: MemberFacts[];

@@ -1,17 +1,22 @@
+import { hostname } from 'node:os';
 import { distributions } from '../config/distributions.ts';
 import type { DistributionName } from '../config/distributions.ts';
 import type { ClusterConfig } from '../config/schema.ts';
 import type { MemberFacts } from '../diagnosis/facts.ts';
 
+export const tlsFlags = ['cacert', 'cert', 'key'] as const;
+
 /** How the operator's etcdctl gets to etcd. It holds paths and a user's name, never a password. */
-export interface Reach {
+export interface EtcdctlAccess {
   etcdctl: string;
-  /** Set where etcdctl is in etcd's container: the command that gets there. */
-  crictl: string[] | null;
+  /** The host has no etcdctl, and the one in etcd's image is used. */
+  fromImage: boolean;
+  /** The file on each master that says where etcd's files are, and its names for them. */
+  settings: Record<'file' | 'dataDir' | (typeof tlsFlags)[number], string> | null;
   /** By etcdctl's flag. `{hostname}` stands for the machine that runs the command. */
-  tls: Partial<Record<'cacert' | 'cert' | 'key', string>>;
+  tls: Partial<Record<(typeof tlsFlags)[number], string>>;
   user: string | null;
-  /** The one writable folder that etcd's container shares with its host, under the same path. */
+  /** etcd's data folder on a master. */
   dataDir: string | null;
   /** `ETCDCTL_*` variables that the operator's shell may hold. etcdctl dies if a flag repeats one. */
   exported: readonly string[];
@@ -21,17 +26,33 @@ export interface Reach {
 
 const rke2 = '/var/lib/rancher/rke2';
 
-const ways: Record<DistributionName, Partial<Reach> & Pick<Reach, 'where'>> = {
-  // Not `kubectl exec`, which goes through an API server that is about to stall.
-  kubeadm: { crictl: ['crictl'], where: 'Run the commands as root on a master.' },
+const byDistribution: Record<DistributionName, Partial<EtcdctlAccess> & Pick<EtcdctlAccess, 'where'>> = {
+  kubeadm: {
+    fromImage: true,
+    settings: {
+      file: '/etc/kubernetes/manifests/etcd.yaml',
+      dataDir: '--data-dir',
+      cacert: '--trusted-ca-file',
+      cert: '--cert-file',
+      key: '--key-file',
+    },
+    where: 'Run the commands as root on a master.',
+  },
   kubespray: {
     etcdctl: '/usr/local/bin/etcdctl',
+    settings: {
+      file: '/etc/etcd.env',
+      dataDir: 'ETCD_DATA_DIR',
+      cacert: 'ETCDCTL_CACERT',
+      cert: 'ETCDCTL_CERT',
+      key: 'ETCDCTL_KEY',
+    },
     exported: ['ETCDCTL_ENDPOINTS', 'ETCDCTL_CACERT', 'ETCDCTL_CERT', 'ETCDCTL_KEY'],
     where: 'Run the commands as root on an etcd host.',
   },
   rke2: {
-    crictl: [`${rke2}/bin/crictl`, `--config=${rke2}/agent/etc/crictl.yaml`],
-    // RKE2 mounts single files into etcd's container, and the client certificate is not among them.
+    fromImage: true,
+    // These also work for an ETCDCTL inside etcd's container, where client.crt is not mounted.
     tls: {
       cert: `${rke2}/server/tls/etcd/server-client.crt`,
       key: `${rke2}/server/tls/etcd/server-client.key`,
@@ -43,10 +64,14 @@ const ways: Record<DistributionName, Partial<Reach> & Pick<Reach, 'where'>> = {
   },
 };
 
-export function reachOf({ distribution, etcd }: ClusterConfig, exported: readonly string[] = []): Reach {
-  const own: Reach = {
+export function accessOf(
+  { distribution, etcd, local }: ClusterConfig,
+  exported: readonly string[] = [],
+): EtcdctlAccess {
+  const own: EtcdctlAccess = {
     etcdctl: 'etcdctl',
-    crictl: null,
+    fromImage: false,
+    settings: null,
     tls: { cacert: etcd.cacert, cert: etcd.cert, key: etcd.key },
     // etcdctl's way of writing it is USER:PASSWORD.
     user: etcd.user?.split(':')[0] ?? null,
@@ -55,16 +80,19 @@ export function reachOf({ distribution, etcd }: ClusterConfig, exported: readonl
     where: 'Run the commands where planeprobe runs, with etcdctl on PATH.',
   };
   if (!distribution) return own;
-  const { cacert, cert, key, dataDir } = distributions[distribution];
-  const way = ways[distribution];
+  const usual = distributions[distribution];
+  const way = byDistribution[distribution];
+  const tls = tlsFlags.map((flag) => {
+    // On a master, planeprobe's own files are known to be there and to work.
+    const moved = local && etcd[flag] !== usual[flag].replace('{hostname}', () => hostname());
+    return [flag, (moved ? etcd[flag] : undefined) ?? way.tls?.[flag] ?? usual[flag]] as const;
+  });
   return {
     ...own,
     ...way,
-    tls: { cacert, cert, key, ...way.tls },
-    dataDir: own.dataDir ?? dataDir,
+    tls: Object.fromEntries(tls),
+    dataDir: own.dataDir ?? usual.dataDir,
     exported: [...(way.exported ?? []), ...exported],
-    // A password could enter the container only on a command line, where every user of the host sees it.
-    crictl: own.user === null ? (way.crictl ?? null) : null,
   };
 }
 

@@ -1,0 +1,37 @@
+import { pathToFileURL } from 'node:url';
+import type { ClusterReport } from '../diagnosis/report.ts';
+import { Database, unpack } from '../history/database.ts';
+import { historyPath } from '../history/file.ts';
+
+const electionSpanMs = 10 * 60_000;
+
+/** The last report of each cluster in the service's history, if it is recent. */
+function latestReports(dataDir: string, now: number): ClusterReport[] {
+  const sql = `SELECT max(at), documents.data FROM clusters CROSS JOIN documents USING (cluster)
+    WHERE kind = 'report' AND at BETWEEN ? AND ? GROUP BY cluster`;
+  let database: Database | undefined;
+  try {
+    database = new Database(`${pathToFileURL(historyPath(dataDir)).href}?mode=ro`);
+    database.exec('PRAGMA busy_timeout = 1000');
+    const rows = database.rows<[number, Buffer]>(sql, now - electionSpanMs, now);
+    return rows.map(([, data]) => unpack(data) as ClusterReport);
+  } catch {
+    // A plan needs no service.
+    return [];
+  } finally {
+    database?.close();
+  }
+}
+
+function leaderTerm({ members }: ClusterReport): number {
+  return members.find(({ role }) => role === 'leader')?.term ?? NaN;
+}
+
+/** One look at a cluster sees the elections of a few seconds. The service has counted those of ten minutes. */
+export function withStoredElections(report: ClusterReport, dataDir: string): ClusterReport {
+  const counts = latestReports(dataDir, Date.now())
+    .filter(({ clusterId }) => clusterId === report.clusterId)
+    .map((stored) => (stored.quorum.elections ?? 0) + Number(leaderTerm(report) > leaderTerm(stored)));
+  const elections = Math.max(report.quorum.elections ?? 0, ...counts);
+  return { ...report, quorum: { ...report.quorum, elections } };
+}
