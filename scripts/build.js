@@ -21,9 +21,6 @@ function edit(filter, pattern, replacement) {
 const plugins = [
   // etcd3 reads its .proto files when it loads, from a folder above its own.
   edit(/etcd3.lib.connection-pool\.js$/, '/../proto/', '/proto/'),
-  // The kubeconfig loader imports a whole API client for methods that planeprobe never calls, and with it
-  // node-fetch, which prints a deprecation warning from Node.js 22.
-  edit(/client-node.dist.config\.js$/, /^import .* '(node-fetch|\.\/gen\/index\.js)';$/gm, ''),
 ];
 
 await rm(outdir, { recursive: true, force: true });

@@ -26,6 +26,8 @@ export interface KubeRequest {
   timeoutMs?: number;
   /** Default 16 MiB. */
   maxBytes?: number;
+  /** Called once the credentials are there, which is when the API server's time begins. */
+  onSend?: () => void;
 }
 
 export interface KubeAccess {

@@ -1,13 +1,14 @@
 import { codeOf, messageOf } from '../errors.ts';
 import type { Missing } from '../observations/observation.ts';
 import { millis } from '../text/format.ts';
+import { redact, redactQuote } from '../text/redact.ts';
 
-/** A failure that has been put into words. Its message is safe to show. */
+/** A failure with a message that is safe to show. */
 export class AccessError extends Error {
   readonly reason: Missing['reason'];
 
   constructor(reason: Missing['reason'], detail: string) {
-    super(detail);
+    super(redact(detail));
     this.reason = reason;
   }
 }
@@ -19,13 +20,13 @@ const known: [RegExp, Missing['reason'], string][] = [
   [/certificate has expired/i, 'tls', "the server's certificate has expired: renew it"],
   [/certificate is not yet valid/i, 'tls', "the server's certificate is not valid yet: compare the clocks"],
   [
-    /unable to (verify|get (local )?issuer)|self.signed certificate|certificate signature failure/i,
+    /unable to (?:verify|get (?:local )?issuer)|self.signed certificate|certificate signature failure/i,
     'tls',
     "wrong CA: the server's certificate is not signed by the configured CA certificate",
   ],
   [/ALTNAME_INVALID|does not match certificate/i, 'tls', "the server's certificate is for another address"],
   [
-    /alert (bad certificate|unknown ca|certificate required|handshake failure)/i,
+    /alert (?:bad certificate|unknown ca|certificate required|handshake failure)/i,
     'tls',
     'the server refused the client certificate: it is missing, expired or from another CA',
   ],
@@ -42,15 +43,17 @@ export function explain(error: unknown): Missing {
   if (error instanceof AggregateError) return explain(error.errors[0]);
   const text = `${String(codeOf(error))} ${messageOf(error)}`;
   const [, reason, detail] = known.find(([pattern]) => pattern.test(text)) ?? [];
-  return reason && detail ? { reason, detail } : { reason: 'failed', detail: messageOf(error).slice(0, 300) };
+  return reason && detail
+    ? { reason, detail }
+    : { reason: 'failed', detail: redactQuote(messageOf(error)).slice(0, 300) };
 }
 
-/** Gives up after `ms`. Whatever `work` holds open is the caller's to close. */
-export async function withDeadline<T>(ms: number, work: () => Promise<T>): Promise<T> {
+/** Gives up after `ms`, the rest of `wholeMs`. Whatever `work` holds open is the caller's to close. */
+export async function withDeadline<T>(ms: number, work: () => Promise<T>, wholeMs = ms): Promise<T> {
   let timer: NodeJS.Timeout | undefined;
   try {
     return await new Promise<T>((resolve, reject) => {
-      timer = setTimeout(() => reject(new AccessError('timeout', `no answer within ${millis(ms)}`)), ms);
+      timer = setTimeout(() => reject(new AccessError('timeout', `no answer within ${millis(wholeMs)}`)), ms);
       work().then(resolve, reject);
     });
   } finally {

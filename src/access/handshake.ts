@@ -18,7 +18,7 @@ function open(url: string, tls: ConnectionOptions): Socket {
 }
 
 /**
- * Connects, waits for the server's first word and hangs up. Waiting matters: under TLS 1.3 a refused client
+ * Connects, waits for the server's first bytes and hangs up. Waiting matters: under TLS 1.3 a refused client
  * certificate shows only after the handshake. Returns the server's certificate, if it speaks TLS.
  */
 export async function handshake(

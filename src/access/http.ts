@@ -1,35 +1,42 @@
 import type { Duplex } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createSecureContext } from 'node:tls';
 import type { ConnectionOptions } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
 import { gunzipSync } from 'node:zlib';
-import { Agent, Client } from 'undici';
+import { Agent, Client, ProxyAgent } from 'undici';
 import type { Dispatcher } from 'undici';
-import { codeOf } from '../errors.ts';
+import { codeOf, messageOf } from '../errors.ts';
 import { bytes } from '../text/format.ts';
-import { AccessError, withDeadline } from './failure.ts';
+import { AccessError, explain, withDeadline } from './failure.ts';
 
 export interface HttpReply {
   status: number;
   body: string;
+  retryAfterMs?: number;
 }
 
 export interface HttpRequest {
-  headers?: Record<string, string>;
+  headers?: Record<string, string | string[] | undefined>;
+  proxy?: string | undefined;
   timeoutMs: number;
   maxBytes?: number | undefined;
 }
 
 const defaultMaxBytes = 16 * 2 ** 20;
+/** After a 429, as in kubectl. */
+const maxRetries = 10;
+/** A retry with less time left would turn a 429 into a timeout. */
+const leastAnswerMs = 250;
 
 /** A metrics page shrinks to a tenth, and then arrives in one read instead of dozens. */
-const packed = { 'accept-encoding': 'gzip' };
+const compressed = { 'accept-encoding': 'gzip' };
 
 function tooLarge(maxBytes: number): AccessError {
   return new AccessError('invalid', `the answer is larger than ${bytes(maxBytes)}`);
 }
 
-function unpacked(body: Buffer, maxBytes: number): Buffer {
+function decompress(body: Buffer, maxBytes: number): Buffer {
   try {
     return gunzipSync(body, { maxOutputLength: maxBytes, chunkSize: 2 ** 18 });
   } catch (error) {
@@ -39,21 +46,27 @@ function unpacked(body: Buffer, maxBytes: number): Buffer {
 }
 
 // `dispatch`, because the stream and the abort signal that `request` needs cost more than a small GET does.
-async function get(dispatcher: Dispatcher, url: string, request: HttpRequest): Promise<HttpReply> {
+async function get(
+  dispatcher: Dispatcher,
+  url: string,
+  request: HttpRequest,
+  leftMs = request.timeoutMs,
+): Promise<HttpReply> {
   const { origin, pathname, search } = new URL(url);
   const { headers, timeoutMs, maxBytes = defaultMaxBytes } = request;
   const chunks: Buffer[] = [];
-  let [status, size, gzipped] = [0, 0, false];
+  let [status, size, gzipped, retryAfterMs] = [0, 0, false, NaN];
   let sent: Dispatcher.DispatchController | undefined;
   let failure: Error | undefined;
   const exchange = new Promise<void>((resolve, reject) => {
     dispatcher.dispatch(
-      { method: 'GET', origin, path: pathname + search, headers: { ...headers, ...packed } },
+      { method: 'GET', origin, path: pathname + search, headers: { ...headers, ...compressed } },
       {
         // It may get its connection only after the deadline.
         onRequestStart: (controller) => (failure ? controller.abort(failure) : void (sent = controller)),
         onResponseStart(_controller, code, received) {
           [status, gzipped] = [code, received['content-encoding'] === 'gzip'];
+          retryAfterMs = Number(received['retry-after']) * 1000;
         },
         onResponseData(controller, chunk) {
           size += chunk.length;
@@ -66,48 +79,79 @@ async function get(dispatcher: Dispatcher, url: string, request: HttpRequest): P
     );
   });
   try {
-    await withDeadline(timeoutMs, () => exchange);
+    await withDeadline(Math.max(1, leftMs), () => exchange, timeoutMs);
   } catch (error) {
     failure = error as Error;
     sent?.abort(failure);
     throw error;
   }
   const body = Buffer.concat(chunks);
-  return { status, body: String(gzipped ? unpacked(body, maxBytes) : body) };
+  return { status, retryAfterMs, body: String(gzipped ? decompress(body, maxBytes) : body) };
 }
 
-/** GET over lasting connections, which are replaced when the TLS material changes. */
+/** A fault of the proxy must not read as a server that is down. */
+function proxyFailure(error: unknown, proxy: string): unknown {
+  const name = `the proxy ${new URL(proxy).host}`;
+  const status = /^Proxy response \((?<status>\d+)\)/.exec(messageOf(error))?.groups?.status;
+  if (status?.startsWith('5')) return new AccessError('unreachable', `${name} cannot reach it (${status})`);
+  if (status) return new AccessError('failed', `${name} refused the request (${status})`);
+  const own = /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E\w+UNREACH|UND_ERR_(?:PRX|CONNECT_TIMEOUT|SOCKS5_AUTH))/;
+  if (!own.test(String(codeOf(error)))) return error;
+  return new AccessError('failed', `${name} cannot be used: ${explain(error).detail}`);
+}
+
+/** GET over persistent connections, which are replaced when the TLS material changes. */
 export class Http {
   readonly #connectMs: number;
-  #current: { tls: ConnectionOptions; agent: Agent } | undefined;
+  /** By proxy URL. */
+  readonly #agents = new Map<string | undefined, { tls: ConnectionOptions; agent: Dispatcher }>();
 
   constructor(connectMs: number) {
     this.#connectMs = connectMs;
   }
 
   async get(url: string, tls: ConnectionOptions, request: HttpRequest): Promise<HttpReply> {
-    if (!this.#current || !isDeepStrictEqual(this.#current.tls, tls)) {
-      void this.#current?.agent.close();
-      const secureContext = tls.secureContext ?? (tls.ca ? createSecureContext(tls) : undefined);
-      const connect = { ...tls, secureContext, timeout: this.#connectMs };
-      // Kept open across rounds: a handshake costs the server more than the request does.
-      const agent = new Agent({ connect, keepAliveTimeout: 80_000 });
-      this.#current = { tls, agent };
-    }
-    const { agent } = this.#current;
-    const began = performance.now();
+    const { proxy, timeoutMs } = request;
+    const agent = this.#agent(tls, proxy);
+    const end = performance.now() + timeoutMs;
+    const attempt = (): Promise<HttpReply> => get(agent, url, request, end - performance.now());
     try {
-      return await get(agent, url, request);
+      let reply = await attempt().catch((error: unknown) => {
+        // The server may have closed an idle connection just as it was reused.
+        if (codeOf(error) !== 'UND_ERR_SOCKET' && codeOf(error) !== 'ECONNRESET') throw error;
+        return attempt();
+      });
+      for (let retry = 0; retry < maxRetries && reply.status === 429; retry++) {
+        if (!(performance.now() + (reply.retryAfterMs ?? NaN) + leastAnswerMs < end)) break;
+        await sleep(reply.retryAfterMs);
+        // The agent may have been replaced meanwhile.
+        reply = await get(this.#agent(tls, proxy), url, request, end - performance.now());
+      }
+      return reply;
     } catch (error) {
-      // The server may have closed an idle connection just as it was reused.
-      if (codeOf(error) !== 'UND_ERR_SOCKET' && codeOf(error) !== 'ECONNRESET') throw error;
-      const timeoutMs = Math.max(1, request.timeoutMs - (performance.now() - began));
-      return get(agent, url, { ...request, timeoutMs });
+      throw proxy ? proxyFailure(error, proxy) : error;
     }
   }
 
   close(): void {
-    void this.#current?.agent.destroy();
+    for (const { agent } of this.#agents.values()) void agent.destroy();
+  }
+
+  #agent(tls: ConnectionOptions, proxy: string | undefined): Dispatcher {
+    const known = this.#agents.get(proxy);
+    if (known && isDeepStrictEqual(known.tls, tls)) return known.agent;
+    const secureContext = tls.secureContext ?? (tls.ca ? createSecureContext(tls) : undefined);
+    const connect = { ...tls, secureContext, timeout: this.#connectMs };
+    // Kept open across rounds: a handshake costs the server more than the request does.
+    const keepAliveTimeout = 80_000;
+    // A silent proxy must fail before the request does, to be named. With SOCKS, this option would turn TLS on.
+    const toProxy = proxy?.startsWith('socks') ? {} : { proxyTls: { timeout: this.#connectMs / 2 } };
+    const agent = proxy
+      ? new ProxyAgent({ uri: proxy, ...toProxy, requestTls: connect, keepAliveTimeout })
+      : new Agent({ connect, keepAliveTimeout });
+    void known?.agent.close();
+    this.#agents.set(proxy, { tls, agent });
+    return agent;
   }
 }
 
@@ -125,6 +169,7 @@ export async function getThrough(stream: Duplex, url: string, request: HttpReque
 
 export function pageOf({ status, body }: HttpReply): string {
   if (status === 200) return body;
+  if (status === 429) throw new AccessError('failed', 'the server is throttling requests (HTTP status 429)');
   const reason = status === 401 ? 'login' : status === 403 ? 'denied' : status === 404 ? 'absent' : 'failed';
   throw new AccessError(reason, `the server answered with HTTP status ${status}`);
 }

@@ -12,6 +12,7 @@ export async function openAccess(config: ClusterConfig): Promise<Access> {
   const kube = kubernetes ? (await import('./kube/kube.ts')).openKube(kubernetes, timeout) : null;
   const remote = ssh ? (await import('./hosts/ssh.ts')).openSsh(config, ssh) : null;
   const hosts = config.local ? (await import('./hosts/local.ts')).openLocal(config, remote) : remote;
+  await kube?.login();
   const [etcdHttp, plainHttp] = [new Http(timeout), new Http(timeout)];
   return {
     etcd,

@@ -3,6 +3,7 @@ import type { ClusterReport, InputUse } from '../diagnosis/report.ts';
 import { InputError } from '../errors.ts';
 import { readers } from '../readers/readers.ts';
 import { plural } from '../text/format.ts';
+import { redactAll } from '../text/redact.ts';
 import { observe, type Request } from './observe.ts';
 
 const shownFiles = 20;
@@ -10,7 +11,7 @@ const kinds = [...readers.map(({ understands }) => understands), 'a bundle from 
 
 /** The diagnosis of some files, or of one saved bundle. Throws if nothing in them is understood. */
 export async function analyze(request: Request): Promise<ClusterReport> {
-  const { input, uses, bundles } = await observe(request);
+  const { input, uses, bundles } = redactAll(await observe(request));
   const understood = uses.filter(({ linesUsed }) => linesUsed > 0);
   const [bundle] = bundles;
   if (bundle && (understood.length > 1 || bundles.length > 1)) {

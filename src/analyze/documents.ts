@@ -1,5 +1,6 @@
 import { parse as parseYaml } from 'yaml';
 import type { Claim, KubeDocument, Line } from '../readers/reader.ts';
+import { isTooDeep, maxJsonDepth } from '../readers/json.ts';
 import { bytes } from '../text/format.ts';
 import { limits, Refusal } from './limits.ts';
 
@@ -144,6 +145,11 @@ export class Documents {
 
   #deliver({ format, first, texts }: Open): void {
     const body = texts.join('\n');
+    if (format === 'JSON' && isTooDeep(body)) {
+      throw new Refusal(
+        `the JSON at line ${first.number} is nested deeper than the limit of ${maxJsonDepth} levels`,
+      );
+    }
     const isKube = format === 'YAML' || body.includes('"apiVersion"');
     const objects = isKube ? this.#parse(format, body, first) : [];
     const claims = objects.map((object) =>

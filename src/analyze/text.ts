@@ -1,6 +1,6 @@
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { DecodeStream } from 'encoding-sniffer';
+import { decodeStream } from '../text/decode.ts';
 import { bytes, number } from '../text/format.ts';
 import { limits, Refusal } from './limits.ts';
 
@@ -45,9 +45,8 @@ async function* unpack(packed: Bytes): Bytes {
 export async function* textOf(stream: Bytes): AsyncIterable<string> {
   const [magic, raw] = await peek(stream);
   const plain = magic[0] === 0x1f && magic[1] === 0x8b ? unpack(raw) : raw;
-  const decoder = new DecodeStream({ transportLayerEncodingLabel: 'utf-8', maxBytes: 3 });
   let first = true;
-  for await (const text of pipeline(plain, decoder, () => undefined) as AsyncIterable<string>) {
+  for await (const text of pipeline(plain, decodeStream(), () => undefined) as AsyncIterable<string>) {
     if (first && isBinary(text.slice(0, 4096))) {
       throw new Refusal(
         'it is binary. Unpack an archive first, export a journal with journalctl, and save text as UTF-8',

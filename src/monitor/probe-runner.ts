@@ -2,6 +2,7 @@ import { withDeadline } from '../access/failure.ts';
 import type { Observation } from '../observations/observation.ts';
 import { measured, unmeasured } from '../probes/probe.ts';
 import type { Probe, ProbeContext, ProbeRun } from '../probes/probe.ts';
+import { redactAll } from '../text/redact.ts';
 import type { ProbeOutcome } from './round.ts';
 
 /** Runs one probe for one cluster: never twice at once, never past its deadline, and never throwing. */
@@ -50,7 +51,7 @@ export class ProbeRunner {
     const lastSuccessAt = success ? Date.now() : (this.outcome?.lastSuccessAt ?? null);
     this.outcome = { name, success, durationMs: performance.now() - began, lastSuccessAt };
     return found.map((item) => ({
-      ...item,
+      ...redactAll(item),
       source: name,
       expiresAt: Math.max(item.expiresAt ?? 0, item.to + freshMs),
     }));

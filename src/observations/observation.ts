@@ -35,7 +35,7 @@ const missing = z.object({
     'invalid', // an answer that makes no sense, or is too large
     'failed',
   ]),
-  /** One sentence for people, with the way to mend it where known. Never a credential. */
+  /** One sentence for people, with the fix where known. Never a credential. */
   detail: z.string(),
 });
 export type Missing = z.infer<typeof missing>;

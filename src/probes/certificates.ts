@@ -1,5 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
+import { decodeText } from '../text/decode.ts';
 import { measured } from './probe.ts';
 import type { Probe } from './probe.ts';
 
@@ -15,7 +16,7 @@ export const certificateProbe: Probe = {
         url?.startsWith('https:') ? access.certificate(url, etcd) : undefined;
       const held = async (path: string | undefined): Promise<X509Certificate | undefined> => {
         const all =
-          path === undefined ? [] : (await readFile(path, 'utf8')).split(/(?=-----BEGIN CERTIFICATE)/);
+          path === undefined ? [] : decodeText(await readFile(path)).split(/(?=-----BEGIN CERTIFICATE)/);
         const chain = all.filter((pem) => pem.startsWith('-----BEGIN CERTIFICATE'));
         // In a bundle of CAs, one that has run out may be unused.
         return chain.length === 1 || path === config.etcd.cert

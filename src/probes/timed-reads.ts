@@ -4,7 +4,8 @@ import type { Reads } from '../observations/fields.ts';
 import type { ProbeContext } from './probe.ts';
 
 export interface Sampling {
-  read: () => Promise<unknown>;
+  /** It calls `restartClock` after work that is not the server's, such as a login plugin. */
+  read: (restartClock: () => void) => Promise<unknown>;
   /** A call that any running server answers. It tells a server that is gone from one whose reads hang. */
   greet: () => Promise<unknown>;
   everyMs: number;
@@ -18,9 +19,8 @@ const ownWorkMs = 10;
 const quickEveryMs = 35;
 
 async function timed(read: Sampling['read']): Promise<number> {
-  const began = performance.now();
-  const loop = performance.eventLoopUtilization();
-  await read();
+  let [began, loop] = [performance.now(), performance.eventLoopUtilization()];
+  await read(() => ([began, loop] = [performance.now(), performance.eventLoopUtilization()]));
   const took = performance.now() - began;
   // While planeprobe itself was busy, the answer may have been lying there. A short stall is just the call.
   const stalled = Math.max(0, performance.eventLoopUtilization(loop).active - ownWorkMs);

@@ -1,6 +1,7 @@
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { InputError, codeOf, fileProblem } from '../errors.ts';
+import { readText } from '../text/decode.ts';
 
 /** The files of the machine that planeprobe runs on. */
 export interface Machine {
@@ -25,5 +26,5 @@ function unlessAbsent<T>(path: string, use: (path: string) => T): T | undefined 
 export const thisMachine: Machine = {
   hostname: hostname(),
   has: (path) => unlessAbsent(path, (file) => statSync(file)) !== undefined,
-  read: (path) => unlessAbsent(path, (file) => readFileSync(file, 'utf8')),
+  read: (path) => unlessAbsent(path, readText),
 };

@@ -13,7 +13,7 @@ export function bitRate(bitsPerSecond: number): string {
 export function number(value: number): string {
   const digits = Math.abs(value) >= 10 ? 0 : Math.abs(value) >= 1 ? 1 : 2;
   // toLocaleString would build a formatter on every call, which is most of the cost of a diagnosis.
-  return String(Number(value.toFixed(digits))).replace(/\B(?=(\d{3})+$)/g, ',');
+  return String(Number(value.toFixed(digits))).replace(/\B(?=(?:\d{3})+$)/g, ',');
 }
 
 export function percent(value: number): string {

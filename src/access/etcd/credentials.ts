@@ -1,9 +1,9 @@
 import { X509Certificate } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
 import type { SecureContext } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
 import type { EtcdConfig } from '../../config/schema.ts';
+import { readText } from '../../text/decode.ts';
 import { iso } from '../../text/format.ts';
 import { AccessError } from '../failure.ts';
 
@@ -21,7 +21,7 @@ export interface EtcdTls extends Pems {
 const parsed = new WeakMap<EtcdConfig, { pems: Pems; tls: EtcdTls; expiresAt: number }>();
 
 function read(path: string | undefined): Buffer | undefined {
-  return path === undefined ? undefined : readFileSync(path);
+  return path === undefined ? undefined : Buffer.from(readText(path));
 }
 
 /** Read anew for every connection, so that rotated files are picked up. */

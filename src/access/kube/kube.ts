@@ -1,16 +1,27 @@
+import { isIP } from 'node:net';
 import { checkServerIdentity } from 'node:tls';
 import type { PeerCertificate } from 'node:tls';
 import type { KubernetesConfig } from '../../config/schema.ts';
+import { isTooDeep, maxJsonDepth } from '../../readers/json.ts';
 import { hostOf } from '../../topology/urls.ts';
 import type { KubeAccess, KubeRequest } from '../access.ts';
-import { AccessError, withDeadline } from '../failure.ts';
+import { AccessError, explain, withDeadline } from '../failure.ts';
 import { Http, pageOf } from '../http.ts';
 import type { HttpReply } from '../http.ts';
 import { Kubeconfig } from './kubeconfig.ts';
+import { proxyFor } from './proxy.ts';
 
 const quickMs = 250;
+/** Just past the deadline of an exec plugin. */
+const loginMs = 11_000;
 
-export function openKube(config: KubernetesConfig, defaultMs: number): KubeAccess & { close: () => void } {
+interface Kube extends KubeAccess {
+  /** Waits for a slow login plugin. If it fails, each request says why. */
+  login: () => Promise<unknown>;
+  close: () => void;
+}
+
+export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
   const kubeconfig = new Kubeconfig(config);
   const http = new Http(defaultMs);
   let others: string[] = [];
@@ -23,13 +34,28 @@ export function openKube(config: KubernetesConfig, defaultMs: number): KubeAcces
     );
   }
 
+  /** A slow login says nothing about the API server, so it is never a timeout. */
+  function credentials(timeoutMs = defaultMs): ReturnType<Kubeconfig['credentials']> {
+    return withDeadline(timeoutMs, () => kubeconfig.credentials()).catch((error: unknown) => {
+      if (explain(error).reason !== 'timeout') throw error;
+      throw new AccessError(
+        'login',
+        "the kubeconfig's login plugin has not answered yet: try it with kubectl",
+      );
+    });
+  }
+
   async function ask(server: string, path: string, request: KubeRequest): Promise<HttpReply> {
     const { accept = 'application/json', timeoutMs = defaultMs, maxBytes } = request;
-    const { tls, headers } = await withDeadline(timeoutMs, () => kubeconfig.credentials());
+    const { tls, headers } = await credentials(timeoutMs);
+    const proxy = proxyFor(server, kubeconfig.proxyUrl);
+    // Through SOCKS, undici would send an IP address as the TLS name, which newer Node.js refuses.
+    if (proxy?.startsWith('socks') && isIP(hostOf(server))) tls.servername ??= 'kubernetes.default.svc';
+    request.onSend?.();
     return http.get(
       server + path,
       { ...tls, checkServerIdentity: sameCluster },
-      { headers: { ...headers, accept, 'user-agent': 'planeprobe' }, timeoutMs, maxBytes },
+      { headers: { ...headers, accept, 'user-agent': 'planeprobe' }, proxy, timeoutMs, maxBytes },
     );
   }
 
@@ -41,16 +67,20 @@ export function openKube(config: KubernetesConfig, defaultMs: number): KubeAcces
       return server;
     };
     // Credentials go only to a server that proves it belongs to the cluster.
-    const spares = kubeconfig.verifiesServer ? others.filter((other) => other !== kubeconfig.server) : [];
-    if (spares.length === 0) return kubeconfig.server;
+    const fallbacks = kubeconfig.verifiesServer ? others.filter((other) => other !== kubeconfig.server) : [];
+    if (fallbacks.length === 0) return kubeconfig.server;
+    // The login's time must not make the usual server look slow.
+    await credentials();
     const usual = ready(kubeconfig.server);
     try {
       return await withDeadline(quickMs, () => usual);
     } catch {
       // Without quorum none is ready, but one that answers at all can still serve lists from its cache.
       const alive = (server: string): Promise<string> => ask(server, '/version', {}).then(() => server);
-      const answering = Promise.any([kubeconfig.server, ...spares].map(alive)).catch(() => kubeconfig.server);
-      return withDeadline(quickMs, () => Promise.any([usual, ...spares.map(ready)]))
+      const answering = Promise.any([kubeconfig.server, ...fallbacks].map(alive)).catch(
+        () => kubeconfig.server,
+      );
+      return withDeadline(quickMs, () => Promise.any([usual, ...fallbacks.map(ready)]))
         .catch(() => withDeadline(quickMs * 2, () => answering))
         .catch(() => kubeconfig.server);
     }
@@ -60,8 +90,9 @@ export function openKube(config: KubernetesConfig, defaultMs: number): KubeAcces
     if (!request.server && (!chosen || performance.now() - chosen.at > 10_000)) {
       chosen = { server: choose(), at: performance.now() };
     }
-    const server = request.server ?? (await chosen?.server) ?? kubeconfig.server;
-    const reply = await ask(server, path, request).catch((error: unknown) => {
+    const send = async (): Promise<HttpReply> =>
+      ask(request.server ?? (await chosen?.server) ?? kubeconfig.server, path, request);
+    const reply = await send().catch((error: unknown) => {
       if (!request.server) chosen = undefined;
       throw error;
     });
@@ -78,6 +109,12 @@ export function openKube(config: KubernetesConfig, defaultMs: number): KubeAcces
         `RBAC denies GET ${path.replace(/\?.*/, '')} (403): grant get and list on it`,
       );
     }
+    if (/json/.test(request.accept ?? 'json') && isTooDeep(reply.body)) {
+      throw new AccessError(
+        'invalid',
+        `the answer is nested deeper than the limit of ${maxJsonDepth} levels`,
+      );
+    }
     return reply;
   }
 
@@ -85,6 +122,7 @@ export function openKube(config: KubernetesConfig, defaultMs: number): KubeAcces
     get server() {
       return kubeconfig.server;
     },
+    login: () => withDeadline(loginMs, () => kubeconfig.credentials()).catch(() => undefined),
     get,
     async json<T>(path: string, request?: KubeRequest) {
       const body = pageOf(await get(path, request));

@@ -1,63 +1,67 @@
-import { readFileSync, statSync } from 'node:fs';
-import type { RequestOptions } from 'node:https';
+import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { unescape } from 'node:querystring';
 import type { ConnectionOptions } from 'node:tls';
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { parse } from 'yaml';
-import { z } from 'zod';
+import { isDeepStrictEqual } from 'node:util';
 import type { KubernetesConfig } from '../../config/schema.ts';
-import { InputError } from '../../errors.ts';
+import { InputError, fileProblem } from '../../errors.ts';
+import { readText } from '../../text/decode.ts';
 import { AccessError } from '../failure.ts';
+import type { HttpRequest } from '../http.ts';
+import { ExecPlugin } from './exec-plugin.ts';
+import type { ExecCommand } from './exec-plugin.ts';
+import { podContext, readContext } from './kubeconfig-file.ts';
+import type { Context } from './kubeconfig-file.ts';
 
-const usersSchema = z.object({
-  users: z.array(
-    z.object({ name: z.string(), user: z.object({ tokenFile: z.string().optional() }).nullish() }),
-  ),
-});
-
-/** The library drops kubectl's `tokenFile`, which is how a token is rotated beside a kubeconfig. */
-function tokenFileOf(kubeconfig: string, user: string | undefined): string | undefined {
-  const raw: unknown = parse(readFileSync(kubeconfig, 'utf8'), { logLevel: 'silent' });
-  const file = usersSchema.safeParse(raw).data?.users.find(({ name }) => name === user)?.user?.tokenFile;
-  return file && resolve(dirname(kubeconfig), file);
-}
-
-interface Loaded {
-  loaded: KubeConfig;
+interface Loaded extends Context {
+  /** Without a user or password, since it is shown and stored. */
   server: string;
-  tokenFile: string | undefined;
+  basicLogin: string | undefined;
 }
 
 function load({ kubeconfig, context }: KubernetesConfig): Loaded {
-  const loaded = new KubeConfig();
-  const place = kubeconfig ?? 'kubernetes.inCluster';
-  try {
-    if (kubeconfig === undefined) loaded.loadFromCluster();
-    else loaded.loadFromFile(kubeconfig);
-  } catch {
-    // The parser's own message quotes the file, which holds credentials.
-    throw new InputError(`${place}: not a kubeconfig that can be read; check it with "kubectl config view"`);
+  const { cluster, user } = kubeconfig === undefined ? podContext() : readContext(kubeconfig, context);
+  const url = URL.parse(cluster.server.includes('://') ? cluster.server : `https://${cluster.server}`);
+  if (!url || !/^https?:$/.test(url.protocol) || url.href.includes('@', url.href.indexOf('/', 8))) {
+    throw new InputError(`${kubeconfig ?? 'kubernetes.inCluster'}: the server's address is not a URL`);
   }
-  if (context !== undefined) loaded.setCurrentContext(context);
-  const server = loaded.getCurrentCluster()?.server;
-  if (server === undefined) {
-    const names = loaded.getContexts().map(({ name }) => name);
-    const wanted = context === undefined ? 'no current context' : `no context "${context}"`;
-    throw new InputError(`${place}: ${wanted}; it has: ${names.join(', ') || 'none'}`);
+  const inUrl = url.username ? unescape(`${url.username}:${url.password}`) : undefined;
+  return {
+    cluster,
+    // As kubectl does: the user's credentials are never sent without TLS.
+    user: url.protocol === 'https:' ? user : {},
+    server: url.origin + url.pathname.replace(/\/$/, ''),
+    basicLogin:
+      url.protocol === 'https:' && user.username ? `${user.username}:${user.password ?? ''}` : inUrl,
+  };
+}
+
+async function oidcToken(
+  provider: NonNullable<Context['user']['auth-provider']>,
+): Promise<string | undefined> {
+  if (provider.name !== 'oidc') {
+    throw new AccessError(
+      'login',
+      `kubectl has removed the auth-provider ${provider.name}: use an exec plugin`,
+    );
   }
-  if (kubeconfig === undefined && !process.env.KUBERNETES_SERVICE_HOST) {
-    throw new InputError(`${place}: planeprobe is not running in a pod`);
-  }
-  if (!URL.canParse(server)) throw new InputError(`${place}: the server's address is not a URL`);
-  const tokenFile = kubeconfig && tokenFileOf(kubeconfig, loaded.getCurrentUser()?.name);
-  return { loaded, server: server.replace(/\/$/, ''), tokenFile };
+  const { OpenIDConnectAuth } = await import('@kubernetes/client-node/dist/oidc_auth.js');
+  const headers: Record<string, string> = {};
+  // It keeps a renewed token in `provider`.
+  await new OpenIDConnectAuth()
+    .applyAuthentication({ name: '', authProvider: provider }, { headers })
+    .catch(() => {
+      throw new AccessError('login', "the kubeconfig's OIDC token could not be renewed: try it with kubectl");
+    });
+  return headers.Authorization?.replace('Bearer ', '');
 }
 
 /** A kubeconfig that follows its file. */
 export class Kubeconfig {
   readonly #config: KubernetesConfig;
   #current: Loaded;
-  #version: number | undefined;
+  #version: number;
+  #plugin: ExecPlugin | undefined;
 
   constructor(config: KubernetesConfig) {
     this.#config = config;
@@ -69,33 +73,84 @@ export class Kubeconfig {
     return this.#current.server;
   }
 
+  get proxyUrl(): string | undefined {
+    return this.#current.cluster['proxy-url'];
+  }
+
   get verifiesServer(): boolean {
-    return this.server.startsWith('https:') && !this.#current.loaded.getCurrentCluster()?.skipTLSVerify;
+    return this.server.startsWith('https:') && !this.#current.cluster['insecure-skip-tls-verify'];
   }
 
-  /** After a 401: the library caches a token file for a minute. */
+  /** After a 401. */
   forget(): void {
-    this.#version = undefined;
+    this.#plugin?.forget();
   }
 
-  async credentials(): Promise<{ tls: ConnectionOptions; headers: Record<string, string> }> {
+  async credentials(): Promise<{ tls: ConnectionOptions; headers: HttpRequest['headers'] }> {
     const version = this.#fileVersion();
     if (version !== this.#version) this.#current = load(this.#config);
     this.#version = version;
-    const options: RequestOptions = {};
-    try {
-      const { loaded, tokenFile } = this.#current;
-      await loaded.applyToHTTPSOptions(options);
-      if (tokenFile) options.headers = { Authorization: `Bearer ${readFileSync(tokenFile, 'utf8').trim()}` };
-    } catch {
-      // A credential plugin's error may quote its output.
-      throw new AccessError('login', "the kubeconfig's credentials could not be loaded: try it with kubectl");
+    const { cluster, user, basicLogin } = this.#current;
+    const ca = this.#read(cluster['certificate-authority'], cluster['certificate-authority-data']);
+    let cert = this.#read(user['client-certificate'], user['client-certificate-data']);
+    let key = this.#read(user['client-key'], user['client-key-data']);
+    let token = (this.#read(user.tokenFile) ?? user.token)?.trim();
+    if (user['auth-provider']) token ??= await oidcToken(user['auth-provider']);
+    if (user.exec && !token && !cert && !user.username) {
+      const exec = this.#command(user.exec, ca);
+      // Other tools rewrite the file often, which is no reason to log in again.
+      if (!this.#plugin || !isDeepStrictEqual(this.#plugin.exec, exec)) this.#plugin = new ExecPlugin(exec);
+      const given = await this.#plugin.credential();
+      token = given.token ?? undefined;
+      cert = given.clientCertificateData ?? undefined;
+      key = given.clientKeyData ?? undefined;
     }
-    const { ca, cert, key, rejectUnauthorized = true, servername } = options;
+    const rejectUnauthorized = !cluster['insecure-skip-tls-verify'];
     return {
-      tls: { ca, cert, key, rejectUnauthorized, ...(servername ? { servername } : {}) },
-      headers: { ...(options.headers as Record<string, string>) },
+      tls: { ca, cert, key, rejectUnauthorized, servername: cluster['tls-server-name'] },
+      headers: {
+        authorization: token
+          ? `Bearer ${token}`
+          : basicLogin && `Basic ${Buffer.from(basicLogin).toString('base64')}`,
+        'impersonate-user': user.as,
+        'impersonate-uid': user['as-uid'],
+        'impersonate-group': user['as-groups'],
+      },
     };
+  }
+
+  #command(exec: NonNullable<Context['user']['exec']>, ca: string | undefined): ExecCommand {
+    const { apiVersion, command, args = [], env = [], provideClusterInfo } = exec;
+    const { extensions, ...settings } = this.#current.cluster;
+    const cluster = {
+      ...settings,
+      'certificate-authority': undefined,
+      'certificate-authority-data': ca && Buffer.from(ca).toString('base64'),
+      config: extensions?.find(({ name }) => name === 'client.authentication.k8s.io/exec')?.extension,
+    };
+    const spec = { interactive: false, ...(provideClusterInfo && { cluster }) };
+    return {
+      command: command.includes('/') ? this.#path(command) : command,
+      args,
+      env: {
+        ...Object.fromEntries(env.map(({ name, value = '' }) => [name, value])),
+        KUBERNETES_EXEC_INFO: JSON.stringify({ kind: 'ExecCredential', apiVersion, spec }),
+      },
+    };
+  }
+
+  #path(file: string): string {
+    return resolve(dirname(this.#config.kubeconfig ?? '/'), file);
+  }
+
+  /** Read for every request, so that rotated files are picked up. */
+  #read(file: string | undefined, base64?: string): string | undefined {
+    if (base64) return Buffer.from(base64, 'base64').toString();
+    try {
+      return file && readText(this.#path(file));
+    } catch (error) {
+      throw new AccessError('login', `cannot read ${this.#path(file ?? '')}: ${fileProblem(error)}`);
+    }
   }
 
   #fileVersion(): number {

@@ -2,7 +2,7 @@ import { parseDocument } from 'yaml';
 import { isReadyWait } from '../../diagnosis/provisioning/kubespray-advice.ts';
 import type { KubesprayFailure } from '../../observations/provisioning.ts';
 import { unescape } from '../log-entry.ts';
-import { redact } from './redact.ts';
+import { redactProvisioning as redact } from '../../text/redact.ts';
 
 const wanted = ['msg', 'stderr', 'module_stderr', 'stdout', 'censored'] as const;
 type Result = Partial<Record<(typeof wanted)[number], string>>;

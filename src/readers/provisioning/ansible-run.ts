@@ -2,7 +2,7 @@ import type { KubesprayFailure, KubesprayRun, KubesprayStage } from '../../obser
 import type { AnsibleLine } from './ansible-line.ts';
 import { TaskResult } from './ansible-result.ts';
 import { advance, otherPlaybook } from './kubespray-stages.ts';
-import { redact } from './redact.ts';
+import { redactProvisioning as redact } from '../../text/redact.ts';
 
 const limits = { hosts: 10_000, tasks: 5000, failuresPerHost: 20, slowest: 5 };
 

@@ -5,7 +5,7 @@ import { parseLogEntry } from '../log-entry.ts';
 import type { LogEntry } from '../log-entry.ts';
 import type { Line } from '../reader.ts';
 import { isCapiGroup } from './capi-object.ts';
-import { redact } from './redact.ts';
+import { redactProvisioning as redact } from '../../text/redact.ts';
 
 const maxGroups = 500;
 const maxFoldedLines = 50;

@@ -8,7 +8,7 @@ import type {
 } from '../../observations/provisioning.ts';
 import { printable } from '../../text/format.ts';
 import { parseTime } from '../times.ts';
-import { redact } from './redact.ts';
+import { redactProvisioning as redact } from '../../text/redact.ts';
 
 // Providers shape their status as they like, so a field of another type counts as absent.
 const lenient = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodDefault<z.ZodNullable<T>>> =>

@@ -4,7 +4,7 @@ import { parseHeader } from '../kubectl-table.ts';
 import type { Line } from '../reader.ts';
 import { parseGoDuration } from '../times.ts';
 import { bareObject } from './capi-object.ts';
-import { redact } from './redact.ts';
+import { redactProvisioning as redact } from '../../text/redact.ts';
 
 const maxRows = 20_000;
 

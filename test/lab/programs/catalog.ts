@@ -128,6 +128,8 @@ export const catalog = {
   },
   node_exporter: unpacked('prometheus-node-exporter', 'node_exporter', 'prometheus-node-exporter'),
   iperf3: onHosts('iperf3', 'iperf3'),
+  tinyproxy: unpacked('tinyproxy-bin', 'tinyproxy'),
+  microsocks: unpacked('microsocks', 'microsocks'),
   shellcheck: unpacked('shellcheck', 'shellcheck'),
   openssl: onHosts('openssl', 'openssl'),
   curl: onHosts('curl', 'curl'),

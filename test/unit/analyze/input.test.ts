@@ -27,6 +27,10 @@ test.each([
     `apiVersion: v1\n${`a: ${'b'.repeat(1000)}\n`.repeat(2100)}`,
     'the YAML at line 1 is larger than the limit of 2 MB',
   ],
+  [
+    `{"a":${'['.repeat(200)}${']'.repeat(200)}}\n`,
+    'the JSON at line 1 is nested deeper than the limit of 200',
+  ],
   [`apiVersion: v1\na: ${'['.repeat(1e5)}\n`, 'the YAML at line 2 is nested deeper than the limit of 200'],
 ])('unusable file %#: named with the reason and what would be understood', async (odd, reason) => {
   const error = await report({ odd }, large).catch((thrown) => thrown);
