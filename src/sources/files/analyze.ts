@@ -1,16 +1,17 @@
-import { diagnose } from '../../diagnosis/diagnose.ts';
-import type { ClusterReport, InputUse } from '../../core/report.ts';
 import { InputError } from '../../core/errors.ts';
-import { readers } from './readers.ts';
 import { plural } from '../../core/format.ts';
+import { redactAll } from '../../core/redact.ts';
+import type { ClusterReport, InputUse } from '../../core/report.ts';
+import { diagnose } from '../../diagnosis/diagnose.ts';
 import { observe, type Request } from './observe.ts';
+import { readers } from './readers.ts';
 
 const shownFiles = 20;
 const kinds = [...readers.map(({ understands }) => understands), 'a bundle from check --save'];
 
 /** The diagnosis of some files, or of one saved bundle. Throws if nothing in them is understood. */
 export async function analyze(request: Request): Promise<ClusterReport> {
-  const { input, uses, bundles } = await observe(request);
+  const { input, uses, bundles } = redactAll(await observe(request));
   const understood = uses.filter(({ linesUsed }) => linesUsed > 0);
   const [bundle] = bundles;
   if (bundle && (understood.length > 1 || bundles.length > 1)) {

@@ -1,7 +1,8 @@
 import { withDeadline } from '../../access/failure.ts';
-import type { Observation } from '../../core/observation.ts';
 import { measured, unmeasured } from '../../access/probe.ts';
 import type { Probe, ProbeContext, ProbeRun } from '../../access/probe.ts';
+import type { Observation } from '../../core/observation.ts';
+import { redactAll } from '../../core/redact.ts';
 import type { ProbeOutcome } from '../../core/round.ts';
 
 /** Runs one probe for one cluster: never twice at once, never past its deadline, and never throwing. */
@@ -50,7 +51,7 @@ export class ProbeRunner {
     const lastSuccessAt = success ? Date.now() : (this.outcome?.lastSuccessAt ?? null);
     this.outcome = { name, success, durationMs: performance.now() - began, lastSuccessAt };
     return found.map((item) => ({
-      ...item,
+      ...redactAll(item),
       source: name,
       expiresAt: Math.max(item.expiresAt ?? 0, item.to + freshMs),
     }));

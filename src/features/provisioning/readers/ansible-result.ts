@@ -1,8 +1,8 @@
 import { parseDocument } from 'yaml';
-import { isReadyWait } from '../rules/kubespray-advice.ts';
-import type { KubesprayFailure } from '../observations.ts';
+import { redact, redactProvisioning as redact } from '../../../core/redact.ts';
 import { unescape } from '../../../parse/log-entry.ts';
-import { redact } from '../../../parse/redact.ts';
+import type { KubesprayFailure } from '../observations.ts';
+import { isReadyWait } from '../rules/kubespray-advice.ts';
 
 const wanted = ['msg', 'stderr', 'module_stderr', 'stdout', 'censored'] as const;
 type Result = Partial<Record<(typeof wanted)[number], string>>;

@@ -1,8 +1,8 @@
+import { redact, redactProvisioning as redact } from '../../../core/redact.ts';
 import type { KubesprayFailure, KubesprayRun, KubesprayStage } from '../observations.ts';
 import type { AnsibleLine } from './ansible-line.ts';
 import { TaskResult } from './ansible-result.ts';
 import { advance, otherPlaybook } from './kubespray-stages.ts';
-import { redact } from '../../../parse/redact.ts';
 
 const limits = { hosts: 10_000, tasks: 5000, failuresPerHost: 20, slowest: 5 };
 

@@ -1,11 +1,11 @@
-import { refLabel } from '../rules/capi-objects.ts';
-import type { CapiError, CapiRef } from '../observations.ts';
 import { printable } from '../../../core/format.ts';
+import { redact, redactProvisioning as redact } from '../../../core/redact.ts';
 import { parseLogEntry } from '../../../parse/log-entry.ts';
 import type { LogEntry } from '../../../parse/log-entry.ts';
 import type { Line } from '../../../parse/reader.ts';
+import type { CapiError, CapiRef } from '../observations.ts';
+import { refLabel } from '../rules/capi-objects.ts';
 import { isCapiGroup } from './capi-object.ts';
-import { redact } from '../../../parse/redact.ts';
 
 const maxGroups = 500;
 const maxFoldedLines = 50;

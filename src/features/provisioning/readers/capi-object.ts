@@ -1,14 +1,8 @@
 import { z } from 'zod';
-import type {
-  CapiCondition,
-  CapiError,
-  CapiObject,
-  CapiRef,
-  ProviderRef,
-} from '../observations.ts';
 import { printable } from '../../../core/format.ts';
+import { redact, redactProvisioning as redact } from '../../../core/redact.ts';
 import { parseTime } from '../../../parse/times.ts';
-import { redact } from '../../../parse/redact.ts';
+import type { CapiCondition, CapiError, CapiObject, CapiRef, ProviderRef } from '../observations.ts';
 
 // Providers shape their status as they like, so a field of another type counts as absent.
 const lenient = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodDefault<z.ZodNullable<T>>> =>

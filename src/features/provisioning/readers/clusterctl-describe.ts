@@ -1,10 +1,10 @@
-import type { CapiCondition, CapiObject } from '../observations.ts';
 import { printable } from '../../../core/format.ts';
+import { redact, redactProvisioning as redact } from '../../../core/redact.ts';
 import { parseHeader } from '../../../parse/kubectl-table.ts';
 import type { Line } from '../../../parse/reader.ts';
 import { parseGoDuration } from '../../../parse/times.ts';
+import type { CapiCondition, CapiObject } from '../observations.ts';
 import { bareObject } from './capi-object.ts';
-import { redact } from '../../../parse/redact.ts';
 
 const maxRows = 20_000;
 
