@@ -39,6 +39,8 @@ export const etcdKinds = {
     revision: maybe,
     dbSizeBytes: maybe,
     dbSizeInUseBytes: maybe,
+    /** From etcd 3.6. */
+    quotaBytes: maybe.optional(),
     /** Alarms that stand anywhere in the cluster: NOSPACE or CORRUPT. */
     alarms: z.array(z.string()),
   }),

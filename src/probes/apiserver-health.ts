@@ -9,7 +9,9 @@ async function readiness(kube: KubeAccess, server: string): Promise<Value<'apise
   const { status, body } = await kube.get('/readyz', { server, maxBytes: 2 ** 20 });
   if (status !== 200 && status < 500)
     throw new AccessError('failed', `/readyz answered with HTTP status ${status}`);
-  const failing = [...body.matchAll(/\[-\]([\w/.-]{1,80})/g)].flatMap(([, check]) => check ?? []);
+  const failing = [...body.matchAll(/\[-\](?<check>[\w/.-]{1,80})/g)].flatMap(
+    ({ groups }) => groups?.check ?? [],
+  );
   return { ready: status === 200, failing: failing.slice(0, 10) };
 }
 

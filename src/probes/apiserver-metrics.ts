@@ -1,53 +1,40 @@
+import type { KubeAccess } from '../access/access.ts';
 import { AccessError } from '../access/failure.ts';
 import { pageOf } from '../access/http.ts';
-import { MetricsPage } from '../readers/prometheus.ts';
+import { apiServerFamilies, mapApiServerMetrics } from '../readers/apiserver-metrics.ts';
+import type { ApiServerPage } from '../readers/apiserver-metrics.ts';
+import { parseSamples } from '../readers/prometheus.ts';
 import { measured, observe } from './probe.ts';
 import type { Probe } from './probe.ts';
 
-/** `apiserver_resource_objects`, with the group as a label of its own, replaces the other from 1.34. */
-function objectCounts(page: MetricsPage): Record<string, number> {
-  const newer = page.all('apiserver_resource_objects');
-  const samples = newer.length > 0 ? newer : page.all('apiserver_storage_objects');
-  const largest = samples.filter(({ value }) => value > 0).sort((a, b) => b.value - a.value);
-  return Object.fromEntries(
-    largest
-      .slice(0, 10)
-      .map(({ labels, value }) => [[labels.resource, labels.group].filter(Boolean).join('.'), value]),
-  );
+async function scrape(kube: KubeAccess, server: string): Promise<ApiServerPage> {
+  const reply = await kube.get('/metrics', { server, accept: 'text/plain', maxBytes: 64 * 2 ** 20 });
+  return mapApiServerMetrics(parseSamples(pageOf(reply), apiServerFamilies));
 }
 
 export const apiServerMetrics: Probe = {
   name: 'apiserver-metrics',
-  // The page is some 2 MB.
+  // The page is 2 MB, and 30 MB with many custom resources.
   cadence: { everyMs: 300_000 },
   applies: (config) => config.kubernetes !== undefined,
   start:
     () =>
     async ({ access: { kube }, topology }) => {
-      let counts: Record<string, number> = {};
+      const pages: ApiServerPage[] = [];
       const started = await Promise.all(
-        topology.apiServers.flatMap(({ id, url: server }) =>
-          kube && server
+        topology.apiServers.flatMap(({ id, url }) =>
+          kube && url
             ? observe('apiserver-started', { subject: id }, async () => {
-                const reply = await kube.get('/metrics', {
-                  server,
-                  accept: 'text/plain',
-                  maxBytes: 32 * 2 ** 20,
-                });
-                const page = new MetricsPage(pageOf(reply), [
-                  'process_(?:start_time|resident)',
-                  'apiserver_(?:storage|resource)_objects',
-                ]);
-                const startedAt = page.processStartedAt;
-                if (startedAt === null)
+                const page = await scrape(kube, url);
+                if (!page.started)
                   throw new AccessError('invalid', "the metrics page is not an API server's");
-                if (Object.keys(counts).length === 0) counts = objectCounts(page);
-                return { startedAt, residentBytes: page.value('process_resident_memory_bytes') };
+                pages.push(page);
+                return page.started;
               })
             : [],
         ),
       );
-      const counted = Object.keys(counts).length > 0;
-      return counted ? [...started, measured('object-counts', { subject: 'cluster' }, counts)] : started;
+      const counts = pages.find(({ objectCounts }) => objectCounts)?.objectCounts;
+      return counts ? [...started, measured('object-counts', { subject: 'cluster' }, counts)] : started;
     },
 };

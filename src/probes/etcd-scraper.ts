@@ -1,7 +1,8 @@
 import { AccessError, explain } from '../access/failure.ts';
 import { hostSettings } from '../config/hosts.ts';
-import { readEtcdMetrics } from '../readers/etcd-metrics.ts';
+import { etcdFamilies, mapEtcdMetrics } from '../readers/etcd-metrics.ts';
 import type { EtcdPage } from '../readers/etcd-metrics.ts';
+import { parseSamples } from '../readers/prometheus.ts';
 import type { Member } from '../topology/topology.ts';
 import { fillHost } from '../topology/urls.ts';
 import type { ProbeContext } from './probe.ts';
@@ -9,7 +10,7 @@ import type { ProbeContext } from './probe.ts';
 export type EtcdScraper = (context: ProbeContext, member: Member) => Promise<EtcdPage>;
 
 function pageOfMember(text: string, member: Member): EtcdPage {
-  const page = readEtcdMetrics(text);
+  const page = mapEtcdMetrics(parseSamples(text, etcdFamilies));
   if (page.memberId === member.id) return page;
   const whose = page.memberId === null ? "is not etcd's" : `belongs to member ${page.memberId.slice(0, 16)}`;
   throw new AccessError('invalid', `the metrics page ${whose}`);

@@ -1,51 +1,60 @@
-import { MetricsPage } from './prometheus.ts';
 import type { Value } from '../observations/observation.ts';
+import { Metrics, parseSamples } from './prometheus.ts';
+import type { Sample } from './prometheus.ts';
 import type { Vitals } from './vitals.ts';
 
-const prefixes = [
-  'node_(?:memory_Mem|pressure_|vmstat_|cpu_seconds|filesystem_(?:avail|size)|time_seconds|uname)',
-];
+export const nodeExporterFamilies = [
+  'node_memory_MemTotal_bytes',
+  'node_memory_MemAvailable_bytes',
+  'node_pressure_memory_waiting_seconds_total',
+  'node_pressure_cpu_waiting_seconds_total',
+  'node_vmstat_oom_kill',
+  'node_vmstat_pgmajfault',
+  'node_cpu_seconds_total',
+  'node_filesystem_avail_bytes',
+  'node_filesystem_size_bytes',
+  'node_time_seconds',
+  'node_uname_info',
+] as const;
+
+type Page = Metrics<(typeof nodeExporterFamilies)[number]>;
+type HostPage = Vitals & { disk: Value<'host-disk'> | null };
 
 /** The file system with the longest mount point that holds `path`. */
-function diskUnder(page: MetricsPage, path: string): Value<'host-disk'> | null {
-  const nearest = (name: string): number | undefined =>
-    page
-      .all(name)
-      .map(({ labels, value }) => ({ mount: `${labels.mountpoint ?? '?'}/`.replace('//', '/'), value }))
-      .filter(({ mount }) => `${path}/`.startsWith(mount))
-      .sort((a, b) => b.mount.length - a.mount.length)[0]?.value;
-  const [freeBytes, totalBytes] = [
-    nearest('node_filesystem_avail_bytes'),
-    nearest('node_filesystem_size_bytes'),
-  ];
-  return freeBytes === undefined || !totalBytes ? null : { path, freeBytes, totalBytes };
+function diskUnder(page: Page, path: string): Value<'host-disk'> | null {
+  const [size] = page
+    .series('node_filesystem_size_bytes')
+    .filter(({ labels }) => `${path}/`.startsWith(`${labels.mountpoint ?? '?'}/`.replace('//', '/')))
+    .sort((a, b) => (b.labels.mountpoint?.length ?? 0) - (a.labels.mountpoint?.length ?? 0));
+  const freeBytes = page.sum('node_filesystem_avail_bytes', size?.labels);
+  return size?.value && freeBytes !== null ? { path, freeBytes, totalBytes: size.value } : null;
 }
 
-export function readNodeExporter(
-  text: string,
-  dataDir: string | undefined,
-): Vitals & { disk: Value<'host-disk'> | null } {
-  const page = new MetricsPage(text, prefixes);
-  const totalBytes = page.value('node_memory_MemTotal_bytes');
-  const steal = page.all('node_cpu_seconds_total').filter(({ labels }) => labels.mode === 'steal');
-  const clock = page.value('node_time_seconds');
+export function readNodeExporter(text: string, dataDir: string | undefined): HostPage {
+  return mapNodeExporter(parseSamples(text, nodeExporterFamilies), dataDir);
+}
+
+/** One host's samples, all or some of them. */
+export function mapNodeExporter(samples: readonly Sample[], dataDir: string | undefined): HostPage {
+  const page: Page = new Metrics(samples);
+  const totalBytes = page.sum('node_memory_MemTotal_bytes');
   return {
-    hostname: page.all('node_uname_info')[0]?.labels.nodename ?? null,
-    clockMs: clock === null ? null : clock * 1000,
+    hostname: page.series('node_uname_info')[0]?.labels.nodename ?? null,
+    clockMs: page.time('node_time_seconds'),
     memory: totalBytes
       ? {
           totalBytes,
-          availableBytes: page.value('node_memory_MemAvailable_bytes'),
-          pressureSeconds: page.value('node_pressure_memory_waiting_seconds_total'),
-          oomKills: page.value('node_vmstat_oom_kill'),
-          majorFaults: page.value('node_vmstat_pgmajfault'),
+          availableBytes: page.sum('node_memory_MemAvailable_bytes'),
+          pressureSeconds: page.sum('node_pressure_memory_waiting_seconds_total'),
+          oomKills: page.sum('node_vmstat_oom_kill'),
+          majorFaults: page.sum('node_vmstat_pgmajfault'),
         }
       : null,
     cpu: {
-      cores: steal.length || null,
-      pressureSeconds: page.value('node_pressure_cpu_waiting_seconds_total'),
-      stealSeconds: steal.length > 0 ? steal.reduce((sum, { value }) => sum + value, 0) : null,
-      totalSeconds: page.value('node_cpu_seconds_total'),
+      cores: page.series('node_cpu_seconds_total', { mode: 'steal' }).length || null,
+      pressureSeconds: page.sum('node_pressure_cpu_waiting_seconds_total'),
+      stealSeconds: page.sum('node_cpu_seconds_total', { mode: 'steal' }),
+      totalSeconds: page.sum('node_cpu_seconds_total'),
     },
     processes: [],
     disk: dataDir === undefined ? null : diskUnder(page, dataDir),

@@ -1,55 +1,106 @@
 import type { Histogram } from '../observations/fields.ts';
 
+/** One value of one series, from a scrape, a paste or a query. */
 export interface Sample {
+  name: string;
   labels: Record<string, string>;
   value: number;
 }
 
-/** The samples of a metrics page whose names start with one of the given prefixes. */
-export class MetricsPage {
-  readonly #samples = new Map<string, Sample[]>();
+const samplePattern =
+  /^(?<name>[a-z_][\w:]*)(?:\{(?<labelText>.{0,2000})\})?[ \t]+(?<digits>[-+\d.e]+|NaN|[+-]Inf)(?: -?\d+)?\s*$/i;
+const labelPattern = /\b(?<key>\w+)="(?<quoted>(?:[^"\\]|\\.)*)"/g;
 
-  constructor(text: string, prefixes: readonly string[]) {
+/** One line of the text format. A value that is garbled or not finite comes as NaN. */
+export function parseSample(line: string): Sample | undefined {
+  // A copy, since a slice would keep the whole page in memory for as long as an observation holds a label.
+  const { name, labelText = '', digits } = samplePattern.exec(Buffer.from(line).toString())?.groups ?? {};
+  if (name === undefined) return undefined;
+  const labels = [...labelText.matchAll(labelPattern)].map(({ groups: { key = '', quoted = '' } = {} }) => [
+    key,
+    quoted.replace(/\\(?<escaped>.)/g, (_all, escaped: string) => (escaped === 'n' ? '\n' : escaped)),
+  ]);
+  return { name, labels: Object.fromEntries(labels) as Sample['labels'], value: Number(digits) };
+}
+
+/** Takes a page in chunks that may end anywhere, and keeps the finite samples of the wanted families. */
+export class SampleParser {
+  readonly #wanted: RegExp;
+  readonly #samples: Sample[] = [];
+  #unfinished = '';
+
+  constructor(families: readonly string[]) {
     // One pass that skips the thousands of lines nobody asked for.
-    const line = new RegExp(`^((?:${prefixes.join('|')})\\w*)(?:\\{(.{0,2000})\\})?[ \\t]+(\\S+)`, 'gm');
-    for (const [, name = '', labelText = '', digits] of text.matchAll(line)) {
-      const value = Number(digits);
-      if (!Number.isFinite(value)) continue;
-      const pairs = [...labelText.matchAll(/\b(\w+)="((?:[^"\\]|\\.)*)"/g)];
-      const labels = Object.fromEntries(pairs.map(([, key = '', label = '']) => [key, detached(label)]));
-      const known = this.#samples.get(name) ?? [];
-      known.push({ labels, value });
-      this.#samples.set(name, known);
+    this.#wanted = new RegExp(`^(?:${families.join('|')})(?:_bucket|_sum|_count)?[{ \\t].*`, 'gm');
+  }
+
+  write(chunk: string): this {
+    const end = chunk.lastIndexOf('\n') + 1;
+    if (end > 0) {
+      for (const [line] of (this.#unfinished + chunk.slice(0, end)).matchAll(this.#wanted)) {
+        const sample = parseSample(line);
+        if (sample && Number.isFinite(sample.value)) this.#samples.push(sample);
+      }
+      this.#unfinished = '';
     }
+    this.#unfinished += chunk.slice(end);
+    return this;
   }
 
-  all(name: string): Sample[] {
-    return this.#samples.get(name) ?? [];
+  end(): Sample[] {
+    return this.write('\n').#samples;
+  }
+}
+
+export function parseSamples(page: string, families: readonly string[]): Sample[] {
+  return new SampleParser(families).write(page).end();
+}
+
+/** Questions about the samples of one process. Only the names of `Family` compile, so a mapping's list is whole. */
+export class Metrics<Family extends string> {
+  readonly #samples: readonly Sample[];
+
+  constructor(samples: readonly Sample[]) {
+    this.#samples = samples.filter(({ value }) => Number.isFinite(value));
   }
 
-  /** Summed over its series. */
-  value(name: string): number | null {
-    const samples = this.all(name);
-    return samples.length > 0 ? samples.reduce((sum, { value }) => sum + value, 0) : null;
+  /** Those that have all the given labels. */
+  series(name: SeriesName<Family>, having: Sample['labels'] = {}): Sample[] {
+    const wanted = Object.entries(having);
+    return this.#samples.filter(
+      (sample) => sample.name === name && wanted.every(([key, value]) => sample.labels[key] === value),
+    );
   }
 
-  histogram(name: string): Histogram | null {
-    const [count, sum] = [this.value(`${name}_count`), this.value(`${name}_sum`)];
+  /** Null if there is no such series. */
+  sum(name: SeriesName<Family>, having?: Sample['labels']): number | null {
+    return this.series(name, having).reduce<number | null>((total, { value }) => (total ?? 0) + value, null);
+  }
+
+  sumBy(name: SeriesName<Family>, label: string, having?: Sample['labels']): Record<string, number> {
+    const sums = new Map<string, number>();
+    for (const { labels, value } of this.series(name, having)) {
+      const key = labels[label] ?? '';
+      sums.set(key, (sums.get(key) ?? 0) + value);
+    }
+    return Object.fromEntries(sums);
+  }
+
+  /** Summed over its series, bucket by bucket. */
+  histogram(family: Family, having?: Sample['labels']): Histogram | null {
+    const [count, sum] = [this.sum(`${family}_count`, having), this.sum(`${family}_sum`, having)];
     if (count === null || sum === null) return null;
-    const buckets = this.all(`${name}_bucket`)
-      .map(({ labels, value }): [number, number] => [Number(labels.le), value])
+    const buckets = Object.entries(this.sumBy(`${family}_bucket`, 'le', having))
+      .map(([edge, seen]): [number, number] => [Number.parseFloat(edge), seen])
       .filter(([edge]) => Number.isFinite(edge));
     return { count, sum, buckets: buckets.sort(([a], [b]) => a - b) };
   }
 
-  /** Milliseconds since the epoch. */
-  get processStartedAt(): number | null {
-    const seconds = this.value('process_start_time_seconds');
+  /** A time in seconds, as milliseconds since the epoch. */
+  time(family: Family): number | null {
+    const seconds = this.sum(family);
     return seconds === null || seconds < 0 || seconds > 1e11 ? null : Math.round(seconds * 1000);
   }
 }
 
-/** A slice would keep the whole page in memory for as long as an observation holds it. */
-function detached(slice: string): string {
-  return Buffer.from(slice).toString();
-}
+type SeriesName<Family extends string> = Family | `${Family}_${'bucket' | 'sum' | 'count'}`;

@@ -66,6 +66,7 @@ export function measureMember(scope: Scope, member: Member): MemberFacts {
   const slow = increase(samples, (value) => value.slowRequests) ?? (logs.length > 0 ? logged : null);
   const inUse = status?.dbSizeInUseBytes ?? metrics?.dbSizeInUseBytes ?? null;
   const dbSize = status?.dbSizeBytes ?? metrics?.dbSizeBytes ?? null;
+  const quota = metrics?.quotaBytes ?? status?.quotaBytes ?? 0;
   const inUseLately = evidence
     .recent('etcd-status', id, sawtoothMs)
     .map(({ value }) => value.dbSizeInUseBytes);
@@ -94,7 +95,7 @@ export function measureMember(scope: Scope, member: Member): MemberFacts {
     dbSizeInUseBytes: inUse,
     dbSizeInUsePeakBytes: peak === null ? null : Math.min(peak, dbSize ?? peak),
     // etcd exports 0 or less when the quota is switched off.
-    quotaBytes: metrics?.quotaBytes && metrics.quotaBytes > 0 ? metrics.quotaBytes : null,
+    quotaBytes: quota > 0 ? quota : null,
     reads: evidence.value('etcd-reads', id)
       ? readLatency(evidence.recent('etcd-reads', id, spanMs), limits.slowReadMs)
       : null,

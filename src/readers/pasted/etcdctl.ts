@@ -1,5 +1,4 @@
 import type { Missing, Observation, Value } from '../../observations/observation.ts';
-import { readEtcdMetrics } from '../etcd-metrics.ts';
 import { cite, type Block, type Line, type Reader, type Sighting } from '../reader.ts';
 import { etcdPodHost } from './etcd-pod.ts';
 import { EtcdctlLines } from './etcdctl-lines.ts';
@@ -105,7 +104,7 @@ function observe(
   { record, warning }: Entry,
   stamp: Pick<Observation, 'subject' | 'from' | 'to' | 'source'>,
 ): Observation[] {
-  const { failure, tookMs, quotaBytes } = record;
+  const { failure, tookMs } = record;
   if (record.from === 'member list') return [];
   if (record.from === 'health') {
     const value = {
@@ -126,10 +125,7 @@ function observe(
         missing: whyFailed(failure, isAbout(warning, record.endpoint) ? warning : ''),
       },
     ];
-  const status: Observation = { ...stamp, kind: 'etcd-status', value: statusOf(record) };
-  return quotaBytes
-    ? [status, { ...stamp, kind: 'etcd-metrics', value: { ...readEtcdMetrics('').metrics, quotaBytes } }]
-    : [status];
+  return [{ ...stamp, kind: 'etcd-status', value: statusOf(record) }];
 }
 
 function statusOf(record: MemberRecord): Value<'etcd-status'> {
@@ -146,6 +142,7 @@ function statusOf(record: MemberRecord): Value<'etcd-status'> {
     revision: record.revision ?? null,
     dbSizeBytes: record.dbSizeBytes ?? null,
     dbSizeInUseBytes: record.dbSizeInUseBytes ?? null,
+    quotaBytes: record.quotaBytes ?? null,
     alarms: ['NOSPACE', 'CORRUPT'].filter((alarm) => errors.includes(alarm)),
   };
 }

@@ -1,5 +1,6 @@
 import type { Observation } from '../../observations/observation.ts';
-import { readEtcdMetrics, type EtcdPage } from '../etcd-metrics.ts';
+import { mapEtcdMetrics, type EtcdPage } from '../etcd-metrics.ts';
+import { parseSample, type Sample } from '../prometheus.ts';
 import { cite, type Line, type Reader, type Sighting } from '../reader.ts';
 import { etcdPodHost } from './etcd-pod.ts';
 import { Latest } from './latest.ts';
@@ -7,7 +8,7 @@ import { Latest } from './latest.ts';
 interface Scrape {
   first: Line;
   /** By series. A series that comes again begins the next scrape. */
-  samples: Map<string, string>;
+  samples: Map<string, Sample>;
 }
 
 interface Read {
@@ -16,9 +17,9 @@ interface Read {
   instance: string | undefined;
 }
 
-const sample = /^([a-z_][\w:]*)(\{.{0,2000}\})?[ \t]+([-+\d.e]+|NaN|[+-]Inf)(?: \d+)?$/i;
 /** An API server has `etcd_` metrics too, but none of these. */
 const serverMetric = /^etcd_(?:server|disk|mvcc|debugging|network|cluster|snap|grpc)_/;
+const claim = 'etcd metrics';
 const maxSeries = 20_000;
 
 export const metricsReader: Reader = {
@@ -31,9 +32,9 @@ export const metricsReader: Reader = {
 
     function close(): void {
       for (const [instance, { first, samples }] of open) {
-        const page = readEtcdMetrics([...samples.values()].join('\n'));
-        if ([...samples.keys()].some((series) => serverMetric.test(series)))
-          read.set(cite(first), { page, first, instance });
+        const all = [...samples.values()];
+        if (all.some(({ name }) => serverMetric.test(name)))
+          read.set(cite(first), { page: mapEtcdMetrics(all), first, instance });
       }
       open.clear();
     }
@@ -43,19 +44,19 @@ export const metricsReader: Reader = {
         const text = line.text.trim();
         const [latest] = open.values();
         if (latest && latest.first.block !== line.block) close();
-        const comment = /^(?:HELP|TYPE) (\w+) /.exec(text)?.[1];
-        const [, name, labels = '', value = ''] = sample.exec(text) ?? [];
-        const isEtcd = serverMetric.test(comment ?? name ?? '');
-        const claim = isEtcd || open.size > 0 ? 'etcd metrics' : undefined;
-        if (comment) return claim;
+        const family = /^(?:HELP|TYPE) (?<family>\w+) /.exec(text)?.groups?.family;
+        // Most lines of most files end here.
+        if (open.size === 0 && !serverMetric.test(family ?? text)) return undefined;
+        if (family) return claim;
+        const sample = parseSample(text);
         // Only a two-digit exponent shows that a last line is whole.
-        if (!name?.includes('_') || (line.cut && !/e[+-]\d\d$/.test(value))) return undefined;
-        if (!claim) return undefined;
-        const instance = /\binstance="([^"]+)"/.exec(labels)?.[1];
-        if (open.get(instance)?.samples.has(name + labels)) close();
-        const scrape = open.get(instance) ?? { first: line, samples: new Map<string, string>() };
+        if (!sample?.name.includes('_') || (line.cut && !/e[+-]\d\d(?: \d+)?$/.test(text))) return undefined;
+        const instance = sample.labels.instance === '' ? undefined : sample.labels.instance;
+        const series = sample.name + JSON.stringify(sample.labels);
+        if (open.get(instance)?.samples.has(series)) close();
+        const scrape = open.get(instance) ?? { first: line, samples: new Map<string, Sample>() };
         if (open.size < 100) open.set(instance, scrape);
-        if (scrape.samples.size < maxSeries) scrape.samples.set(name + labels, text);
+        if (scrape.samples.size < maxSeries) scrape.samples.set(series, sample);
         return claim;
       },
       sightings: () => {
@@ -78,7 +79,7 @@ export const metricsReader: Reader = {
 
 function sightingOf({ page, first, instance }: Read, all: Read[]): Sighting {
   const { file, command } = first.block;
-  const asked = (instance ?? /\bhttps?:\/\/(\S+?)\/metrics/.exec(command ?? '')?.[1])
+  const asked = (instance ?? /\bhttps?:\/\/(?<server>\S+?)\/metrics/.exec(command ?? '')?.groups?.server)
     ?.replace(/:\d+$/, '')
     .replace(/^\[|\]$/g, '');
   const isLocal =

@@ -55,7 +55,7 @@ describe('etcdctl', () => {
     expect(values('etcd-status')).toMatchObject([
       { role: 'leader', dbSizeInUseBytes: 900e6, alarms: ['NOSPACE'] },
     ]);
-    expect(values('etcd-metrics')).toMatchObject([{ quotaBytes: 2 ** 31 }]);
+    expect(values('etcd-status')).toMatchObject([{ quotaBytes: 2 ** 31 }]);
   });
 
   test('a dead member is the one that failed, not the one that the warning names', async () => {

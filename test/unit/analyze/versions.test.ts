@@ -63,7 +63,7 @@ describe('3.6', () => {
     expect(values('etcd-status')).toMatchObject([
       { role: 'leader', dbSizeBytes: 20e6, dbSizeInUseBytes: 5e6, term: 14, appliedIndex: 900, alarms: [] },
     ]);
-    expect(values('etcd-metrics').map(({ quotaBytes }) => quotaBytes)).toEqual(quotas);
+    expect(values('etcd-status').flatMap(({ quotaBytes }) => quotaBytes ?? [])).toEqual(quotas);
   });
 });
 

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { readEtcdMetrics } from '../../../src/readers/etcd-metrics.ts';
 import { readIperfJson } from '../../../src/readers/iperf.ts';
 import { readNodeExporter } from '../../../src/readers/node-exporter.ts';
 import { readPing } from '../../../src/readers/ping.ts';
@@ -71,11 +70,4 @@ test("node_exporter: the disk is the nearest mount above etcd's folder", () => {
     freeBytes: 1,
     totalBytes: 9,
   });
-});
-
-test('a garbled metric is absent', () => {
-  const { metrics } = readEtcdMetrics(
-    'etcd_mvcc_db_total_size_in_bytes 2.1e+08\netcd_server_slow_apply_total NaN\netcd_server_quota_backend_bytes 2x',
-  );
-  expect(metrics).toMatchObject({ dbSizeBytes: 210e6, slowRequests: null, quotaBytes: null, fsync: null });
 });
