@@ -31,6 +31,7 @@ const missing = z.object({
     'login',
     'denied', // logged in, but not allowed
     'host-key',
+    'no-leader', // an etcd member that runs, but cannot answer this without a leader
     'absent', // the thing asked for does not exist there
     'invalid', // an answer that makes no sense, or is too large
     'failed',

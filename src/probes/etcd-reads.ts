@@ -1,3 +1,4 @@
+import { AccessError } from '../access/failure.ts';
 import type { Observation } from '../observations/observation.ts';
 import type { Member } from '../topology/topology.ts';
 import { observe } from './probe.ts';
@@ -13,7 +14,11 @@ function timeMember(context: ProbeContext, member: Member): Promise<Observation>
   // A learner refuses linearizable reads.
   if (endpoint === null || learner) return [];
   // Answered from memory, even while a disk hangs or a defrag runs.
-  const echo = (): Promise<unknown> => access.etcd.memberList(endpoint);
+  const echo = async (): Promise<void> => {
+    const { memberId } = await access.etcd.memberList(endpoint);
+    if (memberId !== id)
+      throw new AccessError('invalid', `${endpoint} is answered by another member, ${memberId}`);
+  };
   const read = (): Promise<unknown> => access.etcd.read(endpoint);
   const { slowReadMs, echoMs } = config.thresholds;
   const reads = observe('etcd-reads', { subject: id }, () =>

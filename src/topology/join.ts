@@ -26,6 +26,17 @@ function addressesOf(url: string | null, { resolved }: Sightings): string[] {
   return url === null ? [] : [hostOf(url), ...(resolved.get(hostOf(url)) ?? [])];
 }
 
+/** Client URLs that lead to this member from any host. Every k0s member advertises the same loopback URL. */
+function ownUrls(listed: ListedMember, { members }: MemberListing): string[] {
+  const peerHosts = new Set(members.flatMap(({ peerUrls }) => peerUrls.map(hostOf)));
+  const remote = peerHosts.size > 1 && listed.peerUrls.some((url) => !isLoopback(hostOf(url)));
+  return listed.clientUrls.filter(
+    (url) =>
+      !members.some((other) => other !== listed && other.clientUrls.includes(url)) &&
+      !(remote && isLoopback(hostOf(url))),
+  );
+}
+
 function endpointOf(
   listed: ListedMember,
   config: ClusterConfig,
@@ -33,17 +44,18 @@ function endpointOf(
   before?: Member,
 ): string | null {
   const { endpoints, discover } = config.etcd;
-  const advertised = endpoints.find((endpoint) => listed.clientUrls.includes(endpoint));
+  const urls = ownUrls(listed, etcd);
+  const advertised = endpoints.find((endpoint) => urls.includes(endpoint));
   const answered = endpoints.find((endpoint) => etcd.answeredAt.get(endpoint) === listed.id);
   const remembered = endpoints.find(
     (endpoint) => endpoint === before?.endpoint && !etcd.answeredAt.has(endpoint),
   );
   // A lone endpoint that no member advertises may be a load balancer, behind which the member changes.
-  const balanced = discover && endpoints.length === 1 && etcd.members.length > 1;
+  const balanced = discover && endpoints.length === 1 && etcd.members.length > 1 && urls.length > 0;
   const own = [answered, remembered].find((url) => url && (!balanced || isLoopback(hostOf(url))));
   // A password must not follow a member from TLS to plain text.
   const secure = endpoints.every((endpoint) => endpoint.startsWith('https:'));
-  const usable = listed.clientUrls.filter((url) => !secure || url.startsWith('https:'));
+  const usable = urls.filter((url) => !secure || url.startsWith('https:'));
   return advertised ?? own ?? (discover ? outward(usable) : null);
 }
 
@@ -81,9 +93,12 @@ export function joinTopology(previous: Topology, config: ClusterConfig, seen: Si
     const direct = [
       address,
       ...(hostSettings(config, address)?.aliases ?? []),
-      ...own.flatMap(({ peerUrl, clientUrl }) => [
+      ...own.flatMap(({ peerUrl, clientUrl, endpoint }) => [
         ...addressesOf(peerUrl, seen),
-        ...addressesOf(clientUrl, seen),
+        // A URL that several advertise names only the host at which planeprobe reaches it.
+        ...(endpoint === clientUrl || members.filter((other) => other.clientUrl === clientUrl).length === 1
+          ? addressesOf(clientUrl, seen)
+          : []),
       ]),
     ];
     const node = nodes.find(({ addresses }) => addresses.some((other) => direct.includes(other)));

@@ -15,8 +15,8 @@ export interface MemberListing {
 /** How long the other endpoints get once one has answered. */
 const graceMs = 200;
 
-/** A fault that the user can mend says more than silence does. */
-const telling: Missing['reason'][] = ['tls', 'login', 'denied', 'invalid', 'failed', 'refused'];
+/** A member's own word, or a fault that the user can fix, says more than silence does. */
+const telling: Missing['reason'][] = ['no-leader', 'tls', 'login', 'denied', 'invalid', 'failed', 'refused'];
 
 /** Asks every endpoint, and believes the earliest in the list that answers: a cut-off member's list is stale. */
 export async function listMembers(etcd: EtcdAccess, endpoints: string[]): Promise<MemberListing> {

@@ -56,6 +56,11 @@ export function isStandIn(id: string): boolean {
   return id.startsWith('?');
 }
 
+/** kubespray can run a second etcd for Events on the same hosts, and name its members so. */
+export function holdsEvents({ name }: Pick<Member, 'name'>): boolean {
+  return name.endsWith('-events');
+}
+
 export function hostAt(topology: Topology, address: string | null): Host | undefined {
   return topology.hosts.find((candidate) => candidate.address === address);
 }

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { checkServerIdentity } from 'node:tls';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Channel, InterceptingCall, credentials } from '@grpc/grpc-js';
 import type { CallOptions, ChannelCredentials, ChannelOptions, Interceptor } from '@grpc/grpc-js';
 import { Etcd3 } from 'etcd3';
@@ -10,12 +11,13 @@ import { bracketed, hostOf, portOf } from '../../topology/urls.ts';
 import { handshake } from '../handshake.ts';
 import { readEtcdPassword, readEtcdTls } from './credentials.ts';
 import type { EtcdTls } from './credentials.ts';
+import { decodeQuota } from './quota.ts';
 
 // etcd3 retries by default, and its circuit breaker then hides both the real error and the recovery.
 const once = { execute: (work: () => unknown) => work() };
 const faultHandling = { global: once, host: () => once } as unknown as IOptions['faultHandling'];
 
-const loginExpired = 'the login has expired';
+const loginNeeded = 'etcd asks for a new login';
 
 function channelCredentials(endpoint: string, tls: EtcdTls | undefined): ChannelCredentials {
   if (!tls) return credentials.createInsecure();
@@ -60,7 +62,10 @@ export class EtcdConnection {
     this.#client = new Etcd3({
       hosts: `${bracketed(host)}:${portOf(endpoint)}`,
       faultHandling,
-      grpcOptions: { channelFactoryOverride: (target: string) => new Channel(target, secured, options) },
+      grpcOptions: {
+        channelFactoryOverride: (target: string) => new Channel(target, secured, options),
+        callInvocationTransformer: decodeQuota,
+      },
     });
   }
 
@@ -71,16 +76,31 @@ export class EtcdConnection {
   ): Promise<T> {
     const { user } = this.#config;
     if (user === undefined) return rpc(this.#client, { deadline });
-    const attempt = (token: string): Promise<T> =>
-      rpc(this.#client, { deadline, interceptors: [withToken(token)] });
-    const token = (login.token ??= await this.#logIn(user, deadline));
-    try {
-      return await attempt(token);
-    } catch (error) {
-      if (!messageOf(error).includes(loginExpired)) throw error;
-      if (login.token === token) login.token = await this.#logIn(user, deadline);
-      return attempt(login.token);
+    const attempt = (token = ''): Promise<T> =>
+      rpc(this.#client, { deadline, interceptors: [withMetadata('token', token)] });
+    const known = login.token;
+    if (known !== undefined) {
+      try {
+        return await attempt(known);
+      } catch (error) {
+        if (!messageOf(error).includes(loginNeeded)) throw error;
+      }
     }
+
+    const loggedIn = this.#logIn(user, deadline).then((token) => (login.token = token));
+    await Promise.race([
+      loggedIn.catch((error: unknown) => {
+        if (messageOf(error).includes('authentication failed')) throw error;
+      }),
+      sleep(Math.max(0, deadline - Date.now()) / 2, null, { ref: false }),
+    ]);
+    if (login.token !== known) return attempt(login.token);
+    // A login is a write, so it needs quorum and a working disk. Most releases give their status without one.
+    return attempt().catch(async (error: unknown) => {
+      const refused = [loginNeeded, 'permission denied'].some((words) => messageOf(error).includes(words));
+      if (!refused) throw error;
+      return attempt(await loggedIn);
+    });
   }
 
   close(): void {
@@ -89,8 +109,10 @@ export class EtcdConnection {
 
   // etcd3's own login has no deadline, and opens a channel that it never closes.
   #logIn(name: string, deadline: number): Promise<string> {
+    // With this, a member that has no leader says so at once.
+    const interceptors = [withMetadata('hasleader', 'true')];
     this.#loggingIn ??= this.#client.auth
-      .authenticate({ name, password: readEtcdPassword(this.#config) }, { deadline })
+      .authenticate({ name, password: readEtcdPassword(this.#config) }, { deadline, interceptors })
       .then(
         ({ token }) => token,
         (error: unknown) => {
@@ -103,16 +125,16 @@ export class EtcdConnection {
   }
 }
 
-function withToken(token: string): Interceptor {
+function withMetadata(key: string, value: string): Interceptor {
   return (options, nextCall) =>
     new InterceptingCall(nextCall(options), {
       start(metadata, _listener, next) {
-        if (token) metadata.set('token', token);
+        if (value) metadata.set(key, value);
         next(metadata, {
           // Reworded, because etcd3 would repeat the call with the same token until the deadline.
           onReceiveStatus(status, pass) {
             const stale = /invalid auth token|auth store is old|user name is empty/.test(status.details);
-            pass(stale ? { ...status, details: loginExpired } : status);
+            pass(stale ? { ...status, details: loginNeeded } : status);
           },
         });
       },

@@ -7,6 +7,7 @@ import type { EtcdAccess } from '../access.ts';
 import { AccessError, explain, withDeadline } from '../failure.ts';
 import { EtcdConnection } from './connection.ts';
 import type { Login } from './connection.ts';
+import { quotaOf } from './quota.ts';
 
 const absentKey = Buffer.from('planeprobe/absent');
 
@@ -18,6 +19,7 @@ const refusals: [RegExp, Missing['reason'], string][] = [
     'denied',
     'etcd denied the request: in this release it needs a user with the root role',
   ],
+  [/etcdserver: no leader/, 'no-leader', 'it has no leader, and without one it accepts no login'],
   [/etcdserver: request timed out/, 'timeout', 'etcd timed the request out'],
 ];
 
@@ -76,7 +78,12 @@ export function openEtcd(config: EtcdConfig, timeoutMs: number): EtcdAccess & { 
         revision: Number(status.header.revision),
         dbSizeBytes: Number(status.dbSize),
         dbSizeInUseBytes: Number(status.dbSizeInUse) || null,
-        alarms: [...new Set(status.errors.flatMap((text) => /alarm:\s*(\w+)/.exec(text)?.[1] ?? []))],
+        quotaBytes: quotaOf(status),
+        alarms: [
+          ...new Set(
+            status.errors.flatMap((text) => /alarm:\s*(?<alarm>\w+)/.exec(text)?.groups?.alarm ?? []),
+          ),
+        ],
       };
     },
 

@@ -20,6 +20,7 @@ function stateOf({ evidence, topology }: Scope, member: Member): Pick<MemberFact
   }
 
   const { reason, detail } = status.missing;
+  if (reason === 'no-leader') return { state: 'up', problem: detail };
   // Status waits for the backend's lock. A member that answered other calls meanwhile is there, but stuck.
   if (reason === 'timeout' && evidence.value('etcd-reads', member.id)) {
     return { state: 'up', problem: `its backend is blocked: Status gave ${detail}` };
@@ -56,6 +57,7 @@ export function measureMember(scope: Scope, member: Member): MemberFacts {
   const { evidence, topology, limits, spanMs } = scope;
   const { id } = member;
   const status = evidence.value('etcd-status', id);
+  const leaderless = evidence.latest('etcd-status', id)?.missing?.reason === 'no-leader';
   const metrics = evidence.value('etcd-metrics', id);
   const samples = evidence.samples('etcd-metrics', id, spanMs);
   const logs = evidence.recent('etcd-log', id, spanMs);
@@ -83,7 +85,7 @@ export function measureMember(scope: Scope, member: Member): MemberFacts {
     learner: member.learner,
     ...stateOf(scope, member),
     version: status?.version ?? null,
-    hasLeader: status?.hasLeader ?? null,
+    hasLeader: leaderless ? false : (status?.hasLeader ?? null),
     term: status?.term ?? null,
     raftIndex: status?.raftIndex ?? null,
     lagEntries: lagOf(scope, id),

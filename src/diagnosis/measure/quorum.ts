@@ -1,3 +1,4 @@
+import { holdsEvents } from '../../topology/topology.ts';
 import type { MemberFacts, QuorumFacts } from '../facts.ts';
 import { increase } from './counters.ts';
 import { highest, lowest } from './numbers.ts';
@@ -30,8 +31,9 @@ function electionsOf({ evidence, topology }: Scope): number | null {
   return highest([terms.size > 0 ? terms.size - 1 : null, logs.length > 0 ? recent : null, lowest(counted)]);
 }
 
-/** The API server's small read is a linearizable read of etcd. */
+/** The API server's small read is a linearizable read of etcd, though not of the one for Events. */
 export function readThroughApiServer({ evidence, topology }: Pick<Scope, 'evidence' | 'topology'>): boolean {
+  if (topology.members.some(holdsEvents)) return false;
   return topology.apiServers.some(({ id }) => evidence.value('apiserver-reads', id)?.ms.length);
 }
 

@@ -38,6 +38,9 @@ function join({
   });
 }
 
+const local = url('127.0.0.1');
+const advertising = (urls) => [1, 2, 3].map((n) => ({ ...member(n), clientUrls: urls(n) }));
+
 const stacked = { urls: [1, 2, 3].map((n) => url(n, 6443)), nodes: [1, 2, 3].map((n) => node(n)) };
 
 test('members, Nodes and API servers are joined by address, whatever their names', () => {
@@ -94,6 +97,34 @@ test.each([
     { etcd: { endpoints: [url('127.0.0.1')] }, answeredAt: { [url('127.0.0.1')]: 'a2' } },
     [url(1), url('127.0.0.1'), url(3)],
   ],
+  [
+    'one loopback URL for all, as in k0s',
+    { members: advertising(() => [local]), etcd: { endpoints: [local] }, answeredAt: { [local]: 'a2' } },
+    [null, local, null],
+  ],
+  [
+    'a loopback URL beside their own',
+    {
+      members: advertising((n) => [local, url(n)]),
+      etcd: { endpoints: [local] },
+      answeredAt: { [local]: 'a2' },
+    },
+    [url(1), local, url(3)],
+  ],
+  [
+    'a proxy before one k0s member',
+    {
+      members: advertising(() => [local]),
+      etcd: { endpoints: [url(2, 12379)] },
+      answeredAt: { [url(2, 12379)]: 'a2' },
+    },
+    [null, url(2, 12379), null],
+  ],
+  [
+    'all on one host',
+    { members: [1, 2].map((n) => ({ ...member(n, 1), clientUrls: [url('127.0.0.1', n)] })) },
+    [url('127.0.0.1', 1), url('127.0.0.1', 2)],
+  ],
   ['no discovery', { etcd: { discover: false } }, [url(1), null, null]],
   [
     'a mapped address',
@@ -107,6 +138,16 @@ test.each([
   ],
 ])('endpoints with %s', (_name, given, endpoints) => {
   expect(join(given).members.map(({ endpoint }) => endpoint)).toEqual(endpoints);
+});
+
+test('in k0s, the API server on loopback is on the host of the member that answers there', () => {
+  const { apiServers } = join({
+    members: advertising(() => [local]),
+    etcd: { endpoints: [local] },
+    answeredAt: { [local]: 'a2' },
+    kubeconfigServer: url('127.0.0.1', 6443),
+  });
+  expect(apiServers[0].host).toBe('192.0.2.2');
 });
 
 test('hosts that share a host name, and members without a name, stay distinct', () => {

@@ -1,0 +1,40 @@
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { Witnesses } from '../../../src/probes/etcd-witnesses.ts';
+
+vi.mock('node:timers/promises', () => ({
+  setTimeout: async (ms: number) => vi.setSystemTime(Date.now() + ms),
+}));
+beforeEach(() => void vi.useFakeTimers({ toFake: ['Date'], now: 0 }));
+afterEach(() => void vi.useRealTimers());
+
+const members = ['a', 'b'].map((id) => ({ id, name: id })) as never;
+
+/** What `a` says of `b` in one round, if `b` sends it something every `everyMs`. */
+async function round(witnesses: Witnesses, leaderId: string | null, everyMs: number) {
+  const verdicts = await witnesses.listen({
+    members,
+    answered: new Map([['a', { role: leaderId === 'a' ? 'leader' : 'follower', leaderId }]]),
+    receivedBytes: async () => ({ b: Math.floor(Date.now() / everyMs) }),
+    limitMs: 5500,
+  });
+  return verdicts.get('b')?.heard;
+}
+
+test.each([
+  ['the leader hears heartbeats', 'a', 500, [true, true, true]],
+  ['the leader hears nothing', 'a', Infinity, [false, false, false]],
+  ['its leader is silent', 'b', Infinity, [false, false, false]],
+  ['two followers have nothing to say', 'c', Infinity, [undefined, undefined, undefined]],
+  ['campaigns are 10 s apart', null, 10_000, [undefined, true, true]],
+  ['nobody campaigns', null, Infinity, [undefined, false, false]],
+])('%s', async (_name, leaderId, everyMs, expected) => {
+  const witnesses = new Witnesses();
+  for (const heard of expected) expect(await round(witnesses, leaderId, everyMs)).toBe(heard);
+});
+
+test('the silence between two followers does not count once their leader is gone', async () => {
+  const witnesses = new Witnesses();
+  await round(witnesses, 'c', Infinity);
+  vi.setSystemTime(60_000);
+  expect(await round(witnesses, null, Infinity)).toBeUndefined();
+});
