@@ -38,8 +38,14 @@ export function isMemberSlow(situation: Measurements, member: MemberFacts): bool
 }
 
 /** Why no member could be asked. Undefined if one could, or if nothing was to be asked. */
-export function blindness({ window: { members }, evidence, partial }: Measurements): string | undefined {
+export function blindness({
+  window: { members, quorum },
+  evidence,
+  partial,
+}: Measurements): string | undefined {
   const listing = evidence.latest('member-list', 'cluster')?.missing;
+  // That is an answer, and the quorum rule reports it.
+  if (listing?.reason === 'no-leader' && members.length === 0 && quorum.held === null) return undefined;
   if (partial || members.some(({ state }) => state !== 'unknown') || !(listing ?? members[0]))
     return undefined;
   const failed = members.find(({ id, endpoint }) => endpoint && evidence.latest('etcd-status', id)?.missing);

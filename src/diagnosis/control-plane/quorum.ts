@@ -3,11 +3,30 @@ import { list, plural } from '../../text/format.ts';
 import { noLeader } from '../files/etcd-log.ts';
 import { majorityOf } from '../measure/quorum.ts';
 
+const mayHaveLost = 'etcd may have lost quorum: the members that answer have no leader.';
+const bringBack =
+  'Bring back the members that are down or cut off. Do not remove members or force a new cluster before you have copied a data folder.';
+
 export const quorum: Rule = (situation) => {
   const {
     members,
     quorum: { held, voters, mayFail },
   } = situation.window;
+  // Newer releases list their members only after a login, which needs a leader.
+  const listing = situation.evidence.latest('member-list', 'cluster')?.missing;
+  if (voters === null && held === null && listing?.reason === 'no-leader') {
+    return [
+      {
+        id: 'etcd-no-quorum',
+        subject: situation.topology.cluster,
+        severity: 'critical',
+        proof: 'unconfirmed',
+        summary: mayHaveLost,
+        evidence: [listing.detail],
+        next: bringBack,
+      },
+    ];
+  }
   if (voters === null) return noLeader(situation);
   const subject = situation.topology.cluster;
   const majority = majorityOf(voters);
@@ -29,14 +48,14 @@ export const quorum: Rule = (situation) => {
         severity: 'critical',
         proof: leaderless ? 'unconfirmed' : 'confirmed',
         summary: leaderless
-          ? 'etcd may have lost quorum: the members that answer have no leader.'
+          ? mayHaveLost
           : `etcd has lost quorum${down.length > 0 ? `: it is down on ${list(down)}` : ': no member has a leader'}.`,
         evidence: [
           needs,
           'no linearizable read succeeded',
           ...out.map(({ name, problem }) => `${name}: ${problem ?? 'no leader'}`),
         ],
-        next: 'Bring back the members that are down or cut off. Do not remove members or force a new cluster before you have copied a data folder.',
+        next: bringBack,
         hosts: down,
       },
     ];
