@@ -1,7 +1,10 @@
+import { isIP } from 'node:net';
 import type { Observation } from '../../observations/observation.ts';
-import { mapEtcdMetrics, type EtcdPage } from '../etcd-metrics.ts';
+import { apiServerFamilies, mapApiServerMetrics } from '../apiserver-metrics.ts';
+import { etcdFamilies, mapEtcdMetrics } from '../etcd-metrics.ts';
+import { mapNodeExporter, nodeExporterFamilies } from '../node-exporter.ts';
 import { parseSample, type Sample } from '../prometheus.ts';
-import { cite, type Line, type Reader, type Sighting } from '../reader.ts';
+import { cite, type Line, type Note, type Reader, type Sighting } from '../reader.ts';
 import { etcdPodHost } from './etcd-pod.ts';
 import { Latest } from './latest.ts';
 
@@ -11,30 +14,43 @@ interface Scrape {
   samples: Map<string, Sample>;
 }
 
-interface Read {
-  page: EtcdPage;
+/** A scrape that holds the metrics of one kind of server. */
+interface Page {
+  server: Server;
+  samples: Sample[];
   first: Line;
   instance: string | undefined;
 }
 
-/** An API server has `etcd_` metrics too, but none of these. */
-const serverMetric = /^etcd_(?:server|disk|mvcc|debugging|network|cluster|snap|grpc)_/;
-const claim = 'etcd metrics';
+type Server = 'etcd' | 'API server' | 'node_exporter';
+
+const marks: [Server, RegExp][] = [
+  // An API server has `etcd_` metrics too, but none of these.
+  ['etcd', /^etcd_(?:server|disk|mvcc|debugging|network|cluster|snap|grpc)_/],
+  ['API server', /^apiserver_(?:storage|resource)_objects\b/],
+  ['node_exporter', /^node_(?:memory_Mem(?:Total|Available)_bytes|uname_info)\b/],
+];
+const wanted = new RegExp(
+  `^(?:${[...etcdFamilies, ...apiServerFamilies, ...nodeExporterFamilies].join('|')})`,
+);
 const maxSeries = 20_000;
 
 export const metricsReader: Reader = {
-  understands: "etcd's /metrics, whole or grepped",
+  understands: 'the /metrics of etcd, an API server or node_exporter, whole or grepped',
   start: () => {
     /** By the `instance` label, which a copy from Prometheus has. */
     const open = new Map<string | undefined, Scrape>();
-    const read = new Latest<Read>();
-    let sighted: (Read & { sighting: Sighting })[] = [];
+    const pages = new Latest<Page>();
+    const notes: Note[] = [];
+    let sighted: (Page & { sighting: Sighting })[] = [];
+    let claim: string | undefined;
 
     function close(): void {
-      for (const [instance, { first, samples }] of open) {
-        const all = [...samples.values()];
-        if (all.some(({ name }) => serverMetric.test(name)))
-          read.set(cite(first), { page: mapEtcdMetrics(all), first, instance });
+      for (const [instance, { first, samples: bySeries }] of open) {
+        const all = [...bySeries.values()];
+        const samples = all.filter(({ name }) => wanted.test(name));
+        for (const [server] of marks.filter(([, mark]) => all.some(({ name }) => mark.test(name))))
+          pages.set(`${server} ${cite(first)}`, { server, samples, first, instance });
       }
       open.clear();
     }
@@ -45,8 +61,10 @@ export const metricsReader: Reader = {
         const [latest] = open.values();
         if (latest && latest.first.block !== line.block) close();
         const family = /^(?:HELP|TYPE) (?<family>\w+) /.exec(text)?.groups?.family;
+        const [server] = marks.find(([, mark]) => mark.test(family ?? text)) ?? [];
         // Most lines of most files end here.
-        if (open.size === 0 && !serverMetric.test(family ?? text)) return undefined;
+        if (open.size === 0 && !server) return undefined;
+        if (server) claim = `${server} metrics`;
         if (family) return claim;
         const sample = parseSample(text);
         // Only a two-digit exponent shows that a last line is whole.
@@ -56,40 +74,60 @@ export const metricsReader: Reader = {
         if (open.get(instance)?.samples.has(series)) close();
         const scrape = open.get(instance) ?? { first: line, samples: new Map<string, Sample>() };
         if (open.size < 100) open.set(instance, scrape);
-        if (scrape.samples.size < maxSeries) scrape.samples.set(series, sample);
+        // Other series only show where the next scrape begins, and must leave room for the wanted ones.
+        if (scrape.samples.size < (wanted.test(sample.name) ? 2 : 1) * maxSeries)
+          scrape.samples.set(series, sample);
         return claim;
       },
       sightings: () => {
         close();
-        sighted = read.all().map((each) => ({ ...each, sighting: sightingOf(each, read.all()) }));
+        // An API server's counts are the cluster's, and its page does not say where it runs.
+        const all = pages.all().filter(({ server }) => server !== 'API server');
+        sighted = all.map((page) => ({ ...page, sighting: sightingOf(page, all) }));
         return sighted.map(({ sighting }) => sighting);
       },
-      finish: ({ now, subjects }) =>
-        sighted.map(({ page, first, sighting }): Observation => ({
-          kind: 'etcd-metrics',
-          subject: subjects.member(sighting),
+      finish: ({ now, subjects }) => {
+        const stamp = (first: Line): Pick<Observation, 'from' | 'to' | 'source'> => ({
           from: now,
           to: now,
           source: cite(first),
-          value: page.metrics,
-        })),
+        });
+        const ofMasters = sighted.flatMap(({ server, samples, first, sighting }): Observation[] => {
+          if (server === 'etcd') {
+            const value = mapEtcdMetrics(samples).metrics;
+            return [{ ...stamp(first), kind: 'etcd-metrics', subject: subjects.member(sighting), value }];
+          }
+          const [subject, value] = [subjects.host(sighting), mapNodeExporter(samples, undefined).memory];
+          if (!subjects.isOutsider(sighting))
+            return value ? [{ ...stamp(first), kind: 'host-memory', subject, value }] : [];
+          const text = `line ${first.number} is left out: ${subject} is not one of the masters in the other files`;
+          notes.push({ file: first.block.file, text });
+          return [];
+        });
+        const counts = pages.all().flatMap(({ server, samples, first }): Observation[] => {
+          const value = server === 'API server' && mapApiServerMetrics(samples).objectCounts;
+          return value ? [{ ...stamp(first), kind: 'object-counts', subject: 'cluster', value }] : [];
+        });
+        return [...ofMasters, ...counts];
+      },
+      notes: () => notes,
     };
   },
 };
 
-function sightingOf({ page, first, instance }: Read, all: Read[]): Sighting {
+function sightingOf({ server, samples, first, instance }: Page, all: Page[]): Sighting {
   const { file, command } = first.block;
   const asked = (instance ?? /\bhttps?:\/\/(?<server>\S+?)\/metrics/.exec(command ?? '')?.groups?.server)
     ?.replace(/:\d+$/, '')
     .replace(/^\[|\]$/g, '');
   const isLocal =
     asked === undefined || /^(?:127\.0\.0\.1|localhost|::1)$/.test(asked) || asked.includes('$');
-  const alone = all.filter((other) => other.first.block.file === file).length === 1;
-  return {
-    runs: 'etcd',
-    memberId: page.memberId ?? undefined,
-    hostName: isLocal ? (etcdPodHost(command) ?? first.host ?? undefined) : asked,
-    unnamed: alone ? file : cite(first),
-    hint: alone ? file : undefined,
-  };
+  const alone =
+    all.filter((other) => other.server === server && other.first.block.file === file).length === 1;
+  const hostName = isLocal ? (etcdPodHost(command) ?? first.host ?? undefined) : asked;
+  const place = { unnamed: alone ? file : cite(first), hint: alone ? file : undefined };
+  if (server === 'etcd')
+    return { ...place, hostName, runs: 'etcd', memberId: mapEtcdMetrics(samples).memberId ?? undefined };
+  const address = isIP(hostName ?? '') ? hostName : undefined;
+  return { ...place, address, hostName: mapNodeExporter(samples, undefined).hostname ?? hostName };
 }
