@@ -97,8 +97,10 @@ export class EtcdConnection {
     if (login.token !== known) return attempt(login.token);
     // A login is a write, so it needs quorum and a working disk. Most releases give their status without one.
     return attempt().catch(async (error: unknown) => {
-      const refused = [loginNeeded, 'permission denied'].some((words) => messageOf(error).includes(words));
-      if (!refused) throw error;
+      // With no token, etcd takes the name in the client certificate for the user.
+      const message = messageOf(error);
+      if (!message.includes(loginNeeded) && !/permission denied|user name not found/.test(message))
+        throw error;
       return attempt(await loggedIn);
     });
   }
