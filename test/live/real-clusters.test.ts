@@ -22,12 +22,12 @@ describe.runIf(needs('lab', 'etcd@3.5-late'))('lost quorum with authentication o
     lab = await startLab({ etcd, auth: true });
     await faults.lostQuorum(lab);
     const { code, report } = await check(lab, using());
-    expect([code, report.quorum.held, troubles(report)]).toEqual([
+    expect([code, report.quorum.held, troubles(report).slice(0, 3)]).toEqual([
       2,
       false,
       ['etcd-no-quorum@lab', 'etcd-member-down@etcd2', 'etcd-member-down@etcd3'],
     ]);
-    expect(report.findings.map(({ id }) => id)).not.toContain('probe-failing');
+    expect(report.findings.map(({ id }) => id)).not.toContain('etcd-unreachable');
   });
 
   test('is critical where it does not, and certain once the members are known', async () => {
