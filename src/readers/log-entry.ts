@@ -41,18 +41,23 @@ function levelOf(word: string | undefined): Level | null {
 
 /** The inside of a Go or JSON string. */
 export function unescape(text: string): string {
-  return text.replace(/\\(?:u([\da-f]{4})|(.))/gi, (_, code: string | undefined, char: string) =>
-    code ? String.fromCharCode(parseInt(code, 16)) : char === 'n' ? '\n' : char === 't' ? '\t' : char,
+  return text.replace(
+    /\\(?:u(?<code>[\da-f]{4})|(?<char>.))/gi,
+    (_, code: string | undefined, char: string) =>
+      code ? String.fromCharCode(parseInt(code, 16)) : char === 'n' ? '\n' : char === 't' ? '\t' : char,
   );
 }
 
 function klog(text: string, line: Source, clock: number): LogEntry | null {
-  const head = /^([IWEF])(\d\d)(\d\d) (\d\d):(\d\d):(\d\d)\.(\d+)\s+\d+ ([\w./-]+:\d+)\] ?/.exec(text);
+  const head =
+    /^(?<level>[IWEF])(?<month>\d\d)(?<date>\d\d) (?<hour>\d\d):(?<minute>\d\d):(?<second>\d\d)\.(?<fraction>\d+)\s+\d+ (?<caller>[\w./-]+:\d+)\] ?/.exec(
+      text,
+    );
   if (!head) return null;
-  const [whole, level, month, date, hour, minute, second, fraction, caller] = head;
+  const { level, month, date, hour, minute, second, fraction, caller } = head.groups ?? {};
   const time = clockMs(Number(hour), Number(minute), Number(second), fraction);
-  const rest = text.slice(whole.length);
-  const quoted = /^(?:[\w./-]+: ?)?"((?:[^"\\]|\\.)*)"(?= |$)/.exec(rest);
+  const rest = text.slice(head[0].length);
+  const quoted = /^(?:[\w./-]+: ?)?"(?<message>(?:[^"\\]|\\.)*)"(?= |$)/.exec(rest);
   const oldPairs = !quoted && rest.includes('"msg"=');
   const fields = pairs(quoted ? rest.slice(quoted[0].length) : oldPairs ? rest : '', line.cut);
   return {
@@ -60,7 +65,7 @@ function klog(text: string, line: Source, clock: number): LogEntry | null {
     level: levelOf(level),
     at: placeInYear(Number(month), Number(date), time, line.at ?? clock),
     caller: caller ?? null,
-    message: quoted ? unescape(quoted[1] ?? '') : (fields.get('msg') ?? rest),
+    message: quoted ? unescape(quoted.groups?.message ?? '') : (fields.get('msg') ?? rest),
     fields,
   };
 }
@@ -70,7 +75,7 @@ function logfmt(text: string, cut: boolean): LogEntry | null {
   const fields = pairs(text, cut);
   if (!fields.has('level')) return null;
   // What is left of a cut message is still worth matching.
-  const message = fields.get('msg') ?? unescape(/ msg="(.*)/.exec(text)?.[1] ?? '');
+  const message = fields.get('msg') ?? unescape(/(?<= msg=").*/.exec(text)?.[0] ?? '');
   return fromFields('logfmt', fields, message);
 }
 
@@ -81,8 +86,8 @@ function json(text: string): LogEntry | null {
 }
 
 function zapConsole(text: string): LogEntry | null {
-  const head = /^(\d[\w:.+-]{9,40})\s+(DEBUG|INFO|WARN|ERROR|FATAL|PANIC)\s+/i.exec(text);
-  const at = parseTime(head?.[1] ?? '');
+  const head = /^(?<time>\d[\w:.+-]{9,40})\s+(?<level>DEBUG|INFO|WARN|ERROR|FATAL|PANIC)\s+/i.exec(text);
+  const at = parseTime(head?.groups?.time ?? '');
   if (!head || at === null) return null;
   const brace = text.indexOf('{"');
   const columns = text
@@ -91,7 +96,7 @@ function zapConsole(text: string): LogEntry | null {
     .split(/\t| {2,}/);
   return {
     format: 'zap-console',
-    level: levelOf(head[2]),
+    level: levelOf(head.groups?.level),
     at,
     caller: columns.find((column) => /^\S+\.go:\d+$/.test(column)) ?? null,
     message: columns.at(-1) ?? '',
@@ -116,12 +121,13 @@ function fromFields(format: LogEntry['format'], fields: Map<string, string>, mes
 /** `key=value`, `key="quoted"`, `"key"="quoted"` and `key={"nested":1}`. */
 function pairs(text: string, cut: boolean): Map<string, string> {
   const fields = new Map<string, string>();
-  const pair = /(?<!\S)"?([\w./-]{1,80}|[\w ]{1,40}(?="))"?=(?:"((?:[^"\\]|\\.)*)("?)|(\S*))/g;
+  const pair =
+    /(?<!\S)"?(?<key>[\w./-]{1,80}|[\w ]{1,40}(?="))"?=(?:"(?<quoted>(?:[^"\\]|\\.)*)(?<closed>"?)|(?<bare>\S*))/g;
   for (const found of text.matchAll(pair)) {
-    const [whole, key = '', quoted, closed, bare = ''] = found;
+    const { key = '', quoted, closed, bare = '' } = found.groups ?? {};
     if (quoted !== undefined) {
       if (closed) fields.set(key, unescape(quoted));
-    } else if (!cut || found.index + whole.length < text.length) fields.set(key, bare);
+    } else if (!cut || found.index + found[0].length < text.length) fields.set(key, bare);
   }
   return fields;
 }
@@ -135,8 +141,9 @@ function jsonFields(text: string): Map<string, string> {
   } catch {
     // Cut by a pager: the pairs before the cut are still whole.
     const fields = new Map<string, string>();
-    const pair = /[{,] ?"([\w .-]{1,80})": ?(?:"((?:[^"\\]|\\.)*)"|([\w.+-]+)(?=[,}]))/g;
-    for (const [, key = '', quoted, bare = ''] of text.matchAll(pair)) {
+    const pair =
+      /[{,] ?"(?<key>[\w .-]{1,80})": ?(?:"(?<quoted>(?:[^"\\]|\\.)*)"|(?<bare>[\w.+-]+)(?=[,}]))/g;
+    for (const { groups: { key = '', quoted, bare = '' } = {} } of text.matchAll(pair)) {
       if (!fields.has(key)) fields.set(key, quoted === undefined ? bare : unescape(quoted));
     }
     return fields;

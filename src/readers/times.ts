@@ -1,7 +1,7 @@
 const day = 86_400_000;
 
 const stampPattern =
-  /^(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d):(\d\d):(\d\d)(?:[.,](\d{1,9}))?(?: ?(?:Z|([+-])(\d\d):?(\d\d)))?/;
+  /^(?<year>\d{4})[-/](?<month>\d\d)[-/](?<date>\d\d)[T ](?<hour>\d\d):(?<minute>\d\d):(?<second>\d\d)(?:[.,](?<fraction>\d{1,9}))?(?: ?(?:Z|(?<sign>[+-])(?<zoneHours>\d\d):?(?<zoneMinutes>\d\d)))?/;
 
 /** The last minute seen. A log's next line is nearly always in it, and then only its seconds need reading. */
 let known = { minute: '', zone: '', at: 0 };
@@ -22,10 +22,10 @@ export function parseTime(text: string): number | null {
 }
 
 function parseWhole(text: string): number | null {
-  const found = stampPattern.exec(text);
+  const found = stampPattern.exec(text)?.groups;
   if (!found)
     return /^\d{10}(?:\.\d+)?$|^\d\.\d+e\+?0?9$/.test(text) ? Math.floor(Number(text) * 1000) : null;
-  const [, year, month, date, hour, minute, second, fraction, sign, zoneHours, zoneMinutes] = found;
+  const { year, month, date, hour, minute, second, fraction, sign, zoneHours, zoneMinutes } = found;
   const clock = clockMs(Number(hour), Number(minute), Number(second), fraction);
   const zone = sign ? Number(`${sign}1`) * (Number(zoneHours) * 60 + Number(zoneMinutes)) * 60_000 : 0;
   const at = Date.UTC(Number(year), Number(month) - 1, Number(date)) + clock - zone;
@@ -60,12 +60,12 @@ const unitMs: Record<string, number> = {
 /** Go's durations (`893µs`, `11m54.6s`) and kubectl's ages (`2d3h`), in milliseconds. Anything else is null. */
 export function parseGoDuration(text: string): number | null {
   if (/^\d+\.\d+ms$/.test(text)) return parseFloat(text);
-  const part = /(\d+(?:\.\d+)?)(ns|[uµμm]s|[smhdy])/y;
+  const part = /(?<amount>\d+(?:\.\d+)?)(?<unit>ns|[uµμm]s|[smhdy])/y;
   let total = 0;
   do {
-    const found = part.exec(text);
-    if (!found) return null;
-    total += Number(found[1]) * (unitMs[found[2] ?? ''] ?? 0);
+    const { amount, unit } = part.exec(text)?.groups ?? {};
+    if (!unit) return null;
+    total += Number(amount) * (unitMs[unit] ?? 0);
   } while (part.lastIndex < text.length);
   return Math.round(total * 1e6) / 1e6;
 }

@@ -11,10 +11,10 @@ export class Bursts {
   add(at: number): void {
     this.#merge(at, at, 1);
     while (this.#slots.size > maxSlots) {
-      const finer = this.#slots;
+      const previous = this.#slots;
       this.#slots = new Map();
       this.#width *= 2;
-      for (const { from, to, count } of finer.values()) this.#merge(from, to, count);
+      for (const { from, to, count } of previous.values()) this.#merge(from, to, count);
     }
   }
 

@@ -1,15 +1,19 @@
 import { cite, type Line, type Sighting } from '../reader.ts';
 
 const ownId =
-  /(?:"local-member-id":"|starting member |raft\.node: |INFO: |"msg":")([\da-f]{12,16})(?:"| (?:in cluster|became|elected|changed|lost|is starting))/;
-const published = /\{Name:(\S+) ClientURLs:\[([^\s\]]+)[\s\]]/;
-const configured = /starting an etcd server".*"name":"([^"]+)"|embed: name = (\S+)$/;
+  /(?:"local-member-id":"|starting member |raft\.node: |INFO: |"msg":")(?<id>[\da-f]{12,16})(?:"| (?:in cluster|became|elected|changed|lost|is starting))/;
+const published = /\{Name:(?<name>\S+) ClientURLs:\[(?<clientUrl>[^\s\]]+)[\s\]]/;
+const configured = /starting an etcd server".*"name":"(?<json>[^"]+)"|embed: name = (?<plain>\S+)$/;
 const peer =
-  /"(?:added-peer|recovered-remote-peer)-id":"([\da-f]+)","[\w-]+urls":\["([^"]+)"|added member ([\da-f]+) \[([^\s\]]+)[\s\]]/;
-const removed = /"removed-remote-peer-id":"([\da-f]+)"|removed member ([\da-f]+) from/;
+  /"(?:added-peer|recovered-remote-peer)-id":"(?<jsonId>[\da-f]+)","[\w-]+urls":\["(?<jsonUrl>[^"]+)"|added member (?<plainId>[\da-f]+) \[(?<plainUrl>[^\s\]]+)[\s\]]/;
+const removed = /"removed-remote-peer-id":"(?<json>[\da-f]+)"|removed member (?<plain>[\da-f]+) from/;
 // At the end of a line, only sixteen digits show that an ID is whole.
-const cluster = /(?:"cluster-id":"| to cluster )([\da-f]{16}|[\da-f]{12,15}(?=[" ]))/;
+const cluster = /(?:"cluster-id":"| to cluster )(?<id>[\da-f]{16}|[\da-f]{12,15}(?=[" ]))/;
 const maxMembers = 20;
+
+/** The groups of whichever log format matched. */
+const matched = (pattern: RegExp, text: string): string[] =>
+  pattern.exec(text)?.slice(1).filter(Boolean) ?? [];
 
 /** Whose log it is, and the other members that it lists. */
 export class Identity {
@@ -22,17 +26,17 @@ export class Identity {
 
   read(line: Line): void {
     const { text, cut } = line;
-    const id = ownId.exec(text)?.[1];
+    const id = ownId.exec(text)?.groups?.id;
     if (id && this.#ids.size < maxMembers) this.#ids.add(id);
     if (cut || !/added member|removed member|published|name/.test(text)) return;
-    const clusterId = cluster.exec(text)?.[1];
+    const clusterId = cluster.exec(text)?.groups?.id;
     if (clusterId) this.#cluster = { id: clusterId, source: cite(line) };
-    const [, name, clientUrl] = published.exec(text) ?? [];
-    this.#name = name ?? configured.exec(text)?.slice(1).find(Boolean) ?? this.#name;
+    const { name, clientUrl } = published.exec(text)?.groups ?? {};
+    this.#name = name ?? matched(configured, text)[0] ?? this.#name;
     this.#clientUrl = clientUrl ?? this.#clientUrl;
-    const [peerId, peerUrl] = peer.exec(text)?.slice(1).filter(Boolean) ?? [];
+    const [peerId, peerUrl] = matched(peer, text);
     if (peerId && peerUrl && this.#peerUrls.size < maxMembers) this.#peerUrls.set(peerId, peerUrl);
-    this.#peerUrls.delete(removed.exec(text)?.slice(1).find(Boolean) ?? '');
+    this.#peerUrls.delete(matched(removed, text)[0] ?? '');
   }
 
   /** No member if several wrote it, since most lines do not say who did. */

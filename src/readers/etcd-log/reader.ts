@@ -11,7 +11,7 @@ export const etcdLogReader: Reader = {
   exclusive: true,
   start: () => {
     const streams = new Map<string, Stream>();
-    const selves = new Map<Stream, Sighting>();
+    const writers = new Map<Stream, Sighting>();
     const notes: Note[] = [];
     let last: { line: Line; stream: Stream } | undefined;
 
@@ -41,20 +41,20 @@ export const etcdLogReader: Reader = {
         ),
       sightings: () => {
         const all = [...streams.values()];
-        for (const stream of all) selves.set(stream, selfOf(stream, all));
-        return [...selves.values(), ...all.flatMap(({ identity }) => identity.members())];
+        for (const stream of all) writers.set(stream, selfOf(stream, all));
+        return [...writers.values(), ...all.flatMap(({ identity }) => identity.members())];
       },
       finish: ({ now, subjects }) => {
-        const owned = [...selves].map(([stream, self]) => ({ stream, subject: subjects.member(self) }));
+        const owned = [...writers].map(([stream, self]) => ({ stream, subject: subjects.member(self) }));
         return owned.flatMap(({ stream, subject }, index): Observation[] => {
           const { file } = stream.first.block;
-          const fuller = owned.find(
+          const covering = owned.find(
             (other, place) => other.subject === subject && covers(other.stream, stream, place < index),
           );
-          if (fuller) {
+          if (covering) {
             notes.push({
               file,
-              text: `its etcd log is not counted twice: ${cite(fuller.stream.first)} covers the same member and time`,
+              text: `its etcd log is not counted twice: ${cite(covering.stream.first)} covers the same member and time`,
             });
             return [];
           }

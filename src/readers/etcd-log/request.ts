@@ -12,13 +12,13 @@ export interface Request {
 
 /** Most slow requests are this: one key, in the JSON format. It is read in one step. */
 const usualGet =
-  /"prefix":"read-only range ","request":"key:\\"[^"\\]*\\" ?","response":"range_response_count:(\d+) size:(\d+)"/y;
+  /"prefix":"read-only range ","request":"key:\\"[^"\\]*\\" ?","response":"range_response_count:(?<keys>\d+) size:(?<bytes>\d+)"/y;
 const usualGetKey = String.raw`"prefix":"read-only range ","request":"key:\"`.length;
 const keyStart = /key:\\{0,3}"/g;
-const readResponse = /range_response_count:(\d+)>? size:(\d+)\\?"/g;
-const writeResponse = /"size:(\d+)"/;
+const readResponse = /range_response_count:(?<keys>\d+)>? size:(?<bytes>\d+)\\?"/g;
+const writeResponse = /"size:(?<bytes>\d+)"/;
 // 3.7 prints some messages in braces.
-const operation = /(?:request_| )(put|delete_range|lease_grant|lease_revoke|compaction):[<{]/;
+const operation = /(?:request_| )(?<name>put|delete_range|lease_grant|lease_revoke|compaction):[<{]/;
 const operations: Record<string, [verb: string, resource?: string]> = {
   put: ['WRITE'],
   delete_range: ['DELETE'],
@@ -30,17 +30,17 @@ const operations: Record<string, [verb: string, resource?: string]> = {
 /** What a slow request asked for. Both log formats print it as escaped protobuf text, from `start` on. */
 export function describeRequest(text: string, start: number): Request | null {
   usualGet.lastIndex = start;
-  const get = usualGet.exec(text);
+  const get = usualGet.exec(text)?.groups;
   if (get) {
     const resource = resourceAt(text, start + usualGetKey);
-    return { verb: 'GET', resource, bytes: Number(get[2]), keys: Number(get[1]), linearizable: true };
+    return { verb: 'GET', resource, bytes: Number(get.bytes), keys: Number(get.keys), linearizable: true };
   }
   keyStart.lastIndex = start;
   const key = keyStart.test(text) ? keyStart.lastIndex : -1;
   const resource = key < 0 ? 'other keys' : resourceAt(text, key);
   if (!text.includes('read-only ', start)) {
-    const [verb, fixed] = operations[operation.exec(text)?.[1] ?? ''] ?? [];
-    const size = writeResponse.exec(text)?.[1];
+    const [verb, fixed] = operations[operation.exec(text)?.groups?.name ?? ''] ?? [];
+    const size = writeResponse.exec(text)?.groups?.bytes;
     const bytes = size === undefined ? null : Number(size);
     return verb ? { verb, resource: fixed ?? resource, bytes, keys: null, linearizable: false } : null;
   }
@@ -48,14 +48,14 @@ export function describeRequest(text: string, start: number): Request | null {
   const end = Math.max(text.indexOf('"response":', start), 0) || text.indexOf(' with result ', start);
   if (end < 0) return null;
   readResponse.lastIndex = end;
-  const response = readResponse.exec(text);
+  const response = readResponse.exec(text)?.groups;
   const options = text.slice(Math.max(key, start), end);
   const ranged = options.includes('range_end:');
   return {
     verb: !ranged ? 'GET' : options.includes('count_only:true') ? 'COUNT' : 'LIST',
     resource,
-    bytes: response ? Number(response[2]) : null,
-    keys: response ? Number(response[1]) : null,
+    bytes: response ? Number(response.bytes) : null,
+    keys: response ? Number(response.keys) : null,
     linearizable: !options.includes('serializable:true'),
   };
 }

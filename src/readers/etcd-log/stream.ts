@@ -5,7 +5,7 @@ import { isEcho, type EtcdLine } from './events.ts';
 import { Identity } from './identity.ts';
 import { Tally } from './tally.ts';
 
-type Course = Value<'etcd-log-timeline'>;
+type Timeline = Value<'etcd-log-timeline'>;
 
 /** Time zones differ by multiples of this, so what is left of a difference is real. */
 const zoneStepMs = 15 * 60_000;
@@ -48,11 +48,11 @@ export class Stream {
     if (event.type === 'peer') this.#noteContact(event.id, at, event.active ? null : cite(line));
   }
 
-  get span(): Course['span'] {
+  get span(): Timeline['span'] {
     return this.#from <= this.#to ? { from: this.#from, to: this.#to } : null;
   }
 
-  timeline(): Course {
+  timeline(): Timeline {
     const lost = [...this.#contact].flatMap(([id, { at, lost }]) => (lost ? [{ id, at, cite: lost }] : []));
     const leader = lost.find(({ id }) => id === 'leader');
     return {

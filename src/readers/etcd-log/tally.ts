@@ -3,7 +3,7 @@ import type { Value } from '../../observations/observation.ts';
 import { cite, type Line } from '../reader.ts';
 import type { EtcdEvent, Warning } from './events.ts';
 import type { Request } from './request.ts';
-import { largeBytes, Sorter } from './sorter.ts';
+import { largeBytes, Classifier } from './classifier.ts';
 
 type Events = Value<'etcd-log'>['slowRequests'];
 type Place = Pick<Line, 'block' | 'number'> | null;
@@ -45,7 +45,7 @@ export class Tally {
     clockDrift: noEvents(),
     quotaExceeded: noEvents(),
   };
-  readonly #sorter = new Sorter();
+  readonly #classifier = new Classifier();
   readonly #groups = new Map<string, RequestGroup>();
   readonly #elections = new Map<number, number | null>();
   #start: { at: number | null; excused: Slow[] } | null = null;
@@ -61,7 +61,7 @@ export class Tally {
 
   add(event: EtcdEvent, at: number | null, place: Place): void {
     if (event.type === 'slow') this.#slowRequest({ at, ms: event.ms, request: event.request, place });
-    else if (event.type === 'trace') this.#sorter.trace(event.ms, event.raftMs);
+    else if (event.type === 'trace') this.#classifier.trace(event.ms, event.raftMs);
     else if (event.type === 'warning') this.#warning(event, at, place);
     else if (event.type === 'leader') this.#leader(event, at);
     else if (event.type === 'start') {
@@ -79,7 +79,7 @@ export class Tally {
       .slice(0, reportedGroups / 2);
     return {
       slowRequests: this.#slow,
-      slowBy: this.#sorter.counts,
+      slowBy: this.#classifier.counts,
       groups: [...new Set([...large, ...top('count')])].slice(0, reportedGroups),
       ...this.#warnings,
       elections: [...this.#elections].map(([term, at]) => ({ term, at })).sort((a, b) => a.term - b.term),
@@ -106,7 +106,7 @@ export class Tally {
     at: number | null,
     place: Place,
   ): void {
-    if (warning === 'slowSyncs' && at !== null) this.#sorter.slowSync(at, ms ?? 1000);
+    if (warning === 'slowSyncs' && at !== null) this.#classifier.slowSync(at, ms ?? 1000);
     if (warning === 'lateHeartbeats' && this.#isSameHeartbeat(at, peer)) return;
     if (this.#counts(at)) note(this.#warnings[warning], at, ms, place);
   }
@@ -116,7 +116,7 @@ export class Tally {
     note(this.#slow, at, ms, place);
     if (at !== null) this.#onSlow?.(at);
     if (ms === null) return;
-    this.#sorter.add(at, ms, request);
+    this.#classifier.add(at, ms, request);
     if (!request) return;
     const group = this.#group(request.verb, request.resource);
     group.count++;

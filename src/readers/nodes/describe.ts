@@ -5,7 +5,7 @@ import type { KubeNode } from './objects.ts';
 
 const date = String.raw`\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d [+-]\d{4}`;
 const conditionRow = new RegExp(
-  String.raw`^(\w+)\s+(True|False|Unknown)\s+(${date})\s+(${date})(?:\s+\S+(?:\s+(.*))?)?$`,
+  String.raw`^(?<type>\w+)\s+(?<status>True|False|Unknown)\s+(?<heartbeat>${date})\s+(?<transition>${date})(?:\s+\S+(?:\s+(?<message>.*))?)?$`,
 );
 const wholeDate = new RegExp(`^${date}$`);
 
@@ -33,24 +33,25 @@ export class DescribedNode {
 
   /** `text` is trimmed, and whole unless `cut`. */
   add(text: string, cut: boolean, cite: string): void {
-    const row = conditionRow.exec(text);
+    const row = conditionRow.exec(text)?.groups;
     if (row) {
-      const [, type = '', status = '', heartbeat = '', transition = '', message] = row;
+      const { type = '', status = '', heartbeat = '', transition = '', message } = row;
       const times = { lastHeartbeatTime: timeOf(heartbeat), lastTransitionTime: timeOf(transition) };
       if (this.node.status.conditions.length < 50)
         this.node.status.conditions.push({ type, status, message, ...times });
       if (type === 'Ready') this.#cite = cite;
     }
     if (row || cut) return;
-    const [, key, value = text] = /^(\w+):(?:\s+(.*))?$/.exec(text) ?? [];
+    const { key, value = text } = /^(?<key>\w+):(?:\s+(?<value>.*))?$/.exec(text)?.groups ?? {};
     if (key) this.#inTaints = key === 'Taints';
     if (key === 'CreationTimestamp') this.node.metadata.creationTimestamp = timeOf(value);
     if (key === 'RenewTime') this.leaseRenewedAt = timeOf(value);
     if (key === 'InternalIP') this.node.status.addresses = [{ type: key, address: value }];
     // The line after the taints shows that none of them was cut off.
     if (key === 'Unschedulable') this.#taintsShown = true;
-    const [, taint, taintValue] =
-      (this.#inTaints && /^([\w./-]+)(?:=([\w.-]*))?:NoExecute$/.exec(value)) || [];
+    const { taint, taintValue } =
+      (this.#inTaints && /^(?<taint>[\w./-]+)(?:=(?<taintValue>[\w.-]*))?:NoExecute$/.exec(value)?.groups) ||
+      {};
     if (taint)
       this.node.spec.taints.push({ key: taint, value: taintValue, effect: 'NoExecute', timeAdded: null });
   }

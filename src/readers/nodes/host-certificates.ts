@@ -16,7 +16,7 @@ function parse(base64: string): X509Certificate[] {
 }
 
 function commonName(name: string | undefined): string | null {
-  return /^CN=(.*)$/m.exec(name ?? '')?.[1] ?? null;
+  return /(?<=^CN=).*/m.exec(name ?? '')?.[0] ?? null;
 }
 
 /** By signature, since every kubeadm cluster's CA has the same name. `chain` is the leaf and what follows it. */
@@ -32,9 +32,7 @@ export function readHostCertificates(
   report: HostReport,
   clusterCa: string | null,
 ): Value<'node-certificates'> {
-  const ofCluster = [...(clusterCa ?? '').matchAll(/BEGIN CERTIFICATE-----([^-]+)-/g)].flatMap(
-    ([, body = '']) => parse(body),
-  );
+  const ofCluster = (clusterCa?.match(/(?<=BEGIN CERTIFICATE-----)[^-]+(?=-)/g) ?? []).flatMap(parse);
   const authorities = ofCluster.length > 0 ? ofCluster : report.all('ca').flatMap(parse);
   const named = report.last('kubeconfig');
   const rancher = report.all('file').find((path) => path.startsWith('/var/lib/rancher/'));

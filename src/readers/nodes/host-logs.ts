@@ -5,8 +5,11 @@ import { LogSigns } from './log-signs.ts';
 
 /** Reads the `node-logs` verb, and moves its times to planeprobe's clock, which showed `now` when it answered. */
 export function readHostLogs(report: HostReport, now: number): Value<'node-log'> {
-  const [, seconds, hours = '0', minutes = '0'] =
-    /^(\d+) ([+-]\d\d)(\d\d)$/.exec(report.last('clock') ?? '') ?? [];
+  const {
+    seconds,
+    hours = '0',
+    minutes = '0',
+  } = /^(?<seconds>\d+) (?<hours>[+-]\d\d)(?<minutes>\d\d)$/.exec(report.last('clock') ?? '')?.groups ?? {};
   const hostNow = seconds ? Number(seconds) * 1000 : now;
   const zoneMs =
     (Math.abs(Number(hours)) * 60 + Number(minutes)) * (hours.startsWith('-') ? -60_000 : 60_000);

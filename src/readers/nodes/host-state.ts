@@ -37,7 +37,7 @@ export function readHostState(report: HostReport): NodeHost {
           }
         : null,
     disks: report.all('disk').flatMap((line) => {
-      const [, path, total, free] = /^(\S+) (\d+) (\d+)$/.exec(line) ?? [];
+      const { path, total, free } = /^(?<path>\S+) (?<total>\d+) (?<free>\d+)$/.exec(line)?.groups ?? {};
       return path ? [{ path, totalBytes: Number(total) * 1024, freeBytes: Number(free) * 1024 }] : [];
     }),
   };
@@ -64,7 +64,7 @@ function sysctlsOf(report: HostReport): NodeHost['sysctls'] {
 
   const sysctls = new Map<string, NodeHost['sysctls'][number]>();
   for (const line of report.all('sysctl')) {
-    const [, key, value] = /^(\S+) (\d+)$/.exec(line) ?? [];
+    const { key, value } = /^(?<key>\S+) (?<value>\d+)$/.exec(line)?.groups ?? {};
     if (!key) continue;
     const name = sameAs[key] ?? key;
     // In a user namespace they differ, and the lower one binds.

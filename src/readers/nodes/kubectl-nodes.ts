@@ -12,7 +12,7 @@ const maxPods = 20_000;
 
 /** NAME STATUS ROLES AGE VERSION, which is distinct enough to need no header: grep often drops it. */
 const tableRow =
-  /^([a-z0-9][\w.-]{0,252})\s+(Ready|NotReady|Unknown)(?:,SchedulingDisabled)?\s+\S+\s+(\d\w*|<\w+>)(?:\s+(?:v\d\S*|<none>)(?:\s+([\da-f.:]{3,45})\s.*|\s.*)?)?$/;
+  /^(?<node>[a-z0-9][\w.-]{0,252})\s+(?<status>Ready|NotReady|Unknown)(?:,SchedulingDisabled)?\s+\S+\s+(?<age>\d\w*|<\w+>)(?:\s+(?:v\d\S*|<none>)(?:\s+(?<address>[\da-f.:]{3,45})\s.*|\s.*)?)?$/;
 const tableHeader = /^NAME\s+STATUS\s+ROLES\s+AGE\s+VERSION/i;
 
 interface Row {
@@ -36,7 +36,7 @@ class NodesReading implements Reading {
     const { block, cut } = line;
     const text = line.text.trim();
     if (this.#described?.block !== block) this.#close();
-    const name = /^Name:\s+([\w.-]+)$/.exec(text)?.[1];
+    const name = /^Name:\s+(?<name>[\w.-]+)$/.exec(text)?.groups?.name;
     if (name) {
       this.#close();
       this.#named = { block, name };
@@ -44,7 +44,7 @@ class NodesReading implements Reading {
     }
     const row = tableRow.exec(text);
     if (row || tableHeader.test(text)) {
-      const [, node, status, age = '', address = null] = row ?? [];
+      const { node, status, age = '', address = null } = row?.groups ?? {};
       const ageMs = cut && text.endsWith(age) ? null : parseGoDuration(age);
       if (node && this.#rows.size < maxNodes) {
         this.#rows.set(node, { ready: status === 'Ready', ageMs, address, cite: cite(line) });
@@ -54,7 +54,7 @@ class NodesReading implements Reading {
     const named = this.#named?.block === block ? this.#named.name : undefined;
     // `grep -A Conditions` leaves the rows without the name, which the command may still give.
     if (!this.#described && ((named && text.startsWith('Roles:')) || isConditionRow(text))) {
-      const asked = /describe\s+no(?:des?)?[\s/]+(\w[\w.-]*)/.exec(block.command ?? '')?.[1];
+      const asked = /describe\s+no(?:des?)?[\s/]+(?<name>\w[\w.-]*)/.exec(block.command ?? '')?.groups?.name;
       this.#described = { block, node: new DescribedNode(named ?? asked ?? block.file, cite(line)) };
     }
     // Another program's log may follow in the same file.
@@ -74,7 +74,7 @@ class NodesReading implements Reading {
     const lease = kind === 'Lease' ? leaseSchema.safeParse(object).data : undefined;
     if (lease?.metadata.namespace === 'kube-node-lease' && this.#leases.size < maxNodes) {
       this.#leases.set(lease.metadata.name, lease.spec.renewTime);
-      this.#saw(lease.spec.renewTime);
+      this.#noteTime(lease.spec.renewTime);
       return 'node leases';
     }
     const pod = kind === 'Pod' ? podSchema.safeParse(object).data : undefined;
@@ -138,10 +138,10 @@ class NodesReading implements Reading {
   #keep({ status: { conditions } }: KubeNode, status: NodeStatus): void {
     if (this.#objects.size < maxNodes) this.#objects.set(status.name, status);
     for (const at of [status.since, status.leaseRenewedAt, ...conditions.map((it) => it.lastHeartbeatTime)])
-      this.#saw(at);
+      this.#noteTime(at);
   }
 
-  #saw(at: number | null): void {
+  #noteTime(at: number | null): void {
     if (at !== null) this.#lastAt = Math.max(at, this.#lastAt ?? at);
   }
 }

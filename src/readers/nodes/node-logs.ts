@@ -106,10 +106,10 @@ function joined(streams: Stream[]): { subject: string; source: string; value: Va
 
   const groups = new Map<string, Stream[]>();
   const partners = new Map(streams.map((stream) => [stream, partnerOf(stream)]));
-  const lent = new Map([...partners].map(([runtime, kubelet]) => [kubelet, runtime.host]));
+  const runtimeHosts = new Map([...partners].map(([runtime, kubelet]) => [kubelet, runtime.host]));
   for (const stream of streams) {
     const leader = partners.get(stream) ?? stream;
-    const subject = nameOf(leader) ?? lent.get(leader) ?? leader.file;
+    const subject = nameOf(leader) ?? runtimeHosts.get(leader) ?? leader.file;
     groups.set(subject, [...(groups.get(subject) ?? []), stream]);
   }
   return [...groups].map(([subject, members]) => {

@@ -131,14 +131,14 @@ export function podGroups(pods: readonly KubePod[], node: NodeStatus): PodGroup[
     if (pod.status.phase === 'Succeeded' || pod.status.phase === 'Failed') continue;
     const placedAt =
       pod.status.conditions.find(({ type }) => type === 'PodScheduled')?.lastTransitionTime ?? 0;
-    const fate = {
+    const eviction = {
       ...ownerOf(pod),
       tolerations: tolerationsOf(pod),
       arrivedAt: placedAt > taintedAt ? placedAt : null,
       deleting: pod.metadata.deletionTimestamp !== null,
     };
-    const key = JSON.stringify(fate);
-    groups.set(key, { ...fate, pods: (groups.get(key)?.pods ?? 0) + 1 });
+    const key = JSON.stringify(eviction);
+    groups.set(key, { ...eviction, pods: (groups.get(key)?.pods ?? 0) + 1 });
   }
   return [...groups.values()];
 }

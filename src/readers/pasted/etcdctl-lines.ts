@@ -35,7 +35,7 @@ export class EtcdctlLines {
   read(line: Line): boolean {
     const text = line.text.trim();
     if (text.length > 2000) return false;
-    const [, key, value = ''] = /^"(\w+)" : (.*)/.exec(text) ?? [];
+    const { key, value = '' } = /^"(?<key>\w+)" : (?<value>.*)/.exec(text)?.groups ?? {};
     if (key) return this.#field(key.toUpperCase(), value, line);
     this.end();
     if (/^[|│]/.test(text)) return this.#tableRow(text, line);
@@ -99,11 +99,12 @@ export class EtcdctlLines {
   }
 
   #sentence(text: string, line: Line): boolean {
-    const [, dead, why] = /^Failed to get the status of endpoint (\S+) \((.*)\)$/.exec(text) ?? [];
-    const [, ENDPOINT, TOOK, ERROR] =
-      /^(\S+) is (?:healthy: successfully committed proposal: took = (\S+s)|unhealthy: failed to commit proposal: (.*))$/.exec(
+    const { dead, why } =
+      /^Failed to get the status of endpoint (?<dead>\S+) \((?<why>.*)\)$/.exec(text)?.groups ?? {};
+    const { ENDPOINT, TOOK, ERROR } =
+      /^(?<ENDPOINT>\S+) is (?:healthy: successfully committed proposal: took = (?<TOOK>\S+s)|unhealthy: failed to commit proposal: (?<ERROR>.*))$/.exec(
         text,
-      ) ?? [];
+      )?.groups ?? {};
     if (dead) this.#found({ from: 'status', endpoint: dead, failure: why }, line);
     else if (ENDPOINT)
       this.#found(health({ ENDPOINT, HEALTH: String(ERROR === undefined), TOOK, ERROR }), line);

@@ -39,7 +39,8 @@ const firstUrl = (text: string | undefined): string | undefined => text?.split('
 
 /** Tables round to SI units. */
 function size(text: string | undefined): number | undefined {
-  const [, digits, prefix = ''] = /^(\d+(?:[.,]\d+)?) ?([kMGT]?)B$/i.exec(text ?? '') ?? [];
+  const { digits, prefix = '' } =
+    /^(?<digits>\d+(?:[.,]\d+)?) ?(?<prefix>[kMGT]?)B$/i.exec(text ?? '')?.groups ?? {};
   return digits
     ? Math.round(Number(digits.replace(',', '.')) * 1000 ** (' KMGT'.indexOf(prefix.toUpperCase()) || 0))
     : whole(text);
@@ -155,7 +156,9 @@ const memberList = z.object({ header: scalars, members: z.array(scalars) });
 /** `-w json` of any of the three commands, also after jq. It leaves out what is zero or false. */
 export function fromJson(text: string): MemberRecord[] {
   if (!/"(?:Endpoint|peerURLs|health)"/.test(text)) return [];
-  const json = parseJson(text.replace(/("(?:cluster_id|member_id|leader|ID)": ?)([\d.e+]+)/g, '$1"$2"'));
+  const json = parseJson(
+    text.replace(/(?<key>"(?:cluster_id|member_id|leader|ID)": ?)(?<id>[\d.e+]+)/g, '$<key>"$<id>"'),
+  );
   const { header, members } = memberList.safeParse(json).data ?? {};
   const listed = members?.map((cells) => ({
     ...cells,

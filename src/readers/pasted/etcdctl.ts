@@ -156,7 +156,7 @@ const failures: [RegExp, Missing['reason'], string][] = [
 ];
 
 function isAbout(warning: string, endpoint = ''): boolean {
-  const dialled = /dial tcp (\S+:\d+)/.exec(warning)?.[1];
+  const dialled = /(?<=dial tcp )\S+:\d+/.exec(warning)?.[0];
   return dialled === undefined || endpoint.endsWith(dialled) || !/^(?:\w+:\/\/)?[\d.]+:/.test(endpoint);
 }
 

@@ -25,7 +25,7 @@ const iperfStart = z.object({
 });
 
 const iperfRow =
-  /^\[ *(\d+|SUM)\](?:\[(TX|RX)-[CS]\])? +[\d.]+-[\d.]+ +sec +[\d.]+ \w?Bytes +([\d.]+) ([KMGT]?)(bits|Bytes)\/sec(.*)/;
+  /^\[ *(?:\d+|SUM)\](?:\[(?<direction>TX|RX)-[CS]\])? +[\d.]+-[\d.]+ +sec +[\d.]+ \w?Bytes +(?<digits>[\d.]+) (?<prefix>[KMGT]?)(?<unit>bits|Bytes)\/sec(?<rest>.*)/;
 const iperfNoise = /^(?:\[ ID\]|(?:- ){10}|iperf Done|Server listening on)/;
 
 export const networkReader: Reader = {
@@ -44,18 +44,19 @@ export const networkReader: Reader = {
     });
 
     function readPingLine(text: string, line: Line): boolean {
-      const [, name, address, from] =
-        /^PING (\S+?) ?\((?:\S+ \()?([\da-f.:]+)\)\)?(?: from (\S+))?/i.exec(text) ?? [];
-      const target = /^--- (\S+) ping6? statistics ---$/.exec(text)?.[1];
+      const { name, address, from } =
+        /^PING (?<name>\S+?) ?\((?:\S+ \()?(?<address>[\da-f.:]+)\)\)?(?: from (?<from>\S+))?/i.exec(text)
+          ?.groups ?? {};
+      const target = /^--- (?<host>\S+) ping6? statistics ---$/.exec(text)?.groups?.host;
       if (name || (target && (!ping || ping.summary)))
         ping = { near: { ...here(line), address: from }, far: { hostName: name ?? target, address } };
       if (name ?? target) return true;
       const isSummary = text.includes(' packets transmitted, ');
       if (!isSummary && !(ping?.summary && text.includes('min/avg/max')))
         return /^(?:\d+ bytes from|From \S+ .*icmp_seq)/.test(text);
-      const typed = /\bping6? (?:\S+ )*?([a-z\d][\w.:-]*[a-z.:][\w.:-]+)(?: |$)/i.exec(
+      const typed = /\bping6? (?:\S+ )*?(?<host>[a-z\d][\w.:-]*[a-z.:][\w.:-]+)(?: |$)/i.exec(
         line.block.command ?? '',
-      )?.[1];
+      )?.groups?.host;
       if (isSummary && (!ping || ping.summary))
         ping = { near: here(line), far: { hostName: typed, unnamed: `the target of ${cite(line)}` } };
       if (!ping) return false;
@@ -67,7 +68,8 @@ export const networkReader: Reader = {
     }
 
     function readIperfLine(text: string, line: Line): boolean {
-      const [, verb, target] = /^(Connecting to host|Accepted connection from) (\S+),/.exec(text) ?? [];
+      const { verb, target } =
+        /^(?<verb>Connecting to host|Accepted connection from) (?<target>\S+),/.exec(text)?.groups ?? {};
       if (target)
         iperf = {
           near: here(line),
@@ -75,7 +77,8 @@ export const networkReader: Reader = {
           inward: verb?.startsWith('A') === true,
           first: line,
         };
-      const [, local, remote] = /^\[ *\d+\] local (\S+) port \d+ connected to (\S+) port/.exec(text) ?? [];
+      const { local, remote } =
+        /^\[ *\d+\] local (?<local>\S+) port \d+ connected to (?<remote>\S+) port/.exec(text)?.groups ?? {};
       const row = iperfRow.exec(text);
       if (local ?? row)
         iperf ??= {
@@ -92,7 +95,7 @@ export const networkReader: Reader = {
         ];
       const reversed = text.startsWith('Reverse mode');
       if (reversed) iperf.inward = true;
-      const [, , direction, digits, prefix = '', unit, rest = ''] = row ?? [];
+      const { direction, digits, prefix = '', unit, rest = '' } = row?.groups ?? {};
       // With several streams the sum comes last. A UDP test runs at the rate asked for, so it says nothing.
       if (rest.endsWith('receiver') && !rest.includes('%') && Number(digits) > 0) {
         const bitsPerSecond = Math.round(

@@ -18,9 +18,9 @@ interface Pod extends Partial<Restarts> {
 }
 
 const hour = 3_600_000;
-const staticPod = /^(kube-apiserver|etcd)-([a-z\d][a-z\d.-]*)$/;
+const staticPod = /^(?<program>kube-apiserver|etcd)-(?<hostName>[a-z\d][a-z\d.-]*)$/;
 const row =
-  /^(?:kube-system\s+)?(?:pod\/)?(\S+)\s+(\d+)\/\d+\s+([A-Za-z]\S*)\s+(\d+)\s+(?:\((\S+) ago\)(?:\s+|$))?(?:(\d\w*|<\w+>)(?:\s+(\S+)(\s)?)?)?/;
+  /^(?:kube-system\s+)?(?:pod\/)?(?<name>\S+)\s+(?<ready>\d+)\/\d+\s+(?<status>[A-Za-z]\S*)\s+(?<restarts>\d+)\s+(?:\((?<ago>\S+) ago\)(?:\s+|$))?(?:(?<age>\d\w*|<\w+>)(?:\s+(?<address>\S+)(?<more>\s)?)?)?/;
 
 const when = z.string().transform(parseTime).nullish();
 const ended = z.object({ reason: z.string().optional(), exitCode: z.number().optional(), finishedAt: when });
@@ -48,7 +48,7 @@ const podObject = z.object({
 });
 
 function podNamed(name: string, source: string): Pod | null {
-  const [, program, hostName] = staticPod.exec(name) ?? [];
+  const { program, hostName } = staticPod.exec(name)?.groups ?? {};
   // A StatefulSet's etcd-0 or an operator's pod is somebody else's etcd.
   if (!program || /^\d+$|^(?:operator|backup|defrag|guard)|-[a-z\d]{8,10}-[a-z\d]{5}$/.test(hostName ?? ''))
     return null;
@@ -56,8 +56,16 @@ function podNamed(name: string, source: string): Pod | null {
 }
 
 function fromRow(line: Line): Pod | null {
-  const [, name = '', ready, status, restarts, ago, age, address = '', more] =
-    row.exec(line.text.trim()) ?? [];
+  const {
+    name = '',
+    ready,
+    status,
+    restarts,
+    ago,
+    age,
+    address = '',
+    more,
+  } = row.exec(line.text.trim())?.groups ?? {};
   const pod = podNamed(name, cite(line));
   if (!pod || (!ago && !age)) return null;
   if (isIP(address) && (more ?? !line.cut)) pod.sighting.address = address;
@@ -135,8 +143,11 @@ export const podsReader: Reader = {
     }
 
     function describeLine(line: Line): string | undefined {
-      const [, indent = '', key = '', value = ''] =
-        /^( {0,12})([\w -]{1,40}):(?:\s+(.*))?$/.exec(line.text) ?? [];
+      const {
+        indent = '',
+        key = '',
+        value = '',
+      } = /^(?<indent> {0,12})(?<key>[\w -]{1,40}):(?:\s+(?<value>.*))?$/.exec(line.text)?.groups ?? {};
       if (key === 'Name' && indent.length < 5 && !line.cut) {
         const pod = podNamed(value, cite(line));
         described = pod && { pod, first: line, inside: false, section: '' };

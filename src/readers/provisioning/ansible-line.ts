@@ -12,51 +12,58 @@ export type AnsibleLine =
 
 /** `log_path` puts this before each message, though not before a message's further lines. */
 export function splitLogPath(text: string): { text: string; at: number | null; pid: string | null } {
-  const prefix = /^(\d{4}-\S+ \S+) p=(\d+) u=\S+ (?:n=\S+ )?[A-Z]*\| {0,2}/.exec(text);
+  const prefix = /^(?<time>\d{4}-\S+ \S+) p=(?<pid>\d+) u=\S+ (?:n=\S+ )?[A-Z]*\| {0,2}/.exec(text);
   if (!prefix) return { text, at: null, pid: null };
-  return { text: text.slice(prefix[0].length), at: parseTime(prefix[1] ?? ''), pid: prefix[2] ?? null };
+  const { time = '', pid = null } = prefix.groups ?? {};
+  return { text: text.slice(prefix[0].length), at: parseTime(time), pid };
 }
 
 function banner(text: string): AnsibleLine | null {
-  const head = /^(PLAY|TASK|RUNNING HANDLER) \[/.exec(text);
+  const head = /^(?<kind>PLAY|TASK|RUNNING HANDLER) \[/.exec(text);
   if (!head) return null;
   const rest = text.slice(head[0].length);
   // A name may hold `]`, so only the stars show where it ends.
-  const end = /\]( \[CHECK MODE\])?(?: \*+)?$/.exec(rest);
+  const end = /\](?<checkMode> \[CHECK MODE\])?(?: \*+)?$/.exec(rest);
   const name = end ? rest.slice(0, end.index) : `${rest}…`;
-  return { is: head[1] === 'PLAY' ? 'play' : 'task', name, checkMode: end?.[1] !== undefined };
+  return { is: head.groups?.kind === 'PLAY' ? 'play' : 'task', name, checkMode: !!end?.groups?.checkMode };
 }
 
 function outcome(text: string): AnsibleLine | null {
   // A delegated task prints `[host -> delegate]`, and counts for the host.
-  const head = /^(ok|changed|fatal|failed): \[([^\s\]]+)(?: -> [^\]]*)?\]/.exec(text);
+  const head = /^(?<status>ok|changed|fatal|failed): \[(?<host>[^\s\]]+)(?: -> [^\]]*)?\]/.exec(text);
   if (!head) return null;
-  const [whole, word, host = ''] = head;
-  if (word === 'ok' || word === 'changed') return { is: 'result', host, changed: word === 'changed' };
-  const rest = text.slice(whole.length);
-  const arrow = (word === 'fatal' ? /^: [A-Z]+! => ?/ : /\) => ?(?=\{|changed=|$)/).exec(rest);
+  const { status, host = '' } = head.groups ?? {};
+  if (status === 'ok' || status === 'changed') return { is: 'result', host, changed: status === 'changed' };
+  const rest = text.slice(head[0].length);
+  const arrow = (status === 'fatal' ? /^: [A-Z]+! => ?/ : /\) => ?(?=\{|changed=|$)/).exec(rest);
   const result = arrow ? rest.slice(arrow.index + arrow[0].length) : '';
   const unreachable = rest.startsWith(': UNREACHABLE!') || result.includes('"unreachable": true');
-  return { is: 'failure', host, unreachable, item: word === 'failed', result, width: text.length };
+  return { is: 'failure', host, unreachable, item: status === 'failed', result, width: text.length };
 }
 
 function recapRow(text: string): AnsibleLine | null {
-  const row = /^(\S+)\s+: ok=\d+\s+changed=(\d+)\s+unreachable=(\d+)\s+failed=(\d+)/.exec(text);
-  if (!row) return null;
-  const [, host = '', changed, unreachable, failed] = row;
+  const { host, changed, unreachable, failed } =
+    /^(?<host>\S+)\s+: ok=\d+\s+changed=(?<changed>\d+)\s+unreachable=(?<unreachable>\d+)\s+failed=(?<failed>\d+)/.exec(
+      text,
+    )?.groups ?? {};
+  if (!host) return null;
   return { is: 'recap-row', host, changed: Number(changed), failures: Number(unreachable) + Number(failed) };
 }
 
 function profile(text: string): AnsibleLine | null {
-  const clock = /^(.{10,60}) \(\d+:\d\d:\d\d\.\d{3}\)\s+(\d+):(\d\d):(\d\d\.\d{3})/.exec(text);
+  const clock =
+    /^(?<date>.{10,60}) \(\d+:\d\d:\d\d\.\d{3}\)\s+(?<hours>\d+):(?<minutes>\d\d):(?<seconds>\d\d\.\d{3})/.exec(
+      text,
+    );
   if (clock) {
-    const [, date = '', hours, minutes, seconds] = clock;
+    const { date = '', hours, minutes, seconds } = clock.groups ?? {};
     const at = parseTime(date) ?? (/^\w+day \d\d [A-Z][a-z]+ \d{4} /.test(date) ? Date.parse(date) : NaN);
     const totalSeconds = Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds);
     return { is: 'clock', at: at > 0 ? at : null, totalSeconds };
   }
-  const timing = text.length < 1000 && text.endsWith('s') ? /^(\S.*?) -+ (\d+\.\d\d)s$/.exec(text) : null;
-  return timing && { is: 'timing', task: timing[1] ?? '', seconds: Number(timing[2]) };
+  const timing =
+    text.length < 1000 && text.endsWith('s') ? /^(?<task>\S.*?) -+ (?<seconds>\d+\.\d\d)s$/.exec(text) : null;
+  return timing && { is: 'timing', task: timing.groups?.task ?? '', seconds: Number(timing.groups?.seconds) };
 }
 
 const other =

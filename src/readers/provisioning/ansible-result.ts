@@ -18,8 +18,8 @@ function fromJson(text: string): Result {
     return pick((key) => whole[key]);
   } catch {
     // Cut or mixed with other output: the strings that closed are still whole.
-    const pairs = text.matchAll(/(?<!\\)"(\w{1,20})": ?"((?:[^"\\]|\\.)*)"/g);
-    const found = new Map([...pairs].map(([, key, quoted = '']) => [key, unescape(quoted)]));
+    const pairs = text.matchAll(/(?<!\\)"(?<key>\w{1,20})": ?"(?<quoted>(?:[^"\\]|\\.)*)"/g);
+    const found = new Map([...pairs].map(({ groups }) => [groups?.key, unescape(groups?.quoted ?? '')]));
     return pick((key) => found.get(key));
   }
 }
@@ -54,7 +54,7 @@ const signatures: [RegExp, KubesprayFailure['signature']][] = [
 
 /** That task prints the Ready condition of every control plane node. */
 function readyWaitSignature(stdout: string): KubesprayFailure['signature'] {
-  const statuses = [...stdout.matchAll(/"status": ?"(\w+)"/g)].map(([, status]) => status);
+  const statuses = [...stdout.matchAll(/"status": ?"(?<status>\w+)"/g)].map(({ groups }) => groups?.status);
   if (statuses.length === 0) return null;
   const noCni = stdout.includes('NetworkPluginNotReady') && statuses.every((status) => status === 'False');
   return noCni ? 'no-cni' : 'node-not-ready';

@@ -133,7 +133,7 @@ export class AnsibleRun {
     if (!task.startsWith('download : ')) this.#stage = advance(this.#stage, this.#play, task);
   }
 
-  #heardOf(host: string): Failed[] {
+  #failuresOf(host: string): Failed[] {
     const failed = this.#hosts.get(host) ?? [];
     if (this.#hosts.size < limits.hosts) this.#hosts.set(host, failed);
     const task = this.#task?.task ?? '';
@@ -143,7 +143,7 @@ export class AnsibleRun {
   }
 
   #addResult({ host, changed }: Line<'result'>): void {
-    this.#heardOf(host);
+    this.#failuresOf(host);
     if (!changed || !this.#task) return;
     const { task } = this.#task;
     const known = this.#changed.get(task) ?? { ...this.#task, hosts: new Set<string>() };
@@ -152,7 +152,7 @@ export class AnsibleRun {
   }
 
   #addFailure({ host, unreachable, item, result, width }: Line<'failure'>): void {
-    const failed = this.#heardOf(host);
+    const failed = this.#failuresOf(host);
     const during = (this.#task ??= { task: '', cite: this.#cite });
     const failure: KubesprayFailure = {
       task: during.task,

@@ -16,7 +16,7 @@ const lenient = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodDefault<z.ZodN
 const name = z.string().max(253).transform(printable);
 const message = lenient(z.string().min(1).transform(redact));
 const count = lenient(z.union([z.number(), z.string().regex(/^\d+$/).transform(Number)]));
-const moment = lenient(z.string().transform(parseTime));
+const timestamp = lenient(z.string().transform(parseTime));
 const ref = lenient(z.object({ kind: name, name, apiGroup: lenient(name), apiVersion: lenient(name) }));
 
 const conditions = lenient(
@@ -28,12 +28,13 @@ const conditions = lenient(
         status: z.coerce
           .string()
           .transform(
-            (said) =>
-              ['True', 'False'].find((word) => word.toLowerCase() === said.trim().toLowerCase()) ?? 'Unknown',
+            (status) =>
+              ['True', 'False'].find((word) => word.toLowerCase() === status.trim().toLowerCase()) ??
+              'Unknown',
           ),
         reason: message,
         message,
-        lastTransitionTime: moment,
+        lastTransitionTime: timestamp,
       }),
     ),
   ),
@@ -45,8 +46,8 @@ const objectSchema = z.object({
   metadata: z.object({
     name,
     namespace: lenient(name),
-    creationTimestamp: moment,
-    deletionTimestamp: moment,
+    creationTimestamp: timestamp,
+    deletionTimestamp: timestamp,
     labels: lenient(z.object({ 'cluster.x-k8s.io/cluster-name': lenient(name) })),
     annotations: lenient(z.object({ 'cluster.x-k8s.io/paused': lenient(z.string()) })),
     ownerReferences: lenient(z.array(z.object({ kind: name, name, controller: lenient(z.boolean()) }))),
@@ -83,8 +84,8 @@ export function isCapiGroup(apiVersion: string): boolean {
 function listed(found: z.infer<typeof conditions> | undefined, list: string): CapiCondition[] {
   return (found ?? []).slice(0, 64).flatMap((condition) => {
     if (!condition) return [];
-    const { lastTransitionTime: since, ...said } = condition;
-    return { ...said, since, ageMs: null, list };
+    const { lastTransitionTime: since, ...rest } = condition;
+    return { ...rest, since, ageMs: null, list };
   });
 }
 
@@ -174,10 +175,10 @@ const eventSchema = z.object({
   }),
   message: z.string().transform(redact),
   count,
-  firstTimestamp: moment,
-  lastTimestamp: moment,
-  eventTime: moment,
-  series: lenient(z.object({ count, lastObservedTime: moment })),
+  firstTimestamp: timestamp,
+  lastTimestamp: timestamp,
+  eventTime: timestamp,
+  series: lenient(z.object({ count, lastObservedTime: timestamp })),
 });
 
 /** A Warning event about a Cluster API object. Any other event is null. */

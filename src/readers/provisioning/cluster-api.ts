@@ -77,7 +77,7 @@ class CapiFile {
     if (this.#objects.length + this.#events.length >= maxObjects) this.#omitted++;
     else if (event) this.#events.push(event);
     else if (object) this.#objects.push(object);
-    this.#version ??= /^cluster\.x-k8s\.io\/(v\w+)$/.exec(apiVersion)?.[1] ?? null;
+    this.#version ??= /^cluster\.x-k8s\.io\/(?<version>v\w+)$/.exec(apiVersion)?.groups?.version ?? null;
     return event ? 'Cluster API events' : 'Cluster API objects';
   }
 

@@ -11,10 +11,10 @@ const maxRows = 20_000;
 // Cells are told apart by their form, not their position: many are blank, and pastes lose their alignment.
 const treePrefix = /^[\s│├└─]*/;
 const objectName =
-  /^(!! DELETED !! )?(?:(\w+) - )?([A-Z]\w+)(?:\/| (?:([a-z\d-]+)\/))([a-z\d][\w.-]*)(?:, (?:v\S+)?)?(?=\s|$)/;
-const groupName = /^(\d+) Machines\.\.\./;
+  /^(?<deleted>!! DELETED !! )?(?:(?<part>\w+) - )?(?<kind>[A-Z]\w+)(?:\/| (?:(?<namespace>[a-z\d-]+)\/))(?<name>[a-z\d][\w.-]*)(?:, (?:v\S+)?)?(?=\s|$)/;
+const groupName = /^(?<count>\d+) Machines\.\.\./;
 const cells =
-  /^\s*(?:(\d+)\/(\d+)\s+)?(?:\d+\s+){0,4}(?:(\w+): )?(True|False|Unknown)\s+(?:(?:Error|Warning|Info)\s+)?(?:([A-Z]\w*(?: @ \S+)?)\s+)?((?:\d+[smhdy])+)(?:\s+(.*))?$/;
+  /^\s*(?:(?<current>\d+)\/(?<desired>\d+)\s+)?(?:\d+\s+){0,4}(?:(?<named>\w+): )?(?<status>True|False|Unknown)\s+(?:(?:Error|Warning|Info)\s+)?(?:(?<reason>[A-Z]\w*(?: @ \S+)?)\s+)?(?<age>(?:\d+[smhdy])+)(?:\s+(?<text>.*))?$/;
 
 interface Row {
   depth: number;
@@ -51,10 +51,10 @@ export class DescribeTree {
     this.#close();
     // Otherwise a heading such as `Workers`, or a condition that --show-conditions lists below its object.
     const [word = ''] = /^\S+/.exec(rest) ?? [];
-    const found = cells.exec(rest.slice(row?.length ?? word.length));
+    const found = cells.exec(rest.slice(row?.length ?? word.length))?.groups;
     const object = row?.object ?? this.#rows.at(-1)?.object;
-    if (!found || !object || (line.cut && found[7] === undefined)) return true;
-    const [, current, desired, named, status = '', reason, age = '', text = ''] = found;
+    if (!found || !object || (line.cut && found.text === undefined)) return true;
+    const { current, desired, named, status = '', reason, age = '', text = '' } = found;
     if (desired !== undefined) Object.assign(object, { current: Number(current), desired: Number(desired) });
     const type = row ? (named ?? 'Ready') : printable(word);
     const ageMs = parseGoDuration(age);
@@ -96,9 +96,9 @@ export class DescribeTree {
     const single = objectName.exec(text);
     const [whole] = group ?? single ?? [];
     if (whole === undefined) return null;
-    const [, deleted, part, kind = 'Machine', namespace = null, name = ''] = single ?? [];
+    const { deleted, part, kind = 'Machine', namespace = null, name = '' } = single?.groups ?? {};
     const root = this.#rows[0]?.object;
-    const example = /\sSee ([\w.-]+)/.exec(text)?.[1] ?? 'group';
+    const example = /\sSee (?<name>[\w.-]+)/.exec(text)?.groups?.name ?? 'group';
     const object = bareObject(
       { kind, namespace: namespace ?? root?.namespace ?? null, name: group ? example : name },
       cite,
@@ -111,7 +111,7 @@ export class DescribeTree {
     if (parent && part?.endsWith('Infrastructure')) parent.infrastructure = ref;
     if (parent && part === 'BootstrapConfig') parent.bootstrap = ref;
     if (parent && part === 'ControlPlane') parent.controlPlane = ref;
-    if (group) object.current = Number(group[1]);
+    if (group) object.current = Number(group.groups?.count);
     const row = { depth, object };
     this.#rows.push(row);
     this.#path.push(row);

@@ -45,7 +45,7 @@ function rank(stage: KubesprayStage | null): number {
 
 /** A task is printed as `role : name`, and the role of an installed collection has the collection in front. */
 function roleOf(task: string): string {
-  return /^(?:kubernetes_sigs\.kubespray\.)?(\S+) : /.exec(task)?.[1] ?? '';
+  return /^(?:kubernetes_sigs\.kubespray\.)?(?<role>\S+) : /.exec(task)?.groups?.role ?? '';
 }
 
 /** The stage once `task` has run. It never goes back, since late stages use `download` and `etcd` again. */

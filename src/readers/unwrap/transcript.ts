@@ -8,7 +8,7 @@ const call = String.raw`(?:${tools}) -|(?:${unmistakable}) [a-z\d]|ps [auxwef]{2
 const setUp = String.raw`(?:(?:sudo|time|[A-Z_]+=\S*) ){0,12}`;
 
 const hostPrompt = new RegExp(
-  String.raw`^ {0,4}(?:\([\w.-]+\) )?(?:\[[\w.-]+@(${name})[ :][^\]]{0,200}\] ?|[\w.-]+@(${name})(?:[: ] ?\S{1,200}?)? ?|(${name}):[~/][^\s#$]{0,200} ?)[$#%>](?: |$)`,
+  String.raw`^ {0,4}(?:\([\w.-]+\) )?(?:\[[\w.-]+@(?<bracketed>${name})[ :][^\]]{0,200}\] ?|[\w.-]+@(?<afterUser>${name})(?:[: ] ?\S{1,200}?)? ?|(?<bare>${name}):[~/][^\s#$]{0,200} ?)[$#%>](?: |$)`,
   'i',
 );
 const plainPrompt = /^(?:[$❯]|(?:ba)?sh-[\d.]+[$#]|PS [^>]{1,200}>|➜ +\S+(?: git:\S+)?(?: ✗)?)(?: |$)/;
@@ -17,10 +17,13 @@ const weakPrompt = new RegExp(
   String.raw`^(?:[%+] )?(?=${setUp}(?:${call}|ssh .{1,200} ["']?(?:${tools})\b|for \w+ in .*; do ))`,
 );
 const heading = new RegExp(
-  String.raw`^(?:[=#*-]{2,40} ?(?:(?:host|node):? )?(${name}):? ?[=#*-]{2,40}|(${name}) \| (?:CHANGED|SUCCESS) \| rc=0 >>|#{2,6} ((?=\S*\d)${name}))$`,
+  String.raw`^(?:[=#*-]{2,40} ?(?:(?:host|node):? )?(?<ruled>${name}):? ?[=#*-]{2,40}|(?<ansible>${name}) \| (?:CHANGED|SUCCESS) \| rc=0 >>|#{2,6} (?<markdown>(?=\S*\d)${name}))$`,
   'i',
 );
 const sshOptionsWithValue = /^-[BbcDEeFIiJLlmOopQRSWw]$/;
+
+/** Each form of a prompt or heading has one group, for its host. */
+const hostIn = (found: RegExpExecArray | null): string | null => found?.slice(1).find(Boolean) ?? null;
 
 /** Follows the prompts, headings and fences of a terminal transcript or a Markdown page. */
 export class Transcript {
@@ -47,13 +50,12 @@ export class Transcript {
     if (prompt) {
       this.#section = this.#heading ?? this.#section;
       this.#heading = null;
-      this.#promptHost = prompt[1] ?? prompt[2] ?? prompt[3] ?? null;
+      this.#promptHost = hostIn(prompt);
       return this.#run(text.slice(prompt[0].length).trim());
     }
-    const path = /^==> (\S+) <==$/.exec(text)?.[1];
+    const path = /^==> (?<path>\S+) <==$/.exec(text)?.groups?.path;
     if (path) return this.#begin(`tail ${path}`, null);
-    const named = heading.exec(text);
-    this.#heading = named?.[1] ?? named?.[2] ?? named?.[3] ?? null;
+    this.#heading = hostIn(heading.exec(text));
     if (this.#heading === null) return false;
     this.#section = null;
     return this.#begin(command, this.#heading);

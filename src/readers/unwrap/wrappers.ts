@@ -14,11 +14,16 @@ export interface Unwrapped {
 
 interface Wrapper {
   prefix: RegExp;
-  take?: (found: RegExpExecArray, line: Unwrapped, clock: number) => void;
+  take?: (
+    groups: Partial<Record<string, string>>,
+    line: Unwrapped,
+    clock: number,
+    found: RegExpExecArray,
+  ) => void;
 }
 
 const iso = String.raw`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?`;
-const sender = String.raw` ([\w.-]{1,253}) ([\w@./()-]{1,100})(?:\[\d+\])?:(?: |$)`;
+const sender = String.raw` (?<host>[\w.-]{1,253}) (?<unit>[\w@./()-]{1,100})(?:\[\d+\])?:(?: |$)`;
 const goLogHead = String.raw`\{"(?:level|ts)":|[IWEF]\d{4} \d\d:\d\d:\d\d\.|time="\d|\d{4}-\d\d-\d\d [\d:.]{15} [A-Z] \| |raft\d{4}/`;
 
 /** The start of a record in one of Go's log formats. */
@@ -34,16 +39,16 @@ function fromJournal(line: Unwrapped, at: number | null, host?: string, unit?: s
 
 const wrappers: Wrapper[] = [
   {
-    prefix: new RegExp(`^(${iso}) std(?:out|err) ([FP])(?: |$)`),
-    take: ([, time = '', tag], line) => Object.assign(line, { at: parseTime(time), partial: tag === 'P' }),
+    prefix: new RegExp(`^(?<time>${iso}) std(?:out|err) (?<tag>[FP])(?: |$)`),
+    take: ({ time = '', tag }, line) => Object.assign(line, { at: parseTime(time), partial: tag === 'P' }),
   },
   {
     prefix: new RegExp(
-      String.raw`^ ?(\p{L}{3,9}\.?|\d\d?[月월]) {1,2}(\d\d?) (\d\d):(\d\d):(\d\d)(?:[.,](\d{1,9}))?${sender}`,
+      String.raw`^ ?(?<monthName>\p{L}{3,9}\.?|\d\d?[月월]) {1,2}(?<date>\d\d?) (?<hour>\d\d):(?<minute>\d\d):(?<second>\d\d)(?:[.,](?<fraction>\d{1,9}))?${sender}`,
       'u',
     ),
-    take: ([, word = '', date, hour, minute, second, fraction, host, unit], line, clock) => {
-      const month = monthOf(word);
+    take: ({ monthName = '', date, hour, minute, second, fraction, host, unit }, line, clock) => {
+      const month = monthOf(monthName);
       const time = clockMs(Number(hour), Number(minute), Number(second), fraction);
       fromJournal(line, month && placeInYear(month, Number(date), time, clock), host, unit);
     },
@@ -51,14 +56,13 @@ const wrappers: Wrapper[] = [
   {
     // journalctl's short-iso, short-full, short-unix and short-monotonic.
     prefix: new RegExp(
-      String.raw`^(?:(${iso}|\d{10}\.\d{6})|\p{L}{2,4} ([\d-]{10} [\d:]{8}) [\w+-]{2,6}|\[ *\d+\.\d{6}\])${sender}`,
+      String.raw`^(?:(?<time>${iso}|\d{10}\.\d{6})|\p{L}{2,4} (?<full>[\d-]{10} [\d:]{8}) [\w+-]{2,6}|\[ *\d+\.\d{6}\])${sender}`,
       'u',
     ),
-    take: (found, line) => {
-      const [whole, time, full, host = '', unit] = found;
+    take: ({ time, full, host = '', unit }, line, _, found) => {
       // `TIME Error from: x` is a bare timestamp before a sentence. A journal's sender has a pid, or is well known.
       if (
-        /\]: ?$/.test(whole) ||
+        /\]: ?$/.test(found[0]) ||
         !time ||
         /^(?:etcd|kube|k3s|rke2|containerd|crio|kernel|systemd|docker)/.test(unit ?? '')
       ) {
@@ -69,26 +73,26 @@ const wrappers: Wrapper[] = [
   {
     // `kubectl --timestamps` and CI. With a level after it, the time is zap's own.
     prefix: new RegExp(
-      String.raw`^(?:(${iso})|\[(${iso})\])(?: |$)(?! *(?:DEBUG|INFO|WARN|ERROR|debug|info|warn|error)(?:\t|  ))`,
+      String.raw`^(?:(?<bare>${iso})|\[(?<bracketed>${iso})\])(?: |$)(?! *(?:DEBUG|INFO|WARN|ERROR|debug|info|warn|error)(?:\t|  ))`,
     ),
-    take: ([, bare, bracketed], line) => (line.at = parseTime(bare ?? bracketed ?? '')),
+    take: ({ bare, bracketed }, line) => (line.at = parseTime(bare ?? bracketed ?? '')),
   },
-  { prefix: /^\[pod\/([\w.-]+)\/[\w.-]+\] /, take: ([, pod], line) => (line.unit = pod ?? null) },
+  { prefix: /^\[pod\/(?<pod>[\w.-]+)\/[\w.-]+\] /, take: ({ pod }, line) => (line.unit = pod ?? null) },
   { prefix: /^(?:\d\d:\d\d:\d\d|\[\d\d:\d\d:\d\d\]) / },
   {
     // grep over several files.
     prefix:
-      /^((?:\.{0,2}\/[\w./@-]{1,300})|[\w./@-]{1,300}\.(?:log|txt|out)(?:\.[\w-]{1,20}){0,2}):(?:\d+:(?!\d\d:))?(?! )/,
-    take: ([, path], line) => (line.unit = path ?? null),
+      /^(?<path>(?:\.{0,2}\/[\w./@-]{1,300})|[\w./@-]{1,300}\.(?:log|txt|out)(?:\.[\w-]{1,20}){0,2}):(?:\d+:(?!\d\d:))?(?! )/,
+    take: ({ path }, line) => (line.unit = path ?? null),
   },
   // `grep -n` and `cat -n`.
   { prefix: /^(?:\d{1,9}:(?!\d\d:|\d{1,5}\b(?![-月]))| {0,6}\d{1,9}\t)/ },
   {
     // Anything else before a log record: stern, docker compose, pdsh, a CI job's name.
     prefix: new RegExp(
-      String.raw`^([^\s"{'][^"{']{0,200}?)(?<![\w=])(?=${goLogHead}|\{"(?:log|__CURSOR|__REALTIME_TIMESTAMP)":|\d{4}-\d\d-\d\dT[\d:]{8}\.\d{6,9}Z |${iso} std(?:out|err) )(?<!\bstd(?:err|out): )`,
+      String.raw`^(?<prefix>[^\s"{'][^"{']{0,200}?)(?<![\w=])(?=${goLogHead}|\{"(?:log|__CURSOR|__REALTIME_TIMESTAMP)":|\d{4}-\d\d-\d\dT[\d:]{8}\.\d{6,9}Z |${iso} std(?:out|err) )(?<!\bstd(?:err|out): )`,
     ),
-    take: ([, prefix = ''], line) =>
+    take: ({ prefix = '' }, line) =>
       (line.unit ??= /\betcd[\w.-]+/.exec(prefix)?.[0] ?? /[a-z][\w.-]*/i.exec(prefix)?.[0] ?? null),
   },
 ];
@@ -107,7 +111,7 @@ function takePrefix(line: Unwrapped, clock: number): boolean {
     const found = prefix.exec(line.text);
     if (!found) continue;
     line.text = line.text.slice(found[0].length);
-    take?.(found, line, clock);
+    take?.(found.groups ?? {}, line, clock, found);
     return true;
   }
   return false;

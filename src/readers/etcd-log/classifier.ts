@@ -19,8 +19,8 @@ const heavy = { bytes: 1e6, keys: 500 };
 const remembered = 256;
 const traceReach = 32;
 
-/** Sorts one member's slow requests by where the time went, and leaves unsorted what its log cannot tell. */
-export class Sorter {
+/** Classifies one member's slow requests by where the time went, and leaves out what its log cannot tell. */
+export class Classifier {
   readonly counts: Record<Cause, number> = { disk: 0, raft: 0, range: 0 };
   readonly #recent: Recent[] = [];
   #added = 0;
@@ -45,8 +45,8 @@ export class Sorter {
     if (!best) return;
     best.traced = true;
     // Large ranges that run side by side also delay each other's turn with the leader.
-    const worked = isHeavy(best.request) && ms - raftMs >= Math.min(100, ms / 4);
-    this.#assign(best, worked ? 'range' : raftMs > ms / 2 ? 'raft' : null);
+    const spentInRange = isHeavy(best.request) && ms - raftMs >= Math.min(100, ms / 4);
+    this.#assign(best, spentInRange ? 'range' : raftMs > ms / 2 ? 'raft' : null);
   }
 
   /** The only proof of disk that a log holds: a WAL sync that was slow while the request waited. */
