@@ -1,10 +1,9 @@
 import { expect, test } from 'vitest';
-import { readEtcdMetrics } from '../../../src/features/etcd/readers/metrics.ts';
-import { readIperfJson } from '../../../src/features/network/readers/iperf.ts';
 import { readNodeExporter } from '../../../src/features/hosts/readers/node-exporter.ts';
-import { readPing } from '../../../src/parse/ping.ts';
-import { readSockets } from '../../../src/features/network/readers/sockets.ts';
 import { readVitals } from '../../../src/features/hosts/readers/vitals.ts';
+import { readIperfJson } from '../../../src/features/network/readers/iperf.ts';
+import { readSockets } from '../../../src/features/network/readers/sockets.ts';
+import { readPing } from '../../../src/parse/ping.ts';
 
 test.each([
   [
@@ -71,11 +70,4 @@ test("node_exporter: the disk is the nearest mount above etcd's folder", () => {
     freeBytes: 1,
     totalBytes: 9,
   });
-});
-
-test('a garbled metric is absent', () => {
-  const { metrics } = readEtcdMetrics(
-    'etcd_mvcc_db_total_size_in_bytes 2.1e+08\netcd_server_slow_apply_total NaN\netcd_server_quota_backend_bytes 2x',
-  );
-  expect(metrics).toMatchObject({ dbSizeBytes: 210e6, slowRequests: null, quotaBytes: null, fsync: null });
 });

@@ -20,6 +20,7 @@ function stateOf({ evidence, topology }: Scope, member: Member): Pick<MemberFact
   }
 
   const { reason, detail } = status.missing;
+  if (reason === 'no-leader') return { state: 'up', problem: detail };
   // Status waits for the backend's lock. A member that answered other calls meanwhile is there, but stuck.
   if (reason === 'timeout' && evidence.value('etcd-reads', member.id)) {
     return { state: 'up', problem: `its backend is blocked: Status gave ${detail}` };
@@ -56,6 +57,7 @@ export function measureMember(scope: Scope, member: Member): MemberFacts {
   const { evidence, topology, limits, spanMs } = scope;
   const { id } = member;
   const status = evidence.value('etcd-status', id);
+  const leaderless = evidence.latest('etcd-status', id)?.missing?.reason === 'no-leader';
   const metrics = evidence.value('etcd-metrics', id);
   const samples = evidence.samples('etcd-metrics', id, spanMs);
   const logs = evidence.recent('etcd-log', id, spanMs);
@@ -66,6 +68,7 @@ export function measureMember(scope: Scope, member: Member): MemberFacts {
   const slow = increase(samples, (value) => value.slowRequests) ?? (logs.length > 0 ? logged : null);
   const inUse = status?.dbSizeInUseBytes ?? metrics?.dbSizeInUseBytes ?? null;
   const dbSize = status?.dbSizeBytes ?? metrics?.dbSizeBytes ?? null;
+  const quota = metrics?.quotaBytes ?? status?.quotaBytes ?? 0;
   const inUseLately = evidence
     .recent('etcd-status', id, sawtoothMs)
     .map(({ value }) => value.dbSizeInUseBytes);
@@ -82,7 +85,7 @@ export function measureMember(scope: Scope, member: Member): MemberFacts {
     learner: member.learner,
     ...stateOf(scope, member),
     version: status?.version ?? null,
-    hasLeader: status?.hasLeader ?? null,
+    hasLeader: leaderless ? false : (status?.hasLeader ?? null),
     term: status?.term ?? null,
     raftIndex: status?.raftIndex ?? null,
     lagEntries: lagOf(scope, id),
@@ -94,7 +97,7 @@ export function measureMember(scope: Scope, member: Member): MemberFacts {
     dbSizeInUseBytes: inUse,
     dbSizeInUsePeakBytes: peak === null ? null : Math.min(peak, dbSize ?? peak),
     // etcd exports 0 or less when the quota is switched off.
-    quotaBytes: metrics?.quotaBytes && metrics.quotaBytes > 0 ? metrics.quotaBytes : null,
+    quotaBytes: quota > 0 ? quota : null,
     reads: evidence.value('etcd-reads', id)
       ? readLatency(evidence.recent('etcd-reads', id, spanMs), limits.slowReadMs)
       : null,

@@ -1,7 +1,8 @@
-import type { MemberFacts, QuorumFacts } from '../../../core/facts.ts';
 import { increase } from '../../../core/counters.ts';
+import type { MemberFacts, QuorumFacts } from '../../../core/facts.ts';
 import { highest, lowest } from '../../../core/numbers.ts';
 import type { Scope } from '../../../core/scope.ts';
+import { holdsEvents } from '../../../core/topology.ts';
 
 const electionSpanMs = 10 * 60_000;
 
@@ -30,8 +31,9 @@ function electionsOf({ evidence, topology }: Scope): number | null {
   return highest([terms.size > 0 ? terms.size - 1 : null, logs.length > 0 ? recent : null, lowest(counted)]);
 }
 
-/** The API server's small read is a linearizable read of etcd. */
+/** The API server's small read is a linearizable read of etcd, though not of the one for Events. */
 export function readThroughApiServer({ evidence, topology }: Pick<Scope, 'evidence' | 'topology'>): boolean {
+  if (topology.members.some(holdsEvents)) return false;
   return topology.apiServers.some(({ id }) => evidence.value('apiserver-reads', id)?.ms.length);
 }
 

@@ -1,8 +1,9 @@
-import type { Observation } from '../../../core/observation.ts';
-import type { Member } from '../../../core/topology.ts';
+import { AccessError } from '../../../access/failure.ts';
 import { observe } from '../../../access/probe.ts';
 import type { Probe, ProbeContext } from '../../../access/probe.ts';
 import { timedReads } from '../../../access/timed-reads.ts';
+import type { Observation } from '../../../core/observation.ts';
+import type { Member } from '../../../core/topology.ts';
 
 /** Not a multiple of the 100 ms by which the kernel rations CPU, or every call would land in the same phase. */
 const everyMs = 230;
@@ -13,7 +14,11 @@ function timeMember(context: ProbeContext, member: Member): Promise<Observation>
   // A learner refuses linearizable reads.
   if (endpoint === null || learner) return [];
   // Answered from memory, even while a disk hangs or a defrag runs.
-  const echo = (): Promise<unknown> => access.etcd.memberList(endpoint);
+  const echo = async (): Promise<void> => {
+    const { memberId } = await access.etcd.memberList(endpoint);
+    if (memberId !== id)
+      throw new AccessError('invalid', `${endpoint} is answered by another member, ${memberId}`);
+  };
   const read = (): Promise<unknown> => access.etcd.read(endpoint);
   const { slowReadMs, echoMs } = config.thresholds;
   const reads = observe('etcd-reads', { subject: id }, () =>

@@ -1,15 +1,16 @@
 import { AccessError, explain } from '../../../access/failure.ts';
+import type { ProbeContext } from '../../../access/probe.ts';
 import { hostSettings } from '../../../core/config/hosts.ts';
-import { readEtcdMetrics } from '../readers/metrics.ts';
-import type { EtcdPage } from '../readers/metrics.ts';
 import type { Member } from '../../../core/topology.ts';
 import { fillHost } from '../../../core/urls.ts';
-import type { ProbeContext } from '../../../access/probe.ts';
+import { parseSamples } from '../../../parse/prometheus.ts';
+import { etcdFamilies, mapEtcdMetrics } from '../readers/metrics.ts';
+import type { EtcdPage } from '../readers/metrics.ts';
 
 export type EtcdScraper = (context: ProbeContext, member: Member) => Promise<EtcdPage>;
 
 function pageOfMember(text: string, member: Member): EtcdPage {
-  const page = readEtcdMetrics(text);
+  const page = mapEtcdMetrics(parseSamples(text, etcdFamilies));
   if (page.memberId === member.id) return page;
   const whose = page.memberId === null ? "is not etcd's" : `belongs to member ${page.memberId.slice(0, 16)}`;
   throw new AccessError('invalid', `the metrics page ${whose}`);

@@ -1,10 +1,9 @@
 import type { Missing, Observation, Value } from '../../../core/observation.ts';
-import { readEtcdMetrics } from './metrics.ts';
-import { cite, type Block, type Line, type Reader, type Sighting } from '../../../parse/reader.ts';
 import { etcdPodHost } from '../../../parse/etcd-pod.ts';
+import { Latest } from '../../../parse/latest.ts';
+import { cite, type Block, type Line, type Reader, type Sighting } from '../../../parse/reader.ts';
 import { EtcdctlLines } from './etcdctl-lines.ts';
 import { fromJson, type MemberRecord } from './etcdctl-records.ts';
-import { Latest } from '../../../parse/latest.ts';
 
 interface Entry {
   record: MemberRecord;
@@ -105,7 +104,7 @@ function observe(
   { record, warning }: Entry,
   stamp: Pick<Observation, 'subject' | 'from' | 'to' | 'source'>,
 ): Observation[] {
-  const { failure, tookMs, quotaBytes } = record;
+  const { failure, tookMs } = record;
   if (record.from === 'member list') return [];
   if (record.from === 'health') {
     const value = {
@@ -126,10 +125,7 @@ function observe(
         missing: whyFailed(failure, isAbout(warning, record.endpoint) ? warning : ''),
       },
     ];
-  const status: Observation = { ...stamp, kind: 'etcd-status', value: statusOf(record) };
-  return quotaBytes
-    ? [status, { ...stamp, kind: 'etcd-metrics', value: { ...readEtcdMetrics('').metrics, quotaBytes } }]
-    : [status];
+  return [{ ...stamp, kind: 'etcd-status', value: statusOf(record) }];
 }
 
 function statusOf(record: MemberRecord): Value<'etcd-status'> {
@@ -146,6 +142,7 @@ function statusOf(record: MemberRecord): Value<'etcd-status'> {
     revision: record.revision ?? null,
     dbSizeBytes: record.dbSizeBytes ?? null,
     dbSizeInUseBytes: record.dbSizeInUseBytes ?? null,
+    quotaBytes: record.quotaBytes ?? null,
     alarms: ['NOSPACE', 'CORRUPT'].filter((alarm) => errors.includes(alarm)),
   };
 }
@@ -159,7 +156,7 @@ const failures: [RegExp, Missing['reason'], string][] = [
 ];
 
 function isAbout(warning: string, endpoint = ''): boolean {
-  const dialled = /dial tcp (\S+:\d+)/.exec(warning)?.[1];
+  const dialled = /(?<=dial tcp )\S+:\d+/.exec(warning)?.[0];
   return dialled === undefined || endpoint.endsWith(dialled) || !/^(?:\w+:\/\/)?[\d.]+:/.test(endpoint);
 }
 

@@ -1,4 +1,4 @@
-import { redact, redactProvisioning as redact } from '../../../core/redact.ts';
+import { redactProvisioning } from '../../../core/redact.ts';
 import type { KubesprayFailure, KubesprayRun, KubesprayStage } from '../observations.ts';
 import type { AnsibleLine } from './ansible-line.ts';
 import { TaskResult } from './ansible-result.ts';
@@ -53,7 +53,7 @@ export class AnsibleRun {
         this.#playbook ??= otherPlaybook(line.name, '');
         break;
       case 'task':
-        this.#task = { task: redact(line.name), cite };
+        this.#task = { task: redactProvisioning(line.name), cite };
         this.#checkMode ||= line.checkMode;
         this.#advance();
         break;
@@ -80,7 +80,7 @@ export class AnsibleRun {
         this.#totalSeconds = line.totalSeconds;
         break;
       case 'timing':
-        this.#slowest = [...this.#slowest, { task: redact(line.task), seconds: line.seconds, cite }]
+        this.#slowest = [...this.#slowest, { task: redactProvisioning(line.task), seconds: line.seconds, cite }]
           .toSorted((a, b) => b.seconds - a.seconds)
           .slice(0, limits.slowest);
     }
@@ -112,7 +112,7 @@ export class AnsibleRun {
       firstInstall: this.#firstInstall,
       lastTask: this.#task,
       recap: rows.map(({ host, changed, failures }) => ({
-        host: redact(host),
+        host: redactProvisioning(host),
         changed,
         failed: failures > 0,
       })),
@@ -133,7 +133,7 @@ export class AnsibleRun {
     if (!task.startsWith('download : ')) this.#stage = advance(this.#stage, this.#play, task);
   }
 
-  #heardOf(host: string): Failed[] {
+  #failuresOf(host: string): Failed[] {
     const failed = this.#hosts.get(host) ?? [];
     if (this.#hosts.size < limits.hosts) this.#hosts.set(host, failed);
     const task = this.#task?.task ?? '';
@@ -143,7 +143,7 @@ export class AnsibleRun {
   }
 
   #addResult({ host, changed }: Line<'result'>): void {
-    this.#heardOf(host);
+    this.#failuresOf(host);
     if (!changed || !this.#task) return;
     const { task } = this.#task;
     const known = this.#changed.get(task) ?? { ...this.#task, hosts: new Set<string>() };
@@ -152,12 +152,12 @@ export class AnsibleRun {
   }
 
   #addFailure({ host, unreachable, item, result, width }: Line<'failure'>): void {
-    const failed = this.#heardOf(host);
+    const failed = this.#failuresOf(host);
     const during = (this.#task ??= { task: '', cite: this.#cite });
     const failure: KubesprayFailure = {
       task: during.task,
       cite: this.#cite,
-      host: redact(host),
+      host: redactProvisioning(host),
       stage: this.#stage,
       unreachable,
       message: null,

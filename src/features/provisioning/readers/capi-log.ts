@@ -1,5 +1,5 @@
 import { printable } from '../../../core/format.ts';
-import { redact, redactProvisioning as redact } from '../../../core/redact.ts';
+import { redactProvisioning } from '../../../core/redact.ts';
 import { parseLogEntry } from '../../../parse/log-entry.ts';
 import type { LogEntry } from '../../../parse/log-entry.ts';
 import type { Line } from '../../../parse/reader.ts';
@@ -82,7 +82,7 @@ export class CapiLog {
       this.#count({
         object,
         origin: 'log',
-        message: redact(error),
+        message: redactProvisioning(error),
         count: 1,
         firstAt: at,
         lastAt: at,
