@@ -1,9 +1,10 @@
+import type { ClusterConfig } from '../core/config/schema.ts';
+import type { Mapping } from '../core/mapping.ts';
+import type { Kind, Observation, Value } from '../core/observation.ts';
+import type { ClusterReport } from '../core/report.ts';
+import type { Topology } from '../core/topology.ts';
 import type { Access } from './access.ts';
 import { explain } from './failure.ts';
-import type { ClusterConfig } from '../core/config/schema.ts';
-import type { ClusterReport } from '../core/report.ts';
-import type { Kind, Observation, Value } from '../core/observation.ts';
-import type { Topology } from '../core/topology.ts';
 
 export interface ProbeContext {
   config: ClusterConfig;
@@ -38,7 +39,7 @@ export interface Probe {
   /** Whether the config gives it the access that it needs. */
   applies: (config: ClusterConfig) => boolean;
   /** Called once per cluster, so that a cursor can live in the closure. */
-  start: () => ProbeRun;
+  start: (mappings: readonly Mapping[]) => ProbeRun;
 }
 
 export interface About {

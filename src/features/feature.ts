@@ -1,20 +1,22 @@
 import type { z } from 'zod';
+import type { Probe } from '../access/probe.ts';
+import type { Facts } from '../core/facts.ts';
 import type { Outcome } from '../core/health.ts';
+import type { Mapping } from '../core/mapping.ts';
+import type { Metric } from '../core/metric.ts';
+import type { ClusterReport } from '../core/report.ts';
 import type { FindingType, Measurements, SuspectType } from '../core/rule.ts';
+import type { Scope } from '../core/scope.ts';
 import type { ThresholdTable } from '../core/thresholds.ts';
 import type { Section, Signal } from '../core/view.ts';
-import type { Facts } from '../core/facts.ts';
-import type { Scope } from '../core/scope.ts';
-import type { ClusterReport } from '../core/report.ts';
-import type { Probe } from '../access/probe.ts';
 import type { Reader } from '../parse/reader.ts';
-import type { Metric } from '../core/metric.ts';
 
 /** All that one feature adds, in the order in which data flows through it. Only probes do I/O. */
 export interface Feature {
   kinds?: Record<string, z.ZodType>;
   probes?: readonly Probe[];
   readers?: readonly Reader[];
+  mappings?: readonly Mapping[];
   thresholds?: ThresholdTable;
   /** Its numbers. Called for the latest round, and for the whole window. */
   measure?: (scope: Scope) => Partial<Facts>;

@@ -1,11 +1,5 @@
 import type { Histogram } from '../core/fields.ts';
-
-/** One value of one series, from a scrape, a paste or a query. */
-export interface Sample {
-  name: string;
-  labels: Record<string, string>;
-  value: number;
-}
+import type { Sample } from '../core/mapping.ts';
 
 const samplePattern =
   /^(?<name>[a-z_][\w:]*)(?:\{(?<labelText>.{0,2000})\})?[ \t]+(?<digits>[-+\d.e]+|NaN|[+-]Inf)(?: -?\d+)?\s*$/i;

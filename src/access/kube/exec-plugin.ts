@@ -4,7 +4,7 @@ import { onExit } from 'signal-exit';
 import { z } from 'zod';
 import { codeOf } from '../../core/errors.ts';
 import { bytes, millis } from '../../core/format.ts';
-import { parseJson } from '../../parse/json.ts';
+import { parseJson } from '../../core/json.ts';
 import { AccessError } from '../failure.ts';
 
 const deadlineMs = 10_000;

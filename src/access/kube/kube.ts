@@ -3,7 +3,7 @@ import { checkServerIdentity } from 'node:tls';
 import type { PeerCertificate } from 'node:tls';
 import type { KubernetesConfig } from '../../core/config/schema.ts';
 import { hostOf } from '../../core/urls.ts';
-import { isTooDeep, maxJsonDepth } from '../../parse/json.ts';
+import { isTooDeep, maxJsonDepth } from '../../core/json.ts';
 import type { KubeAccess, KubeRequest } from '../access.ts';
 import { AccessError, explain, withDeadline } from '../failure.ts';
 import { Http, pageOf } from '../http.ts';

@@ -5,6 +5,7 @@ import { apiServerKinds } from './observations.ts';
 import { apiServerHealth } from './probes/health.ts';
 import { apiServerMetrics } from './probes/metrics.ts';
 import { apiServerPods } from './probes/pods.ts';
+import { objectsMapping, processMapping } from './readers/metrics.ts';
 import { podsReader } from './readers/pods.ts';
 import { apiServerRestarts } from './rules/restarts.ts';
 import { apiServerDown, apiServerOutcomes, apiServerSlow } from './rules/serving.ts';
@@ -64,6 +65,7 @@ export const apiserver: Feature = {
   kinds: apiServerKinds,
   probes: [apiServerHealth, apiServerPods, apiServerMetrics],
   readers: [podsReader],
+  mappings: [processMapping, objectsMapping],
   thresholds,
   measure: (scope) => ({ apiServers: scope.topology.apiServers.map((it) => measureApiServer(scope, it)) }),
   outcomes: apiServerOutcomes,

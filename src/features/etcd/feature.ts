@@ -16,7 +16,7 @@ import { etcdReads } from './probes/reads.ts';
 import { etcdStatus } from './probes/status.ts';
 import { etcdctlReader } from './readers/etcdctl.ts';
 import { etcdLogReader } from './readers/log/reader.ts';
-import { metricsReader } from './readers/pasted-metrics.ts';
+import { etcdMapping } from './readers/metrics.ts';
 import { database, disk, requests } from './suspects.ts';
 import { thresholds } from './thresholds.ts';
 import { databaseSection, etcdSignals, requestsSection } from './view.ts';
@@ -52,7 +52,8 @@ declare module '../../core/registry.ts' {
 export const etcd: Feature = {
   kinds,
   probes: [etcdStatus, etcdReads, etcdMetrics, etcdLog],
-  readers: [etcdLogReader, etcdctlReader, metricsReader],
+  readers: [etcdLogReader, etcdctlReader],
+  mappings: [etcdMapping],
   thresholds,
   measure: (scope) => {
     const members = scope.topology.members.map((member) => measureMember(scope, member));

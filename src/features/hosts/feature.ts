@@ -4,6 +4,7 @@ import { masterMetrics } from './metrics.ts';
 import { hostKinds } from './observations.ts';
 import { hostVitals } from './probes/vitals.ts';
 import { memoryReader } from './readers/memory.ts';
+import { nodeMapping } from './readers/node-exporter.ts';
 import { clockDrift } from './rules/clock-drift.ts';
 import { cpuStarved } from './rules/cpu.ts';
 import { diskFull } from './rules/disk-full.ts';
@@ -60,6 +61,7 @@ export const hosts: Feature = {
   kinds: hostKinds,
   probes: [hostVitals],
   readers: [memoryReader],
+  mappings: [nodeMapping],
   thresholds,
   measure: (scope) => ({ masters: scope.topology.hosts.map((host) => measureMaster(scope, host)) }),
   findings,

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { parseJson } from '../json.ts';
+import { parseJson } from '../../core/json.ts';
 import { clockMs, parseTime, placeInYear } from '../times.ts';
 import { monthOf } from './months.ts';
 

@@ -1,6 +1,6 @@
 import { parse as parseYaml } from 'yaml';
 import { bytes } from '../../core/format.ts';
-import { isTooDeep, maxJsonDepth } from '../../parse/json.ts';
+import { isTooDeep, maxJsonDepth } from '../../core/json.ts';
 import type { Claim, KubeDocument, Line } from '../../parse/reader.ts';
 import { limits, Refusal } from './limits.ts';
 

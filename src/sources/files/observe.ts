@@ -5,7 +5,7 @@ import type { Kind } from '../../core/observation.ts';
 import type { InputUse } from '../../core/report.ts';
 import type { Topology } from '../../core/topology.ts';
 import { defaultThresholds } from '../../features/features.ts';
-import { parseJson } from '../../parse/json.ts';
+import { parseJson } from '../../core/json.ts';
 import type { Reading } from '../../parse/reader.ts';
 import { isBundle, parseBundle } from '../bundle.ts';
 import { combine } from './combine.ts';

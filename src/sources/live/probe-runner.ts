@@ -4,6 +4,7 @@ import type { Probe, ProbeContext, ProbeRun } from '../../access/probe.ts';
 import type { Observation } from '../../core/observation.ts';
 import { redactAll } from '../../core/redact.ts';
 import type { ProbeOutcome } from '../../core/round.ts';
+import { listed } from '../../features/features.ts';
 
 /** Runs one probe for one cluster: never twice at once, never past its deadline, and never throwing. */
 export class ProbeRunner {
@@ -16,7 +17,7 @@ export class ProbeRunner {
 
   constructor(probe: Probe) {
     this.probe = probe;
-    this.#run = probe.start();
+    this.#run = probe.start(listed(({ mappings }) => mappings));
   }
 
   /** The time between its runs, unless it has a schedule of its own. */

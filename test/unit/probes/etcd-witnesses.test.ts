@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Witnesses } from '../../../src/features/etcd/probes/etcd-witnesses.ts';
+import { Witnesses } from '../../../src/features/etcd/probes/witnesses.ts';
 
 vi.mock('node:timers/promises', () => ({
   setTimeout: async (ms: number) => vi.setSystemTime(Date.now() + ms),

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { etcdFamilies, mapEtcdMetrics } from '../../../src/features/etcd/readers/metrics.ts';
 import { mapNodeExporter } from '../../../src/features/hosts/readers/node-exporter.ts';
-import { apiServerFamilies, mapApiServerMetrics } from '../../../src/parse/apiserver-metrics.ts';
+import { apiServerFamilies, mapApiServerMetrics } from '../../../src/features/apiserver/readers/metrics.ts';
 import { Metrics, parseSample, parseSamples, SampleParser } from '../../../src/parse/prometheus.ts';
 
 const page = String.raw`# HELP took_seconds How long.

@@ -4,7 +4,7 @@ import { measured, observe } from '../../../access/probe.ts';
 import type { Probe, ProbeContext } from '../../../access/probe.ts';
 import type { Value } from '../../../core/observation.ts';
 import type { Member } from '../../../core/topology.ts';
-import { Witnesses } from './etcd-witnesses.ts';
+import { Witnesses } from './witnesses.ts';
 import { etcdScraper } from './scraper.ts';
 
 type Status = Value<'etcd-status'>;

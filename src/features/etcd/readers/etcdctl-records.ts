@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseJson } from '../../../parse/json.ts';
+import { parseJson } from '../../../core/json.ts';
 import { parseGoDuration } from '../../../parse/times.ts';
 
 /** What etcdctl printed about one member, in any format. Absent is unknown. */

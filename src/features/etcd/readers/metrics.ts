@@ -1,6 +1,6 @@
+import type { Mapping, Sample } from '../../../core/mapping.ts';
 import type { Value } from '../../../core/observation.ts';
 import { Metrics } from '../../../parse/prometheus.ts';
-import type { Sample } from '../../../parse/prometheus.ts';
 
 export const etcdFamilies = [
   'etcd_server_id',
@@ -69,3 +69,9 @@ export function mapEtcdMetrics(samples: readonly Sample[]): EtcdPage {
     },
   };
 }
+
+export const etcdMapping: Mapping = {
+  server: 'etcd',
+  families: etcdFamilies,
+  map: (samples) => ({ 'etcd-metrics': mapEtcdMetrics(samples).metrics }),
+};

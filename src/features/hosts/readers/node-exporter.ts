@@ -1,6 +1,6 @@
+import type { Mapping, Sample } from '../../../core/mapping.ts';
 import type { Value } from '../../../core/observation.ts';
 import { Metrics, parseSamples } from '../../../parse/prometheus.ts';
-import type { Sample } from '../../../parse/prometheus.ts';
 import type { Vitals } from './vitals.ts';
 
 export const nodeExporterFamilies = [
@@ -60,3 +60,12 @@ export function mapNodeExporter(samples: readonly Sample[], dataDir: string | un
     disk: dataDir === undefined ? null : diskUnder(page, dataDir),
   };
 }
+
+export const nodeMapping: Mapping = {
+  server: 'node',
+  families: nodeExporterFamilies,
+  map: (samples) => {
+    const { memory, cpu } = mapNodeExporter(samples, undefined);
+    return { 'host-memory': memory, 'host-cpu': cpu?.totalSeconds ? cpu : null };
+  },
+};

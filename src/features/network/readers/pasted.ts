@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Observation, Value } from '../../../core/observation.ts';
 import { readIperfJson } from './iperf.ts';
-import { parseJson } from '../../../parse/json.ts';
+import { parseJson } from '../../../core/json.ts';
 import { readPing } from '../../../parse/ping.ts';
 import { cite, type Block, type Line, type Note, type Reader, type Sighting } from '../../../parse/reader.ts';
 import { Latest } from '../../../parse/latest.ts';

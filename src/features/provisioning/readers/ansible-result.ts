@@ -40,7 +40,9 @@ function decisiveLines(stderr: string): string {
 
 function messageOf({ msg = '', stderr, module_stderr, censored }: Result): string | null {
   if (censored !== undefined) return 'the result is hidden by no_log';
-  const parts = [msg, decisiveLines(stderr ?? module_stderr ?? '')].map(redact).filter((part) => part !== '');
+  const parts = [msg, decisiveLines(stderr ?? module_stderr ?? '')]
+    .map(redactProvisioning)
+    .filter((part) => part !== '');
   return (parts.length > 1 && /non-zero return code/.test(msg) ? parts.slice(1) : parts).join(': ') || null;
 }
 

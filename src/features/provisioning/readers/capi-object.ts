@@ -8,7 +8,7 @@ import type { CapiCondition, CapiError, CapiObject, CapiRef, ProviderRef } from 
 const lenient = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodDefault<z.ZodNullable<T>>> =>
   schema.nullable().default(null).catch(null);
 const name = z.string().max(253).transform(printable);
-const message = lenient(z.string().min(1).transform(redact));
+const message = lenient(z.string().min(1).transform(redactProvisioning));
 const count = lenient(z.union([z.number(), z.string().regex(/^\d+$/).transform(Number)]));
 const timestamp = lenient(z.string().transform(parseTime));
 const ref = lenient(z.object({ kind: name, name, apiGroup: lenient(name), apiVersion: lenient(name) }));
@@ -167,7 +167,7 @@ const eventSchema = z.object({
     name,
     namespace: lenient(name),
   }),
-  message: z.string().transform(redact),
+  message: z.string().transform(redactProvisioning),
   count,
   firstTimestamp: timestamp,
   lastTimestamp: timestamp,

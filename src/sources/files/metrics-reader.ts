@@ -1,12 +1,13 @@
 import { isIP } from 'node:net';
-import type { Observation } from '../../../core/observation.ts';
-import { apiServerFamilies, mapApiServerMetrics } from '../../../parse/apiserver-metrics.ts';
-import { etcdPodHost } from '../../../parse/etcd-pod.ts';
-import { Latest } from '../../../parse/latest.ts';
-import { parseSample, type Sample } from '../../../parse/prometheus.ts';
-import { cite, type Line, type Note, type Reader, type Sighting } from '../../../parse/reader.ts';
-import { mapNodeExporter, nodeExporterFamilies } from '../../hosts/readers/node-exporter.ts';
-import { etcdFamilies, mapEtcdMetrics } from './metrics.ts';
+import { applyMappings, familiesOf } from '../../core/mapping.ts';
+import type { Mapping, Sample } from '../../core/mapping.ts';
+import type { Observation } from '../../core/observation.ts';
+import { listed } from '../../features/features.ts';
+import { etcdPodHost } from '../../parse/etcd-pod.ts';
+import { Latest } from '../../parse/latest.ts';
+import { parseSample } from '../../parse/prometheus.ts';
+import { cite } from '../../parse/reader.ts';
+import type { Line, Note, Reader, Sighting } from '../../parse/reader.ts';
 
 interface Scrape {
   first: Line;
@@ -22,17 +23,18 @@ interface Page {
   instance: string | undefined;
 }
 
-type Server = 'etcd' | 'API server' | 'node_exporter';
+type Server = Mapping['server'];
+
+const serverNames: Record<Server, string> = { etcd: 'etcd', apiserver: 'API server', node: 'node_exporter' };
+const mappings = listed((feature) => feature.mappings);
 
 const marks: [Server, RegExp][] = [
   // An API server has `etcd_` metrics too, but none of these.
   ['etcd', /^etcd_(?:server|disk|mvcc|debugging|network|cluster|snap|grpc)_/],
-  ['API server', /^apiserver_(?:storage|resource)_objects\b/],
-  ['node_exporter', /^node_(?:memory_Mem(?:Total|Available)_bytes|uname_info)\b/],
+  ['apiserver', /^apiserver_(?:storage|resource)_objects\b/],
+  ['node', /^node_(?:memory_Mem(?:Total|Available)_bytes|uname_info)\b/],
 ];
-const wanted = new RegExp(
-  `^(?:${[...etcdFamilies, ...apiServerFamilies, ...nodeExporterFamilies].join('|')})`,
-);
+const wanted = new RegExp(`^(?:${familiesOf(mappings).join('|')})`);
 const maxSeries = 20_000;
 
 export const metricsReader: Reader = {
@@ -64,7 +66,7 @@ export const metricsReader: Reader = {
         const [server] = marks.find(([, mark]) => mark.test(family ?? text)) ?? [];
         // Most lines of most files end here.
         if (open.size === 0 && !server) return undefined;
-        if (server) claim = `${server} metrics`;
+        if (server) claim = `${serverNames[server]} metrics`;
         if (family) return claim;
         const sample = parseSample(text);
         // Only a two-digit exponent shows that a last line is whole.
@@ -82,33 +84,32 @@ export const metricsReader: Reader = {
       sightings: () => {
         close();
         // An API server's counts are the cluster's, and its page does not say where it runs.
-        const all = pages.all().filter(({ server }) => server !== 'API server');
+        const all = pages.all().filter(({ server }) => server !== 'apiserver');
         sighted = all.map((page) => ({ ...page, sighting: sightingOf(page, all) }));
         return sighted.map(({ sighting }) => sighting);
       },
       finish: ({ now, subjects }) => {
-        const stamp = (first: Line): Pick<Observation, 'from' | 'to' | 'source'> => ({
-          from: now,
-          to: now,
-          source: cite(first),
-        });
-        const ofMasters = sighted.flatMap(({ server, samples, first, sighting }): Observation[] => {
-          if (server === 'etcd') {
-            const value = mapEtcdMetrics(samples).metrics;
-            return [{ ...stamp(first), kind: 'etcd-metrics', subject: subjects.member(sighting), value }];
-          }
-          const [subject, value] = [subjects.host(sighting), mapNodeExporter(samples, undefined).memory];
-          if (!subjects.isOutsider(sighting))
-            return value ? [{ ...stamp(first), kind: 'host-memory', subject, value }] : [];
-          const text = `line ${first.number} is left out: ${subject} is not one of the masters in the other files`;
+        const observed = ({ server, samples, first }: Page, subject: string): Observation[] => {
+          const own = mappings.filter(
+            (it) => it.server === server && (subject !== 'cluster' || it.clusterWide),
+          );
+          return applyMappings(own, samples, subject).map((it) => ({
+            ...it,
+            from: now,
+            to: now,
+            source: cite(first),
+          }));
+        };
+        const ofMasters = sighted.flatMap((page): Observation[] => {
+          const { server, first, sighting } = page;
+          if (server === 'etcd') return observed(page, subjects.member(sighting));
+          if (!subjects.isOutsider(sighting)) return observed(page, subjects.host(sighting));
+          const text = `line ${first.number} is left out: ${subjects.host(sighting)} is not one of the masters in the other files`;
           notes.push({ file: first.block.file, text });
           return [];
         });
-        const counts = pages.all().flatMap(({ server, samples, first }): Observation[] => {
-          const value = server === 'API server' && mapApiServerMetrics(samples).objectCounts;
-          return value ? [{ ...stamp(first), kind: 'object-counts', subject: 'cluster', value }] : [];
-        });
-        return [...ofMasters, ...counts];
+        const servers = pages.all().filter(({ server }) => server === 'apiserver');
+        return [...ofMasters, ...servers.flatMap((page) => observed(page, 'cluster'))];
       },
       notes: () => notes,
     };
@@ -126,8 +127,10 @@ function sightingOf({ server, samples, first, instance }: Page, all: Page[]): Si
     all.filter((other) => other.server === server && other.first.block.file === file).length === 1;
   const hostName = isLocal ? (etcdPodHost(command) ?? first.host ?? undefined) : asked;
   const place = { unnamed: alone ? file : cite(first), hint: alone ? file : undefined };
+  const label = (name: string, key: string): string | undefined =>
+    samples.find((it) => it.name === name)?.labels[key];
   if (server === 'etcd')
-    return { ...place, hostName, runs: 'etcd', memberId: mapEtcdMetrics(samples).memberId ?? undefined };
+    return { ...place, hostName, runs: 'etcd', memberId: label('etcd_server_id', 'server_id') };
   const address = isIP(hostName ?? '') ? hostName : undefined;
-  return { ...place, address, hostName: mapNodeExporter(samples, undefined).hostname ?? hostName };
+  return { ...place, address, hostName: label('node_uname_info', 'nodename') ?? hostName };
 }

@@ -1,0 +1,36 @@
+import type { Kind, Value } from './observation.ts';
+
+/** One value of one series, from a scrape, a paste or a query. */
+export interface Sample {
+  name: string;
+  labels: Record<string, string>;
+  value: number;
+}
+
+/** From one server's metric samples to observations, whether they were scraped, pasted or queried. */
+export interface Mapping {
+  server: 'etcd' | 'apiserver' | 'node';
+  families: readonly string[];
+  /** What it gives is true of the whole cluster, so its subject is `cluster` and any one server can tell it. */
+  clusterWide?: true;
+  /** Null for a kind whose series are not among the samples. */
+  map: (samples: readonly Sample[]) => { [K in Kind]?: Value<K> | null };
+}
+
+export type Mapped = { [K in Kind]: { kind: K; subject: string; value: Value<K> } }[Kind];
+
+export function familiesOf(mappings: readonly Mapping[]): string[] {
+  return [...new Set(mappings.flatMap(({ families }) => families))];
+}
+
+export function applyMappings(
+  mappings: readonly Mapping[],
+  samples: readonly Sample[],
+  subject: string,
+): Mapped[] {
+  return mappings.flatMap(({ map, clusterWide }) =>
+    Object.entries(map(samples)).flatMap(([kind, value]) =>
+      value === null ? [] : ({ kind, subject: clusterWide ? 'cluster' : subject, value } as Mapped),
+    ),
+  );
+}
