@@ -9,6 +9,7 @@ export interface ScheduleEvents {
 
 const stepMs = 2000;
 const watchMs = 1000;
+const hourMs = 3_600_000;
 
 /**
  * The turns of a cron schedule, the first of them at once. node-cron says when each is due, but its own timer is not
@@ -38,7 +39,7 @@ export class Schedule {
     const stepped = Math.abs(step) >= stepMs;
     if (stepped) this.#events.clockStep?.(step);
     if (stepped || Date.now() >= this.#due) {
-      this.#due = Number(this.#task.getNextRuns(1)[0] ?? Infinity);
+      this.#due = this.#next();
       this.#events.turn();
     }
     this.#timer = setTimeout(() => this.start(), Math.max(1, Math.min(watchMs, this.#due - Date.now())));
@@ -47,5 +48,19 @@ export class Schedule {
   stop(): void {
     clearTimeout(this.#timer);
     void this.#task.destroy();
+  }
+
+  /** When summer time ends, an hour comes twice, and node-cron lists the turns of only one of the two. */
+  #next(): number {
+    const now = Date.now();
+    const listed = Number(this.#task.getNextRuns(1)[0] ?? Infinity);
+    const offsetAt = (time: number): number => new Date(time).getTimezoneOffset();
+    // A job for a certain time of day is not run twice.
+    if (this.intervalMs > hourMs || offsetAt(now - 2 * hourMs) === offsetAt(now + 2 * hourMs)) return listed;
+    const end = Math.min(listed, now + 2 * hourMs);
+    for (let time = now - (now % 1000) + 1000; time < end; time += 1000) {
+      if (this.#task.match(new Date(time))) return time;
+    }
+    return listed;
   }
 }
