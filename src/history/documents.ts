@@ -12,7 +12,7 @@ export interface Added {
   observations: Observation[];
 }
 
-interface Documents {
+interface Contents {
   /** Every recent round. */
   report: ClusterReport;
   added: Added;
@@ -25,7 +25,7 @@ interface Documents {
   /** Each incident at its worst. */
   worst: ClusterReport;
 }
-export type DocumentKind = keyof Documents;
+export type DocumentKind = keyof Contents;
 
 export interface Dated<T> {
   at: number;
@@ -33,7 +33,7 @@ export interface Dated<T> {
 }
 
 /** One cluster's reports and observations. */
-export class Shelf {
+export class Documents {
   readonly #database: Database;
   readonly #cluster: string;
 
@@ -43,7 +43,7 @@ export class Shelf {
   }
 
   /** Files one value under each of `kinds`. */
-  put<K extends DocumentKind>(kinds: K[], at: number, value: Documents[K]): void {
+  put<K extends DocumentKind>(kinds: K[], at: number, value: Contents[K]): void {
     const data = pack(value);
     for (const kind of kinds) {
       this.#database.run(
@@ -63,20 +63,20 @@ export class Shelf {
   }
 
   /** The latest of any of `kinds` from `from` to `to`. */
-  latest<K extends DocumentKind>(kinds: K[], from: number, to: number): Dated<Documents[K]> | undefined {
+  latest<K extends DocumentKind>(kinds: K[], from: number, to: number): Dated<Contents[K]> | undefined {
     const sql = `SELECT at, data FROM documents WHERE cluster = ? AND kind = ? AND at BETWEEN ? AND ?
       ORDER BY at DESC LIMIT 1`;
     const [row] = kinds
       .map((kind) => this.#database.row<[number, Buffer]>(sql, this.#cluster, kind, from, to))
       .filter((found) => found !== undefined)
       .sort(([a], [b]) => b - a);
-    return row && { at: row[0], value: unpack(row[1]) as Documents[K] };
+    return row && { at: row[0], value: unpack(row[1]) as Contents[K] };
   }
 
-  all<K extends DocumentKind>(kind: K, from: number, to: number): Documents[K][] {
+  all<K extends DocumentKind>(kind: K, from: number, to: number): Contents[K][] {
     const sql =
       'SELECT data FROM documents WHERE cluster = ? AND kind = ? AND at BETWEEN ? AND ? ORDER BY at';
     const rows = this.#database.rows<[Buffer]>(sql, this.#cluster, kind, from, to);
-    return rows.map(([data]) => unpack(data) as Documents[K]);
+    return rows.map(([data]) => unpack(data) as Contents[K]);
   }
 }

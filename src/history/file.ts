@@ -56,7 +56,7 @@ export function isDamage(error: unknown): boolean {
   // SQLite does not check what a row holds, so a flipped byte there shows only in gzip or JSON.
   return (
     error instanceof SyntaxError ||
-    /^(SQLITE_(CORRUPT|NOTADB)|Z_(DATA|BUF)_ERROR)/.test(String(codeOf(error)))
+    /^(?:SQLITE_(?:CORRUPT|NOTADB)|Z_(?:DATA|BUF)_ERROR)/.test(String(codeOf(error)))
   );
 }
 

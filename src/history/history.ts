@@ -10,7 +10,7 @@ import type { Call, Method, Reply } from './worker.ts';
 interface Waiting {
   since: number;
   /** Undefined: the thread ended first. */
-  settle: (reply: Reply | undefined) => void;
+  resolve: (reply: Reply | undefined) => void;
 }
 
 /** A disk that has not answered for this long gets no more work, so that the queue stays small. */
@@ -38,7 +38,7 @@ export class History {
   }
 
   get health(): HistoryHealth {
-    const problem = this.#isStuck() ? this.#worded('the disk does not answer') : this.#problem;
+    const problem = this.#isStuck() ? this.#problemText('the disk does not answer') : this.#problem;
     return { problem, sizeBytes: this.#sizeBytes };
   }
 
@@ -59,7 +59,9 @@ export class History {
     method: M,
     ...args: Parameters<Store[M]>
   ): Promise<ReturnType<Store[M]> | undefined> {
-    const reply = await withDeadline(readMs, () => this.#call(method, args)).catch(() => undefined);
+    // The refill also waits for the thread to start and the file to open, and is asked only once.
+    const deadlineMs = method === 'refill' ? stuckMs : readMs;
+    const reply = await withDeadline(deadlineMs, () => this.#call(method, args)).catch(() => undefined);
     if (reply && 'failure' in reply) this.#log.warn(`History could not be read: ${reply.failure.message}`);
     return reply && 'value' in reply ? (reply.value as ReturnType<Store[M]>) : undefined;
   }
@@ -80,7 +82,7 @@ export class History {
     if (!worker || this.#closed || this.#isStuck()) return Promise.resolve(undefined);
     return new Promise((resolve) => {
       worker.postMessage({ method, args } satisfies Call);
-      this.#waiting.push({ since: performance.now(), settle: resolve });
+      this.#waiting.push({ since: performance.now(), resolve });
     });
   }
 
@@ -91,7 +93,7 @@ export class History {
       resourceLimits: { maxYoungGenerationSizeMb: 2 },
     });
     this.#worker = worker;
-    this.#waiting = [{ since: performance.now(), settle: (reply) => this.#opened(reply) }];
+    this.#waiting = [{ since: performance.now(), resolve: (reply) => this.#opened(reply) }];
     this.#damaged = false;
 
     worker.on('message', (reply: Reply) => {
@@ -99,14 +101,14 @@ export class History {
         this.#damaged = reply.failure.damaged;
         this.#fail(reply.failure.message);
       }
-      this.#waiting.shift()?.settle(reply);
+      this.#waiting.shift()?.resolve(reply);
     });
     worker.on('error', (error) => this.#fail(messageOf(error)));
     this.#ended = new Promise((resolve) => {
       worker.once('exit', () => {
         this.#worker = null;
         this.#endedAt = this.#damaged ? -Infinity : performance.now();
-        for (const { settle } of this.#waiting.splice(0)) settle(undefined);
+        for (const waiting of this.#waiting.splice(0)) waiting.resolve(undefined);
         resolve();
       });
     });
@@ -118,12 +120,12 @@ export class History {
     }
   }
 
-  #worded(cause: string): string {
+  #problemText(cause: string): string {
     return `History is not being stored in ${this.#options.dataDir}: ${cause}`;
   }
 
   #fail(cause: string): void {
-    const problem = this.#worded(cause);
+    const problem = this.#problemText(cause);
     if (problem !== this.#problem) this.#log.error(problem);
     this.#problem = problem;
   }

@@ -1,6 +1,6 @@
 import { finePointsMs } from './charts.ts';
 import type { Database } from './database.ts';
-import { Shelf } from './documents.ts';
+import { Documents } from './documents.ts';
 import type { DocumentKind } from './documents.ts';
 import { ranges } from './types.ts';
 
@@ -21,24 +21,26 @@ const limits: Record<DocumentKind, { bytes: number; ms?: number }> = {
   worst: { bytes: 6e6 },
 };
 
-/** Drops what is older than the retention at `now`, and what is over its size. SQLite reuses the space. */
-export function prune(database: Database, now: number, retentionMs: number): void {
-  const oldest = retainedFrom(database, now, retentionMs);
-  for (const [cluster] of database.rows<[string]>('SELECT cluster FROM clusters')) {
+/** Drops what is older than each cluster's retention at `now`, and what is over its size. SQLite reuses the space. */
+export function prune(database: Database, now: number, retentions: Map<string, number>): void {
+  const recordedHours = database
+    .rows<[number]>(
+      `SELECT DISTINCT at FROM points WHERE cluster IN (SELECT cluster FROM clusters) AND step = ? AND at <= ?
+       ORDER BY at DESC`,
+      ranges['7d'].stepMs,
+      now,
+    )
+    .flat();
+  for (const [cluster, retentionMs] of retentions) {
+    const oldest = retainedFrom(recordedHours, now, retentionMs);
     database.transaction(() => pruneCluster(database, cluster, { now, oldest, retentionMs }));
   }
 }
 
 /** A long pause cannot be told from a clock that leapt ahead by mistake, so either counts as a day at most. */
-function retainedFrom(database: Database, now: number, retentionMs: number): number {
-  const recordedHours = database.rows<[number]>(
-    `SELECT DISTINCT at FROM points WHERE cluster IN (SELECT cluster FROM clusters) AND step = ? AND at <= ?
-     ORDER BY at DESC`,
-    ranges['7d'].stepMs,
-    now,
-  );
+function retainedFrom(recordedHours: number[], now: number, retentionMs: number): number {
   let [oldest, later] = [now - retentionMs, now];
-  for (const [at] of recordedHours) {
+  for (const at of recordedHours) {
     if (later <= oldest) break;
     oldest -= Math.max(0, later - at - dayMs);
     later = at;
@@ -51,7 +53,7 @@ function pruneCluster(
   cluster: string,
   { now, oldest, retentionMs }: { now: number; oldest: number; retentionMs: number },
 ): void {
-  const shelf = new Shelf(database, cluster);
+  const documents = new Documents(database, cluster);
   for (const [kind, { bytes, ms }] of Object.entries(limits) as [DocumentKind, typeof limits.report][]) {
     // What a wrong clock has dated to the future must not crowd out the present.
     const overflow = database.number(
@@ -63,7 +65,7 @@ function pruneCluster(
       now,
       ms ? bytes : bytes * Math.max(1, retentionMs / monthMs),
     );
-    shelf.remove(kind, 0, Math.max(overflow ?? 0, oldest, now - (ms ?? Infinity)));
+    documents.remove(kind, 0, Math.max(overflow ?? 0, oldest, now - (ms ?? Infinity)));
   }
 
   for (const [range, { stepMs }] of Object.entries(ranges)) {

@@ -1,5 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import { quietHourOf } from './charts.ts';
+import { storedClusters } from './clusters.ts';
 import { Database } from './database.ts';
 import { historyPath } from './file.ts';
 import { migrations } from './schema.ts';
@@ -11,9 +12,8 @@ export function readQuietHour(dataDir: string, cluster: string, now = Date.now()
   try {
     database = new Database(`${pathToFileURL(historyPath(dataDir)).href}?mode=ro`);
     database.exec('PRAGMA busy_timeout = 1000');
-    return database.number('PRAGMA user_version') === migrations.length
-      ? quietHourOf(database, cluster, now)
-      : null;
+    if (database.number('PRAGMA user_version') !== migrations.length) return null;
+    return quietHourOf(database, storedClusters(database, cluster)[0]?.key ?? cluster, now);
   } catch {
     // The hour is advice: a plan must not fail for want of it.
     return null;

@@ -1,32 +1,25 @@
 import type { ClusterReport } from '../diagnosis/report.ts';
 import { addPoints } from './charts.ts';
-import { pack, unpack } from './database.ts';
+import { identityOf, saveCluster } from './clusters.ts';
+import type { Carried } from './clusters.ts';
 import type { Database } from './database.ts';
-import { Shelf } from './documents.ts';
+import { Documents } from './documents.ts';
 import { memoryMs } from './entry.ts';
 import type { Entry } from './entry.ts';
 import { advance, interrupt } from './incidents.ts';
-import type { Ledger } from './incidents.ts';
 import { findMarks, nothingSeen } from './marks.ts';
-import type { Seen } from './marks.ts';
 import { readingsOf } from './signals.ts';
 import type { Incident } from './types.ts';
 
-/** What a round leaves for the next. It is stored with the round, so that a restart changes nothing. */
-interface Carried {
-  at: number;
-  spanFirst: number;
-  raftIndex: number | null;
-  seen: Seen;
-  ledger: Ledger;
-}
-
-/** Stores one round. The caller wraps it in a transaction. */
-export function record(database: Database, entry: Entry): void {
+/** Stores one round in the history with the key `cluster`. The caller wraps it in a transaction. */
+export function record(
+  database: Database,
+  entry: Entry,
+  cluster: string,
+  carried: Carried | undefined,
+  retentionMs: number,
+): void {
   const { at, report, intervalMs } = entry;
-  const cluster = report.name;
-  const row = database.row<[Buffer]>('SELECT data FROM clusters WHERE cluster = ?', cluster);
-  const carried = row && (unpack(row[0]) as Carried);
   const before = entry.follows ? carried : undefined;
   const remembered = carried && Math.abs(at - carried.at) <= memoryMs(intervalMs) ? carried : undefined;
 
@@ -36,12 +29,12 @@ export function record(database: Database, entry: Entry): void {
     database.run('UPDATE spans SET until = ? WHERE cluster = ? AND first = ?', at, cluster, before.spanFirst);
   database.run('INSERT OR REPLACE INTO spans VALUES (?, ?, ?, ?)', cluster, spanFirst, at, at + intervalMs);
 
-  const shelf = new Shelf(database, cluster);
-  shelf.put(entry.input ? ['report', 'summary'] : ['report'], at, report);
-  shelf.put(['added'], at, entry.added);
+  const documents = new Documents(database, cluster);
+  documents.put(entry.input ? ['report', 'summary'] : ['report'], at, report);
+  documents.put(['added'], at, entry.added);
   if (entry.input) {
-    shelf.remove('window', 0, Number.MAX_SAFE_INTEGER);
-    shelf.put(entry.changed ? ['window', 'evidence'] : ['window'], at, entry.input);
+    documents.remove('window', 0, Number.MAX_SAFE_INTEGER);
+    documents.put(entry.changed ? ['window', 'evidence'] : ['window'], at, entry.input);
   }
 
   const raftIndex = raftIndexOf(report);
@@ -59,10 +52,12 @@ export function record(database: Database, entry: Entry): void {
   );
   const cut = carried && !remembered ? interrupt(carried.ledger, carried.at) : [];
   for (const incident of [...cut, ...touched]) saveIncident(database, cluster, incident);
-  if (touched.some(({ worstAt }) => worstAt === at)) shelf.put(['worst'], at, report);
+  if (touched.some(({ worstAt }) => worstAt === at)) documents.put(['worst'], at, report);
 
-  const next: Carried = { at, spanFirst, raftIndex, seen, ledger };
-  database.run('INSERT OR REPLACE INTO clusters VALUES (?, ?)', cluster, pack(next));
+  const current = identityOf(report);
+  const identity = current.revision === null && carried?.identity?.clusterId ? carried.identity : current;
+  const { target } = entry.added;
+  saveCluster(database, cluster, { at, spanFirst, raftIndex, seen, ledger, identity, target, retentionMs });
 }
 
 function undated(seen = nothingSeen): Seen {
@@ -87,5 +82,5 @@ function saveIncident(database: Database, cluster: string, incident: Incident): 
   database.run(sql, cluster, id, start, end, worstAt, JSON.stringify(incident));
   if (outdone === null) return;
   const wanted = database.number('SELECT 1 FROM incidents WHERE cluster = ? AND worst = ?', cluster, outdone);
-  if (!wanted) new Shelf(database, cluster).remove('worst', outdone, outdone);
+  if (!wanted) new Documents(database, cluster).remove('worst', outdone, outdone);
 }

@@ -1,6 +1,6 @@
 /**
  * Step n takes a file from version n to n + 1, in one transaction. Add steps; never edit one that was released.
- * Times are milliseconds since the epoch. Every `data` column is gzipped JSON.
+ * Times are milliseconds since the epoch. Every `data` column is gzipped JSON. `cluster` is a key of clusters.ts.
  */
 export const migrations: readonly string[] = [
   `

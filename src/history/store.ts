@@ -1,8 +1,9 @@
 import type { DiagnosisInput } from '../diagnosis/input.ts';
 import type { Finding } from '../diagnosis/report.ts';
 import { quietHourOf, readChart } from './charts.ts';
+import { keyOf, storedClusters } from './clusters.ts';
 import type { Database } from './database.ts';
-import { Shelf } from './documents.ts';
+import { Documents } from './documents.ts';
 import { memoryMs } from './entry.ts';
 import type { Entry } from './entry.ts';
 import { lockFolder, openFile, setAside, sizeOf } from './file.ts';
@@ -36,6 +37,11 @@ export class Store {
   readonly #database: Database;
   /** Every page view asks, and the answer takes two weeks of rows. */
   readonly #quietHours = new Map<string, { hour: number; value: QuietHour | null }>();
+  /** The key of the history that each name stands for now. Null: none yet. */
+  readonly #keys = new Map<string, string | null>();
+  /** The keys that this process has written to. Its retention applies to them alone. */
+  readonly #written = new Set<string>();
+  #firstAt: number | null = null;
   #lastAt: number | null = null;
   #pruneAt = 0;
 
@@ -54,6 +60,13 @@ export class Store {
   /** Returns the file's size. Once it has returned, the round survives a kill. */
   record(entry: Entry): number {
     const { dataDir, retentionMs } = this.#options;
+    const { name } = entry.report;
+    const stored = storedClusters(this.#database, name);
+    const key = keyOf(stored, entry.report, entry.added.target);
+    const follows = entry.follows && key === this.#keys.get(name);
+    this.#keys.set(name, key);
+    this.#written.add(key);
+
     const lastAt = this.#lastAt ?? this.#database.number('SELECT max(last) FROM spans');
     const step = entry.at - (lastAt ?? entry.at);
     this.#lastAt = entry.at;
@@ -62,33 +75,39 @@ export class Store {
     // First, since it may make room on a full disk.
     if (entry.at >= this.#pruneAt) {
       this.#pruneAt = entry.at + Math.min(pruneEveryMs, retentionMs / 10);
-      prune(this.#database, entry.at, retentionMs);
+      prune(this.#database, entry.at, this.#retentions(entry.at));
     }
-    this.#database.transaction(() => record(this.#database, entry));
+    const carried = stored.find((cluster) => cluster.key === key);
+    this.#database.transaction(() => record(this.#database, { ...entry, follows }, key, carried, retentionMs));
     return sizeOf(dataDir);
   }
 
-  refill(cluster: string, target: string, now: number, intervalMs: number): Refill | null {
-    const shelf = new Shelf(this.#database, cluster);
-    const last = shelf.latest(['added'], 0, now)?.value;
-    if (last?.target !== target) return null;
-    const window = shelf.latest(['window'], 0, now);
-    const added = shelf.all('added', (window?.at ?? now - hourMs) + 1, now);
+  refill(name: string, target: string, now: number, intervalMs: number): Refill | null {
+    // Until its first round, a cluster is known only by its endpoints.
+    const cluster = storedClusters(this.#database, name).find((one) => one.target === target)?.key ?? null;
+    this.#keys.set(name, cluster);
+    if (cluster === null) return null;
+    const documents = new Documents(this.#database, cluster);
+    const last = documents.latest(['added'], 0, now)?.value;
+    if (!last) return null;
+    const window = documents.latest(['window'], 0, now);
+    const added = documents.all('added', (window?.at ?? now - hourMs) + 1, now);
     return {
       topology: last.topology,
       observations: [
         ...(window?.value.observations ?? []),
         ...added.flatMap(({ observations }) => observations),
       ],
-      previous: shelf.latest(['report'], now - memoryMs(intervalMs), now)?.value.findings ?? [],
+      previous: documents.latest(['report'], now - memoryMs(intervalMs), now)?.value.findings ?? [],
     };
   }
 
-  at(cluster: string, time: number): Recall {
+  at(name: string, time: number): Recall {
+    const cluster = this.#keyOf(name);
     const span = this.#spanBefore(cluster, time);
     const running = span !== undefined && time <= span.until;
-    const shelf = new Shelf(this.#database, cluster);
-    const kept = running && shelf.latest(['report', 'summary', 'worst'], span.first, time);
+    const documents = new Documents(this.#database, cluster);
+    const kept = running && documents.latest(['report', 'summary', 'worst'], span.first, time);
     if (kept) return { found: true, report: kept.value };
 
     const near = (sql: string): number | null => this.#database.number(sql, cluster, time);
@@ -103,13 +122,15 @@ export class Store {
   }
 
   /** All that the diagnosis at `time` rested on when it was first made. */
-  evidence(cluster: string, time: number): DiagnosisInput | null {
+  evidence(name: string, time: number): DiagnosisInput | null {
+    const cluster = this.#keyOf(name);
     const span = this.#spanBefore(cluster, time);
     if (!span || time > span.until) return null;
-    return new Shelf(this.#database, cluster).latest(['evidence'], span.first, time)?.value ?? null;
+    return new Documents(this.#database, cluster).latest(['evidence'], span.first, time)?.value ?? null;
   }
 
-  view(cluster: string, range: Range, until: number): HistoryView {
+  view(name: string, range: Range, until: number): HistoryView {
+    const cluster = this.#keyOf(name);
     const chart = readChart(this.#database, cluster, range, until);
     const marks = this.#database.rows<[string]>(
       'SELECT json FROM marks WHERE cluster = ? AND at >= ? AND at < ? ORDER BY at DESC LIMIT 200',
@@ -130,7 +151,8 @@ export class Store {
     };
   }
 
-  quietHour(cluster: string, now: number): QuietHour | null {
+  quietHour(name: string, now: number): QuietHour | null {
+    const cluster = this.#keyOf(name);
     const hour = Math.floor(now / hourMs);
     const known = this.#quietHours.get(cluster);
     if (known?.hour === hour) return known.value;
@@ -142,6 +164,20 @@ export class Store {
   close(): void {
     this.#database.close();
     this.#lock.close();
+  }
+
+  #keyOf(name: string): string {
+    return (this.#keys.has(name) ? this.#keys.get(name) : storedClusters(this.#database, name)[0]?.key) ?? '';
+  }
+
+  /** A cluster that is not probed keeps the retention that it last had. If that is not known, it is left alone. */
+  #retentions(now: number): Map<string, number> {
+    // At first, one that has had no round yet may be about to get a longer retention.
+    const others = now - (this.#firstAt ??= now) >= hourMs ? storedClusters(this.#database) : [];
+    return new Map([
+      ...others.flatMap(({ key, retentionMs }) => (retentionMs ? [[key, retentionMs] as const] : [])),
+      ...[...this.#written].map((key) => [key, this.#options.retentionMs] as const),
+    ]);
   }
 
   #spanBefore(cluster: string, time: number): { first: number; last: number; until: number } | undefined {

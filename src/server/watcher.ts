@@ -26,6 +26,7 @@ export class Watcher {
   #monitor: Monitor | null = null;
   /** Where the next round's monitor gets its memory, when it has to be a new one. */
   #renewal: (() => Remembered | null | Promise<Remembered | null>) | null;
+  #clusterId: string | null = null;
   #busy = false;
   #closed = false;
   #tracking = false;
@@ -87,9 +88,7 @@ export class Watcher {
     }
     this.#busy = true;
     try {
-      const monitor = await this.#ready();
-      const began = performance.now();
-      if (!this.#closed) this.#finish(await monitor.round(), began);
+      if (!(await this.#round())) await this.#round();
     } catch (error) {
       this.#log.error({ err: error }, 'The round failed');
       this.#renewal = () => null;
@@ -105,6 +104,23 @@ export class Watcher {
     this.#monitor = null;
   }
 
+  /** False if another etcd cluster answered: what is remembered is not its past, so the round is dropped. */
+  async #round(): Promise<boolean> {
+    const monitor = await this.#ready();
+    if (this.#closed) return true;
+    const began = performance.now();
+    const round = await monitor.round();
+    const same = this.#clusterId === null || this.#clusterId === round.report.clusterId;
+    this.#clusterId = round.report.clusterId;
+    if (same) this.#finish(round, began);
+    else {
+      this.#log.warn(`The etcd cluster ID has changed to ${this.#clusterId ?? 'none'}`);
+      this.#renewal = () => null;
+      this.#entries.lost();
+    }
+    return same;
+  }
+
   async #ready(): Promise<Monitor> {
     const renewal = this.#renewal;
     if (this.#monitor && !renewal) return this.#monitor;
@@ -113,6 +129,7 @@ export class Watcher {
     this.#monitor?.close();
     this.#monitor = new Monitor(this.#config, this.#shared.intervalMs);
     if (memory) this.#monitor.restore(memory);
+    this.#clusterId = memory?.topology.clusterId ?? null;
     return this.#monitor;
   }
 

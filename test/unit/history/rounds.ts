@@ -49,7 +49,7 @@ export function folder() {
 /** One run of the service: a store, and `round` to feed it. Each round observes one thing, stamped with its time. */
 export function running(
   dataDir = folder(),
-  { retentionMs = 30 * day, intervalMs = 15 * second, ...more } = {},
+  { retentionMs = 30 * day, intervalMs = 15 * second, target = 'target', ...more } = {},
 ) {
   const store = new Store({ dataDir, retentionMs, ...more });
   const entries = new Entries();
@@ -60,7 +60,7 @@ export function running(
     ];
     window = [...window.slice(-3), ...added];
     const input = { topology: emptyTopology('prod', 'live'), observations: window, previous: [], now: at };
-    return store.record(entries.next({ input, added, report: report(at, facts) }, 'target', intervalMs));
+    return store.record(entries.next({ input, added, report: report(at, facts) }, target, intervalMs));
   };
   const rounds = (from, to, facts = () => ({})) => {
     for (let at = from; at <= to; at += intervalMs) round(at, facts(at));
