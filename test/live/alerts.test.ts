@@ -15,7 +15,7 @@ import {
 } from '../lab/index.ts';
 import type { Alertmanager, Lab, Prometheus } from '../lab/index.ts';
 import { panelQueries, readYaml, ruleFiles, ruleTestFiles } from '../support/alerts.ts';
-import { fullAccess } from '../support/cli.ts';
+import { despiteLoad, fullAccess } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
 import { serve } from '../support/served.ts';
 
@@ -30,14 +30,19 @@ describe.runIf(needs('promtool'))('promtool', () => {
   });
 });
 
-/** The shipped rules for a round every second instead of every 15: only their waits differ. */
+/**
+ * The shipped rules for a round every second instead of every 15: only their waits differ. The pages that
+ * EtcdMemberDown inhibits still come 15 s after it, since a lead of one second would be a race.
+ */
 function hurried(file: string, dir: string): string {
   const copy = join(dir, basename(file));
-  const text = readFileSync(file, 'utf8').replace(
-    /^( +(?:for|interval): )(\w+)$/gm,
-    (_line, key, wait) => `${key}${Math.ceil(parseDuration(wait)! / 15_000)}s`,
-  );
-  writeFileSync(copy, text.replace('[2m:15s]', '[8s:1s]'));
+  const text = readFileSync(file, 'utf8')
+    .replace(/(?<=^ +(?:for|interval): )\w+$/gm, (wait) => {
+      const seconds = parseDuration(wait)! / 1000;
+      return `${Math.ceil(seconds / 15) + (seconds > 90 ? 15 : 0)}s`;
+    })
+    .replace('[2m:15s]', '[24s:3s]');
+  writeFileSync(copy, text);
   return copy;
 }
 
@@ -55,7 +60,7 @@ describe.runIf(needs('lab', 'kube-apiserver', 'prometheus', 'alertmanager'))(
         startLab({ apiservers: 1 }),
         startAlertmanager({ inhibit_rules }),
       ]);
-      ({ url } = await serve(lab, fullAccess(lab)));
+      ({ url } = await serve(lab, { ...fullAccess(lab), thresholds: despiteLoad }));
       const rules = ruleFiles.map((file) => hurried(file, lab.dir));
       prometheus = await startPrometheus({ targets: [url], ruleFiles: rules, alertmanager });
       await waitFor(async () => (await prometheus.query('planeprobe_apiserver_up == 1')).length > 0);
@@ -72,17 +77,16 @@ describe.runIf(needs('lab', 'kube-apiserver', 'prometheus', 'alertmanager'))(
       });
     });
 
-    // Hurried, the inhibiting page leads by one second where it has 15, and a stall can take that.
     test(
       'a killed member pages once, with working links, and resolves',
-      { retry: 3, timeout: 300_000 },
+      { timeout: 300_000 },
       async () => {
         const subject = lab.member(1).host.name;
         // On a busy machine the cluster may really have been slow a moment ago, which pages too.
         const calm = async () =>
           (
             await prometheus.query(
-              `max(max_over_time(planeprobe_control_plane_slow[10s])) == 0 unless on () ALERTS{severity="critical"}`,
+              `max(max_over_time(planeprobe_control_plane_slow[24s])) == 0 unless on () ALERTS{severity="critical"}`,
             )
           ).length > 0;
         await waitFor(calm, { what: 'a calm cluster', timeoutMs: 120_000 });

@@ -14,8 +14,7 @@ import { nodeObject } from '../support/node-objects.ts';
 const memberName = '<img src=x onerror=alert(1)>';
 const hostName = '"><b>master-3';
 
-// A page shows one round, which a stall can spoil. Each attempt looks at a later one.
-describe.runIf(needs('lab', 'sshd', 'chromium'))('the report of a live cluster', { retry: 3 }, () => {
+describe.runIf(needs('lab', 'sshd', 'chromium'))('the report of a live cluster', () => {
   let lab: Lab;
   let browser: Browser;
   let service: Awaited<ReturnType<typeof serve>>;
@@ -23,9 +22,12 @@ describe.runIf(needs('lab', 'sshd', 'chromium'))('the report of a live cluster',
   beforeAll(async () => {
     [lab, browser] = await Promise.all([startLab({ ssh: true }), launchBrowser()]);
     await lab.member(2).restart([`--name=${memberName}`]);
-    const cluster = { ...fullAccess(lab), thresholds: despiteLoad };
+    // A page shows one round. With this deadline a stall delays that round, and no member is taken for down.
+    const cluster = { ...fullAccess(lab), timeout: '30s', thresholds: despiteLoad };
     cluster.hosts![2]!.name = hostName;
+    await lab.healthy();
     service = await serve(lab, cluster);
+    await waitFor(async () => (await service.report()).members.every(({ state }) => state === 'up'));
   });
   afterAll(async () => {
     await browser?.close();
@@ -50,7 +52,6 @@ describe.runIf(needs('lab', 'sshd', 'chromium'))('the report of a live cluster',
   });
 
   test('a fault appears without a reload, and the reader keeps their place', async () => {
-    lab.member(3).daemon.start();
     await waitFor(async () => (await service.report()).status !== 'critical');
     const { page, complaints } = await visit(browser, `${service.url}/report`);
     // As in Safari, which does not hold the scroll position by itself.

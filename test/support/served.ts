@@ -12,7 +12,7 @@ export function clusterOf(lab: Lab, more: Record<string, unknown> = {}, etcd: ob
 }
 
 let count = 0;
-/** The first bug or crash of any service in this test file. It is kept, so that a retried test cannot hide it. */
+/** The first bug or crash of any service in this test file. It is kept, so that no wait can hide it. */
 let bug: string | undefined;
 
 /** `planeprobe serve` on a lab's operator, with a config file that a test may change. It ends with the lab. */
@@ -45,10 +45,10 @@ export class Served {
   }
 
   /** Starts it, or starts it again, and waits until it listens. */
-  async listening({ before = [] as string[], env = {} } = {}): Promise<this> {
+  async listening({ before = [] as string[], args = [] as string[], env = {} } = {}): Promise<this> {
     const starts = () => this.logs().filter(({ url }) => url);
     const earlier = this.daemon ? starts().length : 0;
-    const argv = [...before, ...planeprobe, 'serve', '--config', this.file];
+    const argv = [...before, ...planeprobe, 'serve', '--config', this.file, ...args];
     this.daemon = this.#lab.operator.spawn(argv, { name: this.name, env });
     await this.daemon.until(() => starts().length > earlier, { intervalMs: 20 });
     const { protocol, hostname, port } = new URL(starts().at(-1).url);
@@ -119,6 +119,22 @@ export class Served {
     bug ??= this.logs().find(({ err }) => err)?.err.stack;
     if (bug) throw new Error(bug);
     return report;
+  }
+
+  /**
+   * Gives the first report from now on that passes `check`. A stall of the machine may spoil any one round, so it has
+   * several. They are counted, not timed: a slow recovery still fails.
+   */
+  async soon(check: (report) => unknown) {
+    for (let round = 1; ; round++) {
+      const report = await this.after(1);
+      try {
+        await check(report);
+        return report;
+      } catch (error) {
+        if (round === 8) throw error;
+      }
+    }
   }
 
   signal(name: NodeJS.Signals): void {

@@ -2,6 +2,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { run, waitFor, type Lab } from '../lab/index.ts';
+import { eventually } from './eventually.ts';
 import { blackHole, httpRelay } from './misbehaving.ts';
 import { clusterOf, Served } from './served.ts';
 
@@ -18,8 +19,9 @@ export interface Sample {
   series: number;
 }
 
-/** Runs cycles of fast rounds, each with one fault that comes and goes. Gives a sample from the end of each, once all members are up. */
-export async function soak(lab: Lab, cycles: number, roundsEach: number) {
+/** Runs cycles of fast rounds, each with one fault that comes and goes. Gives a sample from the end of each, once all members are up.
+ * Then rounds go on until `atEnd` accepts the latest sample. */
+export async function soak(lab: Lab, cycles: number, roundsEach: number, atEnd?: (first: Sample, last: Sample) => void) {
   const [member] = await lab.followers();
   const { address } = member.host;
   const wire = await blackHole(lab.site.scope, address, 2379);
@@ -67,6 +69,7 @@ export async function soak(lab: Lab, cycles: number, roundsEach: number) {
       const sample = await rounds(roundsEach - 2, true);
       samples.push(sample.whole ? sample : await wholeAgain());
     }
+    if (atEnd) await eventually(async () => atEnd(samples[0], await wholeAgain()), 30_000);
     return { samples, noticed };
   } finally {
     child.kill();
