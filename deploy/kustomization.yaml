@@ -7,6 +7,10 @@ resources: [rbac, service]
 images:
   - { name: planeprobe, newName: planeprobe, newTag: latest }
 
+# kube-prometheus-stack ignores a ServiceMonitor or PrometheusRule that lacks the name of its Helm release.
+labels:
+  - pairs: { release: kube-prometheus-stack }
+
 configMapGenerator:
   - { name: planeprobe, namespace: planeprobe, files: [planeprobe.yaml] }
 

@@ -3,6 +3,10 @@
 
 # '[::]:9847' where pods have IPv6 addresses.
 listen: 0.0.0.0:9847
+# Every pod can reach that address. People log in with the password, and Prometheus with the token.
+web:
+  basicAuth: { user: planeprobe, passwordFile: /etc/planeprobe/secrets/password }
+  bearerTokenFile: /etc/planeprobe/secrets/token
 
 clusters:
   - name: default

@@ -6,6 +6,8 @@ scrape_configs:
   # The rules look for this job name.
   - job_name: planeprobe
     scrape_interval: 15s
+    # With a token of planeprobe's web.bearerTokenFile:
+    # authorization: { credentials_file: /etc/prometheus/planeprobe-token }
     static_configs:
       - targets: ['192.0.2.5:9847']
         labels:

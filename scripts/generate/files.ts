@@ -32,7 +32,7 @@ function prometheusRule(): string {
 }
 
 function securityPage(): string {
-  return read('docs/security.md').replace(/^\| Verb .*\n(\|.*\n)+/m, verbTable);
+  return read('docs/security.md').replace(/^\| Verb .*\n(?:\|.*\n)+/m, verbTable);
 }
 
 async function formatted(path: string, text: string): Promise<[string, string]> {

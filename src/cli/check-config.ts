@@ -1,7 +1,7 @@
 import type { ClusterConfig } from '../config/schema.ts';
 import { exitCodes } from '../diagnosis/report.ts';
 import { paint, section, wrap } from '../report/text/terminal.ts';
-import { accessKinds, accessOf, mend, notConfigured } from '../setup/mend.ts';
+import { accessKinds, accessOf, adviceFor, notConfigured } from '../setup/advice.ts';
 import { tryAccess } from '../setup/trials.ts';
 import type { Trial } from '../setup/trials.ts';
 import { list, plural } from '../text/format.ts';
@@ -16,7 +16,7 @@ function failureLines(trials: Trial[]): string[] {
       const fault = faults.get(failure.detail) ?? {
         names: new Set(),
         subjects: new Set(),
-        advice: mend(name, failure),
+        advice: adviceFor(name, failure),
       };
       fault.names.add(name);
       for (const subject of failure.subjects) fault.subjects.add(subject);
@@ -27,7 +27,7 @@ function failureLines(trials: Trial[]): string[] {
     ...wrap(`${list(names)} on ${list(subjects)}`, { indent: 2, label: 'FAIL  ', labelStyle: 'critical' }),
     // On one line, since it may hold a command to paste.
     `        ${paint(undefined, detail)}`,
-    ...wrap(advice, { indent: 8, label: 'Mend: ' }),
+    ...wrap(advice, { indent: 8, label: 'Fix: ' }),
   ]);
 }
 

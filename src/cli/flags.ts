@@ -22,6 +22,11 @@ export interface TargetOptions {
   dataDir?: string;
 }
 
+export interface ServeOptions extends TargetOptions {
+  allowedHosts?: string;
+  allowAnonymous?: true;
+}
+
 interface TargetFlag {
   name: keyof TargetOptions;
   flag: string;

@@ -68,6 +68,8 @@ withPlanOptions(plan.command('approve <id>'))
 withTarget(program.command('serve'))
   .description('probe on a schedule, keep history, and serve /report, /plan and /metrics')
   .option('--listen <host:port>', 'default: 127.0.0.1:9847')
+  .option('--allowed-hosts <names>', 'names to answer to besides localhost and IP addresses, with commas')
+  .option('--allow-anonymous', 'serve off loopback with no login')
   .option('--schedule <cron>', "default: '*/15 * * * * *'")
   .option('--data-dir <dir>', 'for history and approvals; default: $XDG_STATE_HOME/planeprobe')
   .action(async (_options, command: Command) => exit(await (await import('./serve.ts')).run(command.opts())));

@@ -1,14 +1,23 @@
 import { setFlagsFromString } from 'node:v8';
-import type { TargetOptions } from './flags.ts';
+import { InputError } from '../errors.ts';
+import type { ServeOptions } from './flags.ts';
 
-export async function run(options: TargetOptions): Promise<number> {
+export async function run(options: ServeOptions): Promise<number> {
   // It may share a master that is short of memory, so V8's heap is kept small before the libraries load. Code that
   // runs once a round never earns back what the optimising compiler spends on it.
   setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30 --max-opt=1');
-  const [{ resolveTarget }, { serve }] = await Promise.all([
+  const [{ resolveTarget }, { serve }, { hostNames }] = await Promise.all([
     import('./target.ts'),
     import('../server/serve.ts'),
+    import('../config/values.ts'),
   ]);
-  await serve((log) => resolveTarget(options, (taken) => log.info(taken)));
+  const { data: allowedHosts, error } = hostNames.optional().safeParse(options.allowedHosts?.split(','));
+  if (error) throw new InputError(`--allowed-hosts: ${error.issues[0]?.message ?? ''}`);
+  await serve(async (log) => {
+    const config = await resolveTarget(options, (taken) => log.info(taken));
+    config.web.allowedHosts = allowedHosts ?? config.web.allowedHosts;
+    config.web.allowAnonymous = options.allowAnonymous ?? config.web.allowAnonymous;
+    return config;
+  });
   return 0;
 }

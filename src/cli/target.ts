@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { dotted, readConfigFile } from '../config/read-file.ts';
 import type { Config } from '../config/schema.ts';
-import { settle } from '../config/settle.ts';
+import { resolveConfig } from '../config/resolve.ts';
 import { InputError } from '../errors.ts';
 import { describeMaster, detectMaster } from '../setup/detect.ts';
 import type { ClusterSettings, Master } from '../setup/detect.ts';
@@ -86,7 +86,7 @@ export async function resolveTarget(
     if (extra)
       throw new InputError(`${extra.flag} cannot be combined with --config: set ${extra.key} in the file`);
     const { settings, folder, place } = await readConfigFile(typed.config);
-    return settle(
+    return resolveConfig(
       { ...settings, ...overrides },
       { folder, cluster: typed.cluster, place: (path) => overridden(path) ?? place(path) },
     );
@@ -104,5 +104,5 @@ export async function resolveTarget(
       setting && typed[setting.name] === undefined && options[setting.name] !== undefined;
     return overridden(path) ?? (fromEnvironment ? setting.variable : setting?.flag) ?? key;
   };
-  return settle({ ...overrides, clusters: [cluster] }, { folder: process.cwd(), place });
+  return resolveConfig({ ...overrides, clusters: [cluster] }, { folder: process.cwd(), place });
 }

@@ -31,7 +31,7 @@ const privateKey = parses(createPrivateKey, 'a PEM private key');
 const anything: Check = () => undefined;
 
 const sshKey: Check = (content) => {
-  const body = /BEGIN OPENSSH PRIVATE KEY-+([^-]+)/.exec(content.toString())?.[1];
+  const body = /BEGIN OPENSSH PRIVATE KEY-+(?<body>[^-]+)/.exec(content.toString())?.groups?.body;
   if (body === undefined && !content.includes('PRIVATE KEY')) return 'is not a private SSH key';
   const locked =
     body === undefined ? content.includes('ENCRYPTED') : Buffer.from(body, 'base64').includes('bcrypt');
@@ -43,7 +43,7 @@ export function localPath(path: string, folder: string): string {
   return resolve(folder, path.replace(/^~(?=\/|$)/, homedir()));
 }
 
-function settleFiles(
+function resolveFiles(
   holder: object | undefined,
   at: PropertyKey[],
   folder: string,
@@ -63,16 +63,16 @@ function settleFiles(
 }
 
 /** Makes the cluster's paths absolute, and tries each file now rather than in the first round. */
-export function settleClusterFiles({ etcd, kubernetes, ssh }: ClusterConfig, folder: string): Problem[] {
+export function resolveClusterFiles({ etcd, kubernetes, ssh }: ClusterConfig, folder: string): Problem[] {
   const problems = [
-    ...settleFiles(etcd, ['etcd'], folder, {
+    ...resolveFiles(etcd, ['etcd'], folder, {
       cacert: certificate,
       cert: certificate,
       key: privateKey,
       passwordFile: anything,
     }),
-    ...settleFiles(kubernetes, ['kubernetes'], folder, { kubeconfig: anything }),
-    ...settleFiles(ssh, ['ssh'], folder, { key: sshKey, knownHosts: anything }),
+    ...resolveFiles(kubernetes, ['kubernetes'], folder, { kubeconfig: anything }),
+    ...resolveFiles(ssh, ['ssh'], folder, { key: sshKey, knownHosts: anything }),
   ];
   if (problems.length > 0 || !etcd.cert || !etcd.key) return problems;
   const paired = new X509Certificate(readFileSync(etcd.cert)).checkPrivateKey(
@@ -81,10 +81,10 @@ export function settleClusterFiles({ etcd, kubernetes, ssh }: ClusterConfig, fol
   return paired ? [] : [{ path: ['etcd', 'key'], message: `${etcd.key} is not the key of ${etcd.cert}` }];
 }
 
-export function settleWebFiles({ web }: Pick<Config, 'web'>, folder: string): Problem[] {
+export function resolveWebFiles({ web }: Pick<Config, 'web'>, folder: string): Problem[] {
   return [
-    ...settleFiles(web.tls, ['web', 'tls'], folder, { cert: certificate, key: privateKey }),
-    ...settleFiles(web.basicAuth, ['web', 'basicAuth'], folder, { passwordFile: anything }),
-    ...settleFiles(web, ['web'], folder, { bearerTokenFile: anything }),
+    ...resolveFiles(web.tls, ['web', 'tls'], folder, { cert: certificate, key: privateKey }),
+    ...resolveFiles(web.basicAuth, ['web', 'basicAuth'], folder, { passwordFile: anything }),
+    ...resolveFiles(web, ['web'], folder, { bearerTokenFile: anything }),
   ];
 }

@@ -5,7 +5,7 @@ import { decodeBuffer } from 'encoding-sniffer';
 import { LineCounter, isMap, isNode, isScalar, parseDocument } from 'yaml';
 import type { Document, YAMLError } from 'yaml';
 import { InputError, fileProblem, messageOf } from '../errors.ts';
-import type { Origin } from './settle.ts';
+import type { Origin } from './resolve.ts';
 
 const maxBytes = 2 ** 20;
 
@@ -31,7 +31,7 @@ function reasonOf({ code, message }: YAMLError, line: string): string {
   if (code === 'MULTIPLE_DOCS') return 'a config is one document';
   if (line.includes('\u00a0')) return 'the line holds a no-break space, as text copied from a web page does';
   if (line.startsWith('```')) return 'remove the ``` lines around it';
-  return message.replace(/(: | ")[^]*/, '');
+  return message.replace(/(?:: | ")[^]*/, '');
 }
 
 /** A section whose lines are all commented out is as good as absent. */

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { thresholdTable } from '../diagnosis/thresholds.ts';
 import type { Thresholds } from '../diagnosis/thresholds.ts';
 import { distributionNames } from './distributions.ts';
-import { address, duration, endpoints, listen, port, remotePath, url } from './values.ts';
+import { address, duration, endpoints, hostNames, listen, port, remotePath, retention, url } from './values.ts';
 
 /** A file on the machine where planeprobe runs. `files.ts` lists these, to resolve and check them. */
 const file = z.string().min(1);
@@ -110,6 +110,8 @@ const web = z.strictObject({
     .strictObject({ user: z.string().regex(/^[^:]+$/, 'expected a name with no colon'), passwordFile: file })
     .optional(),
   bearerTokenFile: file.optional().describe('One token a line. With basicAuth too, either one is enough'),
+  allowAnonymous: z.boolean().optional().describe('Serve off loopback with no login'),
+  allowedHosts: hostNames.optional().describe('The names to answer to, besides localhost and IP addresses'),
 });
 
 export const configSchema = z.strictObject({
@@ -117,7 +119,7 @@ export const configSchema = z.strictObject({
   web: web.prefault({}),
   schedule: schedule.default('*/15 * * * * *'),
   dataDir: file.optional().describe('History and approvals. Default: $XDG_STATE_HOME/planeprobe'),
-  retention: duration('1m', '3650d').prefault('30d'),
+  retention: retention.prefault('30d').describe('How long history is kept, in h, d or w'),
   clusters: z.array(cluster).min(1).max(500),
 });
 

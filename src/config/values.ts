@@ -2,18 +2,26 @@ import { isIP } from 'node:net';
 import parseDuration from 'parse-duration';
 import { z } from 'zod';
 
-const unit = /^(\d+(\.\d+)?\s*(ms|s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|w|weeks?)\s*)+$/i;
+const unit = /^(?:\d+(?:\.\d+)?\s*(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|w|weeks?)\s*)+$/i;
 
 /** `5s` or `30d`, as milliseconds. A bare number is refused, since its unit would be a guess. */
-export function duration(least: string, most: string): z.ZodType<number, string> {
-  const problem = `expected a duration with its unit, from ${least} to ${most}`;
+export function duration(least: string, most: string, hint = '', ambiguous?: RegExp): z.ZodType<number, string> {
+  const problem = `expected a duration with its unit, from ${least} to ${most}${hint}`;
   const ms = (text: string): number => parseDuration(text) ?? NaN;
   return z
     .string(problem)
     .trim()
-    .refine((text) => unit.test(text) && ms(text) >= ms(least) && ms(text) <= ms(most), problem)
+    .refine((text) => unit.test(text) && !ambiguous?.test(text) && ms(text) >= ms(least) && ms(text) <= ms(most), problem)
     .transform(ms);
 }
+
+/** A mistake here deletes history, so `6M` and `120m` are refused: either may be meant as months. */
+export const retention = duration(
+  '1h',
+  '3650d',
+  '. Use h, d or w, such as 180d for six months: m could mean minutes or months',
+  /^[\d.]+\s*m(?![a-z])/i,
+);
 
 function urlProblem(text: string): string | undefined {
   const url = URL.parse(text.replace('{host}', 'host'));
@@ -56,9 +64,23 @@ export const address = z
   .string()
   .trim()
   .refine(
-    (text) => isIP(text) !== 0 || /^[a-z0-9]([a-z0-9._-]*[a-z0-9])?$/i.test(text),
+    (text) => isIP(text) !== 0 || /^[a-z0-9](?:[a-z0-9._-]*[a-z0-9])?$/i.test(text),
     'expected an IP address or a host name',
   );
+
+/** Names as a Host header has them. A port, or a whole URL from the address bar, is cut down to its name. */
+export const hostNames = z.array(
+  z
+    .string()
+    .trim()
+    .transform((text) => hostNameOf(text.replace(/^https?:\/\//i, '')))
+    .pipe(z.string().regex(/^(?:[\w.-]+|\[.+\])$/, 'expected a host name, such as planeprobe.example.com')),
+);
+
+/** In lower case, with no port and no final dot. Empty if it is no host. */
+export function hostNameOf(host: string): string {
+  return URL.parse(`http://${host}`)?.hostname.replace(/\.$/, '') ?? '';
+}
 
 /** A path on a master. It becomes the argument of a host verb, so it is kept plain. */
 export const remotePath = z
@@ -69,7 +91,7 @@ export const listen = z
   .string()
   .trim()
   .refine((text) => {
-    const [, digits] = /^(?:\[[\da-f:.]+\]|[\w.-]*):(\d{1,5})$/i.exec(text) ?? [];
+    const digits = /^(?:\[[\da-f:.]+\]|[\w.-]*):(?<port>\d{1,5})$/i.exec(text)?.groups?.port;
     return digits !== undefined && Number(digits) <= 65535;
   }, 'expected HOST:PORT, such as 127.0.0.1:9847')
   .transform((text) => {

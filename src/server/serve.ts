@@ -1,3 +1,4 @@
+import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
@@ -5,7 +6,7 @@ import type { FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import type { Config } from '../config/schema.ts';
 import { codeOf, InputError, messageOf } from '../errors.ts';
-import { Door } from './http/door.ts';
+import { WebSecurity } from './http/security.ts';
 import { healthRoutes } from './http/health-routes.ts';
 import { jsonRoutes } from './http/json-routes.ts';
 import { pageRoutes } from './http/page-routes.ts';
@@ -43,15 +44,32 @@ export async function serve(load: Load): Promise<void> {
 interface Running {
   first: Config;
   app: FastifyInstance;
-  door: Door;
+  security: WebSecurity;
   service: Service;
+}
+
+/** Off loopback, going without a login must be a choice. */
+async function requireLogin({ listen: { host, port }, web }: Config, log: Logger): Promise<void> {
+  if (web.basicAuth ?? web.bearerTokenFile) return;
+  const addresses = await lookup(host, { all: true }).catch((error: unknown) => {
+    throw new InputError(`Cannot listen on ${host}:${port}: ${messageOf(error)}. Choose another address with --listen.`);
+  });
+  if (addresses.every(({ address }) => /^(?:127\.|::1$)/.test(address))) return;
+  const risk = `anyone who can reach ${host} port ${port} can read reports, bundles and history`;
+  if (!web.allowAnonymous) {
+    throw new InputError(
+      `With no login, ${risk}. Set web.basicAuth or web.bearerTokenFile, or accept that with web.allowAnonymous: true or --allow-anonymous.`,
+    );
+  }
+  log.warn(`There is no login: ${risk}`);
 }
 
 async function start(load: Load, log: Logger): Promise<Running> {
   const first = await load(log);
-  const door = new Door(log);
-  await door.configure(first.web);
-  const app = createServer(door, log);
+  await requireLogin(first, log);
+  const security = new WebSecurity(log);
+  await security.configure(first.web);
+  const app = createServer(security, first.listen.host, log);
   const service = new Service(first, log);
   const queue = pageQueue();
   healthRoutes(app, service);
@@ -66,22 +84,18 @@ async function start(load: Load, log: Logger): Promise<Running> {
   });
   const url = app.listeningOrigin;
   log.info({ url, dataDir: first.dataDir }, `Serving ${url}/report`);
-  if (!door.gate && !/^(127\.[\d.]+|::1|localhost)$/.test(host)) {
-    log.warn(
-      'Anyone who can reach this address can read the reports: see web.basicAuth and web.bearerTokenFile',
-    );
-  }
   service.start();
-  return { first, app, door, service };
+  return { first, app, security, service };
 }
 
-async function reload({ first, door, service }: Running, load: Load, log: Logger): Promise<void> {
+async function reload({ first, security, service }: Running, load: Load, log: Logger): Promise<void> {
   try {
     const config = await load(log);
     if (!isDeepStrictEqual(config.listen, first.listen) || !config.web.tls !== !first.web.tls) {
       throw new InputError('a change of listen, or turning web.tls on or off, needs a restart');
     }
-    await door.configure(config.web);
+    await requireLogin(config, log);
+    await security.configure(config.web);
     await service.reconfigure(config);
     service.reloadFailed = false;
     log.info('The config is reloaded');

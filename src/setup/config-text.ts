@@ -36,6 +36,8 @@ export function configText(cluster: ClusterSettings, schemaPath: string): string
 
 ## For \`planeprobe serve\`.
 # listen: 127.0.0.1:9847
+## Any address but loopback needs a login.
+# web: { basicAuth: { user: oncall, passwordFile: web-password } }
 # schedule: '*/15 * * * * *'
 # dataDir: /var/lib/planeprobe
 # retention: 30d

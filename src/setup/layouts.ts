@@ -58,7 +58,7 @@ function kubeadmOrKubespray(machine: Machine): Layout | undefined {
   const apiServer = launch(machine, `${manifests}/kube-apiserver.yaml`, fromManifest);
   const servers = apiServer?.settings['etcd-servers'];
   // With etcd's manifest moved away, the certificates still tell a stacked master.
-  if (machine.has(kubeadm.cert) && /^$|\/\/(127\.|\[::1]|localhost:)/.test(servers ?? '')) {
+  if (machine.has(kubeadm.cert) && /^$|\/\/(?:127\.|\[::1]|localhost:)/.test(servers ?? '')) {
     return member('kubeadm', machine);
   }
   if (!apiServer || !servers) return undefined;

@@ -15,7 +15,7 @@ export interface Trial {
   failures: Omit<Gap, 'source'>[];
 }
 
-/** What is asked only once a node is unwell, which is too late to learn that it is denied. A 404 will do. */
+/** What is asked only once a node is unhealthy, which is too late to learn that it is denied. A 404 will do. */
 const nodeRequests = [
   '/api/v1/nodes/planeprobe-absent?resourceVersion=0',
   '/api/v1/pods?fieldSelector=spec.nodeName%3Dplaneprobe-absent&resourceVersion=0',

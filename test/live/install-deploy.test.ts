@@ -51,6 +51,10 @@ describe.runIf(needs('nodes', 'podman', 'buildah'))('deploy/ and the image', () 
     expect(applied.trim().split('\n')).toHaveLength(rendered.length);
     const kinds = ['Deployment', 'PersistentVolumeClaim', 'ServiceMonitor', 'PrometheusRule'];
     expect(rendered.map(({ kind }) => kind)).toEqual(expect.arrayContaining(kinds));
+    const monitoring = rendered.filter(({ apiVersion }) => apiVersion.startsWith('monitoring.coreos.com/'));
+    expect(monitoring.map(({ metadata }) => metadata.labels.release)).toEqual(Array(2).fill('kube-prometheus-stack'));
+    // A selector cannot change, so the label must stay out of it.
+    expect(rendered.find(({ kind }) => kind === 'Deployment').spec.selector.matchLabels).not.toHaveProperty('release');
     expect(
       grantsIn(rendered).filter(
         (grant) => !/^(get|list) /.test(grant) || /secrets|exec|proxy|^\w+ (\*\/|\/\*)/.test(grant),
@@ -126,12 +130,15 @@ describe.runIf(needs('nodes', 'podman', 'buildah'))('deploy/ and the image', () 
     const podman = await buildImage(host);
     const [container] = rendered.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers;
     const config = rendered.find(({ kind }) => kind === 'ConfigMap').data['planeprobe.yaml'];
+    const [scrape] = rendered.find(({ kind }) => kind === 'ServiceMonitor').spec.endpoints;
     const account = '/var/run/secrets/kubernetes.io/serviceaccount';
     const files = {
       '/etc/planeprobe/config/planeprobe.yaml': config.replace(/https:[\d./]+:2379/, lab.endpoints[0]),
       '/etc/planeprobe/secrets/ca.crt': readFileSync(lab.tls.ca),
       '/etc/planeprobe/secrets/client.crt': readFileSync(lab.tls.cert),
       '/etc/planeprobe/secrets/client.key': readFileSync(lab.tls.key),
+      '/etc/planeprobe/secrets/password': 'a-password',
+      [`/etc/planeprobe/secrets/${scrape.authorization.credentials.key}`]: 'a-token',
       [`${account}/ca.crt`]: readFileSync(lab.kube.ca.cert),
       [`${account}/token`]: await tokenOf(),
     };
@@ -152,15 +159,18 @@ describe.runIf(needs('nodes', 'podman', 'buildah'))('deploy/ and the image', () 
     await waitFor(() => request(`${url}${container.readinessProbe.httpGet.path}`)).catch(async () =>
       expect.fail(await logs()),
     );
+    await expect(request(`${url}/report.json`)).rejects.toThrow('answered 401');
+    const person = { headers: { authorization: `Basic ${btoa('planeprobe:a-password')}` } };
+    const prometheus = { headers: { authorization: 'Bearer a-token' } };
     await eventually(async () => {
-      const [report] = JSON.parse(await request(`${url}/report.json`)).clusters;
+      const [report] = JSON.parse(await request(`${url}/report.json`, person)).clusters;
       expect(report.members).toMatchObject([{ host: 'cp-1', state: 'up' }]);
       expect(lastingGaps(report)).toEqual([]);
     });
     await waitFor(async () =>
-      /planeprobe_history_rounds_stored_total\S* [1-9]/.test(await request(`${url}/metrics`)),
+      /planeprobe_history_rounds_stored_total\S* [1-9]/.test(await request(`${url}/metrics`, prometheus)),
     );
-    expect(await request(`${url}/playbooks/etcd-fragmented`)).toContain('defrag');
+    expect(await request(`${url}/playbooks/etcd-fragmented`, person)).toContain('defrag');
     await eventually(() => host.exec([...podman, 'healthcheck', 'run', 'probe']));
     expect((await host.exec([...podman, 'exec', 'probe', 'id', '-u'])).stdout).toBe('65532\n');
     await host.exec([...podman, 'stop', '--time=45', 'probe']);

@@ -89,14 +89,69 @@ describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () =>
     for (const method of ['POST', 'PUT', 'DELETE']) expect((await get('/plan', { method })).status).toBe(405);
   });
 
+  const statusFor = ({ url }: Served, host: string, path = '/report.json', headers = {}) =>
+    request(url + path, { headers: { host, ...headers }, timeoutMs: 50_000 }).then(
+      () => 200,
+      (error) => Number(/answered (?<status>\d+)/.exec(error.message)?.groups?.status),
+    );
+
+  test('answers 421 to a name that it was not given', async () => {
+    for (const host of ['localhost:8080', 'LOCALHOST.', 'probe.localhost', '[::1]:9847', '192.0.2.5:9847'])
+      expect(await statusFor(served, host), host).toBe(200);
+    for (const host of ['example.com', 'localhost.example.com', '127.0.0.1.example.com:9847', 'a b'])
+      expect(await statusFor(served, host), host).toBe(421);
+    for (const path of ['/', '/report', '/plan', '/bundle.json', '/metrics', '/nothing'])
+      expect(await statusFor(served, 'example.com', path, { 'x-forwarded-host': 'localhost' }), path).toBe(421);
+    expect(await statusFor(served, 'example.com', '/healthz')).toBe(200);
+  });
+
+  test('answers to the names of its config or flag, and to any behind a login', async () => {
+    const own = await new Served(lab, { web: { allowedHosts: ['https://Probe.example.com:8443/'] } }).start();
+    expect([await statusFor(own, 'probe.example.com'), await statusFor(own, 'example.com')]).toEqual([200, 421]);
+
+    own.write({ web: { bearerTokenFile: lab.site.scope.write('host-token', 'secret') } });
+    own.signal('SIGHUP');
+    await waitFor(async () => (await statusFor(own, 'example.com')) === 401);
+    expect(await statusFor(own, 'example.com', '/metrics', { authorization: 'Bearer secret' })).toBe(200);
+    await own.daemon.kill();
+
+    own.write({ web: {} });
+    await own.start({ args: ['--allowed-hosts', 'a.example.com, b.example.com'] });
+    expect([await statusFor(own, 'b.example.com'), await statusFor(own, 'example.com')]).toEqual([200, 421]);
+    await own.daemon.kill();
+  });
+
+  test.for(['0.0.0.0:0', ':0', '192.0.2.5:0'])('does not listen on %s with no login', async (listen) => {
+    const { file } = new Served(lab, { listen });
+    const { code, stderr } = await run([...planeprobe, 'serve', '--config', file], { check: false });
+    expect([code, stderr]).toEqual([3, expect.stringMatching(/With no login.*web\.basicAuth.*--allow-anonymous/)]);
+  });
+
+  test.runIf(needs('root'))('listens off loopback with a login or by choice, and no reload drops both', async () => {
+    // In a network of its own, so that nothing is open on this machine.
+    const before = ['unshare', '--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
+    const web = { bearerTokenFile: lab.site.scope.write('open-token', 'secret') };
+    const own = await new Served(lab, { listen: '0.0.0.0:0', web }).listening({ before });
+    own.write({ web: {} });
+    own.signal('SIGHUP');
+    await waitFor(() => /The old config stays in use: With no login/.test(own.daemon.log()));
+    own.write({ web: { allowAnonymous: true } });
+    own.signal('SIGHUP');
+    await waitFor(() => /There is no login[^]*The config is reloaded/.test(own.daemon.log()));
+    await own.daemon.kill();
+
+    own.write({ web: {} });
+    await own.listening({ before, args: ['--allow-anonymous'] });
+    await own.daemon.kill();
+  });
+
   test('says in one line that its port is taken', async () => {
     const other = new Served(lab, { listen: new URL(served.url).host });
     const { code, stderr } = await run([...planeprobe, 'serve', '--config', other.file], { check: false });
     expect([code, stderr.trim().split('\n')]).toEqual([3, [expect.stringContaining('the port is in use')]]);
   });
 
-  // A start that waits over 3 s for its history goes on without it, and only another start can make up for that.
-  test('keeps history across a restart, and knows when it was not running', { retry: 2 }, async () => {
+  test('keeps history across a restart, and knows when it was not running', async () => {
     const own = await new Served(lab).start();
     const before = await own.after(2);
     await own.daemon.kill('SIGTERM');
@@ -105,7 +160,10 @@ describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () =>
     await own.start();
 
     expect(await own.recall(before.observedAt)).toEqual(before);
-    const gap = await fetch(`${own.url}/report.json?at=${stopped + 1100}`);
+    const gap = await waitFor(async () => {
+      const answer = await fetch(`${own.url}/report.json?at=${stopped + 1100}`);
+      return answer.status !== 503 && answer;
+    });
     expect(gap.status).toBe(404);
     expect(await gap.json()).toMatchObject({
       clusters: [],
@@ -114,7 +172,7 @@ describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () =>
     const window = JSON.parse(await own.text('/bundle.json')).observations;
     expect(window.filter(({ to }) => to < stopped).length).toBeGreaterThan(0);
 
-    const input = await own.text(`/bundle.json?at=${before.observedAt}`);
+    const input = await waitFor(() => own.text(`/bundle.json?at=${before.observedAt}`));
     const replay = await run([...planeprobe, 'analyze', '-', '-o', 'json'], { input, check: false });
     const [replayed] = JSON.parse(replay.stdout).clusters;
     expect(await own.recall(replayed.observedAt)).toMatchObject({
@@ -175,7 +233,7 @@ describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () =>
     const status = (authorization: string, path = '/metrics') =>
       request(own.url + path, { tls: own.tls, headers: { authorization }, timeoutMs: 30_000 }).then(
         () => 200,
-        (error) => Number(/answered (\d+)/.exec(error.message)?.[1]),
+        (error) => Number(/answered (?<status>\d+)/.exec(error.message)?.groups?.status),
       );
     const basic = (pair: string) => `Basic ${Buffer.from(pair).toString('base64')}`;
     const presented = async () => {
@@ -211,10 +269,11 @@ describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () =>
     await own.daemon.kill();
   });
 
-  // The slow clients are thrown out after 10 s, so a round that a stall spoils cannot be waited out.
-  test('goes on with slow and flooding clients', { retry: 2 }, async () => {
+  test('goes on with slow and flooding clients', async () => {
     const own = await new Served(lab).start();
     const port = Number(new URL(own.url).port);
+    // Its connections to etcd are open from here on.
+    await own.after(1);
     const files = usageOf(own.daemon.pid!).files;
 
     const flood = await Promise.all(
@@ -237,8 +296,10 @@ describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () =>
       socket.write('GET /report HTTP/1.1\r\nHost: x\r\nX-Slow: ');
       await once(socket, 'connect');
     }
-    expect(await own.after(1)).toMatchObject({ stale: false, quorum: { held: true } });
+    // Connections are accepted in order, so by this answer the service has seen them all.
+    expect(await own.text('/healthz')).toBe('ok\n');
     expect(usageOf(own.daemon.pid!).files).toBeLessThan(files + 280);
+    await own.soon((report) => expect(report).toMatchObject({ stale: false, quorum: { held: true } }));
     await waitFor(() => slow.every((socket) => socket.closed), { timeoutMs: 25_000 });
     expect(await own.text('/report')).toContain('<h1>');
     await own.daemon.kill();

@@ -6,5 +6,9 @@ spec:
   selector:
     matchLabels: { app.kubernetes.io/name: planeprobe }
   endpoints:
-    # So that a target label named cluster does not displace planeprobe's own.
-    - { port: http, interval: 15s, honorLabels: true }
+    - port: http
+      interval: 15s
+      # So that a target label named cluster does not displace planeprobe's own.
+      honorLabels: true
+      authorization:
+        credentials: { name: planeprobe, key: token }

@@ -9,8 +9,8 @@ export interface Certificate {
   key: string;
 }
 
-/** Who may come in. Null: anyone. */
-export type Gate = { challenges: string[]; digests: Buffer[] } | null;
+/** The accepted logins. Null: none is needed. */
+export type Logins = { challenges: string[]; digests: Buffer[] } | null;
 
 async function read(key: string, path: string): Promise<string> {
   try {
@@ -46,12 +46,12 @@ function digest(scheme: string, secret: string): Buffer {
 }
 
 /** A file that cannot be read lets nobody in, since removing it is a way to revoke. `problems` says why. */
-export async function readGate({
+export async function readLogins({
   basicAuth,
   bearerTokenFile,
-}: WebConfig): Promise<{ gate: Gate; problems: string[] }> {
+}: WebConfig): Promise<{ logins: Logins; problems: string[] }> {
   const problems: string[] = [];
-  const gate: NonNullable<Gate> = { challenges: [], digests: [] };
+  const logins: NonNullable<Logins> = { challenges: [], digests: [] };
   const secrets = (key: string, path: string): Promise<string[]> =>
     secretsIn(key, path).catch((error: unknown) => {
       problems.push(messageOf(error));
@@ -63,19 +63,19 @@ export async function readGate({
     const encoded = passwords.map((password) =>
       Buffer.from(`${basicAuth.user}:${password}`).toString('base64'),
     );
-    gate.challenges.push('Basic realm="planeprobe", charset="UTF-8"');
-    gate.digests.push(...encoded.map((pair) => digest('basic', pair)));
+    logins.challenges.push('Basic realm="planeprobe", charset="UTF-8"');
+    logins.digests.push(...encoded.map((pair) => digest('basic', pair)));
   }
   if (bearerTokenFile) {
     const tokens = await secrets('bearerTokenFile', bearerTokenFile);
-    gate.challenges.push('Bearer realm="planeprobe"');
-    gate.digests.push(...tokens.map((token) => digest('bearer', token)));
+    logins.challenges.push('Bearer realm="planeprobe"');
+    logins.digests.push(...tokens.map((token) => digest('bearer', token)));
   }
-  return { gate: gate.challenges.length > 0 ? gate : null, problems };
+  return { logins: logins.challenges.length > 0 ? logins : null, problems };
 }
 
-export function admits(gate: NonNullable<Gate>, authorization = ''): boolean {
+export function isAuthorized(logins: NonNullable<Logins>, authorization = ''): boolean {
   const [scheme = '', ...rest] = authorization.split(' ');
   const offered = digest(scheme.toLowerCase(), rest.join(' ').trim());
-  return gate.digests.some((known) => timingSafeEqual(known, offered));
+  return logins.digests.some((known) => timingSafeEqual(known, offered));
 }

@@ -4,8 +4,8 @@ import Fastify from 'fastify';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import { contentSecurityPolicy, errorPage } from '../../report/html/pages.ts';
-import { admits } from './credentials.ts';
-import type { Door } from './door.ts';
+import { isAuthorized } from './credentials.ts';
+import type { WebSecurity } from './security.ts';
 import { Refusal } from './refusal.ts';
 
 /** Past this, the oldest connection makes way, so that idle clients can neither use up our files nor lock others out. */
@@ -30,11 +30,11 @@ function unused(): never {
 }
 
 /** A server with its limits, headers and authentication, and no routes yet. */
-export function createServer(door: Door, log: Logger): FastifyInstance {
+export function createServer(security: WebSecurity, listenHost: string, log: Logger): FastifyInstance {
   const limits = { headersTimeout: slowClientMs, connectionsCheckingInterval: 2000 };
   const app = Fastify({
-    ...(door.certificate
-      ? { https: { ...door.certificate, ...limits, handshakeTimeout: slowClientMs } }
+    ...(security.certificate
+      ? { https: { ...security.certificate, ...limits, handshakeTimeout: slowClientMs } }
       : { http: limits }),
     requestTimeout: slowClientMs,
     connectionTimeout: 3 * slowClientMs,
@@ -46,15 +46,19 @@ export function createServer(door: Door, log: Logger): FastifyInstance {
   }) as unknown as FastifyInstance;
 
   const { server } = app;
-  if (server instanceof TlsServer) door.onCertificate = (certificate) => server.setSecureContext(certificate);
+  if (server instanceof TlsServer) security.onCertificate = (certificate) => server.setSecureContext(certificate);
   limitConnections(app);
 
   app.addHook('onRequest', (request, reply, done) => {
     void reply.headers(safeHeaders);
-    const { gate } = door;
-    const guarded = gate && !unguarded.includes(request.routeOptions.url ?? '');
-    if (guarded && !admits(gate, request.headers.authorization)) {
-      refuse(request, reply.header('www-authenticate', gate.challenges), new Refusal(401, 'Log in first.'));
+    const { logins } = security;
+    const guarded = !unguarded.includes(request.routeOptions.url ?? '');
+    // Only HTTP/1.0 may leave Host out, and no browser does.
+    if (guarded && !security.answersTo(request.headers.host ?? 'localhost', listenHost)) {
+      const message = 'planeprobe does not answer to this host name. Add it to web.allowedHosts or --allowed-hosts.';
+      refuse(request, reply, new Refusal(421, message));
+    } else if (guarded && logins && !isAuthorized(logins, request.headers.authorization)) {
+      refuse(request, reply.header('www-authenticate', logins.challenges), new Refusal(401, 'Log in first.'));
     } else if (request.method !== 'GET' && request.method !== 'HEAD') {
       const refusal = new Refusal(405, 'planeprobe only answers GET: nothing can be changed through it.');
       refuse(request, reply.headers({ allow: 'GET, HEAD', connection: 'close' }), refusal);

@@ -118,12 +118,12 @@ export function playbookTests(world: () => ExternalEtcdLab) {
     expect(other.stdout).not.toContain('a secret');
   });
 
-  test('without root, check-config says what could not be read and how to mend it', async () => {
+  test('without root, check-config says what could not be read and how to fix it', async () => {
     const { lab } = world();
     const argv = [...planeprobe, 'check-config', '--config', writeConfig(lab, cluster(false))];
     await eventually(async () => {
       const { stdout, code } = await lab.operator.exec(argv, { check: false });
-      expect(stdout).toMatch(/FAIL +etcd-log on master-1\n.*Permission denied.*\n +Mend: .*ssh\.sudo/);
+      expect(stdout).toMatch(/FAIL +etcd-log on master-1\n.*Permission denied.*\n +Fix: .*ssh\.sudo/);
       expect(stdout).toMatch(/ok +ping, peer-sockets/);
       expect(code).toBe(1);
     });

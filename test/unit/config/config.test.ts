@@ -46,6 +46,11 @@ test.each([
   ],
   [`${clean}schedule: often`, 'c.yaml:5: schedule: expected a cron schedule'],
   [`${clean}retention: 30`, 'c.yaml:5: retention: expected a duration with its unit'],
+  ...['6M', '6m', '120M', '120 m', '3M15d', '6mo', '6 months', '1y', '30s', '59min', '0d'].map((text) => [
+    `${clean}retention: ${text}`,
+    'c.yaml:5: retention: expected a duration with its unit, from 1h to 3650d. Use h, d or w, such as 180d',
+  ]),
+  [`${clean}web: { allowedHosts: ['*'] }`, 'c.yaml:5: web.allowedHosts[0]: expected a host name'],
   [`${clean}listen: 9847`, 'c.yaml:5: listen: expected'],
   [
     `${clean}      cacert: ca.crt`,
@@ -78,6 +83,16 @@ test.each([
   const error = await load(content).catch((thrown) => thrown);
   expect(error.message).toMatch(/c\.yaml/);
   expect(error.message).not.toContain('hunter2');
+});
+
+test.each([
+  ['180d', 4320],
+  ['30D', 720],
+  ['2 weeks', 336],
+  ['720h0m0s', 720],
+  ['90min', 1.5],
+])('a retention of %s is %d hours', async (text, hours) => {
+  expect((await load(`${clean}retention: ${text}`)).retention).toBe(hours * 3_600_000);
 });
 
 test("--cluster picks one, and the others' files need not be readable", async () => {

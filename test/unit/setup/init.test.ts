@@ -67,7 +67,7 @@ test('init names a file beside the config relative to it, and any other in full'
   expect((await cli(['init', '-', ...flags])).stdout).toContain(`kubeconfig: ${kubeconfig}`);
 });
 
-test('check-config exits 3 for a bad config, and 2 with a way to mend an etcd that cannot be asked', async () => {
+test('check-config exits 3 for a bad config, and 2 with a way to fix an etcd that cannot be asked', async () => {
   const file = join(folder, 'bad.yaml');
   writeFileSync(file, 'clusters:\n  - name: a\n    etcd: { endpoint: 127.0.0.1:1 }\n');
   const bad = await cli(['check-config', '--config', file]);
@@ -78,6 +78,6 @@ test('check-config exits 3 for a bad config, and 2 with a way to mend an etcd th
   const closed = await cli(['check-config', '--endpoints', '127.0.0.1:1']);
   expect(closed).toMatchObject({
     code: 2,
-    stdout: expect.stringMatching(/connection refused\n +Mend: See that etcd runs/),
+    stdout: expect.stringMatching(/connection refused\n +Fix: See that etcd runs/),
   });
 });

@@ -5,8 +5,8 @@ export const accessKinds = ['etcd', 'Kubernetes', 'hosts'] as const;
 type AccessKind = (typeof accessKinds)[number];
 
 export function accessOf(trial: string): AccessKind {
-  if (/^(etcd-(?!log)|certificates)/.test(trial)) return 'etcd';
-  return /^(apiserver-|node|workloads|cluster-api)/.test(trial) ? 'Kubernetes' : 'hosts';
+  if (/^(?:etcd-(?!log)|certificates)/.test(trial)) return 'etcd';
+  return /^(?:apiserver-|node|workloads|cluster-api)/.test(trial) ? 'Kubernetes' : 'hosts';
 }
 
 type Advice = Partial<Record<Missing['reason'], string>> & { otherwise: string };
@@ -39,7 +39,7 @@ const advice: Record<AccessKind, Advice> = {
   },
 };
 
-export function mend(trial: string, { reason, detail }: Missing): string {
+export function adviceFor(trial: string, { reason, detail }: Missing): string {
   if (detail.startsWith('the forced command')) return "Run this version's playbooks/ansible again.";
   if (trial === 'etcd-log' && reason === 'absent')
     return 'Name its file or unit under etcd.log, or set etcd.log.source to off.';

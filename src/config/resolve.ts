@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { z } from 'zod';
 import { InputError } from '../errors.ts';
-import { localPath, settleClusterFiles, settleWebFiles } from './files.ts';
+import { localPath, resolveClusterFiles, resolveWebFiles } from './files.ts';
 import type { Problem } from './files.ts';
 import { configSchema } from './schema.ts';
 import type { ClusterConfig, Config } from './schema.ts';
@@ -22,7 +22,7 @@ const maxProblems = 10;
 function problemsOf(issue: z.core.$ZodIssue): Problem[] {
   if (issue.code !== 'unrecognized_keys') {
     const absent = issue.input === undefined || issue.input === null;
-    const message = absent ? 'needs a value' : issue.message.replace(/^Invalid (input|option): /, '');
+    const message = absent ? 'needs a value' : issue.message.replace(/^Invalid (?:input|option): /, '');
     return [{ path: issue.path, message }];
   }
   const allowed = keysAt(configSchema, issue.path);
@@ -84,7 +84,7 @@ function defaultDataDir(): string {
 }
 
 /** Turns settings, from a file or from flags, into a config that is known to be usable. */
-export function settle(settings: unknown, { folder, place, cluster: only }: Origin): Config {
+export function resolveConfig(settings: unknown, { folder, place, cluster: only }: Origin): Config {
   const refuse = (problems: Problem[]): never => {
     const lines = problems.slice(0, maxProblems).map(({ path, message }) => `${place(path)}: ${message}`);
     throw new InputError(
@@ -110,10 +110,10 @@ export function settle(settings: unknown, { folder, place, cluster: only }: Orig
     }
     if (only !== undefined && cluster.name !== only) return [];
     completeEndpoints(cluster);
-    const found = [...contradictions(cluster), ...settleClusterFiles(cluster, folder)];
+    const found = [...contradictions(cluster), ...resolveClusterFiles(cluster, folder)];
     return found.map(({ path, message }) => ({ path: [...at, ...path], message }));
   });
-  problems.push(...settleWebFiles(config, folder));
+  problems.push(...resolveWebFiles(config, folder));
   if (problems.length > 0) refuse(problems);
   const clusters = config.clusters.filter(({ name }) => only === undefined || name === only);
   if (clusters.length === 0)

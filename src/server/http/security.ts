@@ -1,17 +1,19 @@
+import { isIP } from 'node:net';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import type { WebConfig } from '../../config/schema.ts';
+import { hostNameOf } from '../../config/values.ts';
 import { InputError, messageOf } from '../../errors.ts';
-import { checkCertificate, readCertificate, readGate } from './credentials.ts';
-import type { Certificate, Gate } from './credentials.ts';
+import { checkCertificate, readCertificate, readLogins } from './credentials.ts';
+import type { Certificate, Logins } from './credentials.ts';
 
 /** Files are read again this often. Watching would miss the symlink swap by which Kubernetes updates a Secret. */
 const rereadMs = 2000;
 
 /** The service's own certificate and credentials, kept current. */
-export class Door {
+export class WebSecurity {
   certificate: Certificate | null = null;
-  gate: Gate = null;
+  logins: Logins = null;
   onCertificate: (certificate: Certificate) => void = () => undefined;
   readonly #log: Logger;
   #config: WebConfig = {};
@@ -25,22 +27,34 @@ export class Door {
   /** Throws, and changes nothing, unless every file is good. */
   async configure(config: WebConfig): Promise<void> {
     const certificate = config.tls && checkCertificate(await readCertificate(config.tls));
-    const { gate, problems } = await readGate(config);
+    const { logins, problems } = await readLogins(config);
     if (problems.length > 0) throw new InputError(problems.join('\n'));
     this.#config = config;
-    this.gate = gate;
+    this.logins = logins;
     if (certificate) this.#use(certificate);
-    this.#later();
+    this.#scheduleReread();
   }
 
-  #later(): void {
+  /**
+   * A web page can point its own name at this service (DNS rebinding), but cannot do that with an IP address or
+   * localhost. With a login it gets nothing, so then names are checked only if some are listed.
+   */
+  answersTo(host: string, listenHost: string): boolean {
+    const { allowedHosts } = this.#config;
+    if (this.logins && !allowedHosts) return true;
+    const name = hostNameOf(host);
+    const known = ['localhost', hostNameOf(listenHost) || 'localhost', ...(allowedHosts ?? [])];
+    return known.includes(name) || name.endsWith('.localhost') || name.startsWith('[') || isIP(name) !== 0;
+  }
+
+  #scheduleReread(): void {
     clearTimeout(this.#timer);
-    if (this.certificate || this.gate) this.#timer = setTimeout(() => void this.#reread(), rereadMs).unref();
+    if (this.certificate || this.logins) this.#timer = setTimeout(() => void this.#reread(), rereadMs).unref();
   }
 
   async #reread(): Promise<void> {
     const config = this.#config;
-    const { gate, problems } = await readGate(config);
+    const { logins, problems } = await readLogins(config);
     try {
       const certificate = config.tls && (await readCertificate(config.tls));
       if (certificate && config === this.#config) this.#use(certificate);
@@ -49,11 +63,11 @@ export class Door {
       problems.push(`${messageOf(error)}. The old certificate stays in use`);
     }
     if (config !== this.#config) return;
-    this.gate = gate;
+    this.logins = logins;
     const problem = problems.join('; ');
     if (problem && problem !== this.#problem) this.#log.error(problem);
     this.#problem = problem;
-    this.#later();
+    this.#scheduleReread();
   }
 
   #use(certificate: Certificate): void {
