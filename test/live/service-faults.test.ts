@@ -71,11 +71,12 @@ describe.concurrent('serve outlasts', () => {
       expect(await served.recall(lost.observedAt)).toEqual(lost);
       await eventually(async () => {
         const page = await served.text('/report');
-        const links = [...page.matchAll(/id="incident-\d+"[^]*?href="report\?[^"]*at=(?<at>[^"]+)"/g)];
+        // By the incident's own status: a standing warning's worst round may lie in the outage too.
+        const links = [...page.matchAll(/class="note">\s*Critical · [^<]*<a href="report\?[^"]*at=(?<at>[^"]+)"/g)];
         const worst = await Promise.all(links.map(({ groups }) => served.recall(groups!.at)));
         // A stall before or after the outage may have made an incident of its own.
         const during = worst.filter(({ observedAt }) => observedAt >= killedAt && observedAt <= back.observedAt);
-        expect(during.filter(({ status }) => status === 'critical')).toHaveLength(1);
+        expect(during).toMatchObject([{ status: 'critical' }]);
         expect(page).toContain(`etcd restarted on ${first.name}`);
       });
     });

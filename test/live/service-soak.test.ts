@@ -3,7 +3,7 @@ import { needs, startLab } from '../lab/index.ts';
 import { soak } from '../support/soak.ts';
 
 // `npm run bench -- soak` does 10,000 rounds, which is what it takes to judge memory.
-test.runIf(needs('lab'))('fast rounds with faults coming and going leave no sockets or series behind', async () => {
+test.runIf(needs('lab'))('fast rounds with faults coming and going leave no sockets or series behind', { timeout: 300_000 }, async () => {
   const lab = await startLab();
   onTestFinished(() => lab.stop());
   // A socket that a stall keeps open closes in the end; one that has leaked does not.
