@@ -3,7 +3,17 @@ import { z } from 'zod';
 import { thresholdTable } from '../diagnosis/thresholds.ts';
 import type { Thresholds } from '../diagnosis/thresholds.ts';
 import { distributionNames } from './distributions.ts';
-import { address, duration, endpoints, hostNames, listen, port, remotePath, retention, url } from './values.ts';
+import {
+  address,
+  duration,
+  endpoints,
+  hostNames,
+  listen,
+  port,
+  remotePath,
+  retention,
+  url,
+} from './values.ts';
 
 /** A file on the machine where planeprobe runs. `files.ts` lists these, to resolve and check them. */
 const file = z.string().min(1);

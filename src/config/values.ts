@@ -5,13 +5,21 @@ import { z } from 'zod';
 const unit = /^(?:\d+(?:\.\d+)?\s*(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|w|weeks?)\s*)+$/i;
 
 /** `5s` or `30d`, as milliseconds. A bare number is refused, since its unit would be a guess. */
-export function duration(least: string, most: string, hint = '', ambiguous?: RegExp): z.ZodType<number, string> {
+export function duration(
+  least: string,
+  most: string,
+  hint = '',
+  ambiguous?: RegExp,
+): z.ZodType<number, string> {
   const problem = `expected a duration with its unit, from ${least} to ${most}${hint}`;
   const ms = (text: string): number => parseDuration(text) ?? NaN;
   return z
     .string(problem)
     .trim()
-    .refine((text) => unit.test(text) && !ambiguous?.test(text) && ms(text) >= ms(least) && ms(text) <= ms(most), problem)
+    .refine(
+      (text) => unit.test(text) && !ambiguous?.test(text) && ms(text) >= ms(least) && ms(text) <= ms(most),
+      problem,
+    )
     .transform(ms);
 }
 

@@ -8,6 +8,7 @@ import { memoryMs } from './entry.ts';
 import type { Entry } from './entry.ts';
 import { advance, interrupt } from './incidents.ts';
 import { findMarks, nothingSeen } from './marks.ts';
+import type { Seen } from './marks.ts';
 import { readingsOf } from './signals.ts';
 import type { Incident } from './types.ts';
 

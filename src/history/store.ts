@@ -78,7 +78,9 @@ export class Store {
       prune(this.#database, entry.at, this.#retentions(entry.at));
     }
     const carried = stored.find((cluster) => cluster.key === key);
-    this.#database.transaction(() => record(this.#database, { ...entry, follows }, key, carried, retentionMs));
+    this.#database.transaction(() =>
+      record(this.#database, { ...entry, follows }, key, carried, retentionMs),
+    );
     return sizeOf(dataDir);
   }
 

@@ -52,7 +52,9 @@ interface Running {
 async function requireLogin({ listen: { host, port }, web }: Config, log: Logger): Promise<void> {
   if (web.basicAuth ?? web.bearerTokenFile) return;
   const addresses = await lookup(host, { all: true }).catch((error: unknown) => {
-    throw new InputError(`Cannot listen on ${host}:${port}: ${messageOf(error)}. Choose another address with --listen.`);
+    throw new InputError(
+      `Cannot listen on ${host}:${port}: ${messageOf(error)}. Choose another address with --listen.`,
+    );
   });
   if (addresses.every(({ address }) => /^(?:127\.|::1$)/.test(address))) return;
   const risk = `anyone who can reach ${host} port ${port} can read reports, bundles and history`;

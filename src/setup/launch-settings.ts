@@ -17,7 +17,8 @@ export function fromManifest(text: string): LaunchSettings {
   const line = [...command, ...args];
   return Object.fromEntries(
     line.flatMap((word, index) => {
-      const { name, value = line[index + 1] } = /^--(?<name>[\w-]+)(?:=(?<value>.*))?$/s.exec(word)?.groups ?? {};
+      const { name, value = line[index + 1] } =
+        /^--(?<name>[\w-]+)(?:=(?<value>.*))?$/s.exec(word)?.groups ?? {};
       return name === undefined ? [] : [[name, value]];
     }),
   );

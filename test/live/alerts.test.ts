@@ -77,50 +77,46 @@ describe.runIf(needs('lab', 'kube-apiserver', 'prometheus', 'alertmanager'))(
       });
     });
 
-    test(
-      'a killed member pages once, with working links, and resolves',
-      { timeout: 300_000 },
-      async () => {
-        const subject = lab.member(1).host.name;
-        // On a busy machine the cluster may really have been slow a moment ago, which pages too.
-        const calm = async () =>
-          (
-            await prometheus.query(
-              `max(max_over_time(planeprobe_control_plane_slow[24s])) == 0 unless on () ALERTS{severity="critical"}`,
-            )
-          ).length > 0;
-        await waitFor(calm, { what: 'a calm cluster', timeoutMs: 120_000 });
-        const earlier = alertmanager.received.length;
-        const pages = (status: string) =>
-          alertmanager.received
-            .slice(earlier)
-            .filter(
-              (it) =>
-                it.status === status && it.labels.severity === 'critical' && it.labels.subject === subject,
-            );
-        const undo = await faults.killedMember(lab.member(1));
-        onTestFinished(() => lab.member(1).daemon.start());
+    test('a killed member pages once, with working links, and resolves', { timeout: 300_000 }, async () => {
+      const subject = lab.member(1).host.name;
+      // On a busy machine the cluster may really have been slow a moment ago, which pages too.
+      const calm = async () =>
+        (
+          await prometheus.query(
+            `max(max_over_time(planeprobe_control_plane_slow[24s])) == 0 unless on () ALERTS{severity="critical"}`,
+          )
+        ).length > 0;
+      await waitFor(calm, { what: 'a calm cluster', timeoutMs: 120_000 });
+      const earlier = alertmanager.received.length;
+      const pages = (status: string) =>
+        alertmanager.received
+          .slice(earlier)
+          .filter(
+            (it) =>
+              it.status === status && it.labels.severity === 'critical' && it.labels.subject === subject,
+          );
+      const undo = await faults.killedMember(lab.member(1));
+      onTestFinished(() => lab.member(1).daemon.start());
 
-        const page = await waitFor(() => pages('firing')[0], { what: 'a page', timeoutMs: 60_000 });
-        expect(page.labels).toMatchObject({ alertname: 'EtcdMemberDown', cluster: 'lab' });
-        expect(await request(page.annotations.runbook_url!)).toContain('<h1>etcd member down</h1>');
-        expect(await request(page.annotations.report_url!)).toContain(`${subject} is down`);
+      const page = await waitFor(() => pages('firing')[0], { what: 'a page', timeoutMs: 60_000 });
+      expect(page.labels).toMatchObject({ alertname: 'EtcdMemberDown', cluster: 'lab' });
+      expect(await request(page.annotations.runbook_url!)).toContain('<h1>etcd member down</h1>');
+      expect(await request(page.annotations.report_url!)).toContain(`${subject} is down`);
 
-        // Its API server hangs with it. That page fires too, and is held back.
-        const held = `${alertmanager.url}/api/v2/alerts?active=false&filter=subject=${subject}`;
-        await waitFor(async () => /"(ApiServerDown|ControlPlaneSlow)"/.test(await request(held)), {
-          what: 'the inhibition',
-          timeoutMs: 60_000,
-        });
-        expect(pages('firing').map(({ labels }) => labels.alertname)).toEqual(['EtcdMemberDown']);
+      // Its API server hangs with it. That page fires too, and is held back.
+      const held = `${alertmanager.url}/api/v2/alerts?active=false&filter=subject=${subject}`;
+      await waitFor(async () => /"(ApiServerDown|ControlPlaneSlow)"/.test(await request(held)), {
+        what: 'the inhibition',
+        timeoutMs: 60_000,
+      });
+      expect(pages('firing').map(({ labels }) => labels.alertname)).toEqual(['EtcdMemberDown']);
 
-        await undo();
-        const resolved = await waitFor(() => pages('resolved')[0], {
-          what: 'the resolution',
-          timeoutMs: 60_000,
-        });
-        expect(resolved.labels).toEqual(page.labels);
-      },
-    );
+      await undo();
+      const resolved = await waitFor(() => pages('resolved')[0], {
+        what: 'the resolution',
+        timeoutMs: 60_000,
+      });
+      expect(resolved.labels).toEqual(page.labels);
+    });
   },
 );

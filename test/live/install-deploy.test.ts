@@ -52,9 +52,13 @@ describe.runIf(needs('nodes', 'podman', 'buildah'))('deploy/ and the image', () 
     const kinds = ['Deployment', 'PersistentVolumeClaim', 'ServiceMonitor', 'PrometheusRule'];
     expect(rendered.map(({ kind }) => kind)).toEqual(expect.arrayContaining(kinds));
     const monitoring = rendered.filter(({ apiVersion }) => apiVersion.startsWith('monitoring.coreos.com/'));
-    expect(monitoring.map(({ metadata }) => metadata.labels.release)).toEqual(Array(2).fill('kube-prometheus-stack'));
+    expect(monitoring.map(({ metadata }) => metadata.labels.release)).toEqual(
+      Array(2).fill('kube-prometheus-stack'),
+    );
     // A selector cannot change, so the label must stay out of it.
-    expect(rendered.find(({ kind }) => kind === 'Deployment').spec.selector.matchLabels).not.toHaveProperty('release');
+    expect(rendered.find(({ kind }) => kind === 'Deployment').spec.selector.matchLabels).not.toHaveProperty(
+      'release',
+    );
     expect(
       grantsIn(rendered).filter(
         (grant) => !/^(get|list) /.test(grant) || /secrets|exec|proxy|^\w+ (\*\/|\/\*)/.test(grant),

@@ -120,7 +120,9 @@ describe.runIf(needs('lab')).concurrent('serve, with trouble on its own machine'
       await own.etcdctl(['snapshot', 'save', snapshot]);
       const served = await new Served(own).start();
       const seen = (other?: string) =>
-        served.soon(({ clusterId, quorum }) => expect([quorum.held, clusterId === other]).toEqual([true, false]));
+        served.soon(({ clusterId, quorum }) =>
+          expect([quorum.held, clusterId === other]).toEqual([true, false]),
+        );
       const original = await seen();
       const wipe = async () => {
         await member.kill();
@@ -136,7 +138,10 @@ describe.runIf(needs('lab')).concurrent('serve, with trouble on its own machine'
       await run([
         ...[program(etcdProgram('etcdutl', own.version)), 'snapshot', 'restore', snapshot],
         ...[`--data-dir=${member.dataDir}`, `--name=${member.name}`, '--initial-cluster-token=restored'],
-        ...[`--initial-cluster=${member.name}=${member.peerUrl}`, `--initial-advertise-peer-urls=${member.peerUrl}`],
+        ...[
+          `--initial-cluster=${member.name}=${member.peerUrl}`,
+          `--initial-advertise-peer-urls=${member.peerUrl}`,
+        ],
       ]);
       await member.restart();
       expect((await seen(rebuilt.clusterId)).clusterId).not.toBe(original.clusterId);

@@ -101,13 +101,17 @@ describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () =>
     for (const host of ['example.com', 'localhost.example.com', '127.0.0.1.example.com:9847', 'a b'])
       expect(await statusFor(served, host), host).toBe(421);
     for (const path of ['/', '/report', '/plan', '/bundle.json', '/metrics', '/nothing'])
-      expect(await statusFor(served, 'example.com', path, { 'x-forwarded-host': 'localhost' }), path).toBe(421);
+      expect(await statusFor(served, 'example.com', path, { 'x-forwarded-host': 'localhost' }), path).toBe(
+        421,
+      );
     expect(await statusFor(served, 'example.com', '/healthz')).toBe(200);
   });
 
   test('answers to the names of its config or flag, and to any behind a login', async () => {
     const own = await new Served(lab, { web: { allowedHosts: ['https://Probe.example.com:8443/'] } }).start();
-    expect([await statusFor(own, 'probe.example.com'), await statusFor(own, 'example.com')]).toEqual([200, 421]);
+    expect([await statusFor(own, 'probe.example.com'), await statusFor(own, 'example.com')]).toEqual([
+      200, 421,
+    ]);
 
     own.write({ web: { bearerTokenFile: lab.site.scope.write('host-token', 'secret') } });
     own.signal('SIGHUP');
@@ -124,26 +128,32 @@ describe.runIf(needs('lab', 'prometheus', 'promtool')).concurrent('serve', () =>
   test.for(['0.0.0.0:0', ':0', '192.0.2.5:0'])('does not listen on %s with no login', async (listen) => {
     const { file } = new Served(lab, { listen });
     const { code, stderr } = await run([...planeprobe, 'serve', '--config', file], { check: false });
-    expect([code, stderr]).toEqual([3, expect.stringMatching(/With no login.*web\.basicAuth.*--allow-anonymous/)]);
+    expect([code, stderr]).toEqual([
+      3,
+      expect.stringMatching(/With no login.*web\.basicAuth.*--allow-anonymous/),
+    ]);
   });
 
-  test.runIf(needs('root'))('listens off loopback with a login or by choice, and no reload drops both', async () => {
-    // In a network of its own, so that nothing is open on this machine.
-    const before = ['unshare', '--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
-    const web = { bearerTokenFile: lab.site.scope.write('open-token', 'secret') };
-    const own = await new Served(lab, { listen: '0.0.0.0:0', web }).listening({ before });
-    own.write({ web: {} });
-    own.signal('SIGHUP');
-    await waitFor(() => /The old config stays in use: With no login/.test(own.daemon.log()));
-    own.write({ web: { allowAnonymous: true } });
-    own.signal('SIGHUP');
-    await waitFor(() => /There is no login[^]*The config is reloaded/.test(own.daemon.log()));
-    await own.daemon.kill();
+  test.runIf(needs('root'))(
+    'listens off loopback with a login or by choice, and no reload drops both',
+    async () => {
+      // In a network of its own, so that nothing is open on this machine.
+      const before = ['unshare', '--net', 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
+      const web = { bearerTokenFile: lab.site.scope.write('open-token', 'secret') };
+      const own = await new Served(lab, { listen: '0.0.0.0:0', web }).listening({ before });
+      own.write({ web: {} });
+      own.signal('SIGHUP');
+      await waitFor(() => /The old config stays in use: With no login/.test(own.daemon.log()));
+      own.write({ web: { allowAnonymous: true } });
+      own.signal('SIGHUP');
+      await waitFor(() => /There is no login[^]*The config is reloaded/.test(own.daemon.log()));
+      await own.daemon.kill();
 
-    own.write({ web: {} });
-    await own.listening({ before, args: ['--allow-anonymous'] });
-    await own.daemon.kill();
-  });
+      own.write({ web: {} });
+      await own.listening({ before, args: ['--allow-anonymous'] });
+      await own.daemon.kill();
+    },
+  );
 
   test('says in one line that its port is taken', async () => {
     const other = new Served(lab, { listen: new URL(served.url).host });

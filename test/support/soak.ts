@@ -21,7 +21,12 @@ export interface Sample {
 
 /** Runs cycles of fast rounds, each with one fault that comes and goes. Gives a sample from the end of each, once all members are up.
  * Then rounds go on until `atEnd` accepts the latest sample. */
-export async function soak(lab: Lab, cycles: number, roundsEach: number, atEnd?: (first: Sample, last: Sample) => void) {
+export async function soak(
+  lab: Lab,
+  cycles: number,
+  roundsEach: number,
+  atEnd?: (first: Sample, last: Sample) => void,
+) {
   const [member] = await lab.followers();
   const { address } = member.host;
   const wire = await blackHole(lab.site.scope, address, 2379);

@@ -60,7 +60,14 @@ export function parseTime(text: string, now: number): number | undefined {
     const ms = ago.safeParse(text.slice(1)).data;
     return ms && now - ms;
   }
-  const { date, minute, second = ':00', sign, hours = '00', minutes = '00' } = dateTime.exec(text)?.groups ?? {};
+  const {
+    date,
+    minute,
+    second = ':00',
+    sign,
+    hours = '00',
+    minutes = '00',
+  } = dateTime.exec(text)?.groups ?? {};
   const full = [date, 'T', minute, second, sign === '-' ? '-' : '+', hours, ':', minutes].join('');
   // Date.parse alone would turn 30 February into 2 March.
   return z.iso.datetime({ offset: true }).safeParse(full).success ? Date.parse(full) : undefined;

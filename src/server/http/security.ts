@@ -49,7 +49,8 @@ export class WebSecurity {
 
   #scheduleReread(): void {
     clearTimeout(this.#timer);
-    if (this.certificate || this.logins) this.#timer = setTimeout(() => void this.#reread(), rereadMs).unref();
+    if (this.certificate || this.logins)
+      this.#timer = setTimeout(() => void this.#reread(), rereadMs).unref();
   }
 
   async #reread(): Promise<void> {

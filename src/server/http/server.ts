@@ -46,7 +46,8 @@ export function createServer(security: WebSecurity, listenHost: string, log: Log
   }) as unknown as FastifyInstance;
 
   const { server } = app;
-  if (server instanceof TlsServer) security.onCertificate = (certificate) => server.setSecureContext(certificate);
+  if (server instanceof TlsServer)
+    security.onCertificate = (certificate) => server.setSecureContext(certificate);
   limitConnections(app);
 
   app.addHook('onRequest', (request, reply, done) => {
@@ -55,7 +56,8 @@ export function createServer(security: WebSecurity, listenHost: string, log: Log
     const guarded = !unguarded.includes(request.routeOptions.url ?? '');
     // Only HTTP/1.0 may leave Host out, and no browser does.
     if (guarded && !security.answersTo(request.headers.host ?? 'localhost', listenHost)) {
-      const message = 'planeprobe does not answer to this host name. Add it to web.allowedHosts or --allowed-hosts.';
+      const message =
+        'planeprobe does not answer to this host name. Add it to web.allowedHosts or --allowed-hosts.';
       refuse(request, reply, new Refusal(421, message));
     } else if (guarded && logins && !isAuthorized(logins, request.headers.authorization)) {
       refuse(request, reply.header('www-authenticate', logins.challenges), new Refusal(401, 'Log in first.'));

@@ -45,12 +45,23 @@ describe('under one name', () => {
       [etcd('c', '192.0.2.1', 30_000, 3, false), etcd('c', '192.0.2.1', 30_000, 8)],
       [0, 1, 2],
     ],
-    ['a rebuild and then a restore', [etcd('a', '192.0.2.1', 400), etcd('c', '192.0.2.1', 80_000, 8)], [0, 2]],
+    [
+      'a rebuild and then a restore',
+      [etcd('a', '192.0.2.1', 400), etcd('c', '192.0.2.1', 80_000, 8)],
+      [0, 2],
+    ],
     ['another cluster', [{ ...other, target: 'new' }], [1]],
     ['another cluster behind the same endpoint', [other], [1]],
     ['another cluster without quorum', [etcd('b', '192.0.2.2', 91_000, 92_000, false)], [1]],
     ['another cluster that was once restored', [etcd('b', '192.0.2.2', 90_000, 8)], [1]],
-    ['another cluster that answers late', [{ ...unreachable, target: 'new' }, { ...other, target: 'new' }], [1, 2]],
+    [
+      'another cluster that answers late',
+      [
+        { ...unreachable, target: 'new' },
+        { ...other, target: 'new' },
+      ],
+      [1, 2],
+    ],
     ['a rebuild with a new ID', [etcd('c', '192.0.2.1', 400)], [1]],
     ['a rebuild with the same ID', [etcd('a', '192.0.2.1', 400)], [1]],
     ['a return to the first cluster', [other, first], [0, 2]],
@@ -118,20 +129,31 @@ describe('history that release 0.1.0 wrote', () => {
     for (const { report, bundle } of answers) {
       const at = Date.parse(report.observedAt);
       const recall = store.at('lab', at);
-      expect(JSON.parse(renderJson(reportOf([recall.report]))).clusters).toEqual([{ ...report, stale: undefined }]);
+      expect(JSON.parse(renderJson(reportOf([recall.report]))).clusters).toEqual([
+        { ...report, stale: undefined },
+      ]);
       expect(JSON.parse(bundleText(store.evidence('lab', at))).observations).toEqual(bundle.observations);
       const live = { now: end, stale: false, intervalMs: second, fleet: false, historyProblem: null };
       expect(recallPage('lab', at, recall, view, live)).toContain(report.members[0].name);
     }
-    expect(view.marks.map(({ kind }) => kind)).toEqual(expect.arrayContaining(['election', 'restart', 'defrag']));
-    expect(view.incidents.flatMap(({ findings }) => findings.map(({ id }) => id))).toContain('etcd-member-down');
+    expect(view.marks.map(({ kind }) => kind)).toEqual(
+      expect.arrayContaining(['election', 'restart', 'defrag']),
+    );
+    expect(view.incidents.flatMap(({ findings }) => findings.map(({ id }) => id))).toContain(
+      'etcd-member-down',
+    );
     for (const range of ['1h', '24h', '7d']) {
-      expect(store.view('lab', range, end).series.filter(({ signal }) => signal === 'dbSizeBytes')).toHaveLength(3);
+      expect(
+        store.view('lab', range, end).series.filter(({ signal }) => signal === 'dbSizeBytes'),
+      ).toHaveLength(3);
     }
   }
 
   test('opens whole, refills the monitor, and goes on', () => {
-    const target = last.members.map(({ endpoint }) => endpoint).sort().join();
+    const target = last.members
+      .map(({ endpoint }) => endpoint)
+      .sort()
+      .join();
     const { store, round } = running(copy(), { target });
     expectWhole(store);
     expect(store.refill('lab', target, end + minute, second).topology.clusterId).toBe(last.clusterId);
