@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { etcdFamilies, mapEtcdMetrics } from '../../../src/features/etcd/readers/metrics.ts';
 import { mapNodeExporter } from '../../../src/features/hosts/readers/node-exporter.ts';
-import { apiServerFamilies, mapApiServerMetrics } from '../../../src/features/apiserver/readers/metrics.ts';
+import { objectsMapping } from '../../../src/features/apiserver/readers/metrics.ts';
 import { Metrics, parseSample, parseSamples, SampleParser } from '../../../src/parse/prometheus.ts';
 
 const page = String.raw`# HELP took_seconds How long.
@@ -76,10 +76,7 @@ test.each([
   'apiserver_storage_objects{resource="jobs.batch"} 7\napiserver_storage_objects{resource="pods"} -1',
   'apiserver_storage_objects{resource="jobs.batch"} 7\napiserver_resource_objects{group="batch",resource="jobs"} 7',
 ])('objects are counted once, under either name', (text) => {
-  expect(mapApiServerMetrics(parseSamples(text, apiServerFamilies))).toEqual({
-    started: null,
-    objectCounts: { 'jobs.batch': 7 },
-  });
+  expect(objectsMapping.map(parseSamples(text, objectsMapping.families))).toEqual({ 'object-counts': { 'jobs.batch': 7 } });
 });
 
 test("a query's samples, with labels of its own, map as a scrape's do", () => {
