@@ -2,7 +2,7 @@ import { readFileSync, readdirSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
 import { parse, stringify } from 'yaml';
 import { z } from 'zod';
-import { configSchema } from '../../src/core/config/schema.ts';
+import { configSchema } from '../../src/app/config/schema.ts';
 import { packagePath } from '../../src/package-root.ts';
 import { forcedCommand, sudoers, verbTable } from './forced-command.ts';
 

@@ -1,7 +1,7 @@
-import { configSchema } from '../../src/core/config/schema.ts';
-import { Monitor } from '../../src/sources/live/monitor.ts';
+import { configSchema } from '../../src/app/config/schema.ts';
 import { bytes, number } from '../../src/core/format.ts';
-import { startLab, waitFor, type Lab } from '../lab/index.ts';
+import { Monitor } from '../../src/sources/live/monitor.ts';
+import { startLab, type Lab, waitFor } from '../lab/index.ts';
 import { fullAccess } from '../support/cli.ts';
 import { create, nodeObject, podObject } from '../support/node-objects.ts';
 import { median, type Row } from './benchmark.ts';

@@ -1,12 +1,12 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { configSchema } from '../../src/core/config/schema.ts';
+import { configSchema } from '../../src/app/config/schema.ts';
 import type { ClusterReport } from '../../src/core/report.ts';
 import { Monitor } from '../../src/sources/live/monitor.ts';
-import { needs, request, startLab, waitFor, type Lab } from '../lab/index.ts';
+import { needs, request, startLab, type Lab, waitFor } from '../lab/index.ts';
 import { check, despiteLoad, fullAccess } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
-import { serve } from '../support/served.ts';
 import { create, nodeObject, podObject, reshape } from '../support/node-objects.ts';
+import { serve } from '../support/served.ts';
 
 const nodeFindings = ({ findings }: ClusterReport) =>
   findings

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
 import { openAccess } from '../../src/access/open.ts';
-import { configSchema } from '../../src/core/config/schema.ts';
+import { configSchema } from '../../src/app/config/schema.ts';
 import { emptyTopology } from '../../src/core/topology.ts';
 import { diagnose } from '../../src/diagnosis/diagnose.ts';
 import { clusterApiProbe } from '../../src/features/provisioning/probes/cluster-api.ts';

@@ -5,7 +5,7 @@ import { paint, section, wrap } from '../../outputs/report/text/terminal.ts';
 import { accessKinds, accessOf, adviceFor, notConfigured } from '../setup/advice.ts';
 import { tryAccess } from '../setup/trials.ts';
 import type { Trial } from '../setup/trials.ts';
-import type { TargetOptions } from './flags.ts';
+import type { TargetOptions } from '../../core/config/flags.ts';
 import { resolveTarget } from './target.ts';
 
 /** One fault, such as a refused login, fails several probes on several hosts. It is told once. */

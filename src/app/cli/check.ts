@@ -7,7 +7,7 @@ import { checkCluster } from '../../sources/live/check-cluster.ts';
 import { renderReport } from '../../outputs/report/render.ts';
 import type { Format } from '../../outputs/report/render.ts';
 import { duration, list } from '../../core/format.ts';
-import type { TargetOptions } from './flags.ts';
+import type { TargetOptions } from '../../core/config/flags.ts';
 import { resolveTarget } from './target.ts';
 
 interface CheckOptions extends TargetOptions {

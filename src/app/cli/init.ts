@@ -2,13 +2,13 @@ import { stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { join } from 'shlex';
-import { localPath } from '../config/files.ts';
-import { InputError, fileProblem } from '../../core/errors.ts';
+import type { TargetOptions } from '../../core/config/flags.ts';
+import { localPath } from '../../core/config/values.ts';
+import { fileProblem, InputError } from '../../core/errors.ts';
+import { printable } from '../../core/format.ts';
 import { packagePath } from '../../package-root.ts';
 import { configText, exampleEtcd } from '../setup/config-text.ts';
 import type { ClusterSettings } from '../setup/detect.ts';
-import { printable } from '../../core/format.ts';
-import type { TargetOptions } from './flags.ts';
 import { clusterFromFlags, clusterWithoutConfig, resolveTarget } from './target.ts';
 
 /** A file beside the config is named relative to it, so that the two can move together. Any other is named in full. */

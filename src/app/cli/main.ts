@@ -3,7 +3,7 @@ import { Command, CommanderError, Option } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { InputError, codeOf, messageOf } from '../../core/errors.ts';
 import { printable } from '../../core/format.ts';
-import { withTarget } from './flags.ts';
+import { withTarget } from '../../core/config/flags.ts';
 
 const unusable = 3;
 

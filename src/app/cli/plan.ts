@@ -14,7 +14,7 @@ import { renderApproval, renderPlanText, renderRefusal } from '../../outputs/def
 import type { Plan, PlanOptions } from '../../outputs/defrag/types.ts';
 import { readQuietHour } from '../../outputs/history/read-only.ts';
 import { checkCluster } from '../../sources/live/check-cluster.ts';
-import type { TargetOptions } from './flags.ts';
+import type { TargetOptions } from '../../core/config/flags.ts';
 import { resolveTarget } from './target.ts';
 
 type Options = TargetOptions & Partial<PlanOptions>;

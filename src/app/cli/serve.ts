@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { InputError } from '../../core/errors.ts';
-import type { ServeOptions } from './flags.ts';
+import type { ServeOptions } from '../../core/config/flags.ts';
 
 export async function run(options: ServeOptions): Promise<number> {
   // It may share a master that is short of memory, so V8's heap is kept small before the libraries load. Code that
@@ -9,7 +9,7 @@ export async function run(options: ServeOptions): Promise<number> {
   const [{ resolveTarget }, { serve }, { hostNames }] = await Promise.all([
     import('./target.ts'),
     import('../server/serve.ts'),
-    import('../config/values.ts'),
+    import('../../core/config/values.ts'),
   ]);
   const { data: allowedHosts, error } = hostNames.optional().safeParse(options.allowedHosts?.split(','));
   if (error) throw new InputError(`--allowed-hosts: ${error.issues[0]?.message ?? ''}`);

@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
-import type { Config } from '../../core/config/schema.ts';
+import { targetFlags } from '../../core/config/flags.ts';
+import type { TargetOptions } from '../../core/config/flags.ts';
 import { InputError } from '../../core/errors.ts';
 import { dotted, readConfigFile } from '../config/read-file.ts';
 import { resolveConfig } from '../config/resolve.ts';
+import type { Config } from '../config/schema.ts';
 import { describeMaster, detectMaster } from '../setup/detect.ts';
 import type { ClusterSettings, Master } from '../setup/detect.ts';
 import { thisMachine } from '../setup/machine.ts';
-import { targetFlags } from './flags.ts';
-import type { TargetOptions } from './flags.ts';
 
 const noTarget = `No cluster was named, and this machine is no master of kubeadm, kubespray, RKE2 or k3s.
 Name one as you would for etcdctl:

@@ -1,9 +1,11 @@
 import { X509Certificate, createPrivateKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
+
 import { resolve } from 'node:path';
+import type { ClusterConfig } from '../../core/config/schema.ts';
+import { localPath } from '../../core/config/values.ts';
 import { codeOf, fileProblem } from '../../core/errors.ts';
-import type { ClusterConfig, Config } from '../../core/config/schema.ts';
+import type { Config } from './schema.ts';
 
 /** A fault in the settings, at the path of the key that holds it. */
 export interface Problem {
@@ -37,11 +39,6 @@ const sshKey: Check = (content) => {
     body === undefined ? content.includes('ENCRYPTED') : Buffer.from(body, 'base64').includes('bcrypt');
   return locked ? 'has a passphrase: add it to ssh-agent, and leave the key out here' : undefined;
 };
-
-/** Relative to `folder`, and with `~` as a shell would take it. */
-export function localPath(path: string, folder: string): string {
-  return resolve(folder, path.replace(/^~(?=\/|$)/, homedir()));
-}
 
 function resolveFiles(
   holder: object | undefined,

@@ -1,11 +1,13 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { z } from 'zod';
-import { configSchema } from '../../core/config/schema.ts';
-import type { ClusterConfig, Config } from '../../core/config/schema.ts';
+import type { ClusterConfig } from '../../core/config/schema.ts';
+import { localPath } from '../../core/config/values.ts';
 import { InputError } from '../../core/errors.ts';
-import { localPath, resolveClusterFiles, resolveWebFiles } from './files.ts';
+import { resolveClusterFiles, resolveWebFiles } from './files.ts';
 import type { Problem } from './files.ts';
+import { configSchema } from './schema.ts';
+import type { Config } from './schema.ts';
 import { keysAt, nearest } from './suggest.ts';
 
 export interface Origin {

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
-import type { Config } from '../../core/config/schema.ts';
+import { duration } from '../../core/format.ts';
 import { History } from '../../outputs/history/history.ts';
 import { Schedule } from '../../sources/live/schedule.ts';
-import { duration } from '../../core/format.ts';
+import type { Config } from '../config/schema.ts';
 import { targetOf } from './memory.ts';
 import { Watcher } from './watcher.ts';
 import type { Shared } from './watcher.ts';

@@ -1,24 +1,13 @@
 import { validate as isSchedule } from 'node-cron';
 import { z } from 'zod';
-import { thresholdTable } from '../../features/features.ts';
 import type { Thresholds } from '../thresholds.ts';
 import { distributionNames } from './distributions.ts';
-import {
-  address,
-  duration,
-  endpoints,
-  hostNames,
-  listen,
-  port,
-  remotePath,
-  retention,
-  url,
-} from './values.ts';
+import { address, duration, endpoints, port, remotePath, url } from './values.ts';
 
 /** A file on the machine where planeprobe runs. `files.ts` lists these, to resolve and check them. */
-const file = z.string().min(1);
+export const file = z.string().min(1);
 
-const schedule = z
+export const schedule = z
   .string()
   .trim()
   .refine(isSchedule, "expected a cron schedule with five or six fields, such as '*/15 * * * * *'");
@@ -76,16 +65,8 @@ const host = z.strictObject({
   sshPort: port.optional(),
 });
 
-const thresholdsSchema = z.strictObject(
-  Object.fromEntries(
-    Object.entries(thresholdTable).map(([name, [value, origin]]) => [
-      name,
-      z.number().positive().default(value).describe(origin),
-    ]),
-  ) as Record<keyof Thresholds, z.ZodDefault<z.ZodNumber>>,
-);
-
-const cluster = z.strictObject({
+/** The app adds `thresholds`, which come from the features. */
+export const clusterSchema = z.strictObject({
   name: z
     .string()
     .regex(/^\w[\w.-]{0,62}$/, 'expected up to 63 letters, digits, dots, dashes or underscores'),
@@ -111,32 +92,10 @@ const cluster = z.strictObject({
       schedule: schedule.default('17 * * * *'),
     })
     .prefault({}),
-  thresholds: thresholdsSchema.prefault({}),
 });
 
-const web = z.strictObject({
-  tls: z.strictObject({ cert: file, key: file }).optional().describe('Serve HTTPS'),
-  basicAuth: z
-    .strictObject({ user: z.string().regex(/^[^:]+$/, 'expected a name with no colon'), passwordFile: file })
-    .optional(),
-  bearerTokenFile: file.optional().describe('One token a line. With basicAuth too, either one is enough'),
-  allowAnonymous: z.boolean().optional().describe('Serve off loopback with no login'),
-  allowedHosts: hostNames.optional().describe('The names to answer to, besides localhost and IP addresses'),
-});
-
-export const configSchema = z.strictObject({
-  listen: listen.prefault('127.0.0.1:9847'),
-  web: web.prefault({}),
-  schedule: schedule.default('*/15 * * * * *'),
-  dataDir: file.optional().describe('History and approvals. Default: $XDG_STATE_HOME/planeprobe'),
-  retention: retention.prefault('30d').describe('How long history is kept, in h, d or w'),
-  clusters: z.array(cluster).min(1).max(500),
-});
-
-export type Config = z.infer<typeof configSchema> & { dataDir: string };
-export type ClusterConfig = z.infer<typeof cluster>;
+export type ClusterConfig = z.infer<typeof clusterSchema> & { thresholds: Thresholds };
 export type EtcdConfig = z.infer<typeof etcd>;
 export type KubernetesConfig = z.infer<typeof kubernetes>;
-export type WebConfig = z.infer<typeof web>;
 export type SshConfig = z.infer<typeof ssh>;
 export type HostConfig = z.infer<typeof host>;

@@ -1,3 +1,5 @@
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
 import { isIP } from 'node:net';
 import parseDuration from 'parse-duration';
 import { z } from 'zod';
@@ -109,3 +111,8 @@ export const listen = z
       port: Number(text.slice(colon + 1)),
     };
   });
+
+/** Relative to `folder`, and with `~` as a shell would take it. */
+export function localPath(path: string, folder: string): string {
+  return resolve(folder, path.replace(/^~(?=\/|$)/, homedir()));
+}

@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { parseArgs } from 'node:util';
 import { join } from 'shlex';
-import { targetFlags } from '../../app/cli/flags.ts';
-import { localPath } from '../../app/config/files.ts';
+import { targetFlags } from '../../core/config/flags.ts';
+import { localPath } from '../../core/config/values.ts';
 import type { Plan } from './types.ts';
 
 const namespaceFile = '/var/run/secrets/kubernetes.io/serviceaccount/namespace';

@@ -1,6 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
-import { withDeadline } from '../../access/failure.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Entry } from './entry.ts';
 import type { Store, StoreOptions } from './store.ts';
@@ -61,7 +61,10 @@ export class History {
   ): Promise<ReturnType<Store[M]> | undefined> {
     // The refill also waits for the thread to start and the file to open, and is asked only once.
     const deadlineMs = method === 'refill' ? stuckMs : readMs;
-    const reply = await withDeadline(deadlineMs, () => this.#call(method, args)).catch(() => undefined);
+    const reply = await Promise.race([
+      this.#call(method, args),
+      sleep(deadlineMs, undefined, { ref: false }),
+    ]);
     if (reply && 'failure' in reply) this.#log.warn(`History could not be read: ${reply.failure.message}`);
     return reply && 'value' in reply ? (reply.value as ReturnType<Store[M]>) : undefined;
   }

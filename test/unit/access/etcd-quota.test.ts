@@ -3,7 +3,7 @@ import { Server, ServerCredentials } from '@grpc/grpc-js';
 import protobuf from 'protobufjs';
 import { expect, onTestFinished, test } from 'vitest';
 import { openEtcd } from '../../../src/access/etcd/etcd.ts';
-import { configSchema } from '../../../src/core/config/schema.ts';
+import { configSchema } from '../../../src/app/config/schema.ts';
 
 /** Status as etcd encodes it: the header is field 1, the version 2, the quota 12, and a zero is left out. */
 function statusMessage(version: string, quota: number): Buffer {

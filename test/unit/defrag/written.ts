@@ -1,4 +1,4 @@
-import { configSchema } from '../../../src/core/config/schema.ts';
+import { configSchema } from '../../../src/app/config/schema.ts';
 import { planDefrag } from '../../../src/outputs/defrag/plan.ts';
 import type { Plan, PlanOptions } from '../../../src/outputs/defrag/types.ts';
 import { id, writtenCluster } from '../../support/cluster.ts';

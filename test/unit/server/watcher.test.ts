@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { configSchema } from '../../../src/core/config/schema.ts';
+import { configSchema } from '../../../src/app/config/schema.ts';
 import { Watcher } from '../../../src/app/server/watcher.ts';
 import { folder } from '../history/rounds.ts';
 

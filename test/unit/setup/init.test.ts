@@ -4,7 +4,7 @@ import { join, relative } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { configSchema } from '../../../src/core/config/schema.ts';
+import { configSchema } from '../../../src/app/config/schema.ts';
 import { configText, exampleEtcd } from '../../../src/app/setup/config-text.ts';
 import { cli } from '../../support/cli.ts';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { configSchema } from '../../../src/core/config/schema.ts';
-import { joinTopology } from '../../../src/sources/live/join.ts';
+import { configSchema } from '../../../src/app/config/schema.ts';
 import { emptyTopology } from '../../../src/core/topology.ts';
+import { joinTopology } from '../../../src/sources/live/join.ts';
 
 const url = (n: number | string, port = 2379) =>
   `https://${typeof n === 'number' ? `192.0.2.${n}` : n}:${port}`;

@@ -1,8 +1,8 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { createSecureContext } from 'node:tls';
-import type { WebConfig } from '../../../core/config/schema.ts';
 import { fileProblem, InputError, messageOf } from '../../../core/errors.ts';
+import type { WebConfig } from '../../config/schema.ts';
 
 export interface Certificate {
   cert: string;

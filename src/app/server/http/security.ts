@@ -1,9 +1,9 @@
 import { isIP } from 'node:net';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
-import type { WebConfig } from '../../../core/config/schema.ts';
 import { hostNameOf } from '../../../core/config/values.ts';
 import { InputError, messageOf } from '../../../core/errors.ts';
+import type { WebConfig } from '../../config/schema.ts';
 import { checkCertificate, readCertificate, readLogins } from './credentials.ts';
 import type { Certificate, Logins } from './credentials.ts';
 
