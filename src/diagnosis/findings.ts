@@ -6,16 +6,17 @@ import type { Outcome } from '../core/health.ts';
 import { fromPhrase, sourcesOf } from '../core/phrases.ts';
 import type { Finding } from '../core/report.ts';
 import type { Detection, Rule, Situation } from '../core/rule.ts';
+import { logDetections } from './log-findings.ts';
 
 /** A node outage can make thousands of findings. */
 const maxRelated = 8;
 
 function detect(situation: Situation, types: Declarations): Detection[] {
   const results = new Map<Rule, Detection[]>();
-  return Object.entries(types).flatMap(([id, type]) => {
-    if (!type?.rule) return [];
-    const all = results.get(type.rule) ?? type.rule(situation);
-    results.set(type.rule, all);
+  const logged = logDetections(situation);
+  return Object.entries(types).flatMap(([id, { rule } = { rule: undefined }]) => {
+    if (rule && !results.has(rule)) results.set(rule, rule(situation));
+    const all = [...((rule && results.get(rule)) ?? []), ...logged];
     // Where a rule has several readings of one subject, it gives the surest first.
     const subjects = new Set<string>();
     return all.filter((it) => it.id === id && !subjects.has(it.subject) && subjects.add(it.subject));

@@ -7,6 +7,7 @@ import { certificates } from './certificates/feature.ts';
 import { etcd } from './etcd/feature.ts';
 import type { Feature } from './feature.ts';
 import { hosts } from './hosts/feature.ts';
+import { logs } from './logs/feature.ts';
 import { network } from './network/feature.ts';
 import { nodes } from './nodes/feature.ts';
 import { provisioning } from './provisioning/feature.ts';
@@ -22,6 +23,7 @@ export const features: readonly Feature[] = [
   certificates,
   nodes,
   provisioning,
+  logs,
   self,
 ];
 

@@ -1,4 +1,4 @@
-import { configError, phrases } from '../../core/log-patterns.ts';
+import { configError, phrases } from '../../core/log-patterns/nodes.ts';
 import type { Verb } from './verb.ts';
 
 // None takes an argument. Each prints lines that begin with a word saying what they hold, and picks what leaves

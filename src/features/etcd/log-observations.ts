@@ -5,7 +5,6 @@ const burst = z.object({ from: time, to: time, count: z.number() });
 export type Burst = z.infer<typeof burst>;
 
 const cited = z.object({ at: time.nullable(), cite: z.string() });
-const repeated = z.object({ count: z.number(), cite: z.string() }).nullable();
 
 /** What only a whole log can tell. No probe takes these. */
 export const fileKinds = {
@@ -23,15 +22,5 @@ export const fileKinds = {
     silentPeers: z.array(cited.extend({ id: z.string() })),
     /** How far the journal's time trailed the line's own, at most. */
     journalLagMs: maybe,
-  }),
-
-  /** The subject is a host's name, or the file's. One spell of trouble in an RKE2 or k3s journal. */
-  'supervisor-log': z.object({
-    dated: z.boolean(),
-    /** The journal's last line. */
-    endsAt: time.nullable(),
-    etcdTimeouts: repeated,
-    tunnelLosses: repeated,
-    lookupFailures: repeated,
   }),
 };

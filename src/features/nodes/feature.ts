@@ -5,7 +5,6 @@ import { nodesProbe } from './probes/nodes.ts';
 import { workloadsProbe } from './probes/workloads.ts';
 import { kubectlNodesReader } from './readers/kubectl-nodes.ts';
 import { nodeLogReader } from './readers/node-logs.ts';
-import { supervisorLogReader } from './readers/supervisor-log.ts';
 import { bootState } from './rules/boot-state.ts';
 import { nodeFacts } from './rules/facts.ts';
 import type { NodeFacts } from './rules/facts.ts';
@@ -56,7 +55,7 @@ declare module '../../core/registry.ts' {
 export const nodes: Feature = {
   kinds: nodeKinds,
   probes: [nodesProbe, workloadsProbe],
-  readers: [supervisorLogReader, nodeLogReader, kubectlNodesReader],
+  readers: [nodeLogReader, kubectlNodesReader],
   thresholds,
   findings,
   summarize: ({ evidence, limits }) => ({ nodes: nodeFacts(evidence, limits) }),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { maybe, maybeText, time } from '../../core/fields.ts';
-import { signNames } from '../../core/log-patterns.ts';
+import { sign } from '../../core/log-signs.ts';
 
 const taint = z.object({ key: z.string(), value: z.string(), addedAt: time.nullable() });
 export type Taint = z.infer<typeof taint>;
@@ -50,24 +50,6 @@ const lonelyWorkload = owner.extend({
   tolerationSeconds: maybe,
 });
 export type LonelyWorkload = z.infer<typeof lonelyWorkload>;
-
-const logName = z.enum(['kubelet', 'runtime']);
-
-/** All lines of one log that match one signature. */
-const sign = z.object({
-  name: z.enum(signNames),
-  log: logName,
-  count: z.number(),
-  bursts: z.number(),
-  firstAt: time.nullable(),
-  lastAt: time.nullable(),
-  /** The log goes on to show that the trouble was over. */
-  ended: z.boolean(),
-  /** The last of them, without anything quoted from the runtime's config. */
-  line: z.string(),
-  cite: z.string(),
-});
-export type Sign = z.infer<typeof sign>;
 
 const kubeletCertificate = z.object({
   path: z.string(),
@@ -131,7 +113,7 @@ export const nodeKinds = {
   }),
 
   /** If `named` is false the log does not say whose it is, and the subject is its file. */
-  'node-log': z.object({ named: z.boolean(), logs: z.array(logName), signs: z.array(sign) }),
+  'node-log': z.object({ named: z.boolean(), logs: z.array(z.string()), signs: z.array(sign) }),
 
   /** From a master to a silent node. */
   'node-ping': z.object({

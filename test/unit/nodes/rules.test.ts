@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import type { SignName } from '../../../src/core/log-patterns.ts';
+import type { SignName } from '../../../src/core/log-patterns/nodes.ts';
 import type { Observation, Value } from '../../../src/core/observation.ts';
 import { emptyTopology } from '../../../src/core/topology.ts';
-import type { KubeletCertificate, Sign } from '../../../src/features/nodes/observations.ts';
+import type { KubeletCertificate } from '../../../src/features/nodes/observations.ts';
 import type { NodeShape } from '../../support/node-objects.ts';
 import { ago, census, diagnosed, evidenceOf, finding, now, said, seen, status, unseen } from './support.ts';
 

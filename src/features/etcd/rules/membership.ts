@@ -1,7 +1,6 @@
 import type { Detection, Rule } from '../../../core/rule.ts';
 import { number } from '../../../core/format.ts';
 import { silentPeers } from './log-hints.ts';
-import { supervisorTimeouts } from '../../../core/supervisor-signs.ts';
 import { increase } from '../../../core/counters.ts';
 import { blindness } from '../outcomes.ts';
 import { etcdOn, readsPhrase } from '../../../core/phrases.ts';
@@ -31,7 +30,7 @@ export const unreachable: Rule = (situation) => {
       },
     ];
   }
-  const unasked = failed.map((member): Detection => ({
+  return failed.map((member): Detection => ({
     ...common,
     subject: member.subject,
     severity: 'warning',
@@ -41,7 +40,6 @@ export const unreachable: Rule = (situation) => {
     ],
     next: 'Run `etcdctl endpoint status` on that master. If it answers there, the fault lies on the way from planeprobe.',
   }));
-  return [...unasked, ...supervisorTimeouts(situation)];
 };
 
 export const memberDown: Rule = (situation) => [

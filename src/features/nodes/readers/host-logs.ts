@@ -1,7 +1,8 @@
 import type { Value } from '../../../core/observation.ts';
 import { parseLogEntry } from '../../../parse/log-entry.ts';
+import { LogTally } from '../../../parse/log-tally.ts';
 import type { HostReport } from './host-report.ts';
-import { LogSigns } from './log-signs.ts';
+import { matchNodeLine } from './node-logs.ts';
 
 /** Reads the `node-logs` verb, and moves its times to planeprobe's clock, which showed `now` when it answered. */
 export function readHostLogs(report: HostReport, now: number): Value<'node-log'> {
@@ -10,7 +11,7 @@ export function readHostLogs(report: HostReport, now: number): Value<'node-log'>
   const hostNow = seconds ? Number(seconds) * 1000 : now;
   const zoneMs =
     (Math.abs(Number(hours)) * 60 + Number(minutes)) * (hours.startsWith('-') ? -60_000 : 60_000);
-  const signs = new LogSigns();
+  const signs = new LogTally();
   for (const log of ['kubelet', 'runtime'] as const) {
     const cite = report.last(`${log}-from`);
     if (cite === undefined) continue;
@@ -18,7 +19,7 @@ export function readHostLogs(report: HostReport, now: number): Value<'node-log'>
       const entry = parseLogEntry({ text, at: null, cut: false }, hostNow);
       // klog prints local time, without its zone.
       const at = entry?.at ? entry.at - (entry.format === 'klog' ? zoneMs : 0) + now - hostNow : null;
-      signs.add({ text, at, log, cite });
+      signs.add({ text, at, log, cite }, matchNodeLine(text));
     }
     signs.reaches(log, now);
   }

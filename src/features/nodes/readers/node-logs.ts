@@ -1,14 +1,15 @@
 import { dirname } from 'node:path';
-import { identitiesIn, signatureOf, unquoted } from '../../../core/log-patterns.ts';
-import type { LogName } from '../../../core/log-patterns.ts';
+import { identitiesIn, nodePatterns, type LogName } from '../../../core/log-patterns/nodes.ts';
+import { matcherOf, unquoted } from '../../../core/log-patterns/table.ts';
 import type { Observation, Value } from '../../../core/observation.ts';
 import { parseLogEntry } from '../../../parse/log-entry.ts';
 import type { LogEntry } from '../../../parse/log-entry.ts';
+import { LogTally } from '../../../parse/log-tally.ts';
 import { cite } from '../../../parse/reader.ts';
 import type { Line, Reader } from '../../../parse/reader.ts';
-import { LogSigns } from './log-signs.ts';
 
 const maxNodes = 5000;
+export const matchNodeLine = matcherOf(nodePatterns);
 
 const kubeletCaller =
   /(?:^|\/)(?:kubelet\w*|kuberuntime_\w+|pod_workers|eviction_manager|remote_runtime|container_manager_linux|reconciler_common|(?:cpu|memory|topology|volume|status|plugin)_manager|pod_startup_latency_tracker)\.go:/;
@@ -28,7 +29,7 @@ function programOf({ format, caller, message }: LogEntry, { text, unit }: Line):
 
 /** The lines of one host, or of one file that names no host. */
 interface Stream {
-  signs: LogSigns;
+  signs: LogTally;
   file: string;
   host: string | null;
   /** What the kubelet calls its node. */
@@ -50,7 +51,7 @@ export const nodeLogReader: Reader = {
       if (entry ? entry.fields.has('controller') : tableRow.test(text)) return undefined;
       const key = host ?? block.file;
       const stream = streams.get(key) ?? {
-        signs: new LogSigns(),
+        signs: new LogTally(),
         file: block.file,
         host,
         node: null,
@@ -61,16 +62,18 @@ export const nodeLogReader: Reader = {
       const program = `${block.file} ${unit ?? ''} ${log ?? ''}`;
       const recognised =
         entry !== null && (stream.known.has(program) || programOf(entry, input) !== undefined);
-      if (!recognised && !signatureOf(text)) return undefined;
+      const match = matchNodeLine(text);
+      if (!recognised && !match?.pattern.finding) return undefined;
       if (!streams.has(key) && streams.size >= maxNodes) return undefined;
 
-      const signature = stream.signs.add({ text, at, log, cite: cite(input) });
+      const writer = log ?? match?.pattern.log ?? 'kubelet';
+      stream.signs.add({ text, at, log: writer, cite: cite(input) }, match);
       streams.set(key, stream);
       if (entry && stream.known.size < 100) stream.known.add(program);
-      if (signature?.name === 'identity') stream.node = identitiesIn(unquoted(text))?.node ?? stream.node;
+      if (match?.pattern.name === 'identity') stream.node = identitiesIn(unquoted(text))?.node ?? stream.node;
       else if (/register(?:ed)? node/.test(text)) stream.node = entry?.fields.get('node') ?? stream.node;
       if (at !== null) lastAt = Math.max(at, lastAt ?? at);
-      return (log ?? signature?.log) === 'runtime' ? 'container runtime log' : 'kubelet log';
+      return writer === 'runtime' ? 'container runtime log' : 'kubelet log';
     }
 
     return {

@@ -1,7 +1,8 @@
 import type { Evidence } from '../../../core/evidence.ts';
+import type { Sign } from '../../../core/log-signs.ts';
 import type { Kind, Missing, Observed, Value } from '../../../core/observation.ts';
 import type { Thresholds } from '../../../core/thresholds.ts';
-import type { NodeStatus, Sign } from '../observations.ts';
+import type { NodeStatus } from '../observations.ts';
 import { isLost, stateOf } from './state.ts';
 import type { NodeState } from './state.ts';
 

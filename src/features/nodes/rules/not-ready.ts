@@ -1,6 +1,7 @@
 import { duration, iso, list } from '../../../core/format.ts';
+import { quoted } from '../../../core/log-signs.ts';
 import type { NodeCase } from './cases.ts';
-import { quoted, runs, signOf } from './causes/cause.ts';
+import { runs, signOf } from './causes/cause.ts';
 import type { Cause, Setting } from './causes/cause.ts';
 import { pingLine } from './causes/network.ts';
 import { clockTime } from './eviction.ts';

@@ -1,8 +1,7 @@
 import { number } from '../../../core/format.ts';
 import { isBad } from '../../../core/health.ts';
-import type { SignName } from '../../../core/log-patterns.ts';
+import type { SignName } from '../../../core/log-patterns/nodes.ts';
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
-import { supervisorLostNetwork } from '../../../core/supervisor-signs.ts';
 import { nodeCases } from './cases.ts';
 import type { NodeCase } from './cases.ts';
 import { signOf } from './causes/cause.ts';
@@ -50,11 +49,10 @@ export const unhealthyNodes: Rule = (situation) => {
   const sharedTrouble = down || apiTrouble || workersLost > 1 || (facts !== null && isMostlyLost(facts));
   const setting: Setting = { past, now, limits, sharedTrouble };
 
-  const byNode = nodeCases(evidence, limits).flatMap((node) => {
+  const detections = nodeCases(evidence, limits).flatMap((node) => {
     const eviction = facts?.listed.find(({ name }) => name === node.name)?.eviction ?? null;
     return detectionsFor(node, eviction, setting);
   });
-  const detections = [...byNode, ...supervisorLostNetwork(situation)];
   // A fault that was seen on the host itself stands, whatever the control plane does.
   if (down)
     return detections.filter(
@@ -88,7 +86,8 @@ function detectionsFor(node: NodeCase, eviction: Eviction | null, setting: Setti
 }
 
 function pastTrouble(node: NodeCase, setting: Setting): Detection[] {
-  const signs = node.log?.signs.filter(({ name, ended }) => ended && !startUpNoise.includes(name)) ?? [];
+  const signs =
+    node.log?.signs.filter(({ name, ended }) => ended && !startUpNoise.some((it) => it === name)) ?? [];
   const past = causeOf({ ...node, signs }, setting) ?? diskPressure({ ...node, signs }, setting);
   if (!past) return [];
   const summary = `Over by the end of the log: ${past.summary}`;

@@ -1,7 +1,9 @@
+import { etcdWarnings } from '../../../../core/log-patterns/etcd.ts';
+import { matcherOf } from '../../../../core/log-patterns/table.ts';
 import { parseGoDuration, parseTime } from '../../../../parse/times.ts';
 import { describeRequest, type Request } from './request.ts';
 
-export type Warning = 'slowSyncs' | 'lateHeartbeats' | 'readIndexWaits' | 'clockDrift' | 'quotaExceeded';
+export type Warning = (typeof etcdWarnings)[number]['name'];
 
 export type EtcdEvent =
   | { type: 'slow'; ms: number | null; request: Request | null }
@@ -110,27 +112,7 @@ const leaderChange = loosely(
 // A peer that was removed is no longer missed.
 const peerChange =
   /(?:peer became|removed remote peer).*peer-id":"([\da-f]+)"|peer ([\da-f]+) became (?:in)?active|removed peer ([\da-f]+)/;
-const warnings: [Warning, message: RegExp, amount?: RegExp][] = [
-  ['slowSyncs', loosely('slow fdatasync|sync duration of'), /(?:"took":"?|duration of )([^\s",]+)[",]/],
-  [
-    'lateHeartbeats',
-    loosely('failed to send out heartbeat on time'),
-    /(?:"exceeded-duration":"?|timeout for )([^\s",)}]+)[",)}]/,
-  ],
-  ['readIndexWaits', loosely('waiting for ReadIndex response took|timed out waiting for read index')],
-  [
-    'clockDrift',
-    loosely('prober found high clock drift|the clock difference against peer'),
-    /(?:"clock-drift":"?|too high \[)([^\s",]+)[", ]/,
-  ],
-  [
-    'quotaExceeded',
-    // From 3.6 an alarm is not logged when it is raised, so a refused write may be the only sign of it.
-    loosely(
-      'exceeded backend quota|database space exceeded|"etcdserver: no space"|alarm:NOSPACE|alarm NOSPACE raised|raised","alarm":"NOSPACE',
-    ),
-  ],
-];
+const matchWarning = matcherOf(etcdWarnings);
 const anyEvent =
   /took ?too|sync|heartbeat|[rR]ead ?[iI]ndex|clock|quota|space ?exceeded|no ?space|alarm|active|removed ?(?:remote ?)?peer|raft\.node|starting ?an ?etcd|etcd ?Version/g;
 
@@ -139,10 +121,10 @@ function eventOf(text: string, from: number): EtcdEvent {
   if (!anyEvent.test(text)) return other;
   if (slowRequest.test(text)) return slowRequestIn(text);
   if (text.includes('alarm disarmed')) return { type: 'disarmed' };
-  for (const [warning, message, amount] of warnings) {
-    if (!message.test(text)) continue;
-    const peer = /(?:"to":"|, to |"remote-peer-id":"|against peer )([\da-f]{1,16})[") ]/.exec(text)?.[1];
-    return { type: 'warning', warning, ms: millis(amount?.exec(text)?.[1]), peer };
+  const match = matchWarning(text);
+  if (match) {
+    const { took, peer } = match.captures;
+    return { type: 'warning', warning: match.pattern.name as Warning, ms: millis(took), peer };
   }
   const [, verb, leader = '', term] = leaderChange.exec(text) ?? [];
   if (verb)

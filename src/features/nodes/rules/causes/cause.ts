@@ -1,8 +1,7 @@
-import { duration, iso, number, plural } from '../../../../core/format.ts';
-import type { LogName, SignName } from '../../../../core/log-patterns.ts';
+import type { LogName, SignName } from '../../../../core/log-patterns/nodes.ts';
+import type { Sign } from '../../../../core/log-signs.ts';
 import type { Detection } from '../../../../core/rule.ts';
 import type { Thresholds } from '../../../../core/thresholds.ts';
-import type { Sign } from '../../observations.ts';
 import type { NodeCase } from '../cases.ts';
 
 export interface Setting {
@@ -19,21 +18,6 @@ export type CauseFinder = (node: NodeCase, setting: Setting) => Cause | undefine
 
 export function signOf({ signs }: NodeCase, names: SignName[], log?: LogName): Sign | undefined {
   return names.flatMap((name) => signs.filter((sign) => sign.name === name && (!log || sign.log === log)))[0];
-}
-
-/** The line, where it stands, and how often it came. */
-export function quoted(sign: Sign | undefined): string[] {
-  if (!sign) return [];
-  const { cite, line, count, bursts, firstAt, lastAt } = sign;
-  if (count === 1) return [`${cite}: ${line}`];
-  if (firstAt === null || lastAt === null) return [`${cite}: ${line}`, `Logged ${plural(count, 'time')}.`];
-  const spanMs = lastAt - firstAt;
-  const rate = spanMs >= 10_000 ? `, ${number(((count - 1) * 60_000) / spanMs)} a minute` : '';
-  const pace = bursts > 1 ? `, in ${plural(bursts, 'burst')}` : rate;
-  return [
-    `${cite}: ${line}`,
-    `Logged ${plural(count, 'time')} in ${duration(spanMs)}${pace}; last at ${iso(lastAt)}.`,
-  ];
 }
 
 /** The Ready condition's message as evidence, if it matches. */

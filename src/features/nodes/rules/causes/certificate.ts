@@ -1,8 +1,9 @@
-import type { KubeletCertificate } from '../../observations.ts';
-import { identitiesIn } from '../../../../core/log-patterns.ts';
 import { iso } from '../../../../core/format.ts';
+import { identitiesIn } from '../../../../core/log-patterns/nodes.ts';
+import { quoted } from '../../../../core/log-signs.ts';
+import type { KubeletCertificate } from '../../observations.ts';
 import type { NodeCase } from '../cases.ts';
-import { isReporting, quoted, signOf } from './cause.ts';
+import { isReporting, signOf } from './cause.ts';
 import type { Cause, CauseFinder } from './cause.ts';
 
 type Flaw = 'identity' | 'authority' | 'expired' | 'early';

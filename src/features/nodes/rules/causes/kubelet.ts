@@ -1,7 +1,8 @@
 import { bytes, iso, list } from '../../../../core/format.ts';
+import { quoted } from '../../../../core/log-signs.ts';
 import type { NodeCase } from '../cases.ts';
 import { isLost } from '../state.ts';
-import { condition, isReporting, quoted, runs, signOf } from './cause.ts';
+import { condition, isReporting, runs, signOf } from './cause.ts';
 import type { CauseFinder } from './cause.ts';
 
 export const swapOn: CauseFinder = (node, setting) => {

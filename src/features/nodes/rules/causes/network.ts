@@ -1,6 +1,7 @@
 import { number } from '../../../../core/format.ts';
+import { quoted } from '../../../../core/log-signs.ts';
 import type { NodeCase } from '../cases.ts';
-import { isReporting, quoted, runs, signOf } from './cause.ts';
+import { isReporting, runs, signOf } from './cause.ts';
 import type { CauseFinder } from './cause.ts';
 
 export function pingLine({ ping }: NodeCase): string | undefined {

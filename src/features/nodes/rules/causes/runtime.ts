@@ -1,6 +1,7 @@
 import { number } from '../../../../core/format.ts';
+import { quoted } from '../../../../core/log-signs.ts';
 import type { NodeCase } from '../cases.ts';
-import { condition, isReporting, quoted, runs, signOf } from './cause.ts';
+import { condition, isReporting, runs, signOf } from './cause.ts';
 import type { CauseFinder } from './cause.ts';
 
 const runtimeDown = /container runtime is down|runtime status check may not have completed/i;

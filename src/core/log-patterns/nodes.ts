@@ -1,33 +1,11 @@
 // Phrases are plain lower-case text, so that `grep -iF` on a host selects what the reader will match.
 
-export const signNames = [
-  'swap',
-  'identity',
-  'certificate-expired',
-  'unauthorized',
-  'cni',
-  'inotify-instances',
-  'inotify-watches',
-  'config-invalid',
-  'cri-failed',
-  'cri-unknown',
-  'runtime-down',
-  'pleg',
-  'cgroup-driver',
-  'cgroup-v1',
-  'disk-pressure',
-  'no-route',
-  'api-timeout',
-  'api-refused',
-  'kubelet-failed',
-] as const;
-
-export type SignName = (typeof signNames)[number];
+import type { LogPattern } from './pattern.ts';
 
 export type LogName = 'kubelet' | 'runtime';
 
 /** Lines that show a program getting past a point at which it may have failed before. */
-export const milestones = {
+const milestones = {
   'kubelet-started': ['started kubelet'],
   // Comes after cAdvisor and the container manager, either of which can still end a started kubelet.
   'kubelet-running': ['starting kubelet plugin manager'],
@@ -38,23 +16,7 @@ export const milestones = {
   'runtime-starting': ['starting containerd', 'starting cri-o'],
   'runtime-booted': ['containerd successfully booted'],
   'cri-serving': ['start streaming server', 'found cni network', 'returns sandbox id'],
-} as const;
-export type Milestone = keyof typeof milestones;
-
-export interface Signature {
-  name: SignName;
-  /** Whose line it is when its format does not tell. */
-  log: LogName;
-  /** A line must hold one of these, one of `and`, and none of `unless`. */
-  says: readonly string[];
-  and?: readonly string[];
-  unless?: readonly string[];
-  /** For what phrases cannot tell. */
-  confirm?: (text: string) => boolean;
-  endedBy: readonly Milestone[];
-  /** It repeats while the trouble lasts, so a log that goes on for this long without it shows the end. */
-  quietSeconds?: number;
-}
+};
 
 /** The node that a kubelet acts as, and the node that its certificate names, if a refusal shows them to differ. */
 export function identitiesIn(text: string): { node: string; certificate: string } | null {
@@ -81,26 +43,18 @@ const heartbeat = {
   // API servers and controllers renew leases of their own, in the same words.
   unless: ['leaderelection', 'namespaces/kube-system/leases'],
 };
-const back: Milestone[] = ['registered', 'ready'];
+const back = ['registered', 'ready'];
 
-/** The first that matches a line wins. */
-export const signatures: readonly Signature[] = [
-  {
-    name: 'swap',
-    log: 'kubelet',
+// prettier-ignore
+const signatures = [
+  { name: 'swap', log: 'kubelet', finding: 'node-swap-on',
     says: ['running with swap on is not supported'],
-    endedBy: ['kubelet-started', ...back],
-  },
-  {
-    name: 'identity',
-    log: 'kubelet',
+    endedBy: ['kubelet-started', ...back] },
+  { name: 'identity', log: 'kubelet', finding: 'node-certificate-mismatch',
     says: ['is not allowed to modify node', 'cannot get resource', 'cannot update resource'],
-    confirm: (text) => identitiesIn(text) !== null,
-    endedBy: back,
-  },
-  {
-    name: 'certificate-expired',
-    log: 'kubelet',
+    confirm: (text: string) => identitiesIn(text.toLowerCase()) !== null,
+    endedBy: back },
+  { name: 'certificate-expired', log: 'kubelet', finding: 'node-certificate-expired',
     says: [
       'bootstrap client certificate',
       'current certificate is expired',
@@ -109,25 +63,16 @@ export const signatures: readonly Signature[] = [
     and: ['expired'],
     // The serving certificate's manager uses the same words, and its expiry does not stop a heartbeat.
     unless: ['kubelet-serving'],
-    endedBy: back,
-  },
-  {
-    name: 'inotify-instances',
-    log: 'kubelet',
+    endedBy: back },
+  { name: 'inotify-instances', log: 'kubelet', finding: 'node-inotify-exhausted',
     says: ['fsnotify watcher', 'inotify_init', 'new watcher'],
     and: ['too many open files'],
-    endedBy: ['runtime-starting', 'cri-serving', 'kubelet-running'],
-  },
-  {
-    name: 'inotify-watches',
-    log: 'kubelet',
+    endedBy: ['runtime-starting', 'cri-serving', 'kubelet-running'] },
+  { name: 'inotify-watches', log: 'kubelet', finding: 'node-inotify-exhausted',
     says: ['inotify_add_watch', 'failed to watch cni conf dir', 'failed to add watch on'],
     and: ['no space left on device'],
-    endedBy: ['runtime-starting', 'cri-serving', 'kubelet-running'],
-  },
-  {
-    name: 'config-invalid',
-    log: 'runtime',
+    endedBy: ['runtime-starting', 'cri-serving', 'kubelet-running'] },
+  { name: 'config-invalid', log: 'runtime', finding: 'node-runtime-config-invalid',
     says: [
       'failed to load toml',
       'failed to unmarshal toml',
@@ -136,112 +81,77 @@ export const signatures: readonly Signature[] = [
       'invalid disabled plugin uri',
     ],
     unless: ['hosts.toml'],
-    endedBy: ['runtime-booted'],
-  },
-  {
-    name: 'cri-failed',
-    log: 'runtime',
+    endedBy: ['runtime-booted'] },
+  { name: 'cri-failed', log: 'runtime', finding: 'node-cri-unavailable',
     says: ['failed to load plugin'],
     // containerd 2 names the plugin after the error, where a host cuts the line.
     and: ['io.containerd.grpc.v1.cri', 'io.containerd.cri.v1', 'unable to load cri'],
-    endedBy: ['runtime-starting'],
-  },
-  {
-    name: 'cri-unknown',
-    log: 'kubelet',
+    endedBy: ['runtime-starting'] },
+  { name: 'cri-unknown', log: 'kubelet', finding: 'node-cri-unavailable',
     says: ['unknown service runtime.v1'],
     endedBy: ['kubelet-started', 'ready'],
-    quietSeconds: 90,
-  },
-  {
-    name: 'runtime-down',
-    log: 'kubelet',
+    quietSeconds: 90 },
+  { name: 'runtime-down', log: 'kubelet', finding: 'node-cri-unavailable',
     says: ['container runtime is down', 'containerd.sock: connect:', 'crio.sock: connect:'],
     // cAdvisor tries every runtime's socket at each start.
     unless: ['container factory'],
     endedBy: ['kubelet-started', 'ready'],
-    quietSeconds: 90,
-  },
-  {
-    name: 'pleg',
-    log: 'kubelet',
+    quietSeconds: 90 },
+  { name: 'pleg', log: 'kubelet', finding: 'node-pleg-stuck',
     says: ['pleg was last seen active'],
     endedBy: ['kubelet-started', 'ready'],
-    quietSeconds: 90,
-  },
-  {
-    name: 'cni',
-    log: 'kubelet',
+    quietSeconds: 90 },
+  { name: 'cni', log: 'kubelet', finding: 'node-cni-missing',
     says: ['cni plugin not initialized', 'no cni configuration file in', 'cni config uninitialized'],
     endedBy: ['kubelet-started', 'ready', 'cri-serving'],
-    quietSeconds: 30,
-  },
-  {
-    name: 'cgroup-driver',
-    log: 'kubelet',
+    quietSeconds: 30 },
+  { name: 'cgroup-driver', log: 'kubelet', finding: 'node-cgroup-mismatch',
     says: ['kubelet cgroup driver', 'expected cgroupspath to be of format', 'cri-o configured with'],
     and: ['is different from', 'for systemd cgroups', 'slice as parent'],
     endedBy: ['kubelet-running', 'cri-serving'],
-    quietSeconds: 90,
-  },
-  {
-    name: 'cgroup-v1',
-    log: 'kubelet',
+    quietSeconds: 90 },
+  { name: 'cgroup-v1', log: 'kubelet', finding: 'node-cgroup-mismatch',
     says: ['configured to not run on a host using cgroup v1'],
-    endedBy: ['kubelet-started', ...back],
-  },
-  {
-    name: 'disk-pressure',
-    log: 'kubelet',
+    endedBy: ['kubelet-started', ...back] },
+  { name: 'disk-pressure', log: 'kubelet', finding: 'node-disk-pressure',
     says: ['evictionthresholdmet', 'attempting to reclaim', 'nodehasdiskpressure'],
     // The same words are used for memory and process IDs.
     unless: ['memory', 'pids'],
     endedBy: ['kubelet-started', 'disk-recovered'],
-    quietSeconds: 90,
-  },
-  {
-    name: 'unauthorized',
-    log: 'kubelet',
+    quietSeconds: 90 },
+  { name: 'unauthorized', log: 'kubelet', finding: 'node-certificate-mismatch',
     ...heartbeat,
     and: ['unauthorized'],
     endedBy: back,
-    quietSeconds: 40,
-  },
-  {
-    name: 'no-route',
-    log: 'kubelet',
+    quietSeconds: 40 },
+  { name: 'no-route', log: 'kubelet', finding: 'node-network-lost',
     ...heartbeat,
     and: ['no route to host', 'network is unreachable'],
     endedBy: back,
-    quietSeconds: 40,
-  },
-  {
-    name: 'api-timeout',
-    log: 'kubelet',
+    quietSeconds: 40 },
+  { name: 'api-timeout', log: 'kubelet', finding: 'node-api-unreachable',
     ...heartbeat,
     and: ['i/o timeout', 'client.timeout exceeded', 'context deadline exceeded', 'client connection lost'],
     endedBy: back,
-    quietSeconds: 40,
-  },
-  {
-    name: 'api-refused',
-    log: 'kubelet',
+    quietSeconds: 40 },
+  { name: 'api-refused', log: 'kubelet', finding: 'node-api-unreachable',
     ...heartbeat,
     and: ['connection refused'],
     endedBy: back,
-    quietSeconds: 40,
-  },
-  {
-    name: 'kubelet-failed',
-    log: 'kubelet',
+    quietSeconds: 40 },
+  { name: 'kubelet-failed', log: 'kubelet', finding: 'node-not-ready',
     says: ['failed to run kubelet', 'failed to load kubelet config file', 'failed to start containermanager'],
-    endedBy: ['kubelet-running', ...back],
-  },
+    endedBy: ['kubelet-running', ...back] },
+] as const satisfies readonly LogPattern[];
+export type SignName = (typeof signatures)[number]['name'];
+
+export const nodePatterns: readonly LogPattern[] = [
+  ...signatures,
+  ...Object.entries(milestones).map(([name, says]) => ({ name, log: 'kubelet', says })),
 ];
 
-export const phrases: readonly string[] = [
-  ...new Set([...signatures.flatMap(({ says }) => says), ...Object.values(milestones).flat()]),
-];
+/** Only lines with one of these leave a node. */
+export const phrases: readonly string[] = [...new Set(nodePatterns.flatMap(({ says }) => says))];
 
 /**
  * The part of an error about containerd's config that is safe to repeat. What follows it can quote the config,
@@ -258,27 +168,3 @@ export const configError = [
   'invalid (plugin|cri image) config',
   'Can.t convert',
 ].join('|');
-
-/** Escaped quotes, at any depth of wrapping, read as plain ones. */
-export function unquoted(text: string): string {
-  return text.replaceAll('\\', '');
-}
-
-const anyPhrase = new RegExp(phrases.map((phrase) => phrase.replace(/[.(]/g, '\\$&')).join('|'), 'i');
-
-export function signatureOf(text: string): Signature | undefined {
-  if (!anyPhrase.test(text)) return undefined;
-  const lower = unquoted(text).toLowerCase();
-  const has = (phrase: string): boolean => lower.includes(phrase);
-  return signatures.find(
-    ({ says, and, unless, confirm }) =>
-      says.some(has) && (and?.some(has) ?? true) && !unless?.some(has) && (confirm?.(lower) ?? true),
-  );
-}
-
-export function milestoneOf(text: string): Milestone | undefined {
-  if (!anyPhrase.test(text)) return undefined;
-  const lower = text.toLowerCase();
-  const names = Object.keys(milestones) as Milestone[];
-  return names.find((name) => milestones[name].some((phrase) => lower.includes(phrase)));
-}

@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { time } from './fields.ts';
+import { duration, iso, number, plural } from './format.ts';
+
+/** All lines of one log that match one pattern. */
+export const sign = z.object({
+  name: z.string(),
+  log: z.string(),
+  count: z.number(),
+  bursts: z.number(),
+  /** The last bursts. */
+  periods: z.array(z.object({ from: time, to: time })).optional(),
+  firstAt: time.nullable(),
+  lastAt: time.nullable(),
+  /** The log goes on to show that the trouble was over. */
+  ended: z.boolean(),
+  /** The last of them, without what may be a credential. */
+  line: z.string(),
+  cite: z.string(),
+  captures: z.record(z.string(), z.string()).optional(),
+});
+export type Sign = z.infer<typeof sign>;
+
+/** The line, where it stands, and how often it came. */
+export function quoted(sign: Sign | undefined): string[] {
+  if (!sign) return [];
+  const { cite, line, count, bursts, firstAt, lastAt } = sign;
+  if (count === 1) return [`${cite}: ${line}`];
+  if (firstAt === null || lastAt === null) return [`${cite}: ${line}`, `Logged ${plural(count, 'time')}.`];
+  const spanMs = lastAt - firstAt;
+  const rate = spanMs >= 10_000 ? `, ${number(((count - 1) * 60_000) / spanMs)} a minute` : '';
+  const pace = bursts > 1 ? `, in ${plural(bursts, 'burst')}` : rate;
+  return [
+    `${cite}: ${line}`,
+    `Logged ${plural(count, 'time')} in ${duration(spanMs)}${pace}; last at ${iso(lastAt)}.`,
+  ];
+}

@@ -1,0 +1,123 @@
+import { configError } from '../core/log-patterns/nodes.ts';
+import type { LogPattern } from '../core/log-patterns/pattern.ts';
+import { unquoted, type Match } from '../core/log-patterns/table.ts';
+import type { Sign } from '../core/log-signs.ts';
+
+interface LogLine {
+  text: string;
+  at: number | null;
+  /** Only lines of the same log end a sign. */
+  log: string;
+  cite: string;
+}
+
+/** A line without a time stands right after the last that had one. */
+interface Position {
+  at: number;
+  order: number;
+}
+
+interface Tally {
+  pattern: LogPattern;
+  sign: Omit<Sign, 'ended'> & Required<Pick<Sign, 'periods'>>;
+  last: Position;
+}
+
+const burstGapMs = 90_000;
+const maxPeriods = 20;
+const maxTallies = 500;
+
+const configErrorPattern = new RegExp(configError, 'i');
+
+function isAfter(a: Position, b: Position): boolean {
+  return a.at === b.at ? a.order > b.order : a.at > b.at;
+}
+
+/** A kubelet that cannot start a container logs its arguments and environment, on one line or over several. */
+function withoutContainerSpec(line: string): string {
+  const start = line.search(/&[A-Za-z0-9.]{0,20}Container\{/);
+  const end = line.lastIndexOf('} start failed');
+  if (start < 0 && end < 0) return line;
+  return `${line.slice(0, Math.max(0, start))}(spec left out)${end > start ? line.slice(end + 1) : ''}`;
+}
+
+/** The line as evidence: no config or container's spec, no URL's password, and of a long one the start and the end, where the error is. */
+export function quote(whole: string): string {
+  const line = withoutContainerSpec(whole);
+  const found = configErrorPattern.exec(line);
+  const text = unquoted((found ? line.slice(0, found.index + found[0].length) : line).replace(/\\[nt]/g, ' '))
+    .replace(/:\/\/[^\s/@]{1,300}@/g, '://')
+    .replace(/\s+/g, ' ')
+    .trim();
+  return text.length > 500 ? `${text.slice(0, 240)} … ${text.slice(-240)}` : text;
+}
+
+/** What the logs of one source show, from a file or a probe. Its size does not follow their length. */
+export class LogTally {
+  readonly #tallies = new Map<string, Tally>();
+  readonly #previousAt = new Map<string, number>();
+  readonly #endAt = new Map<string, number>();
+  #order = 0;
+
+  add({ text, at, log, cite }: LogLine, match: Match | undefined): void {
+    if (at !== null) this.#previousAt.set(log, at);
+    this.reaches(log, at ?? 0);
+    if (!match) return;
+    const { pattern, captures } = match;
+    const position = { at: this.#previousAt.get(log) ?? 0, order: ++this.#order };
+    const key = `${log} ${pattern.name} ${captures.subject ?? ''}`;
+    const { sign, last } = this.#tallies.get(key) ?? {
+      sign: {
+        name: pattern.name,
+        log,
+        count: 0,
+        bursts: 1,
+        periods: [],
+        firstAt: at,
+        lastAt: at,
+        line: '',
+        cite,
+      },
+      last: position,
+    };
+    if (sign.count++ === 0 && this.#tallies.size >= maxTallies && captures.subject) return;
+    if (at !== null) note(sign, at);
+    if (isAfter(last, position)) return;
+    this.#tallies.set(key, {
+      pattern,
+      sign: Object.assign(sign, { line: text, cite, captures }),
+      last: position,
+    });
+  }
+
+  /** Notes that a log is known up to that time. */
+  reaches(log: string, at: number): void {
+    this.#endAt.set(log, Math.max(at, this.#endAt.get(log) ?? 0));
+  }
+
+  get logs(): string[] {
+    return [...this.#endAt.keys()].sort();
+  }
+
+  signs(): Sign[] {
+    return [...this.#tallies.values()].flatMap(({ pattern, sign, last }) => {
+      const { finding, endedBy = [], quietSeconds = Infinity } = pattern;
+      const passed = endedBy.some((name) =>
+        isAfter(this.#tallies.get(`${sign.log} ${name} `)?.last ?? last, last),
+      );
+      const silence = sign.lastAt === null ? 0 : (this.#endAt.get(sign.log) ?? 0) - sign.lastAt;
+      return finding
+        ? { ...sign, line: quote(sign.line), ended: passed || silence > quietSeconds * 1000 }
+        : [];
+    });
+  }
+}
+
+function note(sign: Tally['sign'], at: number): void {
+  sign.firstAt = Math.min(at, sign.firstAt ?? at);
+  sign.lastAt = Math.max(at, sign.lastAt ?? at);
+  const period = sign.periods.findLast(({ from, to }) => at >= from - burstGapMs && at <= to + burstGapMs);
+  if (period) Object.assign(period, { from: Math.min(at, period.from), to: Math.max(at, period.to) });
+  else if (sign.periods.push({ from: at, to: at }) > 1) sign.bursts++;
+  if (sign.periods.length > maxPeriods) sign.periods.shift();
+}
