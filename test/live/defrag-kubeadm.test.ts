@@ -22,11 +22,9 @@ describe.runIf(needs('nodes'))('a defrag on a kubeadm master', () => {
   afterAll(() => lab?.stop());
 
   const onMaster = (command: string) =>
-    lab
-      .member(1)
-      .host.exec(`cd /root; export HOME=/root PATH=/usr/local/bin:/usr/bin:/bin; ${command}`, {
-        check: false,
-      });
+    lab.member(1).host.exec(`cd /root; export HOME=/root PATH=/usr/local/bin:/usr/bin:/bin; ${command}`, {
+      check: false,
+    });
 
   const approve = () =>
     eventually(async () => {
