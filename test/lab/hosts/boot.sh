@@ -13,6 +13,15 @@ for top in etc home opt root srv usr var; do
   chmod --reference="/$top" "$dir/upper/$top"
   mount -t overlay overlay -o "lowerdir=/$top,upperdir=$dir/upper/$top,workdir=$dir/work/$top" "/$top"
 done
+# A host's other accounts run the checkout's program, which may lie in a closed home. Only the copy changes.
+folder=$(dirname "$(realpath "$0")")
+case $folder in /root/* | /home/*)
+  while [ "$folder" != / ]; do
+    chmod o+x "$folder"
+    folder=$(dirname "$folder")
+  done
+  ;;
+esac
 mount -t tmpfs -o mode=755 tmpfs /run
 mount --bind "$dir/var/log" /var/log
 rm -f /etc/hosts /etc/resolv.conf /etc/machine-id /root/.bashrc /root/.profile /root/.bash_profile
