@@ -29,8 +29,7 @@ async function scrape(
 /** One scrape of each server feeds the mappings of every feature. */
 export const apiServerMetrics: Probe = {
   name: 'apiserver-metrics',
-  // The page is 2 MB, and 30 MB with many custom resources.
-  cadence: { everyMs: 300_000 },
+  cadence: 'counters',
   applies: (config) => config.kubernetes !== undefined,
   start: (mappings) => {
     const own = mappings.filter(({ server }) => server === 'apiserver');
