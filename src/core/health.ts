@@ -4,6 +4,9 @@
 export type Hop =
   'client' | 'balancer' | 'apiserver' | 'etcd' | 'hosts' | 'controllers' | 'nodes' | 'provisioning';
 
+/** The hops of a request, in its order. Each waits for those after it. */
+export const way = ['client', 'balancer', 'apiserver', 'etcd', 'hosts'] as const satisfies Hop[];
+
 /** How one thing that users depend on behaved. What is not configured has no outcome. */
 export interface Outcome {
   part: Hop;

@@ -3,7 +3,7 @@ import type { Facts } from './facts.ts';
 import type { Area, Finding, Suspect } from './report.ts';
 import type { Kind } from './observation.ts';
 import type { Topology } from './topology.ts';
-import type { Health } from './health.ts';
+import type { Health, Hop } from './health.ts';
 import type { Findings, Suspects } from './registry.ts';
 import type { Thresholds } from './thresholds.ts';
 
@@ -81,6 +81,8 @@ export interface FindingType {
   impact: (typeof impacts)[number];
   /** Default: `control-plane`. */
   area?: Area;
+  /** Where on the way of a request it lies. Default: its feature's `hop`. */
+  hop?: Hop;
   implicates?: readonly SuspectId[];
   /** Two ways to say the same thing, so that a new finding can name the old ones and leave their files alone. */
   explainedBy?: Links;
@@ -94,6 +96,8 @@ export type Verdict = Omit<Suspect, 'id'>;
 
 export interface SuspectType {
   name: string;
+  /** For a part that not every cluster has. Default: always. */
+  applies?: (situation: Situation) => boolean;
   assess: (situation: Situation) => Verdict;
   /** What would measure it, as the subject of a sentence: an access, or an output to add to the files. */
   needs: { access: string; paste: string };

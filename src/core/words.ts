@@ -1,4 +1,5 @@
 import type { ClusterReport, Role, Severity, Status, Suspect } from './report.ts';
+import type { Hop } from './health.ts';
 import { duration, iso } from './format.ts';
 
 // The wording that the terminal and the page share.
@@ -12,6 +13,17 @@ export const toneWords: Record<Tone, string> = {
   warning: 'Warning',
   critical: 'Critical',
   unknown: 'Unknown',
+};
+
+export const hopNames: Record<Hop, string> = {
+  client: 'Client',
+  balancer: 'Balancer',
+  apiserver: 'API server',
+  etcd: 'etcd',
+  hosts: 'Hosts',
+  controllers: 'Controllers',
+  nodes: 'Nodes',
+  provisioning: 'Provisioning',
 };
 
 export const roleWords: Record<Role, string> = {

@@ -19,7 +19,10 @@ function verdictOf(situation: Situation, { assess, needs, restsOn = [] }: Suspec
 export function suspectsOf(situation: Situation, findings: Finding[]): Suspect[] {
   const { members, hosts, apiServers } = situation.topology;
   if (situation.partial && members.length + hosts.length + apiServers.length === 0) return [];
-  return (Object.keys(suspectTypes) as SuspectId[]).map((id) => {
+  const ids = (Object.keys(suspectTypes) as SuspectId[]).filter(
+    (id) => suspectTypes[id].applies?.(situation) ?? true,
+  );
+  return ids.map((id) => {
     const verdict = verdictOf(situation, suspectTypes[id]);
     const about = findings.filter(({ suspects, severity }) => suspects.includes(id) && severity !== 'info');
     const accusing = about.filter(namesCause);

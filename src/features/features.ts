@@ -1,4 +1,5 @@
 import type { Declarations } from '../core/causes.ts';
+import type { Hop } from '../core/health.ts';
 import type { SuspectId, SuspectType } from '../core/rule.ts';
 import { commonThresholds, defaultsOf } from '../core/thresholds.ts';
 import type { Thresholds, ThresholdTable } from '../core/thresholds.ts';
@@ -37,6 +38,11 @@ export function listed<T>(pick: (feature: Feature) => readonly T[] | undefined, 
 }
 
 export const findingTypes: Declarations = joined(({ findings }) => findings);
+/** Undefined for a finding that may lie anywhere on the way of a request. */
+export function hopOf(id: string): Hop | undefined {
+  return findingTypes[id]?.hop ?? features.find(({ findings }) => findings?.[id])?.hop;
+}
+
 export const suspectTypes = joined(({ suspects }) => suspects) as Record<SuspectId, SuspectType>;
 export const thresholdTable: ThresholdTable = {
   ...commonThresholds,

@@ -70,6 +70,7 @@ export const apiserver: Feature = {
   measure: (scope) => ({ apiServers: scope.topology.apiServers.map((it) => measureApiServer(scope, it)) }),
   outcomes: apiServerOutcomes,
   findings,
+  hop: 'apiserver',
   suspects,
   sections: [restartsSection],
   metrics: apiServerSeries,

@@ -68,6 +68,7 @@ export const etcd: Feature = {
   },
   outcomes: etcdOutcomes,
   findings,
+  hop: 'etcd',
   suspects,
   summarize: (measurements) => ({ members: distinctMembers(measurements) }),
   sections: [databaseSection, requestsSection],

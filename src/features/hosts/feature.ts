@@ -65,6 +65,7 @@ export const hosts: Feature = {
   thresholds,
   measure: (scope) => ({ masters: scope.topology.hosts.map((host) => measureMaster(scope, host)) }),
   findings,
+  hop: 'hosts',
   suspects,
   sections: [memorySection],
   metrics: masterMetrics,

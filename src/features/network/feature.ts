@@ -47,6 +47,7 @@ export const network: Feature = {
   thresholds,
   measure: (scope) => ({ links: measureLinks(scope) }),
   findings,
+  hop: 'hosts',
   suspects,
   sections: [networkSection],
   metrics: networkMetrics,

@@ -1,3 +1,4 @@
+import { isBad } from '../../core/health.ts';
 import { statusOrder } from '../../core/report.ts';
 import type { ClusterReport, Finding, Status, Suspect } from '../../core/report.ts';
 import { suspectTypes } from '../../features/features.ts';
@@ -43,20 +44,23 @@ export function worstFirst<T extends { name: string; status: Status }>(clusters:
   return clusters.toSorted((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name));
 }
 
-function slowness({ slow, slowThrough, origin, suspects }: ClusterReport): Answer[] {
+function slowness({ slow, slowThrough, origin, suspects, outcomes }: ClusterReport): Answer[] {
   const label = origin === 'live' ? 'Slow now' : 'Slow';
   if (slow === null) return suspects.length > 0 ? [{ label, text: 'Not measured', tone: 'unknown' }] : [];
+  // A green "No" would be a strange answer while something fails.
+  if (!slow && outcomes.some(isBad)) return [{ label, text: 'No, but failing', tone: 'warning' }];
   if (!slow) return [{ label, text: 'No', tone: 'ok' }];
   return [
     { label, text: slowThrough.length > 0 ? `Yes, through ${some(slowThrough)}` : 'Yes', tone: 'warning' },
   ];
 }
 
-function causes({ findings, slow, name }: ClusterReport): Answer[] {
+function causes({ findings, outcomes, name }: ClusterReport): Answer[] {
   const blamed = findings.filter(
     ({ role, severity }) => (role === 'cause' || role === 'suspected') && severity !== 'info',
   );
-  if (blamed.length === 0) return slow ? [{ label: 'Cause', text: 'Not found', tone: 'unknown' }] : [];
+  if (blamed.length === 0)
+    return outcomes.some(isBad) ? [{ label: 'Cause', text: 'Not found', tone: 'unknown' }] : [];
   const alike = (a: Finding, b: Finding): boolean => a.id === b.id && a.role === b.role;
   const shown: Finding[] = [];
   for (const finding of blamed) {
@@ -81,7 +85,7 @@ function inState({ suspects }: ClusterReport, state: Suspect['state']): Answer[]
   return worthSaying ? [{ label: word, text: 'Nothing yet', tone: 'unknown' }] : [];
 }
 
-function some(names: string[]): string {
+export function some(names: string[]): string {
   const more = names.length - shownSubjects;
   return list(more > 1 ? [...names.slice(0, shownSubjects), plural(more, 'other')] : names);
 }

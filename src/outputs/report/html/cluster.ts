@@ -4,6 +4,8 @@ import type { Answer } from '../glance.ts';
 import { titleOf } from '../playbooks.ts';
 import { figureSections } from '../sections.ts';
 import { inputsSection } from '../inputs.ts';
+import { hopsOf } from '../way.ts';
+import type { HopView } from '../way.ts';
 import { basis } from '../../../core/words.ts';
 import { cardsOf } from './blocks.ts';
 import { findingAnchor, findingsSection, gapsSection, suspectsSection } from './findings.ts';
@@ -38,6 +40,25 @@ export function clusterReport(cluster: ClusterReport, context: Context, prefix =
     </div>`;
 }
 
+function way(cluster: ClusterReport): Html | false {
+  const hop = ({ name, tone, state, time, where, finding }: HopView): Html =>
+    html`<li class="${tone}">
+      <span class="hop">${name}</span>
+      <strong
+        >${tone !== 'info' && icon(tone)}${finding ? html`<a href="#${findingAnchor(cluster, finding)}">${state}</a>` : state}</strong
+      >
+      <span class="time">${time}</span>
+      <span class="where">${where}</span>
+    </li>`;
+  const hops = hopsOf(cluster);
+  return (
+    hops.length > 0 &&
+    html`<ol class="way" aria-label="The way of a request">
+      ${hops.map(hop)}
+    </ol>`
+  );
+}
+
 function verdict(cluster: ClusterReport, context: Context, prefix: string): Html {
   const lead = leadFinding(cluster);
   const answer = ({ label, text, tone, finding }: Answer): Html => {
@@ -54,7 +75,7 @@ function verdict(cluster: ClusterReport, context: Context, prefix: string): Html
       <p class="state">${badge(cluster.status)}<span class="name">${cluster.name}</span></p>
       <h1>${prose(opening)} <span class="rest">${prose(rest.join(' '))}</span></h1>
     </div>
-    ${lines.length > 0 && html`<dl class="answers">${lines.map(answer)}</dl>`}
+    ${way(cluster)} ${lines.length > 0 && html`<dl class="answers">${lines.map(answer)}</dl>`}
     <div class="next">
       <h2>Next step</h2>
       <p>${prose(nextStep(cluster))}</p>

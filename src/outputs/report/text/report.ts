@@ -1,6 +1,7 @@
 import type { ClusterReport, Report } from '../../../core/report.ts';
 import { answers, nextStep, worstFirst } from '../glance.ts';
 import { basis, toneWords } from '../../../core/words.ts';
+import { hopsOf } from '../way.ts';
 import { details } from './sections.ts';
 import { paint, width, wrap } from './terminal.ts';
 
@@ -22,10 +23,25 @@ function verdict({ status, name, headline }: ClusterReport): string[] {
   return wrap(`${name}: ${headline}`, { label, labelStyle: status, style: 'bold' });
 }
 
+const signs = { ok: '', info: '', unknown: '?', warning: '!', critical: '!!' };
+
+/** A line for each hop, with a sign in the margin beside those that are not well. */
+function wayLines(cluster: ClusterReport): string[] {
+  const lines = hopsOf(cluster).flatMap(({ name, tone, state, time, where }) =>
+    wrap(`${state.padEnd(14)}${time.padStart(7)}  ${where}`.trimEnd(), {
+      label: `${signs[tone].padEnd(3)}${name}`.padEnd(labelWidth),
+      ...(tone !== 'ok' && { labelStyle: tone }),
+      style: tone === 'info' ? 'dim' : tone,
+    }),
+  );
+  return lines.length > 0 ? [...lines, ''] : [];
+}
+
 function glance(cluster: ClusterReport): string[] {
   return [
     ...verdict(cluster),
     '',
+    ...wayLines(cluster),
     ...answers(cluster).flatMap(({ label, text, tone }) =>
       wrap(text, { label: label.padEnd(labelWidth), style: tone }),
     ),
