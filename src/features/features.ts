@@ -13,6 +13,7 @@ import { network } from './network/feature.ts';
 import { nodes } from './nodes/feature.ts';
 import { provisioning } from './provisioning/feature.ts';
 import { self } from './self/feature.ts';
+import { traffic } from './traffic/feature.ts';
 
 /** The order is that of the report's sections and suspects. It changes no finding. */
 // prettier-ignore
@@ -21,6 +22,7 @@ export const features: readonly Feature[] = [
   network,
   hosts,
   apiserver,
+  traffic,
   certificates,
   nodes,
   provisioning,
