@@ -5,6 +5,7 @@ import { commonThresholds, defaultsOf } from '../core/thresholds.ts';
 import type { Thresholds, ThresholdTable } from '../core/thresholds.ts';
 import { apiserver } from './apiserver/feature.ts';
 import { certificates } from './certificates/feature.ts';
+import { clients } from './clients/feature.ts';
 import { etcd } from './etcd/feature.ts';
 import type { Feature } from './feature.ts';
 import { hosts } from './hosts/feature.ts';
@@ -22,6 +23,7 @@ export const features: readonly Feature[] = [
   network,
   hosts,
   apiserver,
+  clients,
   traffic,
   certificates,
   nodes,
