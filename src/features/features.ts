@@ -14,6 +14,7 @@ import { network } from './network/feature.ts';
 import { nodes } from './nodes/feature.ts';
 import { provisioning } from './provisioning/feature.ts';
 import { self } from './self/feature.ts';
+import { startup } from './startup/feature.ts';
 import { traffic } from './traffic/feature.ts';
 
 /** The order is that of the report's sections and suspects. It changes no finding. */
@@ -26,6 +27,7 @@ export const features: readonly Feature[] = [
   clients,
   traffic,
   certificates,
+  startup,
   nodes,
   provisioning,
   logs,

@@ -14,6 +14,7 @@ const thresholds = {
 
 const findings = {
   'certificate-expiring': { rule: expiring, impact: 'risk', restsOn: ['certificate'] },
+  'certificate-expired': { impact: 'outage', restsOn: ['certificate'] },
 } as const;
 
 const kinds = {

@@ -1,11 +1,6 @@
 import { alarm, fragmented, notCompacting, quotaNear } from './rules/database.ts';
 import { slowDisk } from './rules/disk.ts';
-import {
-  defragmenting,
-  memberDown,
-  memberIsolated,
-  unreachable,
-} from './rules/membership.ts';
+import { defragmenting, memberDown, memberIsolated, unreachable } from './rules/membership.ts';
 import { quorum } from './rules/quorum.ts';
 import { lagging, leaderFlapping } from './rules/raft.ts';
 import { largeRequests, slowRequests } from './rules/requests.ts';
@@ -35,6 +30,7 @@ export const findings = {
   'etcd-unreachable': { rule: unreachable, impact: 'outage', restsOn: ['etcd-status'] },
 
   'etcd-alarm': { rule: alarm, impact: 'outage', implicates: ['database'] },
+  'etcd-members-diverged': { impact: 'outage', implicates: ['database'], restsOn: ['etcd-status'] },
   'etcd-quota-near': { rule: quotaNear, impact: 'risk', restsOn: ['etcd-status', 'etcd-metrics'] },
   'etcd-not-compacting': { rule: notCompacting, impact: 'risk', restsOn: ['etcd-metrics'] },
   'etcd-fragmented': { rule: fragmented, impact: 'risk', restsOn: ['etcd-status'] },
