@@ -3,6 +3,7 @@ import type { Hop } from '../core/health.ts';
 import type { SuspectId, SuspectType } from '../core/rule.ts';
 import { commonThresholds, defaultsOf } from '../core/thresholds.ts';
 import type { Thresholds, ThresholdTable } from '../core/thresholds.ts';
+import { aggregated } from './aggregated/feature.ts';
 import { apiserver } from './apiserver/feature.ts';
 import { certificates } from './certificates/feature.ts';
 import { clients } from './clients/feature.ts';
@@ -16,6 +17,7 @@ import { provisioning } from './provisioning/feature.ts';
 import { self } from './self/feature.ts';
 import { startup } from './startup/feature.ts';
 import { traffic } from './traffic/feature.ts';
+import { webhooks } from './webhooks/feature.ts';
 
 /** The order is that of the report's sections and suspects. It changes no finding. */
 // prettier-ignore
@@ -26,6 +28,8 @@ export const features: readonly Feature[] = [
   apiserver,
   clients,
   traffic,
+  webhooks,
+  aggregated,
   certificates,
   startup,
   nodes,

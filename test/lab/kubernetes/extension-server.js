@@ -11,7 +11,12 @@ const [address, port, cert, key] = process.argv.slice(2);
 async function answer(incoming) {
   const [, behaviour, ...rest] = incoming.url.split('?')[0].split('/');
   if (incoming.method === 'GET') {
-    const discovery = { kind: 'APIResourceList', apiVersion: 'v1', groupVersion: rest.join('/'), resources: [] };
+    const discovery = {
+      kind: 'APIResourceList',
+      apiVersion: 'v1',
+      groupVersion: rest.join('/'),
+      resources: [],
+    };
     return behaviour === 'apis' && rest.length === 2 ? [200, discovery] : [404, {}];
   }
   const { apiVersion, kind, request } = await json(incoming);
@@ -27,7 +32,8 @@ async function answer(incoming) {
 
 createServer({ cert: readFileSync(cert), key: readFileSync(key) }, (incoming, outgoing) => {
   answer(incoming).then(
-    ([status, body]) => outgoing.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body)),
+    ([status, body]) =>
+      outgoing.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body)),
     () => outgoing.destroy(),
   );
 }).listen(Number(port), address, () => process.stdout.write('listening\n'));
