@@ -12,8 +12,7 @@ export default defineConfig({
           // Most of a live test is waiting. Labs of hosts take a lock, so only one of those runs at a time.
           maxWorkers: 2,
           sequence: { groupOrder: 1 },
-          // Real servers on a shared machine can stall. The report marks a test that needed this.
-          retry: 1,
+
           testTimeout: 120_000,
           hookTimeout: 600_000,
         },

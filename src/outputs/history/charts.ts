@@ -1,7 +1,7 @@
 import { pack, unpack } from './database.ts';
 import type { Database } from './database.ts';
-import { merge } from './signals.ts';
-import type { Point, Reading } from './signals.ts';
+import { merge } from './points.ts';
+import type { Point, Reading } from './points.ts';
 import { ranges } from './types.ts';
 import type { HistoryView, QuietHour, Range, Series } from './types.ts';
 

@@ -2,6 +2,8 @@ import type { DiagnosisInput } from '../../core/input.ts';
 import type { ClusterReport } from '../../core/report.ts';
 import type { Round } from '../../core/round.ts';
 import type { Added } from './documents.ts';
+import type { Reading } from './points.ts';
+import { readingsOf } from './signals.ts';
 
 /** One round, as history takes it. */
 export interface Entry {
@@ -12,6 +14,8 @@ export interface Entry {
   /** Its diagnosis differs from that round's. */
   changed: boolean;
   report: ClusterReport;
+  /** Taken here, so that history's thread need not load the features. */
+  readings: Reading[];
   added: Added;
   /** The whole window is large, so it comes only after a break or a change, and every quarter of an hour. */
   input: DiagnosisInput | null;
@@ -20,11 +24,6 @@ export interface Entry {
 const windowEveryMs = 900_000;
 /** A round in which calls run out of time ends this much later than a healthy one. */
 const slowRoundMs = 15_000;
-
-/** After a longer pause, findings and incidents from before it no longer describe the present. */
-export function memoryMs(intervalMs: number): number {
-  return Math.max(300_000, 3 * intervalMs);
-}
 
 /** Turns one cluster's rounds into entries. */
 export class Entries {
@@ -44,6 +43,7 @@ export class Entries {
       follows,
       changed,
       report,
+      readings: readingsOf(report),
       added: { target, topology: input.topology, observations: added },
       input: whole ? input : null,
     };

@@ -4,12 +4,12 @@ import { identityOf, saveCluster } from './clusters.ts';
 import type { Carried } from './clusters.ts';
 import type { Database } from './database.ts';
 import { Documents } from './documents.ts';
-import { memoryMs } from './entry.ts';
 import type { Entry } from './entry.ts';
 import { advance, interrupt } from './incidents.ts';
 import { findMarks, nothingSeen } from './marks.ts';
 import type { Seen } from './marks.ts';
-import { readingsOf } from './signals.ts';
+import type { Reading } from './points.ts';
+import { memoryMs } from './types.ts';
 import type { Incident } from './types.ts';
 
 /** Stores one round in the history with the key `cluster`. The caller wraps it in a transaction. */
@@ -39,7 +39,9 @@ export function record(
   }
 
   const raftIndex = raftIndexOf(report);
-  addPoints(database, cluster, before?.at ?? at, at, readingsOf(report, writeRate(before, raftIndex, at)));
+  const rate = writeRate(before, raftIndex, at);
+  const writes: Reading[] = rate === null ? [] : [['writesPerSecond', report.name, rate, 'mean']];
+  addPoints(database, cluster, before?.at ?? at, at, [...entry.readings, ...writes]);
 
   // After a long pause there is no telling when an election or a defrag took place.
   const { seen, marks } = findMarks(remembered?.seen ?? undated(carried?.seen), report, at);

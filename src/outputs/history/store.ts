@@ -4,11 +4,11 @@ import { quietHourOf, readChart } from './charts.ts';
 import { keyOf, storedClusters } from './clusters.ts';
 import type { Database } from './database.ts';
 import { Documents } from './documents.ts';
-import { memoryMs } from './entry.ts';
 import type { Entry } from './entry.ts';
 import { lockFolder, openFile, setAside, sizeOf } from './file.ts';
 import { prune } from './prune.ts';
 import { record } from './record.ts';
+import { memoryMs } from './types.ts';
 import type { HistoryView, Incident, Mark, QuietHour, Range, Recall } from './types.ts';
 
 export interface StoreOptions {

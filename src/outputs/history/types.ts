@@ -99,3 +99,8 @@ export interface HistoryHealth {
   problem: string | null;
   sizeBytes: number | null;
 }
+
+/** After a longer pause, findings and incidents from before it no longer describe the present. */
+export function memoryMs(intervalMs: number): number {
+  return Math.max(300_000, 3 * intervalMs);
+}

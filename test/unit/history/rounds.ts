@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { upgraded } from '../../../src/diagnosis/diagnose.ts';
 import { Entries } from '../../../src/outputs/history/entry.ts';
 import { Store } from '../../../src/outputs/history/store.ts';
 import { emptyTopology } from '../../../src/core/topology.ts';
@@ -25,7 +26,7 @@ export function member(more = {}) {
 /** The parts of a report that history reads. */
 function report(at, { findings = [], ...more } = {}) {
   const status = ['critical', 'warning'].find((level) => findings.some(({ severity }) => severity === level));
-  return {
+  return upgraded({
     name: 'prod',
     observedAt: new Date(at).toISOString(),
     status: status ?? 'ok',
@@ -37,7 +38,7 @@ function report(at, { findings = [], ...more } = {}) {
     apiServers: [],
     findings,
     ...more,
-  };
+  });
 }
 
 export function folder() {

@@ -1,12 +1,13 @@
 import type { FastifyRequest } from 'fastify';
 import { withDeadline } from '../../../access/failure.ts';
+import { messageOf } from '../../../core/errors.ts';
+import { list } from '../../../core/format.ts';
+import type { ClusterReport } from '../../../core/report.ts';
+import { upgraded } from '../../../diagnosis/diagnose.ts';
 import { planDefrag } from '../../../outputs/defrag/plan.ts';
 import type { PlanView } from '../../../outputs/defrag/types.ts';
 import { planView } from '../../../outputs/defrag/view.ts';
-import type { ClusterReport } from '../../../core/report.ts';
-import { messageOf } from '../../../core/errors.ts';
 import type { Recall } from '../../../outputs/history/types.ts';
-import { list } from '../../../core/format.ts';
 import type { Service } from '../service.ts';
 import type { Watcher } from '../watcher.ts';
 import { switchOf } from './query.ts';
@@ -30,7 +31,7 @@ export function unreadable({ shared }: Service): Refusal {
 export async function recallOf(service: Service, { config }: Watcher, at: number): Promise<Recall> {
   const recall = await service.shared.history.read('at', config.name, at);
   if (!recall) throw unreadable(service);
-  return recall;
+  return recall.found ? { ...recall, report: upgraded(recall.report) } : recall;
 }
 
 /** `?all=true` and `?move-leader=true` are the flags of `planeprobe plan`. */
