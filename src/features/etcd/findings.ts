@@ -4,6 +4,7 @@ import { defragmenting, memberDown, memberIsolated, unreachable } from './rules/
 import { quorum } from './rules/quorum.ts';
 import { lagging, leaderFlapping } from './rules/raft.ts';
 import { largeRequests, slowRequests } from './rules/requests.ts';
+import { restarting } from './rules/restarts.ts';
 
 /** What stalls one member stalls the quorum that it is part of. */
 const stalls = [
@@ -25,6 +26,13 @@ export const findings = {
   'etcd-member-down': { rule: memberDown, impact: 'outage', restsOn: ['etcd-status'], explainedBy: { here: ['master-disk-full'] } },
   'etcd-member-isolated': { rule: memberIsolated, impact: 'outage', restsOn: ['etcd-status'], explainedBy: { here: ['peer-network-loss'] } },
   'etcd-member-defragmenting': { rule: defragmenting, impact: 'outage', implicates: ['database'], restsOn: ['etcd-metrics'] },
+  'etcd-restarting': {
+    rule: restarting, impact: 'outage', restsOn: ['etcd-metrics'],
+    explains: {
+      here: ['etcd-member-down', 'etcd-member-lagging', 'etcd-slow-disk', 'peer-network-loss', 'apiserver-down', 'apiserver-slow', 'apiserver-restarting'],
+      anywhere: ['etcd-slow-requests', 'etcd-leader-flapping'],
+    },
+  },
   'etcd-member-lagging': { rule: lagging, impact: 'latency', restsOn: ['etcd-status'], explainedBy: { here: stalls } },
   'etcd-leader-flapping': { rule: leaderFlapping, impact: 'outage', restsOn: ['etcd-log'], explainedBy: { anywhere: stalls } },
   'etcd-unreachable': { rule: unreachable, impact: 'outage', restsOn: ['etcd-status'] },

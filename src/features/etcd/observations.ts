@@ -69,7 +69,9 @@ export const etcdKinds = {
     compactedKeys: maybe.optional(),
     clientSentBytes: maybe,
     residentBytes: maybe,
-    /** By the peer's ID. */
+    /** How often it has lost each peer, by the peer's ID. */
+ peersLost: z.record(z.string(), z.number()).optional(),
+ /** By the peer's ID. */
     peerRtt: z.record(z.string(), z.object({ count: z.number(), seconds: z.number() })),
   }),
 

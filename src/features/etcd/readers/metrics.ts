@@ -20,7 +20,8 @@ export const etcdFamilies = [
   'etcd_network_client_grpc_sent_bytes_total',
   'etcd_network_peer_round_trip_time_seconds',
   'etcd_network_peer_received_bytes_total',
-  'process_start_time_seconds',
+  'etcd_network_disconnected_peers_total',
+ 'process_start_time_seconds',
   'process_resident_memory_bytes',
 ] as const;
 
@@ -60,7 +61,8 @@ export function mapEtcdMetrics(samples: readonly Sample[]): EtcdPage {
       compactedKeys: page.sum('etcd_debugging_mvcc_db_compaction_keys_total'),
       clientSentBytes: page.sum('etcd_network_client_grpc_sent_bytes_total'),
       residentBytes: page.sum('process_resident_memory_bytes'),
-      peerRtt: Object.fromEntries(
+      peersLost: page.sumBy('etcd_network_disconnected_peers_total', 'Remote'),
+ peerRtt: Object.fromEntries(
         rttCounts.flatMap(([id, count]) => {
           const seconds = rttSeconds[id];
           return seconds === undefined ? [] : [[id, { count, seconds }]];
