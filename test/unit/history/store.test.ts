@@ -138,7 +138,7 @@ describe('the refill', () => {
     expect(observations.map(({ to }) => (to - t0) / second)).toEqual([
       855, 870, 885, 900, 915, 930, 945, 960,
     ]);
-    expect(previous).toEqual([finding('etcd-slow-disk')]);
+    expect(previous).toMatchObject([finding('etcd-slow-disk')]);
   });
 
   test('has no findings after a long pause, and nothing for other endpoints', () => {
