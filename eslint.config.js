@@ -26,7 +26,7 @@ const zones = [
   ...Object.entries(mayImport).map(([folder, allowed]) => ({
     target: `src/${folder}`,
     from: 'src',
-    except: [folder, 'core', 'package-root.ts', ...allowed],
+    except: [...new Set([folder, 'core', 'package-root.ts', ...allowed])],
     message: `${folder} may import only ${['core', ...allowed].join(', ')}.`,
   })),
   {

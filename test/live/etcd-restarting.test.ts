@@ -25,7 +25,9 @@ describe.runIf(needs('lab'))('restarts of etcd', () => {
       await victim.kill('SIGKILL');
       await victim.restart();
       await lab.healthy();
-      await served.soon((report) => expect(report.members.map(({ state }) => state)).toEqual(['up', 'up', 'up']));
+      await served.soon((report) =>
+        expect(report.members.map(({ state }) => state)).toEqual(['up', 'up', 'up']),
+      );
     }
     const named = { id: 'etcd-restarting', subject: victim.host.name, role: 'cause' };
     expect((await check(lab, cluster)).report.findings[0]).toMatchObject(named);

@@ -70,8 +70,8 @@ export const etcdKinds = {
     clientSentBytes: maybe,
     residentBytes: maybe,
     /** How often it has lost each peer, by the peer's ID. */
- peersLost: z.record(z.string(), z.number()).optional(),
- /** By the peer's ID. */
+    peersLost: z.record(z.string(), z.number()).optional(),
+    /** By the peer's ID. */
     peerRtt: z.record(z.string(), z.object({ count: z.number(), seconds: z.number() })),
   }),
 

@@ -21,7 +21,7 @@ export const etcdFamilies = [
   'etcd_network_peer_round_trip_time_seconds',
   'etcd_network_peer_received_bytes_total',
   'etcd_network_disconnected_peers_total',
- 'process_start_time_seconds',
+  'process_start_time_seconds',
   'process_resident_memory_bytes',
 ] as const;
 
@@ -62,7 +62,7 @@ export function mapEtcdMetrics(samples: readonly Sample[]): EtcdPage {
       clientSentBytes: page.sum('etcd_network_client_grpc_sent_bytes_total'),
       residentBytes: page.sum('process_resident_memory_bytes'),
       peersLost: page.sumBy('etcd_network_disconnected_peers_total', 'Remote'),
- peerRtt: Object.fromEntries(
+      peerRtt: Object.fromEntries(
         rttCounts.flatMap(([id, count]) => {
           const seconds = rttSeconds[id];
           return seconds === undefined ? [] : [[id, { count, seconds }]];

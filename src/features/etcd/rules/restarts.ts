@@ -11,7 +11,10 @@ const spanMs = 10 * 60_000;
 const steadyMs = 2 * 60_000;
 
 /** Each peer counts how often it lost this member. That is all that one look can know of earlier restarts. */
-function lostByPeers({ topology, evidence, now }: Situation, id: string): { times: number; overMs: number } | undefined {
+function lostByPeers(
+  { topology, evidence, now }: Situation,
+  id: string,
+): { times: number; overMs: number } | undefined {
   const counts = topology.members.flatMap((peer) => {
     const { peersLost = {}, startedAt = null } = evidence.value('etcd-metrics', peer.id) ?? {};
     const { [id]: own = 0, ...others } = peersLost;
@@ -35,13 +38,19 @@ export const restarting: Rule = (situation) =>
     const sure = seen >= tooMany || (times >= tooMany && overMs < times * spanMs);
     // With earlier rounds to look at, an undated count adds nothing to one restart.
     if (!sure && (times < 2 * tooMany || (seen < 2 && samples.length > 2))) return [];
-    return [{
-      id: 'etcd-restarting', subject: member.subject, severity: 'warning', proof: sure ? 'confirmed' : 'unconfirmed',
-      summary: `${etcdOn(member)} ${sure ? 'keeps' : 'may keep'} restarting: it last started ${duration(ageMs)} ago.`,
-      evidence: [
-        seen > 0 && `${plural(seen, 'restart')} seen within ${duration(spanMs)}`,
-        times > 0 && `a peer has lost it ${plural(times, 'time')} more than its other peers, in ${duration(overMs)}`,
-      ],
-      next: `Read the end of etcd's previous log on ${member.subject}, and look there for OOM kills and failed liveness probes. Leave the other members alone.`,
-    }];
+    return [
+      {
+        id: 'etcd-restarting',
+        subject: member.subject,
+        severity: 'warning',
+        proof: sure ? 'confirmed' : 'unconfirmed',
+        summary: `${etcdOn(member)} ${sure ? 'keeps' : 'may keep'} restarting: it last started ${duration(ageMs)} ago.`,
+        evidence: [
+          seen > 0 && `${plural(seen, 'restart')} seen within ${duration(spanMs)}`,
+          times > 0 &&
+            `a peer has lost it ${plural(times, 'time')} more than its other peers, in ${duration(overMs)}`,
+        ],
+        next: `Read the end of etcd's previous log on ${member.subject}, and look there for OOM kills and failed liveness probes. Leave the other members alone.`,
+      },
+    ];
   });
