@@ -6,7 +6,7 @@ rules:
   - { nonResourceURLs: [/readyz, /version, /metrics], verbs: [get] }
   # The small read that is timed through each API server.
   - { apiGroups: [''], resources: [namespaces], resourceNames: [default], verbs: [get] }
-  # Which nodes are masters, and which are unwell.
+  # Which nodes are masters, and which are unhealthy.
   - { apiGroups: [''], resources: [nodes], verbs: [get, list] }
   # The API servers' restarts, the pods of a lost node, and the workload audit.
   - { apiGroups: [''], resources: [pods], verbs: [list] }

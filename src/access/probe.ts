@@ -16,7 +16,7 @@ export interface ProbeContext {
   calm: boolean;
   /** The latest diagnosis. Null in the first round. */
   report: ClusterReport | null;
-  /** Aborts when a heavy probe should stop: the control plane turned unwell, or planeprobe is stopping. */
+  /** Aborts when a heavy probe should stop: the control plane turned unhealthy, or planeprobe is stopping. */
   signal: AbortSignal;
 }
 

@@ -25,7 +25,7 @@ export function reported<Source = ClusterReport>(
 }
 
 type Read<T, V> = (item: T) => V;
-export type MetricMaker<T> = (name: string, help: string, read: Read<T, MetricValue>) => Metric;
+type MetricMaker<T> = (name: string, help: string, read: Read<T, MetricValue>) => Metric;
 
 /** Makes table lines that have one series for each item of a list in the report. */
 export function each<T>(

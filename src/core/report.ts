@@ -96,7 +96,7 @@ export function worstStatus(statuses: Status[]): Status {
 }
 
 /** Whether the control plane should be spared any extra load. */
-export function isUnwell({ slow, findings }: ClusterReport): boolean {
+export function isUnhealthy({ slow, findings }: ClusterReport): boolean {
   const troubles = findings.filter(({ area, role }) => area === 'control-plane' && role !== 'incidental');
   return slow !== false || troubles.length > 0;
 }

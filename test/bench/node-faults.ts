@@ -33,7 +33,7 @@ async function stoppedKubelet(node: KubeNode): Promise<Undo> {
   };
 }
 
-/** Mended as the playbook says, with a file. Without one, the fix would rightly be reported as not persistent. */
+/** Fixed as the playbook says, with a file. Without one, the fix would rightly be reported as not persistent. */
 async function inotifyExhausted(node: KubeNode): Promise<Undo> {
   const undo = await faults.inotifyExhausted(node);
   return async () => {

@@ -96,7 +96,7 @@ describe.runIf(needs('hosts', 'etcd@3.4', 'iperf3', 'node_exporter')).each(['3.5
         expect((await host.exec(['ps', '-eo', 'comm'])).stdout).not.toContain('iperf3');
     });
 
-    test('scheduled throughput waits while the cluster is unwell', { timeout: 240_000 }, async () => {
+    test('scheduled throughput waits while the cluster is unhealthy', { timeout: 240_000 }, async () => {
       const undo = await faults.stageMemory(lab.member(2).host, { totalMiB: 7680, availableMiB: 200 });
       const service = await serve(lab, {
         ...fullAccess(lab),
@@ -203,7 +203,7 @@ describe.runIf(needs('hosts', 'etcd@3.4', 'iperf3', 'node_exporter')).each(['3.5
     });
 
     // Last, since the lab's known_hosts keeps the old key.
-    test('a changed host key is refused, and the printed command mends it', async () => {
+    test('a changed host key is refused, and the printed command fixes it', async () => {
       const knownHosts = join(lab.dir, 'old_hosts');
       await lab.operator.exec(['cp', lab.ssh.knownHosts, knownHosts]);
       await lab.ssh.restart(lab.member(2).host, { newHostKey: true });

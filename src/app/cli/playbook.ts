@@ -12,7 +12,7 @@ export function run(id: string | undefined): number {
     return 0;
   }
   // Playbooks name each other as files.
-  const book = playbook(id.toLowerCase().replace(/\.md(#.*)?$/, ''));
+  const book = playbook(id.toLowerCase().replace(/\.md(?:#.*)?$/, ''));
   if (!book) throw new InputError(`There is no playbook "${id}". \`planeprobe playbook\` lists them.`);
   process.stdout.write(`# ${book.title}\n\n${book.body}\n`);
   return 0;

@@ -35,7 +35,8 @@ function withEnvironment(options: TargetOptions): TargetOptions {
 
 export function clusterFromFlags(options: TargetOptions): ClusterSettings {
   const { cacert, cert, key, kubeconfig, sshUser, sshKey, sshPort, sshKnownHosts, sshSudo } = options;
-  const [, user, password = options.password] = /^([^:]+)(?::(.*))?$/s.exec(options.user ?? '') ?? [];
+  const { user, password = options.password } =
+    /^(?<user>[^:]+)(?::(?<password>.*))?$/s.exec(options.user ?? '')?.groups ?? {};
   const ssh = defined({
     user: sshUser,
     key: sshKey,

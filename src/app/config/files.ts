@@ -1,6 +1,5 @@
 import { X509Certificate, createPrivateKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
 import type { ClusterConfig } from '../../core/config/schema.ts';
 import { localPath } from '../../core/config/values.ts';
 import { codeOf, fileProblem } from '../../core/errors.ts';

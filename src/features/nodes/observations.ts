@@ -72,11 +72,11 @@ export const nodeKinds = {
     notReady: z.number(),
     /** Of `notReady`, those beyond `listed` that have only just joined. */
     joining: z.number(),
-    /** Nodes without a control-plane role. Not from files, which may show only the nodes that are unwell. */
+    /** Nodes without a control-plane role. Not from files, which may show only the nodes that are unhealthy. */
     workers: z.object({ total: z.number(), ready: z.number() }).optional(),
     /** How many nodes' conditions have been read: a table does not show disk pressure. */
     conditionsRead: z.number(),
-    /** Nodes that are or lately were unwell, up to a limit. */
+    /** Nodes that are or lately were unhealthy, up to a limit. */
     listed: z.array(nodeStatus),
   }),
 

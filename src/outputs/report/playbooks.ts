@@ -12,7 +12,9 @@ let ids: string[] | undefined;
 const read = new Map<string, Playbook>();
 
 export function playbookIds(): string[] {
-  ids ??= readdirSync(packagePath('playbooks')).flatMap((name) => /^([a-z\d-]+)\.md$/.exec(name)?.[1] ?? []);
+  ids ??= readdirSync(packagePath('playbooks')).flatMap(
+    (name) => /^(?<id>[a-z\d-]+)\.md$/.exec(name)?.groups?.id ?? [],
+  );
   return ids;
 }
 

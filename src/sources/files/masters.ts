@@ -182,7 +182,7 @@ function found<T>(item: T | undefined): T {
 function wordsOf(path: string): string[] {
   const parts = path.toLowerCase().split(/[/\\]/).slice(-3);
   return parts.flatMap((part) => {
-    const pieces = part.split(/([-_.])/).slice(0, 41);
+    const pieces = part.split(/(?<separator>[-_.])/).slice(0, 41);
     return pieces.flatMap((_, start) =>
       pieces.slice(start).map((_, length) => pieces.slice(start, start + length + 1).join('')),
     );

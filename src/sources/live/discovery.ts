@@ -55,7 +55,7 @@ export class Discovery {
   }
 
   async #resolve(urls: string[]): Promise<void> {
-    const fresh = urls.filter((url) => !/\/\/(\[|[\d.]+(:|$))/.test(url));
+    const fresh = urls.filter((url) => !/\/\/(?:\[|[\d.]+(?::|$))/.test(url));
     for (const [name, addresses] of await resolveHosts(fresh, Math.min(1000, this.#config.timeout))) {
       if (addresses.length === 0) continue;
       this.#seen.resolved.set(name, addresses);

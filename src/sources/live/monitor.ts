@@ -1,7 +1,7 @@
 import type { Access } from '../../access/access.ts';
 import { openAccess } from '../../access/open.ts';
 import type { ClusterConfig } from '../../core/config/schema.ts';
-import { isUnwell } from '../../core/report.ts';
+import { isUnhealthy } from '../../core/report.ts';
 import { isHeavy } from '../../access/probe.ts';
 import { Prober } from './prober.ts';
 import type { Remembered } from './prober.ts';
@@ -38,7 +38,7 @@ export class Monitor {
       prober.run(prober.runners.filter((runner) => !isHeavy(runner.probe) && runner.due)),
     ]);
     const round = prober.conclude();
-    if (isUnwell(round.report)) this.#stopHeavyRuns();
+    if (isUnhealthy(round.report)) this.#stopHeavyRuns();
     return round;
   }
 
@@ -65,7 +65,7 @@ export class Monitor {
       if (typeof cadence !== 'object' || !('schedule' in cadence)) continue;
       // Its first turn comes at once, and passes, since there is no report yet.
       const turn = (): void => {
-        if (!prober.report || isUnwell(prober.report)) return;
+        if (!prober.report || isUnhealthy(prober.report)) return;
         const pause = Math.max(schedule.intervalMs, intervalMs);
         void prober.run([runner], { signal: this.#heavyRuns.signal, intervalMs: pause });
       };

@@ -3,7 +3,7 @@ import type { Access } from '../../access/access.ts';
 import type { ClusterConfig } from '../../core/config/schema.ts';
 import { diagnose } from '../../diagnosis/diagnose.ts';
 import type { DiagnosisInput } from '../../core/input.ts';
-import { isUnwell } from '../../core/report.ts';
+import { isUnhealthy } from '../../core/report.ts';
 import type { ClusterReport, Finding } from '../../core/report.ts';
 import type { Observation } from '../../core/observation.ts';
 import { discoveryProbes } from './discovery-probes.ts';
@@ -102,7 +102,7 @@ export class Prober {
       access: this.#access,
       topology: this.#probed,
       spanMs,
-      calm: !thorough && !(this.report && isUnwell(this.report)),
+      calm: !thorough && !(this.report && isUnhealthy(this.report)),
       report: this.report,
       signal,
     };

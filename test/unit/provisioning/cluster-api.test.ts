@@ -161,7 +161,7 @@ describe.each(versions)('objects of %s', (version) => {
       [owner('KubeadmControlPlane', 'cp', [1, 3], 40), machine('m', cp, 'ready', 1, 39)],
     ],
     [
-      'a control plane whose template was mended',
+      'a control plane whose template was fixed',
       [
         owner('KubeadmControlPlane', 'cp', [1, 3], 40, cloningFailed(40)),
         machine('m', cp, 'booting', 2),

@@ -3,7 +3,7 @@ import type { Value } from '../../../core/observation.ts';
 import { Metrics, parseSamples } from '../../../parse/prometheus.ts';
 import type { Vitals } from './vitals.ts';
 
-export const nodeExporterFamilies = [
+const nodeExporterFamilies = [
   'node_memory_MemTotal_bytes',
   'node_memory_MemAvailable_bytes',
   'node_pressure_memory_waiting_seconds_total',
@@ -66,6 +66,6 @@ export const nodeMapping: Mapping = {
   families: nodeExporterFamilies,
   map: (samples) => {
     const { memory, cpu } = mapNodeExporter(samples, undefined);
-    return { 'host-memory': memory, 'host-cpu': cpu?.totalSeconds ? cpu : null };
+    return { 'host-memory': memory, 'host-cpu': cpu.totalSeconds ? cpu : null };
   },
 };

@@ -38,7 +38,7 @@ interface Row {
   address: string;
 }
 
-/** Counts the nodes and details the unwell ones. Everything comes from the API server's cache, never from etcd. */
+/** Counts the nodes and details the unhealthy ones. Everything comes from the API server's cache, never from etcd. */
 export class Census {
   /** The addresses of a few Ready nodes, workers first. */
   wellAddresses: string[] = [];

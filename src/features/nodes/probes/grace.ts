@@ -21,8 +21,8 @@ export async function readGrace(
     spec.containers.flatMap(({ command, args }) => [...command, ...args]),
   );
   // Of a flag that is given twice, the last counts.
-  const flag = [...line.join(' ').matchAll(/--node-monitor-grace-period[= ](\S+)/g)].at(-1);
-  const flagMs = parseGoDuration(flag?.[1] ?? '');
+  const flag = [...line.join(' ').matchAll(/--node-monitor-grace-period[= ](?<period>\S+)/g)].at(-1);
+  const flagMs = parseGoDuration(flag?.groups?.period ?? '');
   if (flagMs !== null) return { graceSeconds: flagMs / 1000, graceFrom: 'flag' };
   const { minor } = checked(z.object({ minor: z.string() }), await kube.json('/version'));
   return { graceSeconds: parseInt(minor) >= 32 ? 50 : 40, graceFrom: 'default' };

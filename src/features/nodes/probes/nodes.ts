@@ -27,7 +27,7 @@ interface Look {
   episode: string;
 }
 
-// One probe, because `check` has a single pass in which to find the unwell nodes and look at them.
+// One probe, because `check` has a single pass in which to find the unhealthy nodes and look at them.
 export const nodesProbe: Probe = {
   name: 'nodes',
   cadence: 'round',
@@ -103,9 +103,9 @@ function pingerFor(
   target: string,
   { topology, report, access }: ProbeContext,
 ): { address: string; label: string } | undefined {
-  const unwell = report?.members.filter(({ state }) => state !== 'up').map(({ address }) => address) ?? [];
+  const unhealthy = report?.members.filter(({ state }) => state !== 'up').map(({ address }) => address) ?? [];
   const host = topology.hosts.find(
-    ({ address }) => address !== target && !unwell.includes(address) && access.hosts?.reaches(address),
+    ({ address }) => address !== target && !unhealthy.includes(address) && access.hosts?.reaches(address),
   );
   return host && { address: host.address, label: hostLabel(topology, host.address) };
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { KubeAccess } from '../../../access/access.ts';
 import { AccessError } from '../../../access/failure.ts';
 import { pageOf } from '../../../access/http.ts';
-import { isUnwell } from '../../../core/report.ts';
+import { isUnhealthy } from '../../../core/report.ts';
 import { podSchema } from '../readers/objects.ts';
 import { WorkloadTally } from '../readers/workloads.ts';
 import { millis } from '../../../core/format.ts';
@@ -31,7 +31,7 @@ export const workloadsProbe: Probe = {
     async ({ access: { kube }, report, signal }) => {
       if (!kube) return [];
       const audit = await observe('workloads', { subject: 'cluster' }, async () => {
-        if (!report || isUnwell(report)) throw new AccessError('failed', spared);
+        if (!report || isUnhealthy(report)) throw new AccessError('failed', spared);
         const grace = await readGrace(kube);
         return { ...(await tallyPods(kube, signal)).result(), ...grace };
       });

@@ -4,7 +4,7 @@ import type { Detection } from '../../../core/rule.ts';
 const creating =
   /CloningFailed|MachineCreationFailed|failed to (?:clone|generate bootstrap|create (?:\w+ )?(?:Machine|InfraMachine|KubeadmConfig|bootstrap|control plane))/i;
 const refused = / is invalid: |denied the request|strict decoding error|field not declared in schema/;
-const absent = /(\w+Template)\b[^:]{0,300}(?:not found|do(?:es)? not exist)/;
+const absent = /(?<kind>\w+Template)\b[^:]{0,300}(?:not found|do(?:es)? not exist)/;
 
 /** The API server will refuse this copy of the template on every try. A webhook that is down is another matter. */
 export function isRefusal(words: string): boolean {
@@ -18,13 +18,13 @@ export function isAbsence(words: string): boolean {
 
 function fieldsOf(words: string): string[] {
   const named = words.matchAll(
-    /(?<=[ [])((?:spec|metadata)\b[\w.[\]/-]*): (?:Invalid|Required|Forbidden|Unsupported|Duplicate|Too)/g,
+    /(?<=[ [])(?<path>(?:spec|metadata)\b[\w.[\]/-]*): (?:Invalid|Required|Forbidden|Unsupported|Duplicate|Too)/g,
   );
-  return [...new Set([...named].map(([, path = '']) => path))];
+  return [...new Set([...named].map(({ groups }) => groups?.path ?? ''))];
 }
 
 function templateOf(words: string): string {
-  const [, named] = / from (\w+Template \S+) while creating/.exec(words) ?? [];
+  const named = / from (?<name>\w+Template \S+) while creating/.exec(words)?.groups?.name;
   const part = /Infra|infrastructure/.test(words)
     ? 'infrastructure '
     : /Bootstrap|bootstrap|KubeadmConfig/.test(words)
@@ -45,7 +45,7 @@ export function templateFinding(subject: string, words: string, evidence: string
   if (!isRefusal(words)) {
     return {
       ...base,
-      summary: `${subject} cannot create Machines: its ${absent.exec(words)?.[1] ?? 'template'} does not exist.`,
+      summary: `${subject} cannot create Machines: its ${absent.exec(words)?.groups?.kind ?? 'template'} does not exist.`,
       next: 'Create the template, or correct the kind and name in the reference to it.',
     };
   }

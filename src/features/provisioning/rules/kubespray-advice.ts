@@ -49,7 +49,7 @@ const fixes: Record<NonNullable<KubesprayFailure['signature']>, string> = {
     'kubectl found no kubeconfig and fell back to localhost:8080, as it does when HOME is empty, such as under systemd. Set HOME=/root for the run.',
   'no-cni': 'No control plane node has a CNI, and this task comes before the stage that installs it.',
   'node-not-ready':
-    'A control plane node is not Ready, and not because the whole cluster lacks a CNI. Find it with `kubectl get nodes` and mend it.',
+    'A control plane node is not Ready, and not because the whole cluster lacks a CNI. Find it with `kubectl get nodes` and fix it.',
   'ansible-version': "Install the Ansible version in this release's requirements.txt.",
   sudo: 'Give the user sudo without a password, or add --ask-become-pass.',
   'package-lock': 'Another package manager holds the lock, often unattended-upgrades. Wait for it to finish.',

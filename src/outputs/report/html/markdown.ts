@@ -12,7 +12,7 @@ export interface Placement {
 }
 
 /** Playbooks link to each other as files, so that they also work in a repository's viewer. */
-const sibling = /^([a-z\d-]+)\.md(?:#([a-z\d-]+))?$/;
+const sibling = /^(?<id>[a-z\d-]+)\.md(?:#(?<heading>[a-z\d-]+))?$/;
 
 export function linkedPlaybooks({ body }: Playbook): string[] {
   const marked = new Marked();

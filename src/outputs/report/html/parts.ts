@@ -33,7 +33,7 @@ export function notice(tone: Tone, content: Part): Html {
 /** A sentence whose `backticks` mark code. */
 export function prose(text: string): Part {
   return text
-    .split(/`([^`]+)`/)
+    .split(/`(?<code>[^`]+)`/)
     .map((piece, index) => (index % 2 === 1 ? html`<code>${piece}</code>` : piece));
 }
 
@@ -80,7 +80,7 @@ export function frame(label: string, content: Html): Html {
 }
 
 /** A short name is kept from breaking at its hyphen. */
-export function columnHead(name: string): Html {
+function columnHead(name: string): Html {
   return html`<th scope="col" class="${/^\S{1,10}$/.test(name) && 'whole'}">${name}</th>`;
 }
 

@@ -32,7 +32,7 @@ const caller = String.raw`"caller":"(?:etcdserver|traceutil|v3rpc|wal|mvcc|rafth
 const usualHead = new RegExp(String.raw`\{"level":"\w+","ts":"[^"]+",${caller}[^"]*","msg":"`, 'y');
 const etcdMark = new RegExp(`${caller}|"logger":"raft"|"local-member-id":`);
 const textHead =
-  /^(?:(\d{4}-\d\d-\d\d [\d:.]{15}) [A-Z] \| (?:etcd|raft|wal|mvcc|embed|pkg\/|auth|compactor|snap|lease)|raft(\d{4}\/\d\d\/\d\d [\d:]{8}) [A-Z]+: )/;
+  /^(?:(?<time>\d{4}-\d\d-\d\d [\d:.]{15}) [A-Z] \| (?:etcd|raft|wal|mvcc|embed|pkg\/|auth|compactor|snap|lease)|raft(?<raftTime>\d{4}\/\d\d\/\d\d [\d:]{8}) [A-Z]+: )/;
 // Under systemd the text format has no head, and people paste fragments: these words are etcd's alone.
 const headless =
   /request ".*took too long \(|"apply request took too long|^(?:\w+: )?(?:sync duration of \d|failed to send out heartbeat on time|the clock difference against peer|timed out waiting for read index|waiting for ReadIndex response|raft\.node: [\da-f]+ )|^\{.*"msg": ?"(?:slow fdatasync|leader failed to send out heartbeat|prober found high clock|waiting for ReadIndex|timed out waiting for read index|message exceeded backend quota|raft\.node: |alarm (?:raised|disarmed)|trace\[\d+\] )/;
@@ -43,7 +43,7 @@ export function parseEtcdLine(line: string, unit: string | null): EtcdLine | nul
   if (text.startsWith('{')) return parseJson(text);
   const head = textHead.exec(text);
   if (!head && unit !== 'etcd' && !headless.test(text.slice(0, 4000))) return null;
-  return { at: parseTime(head?.[1] ?? head?.[2] ?? ''), event: eventOf(text, 0) };
+  return { at: parseTime(head?.groups?.time ?? head?.groups?.raftTime ?? ''), event: eventOf(text, 0) };
 }
 
 function parseJson(line: string): EtcdLine | null {
@@ -59,10 +59,10 @@ function parseJson(line: string): EtcdLine | null {
   return { at: parseTime(field(text, '"ts":') ?? ''), event: jsonEvent(text, message < 0 ? 0 : message + 7) };
 }
 
-const usualSlow = /apply request took too long","took":"([^"]+)","expected-duration":"[^"]*",/y;
+const usualSlow = /apply request took too long","took":"(?<took>[^"]+)","expected-duration":"[^"]*",/y;
 // From 3.7 a trace's number and operation are fields, and no longer part of its message.
 const rangeTrace =
-  /trace(?:\[\d+\] |","trace_id":\d+,"operation":")range","detail":"[^"\\]*(?:\\.[^"\\]*)*","duration":"?([^",]+)"?,(?:[^']*(?:'get auth[^)]*\)[^']*)?'agreement [^(]*\(duration: ([^()]+)\))?/y;
+  /trace(?:\[\d+\] |","trace_id":\d+,"operation":")range","detail":"[^"\\]*(?:\\.[^"\\]*)*","duration":"?(?<took>[^",]+)"?,(?:[^']*(?:'get auth[^)]*\)[^']*)?'agreement [^(]*\(duration: (?<raft>[^()]+)\))?/y;
 const aboutRequest = /trace["[]|request stats/y;
 
 function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
@@ -73,10 +73,15 @@ function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray 
 /** The three messages that fill a troubled log are told by their first letters, without a search. */
 function jsonEvent(text: string, message: number): EtcdEvent {
   const slow = matchAt(usualSlow, text, message);
-  if (slow) return { type: 'slow', ms: millis(slow[1]), request: describeRequest(text, usualSlow.lastIndex) };
+  if (slow)
+    return {
+      type: 'slow',
+      ms: millis(slow.groups?.took),
+      request: describeRequest(text, usualSlow.lastIndex),
+    };
   const trace = matchAt(rangeTrace, text, message);
-  const ms = trace && text.endsWith('}') ? millis(trace[1]) : null;
-  if (ms !== null) return { type: 'trace', ms, raftMs: millis(trace?.[2]) ?? 0 };
+  const ms = trace && text.endsWith('}') ? millis(trace.groups?.took) : null;
+  if (ms !== null) return { type: 'trace', ms, raftMs: millis(trace?.groups?.raft) ?? 0 };
   aboutRequest.lastIndex = message;
   return aboutRequest.test(text) ? stats : eventOf(text, message);
 }
@@ -98,7 +103,7 @@ function millis(value: string | null | undefined): number | null {
 }
 
 function slowRequestIn(text: string): EtcdEvent {
-  const took = field(text, '"took":') ?? /too ?long ?\(([^()\s]+)\)/.exec(text)?.[1];
+  const took = field(text, '"took":') ?? /too ?long ?\((?<took>[^()\s]+)\)/.exec(text)?.groups?.took;
   return { type: 'slow', ms: millis(took), request: describeRequest(text, 0) };
 }
 
@@ -107,11 +112,11 @@ const loosely = (pattern: string): RegExp => new RegExp(pattern.replaceAll(' ', 
 
 const slowRequest = loosely(String.raw`apply request took too long|" took too long \(`);
 const leaderChange = loosely(
-  String.raw`raft\.node: [\da-f]+ (elected|changed|lost) leader (?:from [\da-f]+ to )?([\da-f]+) at term (\d+)`,
+  String.raw`raft\.node: [\da-f]+ (?<verb>elected|changed|lost) leader (?:from [\da-f]+ to )?(?<leader>[\da-f]+) at term (?<term>\d+)`,
 );
 // A peer that was removed is no longer missed.
 const peerChange =
-  /(?:peer became|removed remote peer).*peer-id":"([\da-f]+)"|peer ([\da-f]+) became (?:in)?active|removed peer ([\da-f]+)/;
+  /(?:(?:peer became|removed remote peer).*peer-id":"(?=[\da-f]+")|peer (?=[\da-f]+ became (?:in)?active)|removed peer )(?<id>[\da-f]+)/;
 const matchWarning = matcherOf(etcdWarnings);
 const anyEvent =
   /took ?too|sync|heartbeat|[rR]ead ?[iI]ndex|clock|quota|space ?exceeded|no ?space|alarm|active|removed ?(?:remote ?)?peer|raft\.node|starting ?an ?etcd|etcd ?Version/g;
@@ -126,10 +131,10 @@ function eventOf(text: string, from: number): EtcdEvent {
     const { took, peer } = match.captures;
     return { type: 'warning', warning: match.pattern.name as Warning, ms: millis(took), peer };
   }
-  const [, verb, leader = '', term] = leaderChange.exec(text) ?? [];
+  const { verb, leader = '', term } = leaderChange.exec(text)?.groups ?? {};
   if (verb)
     return { type: 'leader', change: verb === 'lost' ? 'lost' : 'elected', leader, term: Number(term) };
-  const id = peerChange.exec(text)?.slice(1).find(Boolean);
+  const id = peerChange.exec(text)?.groups?.id;
   if (id) return { type: 'peer', id, active: !text.includes('inactive') };
   return /"starting an etcd server"|etcd Version: /.test(text) ? { type: 'start' } : other;
 }

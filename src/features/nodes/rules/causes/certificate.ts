@@ -34,7 +34,7 @@ export function describe(certificate: KubeletCertificate, node: string, now: num
 
 /** RKE2 and k3s have no bootstrap kubeconfig and no link: they fetch the certificate from a server at each start. */
 export function rancherRenewal({ path }: KubeletCertificate): string | undefined {
-  const [, name] = /^\/var\/lib\/rancher\/(rke2|k3s)\//.exec(path) ?? [];
+  const name = /^\/var\/lib\/rancher\/(?<name>rke2|k3s)\//.exec(path)?.groups?.name;
   return name && `Restart the ${name} service on the node, which fetches a new certificate at each start.`;
 }
 
