@@ -1,5 +1,5 @@
 export { crashedApiServer, largeLists, oomKilledApiServer } from './apiserver.ts';
 export { defragInProgress, frozenMember, killedMember, lostQuorum, noSpace } from './etcd.ts';
-export { delay, firewall, partition, pathLoss, peerPortLoss } from './network.ts';
+export { delay, firewall, mtuBlackHole, partition, pathLoss, peerPortLoss } from './network.ts';
 export * from './nodes.ts';
 export { fullDisk, slowDisk, stageMemory, starveCpu } from './resources.ts';

@@ -88,3 +88,12 @@ export async function delay(
     await operator.exec(`for link in ${near} ${far} ${detour}; do ip link delete $link; done`);
   };
 }
+
+/** Drops, without a word to the sender, every packet over that size between two hosts. */
+export async function mtuBlackHole(a: NamespaceHost, b: NamespaceHost, mtu = 1400): Promise<Undo> {
+  const undos = await Promise.all([
+    drop(a, { input: `ip saddr ${b.address} meta length > ${mtu}` }),
+    drop(b, { input: `ip saddr ${a.address} meta length > ${mtu}` }),
+  ]);
+  return async () => void (await Promise.all(undos.map((undo) => undo())));
+}
