@@ -1,7 +1,6 @@
-import { pathToFileURL } from 'node:url';
 import type { ClusterReport } from '../../core/report.ts';
-import { Database, unpack } from '../history/database.ts';
-import { historyPath } from '../history/file.ts';
+import { unpack } from '../history/database.ts';
+import { readHistory } from '../history/read-only.ts';
 
 const electionSpanMs = 10 * 60_000;
 
@@ -9,18 +8,10 @@ const electionSpanMs = 10 * 60_000;
 function latestReports(dataDir: string, now: number): ClusterReport[] {
   const sql = `SELECT max(at), documents.data FROM clusters CROSS JOIN documents USING (cluster)
     WHERE kind = 'report' AND at BETWEEN ? AND ? GROUP BY cluster`;
-  let database: Database | undefined;
-  try {
-    database = new Database(`${pathToFileURL(historyPath(dataDir)).href}?mode=ro`);
-    database.exec('PRAGMA busy_timeout = 1000');
-    const rows = database.rows<[number, Buffer]>(sql, now - electionSpanMs, now);
-    return rows.map(([, data]) => unpack(data) as ClusterReport);
-  } catch {
-    // A plan needs no service.
-    return [];
-  } finally {
-    database?.close();
-  }
+  const rows = readHistory(dataDir, (database) =>
+    database.rows<[number, Buffer]>(sql, now - electionSpanMs, now),
+  );
+  return (rows ?? []).map(([, data]) => unpack(data) as ClusterReport);
 }
 
 function leaderTerm({ members }: ClusterReport): number {

@@ -7,17 +7,23 @@ import { migrations } from './schema.ts';
 import type { QuietHour } from './types.ts';
 
 /** For other processes than `serve`, which may be running. Null when there is no history that can be read. */
-export function readQuietHour(dataDir: string, cluster: string, now = Date.now()): QuietHour | null {
+export function readHistory<T>(dataDir: string, read: (database: Database) => T): T | null {
   let database: Database | undefined;
   try {
     database = new Database(`${pathToFileURL(historyPath(dataDir)).href}?mode=ro`);
     database.exec('PRAGMA busy_timeout = 1000');
     if (database.number('PRAGMA user_version') !== migrations.length) return null;
-    return quietHourOf(database, storedClusters(database, cluster)[0]?.key ?? cluster, now);
+    return read(database);
   } catch {
-    // The hour is advice: a plan must not fail for want of it.
+    // A plan needs no service.
     return null;
   } finally {
     database?.close();
   }
+}
+
+export function readQuietHour(dataDir: string, cluster: string, now = Date.now()): QuietHour | null {
+  return readHistory(dataDir, (database) =>
+    quietHourOf(database, storedClusters(database, cluster)[0]?.key ?? cluster, now),
+  );
 }

@@ -18,7 +18,7 @@ export function linkedPlaybooks({ body }: Playbook): string[] {
   const marked = new Marked();
   const ids: string[] = [];
   void marked.walkTokens(marked.lexer(body), (token) => {
-    if (token.type === 'link') ids.push(...(sibling.exec(String(token.href))?.slice(1, 2) ?? []));
+    if (token.type === 'link') ids.push(...[sibling.exec(String(token.href))?.groups?.id ?? []].flat());
   });
   return ids;
 }
@@ -40,7 +40,7 @@ export function playbookBody({ body, title }: Playbook, { link, prefix }: Placem
       },
       link({ href, tokens }) {
         const text = trusted(this.parser.parseInline(tokens));
-        const [, id, heading] = sibling.exec(href) ?? [];
+        const { id, heading } = sibling.exec(href)?.groups ?? {};
         const target = id ? link(id, heading) : href.startsWith('https://') && href;
         // The rest of the repository is not served.
         return String(target ? html`<a href="${target}">${text}</a>` : text);
