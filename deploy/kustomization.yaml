@@ -19,3 +19,4 @@ components:
 # - components/cluster-api
 # - components/service-monitor
 # - components/prometheus-rule
+# - components/dashboard

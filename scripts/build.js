@@ -51,3 +51,7 @@ const { metafile } = await build({
 await cp('node_modules/etcd3/proto', `${outdir}/proto`, { recursive: true });
 await writeFile(`${outdir}/THIRD-PARTY-NOTICES.txt`, await noticesFor(metafile));
 await chmod(`${outdir}/planeprobe.js`, 0o755);
+// The program knows by this name that kubectl runs it.
+await writeFile(`${outdir}/kubectl-planeprobe.js`, "#!/usr/bin/env node\nimport './planeprobe.js';\n", {
+  mode: 0o755,
+});

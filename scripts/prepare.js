@@ -1,10 +1,21 @@
-import { existsSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 
-// Under `npm install --global git+URL`, npm runs this in a clone into which it has installed nothing.
-// Installing here would not help: npm then links the command to that clone, and deletes it.
+const npm = (...args) =>
+  execFileSync('npm', args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
+
+// For `npm install --global git+URL`, npm means to install the devDependencies into its clone, but passes --global on.
+// That links the clone into the global folder instead, where the real install would land in it and be deleted with it.
 if (!existsSync('node_modules/esbuild')) {
-  console.error('planeprobe cannot be built without its devDependencies. In a checkout, run `npm ci` first.');
-  console.error('From a URL, run `npm pack git+URL`, then `npm install --global ./planeprobe-*.tgz`.');
-  process.exit(1);
+  // This is that inner install. npm runs this script again when it packs the clone.
+  if (process.env._PACOTE_NO_PREPARE_) process.exit(0);
+  const installed = join(npm('root', '--global').trim(), 'planeprobe');
+  const linked = lstatSync(installed, { throwIfNoEntry: false })?.isSymbolicLink();
+  if (linked && /git-clone/.test(process.cwd()) && realpathSync(installed) === process.cwd()) {
+    rmSync(installed);
+    mkdirSync(installed);
+  }
+  npm('ci', '--global=false', '--location=project', '--prefix=.', '--include=dev', '--ignore-scripts');
 }
 await import('./build.js');

@@ -13,7 +13,7 @@ const notice = (source: string): string => `Generated from ${source} by \`npm ru
 
 function jsonSchema(): string {
   const { $schema, ...schema } = z.toJSONSchema(configSchema, { io: 'input', target: 'draft-7' });
-  const about = { title: 'planeprobe config', $comment: notice('src/core/config/schema.ts') };
+  const about = { title: 'planeprobe config', $comment: notice('src/app/config/schema.ts') };
   return JSON.stringify({ $schema, ...about, ...schema }, null, 2);
 }
 
@@ -29,6 +29,16 @@ function prometheusRule(): string {
     spec: { groups },
   };
   return `# ${notice('alerts/')}\n${stringify(rule, { lineWidth: 0, aliasDuplicateObjects: false })}`;
+}
+
+function dashboard(): string {
+  const metadata = {
+    name: 'planeprobe-dashboard',
+    namespace: 'planeprobe',
+    labels: { grafana_dashboard: '1' },
+  };
+  const data = { 'planeprobe.json': JSON.stringify(JSON.parse(read('alerts/grafana-dashboard.json'))) };
+  return `# ${notice('alerts/')}\n${stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata, data }, { lineWidth: 0 })}`;
 }
 
 function securityPage(): string {
@@ -48,6 +58,7 @@ export async function generatedFiles(): Promise<[path: string, content: string][
     [`${role}/templates/sudoers.j2`, sudoers(verbs)],
     await formatted('config.schema.json', jsonSchema()),
     await formatted('deploy/components/prometheus-rule/prometheus-rule.yaml', prometheusRule()),
+    await formatted('deploy/components/dashboard/dashboard.yaml', dashboard()),
     await formatted('docs/security.md', securityPage()),
   ];
 }

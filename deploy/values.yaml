@@ -1,0 +1,23 @@
+# Build the Dockerfile, push it, and name it here.
+image: planeprobe:latest
+
+# Laid over the `listen` and `web` of planeprobe.yaml. The default needs only the pod's ServiceAccount.
+config:
+  clusters:
+    - name: default
+      kubernetes: { inCluster: true }
+
+# A Secret of yours, such as etcd's certificates or an SSH key. Its keys appear under /etc/planeprobe/secrets.
+extraSecret: ''
+
+# Lets it read the logs of pods in kube-system, for etcd's.
+etcdLog: true
+clusterApi: false
+persistentHistory: false
+
+serviceMonitor: false
+prometheusRule: false
+# A ConfigMap that Grafana's sidecar loads.
+dashboard: false
+# kube-prometheus-stack ignores a ServiceMonitor or PrometheusRule that lacks the name of its Helm release.
+monitoringLabels: { release: kube-prometheus-stack }
