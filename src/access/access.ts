@@ -28,6 +28,8 @@ export interface KubeRequest {
   maxBytes?: number;
   /** Called once the credentials are there, which is when the API server's time begins. */
   onSend?: () => void;
+  /** Takes a large answer piece by piece, in place of `body`. Called anew for each attempt. */
+  sink?: () => (text: string) => void;
 }
 
 export interface KubeAccess {

@@ -1,9 +1,10 @@
 import type { Duplex } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSecureContext } from 'node:tls';
 import type { ConnectionOptions } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
-import { gunzipSync } from 'node:zlib';
+import { createGunzip, gunzipSync } from 'node:zlib';
 import { Agent, Client, ProxyAgent } from 'undici';
 import type { Dispatcher } from 'undici';
 import { codeOf, messageOf } from '../core/errors.ts';
@@ -21,6 +22,8 @@ export interface HttpRequest {
   proxy?: string | undefined;
   timeoutMs: number;
   maxBytes?: number | undefined;
+  /** Called when a 200 begins, again after a retry. What it returns takes the body piece by piece, and none is kept. */
+  sink?: (() => (text: string) => void) | undefined;
 }
 
 const defaultMaxBytes = 16 * 2 ** 20;
@@ -36,12 +39,36 @@ function tooLarge(maxBytes: number): AccessError {
   return new AccessError('invalid', `the answer is larger than ${bytes(maxBytes)}`);
 }
 
+function notGzip(): AccessError {
+  return new AccessError('invalid', 'the answer is not the gzip that it claims to be');
+}
+
+/** Piece by piece, so that other calls are served and timed in between. */
+async function decompressTo(take: (piece: Buffer) => void, body: Buffer, maxBytes: number): Promise<void> {
+  let size = 0;
+  try {
+    for await (const piece of createGunzip({ chunkSize: 2 ** 16 }).end(body) as AsyncIterable<Buffer>) {
+      size += piece.length;
+      if (size > maxBytes) break;
+      take(piece);
+    }
+  } catch {
+    throw notGzip();
+  }
+  if (size > maxBytes) throw tooLarge(maxBytes);
+}
+
+function asText(write: (text: string) => void): (piece: Buffer) => void {
+  const decoder = new StringDecoder();
+  return (piece) => write(decoder.write(piece));
+}
+
 function decompress(body: Buffer, maxBytes: number): Buffer {
   try {
     return gunzipSync(body, { maxOutputLength: maxBytes, chunkSize: 2 ** 18 });
   } catch (error) {
     if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') throw tooLarge(maxBytes);
-    throw new AccessError('invalid', 'the answer is not the gzip that it claims to be');
+    throw notGzip();
   }
 }
 
@@ -58,6 +85,7 @@ async function get(
   let [status, size, gzipped, retryAfterMs] = [0, 0, false, NaN];
   let sent: Dispatcher.DispatchController | undefined;
   let failure: Error | undefined;
+  let take: ((piece: Buffer) => void) | undefined;
   const exchange = new Promise<void>((resolve, reject) => {
     dispatcher.dispatch(
       { method: 'GET', origin, path: pathname + search, headers: { ...headers, ...compressed } },
@@ -67,11 +95,14 @@ async function get(
         onResponseStart(_controller, code, received) {
           [status, gzipped] = [code, received['content-encoding'] === 'gzip'];
           retryAfterMs = Number(received['retry-after']) * 1000;
+          if (code === 200 && request.sink) take = asText(request.sink());
         },
         onResponseData(controller, chunk) {
           size += chunk.length;
-          if (size <= maxBytes) chunks.push(chunk);
-          else controller.abort(tooLarge(maxBytes));
+          if (size > maxBytes) controller.abort(tooLarge(maxBytes));
+          // Packed, it is small, and our own time to read it must not count against the server's deadline.
+          else if (take && !gzipped) take(chunk);
+          else chunks.push(chunk);
         },
         onResponseEnd: () => resolve(),
         onResponseError: (_controller, error) => reject(error),
@@ -86,6 +117,10 @@ async function get(
     throw error;
   }
   const body = Buffer.concat(chunks);
+  if (take && gzipped) {
+    await decompressTo(take, body, maxBytes);
+    return { status, body: '' };
+  }
   return { status, retryAfterMs, body: String(gzipped ? decompress(body, maxBytes) : body) };
 }
 

@@ -7,10 +7,14 @@ export interface Sample {
   value: number;
 }
 
+export type Edges = Readonly<Record<string, readonly number[] | undefined>>;
+
 /** From one server's metric samples to observations, whether they were scraped, pasted or queried. */
 export interface Mapping {
   server: 'etcd' | 'apiserver' | 'node';
   families: readonly string[];
+  /** Of a histogram with many series, the only `le` values that it needs. Buckets are most of a large page. */
+  edges?: Edges;
   /** What it gives is true of the whole cluster, so its subject is `cluster` and any one server can tell it. */
   clusterWide?: true;
   /** Null for a kind whose series are not among the samples. */
@@ -21,6 +25,15 @@ export type Mapped = { [K in Kind]: { kind: K; subject: string; value: Value<K> 
 
 export function familiesOf(mappings: readonly Mapping[]): string[] {
   return [...new Set(mappings.flatMap(({ families }) => families))];
+}
+
+/** For the families of which no mapping needs every bucket. */
+export function edgesOf(mappings: readonly Mapping[]): Edges {
+  const entries = familiesOf(mappings).flatMap((family) => {
+    const wanted = mappings.filter((it) => it.families.includes(family)).map((it) => it.edges?.[family]);
+    return wanted.includes(undefined) ? [] : [[family, wanted.flatMap((edges) => edges ?? [])] as const];
+  });
+  return Object.fromEntries(entries);
 }
 
 export function applyMappings(

@@ -22,6 +22,8 @@ export interface Feature {
   measure?: (scope: Scope) => Partial<Facts>;
   /** Is it well? */
   outcomes?: (measurements: Measurements) => Outcome[];
+  /** What it would judge and could not, as nouns, for "OK" to list. Its suspects are listed without this. */
+  uncovered?: (measurements: Measurements) => string[];
   /** Why not? */
   findings?: Record<string, FindingType>;
   /** The hop that its findings mark on the first screen. */

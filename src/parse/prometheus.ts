@@ -1,5 +1,5 @@
 import type { Histogram } from '../core/fields.ts';
-import type { Sample } from '../core/mapping.ts';
+import type { Edges, Sample } from '../core/mapping.ts';
 
 const samplePattern =
   /^(?<name>[a-z_][\w:]*)(?:\{(?<labelText>.{0,2000})\})?[ \t]+(?<digits>[-+\d.e]+|NaN|[+-]Inf)(?: -?\d+)?\s*$/i;
@@ -23,9 +23,14 @@ export class SampleParser {
   readonly #samples: Sample[] = [];
   #unfinished = '';
 
-  constructor(families: readonly string[]) {
+  constructor(families: readonly string[], edges: Edges = {}) {
+    const names = families.map((family) => {
+      const only = edges[family]?.join('|');
+      const bucket = only === undefined ? '' : `(?=.*[{,]le="(?:${only})(?:\\.0)?")`;
+      return `${family}(?:_bucket${bucket}|_sum|_count)?`;
+    });
     // One pass that skips the thousands of lines nobody asked for.
-    this.#wanted = new RegExp(`^(?:${families.join('|')})(?:_bucket|_sum|_count)?[{ \\t].*`, 'gm');
+    this.#wanted = new RegExp(`^(?:${names.join('|')})[{ \\t].*`, 'gm');
   }
 
   write(chunk: string): this {

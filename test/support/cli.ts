@@ -54,6 +54,7 @@ export const despiteLoad = Object.fromEntries(
   [
     ...['slowReadMs', 'slowApiReadMs', 'slowRequests', 'echoMs', 'fsyncSlowMs', 'commitSlowMs', 'peerRttMs'],
     ...['retransmitPercent', 'cpuWaitPercent', 'cpuPressurePercent', 'cpuStealPercent'],
+    'apiBadRequests',
   ].map((name) => [name, 1e6]),
 );
 

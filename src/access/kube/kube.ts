@@ -46,7 +46,7 @@ export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
   }
 
   async function ask(server: string, path: string, request: KubeRequest): Promise<HttpReply> {
-    const { accept = 'application/json', timeoutMs = defaultMs, maxBytes } = request;
+    const { accept = 'application/json', timeoutMs = defaultMs, maxBytes, sink } = request;
     const { tls, headers } = await credentials(timeoutMs);
     const proxy = proxyFor(server, kubeconfig.proxyUrl);
     // Through SOCKS, undici would send an IP address as the TLS name, which newer Node.js refuses.
@@ -55,7 +55,7 @@ export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
     return http.get(
       server + path,
       { ...tls, checkServerIdentity: sameCluster },
-      { headers: { ...headers, accept, 'user-agent': 'planeprobe' }, proxy, timeoutMs, maxBytes },
+      { headers: { ...headers, accept, 'user-agent': 'planeprobe' }, proxy, timeoutMs, maxBytes, sink },
     );
   }
 

@@ -1,13 +1,66 @@
 import type { Feature } from '../feature.ts';
+import { trafficMapping } from './mapping.ts';
+import { trafficFacts } from './measure.ts';
+import type { TrafficFacts } from './measure.ts';
+import { trafficKinds } from './observations.ts';
+import { isTrafficJudged, requestsFailing, requestsSlow, trafficOutcomes } from './rules.ts';
+import { trafficMetrics, trafficSection, trafficSignals } from './view.ts';
+
+const thresholds = {
+  apiSlowPercent: [1, 'Share of one verb and resource that may be slow: the objectives of Kubernetes are at p99'],
+  apiFailedPercent: [5, 'Share of one verb and resource that may end in 5xx or 429'],
+  apiBadRequests: [10, 'Slow or failed requests in the window, below which they are no sample'],
+} as const;
+
+const explainedBy = {
+  here: [
+    'apiserver-down',
+    'apiserver-oom-killed',
+    'etcd-member-down',
+    'etcd-member-isolated',
+    'etcd-member-defragmenting',
+    'etcd-member-lagging',
+    'etcd-large-requests',
+    'master-cpu-starved',
+    'master-memory-low',
+    'peer-network-loss',
+    'peer-network-slow',
+    'etcd-slow-requests',
+    'etcd-slow-disk',
+  ],
+  anywhere: ['etcd-no-quorum', 'etcd-alarm', 'etcd-leader-flapping'],
+} as const;
+
+const symptom = { implicates: ['apiserver'], restsOn: ['apiserver-requests'], explainedBy } as const;
 
 const findings = {
-  'apiserver-requests-slow': { impact: 'latency' },
-  'apiserver-requests-failing': { impact: 'outage' },
+  'apiserver-requests-slow': { ...symptom, rule: requestsSlow, impact: 'latency' },
+  'apiserver-requests-failing': { ...symptom, rule: requestsFailing, impact: 'outage' },
 } as const;
 
 declare module '../../core/registry.ts' {
+  interface Kinds extends Readonly<typeof trafficKinds> {}
   interface Findings extends Readonly<typeof findings> {}
+  interface Limits extends Readonly<typeof thresholds> {}
+  interface Summaries {
+    /** Of each API server whose counters were read twice. */
+    traffic: TrafficFacts[];
+  }
 }
 
 /** The requests of real clients, as each API server counts them. */
-export const traffic: Feature = { findings };
+export const traffic: Feature = {
+  hop: 'apiserver',
+  kinds: trafficKinds,
+  mappings: [trafficMapping],
+  thresholds,
+  outcomes: trafficOutcomes,
+  uncovered: (measurements) => (isTrafficJudged(measurements) ? [] : ['real traffic']),
+  findings,
+  summarize: (measurements) => ({
+    traffic: trafficFacts(measurements).map((it) => ({ ...it, groups: it.groups.slice(0, 10) })),
+  }),
+  sections: [trafficSection],
+  metrics: trafficMetrics,
+  signals: trafficSignals,
+};

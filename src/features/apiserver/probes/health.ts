@@ -18,7 +18,7 @@ async function readiness(kube: KubeAccess, server: string): Promise<Value<'apise
 function latency(context: ProbeContext, kube: KubeAccess, server: string): Promise<Value<'apiserver-reads'>> {
   return timedReads(context, {
     // Without a resourceVersion, this goes through to etcd.
-    read: () => kube.json('/api/v1/namespaces/default', { server, maxBytes: 2 ** 20 }),
+    read: (onSend) => kube.json('/api/v1/namespaces/default', { server, maxBytes: 2 ** 20, onSend }),
     greet: () => kube.get('/version', { server }),
     everyMs: 500,
     fewest: 2,

@@ -1,0 +1,165 @@
+import { duration, list, millis, number, percent, plural } from '../../core/format.ts';
+import type { Outcome } from '../../core/health.ts';
+import { sum } from '../../core/numbers.ts';
+import type { Detection, Measurements, Rule } from '../../core/rule.ts';
+import { measureTraffic } from './measure.ts';
+import type { GroupCounts, TimeShares, TrafficFacts } from './measure.ts';
+
+type Harm = 'slow' | 'failed';
+
+interface Trouble {
+  traffic: TrafficFacts;
+  /** Those past the limit, worst first. */
+  groups: GroupCounts[];
+  worst: GroupCounts;
+}
+
+/** Each verb and resource is judged by itself, as upstream does: leases alone would drown out all the others. */
+function troubleOf(measurements: Measurements, traffic: TrafficFacts, harm: Harm): Trouble | null {
+  const { limits, topology } = measurements;
+  const share = harm === 'slow' ? limits.apiSlowPercent : limits.apiFailedPercent;
+  const groups = traffic.groups
+    .filter((group) => group[harm] * 100 > share * group.count)
+    .sort((a, b) => b[harm] - a[harm]);
+  const [worst] = groups;
+  // On a slow schedule, a few spread over an hour are no pattern.
+  const enough = limits.apiBadRequests * Math.max(1, traffic.seconds / 180);
+  if (!worst || sum(groups.map((group) => group[harm])) < enough) return null;
+  const server = topology.apiServers.find(({ id }) => id === traffic.id);
+  const latest = (server && measureTraffic(measurements, server, 0)?.groups) ?? [];
+  const goesOn = latest.some((it) => it[harm] > 0 && groups.some(({ request }) => request === it.request));
+  return goesOn ? { traffic, groups, worst } : null;
+}
+
+function judged(measurements: Measurements): ({ traffic: TrafficFacts } & Record<Harm, Trouble | null>)[] {
+  return measurements.topology.apiServers.flatMap((server) => {
+    const traffic = measureTraffic(measurements, server, measurements.windowMs);
+    if (!traffic) return [];
+    const of = (harm: Harm): Trouble | null => troubleOf(measurements, traffic, harm);
+    return { traffic, slow: of('slow'), failed: of('failed') };
+  });
+}
+
+function slowPhrase({ request, slow, count }: GroupCounts): string {
+  const collection = request.startsWith('DELETECOLLECTION') ? '30 s' : '1 s';
+  const limit = request.startsWith('LIST') ? '30 s (5 s in a namespace)' : collection;
+  return `${number(slow)} of ${number(count)} ${request} took over ${limit}`;
+}
+
+function failedPhrase({ request, failed, count, codes }: GroupCounts): string {
+  return `${number(failed)} of ${number(count)} ${request} failed with ${list(Object.keys(codes))}`;
+}
+
+const places: Record<keyof TimeShares, { name: string; next: string }> = {
+  etcd: { name: 'etcd', next: 'Look at its etcd member, and at the path from this master to it.' },
+  queue: { name: 'the queues', next: 'Find the client that fills its priority and fairness queues.' },
+  admission: { name: 'admission', next: 'Find the admission webhook or policy that takes the time.' },
+  rest: {
+    name: 'the rest of the API server',
+    next: 'Look at its CPU and memory, and for large lists or clients that read slowly.',
+  },
+};
+
+function sharesOf(time: TimeShares): [keyof TimeShares, number][] {
+  return (Object.entries(time) as [keyof TimeShares, number][]).sort(([, a], [, b]) => b - a);
+}
+
+export function timePhrase(time: TimeShares): string {
+  return sharesOf(time)
+    .map(([part, share]) => `${part} ${percent(Math.round(share))}`)
+    .join(', ');
+}
+
+/** The shares are of all requests, so they speak for the slow ones only where those take most of the time. */
+function mainPlace({ traffic, groups }: Trouble): (typeof places)['etcd'] | undefined {
+  const spent = ({ count, meanMs }: GroupCounts | TrafficFacts): number => count * (meanMs ?? 0);
+  const others = 100 - (100 * sum(groups.map(spent))) / spent(traffic);
+  const [part, share = 0] = (traffic.time && sharesOf(traffic.time)[0]) ?? [];
+  return part && share - others > (100 - others) / 2 ? places[part] : undefined;
+}
+
+function samplePhrase({ count, seconds }: TrafficFacts): string {
+  return `${plural(count, 'request')} in ${duration(Math.round(seconds) * 1000)}`;
+}
+
+/** Fewer say nothing good of a server, and a few bad ones are no verdict either way. */
+function isWell({ limits }: Measurements, { count, slow, failed }: TrafficFacts): boolean {
+  return count >= 20 && slow * 100 <= limits.apiSlowPercent * count && failed * 100 <= limits.apiFailedPercent * count;
+}
+
+export function trafficOutcomes(measurements: Measurements): Outcome[] {
+  return judged(measurements).flatMap(({ traffic, slow, failed }) => {
+    const { subject } = traffic;
+    const outcome = (state: Outcome['state'], what: string, ms: number | null = null): Outcome[] => [
+      { part: 'apiserver', subject, state, ms, detail: `at the API server on ${subject}, ${what}` },
+    ];
+    if (!slow && !failed)
+      return isWell(measurements, traffic) ? outcome('ok', `${samplePhrase(traffic)} were within the limits`) : [];
+    const place = slow && mainPlace(slow);
+    const where = place ? `, mostly in ${place.name}` : '';
+    return [
+      ...(failed ? outcome('failing', failedPhrase(failed.worst)) : []),
+      ...(slow ? outcome('slow', slowPhrase(slow.worst) + where, slow.worst.meanMs) : []),
+    ];
+  });
+}
+
+/** Whether every server that is up had enough requests to be judged. */
+export function isTrafficJudged(measurements: Measurements): boolean {
+  const known = judged(measurements).filter((it) => it.slow ?? it.failed ?? isWell(measurements, it.traffic));
+  return known.length > 0 && known.length >= measurements.window.apiServers.filter(({ state }) => state === 'up').length;
+}
+
+function common({ window }: Measurements, { traffic }: Trouble): Pick<Detection, 'subject' | 'severity' | 'proof' | 'dependsOn'> {
+  const { address } = window.apiServers.find(({ id }) => id === traffic.id) ?? {};
+  const local = window.members.filter((member) => member.address === address);
+  const etcd = (local.length > 0 ? local : window.members).map(({ subject }) => subject);
+  return { subject: traffic.subject, severity: 'warning', proof: 'indirect', dependsOn: [traffic.subject, ...etcd] };
+}
+
+function linesOf({ traffic, groups }: Trouble, phrase: (group: GroupCounts) => string): Detection['evidence'] {
+  return [
+    ...groups.slice(0, 5).map(phrase),
+    groups.length > 5 && `and ${plural(groups.length - 5, 'more kind')} of request`,
+    `in all, ${samplePhrase(traffic)}: mean ${millis(traffic.meanMs ?? 0)}`,
+  ];
+}
+
+const ifExplained = { next: 'Deal with the findings above this one.' };
+
+export const requestsSlow: Rule = (situation) =>
+  judged(situation).flatMap(({ slow: trouble, traffic: { subject, time } }): Detection[] => {
+    if (!trouble) return [];
+    const place = mainPlace(trouble);
+    return [
+      {
+        id: 'apiserver-requests-slow',
+        ...common(situation, trouble),
+        summary: `Requests to the API server on ${subject} are slow: ${slowPhrase(trouble.worst)}${place ? `, mostly in ${place.name}` : ''}.`,
+        evidence: [...linesOf(trouble, slowPhrase), time && `their time went to: ${timePhrase(time)}`],
+        next: place?.next ?? 'Find these requests in the audit log, whose annotations split their time.',
+        ifExplained,
+        size: trouble.worst.slow,
+      },
+    ];
+  });
+
+export const requestsFailing: Rule = (situation) =>
+  judged(situation).flatMap(({ failed: trouble, traffic: { subject } }): Detection[] => {
+    if (!trouble) return [];
+    const { worst } = trouble;
+    const turnedAway = (worst.codes[429] ?? 0) * 2 > worst.failed;
+    return [
+      {
+        id: 'apiserver-requests-failing',
+        ...common(situation, trouble),
+        summary: `Requests to the API server on ${subject} fail: ${failedPhrase(worst)}.`,
+        evidence: linesOf(trouble, failedPhrase),
+        next: turnedAway
+          ? places.queue.next
+          : 'Repeat such a request with kubectl (a write with `--dry-run=server`): the error usually names the cause.',
+        ifExplained,
+        size: worst.failed,
+      },
+    ];
+  });
