@@ -64,3 +64,10 @@ inhibit_rules:
     target_matchers:
       ['source="planeprobe"', 'alertname=~"EtcdSlowRequests|EtcdApplyLatencyHigh|ApiServerSlow"']
     equal: [cluster]
+
+  # Clients and controllers suffer from whatever has paged already.
+  - source_matchers:
+      - source="planeprobe"
+      - alertname=~"EtcdAlarm|EtcdMemberDown|EtcdMemberIsolated|ApiServerDown|ControlPlaneSlow"
+    target_matchers: ['source="planeprobe"', 'alertname=~"ApiRequests.*|Controller.*"']
+    equal: [cluster]

@@ -2,13 +2,13 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: { name: planeprobe }
 rules:
-  # Each API server's readiness, start time and object counts.
+  # Each API server's readiness, start time, object counts and real traffic.
   - { nonResourceURLs: [/readyz, /version, /metrics], verbs: [get] }
   # The small read that is timed through each API server.
   - { apiGroups: [''], resources: [namespaces], resourceNames: [default], verbs: [get] }
   # Which nodes are masters, and which are unhealthy.
   - { apiGroups: [''], resources: [nodes], verbs: [get, list] }
-  # The API servers' restarts, the pods of a lost node, and the workload audit.
+  # The control plane's restarts, the pods of a lost node, and the workload audit.
   - { apiGroups: [''], resources: [pods], verbs: [list] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -51,6 +51,11 @@ rules:
   - apiGroups: ['']
     resources: [configmaps]
     resourceNames: [extension-apiserver-authentication]
+    verbs: [get]
+  # Whether the controller manager and the scheduler are at work.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [kube-controller-manager, kube-scheduler]
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -7,6 +7,7 @@ import { aggregated } from './aggregated/feature.ts';
 import { apiserver } from './apiserver/feature.ts';
 import { certificates } from './certificates/feature.ts';
 import { clients } from './clients/feature.ts';
+import { controllers } from './controllers/feature.ts';
 import { etcd } from './etcd/feature.ts';
 import type { Feature } from './feature.ts';
 import { hosts } from './hosts/feature.ts';
@@ -30,6 +31,7 @@ export const features: readonly Feature[] = [
   traffic,
   webhooks,
   aggregated,
+  controllers,
   certificates,
   startup,
   nodes,

@@ -28,11 +28,16 @@ export function metricsPage(all: Requests[]): string {
     add(`apiserver_request_total{code="${more.code ?? 200}",${labels}}`, count);
     for (const family of ['apiserver_request_duration_seconds', 'apiserver_request_sli_duration_seconds']) {
       for (const edge of edges)
-        add(`${family}_bucket{${labels},le="${edge === Infinity ? '+Inf' : edge}"}`, seconds <= edge ? count : 0);
+        add(
+          `${family}_bucket{${labels},le="${edge === Infinity ? '+Inf' : edge}"}`,
+          seconds <= edge ? count : 0,
+        );
       add(`${family}_sum{${labels}}`, count * seconds);
       add(`${family}_count{${labels}}`, count);
     }
     if (more.in) add(parts[more.in], count * seconds);
   }
-  return [...series, ['process_start_time_seconds', 1.79e9]].map(([name, value]) => `${name} ${value}\n`).join('');
+  return [...series, ['process_start_time_seconds', 1.79e9]]
+    .map(([name, value]) => `${name} ${value}\n`)
+    .join('');
 }

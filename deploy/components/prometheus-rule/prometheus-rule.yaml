@@ -6,6 +6,39 @@ metadata:
   namespace: planeprobe
 spec:
   groups:
+    - name: planeprobe-controllers
+      interval: 15s
+      rules:
+        - alert: ControllerDown
+          expr: max without (severity) (planeprobe_finding{id="controller-down"})
+          for: 5m
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: '{{ $labels.subject }} is down'
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/controller-down'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: ControllerLeaseLost
+          expr: max without (severity) (planeprobe_finding{id="controller-lease-lost"})
+          for: 5m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: '{{ $labels.subject }} keeps losing its lease'
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/controller-lease-lost'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: ControllerRestarting
+          expr: max without (severity) (planeprobe_finding{id="controller-restarting"})
+          for: 15m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: '{{ $labels.subject }} keeps restarting'
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/controller-restarting'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
     - name: planeprobe-quorum
       interval: 15s
       rules:
@@ -488,4 +521,27 @@ spec:
           annotations:
             summary: Provisioning has stalled in {{ $labels.subject }}
             runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/capi-machine-stalled'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+    - name: planeprobe-traffic
+      interval: 15s
+      rules:
+        - alert: ApiRequestsSlow
+          expr: max without (severity) (planeprobe_finding{id="apiserver-requests-slow"})
+          for: 10m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: Requests to the API server on {{ $labels.subject }} are slow
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/apiserver-requests-slow'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: ApiRequestsFailing
+          expr: max without (severity) (planeprobe_finding{id="apiserver-requests-failing"})
+          for: 5m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: Requests to the API server on {{ $labels.subject }} fail
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/apiserver-requests-failing'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'

@@ -7,7 +7,10 @@ import { isTrafficJudged, requestsFailing, requestsSlow, trafficOutcomes } from 
 import { trafficMetrics, trafficSection, trafficSignals } from './view.ts';
 
 const thresholds = {
-  apiSlowPercent: [1, 'Share of one verb and resource that may be slow: the objectives of Kubernetes are at p99'],
+  apiSlowPercent: [
+    1,
+    'Share of one verb and resource that may be slow: the objectives of Kubernetes are at p99',
+  ],
   apiFailedPercent: [5, 'Share of one verb and resource that may end in 5xx or 429'],
   apiBadRequests: [10, 'Slow or failed requests in the window, below which they are no sample'],
 } as const;

@@ -28,7 +28,8 @@ function limitSeconds({ verb, scope }: Sample['labels']): number {
 
 /** Null for health checks and the like, and for calls that last as long as the client or a kubelet wants. */
 function groupOf({ verb = '', group, resource, subresource = '', scope }: Sample['labels']): string | null {
-  const long = /^(?:WATCH|CONNECT|PROXY)/.test(verb) || /^(?:log|exec|attach|portforward|proxy)$/.test(subresource);
+  const long =
+    /^(?:WATCH|CONNECT|PROXY)/.test(verb) || /^(?:log|exec|attach|portforward|proxy)$/.test(subresource);
   if (!resource || long) return null;
   const name = `${resource}${group ? `.${group}` : ''}${subresource && `/${subresource}`}`;
   // The deletion of a whole collection is told apart only by its scope.

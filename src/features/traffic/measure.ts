@@ -44,7 +44,11 @@ function grown(pairs: [before: Tally, after: Tally][]): RequestCounts {
   const statuses = new Set(pairs.flatMap(([, after]) => Object.keys(after.failed)));
   const codes = [...statuses].map((code) => [code, by((it) => it.failed[code])] as const);
   const [slow, failed] = [by((it) => it.slow), sum(codes.map(([, count]) => count))];
-  const count = Math.max(slow, failed, by((it) => it.count));
+  const count = Math.max(
+    slow,
+    failed,
+    by((it) => it.count),
+  );
   const meanMs = count > 0 ? rounded((by((it) => it.seconds) / count) * 1000) : null;
   return { count, meanMs, slow, failed, codes: Object.fromEntries(codes.filter(([, seen]) => seen > 0)) };
 }
@@ -54,7 +58,8 @@ function grown(pairs: [before: Tally, after: Tally][]): RequestCounts {
  * can be new than the whole server got. That makes its share of bad ones too low for one step, never too high.
  */
 function firstSeen([before, after]: Step, now: Tally): Tally {
-  const earlier = (key: 'count' | 'seconds'): number => Math.max(0, now[key] - after.all[key] + before.all[key]);
+  const earlier = (key: 'count' | 'seconds'): number =>
+    Math.max(0, now[key] - after.all[key] + before.all[key]);
   return { count: earlier('count'), seconds: earlier('seconds'), slow: 0, failed: {} };
 }
 
@@ -78,7 +83,10 @@ function timeOf(all: Step[]): TimeShares | null {
   const [etcd, queue] = [by((it) => it.etcdSeconds), by((it) => it.queueSeconds)];
   const admission = by((it) => it.admissionSeconds);
   // The server also asks etcd on its own account, so the parts may add up to more than the whole.
-  const whole = Math.max(by((it) => it.all.seconds), etcd + queue + admission);
+  const whole = Math.max(
+    by((it) => it.all.seconds),
+    etcd + queue + admission,
+  );
   if (whole === 0 || all.some(([, after]) => after.etcdSeconds === null)) return null;
   const share = (seconds: number): number => Math.abs(rounded((100 * seconds) / whole));
   const rest = share(whole - etcd - queue - admission);
@@ -92,7 +100,8 @@ export function measureTraffic(
   spanMs: number,
 ): TrafficFacts | null {
   const pairs = steps(evidence.samples('apiserver-requests', server.id, spanMs)).filter(
-    ([{ value: before }, { value: after }]) => !restarted(before, after) && after.all.count >= before.all.count,
+    ([{ value: before }, { value: after }]) =>
+      !restarted(before, after) && after.all.count >= before.all.count,
   );
   if (pairs.length === 0) return null;
   const all = pairs.map(([before, after]): Step => [before.value, after.value]);

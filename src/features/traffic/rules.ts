@@ -84,7 +84,11 @@ function samplePhrase({ count, seconds }: TrafficFacts): string {
 
 /** Fewer say nothing good of a server, and a few bad ones are no verdict either way. */
 function isWell({ limits }: Measurements, { count, slow, failed }: TrafficFacts): boolean {
-  return count >= 20 && slow * 100 <= limits.apiSlowPercent * count && failed * 100 <= limits.apiFailedPercent * count;
+  return (
+    count >= 20 &&
+    slow * 100 <= limits.apiSlowPercent * count &&
+    failed * 100 <= limits.apiFailedPercent * count
+  );
 }
 
 export function trafficOutcomes(measurements: Measurements): Outcome[] {
@@ -94,7 +98,9 @@ export function trafficOutcomes(measurements: Measurements): Outcome[] {
       { part: 'apiserver', subject, state, ms, detail: `at the API server on ${subject}, ${what}` },
     ];
     if (!slow && !failed)
-      return isWell(measurements, traffic) ? outcome('ok', `${samplePhrase(traffic)} were within the limits`) : [];
+      return isWell(measurements, traffic)
+        ? outcome('ok', `${samplePhrase(traffic)} were within the limits`)
+        : [];
     const place = slow && mainPlace(slow);
     const where = place ? `, mostly in ${place.name}` : '';
     return [
@@ -107,17 +113,31 @@ export function trafficOutcomes(measurements: Measurements): Outcome[] {
 /** Whether every server that is up had enough requests to be judged. */
 export function isTrafficJudged(measurements: Measurements): boolean {
   const known = judged(measurements).filter((it) => it.slow ?? it.failed ?? isWell(measurements, it.traffic));
-  return known.length > 0 && known.length >= measurements.window.apiServers.filter(({ state }) => state === 'up').length;
+  return (
+    known.length > 0 &&
+    known.length >= measurements.window.apiServers.filter(({ state }) => state === 'up').length
+  );
 }
 
-function common({ window }: Measurements, { traffic }: Trouble): Pick<Detection, 'subject' | 'severity' | 'proof' | 'dependsOn'> {
+function common(
+  { window }: Measurements,
+  { traffic }: Trouble,
+): Pick<Detection, 'subject' | 'severity' | 'proof' | 'dependsOn'> {
   const { address } = window.apiServers.find(({ id }) => id === traffic.id) ?? {};
   const local = window.members.filter((member) => member.address === address);
   const etcd = (local.length > 0 ? local : window.members).map(({ subject }) => subject);
-  return { subject: traffic.subject, severity: 'warning', proof: 'indirect', dependsOn: [traffic.subject, ...etcd] };
+  return {
+    subject: traffic.subject,
+    severity: 'warning',
+    proof: 'indirect',
+    dependsOn: [traffic.subject, ...etcd],
+  };
 }
 
-function linesOf({ traffic, groups }: Trouble, phrase: (group: GroupCounts) => string): Detection['evidence'] {
+function linesOf(
+  { traffic, groups }: Trouble,
+  phrase: (group: GroupCounts) => string,
+): Detection['evidence'] {
   return [
     ...groups.slice(0, 5).map(phrase),
     groups.length > 5 && `and ${plural(groups.length - 5, 'more kind')} of request`,

@@ -38,7 +38,8 @@ export const trafficMetrics: Metric[] = [
 ];
 
 const signal = signalsOf(servers, ({ subject }) => subject);
-const share = (part: number, { count }: TrafficFacts): number | null => (count > 0 ? (100 * part) / count : null);
+const share = (part: number, { count }: TrafficFacts): number | null =>
+  count > 0 ? (100 * part) / count : null;
 
 export const trafficSignals: Signal[] = [
   signal('requestMeanMs', (it) => it.meanMs, 'Real requests, mean', millis, 50),

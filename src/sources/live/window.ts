@@ -14,6 +14,7 @@ const trendKinds: ReadonlyMap<Kind, { fullMs: number; keepMs: number }> = new Ma
   ['etcd-metrics', { fullMs: 0, keepMs: 30 * minute }],
   ['host-memory', { fullMs: 0, keepMs: 60 * minute }],
   ['apiserver-process', { fullMs: 0, keepMs: 70 * minute }],
+  ['controller-lease', { fullMs: 0, keepMs: 30 * minute }],
   ['apiserver-started', { fullMs: 0, keepMs: 70 * minute }],
 ]);
 

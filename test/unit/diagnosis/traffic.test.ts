@@ -7,7 +7,13 @@ import { metricsPage, type Requests } from '../../support/metrics-page.ts';
 
 const troubles = ({ findings }) => findings.map((it) => `${it.id}@${it.subject}`);
 
-const leases: Requests = { verb: 'PUT', group: 'coordination.k8s.io', resource: 'leases', count: 5000, seconds: 0.002 };
+const leases: Requests = {
+  verb: 'PUT',
+  group: 'coordination.k8s.io',
+  resource: 'leases',
+  count: 5000,
+  seconds: 0.002,
+};
 const writes: Requests = { verb: 'POST', resource: 'configmaps', count: 30, seconds: 0.01 };
 const lists: Requests = { verb: 'LIST', resource: 'pods', scope: 'cluster', count: 30, seconds: 0.01 };
 
@@ -21,17 +27,29 @@ function clusterWith(...rounds: Requests[][]) {
   const cluster = writtenCluster();
   for (const index of rounds.keys()) {
     const page = metricsPage([writes, ...rounds.slice(0, index + 1).flatMap((round) => [leases, ...round])]);
-    cluster.add('apiserver-requests', server(2), mapped(page), { at: now - (rounds.length - 1 - index) * 15_000 });
+    cluster.add('apiserver-requests', server(2), mapped(page), {
+      at: now - (rounds.length - 1 - index) * 15_000,
+    });
   }
   return cluster;
 }
 const lasting = (...requests: Requests[]) => clusterWith(requests, requests).report();
 
 test.each<[string, Requests, string, string]>([
-  ['writes in a webhook', { ...writes, seconds: 2, in: 'admission' }, 'slow', '30 of 30 POST configmaps took over 1 s, mostly in admission.'],
+  [
+    'writes in a webhook',
+    { ...writes, seconds: 2, in: 'admission' },
+    'slow',
+    '30 of 30 POST configmaps took over 1 s, mostly in admission.',
+  ],
   ['writes in the queues', { ...writes, seconds: 2, in: 'queue' }, 'slow', 'mostly in the queues.'],
   ['writes in etcd', { ...writes, seconds: 2, in: 'etcd' }, 'slow', 'mostly in etcd.'],
-  ['lists of a namespace', { ...lists, scope: 'namespace', seconds: 8 }, 'slow', 'mostly in the rest of the API server.'],
+  [
+    'lists of a namespace',
+    { ...lists, scope: 'namespace', seconds: 8 },
+    'slow',
+    'mostly in the rest of the API server.',
+  ],
   ['lists of the cluster', { ...lists, seconds: 40 }, 'slow', '30 of 30 LIST pods took over 30 s'],
   ['writes that fail', { ...writes, code: 500 }, 'failing', '30 of 30 POST configmaps failed with 500.'],
   ['lists that are turned away', { ...lists, code: 429 }, 'failing', '30 of 30 LIST pods failed with 429.'],
@@ -47,8 +65,14 @@ test.each<[string, Requests[]]>([
   ['a handful', [{ ...writes, count: 5, seconds: 9, code: 504 }]],
   ['under one in a hundred', [{ ...leases, count: 20, seconds: 2, code: 500 }]],
   ['watches', [{ ...lists, verb: 'WATCH', seconds: 300, code: 429 }]],
-  ['followed logs', [{ ...writes, verb: 'GET', resource: 'pods', subresource: 'log', seconds: 50, code: 500 }]],
-  ['health checks', [{ ...writes, verb: 'GET', resource: '', subresource: '/readyz', seconds: 2, code: 500 }]],
+  [
+    'followed logs',
+    [{ ...writes, verb: 'GET', resource: 'pods', subresource: 'log', seconds: 50, code: 500 }],
+  ],
+  [
+    'health checks',
+    [{ ...writes, verb: 'GET', resource: '', subresource: '/readyz', seconds: 2, code: 500 }],
+  ],
   ['evictions that a budget refuses', [{ ...writes, resource: 'pods', subresource: 'eviction', code: 429 }]],
   ["the clients' own errors", [403, 404, 409].map((code) => ({ ...writes, code }))],
   ['large lists within their limit', [{ ...lists, seconds: 20 }]],
@@ -75,12 +99,17 @@ test('a first failure is not taken for the only request of its kind', () => {
 });
 
 test('no place is named when other requests take most of the time', () => {
-  const { findings } = lasting({ ...writes, seconds: 2, in: 'admission' }, { ...lists, seconds: 20, in: 'etcd' });
+  const { findings } = lasting(
+    { ...writes, seconds: 2, in: 'admission' },
+    { ...lists, seconds: 20, in: 'etcd' },
+  );
   expect(findings[0].summary).not.toContain('mostly');
 });
 
 test('an alarm of etcd explains failing writes', () => {
-  const { findings } = clusterWith([bad], [bad]).set('etcd-status', id(2), { alarms: ['NOSPACE'] }).report();
+  const { findings } = clusterWith([bad], [bad])
+    .set('etcd-status', id(2), { alarms: ['NOSPACE'] })
+    .report();
   const failing = findings.find((it) => it.id === 'apiserver-requests-failing');
   expect([findings[0].id, failing.explainedBy[0].id]).toEqual(['etcd-alarm', 'etcd-alarm']);
 });

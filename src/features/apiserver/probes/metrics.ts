@@ -36,7 +36,11 @@ async function read(kube: KubeAccess, server: string, mappings: Mapping[], timeo
 }
 
 /** A page that is or may be large gets longer than other calls, unless its server is silent anyway. */
-function patienceMs({ config: { timeout }, report, spanMs }: ProbeContext, id: string, size?: number): number {
+function patienceMs(
+  { config: { timeout }, report, spanMs }: ProbeContext,
+  id: string,
+  size?: number,
+): number {
   const up = report?.apiServers.some((server) => server.id === id && server.state === 'up');
   if (up && (size ?? Infinity) > largeBytes) return 3 * timeout;
   return report ? timeout : Math.max(timeout, Math.min(spanMs, 3 * timeout));

@@ -1,0 +1,83 @@
+import { steps } from '../../core/counters.ts';
+import type { Evidence } from '../../core/evidence.ts';
+import { iso } from '../../core/format.ts';
+import { sum } from '../../core/numbers.ts';
+import { components } from './observations.ts';
+import type { Component, ControllerPod, Lease } from './observations.ts';
+
+/** How far back changes of hands count. */
+export const changesMs = 30 * 60_000;
+
+export interface LeaseFacts {
+  /** `late`: not seen to be renewed, but not watched for long enough to call it `lapsed`. */
+  state: 'held' | 'late' | 'lapsed';
+  /** The host that holds it, or held it last. Null if it was given up. */
+  holder: string | null;
+  renewedAt: string;
+  /** How long planeprobe itself saw it stand still. */
+  unchangedSeconds: number;
+  heldSeconds: number | null;
+  /** Changes of hands in the last 30 minutes: those seen, or its average since it was made if that is more. */
+  changes: number;
+  changesTotal: number;
+}
+
+export interface ControllerFacts {
+  name: Component;
+  /** Null without leader election, and when it was not measured. */
+  lease: LeaseFacts | null;
+  pods: ControllerPod[];
+}
+
+interface Sighting {
+  from: number;
+  to: number;
+  lease: Lease;
+}
+
+/**
+ * The holder writes its own clock into the lease, and that may be wrong by any amount. So its time alone never shows
+ * a lapse: the lease must also stand still, by planeprobe's clock, for longer than the pause between two renewals.
+ */
+function leaseFacts(all: Sighting[], last: Sighting): LeaseFacts {
+  const { lease } = last;
+  const index = all.findLastIndex((it) => it.lease.renewedAt !== lease.renewedAt);
+  const [changed, first = last] = [all[index], all[index + 1]];
+  const unchangedMs = Math.max(0, last.from - first.to);
+  // It was renewed after the last look that showed another time, and before the first that showed this one.
+  const claimed = lease.renewedAt ?? Infinity;
+  const renewedAt = claimed >= (changed?.from ?? 0) && claimed <= first.to ? claimed : first.to;
+  // One that was given up lasts a second, but its successor needs as long to start as ever.
+  const durationMs = 1000 * (lease.holder === null ? 15 : lease.durationSeconds);
+  // A standby takes over only after the whole duration, and then needs a moment.
+  const expired = last.from - renewedAt > (durationMs * 4) / 3;
+  const missed = unchangedMs > durationMs / 4;
+  const trusted = changed !== undefined || !expired;
+  const seen = sum(steps(all).map(([a, b]) => Math.max(0, b.lease.transitions - a.lease.transitions)));
+  const lifeMs = Math.max(changesMs, last.to - (lease.createdAt ?? 0));
+  return {
+    state: missed ? (expired ? 'lapsed' : 'late') : trusted ? 'held' : 'late',
+    holder: lease.holder?.replace(/_[^_]*$/, '') ?? null,
+    renewedAt: iso(renewedAt),
+    unchangedSeconds: Math.round(unchangedMs / 1000),
+    heldSeconds:
+      lease.renewedAt && lease.acquiredAt ? Math.round((lease.renewedAt - lease.acquiredAt) / 1000) : null,
+    changes: Math.max(seen, Math.floor((lease.transitions * changesMs) / lifeMs)),
+    changesTotal: lease.transitions,
+  };
+}
+
+/** Those of which a lease or a pod is known. */
+export function controllerFacts(evidence: Evidence): ControllerFacts[] {
+  const allPods = evidence.value('controller-pods', 'cluster')?.pods ?? [];
+  return components.flatMap((name) => {
+    const pods = allPods.filter(({ component }) => component === name);
+    const sightings = evidence
+      .recent('controller-lease', name, changesMs)
+      .flatMap(({ from, to, value: { lease } }) => (lease ? { from, to, lease } : []));
+    // A lease stays behind when leader election is turned off.
+    const inUse = pods.length === 0 || pods.some(({ elects }) => elects);
+    const last = inUse && evidence.value('controller-lease', name)?.lease ? sightings.at(-1) : undefined;
+    return last || pods.length > 0 ? { name, lease: last ? leaseFacts(sightings, last) : null, pods } : [];
+  });
+}

@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import type { KubeAccess } from '../../access/access.ts';
+import { cached, checked, unlessAbsent } from '../../access/kube/cached.ts';
+import { observe } from '../../access/probe.ts';
+import type { Probe } from '../../access/probe.ts';
+import { components } from './observations.ts';
+import type { Component, Lease } from './observations.ts';
+import { podFromObject } from './pods.ts';
+
+const when = z.iso.datetime({ offset: true }).transform(Date.parse).nullish();
+const leaseSchema = z.object({
+  metadata: z.object({ creationTimestamp: when }),
+  spec: z.object({
+    holderIdentity: z.string().default(''),
+    leaseDurationSeconds: z.number().default(15),
+    acquireTime: when,
+    renewTime: when,
+    leaseTransitions: z.number().default(0),
+  }),
+});
+const listSchema = z.object({ items: z.array(z.unknown()) });
+const podsPath = `/api/v1/namespaces/kube-system/pods?labelSelector=${encodeURIComponent(`component in (${components.join()})`)}`;
+
+/** Not from the cache: one that has fallen behind shows a lease that nobody seems to renew. */
+async function readLease(kube: KubeAccess, name: Component): Promise<Lease | null> {
+  const path = `/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/${name}`;
+  const body = await unlessAbsent(kube.json(path, { maxBytes: 2 ** 20 }));
+  if (body === null) return null;
+  const { metadata, spec } = checked(leaseSchema, body);
+  return {
+    holder: spec.holderIdentity.slice(0, 300) || null,
+    durationSeconds: spec.leaseDurationSeconds,
+    createdAt: metadata.creationTimestamp ?? null,
+    acquiredAt: spec.acquireTime ?? null,
+    renewedAt: spec.renewTime ?? null,
+    transitions: spec.leaseTransitions,
+  };
+}
+
+export const leasesProbe: Probe = {
+  name: 'controller-leases',
+  cadence: 'counters',
+  applies: (config) => config.kubernetes !== undefined,
+  start:
+    () =>
+    ({ access: { kube } }) =>
+      Promise.all(
+        components.flatMap((subject) =>
+          kube
+            ? observe('controller-lease', { subject }, async () => ({
+                lease: await readLease(kube, subject),
+              }))
+            : [],
+        ),
+      ),
+};
+
+export const podsProbe: Probe = {
+  name: 'controller-pods',
+  cadence: 'round',
+  applies: (config) => config.kubernetes !== undefined,
+  start:
+    () =>
+    async ({ access: { kube } }) => {
+      if (!kube) return [];
+      const listed = await observe('controller-pods', { subject: 'cluster' }, async () => {
+        const { items } = await cached(kube, podsPath, listSchema);
+        return { pods: items.slice(0, 100).flatMap((item) => podFromObject(item, Date.now()) ?? []) };
+      });
+      return [listed];
+    },
+};

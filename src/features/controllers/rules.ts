@@ -1,0 +1,140 @@
+import { duration, number, plural } from '../../core/format.ts';
+import type { Outcome } from '../../core/health.ts';
+import type { Detection, Measurements, Rule } from '../../core/rule.ts';
+import { hostLabel } from '../../core/topology.ts';
+import type { Topology } from '../../core/topology.ts';
+import { timestamp } from '../../core/words.ts';
+import { changesMs, controllerFacts } from './measure.ts';
+import type { LeaseFacts } from './measure.ts';
+import type { Component, ControllerPod } from './observations.ts';
+
+const minute = 60_000;
+/** The kubelet waits at most five minutes to start a container again, so one that ran twice as long has settled. */
+const settledMs = 10 * minute;
+
+const harm: Record<Component, string> = {
+  'kube-controller-manager': 'lost pods are not replaced, rollouts stand still, and a dead node stays Ready',
+  'kube-scheduler': 'new pods stay Pending',
+};
+
+function masterOf(topology: Topology, node: string): string {
+  const host = topology.hosts.find((it) => it.node === node || it.name === node);
+  return host ? hostLabel(topology, host.address) : node;
+}
+
+function podPhrase({ name, status, restarts, lastExitCode }: ControllerPod): string {
+  const exit = lastExitCode === null ? '' : `, last exit code ${lastExitCode}`;
+  return `${name}: ${status}, ${plural(restarts, 'restart')}${exit}`;
+}
+
+function silence({ renewedAt }: LeaseFacts, now: number): string {
+  return `since ${timestamp(renewedAt)}, ${duration(now - Date.parse(renewedAt))} ago`;
+}
+
+export function controllerOutcomes({ evidence, now }: Measurements): Outcome[] {
+  return controllerFacts(evidence).flatMap(({ name, lease }): Outcome[] => {
+    if (!lease) return [];
+    const [state, detail] = (
+      {
+        held: ['ok', `${name} holds its lease`],
+        late: [
+          'unknown',
+          `${name} was not seen to renew its lease, and only a longer look can tell whether it has stopped`,
+        ],
+        lapsed: ['failing', `${name} has not renewed its lease ${silence(lease, now)}`],
+      } as const
+    )[lease.state];
+    return [{ part: 'controllers', subject: name, state, ms: null, detail }];
+  });
+}
+
+export const controllerDown: Rule = ({ evidence, topology, health, window, now }) =>
+  controllerFacts(evidence).flatMap(({ name, lease, pods }): Detection[] => {
+    if (lease?.state !== 'lapsed') return [];
+    const holder = lease.holder && masterOf(topology, lease.holder);
+    const began = Date.parse(lease.renewedAt);
+    const writable =
+      window.members.every(({ alarms }) => alarms.length === 0) &&
+      !health.outcomes.some(({ part, state }) => part !== 'controllers' && state === 'failing');
+    return [
+      {
+        id: 'controller-down',
+        subject: name,
+        severity: 'critical',
+        proof: 'confirmed',
+        summary: `${name} is down: nobody has renewed its lease ${silence(lease, now)}.`,
+        evidence: [
+          holder ? `it was last held on ${holder}` : 'its last holder gave it up',
+          `planeprobe saw it stand still for ${duration(lease.unchangedSeconds * 1000)}`,
+          ...pods.map(podPhrase),
+          `meanwhile ${harm[name]}`,
+        ],
+        next: `See whether ${name} runs on ${holder ?? 'the masters'} (\`crictl ps -a\`), and read the end of its log.`,
+        ifExplained: { next: 'Deal with the findings above this one: it cannot renew its lease until then.' },
+        hosts: holder ? [name, holder] : [name],
+        // Slowness lets it through now and then.
+        standsAlone: writable && now - began > settledMs,
+        began,
+      },
+    ];
+  });
+
+export const leaseLost: Rule = ({ evidence, topology, limits }) =>
+  controllerFacts(evidence).flatMap(({ name, lease }): Detection[] => {
+    if (!lease || lease.state === 'lapsed' || lease.changes < limits.leaseChanges) return [];
+    const heldMs = (lease.heldSeconds ?? Infinity) * 1000;
+    if (heldMs > settledMs) return [];
+    return [
+      {
+        id: 'controller-lease-lost',
+        subject: name,
+        severity: 'warning',
+        proof: 'indirect',
+        summary: `The lease of ${name} keeps changing hands: ${number(lease.changes)} times in ${duration(changesMs)}.`,
+        evidence: [
+          lease.holder && `${masterOf(topology, lease.holder)} has held it for ${duration(heldMs)}`,
+          `${plural(lease.changesTotal, 'change')} of hands since the lease was made`,
+          'a leader exits when it cannot renew for 10 s, and its successor lists everything again',
+        ],
+        next: "Read the end of a former leader's log (`kubectl logs --previous`). After `leaderelection lost`, look at etcd and the API server at that time.",
+      },
+    ];
+  });
+
+/** Its count covers the pod's whole life, and each reboot or restart of its API server adds one. */
+function keepsRestarting(pod: ControllerPod, { limits, past }: Measurements): boolean {
+  const { status, restarts, ageMs, restartedAgoMs: agoMs, lastRunMs } = pod;
+  if (status === 'CrashLoopBackOff') return true;
+  if (restarts < limits.controllerRestarts) return false;
+  const often = ageMs !== null && ageMs / restarts < 360 * minute;
+  // Older kubectl does not say when, and a paste is from the time of some trouble.
+  if (past) return often && (agoMs ?? 0) < limits.restartRecentMinutes * minute;
+  const recentMs = Math.min(settledMs, limits.restartRecentMinutes * minute);
+  return (agoMs ?? Infinity) < recentMs && (lastRunMs === null ? often : lastRunMs < 3 * settledMs);
+}
+
+export const controllerRestarting: Rule = (situation) => {
+  const { evidence, topology } = situation;
+  return controllerFacts(evidence)
+    .flatMap(({ pods }) => pods.filter((pod) => keepsRestarting(pod, situation)))
+    .map((pod) => {
+      const { component, name, node, status, restarts, ageMs, restartedAgoMs: agoMs, lastRunMs } = pod;
+      const master = masterOf(topology, node);
+      const looping = status === 'CrashLoopBackOff';
+      const count = `${plural(restarts, 'restart')}${ageMs ? ` in ${duration(ageMs)}` : ''}`;
+      return {
+        id: 'controller-restarting',
+        subject: name,
+        severity: 'warning',
+        proof: 'indirect',
+        summary: `${component} on ${master} ${looping ? 'is in CrashLoopBackOff' : 'keeps restarting'}: ${count}${agoMs === null ? '' : `, the last ${duration(agoMs)} ago`}.`,
+        evidence: [
+          podPhrase(pod) + evidence.cite('controller-pods', 'cluster'),
+          lastRunMs !== null && `its last run took ${duration(lastRunMs)}`,
+        ],
+        next: `Read \`kubectl -n kube-system logs --previous ${name}\`. If it ends in \`leaderelection lost\`, etcd or the API server was too slow for it.`,
+        hosts: [master],
+        size: looping ? Number.MAX_SAFE_INTEGER : restarts,
+      };
+    });
+};
