@@ -8,13 +8,17 @@ export const sign = z.object({
   log: z.string(),
   count: z.number(),
   bursts: z.number(),
-  /** The last bursts. */
-  periods: z.array(z.object({ from: time, to: time })).optional(),
+  /** The largest bursts, and the last. */
+  periods: z.array(z.object({ from: time, to: time, count: z.number() })).optional(),
   firstAt: time.nullable(),
   lastAt: time.nullable(),
   /** The log goes on to show that the trouble was over. */
   ended: z.boolean(),
-  /** The last of them, without what may be a credential. */
+  /** It does so by a line of progress, and not only by silence. */
+  recovered: z.boolean().optional(),
+  /** The longest duration that they give. */
+  maxMs: z.number().optional(),
+  /** The longest, or else the last of them, without what may be a credential. */
   line: z.string(),
   cite: z.string(),
   captures: z.record(z.string(), z.string()).optional(),
@@ -35,3 +39,13 @@ export function quoted(sign: Sign | undefined): string[] {
     `Logged ${plural(count, 'time')} in ${duration(spanMs)}${pace}; last at ${iso(lastAt)}.`,
   ];
 }
+
+/** One log, as far as the table of patterns understands it. */
+export const logSummary = z.object({
+  /** Null if it does not say where it was written. */
+  host: z.string().nullable(),
+  signs: z.array(sign),
+  /** The last line that shows its program at work. */
+  healthy: z.object({ program: z.string(), cite: z.string() }).nullable(),
+});
+export type LogSummary = z.infer<typeof logSummary>;

@@ -19,8 +19,8 @@ const coverages: Record<ClusterReport['origin'], Coverage> = {
   files: { past: true, partial: true },
 };
 
-function statusOf({ health: { outcomes }, partial }: Situation, findings: Finding[]): Status {
-  const blind = outcomes.some(({ state }) => state === 'unknown') || (!partial && outcomes.length === 0);
+function statusOf({ health: { outcomes } }: Situation, findings: Finding[]): Status {
+  const blind = outcomes.some(({ state }) => state === 'unknown') || outcomes.length === 0;
   const raised = findings.flatMap(({ severity }) => (severity === 'info' ? [] : severity));
   return worstStatus([...raised, blind ? 'unknown' : 'ok']);
 }

@@ -5,22 +5,24 @@ import { isBad } from '../core/health.ts';
 import type { Outcome } from '../core/health.ts';
 import { fromPhrase, sourcesOf } from '../core/phrases.ts';
 import type { Finding } from '../core/report.ts';
-import type { Detection, Rule, Situation } from '../core/rule.ts';
+import type { Detection, Situation } from '../core/rule.ts';
 import { logDetections } from './log-findings.ts';
 
 /** A node outage can make thousands of findings. */
 const maxRelated = 8;
 
 function detect(situation: Situation, types: Declarations): Detection[] {
-  const results = new Map<Rule, Detection[]>();
-  const logged = logDetections(situation);
-  return Object.entries(types).flatMap(([id, { rule } = { rule: undefined }]) => {
-    if (rule && !results.has(rule)) results.set(rule, rule(situation));
-    const all = [...((rule && results.get(rule)) ?? []), ...logged];
-    // Where a rule has several readings of one subject, it gives the surest first.
-    const subjects = new Set<string>();
-    return all.filter((it) => it.id === id && !subjects.has(it.subject) && subjects.add(it.subject));
-  });
+  const rules = new Set(Object.values(types).flatMap((type) => type?.rule ?? []));
+  const own = [...rules].flatMap((rule) => rule(situation).filter(({ id }) => types[id]?.rule === rule));
+  const logged = logDetections(situation, own).filter(({ id }) => types[id]);
+  // Where a rule has several readings of one subject, it gives the surest first. A log's trouble outweighs a note.
+  const found = new Map<string, Detection>();
+  for (const it of own) if (!found.has(keyOf(it))) found.set(keyOf(it), it);
+  for (const it of logged) {
+    const known = found.get(keyOf(it));
+    if (!known || (known.severity === 'info' && it.severity !== 'info')) found.set(keyOf(it), it);
+  }
+  return [...found.values()];
 }
 
 /** Called with the bad outcomes when no other finding speaks of trouble. */

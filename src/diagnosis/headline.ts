@@ -181,7 +181,7 @@ export function headlineOf(report: Judged, situation: Situation): string {
   const troubles = report.findings.filter(({ severity }) => severity !== 'info');
   const own = troubles.filter(({ area }) => area === 'control-plane');
   const [first] = troubles;
-  const [outcome] = report.outcomes;
+  const outcome = report.outcomes.find(({ part }) => part === 'provisioning');
   const state = condition(report, situation, own);
   const parts =
     first && first.area !== 'control-plane'

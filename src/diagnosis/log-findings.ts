@@ -1,45 +1,135 @@
+import { millis, plural } from '../core/format.ts';
+import type { LogPattern } from '../core/log-patterns/pattern.ts';
 import { logPatterns } from '../core/log-patterns/table.ts';
-import { quoted, type Sign } from '../core/log-signs.ts';
+import { quoted, type LogSummary, type Sign } from '../core/log-signs.ts';
+import { highest, sum } from '../core/numbers.ts';
+import { labelOf } from '../core/phrases.ts';
 import type { Detection, Situation } from '../core/rule.ts';
 
+type Report = NonNullable<LogPattern['report']>;
+
 const nearMs = 10 * 60_000;
+/** A program that starts waits for the others, and says so in errors. */
+const startUpMs = 5 * 60_000;
+const quotedSigns = 4;
+/** Of one ID. A broken network makes every webhook and every peer fail. */
+const maxSubjects = 10;
 
 function areNear({ periods: a = [] }: Sign, { periods: b = [] }: Sign): boolean {
   return !a[0] || !b[0] || a.some((x) => b.some((y) => x.from - y.to <= nearMs && y.from - x.to <= nearMs));
 }
 
-function filled(template: string, values: Record<string, string | undefined>): string {
-  const fill = (text: string): string => text.replace(/\{\w+\}/g, (key) => values[key.slice(1, -1)] ?? '\0');
+function filled(template: string, values: Record<string, string | null | undefined>): string {
+  const fill = (text: string): string =>
+    text.replace(/\{\w+:?\}/g, (key) => {
+      const value = values[key.replace(/\W/g, '')];
+      return value ? (key.includes(':') ? '' : value) : '\0';
+    });
   return template.replace(/\[[^\]]*\]|\{\w+\}/g, (part) => {
     const text = fill(part.replace(/^\[|\]$/g, ''));
     return text.includes('\0') ? '' : text;
   });
 }
 
-/** What the log patterns report by themselves, in the table's order. */
-export function logDetections({ evidence }: Situation): Detection[] {
-  return evidence.each('log').flatMap(({ subject: host, value: { signs } = { signs: [] } }) => {
-    const told = new Set<Sign>();
-    return logPatterns.flatMap(({ name, finding: id, report }) =>
-      signs.flatMap((sign): Detection[] => {
-        if (sign.name !== name || !id || !report || told.has(sign)) return [];
-        const { alongside, atLeast = 1, severity = 'warning' } = report;
-        const others = signs.filter((other) => alongside?.includes(other.name) && areNear(sign, other));
-        if (alongside && others.length === 0) return [];
-        for (const other of others) told.add(other);
-        const values = { host, ...sign.captures };
-        return [
-          {
-            id,
-            subject: sign.captures?.subject ?? host,
-            severity: sign.count < atLeast ? 'info' : severity,
-            proof: others.length === alongside?.length ? 'confirmed' : report.proof,
-            summary: filled(report.summary, values),
-            evidence: [sign, ...others].flatMap(quoted),
-            next: filled(report.next, values),
-          },
-        ];
-      }),
+/** Whether it is worth no more than a note. */
+function isSlight(sign: Sign, { atLeast = 1, always }: Report, { healthy }: LogSummary): boolean {
+  const { count, periods = [], firstAt, lastAt, ended, recovered, captures } = sign;
+  if (captures?.fatal) return false;
+  if (recovered && (lastAt ?? 0) - (firstAt ?? 0) < startUpMs) return true;
+  const peak = highest(periods.map((period) => period.count)) ?? count;
+  // With nothing else in it, a short paste is what its sender thought to be the trouble.
+  return always ? count < atLeast : peak < atLeast && (ended || healthy !== null);
+}
+
+interface Reported extends Detection {
+  report: Report;
+  signs: Sign[];
+}
+
+function reportedBy(log: LogSummary, source: string, host: string | null): Reported[] {
+  const told = new Set<Sign>();
+  return logPatterns.flatMap(({ name, log: writer, finding: id, report }) =>
+    log.signs.flatMap((sign): Reported[] => {
+      if (sign.name !== name || !id || !report || told.has(sign)) return [];
+      const { alongside, provenAt = 1, severity = 'warning' } = report;
+      const others = log.signs.filter((other) => alongside?.includes(other.name) && areNear(sign, other));
+      if (alongside && others.length === 0) return [];
+      for (const other of others) told.add(other);
+      const values = {
+        program: writer === 'host' ? 'a program' : 'a client',
+        ...sign.captures,
+        host,
+        source,
+        times: plural(sign.count, 'time'),
+        took: sign.maxMs ? millis(sign.maxMs) : null,
+      };
+      const slight = isSlight(sign, report, log);
+      const proof =
+        others.length === alongside?.length ? 'confirmed' : sign.count < provenAt ? 'indirect' : report.proof;
+      return [
+        {
+          id,
+          subject: sign.captures?.subject ?? source,
+          hosts: [source],
+          severity: slight ? 'info' : sign.ended ? 'warning' : severity,
+          proof: slight ? 'no-effect' : proof,
+          summary: (sign.ended ? 'Over by the end of the log: ' : '') + filled(report.summary, values).replace(/^a /, 'A '),
+          evidence: [],
+          next: filled(report.next, values),
+          ended: sign.ended ? sign.lastAt : null,
+          report,
+          signs: [sign, ...others],
+        },
+      ];
+    }),
+  );
+}
+
+const isTrouble = ({ severity, proof, ended }: Detection): boolean =>
+  severity !== 'info' && proof !== 'no-effect' && !ended;
+
+/** What the log patterns report, beyond what the rules have `detected`. */
+export function logDetections({ evidence, topology }: Situation, detected: Detection[]): Detection[] {
+  const all = evidence.each('log').flatMap(({ subject, value }) => {
+    const source = labelOf(topology, subject);
+    const isHost = topology.hosts.some(({ name, address }) => (name ?? address) === source);
+    return value ? reportedBy(value, source, value.host ?? (isHost ? source : null)) : [];
+  });
+  const saysMore = [...detected, ...all.filter(({ report }) => !report.fallback)].some(isTrouble);
+  const groups = new Map<string, Reported[]>();
+  const weight = (it: Reported): number => Number(isTrouble(it)) + Number(it.severity !== 'info');
+  const lines = (it: Reported): number => it.signs[0]?.count ?? 0;
+  // Among equals the table's order stands, except between the lines of one pattern.
+  const order = new Map(logPatterns.map(({ report }, index) => [report, index]));
+  all.sort(
+    (a, b) =>
+      weight(b) - weight(a) || (order.get(a.report) ?? 0) - (order.get(b.report) ?? 0) || lines(b) - lines(a),
+  );
+  for (const item of all) {
+    const key = `${item.id} ${item.subject}`;
+    groups.set(key, [...(groups.get(key) ?? []), item]);
+  }
+  const raised = new Map<string, number>();
+  return [...groups.values()].flatMap(([first, ...others]): Detection[] => {
+    if (!first) return [];
+    const { report, signs, ...lead } = first;
+    const isTold = detected.some(
+      (it) => it.id === lead.id && it.subject === topology.cluster && it.severity !== 'info',
     );
+    raised.set(lead.id, (raised.get(lead.id) ?? 0) + 1);
+    if (isTold || (raised.get(lead.id) ?? 0) > maxSubjects) return [];
+    const every = [...signs, ...others.flatMap((it) => it.signs)];
+    return [
+      {
+        ...lead,
+        ...(report.fallback && saysMore && { severity: 'info', proof: 'no-effect' }),
+        hosts: [...new Set([first, ...others].flatMap(({ hosts }) => hosts ?? []))],
+        evidence: [
+          ...every.slice(0, quotedSigns).flatMap(quoted),
+          every.length > quotedSigns && `and ${plural(every.length - quotedSigns, 'more message')}`,
+        ],
+        size: sum(every.map(({ count }) => count)),
+      },
+    ];
   });
 }

@@ -1,7 +1,8 @@
 import { configError } from '../core/log-patterns/nodes.ts';
 import type { LogPattern } from '../core/log-patterns/pattern.ts';
-import { unquoted, type Match } from '../core/log-patterns/table.ts';
-import type { Sign } from '../core/log-signs.ts';
+import { type Match, unquoted } from '../core/log-patterns/table.ts';
+import type { LogSummary, Sign } from '../core/log-signs.ts';
+import { parseGoDuration } from './times.ts';
 
 interface LogLine {
   text: string;
@@ -42,14 +43,14 @@ function withoutContainerSpec(line: string): string {
 }
 
 /** The line as evidence: no config or container's spec, no URL's password, and of a long one the start and the end, where the error is. */
-export function quote(whole: string): string {
+export function quote(whole: string, maxLength = 500): string {
   const line = withoutContainerSpec(whole);
   const found = configErrorPattern.exec(line);
   const text = unquoted((found ? line.slice(0, found.index + found[0].length) : line).replace(/\\[nt]/g, ' '))
     .replace(/:\/\/[^\s/@]{1,300}@/g, '://')
     .replace(/\s+/g, ' ')
     .trim();
-  return text.length > 500 ? `${text.slice(0, 240)} … ${text.slice(-240)}` : text;
+  return text.length > maxLength ? `${text.slice(0, 240)} … ${text.slice(-240)}` : text;
 }
 
 /** What the logs of one source show, from a file or a probe. Its size does not follow their length. */
@@ -57,7 +58,12 @@ export class LogTally {
   readonly #tallies = new Map<string, Tally>();
   readonly #previousAt = new Map<string, number>();
   readonly #endAt = new Map<string, number>();
+  readonly #quote: (text: string) => string;
   #order = 0;
+
+  constructor(safe: (text: string) => string = quote) {
+    this.#quote = safe;
+  }
 
   add({ text, at, log, cite }: LogLine, match: Match | undefined): void {
     if (at !== null) this.#previousAt.set(log, at);
@@ -65,7 +71,7 @@ export class LogTally {
     if (!match) return;
     const { pattern, captures } = match;
     const position = { at: this.#previousAt.get(log) ?? 0, order: ++this.#order };
-    const key = `${log} ${pattern.name} ${captures.subject ?? ''}`;
+    const key = `${log} ${pattern.name} ${captures.subject ?? captures.group ?? ''}`;
     const { sign, last } = this.#tallies.get(key) ?? {
       sign: {
         name: pattern.name,
@@ -80,14 +86,21 @@ export class LogTally {
       },
       last: position,
     };
-    if (sign.count++ === 0 && this.#tallies.size >= maxTallies && captures.subject) return;
+    if (sign.count++ === 0 && this.#tallies.size >= maxTallies && !key.endsWith(' ') && !captures.fatal)
+      return;
     if (at !== null) note(sign, at);
-    if (isAfter(last, position)) return;
-    this.#tallies.set(key, {
-      pattern,
-      sign: Object.assign(sign, { line: text, cite, captures }),
-      last: position,
-    });
+    const ms = parseGoDuration(captures.took ?? `${captures.ms ?? ''}ms`);
+    const isLast = !isAfter(last, position);
+    if (ms === null ? isLast && !sign.maxMs : ms >= (sign.maxMs ?? 0))
+      Object.assign(sign, { line: text, cite, captures }, ms !== null && { maxMs: ms });
+    if (isLast && this.#tallies.size < 2 * maxTallies)
+      this.#tallies.set(key, { pattern, sign, last: position });
+  }
+
+  /** A line that shows a program at work. */
+  healthy(): LogSummary['healthy'] {
+    const found = [...this.#tallies.values()].findLast(({ pattern }) => pattern.healthy);
+    return found ? { program: found.pattern.log, cite: found.sign.cite } : null;
   }
 
   /** Notes that a log is known up to that time. */
@@ -107,7 +120,12 @@ export class LogTally {
       );
       const silence = sign.lastAt === null ? 0 : (this.#endAt.get(sign.log) ?? 0) - sign.lastAt;
       return finding
-        ? { ...sign, line: quote(sign.line), ended: passed || silence > quietSeconds * 1000 }
+        ? {
+            ...sign,
+            line: this.#quote(sign.line),
+            recovered: passed,
+            ended: passed || silence > quietSeconds * 1000,
+          }
         : [];
     });
   }
@@ -117,7 +135,14 @@ function note(sign: Tally['sign'], at: number): void {
   sign.firstAt = Math.min(at, sign.firstAt ?? at);
   sign.lastAt = Math.max(at, sign.lastAt ?? at);
   const period = sign.periods.findLast(({ from, to }) => at >= from - burstGapMs && at <= to + burstGapMs);
-  if (period) Object.assign(period, { from: Math.min(at, period.from), to: Math.max(at, period.to) });
-  else if (sign.periods.push({ from: at, to: at }) > 1) sign.bursts++;
-  if (sign.periods.length > maxPeriods) sign.periods.shift();
+  if (period)
+    Object.assign(period, {
+      from: Math.min(at, period.from),
+      to: Math.max(at, period.to),
+      count: period.count + 1,
+    });
+  else if (sign.periods.push({ from: at, to: at, count: 1 }) > 1) sign.bursts++;
+  if (sign.periods.length <= maxPeriods) return;
+  const smallest = sign.periods.slice(0, -1).reduce((a, b) => (b.count < a.count ? b : a));
+  sign.periods.splice(sign.periods.indexOf(smallest), 1);
 }

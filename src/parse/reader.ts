@@ -86,7 +86,7 @@ export type Claim = string | undefined;
 /** One pass over all the input, file after file, so its state can join them. Keep that state bounded. */
 export interface Reading {
   /** Every reader is offered every line, except etcd's log, prompts, headings and the lines of a document. */
-  line?: (line: Line) => Claim;
+  line?: (line: Line, earlier?: Claim) => Claim;
   document?: (document: KubeDocument) => Claim;
   /** A JSON document that is not from Kubernetes, as text, since `JSON.parse` rounds etcd's IDs. */
   json?: (text: string, first: Line) => Claim;

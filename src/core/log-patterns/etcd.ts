@@ -16,4 +16,54 @@ export const etcdWarnings = [
     says: ['exceeded backend quota', 'database space exceeded', '"etcdserver: no space"', 'alarm:NOSPACE', 'alarm NOSPACE raised', 'raised","alarm":"NOSPACE'] },
 ] as const satisfies readonly LogPattern[];
 
-export const etcdPatterns: readonly LogPattern[] = etcdWarnings;
+const member = /(?:"local-member-id":"|local member |raft\.node: |INFO: |"msg":")(?<member>[\da-f]{12,16})\b/;
+const serving = ['etcd-serving'];
+const replace =
+  'Copy its data folder first. If the other members have quorum, remove this member and add it again with an empty folder; if not, restore a snapshot.';
+
+// prettier-ignore
+export const etcdPatterns: readonly LogPattern[] = [
+  { name: 'etcd-cluster-id', log: 'etcd', finding: 'etcd-cluster-id-mismatch', says: ['cluster ID mismatch'], quietSeconds: 300,
+    captures: [member, /(?:"local-member-cluster-id":"|local=)(?<own>[\da-f]{12,16})/, /(?:"remote-peer-cluster-id":"|\]=)(?<theirs>[\da-f]{12,16})/],
+    report: { proof: 'confirmed', summary: 'etcd member[ {member}][ on {host}] has another cluster ID[ ({own})] than its peers[ ({theirs})], so they ignore each other.',
+      next: 'Find the member that was started as a new cluster, or restored alone. Remove it from the others, and add it again with an empty data folder.' } },
+  { name: 'etcd-snapshot-missing', log: 'etcd', finding: 'etcd-data-corrupt', endedBy: serving,
+    says: ['failed to recover v3 backend from snapshot', 'recovering backend from snapshot error', 'does not match with snapshot (index'],
+    report: { proof: 'confirmed', severity: 'critical', summary: 'etcd[ on {host}] cannot start: its database is older than its last snapshot, or is missing.', next: replace } },
+  { name: 'etcd-files-damaged', log: 'etcd', finding: 'etcd-data-corrupt', endedBy: serving,
+    says: ['wal: crc mismatch', 'walpb: crc mismatch', 'snap: crc mismatch', 'wal: file not found', 'wal: max entry size limit exceeded', 'wal: slice bounds out of range',
+      'wal: snapshot not found', 'freepages: failed to get all reachable pages', 'invalid freelist page', 'already freed', 'invalid page type', 'page expected to be',
+      'was the raft log corrupted', 'failed to open database', 'cannot open database at', 'read wal error', 'failed to read WAL', 'cannot unmarshal event', 'failed to unmarshal mvccpb'],
+    unless: ['timeout', 'permission denied', 'no space left', 'read-only file system'],
+    report: { proof: 'confirmed', severity: 'critical', summary: 'etcd[ on {host}] cannot start: its WAL or database file is damaged, or has lost entries.', next: replace } },
+  { name: 'etcd-hashes-differ', log: 'etcd', finding: 'etcd-data-corrupt',
+    says: ['found data inconsistency with peers', 'found different hash', 'etcdserver: corrupt cluster', 'alarm:CORRUPT', 'alarm CORRUPT raised', 'raised","alarm":"CORRUPT'],
+    report: { proof: 'confirmed', severity: 'critical', summary: "etcd's members hold different data, as its own check for corruption found[ on {host}].",
+      next: 'Do not defragment or disarm. Find the member that differs with `etcdctl endpoint hashkv --cluster`, and replace it.' } },
+  { name: 'etcd-not-listed', log: 'etcd', finding: 'etcd-membership-wrong', endedBy: serving,
+    says: ['member has been permanently removed from the cluster', 'has already been bootstrapped', 'member count is unequal', 'unmatched member while checking PeerURLs',
+      'error validating peerURLs', 'rejected stream from remote peer because it was removed', "couldn't find local name", 'but missing from --initial-advertise-peer-urls', 'but missing from --initial-cluster'],
+    captures: [/(?<why>permanently removed from the cluster|already been bootstrapped|member count is unequal|unmatched member|missing from --[a-z-]+)/],
+    report: { proof: 'confirmed', summary: "etcd[ on {host}] cannot join: its data or flags do not agree with the cluster's member list[ ({why})].",
+      next: 'Compare `etcdctl member list` with its --name and --initial-cluster. A member that lost its data, or was removed, must be added again, with --initial-cluster-state=existing.' } },
+  { name: 'etcd-not-published', log: 'etcd', finding: 'etcd-member-not-serving', endedBy: serving, quietSeconds: 60,
+    says: ['failed to publish local member to cluster through raft', 'publish error: etcdserver'], captures: [member, /\{Name:(?<name>[\w.-]+) /],
+    report: { proof: 'indirect', atLeast: 2, summary: 'etcd member[ {name}] fails to publish itself through raft, so it serves no client: it reaches no quorum.',
+      next: 'See whether the other members run, and whether this one reaches their peer port. Add their logs.' } },
+  { name: 'etcd-campaigns', log: 'etcd', finding: 'etcd-no-quorum', says: ['is starting a new election at term'], endedBy: ['etcd-has-leader', ...serving], quietSeconds: 60, captures: [member],
+    report: { proof: 'unconfirmed', atLeast: 3, always: true, summary: 'etcd member[ {member}][ on {host}] starts one election after another and finds no leader: quorum is lost, or it is cut off.',
+      next: 'Add the output of `etcdctl endpoint status` from every master. Do not remove members or force a new cluster before you have copied a data folder.' } },
+  { name: 'etcd-peer-unreachable', log: 'etcd', finding: 'etcd-member-down', endedBy: ['etcd-peer-back'], quietSeconds: 60,
+    says: ['prober detected unhealthy status', 'health check for peer', 'failed to reach the peer', 'failed to get cluster response', 'could not get cluster response'],
+    and: ['connection refused', 'i/o timeout', 'no route to host', 'no such host', 'network is unreachable'],
+    captures: [/(?:"remote-(?:peer|member)-id":"|for peer |of member )(?<subject>[\da-f]{12,16})/, /dial tcp (?<address>\S+:\d+): (?:connect: )?(?<why>[a-z/ ]+[a-z])/],
+    report: { proof: 'unconfirmed', atLeast: 3, summary: 'etcd[ on {host}] cannot reach its peer[ {subject}][ at {address}][: {why}].',
+      next: "See whether that member runs, and whether its peer port is open from here. Add that member's log." } },
+  { name: 'etcd-serving', log: 'etcd', says: ['ready to serve client requests', 'published local member to cluster', 'etcdserver: published {'], healthy: true },
+  { name: 'etcd-has-leader', log: 'etcd', says: ['elected leader', 'changed leader from'] },
+  { name: 'etcd-peer-back', log: 'etcd', says: ['became active'] },
+  { name: 'etcd-working', log: 'etcd', says: ['finished scheduled compaction', 'saved snapshot', '/health OK', 'serving /health true'], healthy: true },
+  // Clients and port checks that hang up, and a member that is being stopped.
+  { name: 'etcd-noise', log: 'etcd', says: ['rejected connection', 'failed to receive watch request', 'failed to send watch', 'failed to receive lease keepalive', 'lost TCP streaming connection', 'lost the TCP streaming connection'],
+    and: ['EOF', 'context canceled', 'CANCEL', 'client disconnected', 'transport is closing', 'connection reset by peer'] },
+];

@@ -81,6 +81,8 @@ const signatures = [
       'invalid disabled plugin uri',
     ],
     unless: ['hosts.toml'],
+    // A row and a column, and not the time that `restart containerd` took.
+    confirm: (text: string) => !/containerd: \((?!\d+, )/.test(text),
     endedBy: ['runtime-booted'] },
   { name: 'cri-failed', log: 'runtime', finding: 'node-cri-unavailable',
     says: ['failed to load plugin'],
@@ -147,7 +149,12 @@ export type SignName = (typeof signatures)[number]['name'];
 
 export const nodePatterns: readonly LogPattern[] = [
   ...signatures,
-  ...Object.entries(milestones).map(([name, says]) => ({ name, log: 'kubelet', says })),
+  ...Object.entries(milestones).map(([name, says]) => ({
+    name,
+    log: 'kubelet',
+    says,
+    healthy: back.includes(name),
+  })),
 ];
 
 /** Only lines with one of these leave a node. */

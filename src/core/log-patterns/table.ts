@@ -1,10 +1,24 @@
-import { etcdPatterns } from './etcd.ts';
+import { apiServerPatterns } from './apiserver.ts';
+import { clientPatterns } from './clients.ts';
+import { etcdPatterns, etcdWarnings } from './etcd.ts';
+import { hostPatterns, unknownLines } from './hosts.ts';
 import { k3sPatterns } from './k3s.ts';
 import { nodePatterns } from './nodes.ts';
 import type { LogPattern } from './pattern.ts';
 
 /** Every message that planeprobe knows. The first that matches a line wins. */
-export const logPatterns: readonly LogPattern[] = [...k3sPatterns, ...etcdPatterns, ...nodePatterns];
+export const logPatterns: readonly LogPattern[] = [
+  // Bodies that kubectl prints can quote any message, and hold Secrets.
+  { name: 'body', log: 'kubectl', says: ['Response Body', 'Request Body', 'curl -v', 'curl -k'] },
+  ...k3sPatterns,
+  ...etcdPatterns,
+  ...nodePatterns,
+  ...hostPatterns,
+  ...apiServerPatterns,
+  ...clientPatterns,
+  ...etcdWarnings,
+  ...Object.values(unknownLines),
+];
 
 export interface Match {
   pattern: LogPattern;

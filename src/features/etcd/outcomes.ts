@@ -61,6 +61,8 @@ export function etcdOutcomes(measurements: Measurements): Outcome[] {
     const timed = readsOutcome('etcd', subject, etcdOn(member), reads, slow);
     // In an election it is without a leader for a moment, and then answers a read.
     const out = state === 'down' || (hasLeader === false && !reads?.p50Ms);
+    if (measurements.partial && state === 'up' && !out && timed.length === 0)
+      return [{ ...common, subject, state: 'ok', detail: `${etcdOn(member)} answers` }];
     if (!out || learner) return timed;
     const detail = `${etcdOn(member)} ${state === 'down' ? 'is down' : 'has no leader'}`;
     return [{ ...common, subject, state: 'failing', detail }, ...timed];

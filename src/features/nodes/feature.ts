@@ -57,6 +57,12 @@ export const nodes: Feature = {
   probes: [nodesProbe, workloadsProbe],
   readers: [nodeLogReader, kubectlNodesReader],
   thresholds,
+  outcomes: ({ evidence, partial, topology }) => {
+    const { total = 0, notReady = 0 } = evidence.value('nodes', 'cluster') ?? {};
+    const detail = 'every node is Ready';
+    const ready = { part: 'nodes', subject: topology.cluster, state: 'ok', ms: null, detail } as const;
+    return partial && total > 0 && notReady === 0 ? [ready] : [];
+  },
   findings,
   summarize: ({ evidence, limits }) => ({ nodes: nodeFacts(evidence, limits) }),
   sections: [nodesSection],

@@ -1,5 +1,6 @@
 import { InputError } from '../../core/errors.ts';
-import { plural } from '../../core/format.ts';
+import { number, plural } from '../../core/format.ts';
+import { sum } from '../../core/numbers.ts';
 import { redactAll } from '../../core/redact.ts';
 import type { ClusterReport, InputUse } from '../../core/report.ts';
 import { diagnose } from '../../diagnosis/diagnose.ts';
@@ -7,6 +8,10 @@ import { observe, type Request } from './observe.ts';
 import { readers } from './readers.ts';
 
 const shownFiles = 20;
+/** Headings, prompts and blank lines are never used, so less than half may still be all that matters. */
+const leastUnderstood = 1 / 3;
+const whatToAdd =
+  "Add etcd's and the API server's whole logs, saved without a pager, and `etcdctl endpoint status --cluster`.";
 const kinds = [...readers.map(({ understands }) => understands), 'a bundle from check --save'];
 
 /** The diagnosis of some files, or of one saved bundle. Throws if nothing in them is understood. */
@@ -22,12 +27,16 @@ export async function analyze(request: Request): Promise<ClusterReport> {
   // Once is enough, however many files were not understood.
   uses.find(({ linesUsed }) => linesUsed === 0)?.notes.push(`analyze understands ${kinds.join('; ')}`);
   const report = { ...diagnose(input), inputs: uses };
-  if (input.observations.length > 0) return report;
-  return {
-    ...report,
-    status: 'unknown',
-    headline: 'These files were recognised, but hold nothing to judge by.',
-  };
+  if (report.status !== 'ok' && (report.status !== 'unknown' || report.outcomes.length > 0)) return report;
+  const [lines, used] = [sum(uses.map((use) => use.lines)), sum(uses.map((use) => use.linesUsed))];
+  if (report.status === 'ok' && used >= lines * leastUnderstood) return report;
+  const why =
+    report.status === 'ok'
+      ? `only ${number(used)} of ${plural(lines, 'line')} were understood`
+      : 'nothing in these files shows that the cluster is well';
+  const note = report.findings[0]?.summary.replace(/[^.…]$/, '$&.');
+  const headline = `${note ? `${note} No other` : 'No'} known fault was found, but ${why}. ${whatToAdd}`;
+  return { ...report, status: 'unknown', headline };
 }
 
 function nothingUnderstood(uses: InputUse[]): string {

@@ -27,14 +27,14 @@ export async function readFile(
     if (claim && !use.takenFor.includes(claim)) use.takenFor.push(claim);
   };
   const offer = (readings: Reading[], line: Line): boolean => {
-    let claimed = false;
+    let claimed: Claim;
     for (const reading of readings) {
-      const claim = reading.line?.(line);
+      const claim = reading.line?.(line, claimed);
       label(claim);
-      claimed ||= claim !== undefined;
+      claimed ??= claim;
       if (claimed && readings === exclusive) break;
     }
-    return claimed;
+    return claimed !== undefined;
   };
   const documents = new Documents({
     json: (body, first) => shared.map((reading) => reading.json?.(body, first)),

@@ -121,7 +121,9 @@ export function noLeader(situation: Situation): Detection[] {
       return [`${member.subject} knows of no leader${situation.evidence.cite('etcd-status', member.id)}`];
     const { leaderless, span } = timelinesOf(evidence, member.id).at(-1) ?? {};
     const lastedMs = (span?.to ?? 0) - (leaderless?.at ?? Infinity);
-    return leaderless && lastedMs >= electionMs
+    const { lastAt } = logged(evidence, member.id, 'slowRequests');
+    const harmed = lastedMs >= 1000 && (lastAt ?? 0) > (leaderless?.at ?? Infinity);
+    return leaderless && (lastedMs >= electionMs || harmed)
       ? [
           `${member.subject} had been without a leader for ${duration(lastedMs)} at its last line (${leaderless.cite})`,
         ]

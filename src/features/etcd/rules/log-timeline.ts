@@ -125,7 +125,11 @@ export function timelinePhrases(evidence: Evidence, id: string): string[] {
   ];
 }
 
-/** The time of the last such line, if the log shows that they had ended. */
+/** The time of the last such line, if the log shows that they had ended, or the other files are from hours later. */
 export function endOf(evidence: Evidence, id: string, event: LogEvent): number | null {
-  return quietAfter(evidence, id, event) === null ? null : logged(evidence, id, event).lastAt;
+  const { lastAt } = logged(evidence, id, event);
+  const ageMs = timelinesOf(evidence, id).length > 0 ? evidence.now - (lastAt ?? Infinity) : 0;
+  // A longer gap is more likely a year that klog left out.
+  const isOld = ageMs > 3 * 3_600_000 && ageMs < 30 * 86_400_000;
+  return isOld || quietAfter(evidence, id, event) !== null ? lastAt : null;
 }

@@ -4,6 +4,7 @@ import { matcherOf, unquoted } from '../../../core/log-patterns/table.ts';
 import type { Observation, Value } from '../../../core/observation.ts';
 import { parseLogEntry } from '../../../parse/log-entry.ts';
 import type { LogEntry } from '../../../parse/log-entry.ts';
+import { writerOf } from '../../../parse/log-program.ts';
 import { LogTally } from '../../../parse/log-tally.ts';
 import { cite } from '../../../parse/reader.ts';
 import type { Line, Reader } from '../../../parse/reader.ts';
@@ -49,6 +50,9 @@ export const nodeLogReader: Reader = {
       const entry = parseLogEntry(input, clock);
       // An operator's log can quote a node's condition.
       if (entry ? entry.fields.has('controller') : tableRow.test(text)) return undefined;
+      // The control plane renews leases and fails to connect in the kubelet's words.
+      if (writerOf(input, entry).program?.startsWith('kube-') && !unit?.startsWith('kubelet'))
+        return undefined;
       const key = host ?? block.file;
       const stream = streams.get(key) ?? {
         signs: new LogTally(),

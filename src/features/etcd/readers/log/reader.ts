@@ -1,3 +1,4 @@
+import { plural } from '../../../../core/format.ts';
 import type { Observation } from '../../../../core/observation.ts';
 import { etcdPodHost } from '../../../../parse/etcd-pod.ts';
 import { cite, type Line, type Note, type Reader, type Sighting } from '../../../../parse/reader.ts';
@@ -63,6 +64,10 @@ export const etcdLogReader: Reader = {
               file,
               text: 'it mixes the logs of several members: give one file for each, to tell them apart',
             });
+          if (stream.tally.setAside > 0) {
+            const text = `${plural(stream.tally.setAside, 'slow request')} within 30 s of etcd's start not counted: a healthy member logs up to six then`;
+            notes.push({ file, text });
+          }
           const stamp = {
             subject,
             from: stream.span?.from ?? now,
@@ -72,6 +77,7 @@ export const etcdLogReader: Reader = {
           return [
             { ...stamp, kind: 'etcd-log', value: stream.tally.value() },
             { ...stamp, kind: 'etcd-log-timeline', value: stream.timeline() },
+            { ...stamp, kind: 'log', peer: stamp.source, value: stream.scan.summary(stream.first.host) },
           ];
         });
       },

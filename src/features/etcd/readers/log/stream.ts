@@ -1,4 +1,6 @@
 import type { Value } from '../../../../core/observation.ts';
+import { parseLogEntry } from '../../../../parse/log-entry.ts';
+import { LogScan } from '../../../../parse/log-scan.ts';
 import { cite, type Line } from '../../../../parse/reader.ts';
 import { Bursts } from './bursts.ts';
 import { isEcho, type EtcdLine } from './events.ts';
@@ -17,6 +19,7 @@ export class Stream {
   readonly identity = new Identity();
   readonly #bursts = new Bursts();
   readonly tally = new Tally(-Infinity, (at) => this.#bursts.add(at));
+  readonly scan = new LogScan();
   lines = 0;
   #from = Infinity;
   #to = -Infinity;
@@ -42,6 +45,11 @@ export class Stream {
     this.tally.add(event, at, line);
     if (event.type === 'slow') return;
     this.identity.read(line);
+    if (event.type !== 'warning') {
+      // Parsing is slow, and only tells how bad a line is.
+      const entry = line.text.startsWith('{"level":"info"') ? null : parseLogEntry(line, at ?? 0);
+      this.scan.add(line, entry, at, 'etcd');
+    }
     if (event.type === 'disarmed') this.#disarmedAt = Math.max(at ?? 0, this.#disarmedAt ?? 0);
     if (event.type === 'start') this.#contact.clear();
     if (event.type === 'leader') this.#noteContact('leader', at, event.change === 'lost' ? cite(line) : null);

@@ -35,6 +35,8 @@ function note(events: Events, at: number | null, ms: number | null, place: Place
 
 /** Adds up one member's log, in memory that does not grow with its length. */
 export class Tally {
+  /** Slow requests that a start excuses. */
+  setAside = 0;
   readonly #since: number;
   readonly #onSlow: ((at: number) => void) | undefined;
   readonly #slow = noEvents();
@@ -95,7 +97,9 @@ export class Tally {
     const age = (slow.at ?? NaN) - (start?.at ?? NaN);
     const isStarting = start && age >= 0 && age <= startUp.ms && (slow.request?.bytes ?? 0) < largeBytes;
     if (!isStarting) this.#count(slow);
-    else if (start.excused.push(slow) > startUp.slowRequests) {
+    else if (start.excused.push(slow) <= startUp.slowRequests) this.setAside++;
+    else {
+      this.setAside -= startUp.slowRequests;
       this.#start = null;
       for (const each of start.excused) this.#count(each);
     }

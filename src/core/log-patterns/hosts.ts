@@ -1,0 +1,45 @@
+import type { LogPattern } from './pattern.ts';
+
+const peer =
+  /(?:"remote-addr":"|rejected connection from "|handshake error from |dial tcp |https:\/\/|Addr"?: ?")(?<peer>\[[\da-f:]+\]|[\w.-]+)/;
+
+/** What any program may say of its host and its connections. */
+// prettier-ignore
+export const hostPatterns: readonly LogPattern[] = [
+  { name: 'certificate-refused', log: 'host', finding: 'certificate-rejected', quietSeconds: 300,
+    says: ['x509: certificate signed by unknown authority', 'x509: certificate is valid for', 'x509: certificate is not valid for', "doesn't contain any IP SANs", 'incompatible key usage',
+      'tls: bad certificate', 'does not match any of DNSNames', "client didn't provide a certificate", 'first record does not look like a TLS handshake', 'x509: certificate relies on legacy'],
+    // Browsers and scanners that do not trust the server, and registries.
+    unless: ['http: TLS handshake error', 'pull', 'unable to register node'],
+    captures: [peer, /(?:x509|tls): (?<why>certificate (?:signed|is|specifies|relies) [\w .,:*-]{1,200}|bad certificate|client didn't [\w ]+|first record [\w ]+)/],
+    report: { proof: 'unconfirmed', atLeast: 3, summary: 'TLS fails between {program}[ on {host}] and [{peer}, ]its peer[: {why}].',
+      next: 'Compare the issuer, names and key usage of the certificate with the CA and the address that the other side uses.' } },
+  { name: 'disk-full', log: 'host', finding: 'master-disk-full', says: ['no space left on device', 'database or disk is full'], and: ['etcd', '/wal', '/snap', 'database or disk'], unless: ['inotify'], quietSeconds: 600,
+    report: { proof: 'confirmed', severity: 'critical', summary: "The datastore's disk[ on {host}] is full.", next: 'Free space on that file system, without deleting anything in the data folder.' } },
+  { name: 'unit-failed', log: 'systemd', finding: 'service-failing', says: ['main process exited, code='], unless: ['status=0/', 'status=15/', 'status=143'],
+    endedBy: ['etcd-serving', 'k3s-running', 'registered', 'ready'], quietSeconds: 900,
+    captures: [/(?<subject>[\w@.-]{1,100}\.service): main process exited, code=\w+, status=(?<status>[\w/]+)/i],
+    report: { proof: 'indirect', fallback: true, summary: '{subject}[ on {host}] failed[ with status {status}].',
+      next: 'Read what it logged just before: `journalctl -u {subject} --no-pager -n 200`.' } },
+];
+
+const restarted = [
+  'etcd-serving',
+  'apiserver-serving',
+  'lease-acquired',
+  'k3s-running',
+  'kubelet-running',
+  'registered',
+  'ready',
+];
+
+/** These two take the lines that no other pattern knows, by their level. */
+// prettier-ignore
+export const unknownLines = {
+  fatal: { name: 'fatal', log: 'host', finding: 'log-fatal-error', says: [], endedBy: restarted,
+    report: { proof: 'indirect', fallback: true, summary: '{program}[ on {host}] stopped with an error that planeprobe does not know: {message}',
+      next: 'Start from the quoted line, and the lines just before it.' } },
+  error: { name: 'error', log: 'host', finding: 'log-repeated-error', says: [], endedBy: restarted, quietSeconds: 600,
+    report: { proof: 'indirect', fallback: true, atLeast: 3, always: true, summary: '{program}[ on {host}] logged an error that planeprobe does not know, {times}: {message}',
+      next: 'Start from the quoted line. Add the log of the program or address that it names.' } },
+} as const satisfies Record<string, LogPattern>;
