@@ -4,7 +4,6 @@ import type { LogSummary } from '../core/log-signs.ts';
 import type { Level, LogEntry } from './log-entry.ts';
 import { LogTally, quote } from './log-tally.ts';
 import { cite, type Line } from './reader.ts';
-import { redact } from './redact.ts';
 
 const matchOf = matcherOf(logPatterns);
 
@@ -32,7 +31,7 @@ function messageOf(text: string, entry: LogEntry | null): string {
 
 /** k3s prints the values of a slow statement, which may be a Secret's. */
 function safe(text: string): string {
-  return quote(redact(quote(text.replace(/ : \[.*|\[\d+ \d+ \d+.*/s, ''), Infinity)));
+  return quote(redactQuote(quote(text.replace(/ : \[.*|\[\d+ \d+ \d+.*/s, ''), Infinity)));
 }
 
 /** Runs one log past the whole table of patterns, and keeps the errors that none knows. A probe can feed it too. */

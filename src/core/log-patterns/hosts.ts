@@ -3,26 +3,6 @@ import type { LogPattern } from './pattern.ts';
 const peer =
   /(?:"remote-addr":"|rejected connection from "|handshake error from |dial tcp |https:\/\/|Addr"?: ?")(?<peer>\[[\da-f:]+\]|[\w.-]+)/;
 
-/** What any program may say of its host and its connections. */
-// prettier-ignore
-export const hostPatterns: readonly LogPattern[] = [
-  { name: 'certificate-refused', log: 'host', finding: 'certificate-rejected', quietSeconds: 300,
-    says: ['x509: certificate signed by unknown authority', 'x509: certificate is valid for', 'x509: certificate is not valid for', "doesn't contain any IP SANs", 'incompatible key usage',
-      'tls: bad certificate', 'does not match any of DNSNames', "client didn't provide a certificate", 'first record does not look like a TLS handshake', 'x509: certificate relies on legacy'],
-    // Browsers and scanners that do not trust the server, and registries.
-    unless: ['http: TLS handshake error', 'pull', 'unable to register node'],
-    captures: [peer, /(?:x509|tls): (?<why>certificate (?:signed|is|specifies|relies) [\w .,:*-]{1,200}|bad certificate|client didn't [\w ]+|first record [\w ]+)/],
-    report: { proof: 'unconfirmed', atLeast: 3, summary: 'TLS fails between {program}[ on {host}] and [{peer}, ]its peer[: {why}].',
-      next: 'Compare the issuer, names and key usage of the certificate with the CA and the address that the other side uses.' } },
-  { name: 'disk-full', log: 'host', finding: 'master-disk-full', says: ['no space left on device', 'database or disk is full'], and: ['etcd', '/wal', '/snap', 'database or disk'], unless: ['inotify'], quietSeconds: 600,
-    report: { proof: 'confirmed', severity: 'critical', summary: "The datastore's disk[ on {host}] is full.", next: 'Free space on that file system, without deleting anything in the data folder.' } },
-  { name: 'unit-failed', log: 'systemd', finding: 'service-failing', says: ['main process exited, code='], unless: ['status=0/', 'status=15/', 'status=143'],
-    endedBy: ['etcd-serving', 'k3s-running', 'registered', 'ready'], quietSeconds: 900,
-    captures: [/(?<subject>[\w@.-]{1,100}\.service): main process exited, code=\w+, status=(?<status>[\w/]+)/i],
-    report: { proof: 'indirect', fallback: true, summary: '{subject}[ on {host}] failed[ with status {status}].',
-      next: 'Read what it logged just before: `journalctl -u {subject} --no-pager -n 200`.' } },
-];
-
 const restarted = [
   'etcd-serving',
   'apiserver-serving',
@@ -31,6 +11,34 @@ const restarted = [
   'kubelet-running',
   'registered',
   'ready',
+];
+
+/** What any program may say of its host and its connections. */
+// prettier-ignore
+export const hostPatterns: readonly LogPattern[] = [
+  { name: 'certificate-too-old', log: 'host', finding: 'certificate-expired', says: ['certificate has expired or is not yet valid', 'tls: expired certificate'], unless: [' is before ', 'pull'], quietSeconds: 600,
+    captures: [peer, /is after (?<date>[\dTZ:+-]{20,25})/, /(?<client>unable to authenticate)/i],
+    report: { proof: 'confirmed', summary: '{program}[ on {host}] refuses the certificate[ of a client{client:}][ of {peer}], which has expired[ at {date}].',
+      next: 'Renew it, and restart what presents it. `kubeadm certs check-expiration` or `k3s certificate check` lists the dates.' } },
+  { name: 'start-refused', log: 'host', finding: 'component-start-failed', endedBy: restarted,
+    says: ['unknown flag: --', 'flag provided but not defined', 'bind: address already in use', 'bind: cannot assign requested address', 'unable to load server certificate', 'unable to load client CA file', 'cannot access data directory'],
+    captures: [/(?<why>unknown flag: --[\w-]+|flag provided but not defined: [\w-]+|listen tcp\S* \S+ bind: [a-z ]+[a-z]|unable to load [\w ]+|cannot access data directory)/],
+    report: { proof: 'confirmed', summary: '{program}[ on {host}] cannot start[: {why}].', next: 'Correct the flag, address or file that the line names.' } },
+  { name: 'certificate-refused', log: 'host', finding: 'certificate-rejected', quietSeconds: 300,
+    says: ['x509: certificate signed by unknown authority', 'x509: certificate is valid for', 'x509: certificate is not valid for', "doesn't contain any IP SANs", 'incompatible key usage',
+      'tls: bad certificate', 'does not match any of DNSNames', "client didn't provide a certificate", 'first record does not look like a TLS handshake', 'x509: certificate relies on legacy', 'is not yet valid: current time'],
+    // Browsers and scanners that do not trust the server, and registries.
+    unless: ['http: TLS handshake error', 'pull', 'unable to register node'],
+    captures: [peer, /(?:x509|tls): (?<why>certificate (?:signed|is|specifies|relies) [\w .,:*-]{1,200}|bad certificate|client didn't [\w ]+|first record [\w ]+)/],
+    report: { proof: 'unconfirmed', atLeast: 3, summary: 'A TLS connection of {program}[ on {host}][ with {peer}] fails[: {why}].',
+      next: 'Compare the issuer, names and key usage of the certificate with the CA and the address that the other side uses.' } },
+  { name: 'disk-full', log: 'host', finding: 'master-disk-full', says: ['no space left on device', 'database or disk is full'], and: ['etcd', '/wal', '/snap', 'database or disk'], unless: ['inotify'], quietSeconds: 600,
+    report: { proof: 'confirmed', severity: 'critical', summary: "The datastore's disk[ on {host}] is full.", next: 'Free space on that file system, without deleting anything in the data folder.' } },
+  { name: 'unit-failed', log: 'systemd', finding: 'service-failing', says: ['main process exited, code='], unless: ['status=0/', 'status=15/', 'status=143'],
+    endedBy: ['etcd-serving', 'k3s-running', 'registered', 'ready'], quietSeconds: 900,
+    captures: [/(?<subject>[\w@.-]{1,100}\.service): main process exited, code=\w+, status=(?<status>[\w/]+)/i],
+    report: { proof: 'indirect', fallback: true, summary: '{subject}[ on {host}] failed[ with status {status}].',
+      next: 'Read what it logged just before: `journalctl -u {subject} --no-pager -n 200`.' } },
 ];
 
 /** These two take the lines that no other pattern knows, by their level. */

@@ -12,7 +12,7 @@ const sqlAdvice =
 
 // prettier-ignore
 export const k3sPatterns: readonly LogPattern[] = [
-  { name: 'sql-slow', log: 'k3s', finding: 'sql-datastore-slow', says: ['Slow SQL'], captures: [/(?:total time: |duration="?)(?<took>[\dm.]+s)/], quietSeconds: 300,
+  { name: 'sql-slow', log: 'k3s', finding: 'sql-datastore-slow', says: ['Slow SQL'], and: ['kine', 'started', 'duration='], captures: [/(?:total time: |duration="?)(?<took>[\dm.]+s)/], quietSeconds: 300,
     report: { proof: 'confirmed', atLeast: 5, summary: "k3s's SQL datastore[ on {host}] is slow[: a statement took up to {took}].", next: sqlAdvice } },
   { name: 'sql-locked', log: 'k3s', finding: 'sql-datastore-slow', says: ['database is locked'], quietSeconds: 300,
     report: { proof: 'unconfirmed', atLeast: 3, summary: "k3s's SQL datastore[ on {host}] stays locked for so long that statements fail.", next: sqlAdvice } },
@@ -20,7 +20,7 @@ export const k3sPatterns: readonly LogPattern[] = [
     report: { proof: 'unconfirmed', summary: "Compaction of k3s's SQL datastore[ on {host}] fails, so its table grows and gets slower.", next: sqlAdvice } },
   { name: 'sql-damaged', log: 'k3s', finding: 'etcd-data-corrupt', says: ['database disk image is malformed'], endedBy: ['k3s-running'],
     report: { proof: 'confirmed', severity: 'critical', summary: "k3s's SQLite file[ on {host}] is damaged.", next: 'Stop k3s, copy its db folder, and restore state.db from a backup.' } },
-  { name: 'server-not-listed', log: 'k3s', finding: 'etcd-membership-wrong', says: ['not a member of the etcd cluster'], endedBy: ['k3s-running'],
+  { name: 'server-not-listed', log: 'k3s', finding: 'etcd-membership-wrong', says: ['not a member of the etcd cluster'], and: ['expect: '], endedBy: ['k3s-running'],
     captures: [/expect: (?<name>[\w.-]+)=(?:https:\/\/)?(?<address>[\w.-]+|\[[\da-f:]+\])/, /[[ ](?<name>[\w.-]+)=(?<listed>https:[^\s\]]+)[^\]]*\], expect: \k<name>=/],
     report: { proof: 'confirmed', severity: 'critical', summary: "The server[ {name}] has the address {address}, which is not in etcd's member list[: it is listed at {listed}].",
       next: 'Give it its old address back. If you cannot: with other servers, delete the node and join it again; alone, take a snapshot and use --cluster-reset.' } },

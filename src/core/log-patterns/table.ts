@@ -10,6 +10,8 @@ import type { LogPattern } from './pattern.ts';
 export const logPatterns: readonly LogPattern[] = [
   // Bodies that kubectl prints can quote any message, and hold Secrets.
   { name: 'body', log: 'kubectl', says: ['Response Body', 'Request Body', 'curl -v', 'curl -k'] },
+  ...extensionPatterns,
+  ...controllerPatterns,
   ...k3sPatterns,
   ...etcdPatterns,
   ...nodePatterns,

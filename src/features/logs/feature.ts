@@ -27,7 +27,7 @@ const findings = {
   'etcd-membership-wrong': { impact: 'outage', explains: { anywhere: stopsEtcd } },
   'etcd-member-not-serving': { impact: 'outage', explainedBy: { anywhere: ['etcd-no-quorum', 'etcd-member-down'] } },
   'certificate-rejected': { impact: 'outage', explains: { here: ['etcd-no-quorum', 'etcd-member-not-serving'] } },
-  'sql-datastore-slow': { impact: 'latency', explains: { anywhere: ['apiserver-slow', 'etcd-slow-requests'] } },
+  'sql-datastore-slow': { impact: 'latency', explains: { anywhere: ['apiserver-slow', 'apiserver-requests-slow', 'etcd-slow-requests'] } },
   'client-side-throttling': { impact: 'load' },
   'client-connection-slow': { impact: 'latency', explains: { here: ['apiserver-slow'] } },
   'service-failing': { impact: 'outage' },

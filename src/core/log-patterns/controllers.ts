@@ -1,0 +1,26 @@
+import type { LogPattern } from './pattern.ts';
+
+const backOff = [/back-off (?<wait>[\dms]+) restarting failed container=(?<group>[\w-]+) pod=\k<group>-(?<node>[\w.-]+)_/i];
+const previousLog = 'Add the log of its last run: on that master, `crictl ps -a`, then `crictl logs` with its ID.';
+const leaseLost = {
+  proof: 'indirect',
+  next: "A lease is lost when the API server or etcd is slow for ten seconds. Add their logs of the same minutes.",
+} as const;
+
+/** The controller manager and the scheduler, and what the kubelet says of the control plane's pods. */
+// prettier-ignore
+export const controllerPatterns: readonly LogPattern[] = [
+  { name: 'server-crash-loop', log: 'kubelet', finding: 'component-start-failed', quietSeconds: 600, captures: backOff,
+    says: ['restarting failed container=etcd pod=etcd-', 'restarting failed container=kube-apiserver pod='],
+    report: { proof: 'indirect', atLeast: 5, summary: '{group}[ on {node}] keeps exiting: it is in CrashLoopBackOff[, and waits {wait} between starts].', next: previousLog } },
+  { name: 'server-probe-failed', log: 'kubelet', finding: 'apiserver-down', says: ['probe failed', 'probe for "kube-apiserver'], and: ['kube-system/kube-apiserver-', 'probe for "kube-apiserver'], unless: ['startup'], quietSeconds: 120,
+    report: { proof: 'indirect', atLeast: 5, summary: "The API server[ on {host}] fails the kubelet's probes.", next: "Add its log and etcd's, and the output of `kubectl get --raw '/readyz?verbose'`." } },
+  //C{ name: 'controller-crash-loop', log: 'kubelet', finding: 'controller-restarting', quietSeconds: 600, captures: backOff,
+  //C  says: ['restarting failed container=kube-controller-manager pod=', 'restarting failed container=kube-scheduler pod='],
+  //C  report: { proof: 'indirect', atLeast: 5, summary: '{group}[ on {node}] keeps exiting: it is in CrashLoopBackOff[, and waits {wait} between starts].', next: previousLog } },
+  //C{ name: 'lease-not-renewed', log: 'controller', finding: 'controller-lease-lost', says: ['failed to renew lease'], captures: [/renew lease (?<lease>[\w./-]+)|lock="(?<lock>[\w./-]+)/], endedBy: ['lease-acquired'],
+  //C  report: { ...leaseLost, summary: '{program}[ on {host}] could not renew its lease[ {lease}][ {lock}] in time, and so lost it.' } },
+  //C{ name: 'lease-lost', log: 'controller', finding: 'controller-lease-lost', says: ['leaderelection lost', 'lost master'], endedBy: ['lease-acquired'],
+  //C  report: { ...leaseLost, summary: '{program}[ on {host}] lost its leader election, and exited.' } },
+  { name: 'lease-acquired', log: 'controller', says: ['successfully acquired lease'], healthy: true },
+];
