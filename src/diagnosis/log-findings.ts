@@ -73,7 +73,9 @@ function reportedBy(log: LogSummary, source: string, host: string | null): Repor
           hosts: [source],
           severity: slight ? 'info' : sign.ended ? 'warning' : severity,
           proof: slight ? 'no-effect' : proof,
-          summary: (sign.ended ? 'Over by the end of the log: ' : '') + filled(report.summary, values).replace(/^a /, 'A '),
+          summary:
+            (sign.ended ? 'Over by the end of the log: ' : '') +
+            filled(report.summary, values).replace(/^a /, 'A '),
           evidence: [],
           next: filled(report.next, values),
           ended: sign.ended ? sign.lastAt : null,

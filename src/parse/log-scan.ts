@@ -1,6 +1,7 @@
 import { unknownLines } from '../core/log-patterns/hosts.ts';
 import { logPatterns, matcherOf, type Match } from '../core/log-patterns/table.ts';
 import type { LogSummary } from '../core/log-signs.ts';
+import { redactQuote } from '../core/redact.ts';
 import type { Level, LogEntry } from './log-entry.ts';
 import { LogTally, quote } from './log-tally.ts';
 import { cite, type Line } from './reader.ts';

@@ -11,7 +11,9 @@ const request = [
   /(?:URI="|url:|"\w+ |\] [A-Z]+ )(?<path>\/(?:api|apis)\/[\w./-]{1,200})/,
   /(?:srcIP="|client:)(?<address>[\d.]{7,15})/,
 ];
-const lister = new RegExp(String.raw`${agent}(?!kube-|kubectl|kubelet|k3s|rke2|hyperkube)(?<subject>[\w.-]{1,80})`);
+const lister = new RegExp(
+  String.raw`${agent}(?!kube-|kubectl|kubelet|k3s|rke2|hyperkube)(?<subject>[\w.-]{1,80})`,
+);
 const longRunning = [
   'watch=true',
   'watch=1',
@@ -28,10 +30,13 @@ const longRunning = [
 const toEtcd = [':2379', ':4001', 'etcd-endpoints:'];
 const serving = ['apiserver-serving', 'k3s-running'];
 
-const webhook = /(?:calling (?:admission )?webhook "|failing (?:open|closed) |,webhook:)(?<subject>[\w.-]{1,253})/;
-const why = /(?<why>context deadline exceeded|Client.Timeout exceeded|i\/o timeout|connection refused|no endpoints available|service "[\w.-]+" not found|no route to host|x509: [\w ]+\w|response code: 503|ResponseCode: 503)/;
+const webhook =
+  /(?:calling (?:admission )?webhook "|failing (?:open|closed) |,webhook:)(?<subject>[\w.-]{1,253})/;
+const why =
+  /(?<why>context deadline exceeded|Client.Timeout exceeded|i\/o timeout|connection refused|no endpoints available|service "[\w.-]+" not found|no route to host|x509: [\w ]+\w|response code: 503|ResponseCode: 503)/;
 const apiService = /(?<subject>v\d\w*\.[\w.-]*\w)"? failed with/;
-const apiAdvice = 'Run `kubectl get apiservices`. Repair the pods behind that API, or delete its APIService if it was uninstalled.';
+const apiAdvice =
+  'Run `kubectl get apiservices`. Repair the pods behind that API, or delete its APIService if it was uninstalled.';
 
 /** These quote an error of the network or of TLS, so they come before the patterns for such errors. */
 // prettier-ignore

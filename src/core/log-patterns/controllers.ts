@@ -1,10 +1,13 @@
 import type { LogPattern } from './pattern.ts';
 
-const backOff = [/back-off (?<wait>[\dms]+) restarting failed container=(?<group>[\w-]+) pod=\k<group>-(?<node>[\w.-]+)_/i];
-const previousLog = 'Add the log of its last run: on that master, `crictl ps -a`, then `crictl logs` with its ID.';
+const backOff = [
+  /back-off (?<wait>[\dms]+) restarting failed container=(?<group>[\w-]+) pod=\k<group>-(?<node>[\w.-]+)_/i,
+];
+const previousLog =
+  'Add the log of its last run: on that master, `crictl ps -a`, then `crictl logs` with its ID.';
 const leaseLost = {
   proof: 'indirect',
-  next: "A lease is lost when the API server or etcd is slow for ten seconds. Add their logs of the same minutes.",
+  next: 'A lease is lost when the API server or etcd is slow for ten seconds. Add their logs of the same minutes.',
 } as const;
 
 /** The controller manager and the scheduler, and what the kubelet says of the control plane's pods. */

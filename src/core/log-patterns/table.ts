@@ -1,5 +1,6 @@
-import { apiServerPatterns } from './apiserver.ts';
+import { apiServerPatterns, extensionPatterns } from './apiserver.ts';
 import { clientPatterns } from './clients.ts';
+import { controllerPatterns } from './controllers.ts';
 import { etcdPatterns, etcdWarnings } from './etcd.ts';
 import { hostPatterns, unknownLines } from './hosts.ts';
 import { k3sPatterns } from './k3s.ts';
