@@ -120,6 +120,7 @@ export function logDetections({ evidence, topology }: Situation, detected: Detec
     );
     raised.set(lead.id, (raised.get(lead.id) ?? 0) + 1);
     if (isTold || (raised.get(lead.id) ?? 0) > maxSubjects) return [];
+    if (report.fallback && saysMore && lead.severity === 'info') return [];
     const every = [...signs, ...others.flatMap((it) => it.signs)];
     return [
       {

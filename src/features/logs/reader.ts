@@ -48,7 +48,7 @@ export const logReader: Reader = {
         if (!entry && !match) return undefined;
         streams.set(key, stream);
         stream.program = named.program ?? stream.program;
-        if (entry?.at) lastAt = Math.max(entry.at, lastAt ?? 0);
+        if (entry?.at && named.program) lastAt = Math.max(entry.at, lastAt ?? 0);
         return claim ?? labels[program ?? (match?.pattern.log === 'k3s' ? 'k3s' : '')] ?? 'log lines';
       },
       lastAt: () => lastAt,

@@ -108,7 +108,7 @@ describe("time is the log's own", () => {
 
   test.each([
     ['start-up noise', [starting(start), ...slow(6, start + 1000, 100), compaction(start + 5 * minute)], []],
-    ['a few in a week', slow(7, start, 24 * 60 * minute), ['etcd-slow-requests log incidental']],
+    ['a few in a week', [compaction(start), ...slow(7, start, 24 * 60 * minute)], ['etcd-slow-requests log incidental']],
   ])('%s is no trouble', async (_, log, findings) => {
     const result = await report({ log });
     expect([result.status, said(result)]).toEqual(['ok', findings]);
@@ -200,7 +200,7 @@ describe('an RKE2 journal', () => {
     ['all three signs', [...learner, tunnel('10:00:20'), lookup], ['node-network-lost cp-2 cause']],
     ['timeouts alone, as in a long defrag', learner, ['etcd-unreachable cp-2 symptom']],
     ['signs hours apart', [tunnel('03:00:00'), ...learner], ['etcd-unreachable cp-2 symptom']],
-    ['a tunnel alone', [tunnel('10:00:20')], []],
+    ['a tunnel alone', [tunnel('10:00:20')], ['log-repeated-error cp-2 incidental']],
   ])('%s', async (_, journal, findings) => {
     expect(said(await report({ journal }))).toEqual(findings);
   });

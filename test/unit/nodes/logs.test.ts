@@ -119,7 +119,7 @@ describe('several files', () => {
 
 describe('time', () => {
   test('trouble that ended is a note', async () => {
-    const report = await analyzed({ 'a.log': klog(60, swap) + klog(0, '"Started kubelet"') });
+    const report = await analyzed({ 'a.log': klog(60, swap) + klog(0, '"Successfully registered node"') });
     expect(finding(report, 'node-swap-on')).toMatchObject({
       severity: 'info',
       summary: expect.stringMatching(/^Over by/),
@@ -184,7 +184,8 @@ test('wrappers and noise do not change the cause', async () => {
       async (wrap, before, after) => {
         const lines = [...before, inotify, klog(0, unknownService), ...after].join('').trimEnd().split('\n');
         const report = await analyzed({ a: `${lines.map(wrap).join('\n')}\n` });
-        expect(report.findings.map(({ id }) => id)).toEqual(['node-inotify-exhausted']);
+        const raised = report.findings.filter(({ severity }) => severity !== 'info');
+        expect(raised.map(({ id }) => id)).toEqual(['node-inotify-exhausted']);
       },
     ),
     { seed: 6, numRuns: 40 },

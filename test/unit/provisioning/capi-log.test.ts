@@ -86,9 +86,13 @@ describe("the controller's log", () => {
       repeated(err, [0, 1]) + klog(2, 'Machine created (scale up, creating 1 of 3)', {}),
     ],
     ['a refusal that stopped long before the end', repeated(err, [0, 1]) + klog(40, 'Reconciling', {})],
-    ["another operator's errors", repeated('boom', [0, 5, 9], { controllerGroup: 'example.org' })],
   ])('%s: no finding', async (_, text) => {
     expect((await analyzed(text)).found).toEqual([]);
+  });
+
+  test("another operator's errors are not Cluster API's", async () => {
+    const { found } = await analyzed(repeated('boom', [0, 5, 9], { controllerGroup: 'example.org' }));
+    expect(found).toEqual(['log-repeated-error in warning symptom']);
   });
 
   test('any other error that lasts', async () => {

@@ -1,0 +1,149 @@
+import { describe, expect, test } from 'vitest';
+import { logPatterns } from '../../../src/core/log-patterns/table.ts';
+import { phrases } from '../../../src/core/log-patterns/nodes.ts';
+import { report } from './support.ts';
+
+const stamp = (second: number) => new Date(Date.UTC(2026, 4, 7, 8, 0, second)).toISOString();
+type Form = (second: number) => string;
+
+const klog =
+  (level: string, file: string, text: string): Form =>
+  (second) =>
+    `${level}0507 ${stamp(second).slice(11, 23)}000       1 ${file}.go:77] ${text}`;
+const zap =
+  (level: string, msg: string, fields = {}): Form =>
+  (second) =>
+    JSON.stringify({ level, ts: stamp(second), caller: 'etcdserver/server.go:77', msg, ...fields });
+const capnslog =
+  (level: string, text: string): Form =>
+  (second) =>
+    `${stamp(second).slice(0, 23).replace('T', ' ')}000 ${level} | ${text}`;
+const journal =
+  (unit: string, inner: Form | string): Form =>
+  (second) =>
+    `May 07 ${stamp(second).slice(11, 19)} m7 ${unit}[61]: ${typeof inner === 'string' ? inner : inner(second)}`;
+const k3s = (level: string, msg: string) =>
+  journal('k3s', (second) => `time="${stamp(second)}" level=${level} msg=${JSON.stringify(msg)}`);
+const times = (form: Form, count = 6, from = 0) =>
+  Array.from({ length: count }, (_, index) => form(from + index * 5));
+
+const http = (verb: string, uri: string, latency: string, agent: string, code = 200) =>
+  klog('I', 'httplog', `"HTTP" verb="${verb}" URI="${uri}" latency="${latency}" userAgent="${agent}/v1" resp=${code}`);
+const served = http('GET', '/api/v1/namespaces/a', '3ms', 'kubectl');
+const call = (ms: number) =>
+  klog('I', 'round_trippers', `GET https://192.0.2.1:6443/api/v1/nodes?limit=500 200 OK in ${ms} milliseconds`);
+const backOff = (name: string, pod: string) =>
+  journal('kubelet', klog('E', 'pod_workers', `Error syncing pod 1f, skipping: failed to "StartContainer" for "${name}" with CrashLoopBackOff: "Back-off 40s restarting failed container=${name} pod=${pod}(1f)"`));
+const refused = klog('W', 'clientconn', 'grpc: addrConn.createTransport failed to connect to {https://192.0.2.5:2379  <nil> 0 <nil>}. Err :connection error: desc = "transport: Error while dialing dial tcp 192.0.2.5:2379: i/o timeout". Reconnecting...');
+const etcdReady = zap('info', 'ready to serve client requests');
+const odd = klog('E', 'widget', '"Could not turn the widget" err="it is stuck" widget="w-1"');
+
+// prettier-ignore
+const faults: [id: string, mentions: string, Form][] = [
+  ['etcd-cluster-id-mismatch', '77aa77aa77aa77aa', capnslog('E', 'rafthttp: request sent was ignored (cluster ID mismatch: peer[1b1b1b1b1b1b1b1b]=66cc66cc66cc66cc, local=77aa77aa77aa77aa)')],
+  ['etcd-data-corrupt', 'damaged', capnslog('C', 'etcdserver: read wal error (walpb: crc mismatch) and cannot be repaired')],
+  ['etcd-data-corrupt', 'lost entries', () => 'panic: tocommit(90) is out of range [lastIndex(0)]. Was the raft log corrupted, truncated, or lost?'],
+  ['etcd-membership-wrong', 'already been bootstrapped', zap('fatal', 'discovery failed', { error: 'member 1b1b1b1b1b1b1b1b has already been bootstrapped' })],
+  ['etcd-membership-wrong', 'https://192.0.2.8:2380', k3s('info', 'Failed to test etcd connection: this server is a not a member of the etcd cluster. Found [a-1=https://192.0.2.7:2380 m7-2=https://192.0.2.8:2380], expect: m7-2=https://192.0.2.9:2380')],
+  ['etcd-member-not-serving', 'publish', capnslog('E', 'etcdserver: publish error: etcdserver: request timed out')],
+  ['etcd-no-quorum', 'election', capnslog('I', 'raft: 1b1b1b1b1b1b1b1b is starting a new election at term 9')],
+  ['etcd-member-down', '192.0.2.5:2379', refused],
+  ['etcd-alarm', 'NOSPACE', klog('E', 'status', 'apiserver received an error that is not an metav1.Status: etcdserver: mvcc: database space exceeded')],
+  ['certificate-expired', '192.0.2.6', capnslog('I', 'embed: rejected connection from "192.0.2.6:5100" (error "tls: failed to verify client\'s certificate: x509: certificate has expired or is not yet valid", ServerName "")')],
+  ['certificate-rejected', 'unknown authority', zap('warn', 'rejected connection', { 'remote-addr': '192.0.2.6:5100', error: 'x509: certificate signed by unknown authority' })],
+  ['sql-datastore-slow', '2.5 s', k3s('warning', 'Slow SQL (started: 2026-05-07) (total time: 2.5s): SELECT MAX(id) FROM kine')],
+  ['webhook-failing', 'check.example.org', klog('W', 'dispatcher', 'Failed calling webhook, failing closed check.example.org: failed calling webhook "check.example.org": Post "https://a.b.svc:443/": x509: certificate signed by unknown authority')],
+  ['webhook-slow', 'check.example.org', () => 'Trace[81]: ["Call validating webhook" configuration:c,webhook:check.example.org,resource:/v1, Resource=pods,operation:CREATE,UID:1 4002ms (08:00:00.000)]'],
+  ['apiservice-unavailable', 'v1.things.example.org', klog('E', 'available_controller', 'v1.things.example.org failed with: failing or missing response from https://192.0.2.4:443/apis/things.example.org/v1: context deadline exceeded')],
+  ['apiservice-unavailable', 'things.example.org', klog('E', 'memcache', "couldn't get resource list for things.example.org/v1: the server is currently unable to handle the request")],
+  ['apiserver-throttling', '429', http('GET', '/api/v1/nodes/a', '1ms', 'agent', 429)],
+  ['client-overload', 'greedy', klog('I', 'trace', 'Trace[5]: "List" url:/api/v1/secrets,user-agent:greedy/v0.0.0 (linux/amd64),client:192.0.2.3 (07-May-2026 08:00:00.000) (total time: 9120ms):')],
+  ['apiserver-requests-slow', '1.5 s', http('LIST', '/api/v1/pods', '1.5s', 'kube-scheduler')],
+  ['apiserver-slow', '/api/v1/nodes', call(5200)],
+  ['client-side-throttling', '2 s', klog('I', 'request', '"Waited before sending request" delay="2.01s" reason="client-side throttling, not priority and fairness" verb="GET"')],
+  ['client-connection-slow', 'DNSLookup', klog('I', 'round_trippers', 'HTTP Statistics: DNSLookup 5004 ms Dial 2 ms TLSHandshake 9 ms Duration 5030 ms')],
+  ['component-start-failed', 'etcd on m7', backOff('etcd', 'etcd-m7_kube-system')],
+  ['component-start-failed', '--insecure-port', () => 'Error: unknown flag: --insecure-port'],
+  //C['controller-restarting', 'kube-scheduler on m7', backOff('kube-scheduler', 'kube-scheduler-m7_kube-system')],
+  //C['controller-lease-lost', 'kube-scheduler', klog('I', 'leaderelection', 'failed to renew lease kube-system/kube-scheduler: timed out waiting for the condition')],
+  ['service-failing', 'rke2-server.service', journal('systemd', 'rke2-server.service: Main process exited, code=killed, status=9/KILL')],
+  ['log-fatal-error', 'the moon is full', zap('fatal', 'cannot go on', { error: 'the moon is full' })],
+  ['log-repeated-error', '6 times: Could not turn the widget: it is stuck', odd],
+  ['log-repeated-error', 'CrashLoopBackOff', backOff('web', 'web-1_shop')],
+];
+
+test.each(faults)('%s, naming %s', async (id, mentions, form) => {
+  const { status, findings } = await report({ log: times(form) });
+  expect(findings[0]).toMatchObject({ id, summary: expect.stringContaining(mentions) });
+  expect(findings[0].evidence[0]).toMatch(/^log:\d+: /);
+  expect(['warning', 'critical']).toContain(status);
+});
+
+// prettier-ignore
+test.each<[string, string[]]>([
+  ['a start that waited for etcd', [...times(refused), klog('I', 'storage_scheduling', 'all system priority classes are created successfully or already exist.')(40)]],
+  ['a member that waited for its peers', [...times(zap('warn', 'failed to publish local member to cluster through raft')), etcdReady(40)]],
+  ['one election', [zap('info', '1b1b1b1b1b1b1b1b is starting a new election at term 2')(0), etcdReady(1)]],
+  ['port checks', [etcdReady(0), ...times(zap('warn', 'rejected connection', { error: 'EOF' }))]],
+  ['long watches', [served(0), ...times(http('WATCH', '/api/v1/pods?watch=true', '7m3s', 'agent'))]],
+  ['an eviction that a budget refuses', [served(0), ...times(http('POST', '/api/v1/namespaces/a/pods/b/eviction', '4ms', 'kubectl', 429))]],
+  ['a webhook that denies', [served(0), ...times(klog('W', 'dispatcher', 'rejected by webhook "check.example.org": admission webhook denied the request'))]],
+  ['one slow statement, long ago', [k3s('info', 'Slow SQL (started: 1) (total time: 1.1s): SELECT 1')(0), k3s('info', 'COMPACT compacted from 1 to 9 in 1 transactions over 8ms')(900)]],
+  ['quick calls', times(call(40))],
+  ['a short wait in the client', [call(40)(0), ...times(klog('I', 'request', 'Waited for 180.2ms due to client-side throttling, not priority and fairness'))]],
+  ['a restart of containerd', [klog('I', 'ssh_runner', 'Completed: systemctl restart containerd: (2.1s)')(0), klog('I', 'kubelet_node_status', '"Successfully registered node" node="a"')(9)]],
+  ['a service that came back', [journal('systemd', 'k3s.service: Main process exited, code=exited, status=1/FAILURE')(0), k3s('info', 'k3s is up and running')(20)]],
+])('%s is OK', async (_, log) => {
+  expect((await report({ log })).status).toBe('ok');
+});
+
+describe('never OK by default', () => {
+  test.each<[string, string[]]>([
+    ['lines that show nothing', times(zap('info', 'opened backend db'))],
+    ['lines that a pager cut', times(journal('k3s', 'time="2026-05-07T08:00:00Z" level=error msg="Failed to co>'))],
+    ['an unknown error at the end', [served(0), odd(5)]],
+    ['mostly something else', [etcdReady(0), ...times(() => 'Dear support, it is slow.')]],
+  ])('%s: unknown, with what to add', async (_, log) => {
+    expect(await report({ log })).toMatchObject({ status: 'unknown', headline: expect.stringContaining('Add ') });
+  });
+
+  test('what is wrong at the end outranks what ended hours before', async () => {
+    const early = times(k3s('info', 'Slow SQL (started: 1) (total time: 9s): SELECT 1'));
+    const { findings } = await report({ log: [...early, ...times(journal('k3s', odd), 6, 20_000)] });
+    expect(findings.map(({ id, ended }) => [id, ended !== null])).toEqual([
+      ['log-repeated-error', false],
+      ['sql-datastore-slow', true],
+    ]);
+  });
+
+  test('an unknown error is only a note beside a known fault', async () => {
+    const { findings } = await report({ log: [...times(odd), ...times(refused)] });
+    expect(findings.map(({ severity }) => severity)).toEqual(['warning', 'info']);
+  });
+
+  test('slow requests that a start excuses are counted in a note', async () => {
+    const slow = zap('warn', 'apply request took too long', { took: '200ms' });
+    const { inputs } = await report({ log: [zap('info', 'starting an etcd server')(0), ...times(slow, 3)] });
+    expect(inputs?.[0].notes.join()).toMatch(/3 slow requests within 30 s/);
+  });
+});
+
+test.each([
+  k3s('info', 'Slow SQL (started: 1) (total time: 2s): INSERT INTO kine(value) values(?) : [[/registry/secrets/a hunter2]]'),
+  klog('F', 'server', 'cannot open mysql://k3s:hunter2@db.example/k3s'),
+  klog('I', 'request', 'Response Body: {"data":"hunter2","message":"failed calling webhook \\"a.b\\""}'),
+])('no credential is quoted (%#)', async (form) => {
+  expect(JSON.stringify(await report({ log: times(form) }))).not.toContain('hunter2');
+});
+
+test('the table has no two patterns of one name, and ends a sign only by one that it has', () => {
+  const names = logPatterns.map(({ name }) => name);
+  expect(new Set(names).size).toBe(names.length);
+  const named = logPatterns.flatMap(({ endedBy = [], report }) => [...endedBy, ...(report?.alongside ?? [])]);
+  expect(named.filter((name) => !names.includes(name))).toEqual([]);
+});
+
+test("only a node's own phrases go into the forced command", () => {
+  const others = logPatterns.filter(({ report }) => report).flatMap(({ says }) => says);
+  expect(phrases.filter((phrase) => others.includes(phrase))).toEqual([]);
+});
