@@ -108,7 +108,11 @@ describe("time is the log's own", () => {
 
   test.each([
     ['start-up noise', [starting(start), ...slow(6, start + 1000, 100), compaction(start + 5 * minute)], []],
-    ['a few in a week', [compaction(start), ...slow(7, start, 24 * 60 * minute)], ['etcd-slow-requests log incidental']],
+    [
+      'a few in a week',
+      [compaction(start), ...slow(7, start, 24 * 60 * minute)],
+      ['etcd-slow-requests log incidental'],
+    ],
   ])('%s is no trouble', async (_, log, findings) => {
     const result = await report({ log });
     expect([result.status, said(result)]).toEqual(['ok', findings]);

@@ -28,13 +28,32 @@ const times = (form: Form, count = 6, from = 0) =>
   Array.from({ length: count }, (_, index) => form(from + index * 5));
 
 const http = (verb: string, uri: string, latency: string, agent: string, code = 200) =>
-  klog('I', 'httplog', `"HTTP" verb="${verb}" URI="${uri}" latency="${latency}" userAgent="${agent}/v1" resp=${code}`);
+  klog(
+    'I',
+    'httplog',
+    `"HTTP" verb="${verb}" URI="${uri}" latency="${latency}" userAgent="${agent}/v1" resp=${code}`,
+  );
 const served = http('GET', '/api/v1/namespaces/a', '3ms', 'kubectl');
 const call = (ms: number) =>
-  klog('I', 'round_trippers', `GET https://192.0.2.1:6443/api/v1/nodes?limit=500 200 OK in ${ms} milliseconds`);
+  klog(
+    'I',
+    'round_trippers',
+    `GET https://192.0.2.1:6443/api/v1/nodes?limit=500 200 OK in ${ms} milliseconds`,
+  );
 const backOff = (name: string, pod: string) =>
-  journal('kubelet', klog('E', 'pod_workers', `Error syncing pod 1f, skipping: failed to "StartContainer" for "${name}" with CrashLoopBackOff: "Back-off 40s restarting failed container=${name} pod=${pod}(1f)"`));
-const refused = klog('W', 'clientconn', 'grpc: addrConn.createTransport failed to connect to {https://192.0.2.5:2379  <nil> 0 <nil>}. Err :connection error: desc = "transport: Error while dialing dial tcp 192.0.2.5:2379: i/o timeout". Reconnecting...');
+  journal(
+    'kubelet',
+    klog(
+      'E',
+      'pod_workers',
+      `Error syncing pod 1f, skipping: failed to "StartContainer" for "${name}" with CrashLoopBackOff: "Back-off 40s restarting failed container=${name} pod=${pod}(1f)"`,
+    ),
+  );
+const refused = klog(
+  'W',
+  'clientconn',
+  'grpc: addrConn.createTransport failed to connect to {https://192.0.2.5:2379  <nil> 0 <nil>}. Err :connection error: desc = "transport: Error while dialing dial tcp 192.0.2.5:2379: i/o timeout". Reconnecting...',
+);
 const etcdReady = zap('info', 'ready to serve client requests');
 const odd = klog('E', 'widget', '"Could not turn the widget" err="it is stuck" widget="w-1"');
 
@@ -64,8 +83,8 @@ const faults: [id: string, mentions: string, Form][] = [
   ['client-connection-slow', 'DNSLookup', klog('I', 'round_trippers', 'HTTP Statistics: DNSLookup 5004 ms Dial 2 ms TLSHandshake 9 ms Duration 5030 ms')],
   ['component-start-failed', 'etcd on m7', backOff('etcd', 'etcd-m7_kube-system')],
   ['component-start-failed', '--insecure-port', () => 'Error: unknown flag: --insecure-port'],
-  //C['controller-restarting', 'kube-scheduler on m7', backOff('kube-scheduler', 'kube-scheduler-m7_kube-system')],
-  //C['controller-lease-lost', 'kube-scheduler', klog('I', 'leaderelection', 'failed to renew lease kube-system/kube-scheduler: timed out waiting for the condition')],
+  ['controller-restarting', 'kube-scheduler on m7', backOff('kube-scheduler', 'kube-scheduler-m7_kube-system')],
+  ['controller-lease-lost', 'kube-scheduler', klog('I', 'leaderelection', 'failed to renew lease kube-system/kube-scheduler: timed out waiting for the condition')],
   ['service-failing', 'rke2-server.service', journal('systemd', 'rke2-server.service: Main process exited, code=killed, status=9/KILL')],
   ['log-fatal-error', 'the moon is full', zap('fatal', 'cannot go on', { error: 'the moon is full' })],
   ['log-repeated-error', '6 times: Could not turn the widget: it is stuck', odd],
@@ -100,11 +119,17 @@ test.each<[string, string[]]>([
 describe('never OK by default', () => {
   test.each<[string, string[]]>([
     ['lines that show nothing', times(zap('info', 'opened backend db'))],
-    ['lines that a pager cut', times(journal('k3s', 'time="2026-05-07T08:00:00Z" level=error msg="Failed to co>'))],
+    [
+      'lines that a pager cut',
+      times(journal('k3s', 'time="2026-05-07T08:00:00Z" level=error msg="Failed to co>')),
+    ],
     ['an unknown error at the end', [served(0), odd(5)]],
     ['mostly something else', [etcdReady(0), ...times(() => 'Dear support, it is slow.')]],
   ])('%s: unknown, with what to add', async (_, log) => {
-    expect(await report({ log })).toMatchObject({ status: 'unknown', headline: expect.stringContaining('Add ') });
+    expect(await report({ log })).toMatchObject({
+      status: 'unknown',
+      headline: expect.stringContaining('Add '),
+    });
   });
 
   test('what is wrong at the end outranks what ended hours before', async () => {
@@ -129,7 +154,10 @@ describe('never OK by default', () => {
 });
 
 test.each([
-  k3s('info', 'Slow SQL (started: 1) (total time: 2s): INSERT INTO kine(value) values(?) : [[/registry/secrets/a hunter2]]'),
+  k3s(
+    'info',
+    'Slow SQL (started: 1) (total time: 2s): INSERT INTO kine(value) values(?) : [[/registry/secrets/a hunter2]]',
+  ),
   klog('F', 'server', 'cannot open mysql://k3s:hunter2@db.example/k3s'),
   klog('I', 'request', 'Response Body: {"data":"hunter2","message":"failed calling webhook \\"a.b\\""}'),
 ])('no credential is quoted (%#)', async (form) => {
