@@ -6,9 +6,12 @@ export interface Block {
   file: string;
   /** In a terminal transcript, the command whose output this is, without its prompt. */
   command: string | null;
-  /** From a heading such as `== host ==`, else the command's `ssh HOST`, else the prompt. */
+  /** From a heading such as `== host ==`, else the command's `ssh HOST`, else the prompt, else a support archive's path. */
   host: string | null;
 }
+
+/** What a file's path, or a collector's mark in it, says about the lines. */
+export type Origin = Omit<Block, 'file'>;
 
 /** One line with its wrappers taken off: journal, CRI, docker, kubectl, grep, CI, Markdown quote, colour. */
 export interface Line {

@@ -1,10 +1,12 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Line } from '../reader.ts';
+import type { Block, Line } from '../reader.ts';
 import { Transcript } from './transcript.ts';
 import { logHead, unwrap, type Unwrapped } from './wrappers.ts';
 
 /** Pieces are joined into one line up to this many characters. */
 const maxJoined = 1 << 20;
+/** More empty lines in a row tell no reader anything new. */
+const maxBlanks = 20;
 /** Terminals and mail programs wrap within these widths. */
 const narrowest = 40;
 const widest = 320;
@@ -25,23 +27,32 @@ type LineSink = (line: Line, pieces: number) => void;
 export class Unwrapper {
   /** Nothing but white space so far. */
   isBlank = true;
+  /** Lines of other pods' logs in a dump. */
+  passedOver = 0;
   readonly #transcript: Transcript;
   readonly #clock: number;
   readonly #sink: LineSink;
   #held: Held | null = null;
   #number = 0;
   #longest = 0;
+  #blanks = 0;
   #inYaml = false;
 
-  constructor(file: string, clock: number, sink: LineSink) {
-    this.#transcript = new Transcript(file);
+  constructor(first: Block, clock: number, sink: LineSink) {
+    this.#transcript = new Transcript(first);
     this.#clock = clock;
     this.#sink = sink;
   }
 
   push(text: string): void {
     this.#number++;
+    this.#blanks = text === '' ? this.#blanks + 1 : 0;
+    if (this.#blanks > maxBlanks) return;
     this.isBlank &&= text.trim() === '';
+    if (this.#transcript.inOtherPod && !text.includes('==== ')) {
+      this.passedOver++;
+      return;
+    }
     // Nearly every line of a large log is this case, which needs no unwrapping.
     if (text.startsWith('{"level":"') && text.endsWith('}') && !this.#held?.line.partial) {
       this.#release(false);
@@ -63,7 +74,9 @@ export class Unwrapper {
       return;
     }
     this.#release(false);
-    if (logHead.test(line.text) || !this.#transcript.follow(line.text.trimEnd()))
+    const { inOtherPod } = this.#transcript;
+    if (inOtherPod) this.#transcript.followDump(raw.trimEnd());
+    else if (logHead.test(line.text) || !this.#transcript.follow(line.text.trimEnd()))
       this.#held = {
         line,
         raw,
@@ -103,7 +116,8 @@ export class Unwrapper {
   /** Whether `next`, which begins no record of its own, is the rest of a log record that was wrapped hard. */
   #wasWrapped({ line, pieces, firstLength, lastLength }: Held, next: string): boolean {
     if (firstLength < narrowest || firstLength > widest || pieces > 200 || next.length > widest) return false;
-    if (next === '' || /^(?:\s{3}|\t|```|\$ |\[?[\w.-]+@[\w.-]+[: ]|== |\{"log":)/.test(next)) return false;
+    if (next === '' || /^(?:\s{3}|\t|```|\$ |\[?[\w.-]+@[\w.-]+[: ]|== |==== |\{"log":)/.test(next))
+      return false;
     const filled = lastLength === this.#longest && lastLength === firstLength;
     if (/^\{"(?:level|ts|log)":/.test(line.text))
       return !/["\d\]]\}\s*$/.test(line.text) && (filled || !line.text.endsWith('>'));
@@ -135,7 +149,7 @@ function isCutByPager(text: string, { at }: Unwrapped): boolean {
 /** For text that is already in memory, such as a live probe's. Every line counts as whole. */
 export function linesOf(raw: Iterable<string>, file: string, clock: number): Line[] {
   const lines: Line[] = [];
-  const unwrapper = new Unwrapper(file, clock, (line) => lines.push(line));
+  const unwrapper = new Unwrapper({ file, command: null, host: null }, clock, (line) => lines.push(line));
   for (const text of raw) unwrapper.push(text);
   unwrapper.end(false);
   return lines;

@@ -1,3 +1,4 @@
+import { podLogOrigin } from '../pod-log.ts';
 import type { Block } from '../reader.ts';
 
 const name = String.raw`[a-z\d][\w.-]{0,252}`;
@@ -20,6 +21,9 @@ const heading = new RegExp(
   String.raw`^(?:[=#*-]{2,40} ?(?:(?:host|node):? )?(?<ruled>${name}):? ?[=#*-]{2,40}|(?<ansible>${name}) \| (?:CHANGED|SUCCESS) \| rc=0 >>|#{2,6} (?<markdown>(?=\S*\d)${name}))$`,
   'i',
 );
+// The log before it may have ended without a line end.
+const dumpMark =
+  /==== (?<edge>START|END) logs for container (?<container>\S+) of pod (?<namespace>[^\s/]+)\/(?<pod>\S+) ====$/;
 const sshOptionsWithValue = /^-[BbcDEeFIiJLlmOopQRSWw]$/;
 
 /** Each form of a prompt or heading has one group, for its host. */
@@ -28,19 +32,32 @@ const hostIn = (found: RegExpExecArray | null): string | null => found?.slice(1)
 /** Follows the prompts, headings and fences of a terminal transcript or a Markdown page. */
 export class Transcript {
   block: Block;
+  /** Inside `kubectl cluster-info dump`, in the log of a pod that is not the control plane's. */
+  inOtherPod = false;
   /** A heading that stood above a prompt, and so names the host of the commands below it. */
   #section: string | null = null;
   #heading: string | null = null;
   #promptHost: string | null = null;
   #fenced = false;
 
-  constructor(file: string) {
-    this.block = { file, command: null, host: null };
+  constructor(first: Block) {
+    this.block = first;
+  }
+
+  /** True if the line begins or ends a container's log in `kubectl cluster-info dump`. */
+  followDump(text: string): boolean {
+    if (!text.endsWith(' ====')) return false;
+    const { edge, namespace = '', pod = '', container } = dumpMark.exec(text.slice(-1000))?.groups ?? {};
+    if (!edge) return false;
+    const origin = edge === 'START' ? podLogOrigin(namespace, pod, container) : undefined;
+    this.inOtherPod = origin === null;
+    return this.#begin(origin?.command ?? null, origin?.host ?? null);
   }
 
   /** True if the line is structure rather than output. */
   follow(text: string): boolean {
     if (text === '') return false;
+    if (this.followDump(text)) return true;
     const { command } = this.block;
     if (command?.endsWith('\\') && command.length < 4000)
       return this.#run(command.slice(0, -1) + text.trim());

@@ -1,7 +1,15 @@
 import { InputError } from '../../core/errors.ts';
 
 export const limits = {
+  /** Those that are opened, in one folder or archive. */
   files: 10_000,
+  /** With those that are passed over: a sosreport holds tens of thousands. */
+  entries: 200_000,
+  /** Archives in archives. */
+  archiveDepth: 3,
+  /** All that one archive holds, unpacked. */
+  archiveBytes: 20e9,
+  heldZipBytes: 256e6,
   /** Members, or hosts. A log that names no member counts as one. */
   masters: 100,
   /** Characters, as are the next two. */
@@ -11,6 +19,7 @@ export const limits = {
   yaml: 2e6,
   /** Brackets open at once on a line. */
   yamlDepth: 200,
+  /** One file. */
   unpackedBytes: 4e9,
   /** Logs pack about 20 to 1, and gzip's best is 1,030. */
   packRatio: 700,

@@ -12,7 +12,7 @@ import { combine } from './combine.ts';
 import { limits } from './limits.ts';
 import { Masters } from './masters.ts';
 import { requireOneCluster } from './one-cluster.ts';
-import { readFile } from './read-file.ts';
+import { readSources } from './read-sources.ts';
 import { readers } from './readers.ts';
 import type { Source } from './sources.ts';
 
@@ -48,14 +48,13 @@ export async function observe({ sources, baseline, clock }: Request): Promise<Ob
   readings.push(bundleReading(bundles));
   const exclusive = readings.filter((_, index) => readers[index]?.exclusive);
   const listeners = { exclusive, shared: readings.filter((reading) => !exclusive.includes(reading)) };
-  const uses: InputUse[] = [];
-  for (const { name, open } of sources) uses.push(await readFile(name, open(), listeners, clock));
+  const uses = await readSources(sources, listeners, clock);
 
   const times = readings.flatMap((reading) => reading.lastAt?.() ?? []);
   const now = times.length > 0 ? Math.max(...times) : clock;
   const sightings = readings.flatMap((reading) => reading.sightings?.() ?? []);
   requireOneCluster(sightings);
-  const masters = new Masters(sightings, commonFolder(sources));
+  const masters = new Masters(sightings, commonFolder(uses));
   const observations = combine(
     readings.flatMap((reading) => reading.finish({ now, subjects: masters.subjects })),
   );
@@ -103,8 +102,8 @@ function hasLooseNames({ hosts }: Topology): boolean {
   );
 }
 
-function commonFolder(sources: readonly Source[]): string {
-  const [first = [], ...others] = sources.map(({ name }) => name.split('/').slice(0, -1));
+function commonFolder(uses: readonly InputUse[]): string {
+  const [first = [], ...others] = uses.map(({ file }) => file.split('/').slice(0, -1));
   const differs = first.findIndex((part, index) => others.some((other) => other[index] !== part));
   return first
     .slice(0, differs < 0 ? undefined : differs)
@@ -112,11 +111,11 @@ function commonFolder(sources: readonly Source[]): string {
     .join('');
 }
 
-async function readBaseline({ name, open }: Source, readings: Reading[], clock: number): Promise<void> {
+async function readBaseline(source: Source, readings: Reading[], clock: number): Promise<void> {
   const shared = readings.map(({ baselineLine }): Reading => ({ line: baselineLine, finish: () => [] }));
-  const { linesUsed, notes } = await readFile(name, open(), { exclusive: [], shared }, clock);
-  if (linesUsed === 0)
+  const uses = await readSources([source], { exclusive: [], shared }, clock);
+  if (uses.every(({ linesUsed }) => linesUsed === 0))
     throw new InputError(
-      `--baseline takes the log of an earlier kubespray run. ${name}: ${notes.join('; ')}`,
+      `--baseline takes the log of an earlier kubespray run. ${source.name}: ${uses[0]?.notes.join('; ') ?? ''}`,
     );
 }

@@ -1,12 +1,14 @@
 import type { InputUse } from '../../core/report.ts';
 import { codeOf, fileProblem } from '../../core/errors.ts';
+import { plural } from '../../core/format.ts';
 import type { Claim, Line, Reading } from '../../parse/reader.ts';
 import { Unwrapper } from '../../parse/unwrap/lines.ts';
 import { Documents } from './documents.ts';
 import { Refusal } from './limits.ts';
 import { LineSplitter, textOf } from './text.ts';
+import type { PlainFile } from './unpack.ts';
 
-interface Listeners {
+export interface Listeners {
   /** Asked first; what they claim goes no further. */
   exclusive: Reading[];
   shared: Reading[];
@@ -14,8 +16,7 @@ interface Listeners {
 
 /** Streams one file past the readers, and says what became of it. */
 export async function readFile(
-  file: string,
-  stream: AsyncIterable<Uint8Array>,
+  { name: file, origin, content }: PlainFile,
   { exclusive, shared }: Listeners,
   clock: number,
 ): Promise<InputUse> {
@@ -49,7 +50,7 @@ export async function readFile(
     note,
   });
   const last = { unused: false };
-  const unwrapper = new Unwrapper(file, clock, (line, pieces) => {
+  const unwrapper = new Unwrapper({ file, ...origin }, clock, (line, pieces) => {
     const taken = offer(exclusive, line);
     if (!taken && documents.take(line)) return;
     const used = taken || offer(shared, line);
@@ -60,7 +61,7 @@ export async function readFile(
   const splitter = new LineSplitter((text) => unwrapper.push(text));
 
   try {
-    const failure = await feed(stream, splitter);
+    const failure = await feed(content, splitter);
     if (failure) note(failure);
     unwrapper.end(splitter.end());
     documents.end();
@@ -70,6 +71,8 @@ export async function readFile(
     if (use.linesUsed > 0) throw new Refusal(`${file}: ${error.message}`);
     return { ...use, lines: splitter.lines, notes: [error.message] };
   }
+  if (unwrapper.passedOver > 0)
+    note(`${plural(unwrapper.passedOver, 'line')} of pods outside the control plane were passed over`);
   if (last.unused && use.linesUsed > 0)
     note('its last line was not used: it has no line end, so it may be cut off');
   if (use.linesUsed === 0 && use.notes.length === 0)

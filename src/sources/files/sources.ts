@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { fileProblem, InputError } from '../../core/errors.ts';
 import { number } from '../../core/format.ts';
+import { originOf } from './layouts.ts';
 import { limits } from './limits.ts';
 
 export interface Source {
@@ -11,6 +12,10 @@ export interface Source {
   /** Null for a pipe. */
   size: number | null;
   open: () => AsyncIterable<Uint8Array>;
+  /** Set for a regular file, which can be read in any order. */
+  path?: string | undefined;
+  /** The folder in which it was found, unless the user named it. */
+  folder?: string | undefined;
 }
 
 const byName = new Intl.Collator('en', { numeric: true });
@@ -18,12 +23,13 @@ const byName = new Intl.Collator('en', { numeric: true });
 /** The files that the arguments name, each once. `-` is standard input. */
 export async function findSources(paths: readonly string[]): Promise<Source[]> {
   const found = new Map<string, Source>();
-  const add = async (path: string, named: boolean): Promise<void> => {
+  const add = async (path: string, folder?: string): Promise<void> => {
+    const named = folder === undefined;
     const info = await stat(path).catch((error: unknown) => {
       if (named) throw new InputError(`${path}: ${fileProblem(error)}`);
     });
     if (info?.isDirectory() && named) {
-      for (const file of await filesUnder(path)) await add(file, false);
+      for (const file of await filesUnder(path)) await add(file, join(path, '/').replace(/^\.\/$/, ''));
     } else if (info && (named || info.isFile())) {
       const identity = info.isFile() ? await realpath(path) : path;
       const size = info.isFile() ? info.size : null;
@@ -31,13 +37,15 @@ export async function findSources(paths: readonly string[]): Promise<Source[]> {
         found.set(identity, {
           name: path,
           size,
+          folder,
+          path: info.isFile() ? path : undefined,
           open: () => Readable.from(chunksOf(path)),
         });
     }
   };
   for (const path of paths) {
     if (path === '-') found.set(path, { name: 'stdin', size: null, open: () => process.stdin });
-    else await add(path, true);
+    else await add(path);
   }
   if (found.size === 0) throw new InputError(`${paths.join(', ')}: holds no files`);
   return [...found.values()];
@@ -47,15 +55,20 @@ export async function findSources(paths: readonly string[]): Promise<Source[]> {
 async function filesUnder(root: string): Promise<string[]> {
   const files: string[] = [];
   const folders = [root];
+  let wanted = 0;
   for (const folder of folders) {
     const entries = await opendir(folder).catch((error: unknown) => {
       throw new InputError(`${folder}: ${fileProblem(error)}`);
     });
     for await (const entry of entries) {
-      if (!entry.name.startsWith('.')) (entry.isDirectory() ? folders : files).push(join(folder, entry.name));
-      if (Math.max(files.length, folders.length) > limits.files) {
+      if (entry.name.startsWith('.')) continue;
+      const path = join(folder, entry.name);
+      (entry.isDirectory() ? folders : files).push(path);
+      if (!entry.isDirectory() && originOf(path)) wanted++;
+      if (wanted > limits.files || files.length + folders.length > limits.entries) {
+        const what = wanted > limits.files ? 'files' : 'entries';
         throw new InputError(
-          `${root}: holds more than the limit of ${number(limits.files)} files. Name the ones to read.`,
+          `${root}: holds more than the limit of ${number(limits[what])} ${what}. Name the ones to read.`,
         );
       }
     }

@@ -1,55 +1,16 @@
 import { pipeline } from 'node:stream';
-import { createGunzip } from 'node:zlib';
 import { decodeStream } from '../../core/decode.ts';
-import { bytes, number } from '../../core/format.ts';
+import { bytes } from '../../core/format.ts';
+import type { Bytes } from './bytes.ts';
 import { limits, Refusal } from './limits.ts';
 
-type Bytes = AsyncIterable<Uint8Array>;
-
-/** The first bytes, and a stream that still begins with them. */
-async function peek(stream: Bytes): Promise<[Buffer, Bytes]> {
-  const rest = stream[Symbol.asyncIterator]();
-  let head = Buffer.alloc(0);
-  while (head.length < 2) {
-    const next = await rest.next();
-    if (next.done) break;
-    head = Buffer.concat([head, next.value]);
-  }
-  async function* whole(): Bytes {
-    try {
-      yield head;
-      yield* { [Symbol.asyncIterator]: () => rest };
-    } finally {
-      await rest.return?.();
-    }
-  }
-  return [head, whole()];
-}
-
-async function* unpack(packed: Bytes): Bytes {
-  const gunzip = createGunzip({ chunkSize: 1 << 16 });
-  let size = 0;
-  // An error on either side ends the iteration below.
-  for await (const chunk of pipeline(packed, gunzip, () => undefined) as Bytes) {
-    size += chunk.length;
-    if (size > limits.unpackedBytes)
-      throw new Refusal(`it unpacks to more than the limit of ${bytes(limits.unpackedBytes)}`);
-    if (size > 1e5 && size > gunzip.bytesWritten * limits.packRatio) {
-      throw new Refusal(`it unpacks to more than the limit of ${number(limits.packRatio)} times its size`);
-    }
-    yield chunk;
-  }
-}
-
-/** A file's text, unpacked if it is gzip, in pieces that end anywhere. */
+/** A file's text, in pieces that end anywhere. */
 export async function* textOf(stream: Bytes): AsyncIterable<string> {
-  const [magic, raw] = await peek(stream);
-  const plain = magic[0] === 0x1f && magic[1] === 0x8b ? unpack(raw) : raw;
   let first = true;
-  for await (const text of pipeline(plain, decodeStream(), () => undefined) as AsyncIterable<string>) {
+  for await (const text of pipeline(stream, decodeStream(), () => undefined) as AsyncIterable<string>) {
     if (first && isBinary(text.slice(0, 4096))) {
       throw new Refusal(
-        'it is binary. Unpack an archive first, export a journal with journalctl, and save text as UTF-8',
+        'it is binary. Decrypt or unpack what is not tar, zip, gzip or xz, export a journal with journalctl, and save text as UTF-8',
       );
     }
     first = false;

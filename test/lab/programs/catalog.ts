@@ -135,6 +135,8 @@ export const catalog = {
   curl: onHosts('curl', 'curl'),
   ps: onHosts('procps', 'ps'),
   jq: unpacked('jq', 'jq'),
+  zip: unpacked('zip', 'zip'),
+  xz: unpacked('xz-utils', 'xz'),
   busybox: { ...unpacked('busybox-static', 'busybox'), ignorePath: true },
 
   'ansible-playbook': installed('ansible-core', 'ansible-playbook'),

@@ -1,0 +1,86 @@
+import { podLogOrigin } from '../../parse/pod-log.ts';
+import type { Origin } from '../../parse/reader.ts';
+
+const hidden = /(?:^|\/)(?:\.[^./]|__MACOSX\/)/;
+const credentials =
+  /(?:^|\/)(?:secrets?(?:\.(?:ya?ml|json)$|\/)|(?:[\w.-]*(?:kubeconfig|talosconfig|token|passwd|shadow)|id_[a-z\d]+|(?:super-)?admin\.conf|(?:k3s|rke2)\.yaml|[^/]*\.(?:key|pem|p12|pfx|jks|env))$)/i;
+
+const podLogs = [
+  // The kubelet's own folders, which sosreport and Rancher's collector copy.
+  /(?:^|\/)(?<namespace>[a-z\d-]+)_(?<pod>[a-z\d.-]+)_[\da-f-]{32,36}\/(?<container>[^/]+)\/\d+\.log[^/]*$/,
+  /(?:^|\/)(?<pod>[a-z\d.-]+)_(?<namespace>[a-z\d-]+)_(?<container>[a-z\d-]+)-[\da-f]{64}\.log$/,
+  // must-gather.
+  /(?:^|\/)namespaces\/(?<namespace>[^/]+)\/pods\/(?<pod>[^/]+)\/(?<container>[^/]+)\/[^/]+\/logs\//,
+  // troubleshoot.sh.
+  /(?:^|\/)cluster-resources\/pods\/logs\/(?<namespace>[^/]+)\/(?<pod>[^/]+)\/(?<container>[^/]+?)(?:-previous)?\.log$/,
+  // Rancher's collector.
+  /\/podlogs\/(?<namespace>kube-system|cattle-[a-z-]*?system)-(?<pod>[^/]+?)(?:-previous)?$/,
+];
+
+interface Layout {
+  /** The part of a path that tells the collector. */
+  root: RegExp;
+  /** What follows it, for the files that are about the root's host. */
+  ofHost?: RegExp;
+  /** The same for those about the cluster, or about the host that they name. All others are passed over. */
+  others?: RegExp;
+}
+
+const layouts: Record<string, Layout> = {
+  rancher: {
+    root: /(?:^|\/)(?<host>[\w.-]+)-\d{4}-\d\d-\d\d_\d\d_\d\d_\d\d\/(?=(?:system(?:info|logs)|networking|journald|etcd|rke2?|k3s|kubeadm|docker|rancher)\/)/,
+    ofHost:
+      /^(?:journald\/|systeminfo\/(?:free[mh]?|ps)$|etcd\/(?:endpoint|member|etcd-metrics-(?<endpoint>[^/]+)\.txt$)|\w+\/(?:containerd\.log$|(?:agent|server)-logs\/|containerlogs\/(?:etcd|kubelet|kube-(?:apiserver|controller-manager|scheduler))$))/,
+    others: /^\w+\/kubectl\/(?:nodes(?:describe|\.json)?|pods|apiservices|poddescribe\/kube-system)$/,
+  },
+  sosreport: {
+    root: /(?:^|\/)sosreport-(?<host>[\w.-]+?)(?:-\d{6,})?-\d{4}-\d\d-\d\d-[a-z]{7}\//,
+    ofHost:
+      /^(?:proc\/meminfo$|sos_commands\/(?:etcd\/[^/]*etcdctl|process\/ps_auxwww$|(?:etcd|kubernetes|openshift|crio|containerd)\/journalctl))/,
+    others: /^sos_commands\/(?:kubernetes|openshift)\/(?:[^/]+\/)?[^/]*_get_[^/]*(?:nodes|\.metrics)$/,
+  },
+  mustGather: {
+    root: /(?:^|\/)(?=(?:namespaces\/[^/]+\/.|(?:cluster-scoped-resources|etcd_info|audit_logs|host_service_logs)\/))|(?:^|\/)[\w-]+-sha256-[\da-f]{64}\//,
+    others:
+      /^(?:etcd_info\/(?:endpoint|member)|host_service_logs\/\w+\/(?:kubelet|crio)_|cluster-scoped-resources\/(?:core\/nodes|apiregistration\.k8s\.io)\/|namespaces\/openshift-kube-[\w-]+\/core\/pods\.yaml$|audit_logs\/kube-apiserver\/(?<host>[^/]+?)-audit[^/]*$)/,
+  },
+  troubleshoot: {
+    root: /(?:^|\/)cluster-resources\//,
+    others: /^(?:nodes\.json|(?:pods|leases)\/kube-(?:system|node-lease)\.json)$/,
+  },
+  talos: {
+    root: /(?:^|\/)(?<host>[\w.:-]+)\/(?=(?:service|kubernetes)-logs\/|resources\/[\w.]+\.(?:talos|cosi|sidero)\.dev\.yaml$|(?:dmesg|controller-runtime)\.log$)/,
+    ofHost:
+      /^(?:service-logs\/(?:etcd|kubelet|cri)\.log|kubernetes-logs\/kube-system\/kube-(?:apiserver|controller-manager|scheduler)(?:-exited)?\.log|dmesg\.log)$/,
+  },
+};
+
+export const noOrigin: Origin = { command: null, host: null };
+
+/** Files of a folder or an archive that are never opened. `name` is the path within it. */
+export function isPrivate(name: string): boolean {
+  return hidden.test(name) || credentials.test(name);
+}
+
+/** What a support collector's path says about a file. Null if it is not about the control plane. */
+export function originOf(path: string): Origin | null {
+  for (const pattern of podLogs) {
+    const { namespace, pod, container } = pattern.exec(path)?.groups ?? {};
+    if (namespace && pod) return podLogOrigin(namespace, pod, container);
+  }
+  for (const { root, ofHost, others } of Object.values(layouts)) {
+    const found = root.exec(path);
+    if (!found) continue;
+    const rest = path.slice(found.index + found[0].length);
+    const own = ofHost?.exec(rest);
+    const endpoint = own?.groups?.endpoint;
+    if (own)
+      return {
+        command: endpoint ? `curl https://${endpoint}/metrics` : null,
+        host: found.groups?.host ?? null,
+      };
+    const other = others?.exec(rest);
+    return other ? { command: null, host: other.groups?.host ?? null } : null;
+  }
+  return noOrigin;
+}

@@ -1,0 +1,111 @@
+import { bytes, number } from '../../core/format.ts';
+import type { Origin } from '../../parse/reader.ts';
+import { ArchiveError, isTar, isZip, tarEntries, zipEntries, type Entry } from './archives.ts';
+import { gunzip, peek, unxz, watched, type Bytes } from './bytes.ts';
+import { isPrivate, noOrigin, originOf } from './layouts.ts';
+import { limits, Refusal } from './limits.ts';
+import type { Source } from './sources.ts';
+
+/** A file to read. Its content is gone once the next file is asked for. */
+export interface PlainFile {
+  name: string;
+  origin: Origin;
+  content: Bytes;
+}
+
+/** What a file is wrapped in. */
+interface Wrapping {
+  archives: number;
+  xz: boolean;
+  /** The packed bytes behind it, by the outermost packing. */
+  packed?: (() => number) | undefined;
+}
+
+const maxPath = 1000;
+
+/** The plain files in one source, which may be packed, an archive, or both. Nothing is written to disk. */
+export class Unpacker {
+  /** Files that were not opened. */
+  passedOver = 0;
+  readonly #source: Source;
+  readonly #used = { entries: 0, files: 0, declared: 0, unpacked: 0 };
+
+  constructor(source: Source) {
+    this.#source = source;
+  }
+
+  async *files(): AsyncIterable<PlainFile> {
+    const { name, folder } = this.#source;
+    // A file that the user named is read whatever its path.
+    const origin =
+      folder === undefined ? (originOf(name) ?? noOrigin) : this.#choose(name, name.slice(folder.length));
+    if (origin) yield* this.#open(this.#source, origin, { archives: 0, xz: false });
+  }
+
+  #choose(name: string, within: string): Origin | null {
+    const origin = isPrivate(within) ? null : originOf(name);
+    if (!origin) this.passedOver++;
+    return origin;
+  }
+
+  async *#open({ name, open, path }: Source, origin: Origin, outer: Wrapping): AsyncIterable<PlainFile> {
+    const raw = await peek(open(), 6);
+    const magic = raw.head.toString('hex', 0, 6);
+    const xz = magic === 'fd377a585a00';
+    if (xz && outer.xz)
+      throw new ArchiveError(`${name}: xz inside xz is not read. Unpack the outer one first.`);
+    const packing = xz ? unxz(raw.whole) : magic.startsWith('1f8b') ? gunzip(raw.whole) : undefined;
+    const wrapping = { ...outer, xz: xz || outer.xz, packed: outer.packed ?? packing?.packed };
+    const count = (length: number): void => this.#spend('unpacked', length);
+    const { head, whole, close } = await peek(packing ? watched(packing.bytes, count) : raw.whole, 512);
+    try {
+      if (isTar(head)) yield* this.#entries(name, tarEntries(name, whole), wrapping);
+      else if (isZip(head))
+        yield* this.#entries(name, zipEntries(name, (packing ? undefined : path) ?? whole), wrapping);
+      else yield { name, origin, content: wrapping.packed ? withinLimits(whole, wrapping.packed) : whole };
+    } finally {
+      await close();
+      await raw.close();
+    }
+  }
+
+  async *#entries(archive: string, entries: AsyncIterable<Entry>, outer: Wrapping): AsyncIterable<PlainFile> {
+    if (outer.archives >= limits.archiveDepth)
+      throw new ArchiveError(
+        `${archive}: archives are nested deeper than the limit of ${limits.archiveDepth}`,
+      );
+    for await (const { path, size, packedSize, open } of entries) {
+      this.#spend('entries', 1);
+      // An entry states its size, so one that is too large is refused before it is unpacked.
+      this.#spend('declared', size);
+      if (!open) continue;
+      const within = path.slice(-maxPath).replace(/^(?:\.{0,2}\/)+/, '');
+      const name = `${archive}/${within}`;
+      const origin = this.#choose(name, within);
+      if (!origin) continue;
+      this.#spend('files', 1);
+      const packed = outer.packed ?? (packedSize === undefined ? undefined : () => packedSize);
+      yield* this.#open({ name, size, open }, origin, { ...outer, archives: outer.archives + 1, packed });
+    }
+  }
+
+  #spend(what: 'entries' | 'files' | 'declared' | 'unpacked', amount: number): void {
+    const isCount = what === 'entries' || what === 'files';
+    const limit = isCount ? limits[what] : limits.archiveBytes;
+    if ((this.#used[what] += amount) <= limit) return;
+    throw new ArchiveError(
+      `${this.#source.name}: holds more than the limit of ${isCount ? `${number(limit)} ${what}` : bytes(limit)}. Unpack it, and name the files to read.`,
+    );
+  }
+}
+
+function withinLimits(content: Bytes, packed: () => number): Bytes {
+  let size = 0;
+  return watched(content, (length) => {
+    size += length;
+    if (size > limits.unpackedBytes)
+      throw new Refusal(`it unpacks to more than the limit of ${bytes(limits.unpackedBytes)}`);
+    if (size > 1e5 && size > packed() * limits.packRatio)
+      throw new Refusal(`it unpacks to more than the limit of ${number(limits.packRatio)} times its size`);
+  });
+}
