@@ -71,3 +71,9 @@ inhibit_rules:
       - alertname=~"EtcdAlarm|EtcdMemberDown|EtcdMemberIsolated|ApiServerDown|ControlPlaneSlow"
     target_matchers: ['source="planeprobe"', 'alertname=~"ApiRequests.*|Controller.*"']
     equal: [cluster]
+
+  - source_matchers: ['source="planeprobe"', 'alertname="ClientOverloadsApiServer"']
+    target_matchers:
+      - source="planeprobe"
+      - alertname=~"ApiServerThrottling|ApiServerSlow|EtcdLargeRequests|EtcdSlowRequests"
+    equal: [cluster]

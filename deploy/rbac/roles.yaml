@@ -4,11 +4,13 @@ metadata: { name: planeprobe }
 rules:
   # Each API server's readiness, start time, object counts and real traffic.
   - { nonResourceURLs: [/readyz, /version, /metrics], verbs: [get] }
+  # Who holds an API server's seats. The answer names the objects in flight; planeprobe keeps no such name.
+  - { nonResourceURLs: [/debug/api_priority_and_fairness/dump_requests], verbs: [get] }
   # The small read that is timed through each API server.
   - { apiGroups: [''], resources: [namespaces], resourceNames: [default], verbs: [get] }
   # Which nodes are masters, and which are unhealthy.
   - { apiGroups: [''], resources: [nodes], verbs: [get, list] }
-  # The control plane's restarts, the pods of a lost node, and the workload audit.
+  # The control plane's restarts, the pods of a lost node or a heavy client, and the workload audit.
   - { apiGroups: [''], resources: [pods], verbs: [list] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1

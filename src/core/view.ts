@@ -10,6 +10,8 @@ export type Block = { only?: 'page' | 'terminal' } & (
   | { text: string[] }
   | { note: string[] }
   | { bullets: string[] }
+  /** For a shell: never wrapped or indented, so that it can be pasted. */
+  | { command: string }
   | {
       table: Table;
       /** Names the table for screen readers, and heads it where it is `folded`. */

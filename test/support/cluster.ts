@@ -107,6 +107,16 @@ function healthy(n: number, peers: number[], tick: number): [Kind, string, strin
     ['apiserver-ready', server(n), { ready: true, failing: [] }],
     ['apiserver-reads', server(n), reads],
     [
+      'apiserver-load',
+      server(n),
+      {
+        startedAt,
+        levels: { 'workload-low': { requests: 300 * tick, waitSeconds: 0, rejected: 0, waiting: 0 } },
+        work: { 'update leases': { requests: 300 * tick, seconds: 2 * tick, bytes: 15e4 * tick } },
+        watches: [{ resource: 'pods', count: 40, user: null, machines: 10 }],
+      },
+    ],
+    [
       'apiserver-pod',
       server(n),
       {

@@ -1,8 +1,9 @@
-import { bytes, millis, percent, plural } from '../../core/format.ts';
+import { bytes, list, millis, percent, plural } from '../../core/format.ts';
 import { fragmentedPercent, quotaUse } from './rules/database.ts';
 import type { MemberFacts } from '../../core/facts.ts';
 import { highest, sum } from '../../core/numbers.ts';
 import { busyApiServer, diskPhrase, within } from '../../core/phrases.ts';
+import type { Situation } from '../../core/rule.ts';
 import { clearIf, notMeasured, reasons, uncovered, worstBy } from '../../core/verdict.ts';
 import type { Assess, Unseen } from '../../core/verdict.ts';
 
@@ -42,6 +43,35 @@ export const database: Assess = (situation) => {
   );
 };
 
+/** From Kubernetes 1.31 a flood of lists is served from the cache, so etcd's silence clears nothing. */
+function apiServerGaps({ window, limits, past }: Situation): string[] {
+  const { apiServers, apiServerLoad, queues } = window;
+  const counted = apiServerLoad.filter(({ heaviest }) => heaviest).map(({ subject }) => subject);
+  const blind = apiServers
+    .filter(({ subject, state }) => state !== 'down' && !counted.includes(subject))
+    .map(({ subject }) => subject);
+  const needed = past
+    ? "two readings of the API servers' /metrics"
+    : "the API servers' metrics, through a kubeconfig,";
+  const unseen = blind.length > 0 || counted.length === 0;
+  const busy = apiServerLoad.flatMap(({ subject, heaviest, watches }) => [
+    heaviest &&
+      heaviest.open >= (heaviest.verb === 'list' ? limits.clientLists : limits.clientRequests) / 2 &&
+      `${subject}: ${plural(heaviest.open, 'request')} to ${heaviest.verb} ${heaviest.resource} open on average`,
+    watches &&
+      watches.count >= watches.limit / 2 &&
+      `${subject}: ${plural(watches.count, 'watch', 'watches')} of ${watches.resource}`,
+  ]);
+  return [
+    unseen &&
+      `${blind.length > 0 ? `${list(blind)}: ` : ''}lists from an API server's cache never reach etcd; ${needed} would show them`,
+    ...busy,
+    ...queues.map(
+      ({ subject, level, throttled }) => throttled && `${subject}: requests queue${level && ` in ${level}`}`,
+    ),
+  ].filter((gap) => typeof gap === 'string');
+}
+
 export const requests: Assess = (situation) => {
   const { window, limits, evidence } = situation;
   const { count, by, groups } = window.slowRequests;
@@ -51,6 +81,7 @@ export const requests: Assess = (situation) => {
     ...reasons(situation, 'etcd-metrics', blind.map(unseen), 'its slow requests were not counted'),
     // Large LISTs may come from its cache, or have left etcd just before the window.
     ...window.masters.flatMap((master) => busyApiServer(window, master) ?? []),
+    ...apiServerGaps(situation),
   ];
   const sent = highest(window.members.map(({ clientSentBytesPerSecond }) => clientSentBytesPerSecond));
   const traffic = sent === null ? '' : `; no member sends over ${bytes(sent)} a second to its clients`;

@@ -5,6 +5,7 @@ import { mastersSection } from './masters.ts';
 
 function isEmpty(block: Block): boolean {
   if ('table' in block) return block.table.rows.length === 0;
+  if ('command' in block) return block.command === '';
   return ('text' in block ? block.text : 'note' in block ? block.note : block.bullets).length === 0;
 }
 

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Block, Line } from '../reader.ts';
 import { Transcript } from './transcript.ts';
-import { logHead, unwrap, type Unwrapped } from './wrappers.ts';
+import { auditOpening, logHead, unwrap, type Unwrapped } from './wrappers.ts';
 
 /** Pieces are joined into one line up to this many characters. */
 const maxJoined = 1 << 20;
@@ -54,7 +54,8 @@ export class Unwrapper {
       return;
     }
     // Nearly every line of a large log is this case, which needs no unwrapping.
-    if (text.startsWith('{"level":"') && text.endsWith('}') && !this.#held?.line.partial) {
+    const isRecord = text.startsWith('{"level":"') || text.startsWith(auditOpening);
+    if (isRecord && text.endsWith('}') && !this.#held?.line.partial) {
       this.#release(false);
       const { block } = this.#transcript;
       this.#sink(

@@ -37,9 +37,10 @@ export async function readFile(
     }
     return claimed !== undefined;
   };
+  const all = [...exclusive, ...shared];
   const documents = new Documents({
-    json: (body, first) => shared.map((reading) => reading.json?.(body, first)),
-    kube: (document) => shared.map((reading) => reading.document?.(document)).find(Boolean),
+    json: (body, first) => all.map((reading) => reading.json?.(body, first)),
+    kube: (document) => all.map((reading) => reading.document?.(document)).find(Boolean),
     used: (claims, lines) => {
       claims.forEach(label);
       use.linesUsed += lines;

@@ -3,7 +3,7 @@ import { shownOn } from '../sections.ts';
 import type { Cell, Table } from '../../../core/table.ts';
 import { html } from './html.ts';
 import type { Html, Part } from './html.ts';
-import { bar, bullets, cell, note, prose, table } from './parts.ts';
+import { bar, bullets, cell, command, note, prose, table } from './parts.ts';
 import type { Card } from './section.ts';
 
 function gauges({ head, rows }: Table, bars: Bar[], key: Record<string, string> = {}): Part {
@@ -29,6 +29,7 @@ function gauges({ head, rows }: Table, bars: Bar[], key: Record<string, string> 
 function partOf(block: Block): Part {
   if ('text' in block) return html`<p>${prose(block.text.join(' '))}</p>`;
   if ('note' in block) return note(...block.note);
+  if ('command' in block) return command(block.command);
   if ('bullets' in block) return bullets(block.bullets);
   const { label, bars, folded } = block;
   const figures = bars ? gauges(block.table, bars.rows, bars.key) : table(label, block.table);

@@ -1,3 +1,4 @@
+import { auditOpening } from '../../../../parse/unwrap/wrappers.ts';
 import { etcdWarnings } from '../../../../core/log-patterns/etcd.ts';
 import { matcherOf } from '../../../../core/log-patterns/table.ts';
 import { parseGoDuration, parseTime } from '../../../../parse/times.ts';
@@ -52,6 +53,7 @@ function parseJson(line: string): EtcdLine | null {
     const event = jsonEvent(line, usualHead.lastIndex);
     return { at: isEcho(event) ? null : parseTime(field(line, '"ts":') ?? ''), event };
   }
+  if (line.startsWith(auditOpening)) return null;
   // Python and log shippers put spaces back in.
   const text = line.replace(/(?<!\\)": /g, '":').replaceAll(', "', ',"');
   if (!etcdMark.test(text) && !headless.test(text.slice(0, 4000))) return null;

@@ -1,0 +1,82 @@
+import { number, plural } from '../../core/format.ts';
+import type { Outcome } from '../../core/health.ts';
+import { sum } from '../../core/numbers.ts';
+import type { Measured } from '../../core/observation.ts';
+import { labelOf } from '../../core/phrases.ts';
+import type { Measurements } from '../../core/rule.ts';
+import { isConfined } from './flows.ts';
+import { spentOf } from './measure.ts';
+import { levelName, queuePhrase, spentPhrase } from './words.ts';
+
+/** Fewer in one stretch are a hiccup. */
+const fewestBad = 3;
+/** Fewer say nothing about health. */
+const fewestGood = 20;
+
+function logged(
+  { topology }: Measurements,
+  { subject: id, value }: Measured<'apiserver-clients'>,
+): Outcome[] {
+  const { flows, whole } = value;
+  if (!whole) return [];
+  const subject = labelOf(topology, id);
+  const about = { part: 'apiserver', subject, ms: null } as const;
+  // A fault may be too thin for any one stretch, and still touch one request in a hundred.
+  const bad = (
+    field: 'slow' | 'failed',
+  ): { count: number; flows: typeof flows; what: string } | undefined => {
+    const hit = whole.flows.filter(({ counted }) => counted?.[field]);
+    const count = sum(hit.map(({ counted }) => counted?.[field]));
+    const dense = sum(flows.map(({ counted }) => counted?.[field])) >= fewestBad;
+    if (!dense && count < Math.max(fewestBad, whole.requests / 100)) return undefined;
+    const [top] = hit.toSorted((a, b) => (b.counted?.[field] ?? 0) - (a.counted?.[field] ?? 0));
+    const most = top?.user ? `, above all ${top.verb} ${top.resource} by ${top.user}` : '';
+    return { count, flows: hit, what: most };
+  };
+  const [slow, failed] = [bad('slow'), bad('failed')];
+  const of = `of ${plural(whole.requests, 'request')} in the audit log of ${subject}`;
+  const spent = slow && spentPhrase(spentOf(slow.flows));
+  const outcomes: Outcome[] = [];
+  if (failed)
+    outcomes.push({
+      ...about,
+      state: 'failing',
+      detail: `${number(failed.count)} ${of} failed${failed.what}`,
+    });
+  if (slow) {
+    const detail = `${number(slow.count)} ${of} were slow${slow.what}${spent ? `; the time went to ${spent}` : ''}`;
+    outcomes.push({ ...about, state: 'slow', detail });
+  }
+  if (outcomes.length > 0 || whole.requests < fewestGood) return outcomes;
+  const ms = (1000 * sum(whole.flows.map(({ counted }) => counted?.seconds))) / whole.requests;
+  return [
+    {
+      ...about,
+      state: 'ok',
+      ms,
+      detail: `The ${plural(whole.requests, 'request')} in the audit log of ${subject} were served in time`,
+    },
+  ];
+}
+
+export function clientOutcomes(measurements: Measurements): Outcome[] {
+  const { round, evidence, partial } = measurements;
+  const seen = evidence.each('apiserver-clients').flatMap((it) => (it.value ? [it] : []));
+  const outcomes = [
+    // planeprobe's own reads may be exempt from the queues, and then show nothing of this.
+    ...round.queues
+      .filter((queue) => queue.throttled && !isConfined(queue))
+      .map((queue): Outcome => ({
+        part: 'apiserver',
+        subject: queue.subject,
+        state: 'slow',
+        ms: queue.waitMs,
+        detail: `${levelName(queue)} queue on ${queue.subject}: ${queuePhrase(queue)}`,
+      })),
+    ...seen.flatMap((it) => logged(measurements, it)),
+  ];
+  const [first] = seen;
+  if (!first || !partial || outcomes.length > 0 || evidence.current().length > seen.length) return outcomes;
+  const detail = 'No request waits for long in these files, but they hold too few requests to tell health';
+  return [{ part: 'apiserver', subject: first.subject, state: 'unknown', ms: null, detail }];
+}

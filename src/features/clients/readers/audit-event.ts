@@ -1,0 +1,112 @@
+import { parseJson } from '../../../core/json.ts';
+import { parseGoDuration, parseTime } from '../../../parse/times.ts';
+import { auditOpening } from '../../../parse/unwrap/wrappers.ts';
+import { resourceOf } from '../flows.ts';
+
+/** What is taken from one audit event. Bodies and the names of objects are left where they are. */
+export interface AuditEvent {
+  stage: string;
+  user: string;
+  verb: string;
+  resource: string;
+  exempt: boolean;
+  agent: string;
+  address: string;
+  code: number;
+  /** A 429 of priority and fairness gives no reason. One for an eviction or a cache that is filling does. */
+  rejected: boolean;
+  receivedAt: number;
+  at: number;
+  /** Where its time went, in milliseconds. The API server says so only of a request over 500 ms. */
+  spent: [where: string, ms: number][];
+}
+
+/** An event that only announces a request, whose end is logged too. */
+export const announced = 'announced';
+
+const latencyKey = 'apiserver.latency.k8s.io/';
+const latency = /"apiserver\.latency\.k8s\.io\/(?<where>[a-z-]{1,40})":"(?<took>[^"]{1,30})"/g;
+
+// The API server writes its fields in one order. Reading them in place is several times as fast as parsing the line.
+const head = /[^"]*","level":"\w+","auditID":"[^"\\]*","stage":"(?<stage>\w+)",/y;
+const body =
+  /"requestURI":"(?<uri>[^"]*)","verb":"(?<verb>\w*)","user":\{"username":"(?<user>[^"\\]*)"(?:,"uid":"[^"]*")?(?:,"groups":\[(?<groups>[^\]]*)\])?(?:,"extra":\{[^}]*\})?\},"sourceIPs":\["(?<address>[^"]*)"[^\]]*\],(?:"userAgent":"(?<agent>[^"\\]*)",)?(?:"objectRef":\{"resource":"(?<resource>[^"\\]*)"(?:,"(?!subresource)\w+":"[^"\\]*")*(?:,"subresource":"(?<subresource>[^"\\]*)")?\},)?"responseStatus":\{"metadata":\{\},(?:"status":"Success",)?"code":(?<code>\d+)\},/y;
+const tail = /"requestReceivedTimestamp":"(?<received>[^"]+)","stageTimestamp":"(?<ended>[^"]+)"/y;
+
+function inPlace(line: string): AuditEvent | typeof announced | null {
+  head.lastIndex = auditOpening.length;
+  const stage = head.exec(line)?.groups?.stage;
+  if (stage === undefined) return null;
+  if (stage === 'RequestReceived') return announced;
+  body.lastIndex = head.lastIndex;
+  const found = body.exec(line)?.groups;
+  if (!found) return null;
+  tail.lastIndex = line.startsWith('"requestReceivedT', body.lastIndex)
+    ? body.lastIndex
+    : line.lastIndexOf('"requestReceivedTimestamp":');
+  const times = tail.exec(line)?.groups;
+  const [receivedAt, at] = [parseTime(times?.received ?? ''), parseTime(times?.ended ?? '')];
+  if (receivedAt === null || at === null) return null;
+  const code = Number(found.code);
+  const spent: AuditEvent['spent'] = [];
+  if (at - receivedAt >= 500) {
+    for (const { groups } of line.slice(tail.lastIndex).matchAll(latency))
+      spent.push([groups?.where ?? '', parseGoDuration(groups?.took ?? '') ?? 0]);
+  }
+  return {
+    stage,
+    user: found.user ?? '',
+    verb: found.verb ?? '',
+    resource: resourceOf(found.resource ?? '', found.subresource ?? '', found.uri ?? ''),
+    exempt: found.groups?.includes('"system:masters"') ?? false,
+    agent: found.agent ?? '',
+    address: found.address ?? '',
+    code,
+    rejected: code === 429,
+    receivedAt,
+    at,
+    spent,
+  };
+}
+
+const fieldsOf = (value: unknown): Record<string, unknown> =>
+  typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {};
+const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
+
+/** From an event in any order of fields, as jq or a log shipper leaves it. */
+export function eventOf(object: unknown): AuditEvent | typeof announced | null {
+  const event = fieldsOf(object);
+  if (typeof event.auditID !== 'string' || typeof event.stage !== 'string') return null;
+  if (event.stage === 'RequestReceived') return announced;
+  const receivedAt = parseTime(textOf(event.requestReceivedTimestamp));
+  const at = parseTime(textOf(event.stageTimestamp));
+  if (receivedAt === null || at === null) return null;
+  // The queues see the user who is impersonated.
+  const user = fieldsOf(event.impersonatedUser ?? event.user);
+  const [target, status] = [fieldsOf(event.objectRef), fieldsOf(event.responseStatus)];
+  return {
+    stage: event.stage,
+    user: textOf(user.username),
+    verb: textOf(event.verb),
+    resource: resourceOf(textOf(target.resource), textOf(target.subresource), textOf(event.requestURI)),
+    exempt: Array.isArray(user.groups) && user.groups.includes('system:masters'),
+    agent: textOf(event.userAgent),
+    address: Array.isArray(event.sourceIPs) ? textOf(event.sourceIPs[0]) : '',
+    code: Number(status.code ?? 0),
+    rejected: status.code === 429 && status.reason === undefined,
+    receivedAt,
+    at,
+    spent: Object.entries(fieldsOf(event.annotations)).flatMap(([key, took]): AuditEvent['spent'] =>
+      key.startsWith(latencyKey) && /^[a-z-]{1,40}$/.test(key.slice(latencyKey.length))
+        ? [[key.slice(latencyKey.length), parseGoDuration(textOf(took)) ?? 0]]
+        : [],
+    ),
+  };
+}
+
+export function parseAuditLine(line: string): AuditEvent | typeof announced | null {
+  const quick = line.startsWith(auditOpening) && line.endsWith('}') ? inPlace(line) : null;
+  if (quick !== null || !line.includes('"auditID"')) return quick;
+  // `oc adm node-logs` puts the node's name first.
+  return eventOf(parseJson(line.slice(Math.max(0, line.indexOf('{')))));
+}

@@ -1,0 +1,58 @@
+import { parseJson } from '../../../core/json.ts';
+import { highest } from '../../../core/numbers.ts';
+import type { Observation } from '../../../core/observation.ts';
+import { Latest } from '../../../parse/latest.ts';
+import { cite } from '../../../parse/reader.ts';
+import type { Claim, Line, Reader } from '../../../parse/reader.ts';
+import { announced, eventOf, parseAuditLine } from './audit-event.ts';
+import { AuditTally } from './audit-tally.ts';
+
+type Place = Pick<Line, 'block' | 'number' | 'host'>;
+
+interface Log {
+  subject: string;
+  first: Place;
+  tally: AuditTally;
+}
+
+/** A log and its rotated parts are one server's. */
+function subjectOf({ host, block }: Place): string {
+  return host ?? block.file.replace(/-\d{4}-\d\d-\d\dT[\d.-]+?(?=\.\w+(?:\.gz)?$)|\.gz$/g, '');
+}
+
+export const auditReader: Reader = {
+  understands: "an API server's audit log",
+  exclusive: true,
+  start: () => {
+    const logs = new Latest<Log>();
+    let last: { place: Place; log: Log } | undefined;
+
+    function take(event: ReturnType<typeof eventOf>, place: Place): Claim {
+      if (event === null) return undefined;
+      if (event === announced) return 'audit log';
+      if (last?.place.block !== place.block || last.place.host !== place.host) {
+        const subject = subjectOf(place);
+        last = { place, log: logs.get(subject) ?? { subject, first: place, tally: new AuditTally() } };
+        logs.set(subject, last.log);
+      }
+      last.log.tally.add(event);
+      return 'audit log';
+    }
+
+    return {
+      line: (line) => take(parseAuditLine(line.text), line),
+      // As jq prints it.
+      document: ({ object, block, number }) => take(eventOf(object), { block, number, host: block.host }),
+      json: (text, first) => (text.includes('"auditID"') ? take(eventOf(parseJson(text)), first) : undefined),
+      lastAt: () => highest(logs.all().map(({ tally }) => tally.to)),
+      finish: () =>
+        logs.all().map(({ subject, first, tally }): Observation => ({
+          kind: 'apiserver-clients',
+          subject,
+          peer: 'audit',
+          source: cite(first),
+          ...tally.result(),
+        })),
+    };
+  },
+};

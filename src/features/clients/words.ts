@@ -1,0 +1,77 @@
+import { bytes, list, millis, number, percent, plural } from '../../core/format.ts';
+import { sum } from '../../core/numbers.ts';
+import type { ClientFacts, QueueFacts } from './facts.ts';
+
+const doings = new Map([
+  ['list', 'lists'],
+  ['get', 'reads'],
+  ['create', 'creates'],
+  ['update', 'updates'],
+  ['patch', 'patches'],
+  ['delete', 'deletes'],
+  ['deletecollection', 'deletes'],
+  ['watch', 'opens watches of'],
+]);
+
+/** Such as "lists secrets about 40 times a second". */
+export function doing({
+  verb,
+  resource,
+  perSecond,
+}: Pick<ClientFacts, 'verb' | 'resource' | 'perSecond'>): string {
+  if (verb === '' || resource === '') return 'sends requests';
+  const pace = perSecond ? ` about ${number(perSecond)} times a second` : '';
+  return `${doings.get(verb) ?? `sends ${verb} for`} ${resource}${pace}`;
+}
+
+export function sizePhrase({
+  perSecond,
+  bytesPerSecond,
+}: Pick<ClientFacts, 'perSecond' | 'bytesPerSecond'>): string {
+  const each = perSecond && bytesPerSecond ? bytesPerSecond / perSecond : 0;
+  return each >= 1e5 ? `, ${bytes(each)} each` : '';
+}
+
+const places = new Map([
+  ['apf-queue-wait', 'the queue'],
+  ['mutating-webhook', 'mutating webhooks'],
+  ['validating-webhook', 'validating webhooks'],
+  ['serialize-response-object', 'encoding the answer'],
+  ['transform-response-object', 'converting the answer'],
+  ['decode-response-object', 'decoding'],
+  ['response-write', 'sending the answer'],
+]);
+
+/** Such as "the queue (80%) and etcd (15%)". Null where the log does not say. */
+export function spentPhrase({ total, ...parts }: Record<string, number | undefined>): string | null {
+  if (!total) return null;
+  // Older servers do not time the queue.
+  const rest = total - sum(Object.values(parts));
+  const shares = Object.entries({ ...parts, 'untimed steps': rest })
+    .map(([where, seconds]) => ({ where, share: Math.min(100, (100 * seconds) / total) }))
+    .filter(({ share }) => share >= 5)
+    .sort((a, b) => b.share - a.share);
+  return list(shares.slice(0, 3).map(({ where, share }) => `${places.get(where) ?? where} (${percent(share)})`));
+}
+
+export function levelName({ level }: QueueFacts): string {
+  return level === '' ? 'requests' : `requests in ${level}`;
+}
+
+export function queuePhrase({ waiting, waitMs, rejected }: QueueFacts): string {
+  const parts = [
+    waiting >= 0.5 &&
+      `${number(waiting)} wait at a time${waitMs ? `, for ${millis(waitMs)} on average` : ''}`,
+    Boolean(rejected) && `${number(rejected ?? 0)} got 429`,
+  ];
+  return parts.filter(Boolean).join('; ');
+}
+
+export function sufferer({ user, longestWaitMs, rejected }: QueueFacts['users'][number]): string {
+  const parts = [
+    longestWaitMs >= 1 && `up to ${millis(longestWaitMs)}`,
+    rejected && `${plural(rejected, 'time')} 429`,
+  ];
+  const detail = parts.filter(Boolean).join(', ');
+  return detail ? `${user} (${detail})` : user;
+}
