@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { ClusterReport } from '../../src/core/report.ts';
 import { program } from '../lab/index.ts';
 import { compaction, requestStats, slowRead, slowWrite, start, trace } from '../unit/analyze/etcd-lines.ts';
 import { median, type Row } from './benchmark.ts';
@@ -45,9 +46,26 @@ function timedRun(argv: string[], output: string): { seconds: number; cpu: numbe
   return { seconds, cpu: user + system };
 }
 
-export async function run(): Promise<Row[]> {
+interface Log {
+  name: string;
+  /** Gives the count that the report must show. */
+  writeLog: (path: string, bytes: number) => number;
+  counted: (report: ClusterReport) => number | null;
+  /** Has jq select what `analyze` counts. */
+  filter: string;
+}
+
+export const run = async (): Promise<Row[]> =>
+  againstJq({
+    name: 'etcd log',
+    writeLog,
+    counted: ({ slowRequests }) => slowRequests.count,
+    filter: 'select(.msg == "apply request took too long")',
+  });
+
+export function againstJq({ name: kind, writeLog, counted, filter }: Log): Row[] {
   const folder = mkdtempSync(join(tmpdir(), 'planeprobe-bench-'));
-  const [log, output, peak, hook] = ['etcd.log', 'output', 'peak', 'peak.cjs'].map((name) =>
+  const [log, output, peak, hook] = ['server.log', 'output', 'peak', 'peak.cjs'].map((name) =>
     join(folder, name),
   );
   const build = 'dist-bench-analyze';
@@ -61,8 +79,8 @@ export async function run(): Promise<Row[]> {
           [process.execPath, '-r', hook, `${build}/planeprobe.js`, 'analyze', log, '-o', 'json'],
           output,
         );
-        const { count } = JSON.parse(readFileSync(output, 'utf8')).clusters[0].slowRequests;
-        if (count !== warnings) throw new Error(`analyze counted ${count} of ${warnings} slow requests`);
+        const count = counted(JSON.parse(readFileSync(output, 'utf8')).clusters[0]);
+        if (count !== warnings) throw new Error(`analyze counted ${count} of ${warnings} requests`);
         return { ...times, megabytes: Number(readFileSync(peak, 'utf8')) / 1000 };
       });
       return {
@@ -74,19 +92,19 @@ export async function run(): Promise<Row[]> {
     const small = analyze(writeLog(log, 100e6));
     const large = analyze(writeLog(log, 1e9));
     const jq = timedRun(
-      [program('jq'), '-c', 'select(.msg == "apply request took too long")', log],
+      [program('jq'), '-c', filter, log],
       '/dev/null',
     );
     const [speed, growth] = [jq.seconds / large.seconds, large.megabytes / small.megabytes];
     return [
       {
-        what: '`analyze` on a 1 GB etcd log',
-        measured: `${large.seconds.toFixed(1)} s; jq selects the same warnings in ${jq.seconds.toFixed(1)} s (${speed.toFixed(1)} times as long); CPU time ${large.cpu.toFixed(1)} s against ${jq.cpu.toFixed(1)} s`,
+        what: `\`analyze\` on a 1 GB ${kind}`,
+        measured: `${large.seconds.toFixed(1)} s; jq selects the same lines in ${jq.seconds.toFixed(1)} s (${speed.toFixed(1)} times as long); CPU time ${large.cpu.toFixed(1)} s against ${jq.cpu.toFixed(1)} s`,
         goal: '3 times as fast as jq',
         met: speed >= 3,
       },
       {
-        what: '`analyze` memory, 1 GB against 100 MB',
+        what: `\`analyze\` memory, 1 GB of ${kind} against 100 MB`,
         measured: `${large.megabytes.toFixed(0)} MB against ${small.megabytes.toFixed(0)} MB (${growth.toFixed(2)} times)`,
         goal: 'at most 1.2 times',
         met: growth <= 1.2,

@@ -15,6 +15,7 @@ const benchmarks = [
   'defrag',
   'node-scale',
   'analyze',
+  'audit',
 ];
 
 const asked = process.argv.slice(2);

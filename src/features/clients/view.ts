@@ -90,19 +90,19 @@ export function clientsSection(report: ClusterReport): Section {
   };
 }
 
-const queue = each((report) => report.queues, { subject: (it) => it.subject, level: (it) => it.level });
-const load = each((report) => report.apiServerLoad, { subject: (it) => it.subject });
+const queue = each((report) => report.queues, { apiserver: (it) => it.subject, level: (it) => it.level });
+const load = each((report) => report.apiServerLoad, { apiserver: (it) => it.subject });
 
 export const clientSeries: Metric[] = [
   // Only for the accused, so that users who come and go make no series.
   reported(
     'client_load_ratio',
     "The share of an API server's load that comes from a client that overloads it",
-    ['subject', 'user'],
+    ['apiserver', 'user'],
     (report) =>
       report.clients
         .filter(({ user }) => isAccused(report, user))
-        .map(({ subject, user, sharePercent }) => [{ subject, user }, ratio(sharePercent)]),
+        .map(({ subject, user, sharePercent }) => [{ apiserver: subject, user }, ratio(sharePercent)]),
   ),
   queue(
     'apiserver_queued_requests',
