@@ -91,10 +91,7 @@ export function againstJq({ name: kind, writeLog, counted, filter }: Log): Row[]
     };
     const small = analyze(writeLog(log, 100e6));
     const large = analyze(writeLog(log, 1e9));
-    const jq = timedRun(
-      [program('jq'), '-c', filter, log],
-      '/dev/null',
-    );
+    const jq = timedRun([program('jq'), '-c', filter, log], '/dev/null');
     const [speed, growth] = [jq.seconds / large.seconds, large.megabytes / small.megabytes];
     return [
       {

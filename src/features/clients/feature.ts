@@ -42,6 +42,7 @@ declare module '../../core/registry.ts' {
 
 /** Who loads the API servers, and who waits for it. */
 export const clients: Feature = {
+  hop: 'apiserver',
   kinds: clientKinds,
   probes: [apiServerClients],
   readers: [auditReader, dumpReader],

@@ -66,7 +66,14 @@ export const clientKinds = {
     flows: z.array(flow),
     /** Of a log: all of it, and how many seconds that is. */
     whole: z
-      .object({ seconds: z.number(), requests: z.number(), flows: z.array(flow), watches: z.array(watchers) })
+      .object({
+        seconds: z.number(),
+        requests: z.number(),
+        flows: z.array(flow),
+        watches: z.array(watchers),
+        /** Where the log goes on calmly for long after the worst. */
+        endedAt: time.nullable(),
+      })
       .optional(),
   }),
   /** The subject is a ServiceAccount's user name. */

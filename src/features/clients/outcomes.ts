@@ -9,26 +9,27 @@ import { spentOf } from './measure.ts';
 import { levelName, queuePhrase, spentPhrase } from './words.ts';
 
 /** Fewer in one stretch are a hiccup. */
-const fewestBad = 3;
+const fewestBad = { slow: 3, failed: 10 };
 /** Fewer say nothing about health. */
 const fewestGood = 20;
 
 function logged(
-  { topology }: Measurements,
+  { topology, limits }: Measurements,
   { subject: id, value }: Measured<'apiserver-clients'>,
 ): Outcome[] {
   const { flows, whole } = value;
   if (!whole) return [];
   const subject = labelOf(topology, id);
   const about = { part: 'apiserver', subject, ms: null } as const;
-  // A fault may be too thin for any one stretch, and still touch one request in a hundred.
+  // A fault may be too thin for any one stretch, and still touch too many requests overall.
   const bad = (
     field: 'slow' | 'failed',
   ): { count: number; flows: typeof flows; what: string } | undefined => {
     const hit = whole.flows.filter(({ counted }) => counted?.[field]);
     const count = sum(hit.map(({ counted }) => counted?.[field]));
-    const dense = sum(flows.map(({ counted }) => counted?.[field])) >= fewestBad;
-    if (!dense && count < Math.max(fewestBad, whole.requests / 100)) return undefined;
+    const percent = field === 'slow' ? limits.apiSlowPercent : limits.apiFailedPercent;
+    const dense = sum(flows.map(({ counted }) => counted?.[field])) >= fewestBad[field];
+    if (!dense && count < Math.max(3, (whole.requests * percent) / 100)) return undefined;
     const [top] = hit.toSorted((a, b) => (b.counted?.[field] ?? 0) - (a.counted?.[field] ?? 0));
     const most = top?.user ? `, above all ${top.verb} ${top.resource} by ${top.user}` : '';
     return { count, flows: hit, what: most };
@@ -60,9 +61,9 @@ function logged(
 }
 
 export function clientOutcomes(measurements: Measurements): Outcome[] {
-  const { round, evidence, partial } = measurements;
+  const { round, evidence } = measurements;
   const seen = evidence.each('apiserver-clients').flatMap((it) => (it.value ? [it] : []));
-  const outcomes = [
+  return [
     // planeprobe's own reads may be exempt from the queues, and then show nothing of this.
     ...round.queues
       .filter((queue) => queue.throttled && !isConfined(queue))
@@ -75,8 +76,4 @@ export function clientOutcomes(measurements: Measurements): Outcome[] {
       })),
     ...seen.flatMap((it) => logged(measurements, it)),
   ];
-  const [first] = seen;
-  if (!first || !partial || outcomes.length > 0 || evidence.current().length > seen.length) return outcomes;
-  const detail = 'No request waits for long in these files, but they hold too few requests to tell health';
-  return [{ part: 'apiserver', subject: first.subject, state: 'unknown', ms: null, detail }];
 }

@@ -1,4 +1,4 @@
-import { list, millis, number, percent } from '../../core/format.ts';
+import { millis, number, percent } from '../../core/format.ts';
 import { each, ratio, reported, seconds } from '../../core/metric.ts';
 import type { Metric } from '../../core/metric.ts';
 import { highest, sum } from '../../core/numbers.ts';
@@ -14,17 +14,10 @@ function isAccused({ findings }: ClusterReport, user: string): boolean {
 
 function clientsTable(report: ClusterReport, logged: boolean): Table {
   const figures = ({ seats, waiting, logged: log }: ClientFacts): Cell[] =>
-    log
-      ? [number(log.requests), millis(log.seconds * 1000)]
-      : [number(seats), number(waiting)];
+    log ? [number(log.requests), millis(log.seconds * 1000)] : [number(seats), number(waiting)];
   const shown = report.clients.filter((it) => (it.logged !== null) === logged);
   return {
-    head: [
-      'Client',
-      'Mostly',
-      'Share',
-      ...(logged ? ['Requests', 'Time'] : ['Seats', 'Waiting']),
-    ],
+    head: ['Client', 'Mostly', 'Share', ...(logged ? ['Requests', 'Time'] : ['Seats', 'Waiting'])],
     rows: shown.flatMap((client, index): Cell[][] => [
       ...(shown[index - 1]?.subject === client.subject ? [] : [[client.subject]]),
       [

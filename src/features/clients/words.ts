@@ -51,7 +51,9 @@ export function spentPhrase({ total, ...parts }: Record<string, number | undefin
     .map(([where, seconds]) => ({ where, share: Math.min(100, (100 * seconds) / total) }))
     .filter(({ share }) => share >= 5)
     .sort((a, b) => b.share - a.share);
-  return list(shares.slice(0, 3).map(({ where, share }) => `${places.get(where) ?? where} (${percent(share)})`));
+  return list(
+    shares.slice(0, 3).map(({ where, share }) => `${places.get(where) ?? where} (${percent(share)})`),
+  );
 }
 
 export function levelName({ level }: QueueFacts): string {

@@ -7,11 +7,11 @@ export const claims = (report: ClusterReport) =>
     ({ role, cleanRounds }) => (role === 'cause' || role === 'suspected') && cleanRounds === 0,
   );
 
-function fits(report: ClusterReport, finding: Finding, { ids, hosts }: Cause): boolean {
+function fits(report: ClusterReport, finding: Finding, { ids, hosts, subject }: Cause): boolean {
   const names = hosts.map((host) => report.members.find(({ address }) => address === host)?.subject ?? host);
   const placed =
     names.length === 0 ||
-    (names.includes(finding.subject) && names.every((name) => finding.hosts.includes(name)));
+    ([...names, subject].includes(finding.subject) && names.every((name) => finding.hosts.includes(name)));
   return ids.includes(finding.id) && placed;
 }
 

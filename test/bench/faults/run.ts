@@ -1,7 +1,7 @@
 // npm run bench:faults [-- --seed N] [--runs 3] [SCENARIO... | nodes]
 import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
-import { startHostLab, startNodeLab, unmet, type NodeLab } from '../../lab/index.ts';
+import { startHostLab, startLab, startNodeLab, unmet, type NodeLab } from '../../lab/index.ts';
 import { main as nodeFaults } from '../node-faults.ts';
 import { diceOf } from './dice.ts';
 import { scenarios, staged, type Scenario } from './scenarios.ts';
@@ -34,13 +34,18 @@ function cell(outcome: Outcome, timed: boolean): string {
   return `${outcome.wrong ? `WRONG: ${outcome.wrong}; then ` : ''}${outcome.named}${time}${outcome.ruledOut ? ', RULED OUT' : ''}`;
 }
 
+function labFor({ loopback, kubelets }: Scenario): Promise<unknown> {
+  if (loopback) return startLab(loopback);
+  return kubelets ? startNodeLab() : startHostLab({ apiservers: 3 });
+}
+
 async function runAll(list: Scenario[]): Promise<Run[]> {
   console.log(
     '| Scenario | Injected | Expected | serve | check | serve with etcd alone |\n|---|---|---|---|---|---|',
   );
   const runs: Run[] = [];
   for (const scenario of list.filter(({ name }) => wanted(name))) {
-    const lab = (await (scenario.kubelets ? startNodeLab() : startHostLab({ apiservers: 3 }))) as NodeLab;
+    const lab = (await labFor(scenario)) as NodeLab;
     try {
       await scenario.prepare?.(lab);
       for (let number = 1; number <= Number(values.runs); number++) {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { SuspectId } from '../../../src/core/report.ts';
-import { faults, fragment, type HostLab, type NodeLab, type Undo } from '../../lab/index.ts';
+import type { SuspectId } from '../../../src/core/rule.ts';
+import { faults, fragment, type HostLab, type LabOptions, type NodeLab, type Undo } from '../../lab/index.ts';
+import { clientScenarios } from './clients.ts';
 import type { Dice } from './dice.ts';
 
 /** A finding that names the injected fault. */
@@ -8,6 +9,8 @@ export interface Cause {
   ids: string[];
   /** Addresses, of which one must be its subject and all must be among its hosts. Empty for the whole cluster. */
   hosts: string[];
+  /** Its subject, where that is no host. */
+  subject?: string;
   suspect?: SuspectId;
 }
 
@@ -22,6 +25,8 @@ export interface Scenario {
   /** Whether `serve` has 30 s or 60 s to name it, or must name nothing. */
   kind: 'outage' | 'statistical' | 'none';
   kubelets?: true;
+  /** It needs no hosts of its own, and runs in this lab on loopback. */
+  loopback?: LabOptions;
   /** No writes beyond the API servers' own. */
   idle?: true;
   thresholds?: Record<string, number>;
@@ -98,6 +103,7 @@ export const scenarios: Scenario[] = [
     },
     inject: nothing,
   },
+  ...clientScenarios,
   { name: 'path-loss', kind: 'statistical', inject: pathLoss },
   {
     name: 'peer-port-loss',
@@ -161,12 +167,20 @@ export const scenarios: Scenario[] = [
   {
     name: 'large-lists',
     kind: 'statistical',
+    alsoTrue: ['client-overload'],
     async inject(lab, dice) {
       const [server, clients] = [dice.pick(lab.kube.apiservers), dice.between(2, 4)];
       const undo = await faults.largeLists(lab, server, { clients });
       return {
         what: `${server.host.name}, ${clients} clients of 60 MB`,
-        causes: [on('etcd-large-requests', server.host, 'requests')],
+        causes: [
+          {
+            ids: ['client-overload', 'etcd-large-requests'],
+            hosts: [server.host.address],
+            subject: 'kubernetes-admin',
+            suspect: 'requests',
+          },
+        ],
         undo,
       };
     },
@@ -175,7 +189,7 @@ export const scenarios: Scenario[] = [
     name: 'apiserver-oom',
     kind: 'outage',
     kubelets: true,
-    alsoTrue: ['etcd-large-requests', 'apiserver-down'],
+    alsoTrue: ['client-overload', 'etcd-large-requests', 'apiserver-down'],
     async inject(lab, dice) {
       // One that was killed in the run before would still be named.
       const statuses = await Promise.all(lab.kube.apiservers.map(({ host }) => lab.containerStatus(host)));

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { connect, type ClientHttp2Session } from 'node:http2';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -63,6 +64,9 @@ export async function apiClient(lab: Lab, { token }: Account, traffic: Traffic):
   const sessions = Array.from({ length: Math.ceil(connections / streamsPerSession) }, () =>
     connect(`https://${target}`, { ca: readFileSync(lab.kube.ca.cert) }).on('error', () => {}),
   );
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  setMaxListeners(connections, signal);
   const answers: Client['answers'] = [];
   const headers = {
     ':path': path,
@@ -88,11 +92,13 @@ export async function apiClient(lab: Lab, { token }: Account, traffic: Traffic):
     const session = sessions[index % sessions.length];
     while (!session.destroyed && !session.closed) {
       const status = await once(session);
-      await sleep(status >= 200 && status < 300 ? pauseMs : Math.max(pauseMs, 500));
+      const waitMs = status >= 200 && status < 300 ? pauseMs : Math.max(pauseMs, 500);
+      await sleep(waitMs, undefined, { signal }).catch(() => {});
     }
   });
   const stop = async () => {
     clearTimeout(limit);
+    stopping.abort();
     for (const session of sessions) session.destroy();
     await Promise.all(loops);
   };

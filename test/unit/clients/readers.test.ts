@@ -8,7 +8,12 @@ describe('a priority-and-fairness dump', () => {
   const dump = captured('1.34-lists.dump.gz');
   const first = dump.slice(0, dump.indexOf('PriorityLevelName', 1));
   const columns = (keep: (index: number) => boolean) =>
-    first.replace(/^.+$/gm, (row) => row.split(',').filter((_, index) => keep(index)).join(','));
+    first.replace(/^.+$/gm, (row) =>
+      row
+        .split(',')
+        .filter((_, index) => keep(index))
+        .join(','),
+    );
 
   test.each([
     ['several of 1.34', dump],
@@ -31,16 +36,24 @@ describe('a priority-and-fairness dump', () => {
 
   test('without the details, it gives the user and says how to get the rest', async () => {
     const { clients, inputs } = await report({ 'dump.txt': columns((index) => index < 10) });
-    expect([clients[0].user, inputs![0].notes]).toEqual([culprit, [expect.stringContaining('includeRequestDetails')]]);
+    expect([clients[0].user, inputs![0].notes]).toEqual([
+      culprit,
+      [expect.stringContaining('includeRequestDetails')],
+    ]);
   });
 
   test('of the levels alone, it gives the level that queues', async () => {
     const { findings } = await report({ levels: captured('1.34-lists.levels.txt') });
-    expect(findings).toMatchObject([{ id: 'apiserver-throttling', summary: expect.stringContaining('workload-low') }]);
+    expect(findings).toMatchObject([
+      { id: 'apiserver-throttling', summary: expect.stringContaining('workload-low') },
+    ]);
   });
 
   test('a calm one is no proof of health', async () => {
-    expect(await report({ dump: captured('1.34-calm.dump.gz') })).toMatchObject({ status: 'unknown', findings: [] });
+    expect(await report({ dump: captured('1.34-calm.dump.gz') })).toMatchObject({
+      status: 'unknown',
+      findings: [],
+    });
   });
 });
 
@@ -64,10 +77,20 @@ describe('an audit log', () => {
   });
 
   test('ranks users by time, with the counts and sums of its lines', async () => {
-    const own = flood.map((line) => JSON.parse(line)).filter((it) => it.stage === 'ResponseComplete' && it.user.username === culprit);
-    const seconds = own.reduce((all, it) => all + Date.parse(it.stageTimestamp) - Date.parse(it.requestReceivedTimestamp), 0) / 1000;
+    const own = flood
+      .map((line) => JSON.parse(line))
+      .filter((it) => it.stage === 'ResponseComplete' && it.user.username === culprit);
+    const seconds =
+      own.reduce(
+        (all, it) => all + Date.parse(it.stageTimestamp) - Date.parse(it.requestReceivedTimestamp),
+        0,
+      ) / 1000;
     const { clients } = await report({ 'audit.log': flood });
-    expect(clients[0]).toMatchObject({ user: culprit, verb: 'list', logged: { requests: own.length, seconds } });
+    expect(clients[0]).toMatchObject({
+      user: culprit,
+      verb: 'list',
+      logged: { requests: own.length, seconds },
+    });
     expect(clients.find(({ user }) => user === victim)).toBeDefined();
   });
 
@@ -76,10 +99,16 @@ describe('an audit log', () => {
     ['as written', flood],
     ['with sorted keys', flood.map((line) => JSON.stringify(sorted(line)))],
     ['as jq prints it', flood.map((line) => JSON.stringify(JSON.parse(line), null, 2))],
-    ['as an EventList', [JSON.stringify({ kind: 'EventList', apiVersion: 'audit.k8s.io/v1', items: flood.map(sorted) })]],
+    [
+      'as an EventList',
+      [JSON.stringify({ kind: 'EventList', apiVersion: 'audit.k8s.io/v1', items: flood.map(sorted) })],
+    ],
     ["after a node's name", flood.map((line) => `master-1 ${line}`)],
     ['from a container', flood.map((line) => `2026-05-01T00:00:00.000000001Z stdout F ${line}`)],
-    ['with bodies', changed(flood, (it) => (it.requestObject = { user: { username: 'x' }, stageTimestamp: 'private-' }))],
+    [
+      'with bodies',
+      changed(flood, (it) => (it.requestObject = { user: { username: 'x' }, stageTimestamp: 'private-' })),
+    ],
   ])('%s, it names the flood and no Secret', async (_, text) => {
     const result = await report({ 'audit.log': text }, 1 << 16);
     expect(troubles(result)[0]).toBe(`client-overload@${culprit}`);
@@ -87,9 +116,12 @@ describe('an audit log', () => {
     expect(JSON.stringify(result)).not.toContain('private-');
   });
 
-  test('a short flood is not lost in hours of calm', async () => {
-    const hours = ['01', '02', '03'].flatMap((hour) => calm.map((line) => line.replaceAll('T00:', `T${hour}:`)));
-    expect(troubles(await report({ log: [...flood, ...hours] }, 1 << 16))[0]).toBe(`client-overload@${culprit}`);
+  test('a short flood is not lost in hours of calm, and is said to have ended', async () => {
+    const hours = ['01', '02', '03'].flatMap((hour) =>
+      calm.map((line) => line.replaceAll('T00:', `T${hour}:`)),
+    );
+    const { findings } = await report({ log: [...flood, ...hours] }, 1 << 16);
+    expect(findings[0]).toMatchObject({ subject: culprit, ended: expect.stringContaining('T00:21') });
   });
 
   test('a calm one is OK, and a few lines are unknown', async () => {
@@ -97,11 +129,22 @@ describe('an audit log', () => {
     expect((await report({ log: calm.slice(0, 6) })).status).toBe('unknown');
   });
 
+  test.each([
+    [504, 'ok'],
+    [500, 'warning'],
+  ])('quick answers of %i are %s, since the first are clients that hung up', async (code, status) => {
+    const answered = changed(calm, (it) => (it.responseStatus = { metadata: {}, status: 'Failure', code }));
+    expect((await report({ log: answered })).status).toBe(status);
+  });
+
   test('slow requests accuse no client, and say where the time went', async () => {
     const slow = changed(calm, (it) => {
       if (it.user.username !== victim) return;
       it.requestReceivedTimestamp = new Date(Date.parse(it.stageTimestamp) - 2000).toISOString();
-      it.annotations = { 'apiserver.latency.k8s.io/total': '2s', 'apiserver.latency.k8s.io/validating-webhook': '1.9s' };
+      it.annotations = {
+        'apiserver.latency.k8s.io/total': '2s',
+        'apiserver.latency.k8s.io/validating-webhook': '1.9s',
+      };
     });
     const result = await report({ log: slow });
     expect(troubles(result)).toEqual(['cause-not-found@files']);

@@ -10,11 +10,24 @@ import { captured, culprit, victim } from './support.ts';
 
 const flow = (user, request: string, seats: number, waiting = 0, more = {}) => {
   const [verb, resource] = request.split(' ');
-  return { user, verb, resource, level: 'workload-low', seats, waiting, longestWaitMs: 900, runningMs: 20, ...more };
+  return {
+    user,
+    verb,
+    resource,
+    level: 'workload-low',
+    seats,
+    waiting,
+    longestWaitMs: 900,
+    runningMs: 20,
+    ...more,
+  };
 };
 
 /** Master 2 serves these flows for the 15 s of the last round. The first sends `perSecond` requests of `bytes`. */
-function loaded(flows, { perSecond = 40, bytes = 2e6, sampled = true, level = flows[0].level, rejected = 0 } = {}) {
+function loaded(
+  flows,
+  { perSecond = 40, bytes = 2e6, sampled = true, level = flows[0].level, rejected = 0 } = {},
+) {
   const [{ verb, resource, seats, waiting }] = flows;
   const requests = 15 * perSecond;
   const cluster = writtenCluster().set('apiserver-load', server(2), {
@@ -29,19 +42,28 @@ const ids = (cluster) => cluster.report().findings.map((it) => it.id);
 
 describe('a client that overloads', () => {
   test('is named with its verb, resource, server and share, though etcd and an exempt admin see nothing', () => {
-    const report = loaded(lists).add('client-workloads', culprit, { workloads: ['CronJob backup/all'] }).report();
+    const report = loaded(lists)
+      .add('client-workloads', culprit, { workloads: ['CronJob backup/all'] })
+      .report();
     expect(report.headline).toBe(
       `The control plane is slow now, through master-02. Likeliest cause: ${culprit} overloads the API server on master-02: it lists configmaps about 40 times a second, 2 MB each, which is 97% of the load.`,
     );
     expect(report.findings).toMatchObject([
       { role: 'cause', next: expect.stringContaining('CronJob backup/all') },
-      { id: 'apiserver-throttling', role: 'symptom', evidence: expect.arrayContaining([expect.stringContaining(victim)]) },
+      {
+        id: 'apiserver-throttling',
+        role: 'symptom',
+        evidence: expect.arrayContaining([expect.stringContaining(victim)]),
+      },
     ]);
     expect(suspect(report, 'requests').state).toBe('implicated');
   });
 
   test('is ranked by seats, not by count', () => {
-    const flows = [flow(culprit, 'list pods', 20), ...['a', 'b', 'c'].map((it) => flow('chatty', `get ${it}`, 1))];
+    const flows = [
+      flow(culprit, 'list pods', 20),
+      ...['a', 'b', 'c'].map((it) => flow('chatty', `get ${it}`, 1)),
+    ];
     expect(troubles(slowReads(loaded(flows)).report())[0]).toBe(`client-overload@${culprit}`);
   });
 
@@ -51,7 +73,9 @@ describe('a client that overloads', () => {
       .set('etcd-process', address(2), { waitSeconds: 30 })
       .set('apiserver-reads', server(3), { ms: [600, 700, 800] })
       .report();
-    const explained = report.findings.filter(({ explainedBy }) => explainedBy.some((it) => it.subject === culprit));
+    const explained = report.findings.filter(({ explainedBy }) =>
+      explainedBy.some((it) => it.subject === culprit),
+    );
     expect(report.findings[0].subject).toBe(culprit);
     expect(explained.map((it) => `${it.id}@${it.subject}`).sort()).toEqual(
       ['apiserver-slow', 'etcd-slow-requests', 'master-cpu-starved'].map((it) => `${it}@master-02`),
@@ -78,28 +102,55 @@ describe('a client that overloads', () => {
     const cluster = writtenCluster().without(/apiserver-load/);
     for (const index of [0, 1]) {
       const load = loadMapping.map(parseSamples(captured(`${name}.${index}.prom.gz`), loadMapping.families));
-      cluster.add('apiserver-load', server(1), load['apiserver-load']!, { at: now - (1 - index) * seconds * 1000 });
+      cluster.add('apiserver-load', server(1), load['apiserver-load']!, {
+        at: now - (1 - index) * seconds * 1000,
+      });
     }
     const dumps = new Dumps();
     for (const line of captured(`${name}.dump.gz`).split('\n')) dumps.add(line);
     const { findings } = cluster.add('apiserver-clients', server(1), dumps.value()).report();
-    expect(findings[0]).toMatchObject({ subject: culprit, summary: expect.stringContaining(`${doing} about`) });
+    expect(findings[0]).toMatchObject({
+      subject: culprit,
+      summary: expect.stringContaining(`${doing} about`),
+    });
   });
 });
 
 describe('look-alikes', () => {
   test.each([
-    ['a chatty but cheap client', slowReads(loaded([flow(culprit, 'get pods', 2)], { perSecond: 500, bytes: 900 }))],
-    ["the API server's own client", slowReads(loaded([flow('system:apiserver', 'update leases', 40, 0, { level: 'exempt' })], { perSecond: 300 }))],
+    [
+      'a chatty but cheap client',
+      slowReads(loaded([flow(culprit, 'get pods', 2)], { perSecond: 500, bytes: 900 })),
+    ],
+    [
+      "the API server's own client",
+      slowReads(
+        loaded([flow('system:apiserver', 'update leases', 40, 0, { level: 'exempt' })], { perSecond: 300 }),
+      ),
+    ],
     ['a burst that hurts nobody', loaded([flow(culprit, 'list pods', 30)])],
-    ['a controller that waits for a webhook', slowReads(loaded([flow(culprit, 'create pods', 50, 0, { runningMs: 5000 })], { perSecond: 10 }))],
-    ['many kubelets', slowReads(loaded(Array.from({ length: 30 }, (_, n) => flow(`system:node:${n}`, 'update leases', 12)), { perSecond: 900 }))],
+    [
+      'a controller that waits for a webhook',
+      slowReads(loaded([flow(culprit, 'create pods', 50, 0, { runningMs: 5000 })], { perSecond: 10 })),
+    ],
+    [
+      'many kubelets',
+      slowReads(
+        loaded(
+          Array.from({ length: 30 }, (_, n) => flow(`system:node:${n}`, 'update leases', 12)),
+          { perSecond: 900 },
+        ),
+      ),
+    ],
   ])('%s is not accused', (_, cluster) => {
     expect(ids(cluster)).not.toContain('client-overload');
   });
 
   test('a slow disk leads, though the busiest client then fills the queue', () => {
-    const report = loaded([flow(culprit, 'update pods', 25, 30, { runningMs: 400 })], { perSecond: 60, bytes: 900 })
+    const report = loaded([flow(culprit, 'update pods', 25, 30, { runningMs: 400 })], {
+      perSecond: 60,
+      bytes: 900,
+    })
       .set('etcd-reads', id(2), { ms: [400, 300, 500] })
       .set('etcd-metrics', id(2), { fsync: histogram([600, 20]) })
       .report();
@@ -108,13 +159,19 @@ describe('look-alikes', () => {
   });
 
   test('a short queue that has emptied is no throttling, and answers of 429 are', () => {
-    const level = (more) => ({ levels: { 'workload-low': { requests: 600, waitSeconds: 45, rejected: 0, waiting: 0, ...more } } });
+    const level = (more) => ({
+      levels: { 'workload-low': { requests: 600, waitSeconds: 45, rejected: 0, waiting: 0, ...more } },
+    });
     expect(ids(writtenCluster().set('apiserver-load', server(1), level({})))).toEqual([]);
-    expect(ids(writtenCluster().set('apiserver-load', server(1), level({ rejected: 50 })))).toEqual(['apiserver-throttling']);
+    expect(ids(writtenCluster().set('apiserver-load', server(1), level({ rejected: 50 })))).toEqual([
+      'apiserver-throttling',
+    ]);
   });
 
   test('a confined client that only holds itself up is a note', () => {
-    const report = loaded([flow(culprit, 'list pods', 3, 50, { level: 'confined-sync-1' })], { rejected: 900 }).report();
+    const report = loaded([flow(culprit, 'list pods', 3, 50, { level: 'confined-sync-1' })], {
+      rejected: 900,
+    }).report();
     expect([report.status, report.findings.map((it) => it.id)]).toEqual(['ok', ['apiserver-throttling']]);
   });
 
@@ -124,7 +181,9 @@ describe('look-alikes', () => {
     [900, 3, []],
   ])('%i watches of pods among %i nodes give %j', (count, machines, expected) => {
     const watches = [{ resource: 'pods', count, machines, user: null }];
-    expect(troubles(writtenCluster().set('apiserver-load', server(1), { watches }).report())).toEqual(expected);
+    expect(troubles(writtenCluster().set('apiserver-load', server(1), { watches }).report())).toEqual(
+      expected,
+    );
   });
 });
 
@@ -138,17 +197,22 @@ test.each([
 });
 
 describe('the remedy', () => {
-  test.each(['CN=a, O=b', `a"b'\nEND\n$(id)`, 'ünï', 'x'.repeat(200)])('keeps the user %j as text', (user) => {
-    const { manifest, undo } = remedyFor(flow(user, 'list pods', 1))!;
-    const [level, schema] = parseAllDocuments(manifest).map((it) => it.toJS());
-    expect(schema.spec.rules[0].subjects).toEqual([{ kind: 'User', user: { name: user } }]);
-    expect(level.metadata.name).toMatch(/^[a-z][a-z\d-]{0,61}[a-z\d]$/);
-    expect(manifest).not.toMatch(/^END/m);
-    expect(undo).toContain(schema.spec.priorityLevelConfiguration.name);
-  });
-
-  test.each(['*', 'system:node:a', 'system:kube-scheduler', 'system:serviceaccount:kube-system:job-controller'])(
-    'is not offered for %s',
-    (user) => expect(remedyFor(flow(user, 'list pods', 1))).toBeNull(),
+  test.each(['CN=a, O=b', `a"b'\nEND\n$(id)`, 'ünï', 'x'.repeat(200)])(
+    'keeps the user %j as text',
+    (user) => {
+      const { manifest, undo } = remedyFor(flow(user, 'list pods', 1))!;
+      const [level, schema] = parseAllDocuments(manifest).map((it) => it.toJS());
+      expect(schema.spec.rules[0].subjects).toEqual([{ kind: 'User', user: { name: user } }]);
+      expect(level.metadata.name).toMatch(/^[a-z][a-z\d-]{0,61}[a-z\d]$/);
+      expect(manifest).not.toMatch(/^END/m);
+      expect(undo).toContain(schema.spec.priorityLevelConfiguration.name);
+    },
   );
+
+  test.each([
+    '*',
+    'system:node:a',
+    'system:kube-scheduler',
+    'system:serviceaccount:kube-system:job-controller',
+  ])('is not offered for %s', (user) => expect(remedyFor(flow(user, 'list pods', 1))).toBeNull());
 });

@@ -5,6 +5,7 @@ import type { AuditEvent } from './audit-event.ts';
 
 /** A flood of a minute would vanish in the average of a day, so the rules judge the worst stretch of this length. */
 const stretchMs = 10_000;
+const overMs = 300_000;
 const maxFlows = 20_000;
 const maxVerbs = 20;
 const maxText = 1000;
@@ -28,7 +29,9 @@ class Sums {
     const ms = Math.max(0, at - receivedAt);
     this.requests++;
     this.ms += ms;
-    const [failed, slow] = [code >= 500, ms > slowMs(verb)];
+    const slow = ms > slowMs(verb);
+    // A quick time-out is a client that hung up.
+    const failed = code >= 500 && (code !== 504 || ms >= 1000);
     if (rejected) this.rejected++;
     // While an API server starts, its health checks fail and its own client waits.
     else if ((failed || slow) && user !== loopbackUser && !healthCheck.test(resource)) {
@@ -90,6 +93,8 @@ export class AuditTally {
   #current: Stretch | undefined;
   #worst: Stretch | undefined;
   #worstBadness = -1;
+  /** The end of the last stretch that was even a tenth as bad as the worst. */
+  #lastBadAt = 0;
 
   add(event: AuditEvent): void {
     const { stage, verb, at } = event;
@@ -129,6 +134,7 @@ export class AuditTally {
       )
       .sort((a, b) => b.count - a.count)
       .slice(0, 3);
+    const endedAt = this.#worst && this.to - this.#lastBadAt > overMs ? this.#lastBadAt : null;
     const requests = all.reduce((total, { whole }) => total + whole.requests, 0);
     return {
       from,
@@ -136,7 +142,7 @@ export class AuditTally {
       value: {
         samples: null,
         flows: heaviest([...sums].map(([known, its]) => flowOf(known, its, spanMs))),
-        whole: { seconds: wholeMs / 1000, requests, flows: heaviest(flows), watches },
+        whole: { seconds: wholeMs / 1000, requests, flows: heaviest(flows), watches, endedAt },
       },
     };
   }
@@ -152,7 +158,8 @@ export class AuditTally {
     if (!own && user !== '' && (full || user.length > maxText)) return this.#known({ ...event, user: '' });
     const plain = verb === 'watch' ? verb : '';
     const crowded = full || alike.length >= maxVerbs || verb.length + resource.length > maxText;
-    if (crowded && (resource !== '' || verb !== plain)) return this.#known({ ...event, verb: plain, resource: '' });
+    if (crowded && (resource !== '' || verb !== plain))
+      return this.#known({ ...event, verb: plain, resource: '' });
     const known: Known = {
       user: nameOf(user),
       verb: copy(verb),
@@ -170,6 +177,7 @@ export class AuditTally {
   #close(): void {
     const stretch = this.#current;
     const score = stretch ? badness(stretch) : -1;
+    if (stretch && score >= this.#worstBadness / 10) this.#lastBadAt = Math.max(this.#lastBadAt, stretch.to);
     if (score > this.#worstBadness) [this.#worst, this.#worstBadness] = [stretch, score];
     this.#current = undefined;
   }

@@ -37,7 +37,7 @@ function nextFor(client: ClientFacts): string {
 function named(situation: Situation): Detection[] {
   const { round, past } = situation;
   const heavy = heavyClients(situation).filter(({ client }) => hurts(situation, client.subject));
-  return heavy.map(({ client, proof }): Detection => {
+  return heavy.map(({ client, proof, server }): Detection => {
     const { user, workloads, logged } = client;
     const own = heavy.filter((it) => it.client.user === user);
     const hosts = [...new Set(own.map((it) => it.client.subject))];
@@ -62,6 +62,7 @@ function named(situation: Situation): Detection[] {
       ],
       next: nextFor(client),
       size: client.sharePercent,
+      ended: server.seen?.value.whole?.endedAt,
     };
   });
 }

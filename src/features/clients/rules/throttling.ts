@@ -4,7 +4,7 @@ import type { Detection, Rule } from '../../../core/rule.ts';
 import { isConfined } from '../flows.ts';
 import { doing, levelName, queuePhrase, sizePhrase, sufferer } from '../words.ts';
 
-export const throttling: Rule = ({ round, past }) => {
+export const throttling: Rule = ({ round, past, evidence: observed }) => {
   const throttled = round.queues.filter((queue) => queue.throttled);
   return [...new Set(throttled.map(({ subject }) => subject))].flatMap((subject): Detection[] => {
     const all = throttled.filter((queue) => queue.subject === subject).sort((a, b) => b.waiting - a.waiting);
@@ -48,6 +48,7 @@ export const throttling: Rule = ({ round, past }) => {
         next: named
           ? 'No one client sends too much. Look for what makes requests slow: etcd, a webhook or the master. If nothing does, the level needs more seats.'
           : "The API server's priority-and-fairness dump or its audit log would name the client.",
+        ended: observed.value('apiserver-clients', subject, 'audit')?.whole?.endedAt,
         ifExplained: { next: 'Deal with the findings above this one.' },
       },
     ];
