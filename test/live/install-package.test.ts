@@ -105,9 +105,11 @@ describe.runIf(needs('lab', 'sshd', 'node@lts'))('installed outside the checkout
   });
 
   test('from a git URL, it builds itself and runs', { timeout: 600_000 }, async () => {
-    const prefix = join(lab.dir, 'project');
-    mkdirSync(prefix);
-    await run(['npm', 'install', `git+file://${source}`], { ...bare(process.execPath), cwd: prefix });
-    await exercise(join(prefix, 'node_modules/.bin/planeprobe'), process.execPath);
+    const prefix = join(lab.dir, 'from-git');
+    await run(
+      ['npm', 'install', '--global', '--prefix', prefix, `git+file://${source}`],
+      bare(process.execPath),
+    );
+    await exercise(join(prefix, 'bin/planeprobe'), process.execPath);
   });
 });

@@ -63,16 +63,21 @@ export interface Context {
   user: z.infer<typeof userSchema>;
 }
 
-export function readContext(file: string, wanted: string | undefined): Context {
-  // The parser's own message quotes the file, which holds credentials.
-  const unreadable = (where = ''): InputError =>
-    new InputError(`${file}: not a kubeconfig that can be read${where}; check it with "kubectl config view"`);
-  function checked<T>(schema: z.ZodType<T>, value: unknown, ...path: string[]): T {
-    const parsed = schema.safeParse(value);
-    if (parsed.success) return parsed.data;
-    const at = [...path, ...(parsed.error.issues[0]?.path ?? [])].join('.');
-    throw unreadable(at && `, at ${at}`);
-  }
+// The parser's own message quotes the file, which holds credentials.
+function unreadable(file: string, where = ''): InputError {
+  return new InputError(
+    `${file}: not a kubeconfig that can be read${where}; check it with "kubectl config view"`,
+  );
+}
+
+function checked<T>(file: string, schema: z.ZodType<T>, value: unknown, ...path: string[]): T {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const at = [...path, ...(parsed.error.issues[0]?.path ?? [])].join('.');
+  throw unreadable(file, at && `, at ${at}`);
+}
+
+export function readKubeconfig(file: string): z.infer<typeof fileSchema> {
   let raw: unknown;
   try {
     // YAML 1.1, as kubectl reads it, but a name such as 2026-01-01 stays text.
@@ -82,9 +87,13 @@ export function readContext(file: string, wanted: string | undefined): Context {
   } catch (error) {
     throw /^E[A-Z]+$/.test(String(codeOf(error)))
       ? new InputError(`cannot read ${file}: ${fileProblem(error)}`)
-      : unreadable();
+      : unreadable(file);
   }
-  const { clusters, users, contexts = [], 'current-context': current } = checked(fileSchema, raw);
+  return checked(file, fileSchema, raw ?? {});
+}
+
+export function readContext(file: string, wanted: string | undefined): Context {
+  const { clusters, users, contexts = [], 'current-context': current } = readKubeconfig(file);
   const entry = contexts.find(({ name }) => name === (wanted ?? current));
   if (!entry) {
     const absent = wanted === undefined ? 'no current context' : `no context "${wanted}"`;
@@ -92,10 +101,15 @@ export function readContext(file: string, wanted: string | undefined): Context {
       `${file}: ${absent}; it has: ${contexts.map(({ name }) => name).join(', ') || 'none'}`,
     );
   }
-  const names = checked(contextSchema, entry.context, 'context');
+  const names = checked(file, contextSchema, entry.context, 'context');
   return {
-    cluster: checked(clusterSchema, clusters?.find(({ name }) => name === names.cluster)?.cluster, 'cluster'),
-    user: checked(userSchema, users?.find(({ name }) => name === names.user)?.user ?? {}, 'user'),
+    cluster: checked(
+      file,
+      clusterSchema,
+      clusters?.find(({ name }) => name === names.cluster)?.cluster,
+      'cluster',
+    ),
+    user: checked(file, userSchema, users?.find(({ name }) => name === names.user)?.user ?? {}, 'user'),
   };
 }
 

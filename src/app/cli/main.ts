@@ -3,6 +3,7 @@ import { Command, CommanderError, Option } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { InputError, codeOf, messageOf } from '../../core/errors.ts';
 import { printable } from '../../core/format.ts';
+import type { TargetOptions } from '../../core/config/flags.ts';
 import { withTarget } from '../../core/config/flags.ts';
 
 const unusable = 3;
@@ -107,4 +108,18 @@ process.stdout.on('error', (error) => {
   if (codeOf(error) !== 'EPIPE') fail(error);
 });
 
-await program.parseAsync().catch(fail);
+const isPlugin = /\bkubectl-planeprobe(?:\.js)?$/.test(process.argv[1] ?? '');
+if (isPlugin) {
+  program.name('kubectl planeprobe').hook('preAction', async (_program, command) => {
+    const options = command.optsWithGlobals<TargetOptions>();
+    const takesTarget = command.options.some(({ long }) => long === '--kubeconfig');
+    if (!takesTarget || options.config !== undefined || 'prometheus' in options) return;
+    const target = (await import('./kubectl-plugin.ts')).kubectlTarget(options);
+    for (const [name, value] of Object.entries(target)) command.setOptionValue(name, value);
+  });
+}
+
+// `kubectl planeprobe`, alone or with flags, is a check.
+const typed = process.argv.slice(2);
+const implied = isPlugin && /^(?:$|--(?!help|version)|-o)/.test(typed[0] ?? '') ? ['check'] : [];
+await program.parseAsync([...implied, ...typed], { from: 'user' }).catch(fail);
