@@ -30,6 +30,11 @@ export class Evidence {
     return last && this.#isCurrent(last) ? last : undefined;
   }
 
+  /** The one before the newest, measured or not. */
+  beforeLatest<K extends Kind>(kind: K, subject: string, peer?: string): Observed<K> | undefined {
+    return this.#all(kind, subject, peer).at(-2);
+  }
+
   value<K extends Kind>(kind: K, subject: string, peer?: string): Value<K> | undefined {
     return this.latest(kind, subject, peer)?.value;
   }

@@ -1,8 +1,16 @@
 // "Is it well?" is answered from outcomes alone, so a fault that no rule knows is never "OK".
 
-/** The way of a request, then what depends on it. */
+/** The way of a request, then what depends on it, and last planeprobe's own accesses. */
 export type Hop =
-  'client' | 'balancer' | 'apiserver' | 'etcd' | 'hosts' | 'controllers' | 'nodes' | 'provisioning';
+  | 'client'
+  | 'balancer'
+  | 'apiserver'
+  | 'etcd'
+  | 'hosts'
+  | 'controllers'
+  | 'nodes'
+  | 'provisioning'
+  | 'probes';
 
 /** The hops of a request, in its order. Each waits for those after it. */
 export const way = ['client', 'balancer', 'apiserver', 'etcd', 'hosts'] as const satisfies Hop[];

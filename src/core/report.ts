@@ -43,6 +43,8 @@ export interface Finding {
   ended: string | null;
   /** Above 0, it was not seen in that many rounds and is about to clear. */
   cleanRounds: number;
+  /** Why it cannot be measured now. It then stays, since nothing shows that it has ended. */
+  unmeasured?: string | undefined;
 }
 
 /** Something that was asked for and not obtained. */
@@ -74,6 +76,8 @@ export interface ClusterReport extends Facts, Health, Summaries {
   suspects: Suspect[];
   findings: Finding[];
   notMeasured: Gap[];
+  /** What the status does not speak for, in words. */
+  notCovered: string[];
 
   /** Only from `analyze`. */
   inputs?: InputUse[];

@@ -24,6 +24,7 @@ export const hopNames: Record<Hop, string> = {
   controllers: 'Controllers',
   nodes: 'Nodes',
   provisioning: 'Provisioning',
+  probes: 'Probes',
 };
 
 export const roleWords: Record<Role, string> = {

@@ -1,6 +1,6 @@
 import { healthOf } from '../core/health.ts';
 import type { Coverage, Measurements, Situation } from '../core/rule.ts';
-import { defaultThresholds, features, joined, listed } from '../features/features.ts';
+import { defaultThresholds, features, joined, listed, suspectTypes } from '../features/features.ts';
 import { iso } from '../core/format.ts';
 import { emptyTopology } from '../core/topology.ts';
 import { Evidence } from '../core/evidence.ts';
@@ -60,6 +60,11 @@ export function diagnose(input: DiagnosisInput, using = features): ClusterReport
     ...window,
     ...joined(({ summarize }) => summarize?.(measurements), using),
     notMeasured: gapsOf(situation),
+    notCovered: [
+      ...suspects.flatMap(({ id, state }) => (state === 'not-measured' ? suspectTypes[id].name : [])),
+      // Files never claim to be the whole.
+      ...(coverage.partial ? [] : listed(({ uncovered }) => uncovered?.(measurements))),
+    ],
   } as Omit<ClusterReport, keyof typeof summary | 'headline'>;
   return { ...summary, headline: headlineOf(judged, situation), ...judged };
 }

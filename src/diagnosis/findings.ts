@@ -6,6 +6,7 @@ import type { Outcome } from '../core/health.ts';
 import { fromPhrase, sourcesOf } from '../core/phrases.ts';
 import type { Finding } from '../core/report.ts';
 import type { Detection, Situation } from '../core/rule.ts';
+import { clearing } from './clearing.ts';
 import { logDetections } from './log-findings.ts';
 
 /** A node outage can make thousands of findings. */
@@ -52,7 +53,9 @@ function findingOf(situation: Situation, found: Candidate, all: Candidate[], typ
     .sort((a, b) => keyOf(a).localeCompare(keyOf(b), 'en'));
   const { summary, next } = { ...found, ...(causes.length > 0 && found.ifExplained) };
   const lines = found.evidence.filter((line) => typeof line === 'string');
-  const sources = sourcesOf(situation, restsOn, hosts);
+  const asked = sourcesOf(situation, restsOn, hosts);
+  // It does not rest on what failed, unless the failure is the finding.
+  const sources = asked.some(({ missing }) => !missing) ? asked.filter(({ missing }) => !missing) : asked;
   const cited = lines.some((line) => /:\d+\)/.test(line)) ? '' : fromPhrase(sources);
   const overruled = causes.length > 0 && found.proof !== 'indirect';
   return {
@@ -95,13 +98,13 @@ function tied(findings: Finding[]): Finding[] {
   });
 }
 
-/** Runs the rules, and keeps each earlier finding until it has been absent for enough rounds. */
+/** Runs the rules, and keeps each earlier finding until enough rounds have shown its end. */
 export function findingsOf(
   situation: Situation,
   previous: readonly Finding[],
   types: Declarations,
 ): Finding[] {
-  const { topology, health, limits, now } = situation;
+  const { topology, health, now } = situation;
   const before = new Map(previous.map((finding) => [keyOf(finding), Date.parse(finding.since)]));
   const detected = detect(situation, types);
   // A bad outcome that no rule speaks of becomes a finding itself.
@@ -115,10 +118,8 @@ export function findingsOf(
     since: before.get(keyOf(it)) ?? now,
   }));
   const sizes = new Map(all.map((it) => [keyOf(it), it.size ?? 0]));
-  const clearing = previous
-    .filter((finding) => !sizes.has(keyOf(finding)))
-    .map((finding) => ({ ...finding, cleanRounds: finding.cleanRounds + 1 }))
-    .filter(({ cleanRounds }) => cleanRounds < limits.cleanRounds);
+  const absent = previous.filter((finding) => !sizes.has(keyOf(finding)));
+  const kept = clearing(situation, absent, detected, types);
   const found = all.map((it) => findingOf(situation, it, all, types));
-  return tied(ranked([...found, ...clearing], types, (finding) => sizes.get(keyOf(finding)) ?? 0));
+  return tied(ranked([...found, ...kept], types, (finding) => sizes.get(keyOf(finding)) ?? 0));
 }

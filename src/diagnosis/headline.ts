@@ -55,10 +55,10 @@ function healthy(report: Judged): string {
   const ms = median(quick.map((outcome) => outcome.ms));
   const count = new Set(quick.map(({ subject }) => subject)).size;
   const reads = ms === null ? '' : `: reads take ${millis(ms)} on ${plural(count, noun)}`;
-  const unseen = suspectsIn(report, 'not-measured');
-  return unseen
-    ? `What was measured is healthy${reads}. Not measured: ${unseen}.`
-    : `The control plane is healthy${reads}.`;
+  const failure = report.outcomes.find(({ part }) => part === 'probes');
+  const whole = !failure && suspectsIn(report, 'not-measured') === '';
+  const unseen = report.notCovered.length > 0 ? ` Not measured: ${list(report.notCovered)}.` : '';
+  return `${failure ? `${failure.detail}. ` : ''}${whole ? 'The control plane' : 'What was measured'} is healthy${reads}.${unseen}`;
 }
 
 /** Is it well? */
@@ -68,7 +68,9 @@ function condition(report: Judged, situation: Situation, troubles: Finding[]): s
   const critical = (id: FindingId): boolean =>
     findings.some((it) => it.id === id && it.severity === 'critical' && isActive(it));
   const failing = worstFirst(outcomes).filter(({ state }) => state === 'failing');
-  const blind = outcomes.find(({ state, part }) => state === 'unknown' && part !== 'provisioning');
+  const blind = outcomes.find(
+    ({ state, part }) => state === 'unknown' && part !== 'provisioning' && part !== 'probes',
+  );
   // With no answer from anywhere, it is as likely that planeprobe is the one cut off.
   const cutOff = blind?.part === 'etcd' && !outcomes.some(({ state, ms }) => state === 'ok' && ms !== null);
   const unserved = apiServers.length > 0 && apiServers.every(({ state }) => state === 'down');
@@ -107,8 +109,13 @@ function whereTheTimeGoes(outcomes: Outcome[], worst: Outcome): string {
   return ` The time goes to ${last.part === 'etcd' ? '' : 'the '}${name}.`;
 }
 
+function lastSeen({ summary, unmeasured }: Finding): string {
+  return `${unmeasured ? 'Seen last, and not measured since' : 'Seen a moment ago'}: ${summary}`;
+}
+
 /** The first, and with it the same finding on other hosts. */
 function told(first: Finding, all: Finding[]): string {
+  if (first.unmeasured) return lastSeen(first);
   const alike = all.filter(
     ({ id, role, subject }) => id === first.id && role === first.role && subject !== first.subject,
   );
@@ -122,12 +129,7 @@ function explanation(report: Judged, troubles: Finding[], said: string): string 
   const bad = worstFirst(report.outcomes.filter(({ part }) => part !== 'nodes' && part !== 'provisioning'));
   const first = seen.find((it) => bad.some((outcome) => mayAccountFor(it, outcome))) ?? seen[0];
   const [worst] = bad;
-  if (!worst)
-    return first
-      ? causes(report, first, seen)
-      : troubles[0]
-        ? `Seen a moment ago: ${troubles[0].summary}`
-        : '';
+  if (!worst) return first ? causes(report, first, seen) : troubles[0] ? lastSeen(troubles[0]) : '';
 
   const open = suspectsIn(report, 'inconclusive', 'not-measured');
   const notFound = `Cause not found${open ? `; not ruled out: ${open}` : ''}.`;

@@ -32,6 +32,7 @@ const finding = z.object({
   ended: dated,
   since: z.iso.datetime(),
   cleanRounds: z.number(),
+  unmeasured: z.string().optional(),
 });
 
 const bundle = z.object({

@@ -8,6 +8,7 @@ const benchmarks = [
   'check',
   'footprint',
   'scrape',
+  'large-page',
   'history',
   'fleet',
   'kills',

@@ -56,7 +56,11 @@ describe.runIf(needs('nodes', 'etcd@3.4')).each(['3.5', '3.4'] as const)(
             state: 'up',
             lastRestartReason: 'Error',
           });
-          expect(troubles(report)).toContain(`apiserver-restarting@${report.apiServers.at(-1)!.subject}`);
+          // One kill that it got over is what a rolling restart looks like too.
+          expect(report.findings.find(({ id }) => id === 'apiserver-restarting')).toMatchObject({
+            subject: report.apiServers.at(-1)!.subject,
+            severity: 'info',
+          });
           expect(report.database.objects.map(({ resource }) => resource)).toContain(
             'clusterroles.rbac.authorization.k8s.io',
           );

@@ -14,6 +14,8 @@ export const apiServerKinds = {
     lastRestartAt: time.nullable(),
     lastReason: maybeText,
     lastExitCode: maybe,
+    /** How long it had run when it last ended. */
+    lastRunMs: maybe.optional(),
   }),
   /** From the server's own metrics, for distributions that run it without a pod. */
   'apiserver-started': z.object({ startedAt: time, residentBytes: maybe }),

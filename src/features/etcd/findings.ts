@@ -20,7 +20,7 @@ const outages = ['etcd-member-down', 'etcd-member-isolated'] as const;
 
 // prettier-ignore
 export const findings = {
-  'etcd-no-quorum': { rule: quorum, impact: 'outage', explains: { anywhere: ['etcd-no-fault-tolerance'] } },
+  'etcd-no-quorum': { rule: quorum, impact: 'outage', restsOn: ['etcd-status'], explains: { anywhere: ['etcd-no-fault-tolerance'] } },
   'etcd-no-fault-tolerance': { rule: quorum, impact: 'risk', explainedBy: { anywhere: outages } },
   'etcd-even-members': { rule: quorum, impact: 'risk' },
   'etcd-member-down': { rule: memberDown, impact: 'outage', restsOn: ['etcd-status'], explainedBy: { here: ['master-disk-full'] } },
@@ -37,7 +37,7 @@ export const findings = {
   'etcd-leader-flapping': { rule: leaderFlapping, impact: 'outage', restsOn: ['etcd-log'], explainedBy: { anywhere: stalls } },
   'etcd-unreachable': { rule: unreachable, impact: 'outage', restsOn: ['etcd-status'] },
 
-  'etcd-alarm': { rule: alarm, impact: 'outage', implicates: ['database'] },
+  'etcd-alarm': { rule: alarm, impact: 'outage', restsOn: ['etcd-status'], implicates: ['database'] },
   'etcd-members-diverged': { impact: 'outage', implicates: ['database'], restsOn: ['etcd-status'] },
   'etcd-quota-near': { rule: quotaNear, impact: 'risk', restsOn: ['etcd-status', 'etcd-metrics'] },
   'etcd-not-compacting': { rule: notCompacting, impact: 'risk', restsOn: ['etcd-metrics'] },

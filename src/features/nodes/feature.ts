@@ -20,7 +20,7 @@ const thresholds = {
   nodeRecentMinutes: [30, 'How long a node that recovered is still listed and inspected'],
 } as const;
 
-const node = { rule: unhealthyNodes, area: 'nodes', impact: 'outage' } as const;
+const node = { rule: unhealthyNodes, area: 'nodes', impact: 'outage', restsOn: ['nodes'] } as const;
 const fault = { ...node, explains: { here: ['node-not-ready'] } } as const;
 
 const findings = {
@@ -63,6 +63,7 @@ export const nodes: Feature = {
     const ready = { part: 'nodes', subject: topology.cluster, state: 'ok', ms: null, detail } as const;
     return partial && total > 0 && notReady === 0 ? [ready] : [];
   },
+  uncovered: ({ evidence }) => (evidence.value('nodes', 'cluster') ? [] : ['nodes']),
   findings,
   summarize: ({ evidence, limits }) => ({ nodes: nodeFacts(evidence, limits) }),
   sections: [nodesSection],

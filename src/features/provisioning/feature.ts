@@ -17,7 +17,7 @@ const thresholds = {
   capiErrorMinutes: [5, 'The same once a condition names an error, such as Unschedulable or no CNI'],
 } as const;
 
-const capi = { rule: capiRule, area: 'provisioning' } as const;
+const capi = { rule: capiRule, area: 'provisioning', restsOn: ['capi-objects'] } as const;
 const kubespray = { rule: kubesprayRule, area: 'provisioning' } as const;
 
 const findings = {
@@ -55,6 +55,7 @@ export const provisioning: Feature = {
     } as const;
     return provisioningSummaries(facts).map((summary) => ({ ...common, detail: summary.replace(/\.$/, '') }));
   },
+  uncovered: ({ evidence }) => (evidence.each('capi-objects').some(({ missing }) => missing) ? ['Cluster API'] : []),
   findings,
   summarize: ({ evidence, limits }) => ({ provisioning: provisioningFacts(evidence, limits) }),
   sections: [provisioningSection],

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Feature } from '../feature.ts';
-import { probeFailing } from './rules.ts';
+import { accessOutcomes, probeFailing } from './rules.ts';
 
 const findings = {
   'probe-failing': { rule: probeFailing, impact: 'risk' },
@@ -19,4 +19,4 @@ declare module '../../core/registry.ts' {
 }
 
 /** What planeprobe says of its own limits. */
-export const self: Feature = { kinds, findings };
+export const self: Feature = { kinds, outcomes: accessOutcomes, findings };

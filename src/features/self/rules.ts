@@ -1,23 +1,67 @@
 import { list } from '../../core/format.ts';
 import { gapsOf } from '../../core/gaps.ts';
-import type { Rule } from '../../core/rule.ts';
+import type { Outcome } from '../../core/health.ts';
+import type { Missing, Observation } from '../../core/observation.ts';
+import type { Gap } from '../../core/report.ts';
+import type { Measurements, Rule } from '../../core/rule.ts';
 
-/** Access that was configured and is refused. It says nothing about the cluster, so it is only info. */
+/** The other side is there, and does not let planeprobe in. */
+function isRefusal({ reason }: Missing): boolean {
+  return ['tls', 'login', 'denied', 'host-key'].includes(reason);
+}
+
+function isFailure(
+  { evidence }: Measurements,
+  { kind, subject, peer, source, missing }: Observation,
+): boolean {
+  if (!missing || missing.reason === 'absent' || missing.reason === 'no-leader') return false;
+  // Its grant is a component that users may leave out.
+  if (source === 'cluster-api' && missing.reason === 'denied') return false;
+  if (isRefusal(missing)) return true;
+  // Heavy probes give way to any trouble, and a node is visited only because it may be dead.
+  if (kind === 'throughput' || kind === 'workloads' || (source === 'nodes' && subject !== 'cluster'))
+    return false;
+  // One late answer after a good one is a hiccup.
+  return missing.reason !== 'timeout' || evidence.beforeLatest(kind, subject, peer)?.value === undefined;
+}
+
+/** Where an access that was configured does not work. */
+function failures(measurements: Measurements): Gap[] {
+  return measurements.past ? [] : gapsOf(measurements, (item) => isFailure(measurements, item));
+}
+
+function sourcesOf(gaps: Gap[]): string {
+  const all = [...new Set(gaps.map(({ source }) => source))];
+  return list(all.length > 4 ? [...all.slice(0, 3), `${all.length - 3} more`] : all);
+}
+
+export function accessOutcomes(measurements: Measurements): Outcome[] {
+  const failed = failures(measurements);
+  const first = failed.find(isRefusal) ?? failed[0];
+  if (!first) return [];
+  const where = first.subjects.filter((it) => it !== measurements.topology.cluster).slice(0, 3);
+  const why = where.length > 0 ? `${list(where)}: ${first.detail}` : first.detail;
+  const detail = `planeprobe could not measure ${sourcesOf(failed)} (${why})`;
+  return [{ part: 'probes', subject: 'planeprobe', state: 'unknown', ms: null, detail }];
+}
+
+/** It says nothing about the cluster, so it is only info. Its outcome keeps the status from `ok`. */
 export const probeFailing: Rule = (situation) => {
-  const blind = situation.window.members.every(({ state }) => state === 'unknown');
-  const refused = gapsOf(situation).filter(
-    ({ reason, source }) =>
-      ['tls', 'login', 'denied', 'host-key'].includes(reason) && !(blind && source.startsWith('etcd-')),
+  const blind = situation.health.outcomes.some(({ part, state }) => part === 'etcd' && state === 'unknown');
+  // Beside an outage, silence is no fault of the access.
+  const outage = situation.health.outcomes.some(({ state }) => state === 'failing');
+  const failed = failures(situation).filter(
+    (gap) => (isRefusal(gap) || !outage) && !(blind && gap.source.startsWith('etcd-')),
   );
-  if (refused.length === 0 || situation.past) return [];
+  if (failed.length === 0) return [];
   return [
     {
       id: 'probe-failing',
       subject: 'planeprobe',
       severity: 'info',
       proof: 'no-effect',
-      summary: `planeprobe lacks access for ${list(new Set(refused.map(({ source }) => source)))}.`,
-      evidence: [...new Set(refused.map(({ detail }) => detail))],
+      summary: `planeprobe lacks access for ${list(new Set(failed.map(({ source }) => source)))}.`,
+      evidence: [...new Set(failed.map(({ detail }) => detail))],
       next: 'Fix the access; `planeprobe check-config` tries each one.',
     },
   ];

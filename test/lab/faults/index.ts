@@ -4,3 +4,4 @@ export { defragInProgress, frozenMember, killedMember, lostQuorum, noSpace } fro
 export { delay, firewall, mtuBlackHole, partition, pathLoss, peerPortLoss } from './network.ts';
 export * from './nodes.ts';
 export { fullDisk, slowDisk, stageMemory, starveCpu } from './resources.ts';
+export { changingHands, stoppedController } from './controllers.ts';

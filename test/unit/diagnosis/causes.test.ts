@@ -314,17 +314,12 @@ describe('the first finding', () => {
       'exit code 137, which proves no OOM',
       (c) =>
         c.set('apiserver-pod', server(2), {
-          restarts: 1,
+          restarts: 2,
           lastRestartAt: now - minute,
+          lastRunMs: 5 * minute,
           lastReason: 'Error',
           lastExitCode: 137,
         }),
-      'apiserver-restarting@master-02',
-      'symptom',
-    ],
-    [
-      'a new process where there is no pod',
-      (c) => c.without(/pod/).set('apiserver-process', address(2), { startedAt: now - 9000 }),
       'apiserver-restarting@master-02',
       'symptom',
     ],
@@ -403,7 +398,7 @@ describe('no warning for', () => {
       (c) =>
         c
           .set('etcd-status', id(1), { dbSizeBytes: 2e9, dbSizeInUseBytes: 2e9 })
-          .fail(['etcd-metrics'], id(1), 'invalid') &&
+          .fail(['etcd-metrics'], id(1), 'absent') &&
         [2, 3].map((n) => c.set('etcd-metrics', id(n), { quotaBytes: 8e9 })),
     ],
     [

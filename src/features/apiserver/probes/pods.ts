@@ -15,13 +15,15 @@ function restartsOf({ metadata, status }: V1Pod): Value<'apiserver-pod'> | null 
   if (!container) return null;
   // Until the kubelet starts it again, the latest death is the current state.
   const ended = container.state?.terminated ?? container.lastState?.terminated;
+  const [from, to] = [timeOf(ended?.startedAt), timeOf(ended?.finishedAt)];
   return {
     name: metadata?.name ?? '',
     restarts: container.restartCount,
     startedAt: timeOf(container.state?.running?.startedAt),
-    lastRestartAt: timeOf(ended?.finishedAt),
+    lastRestartAt: to,
     lastReason: ended?.reason ?? null,
     lastExitCode: ended?.exitCode ?? null,
+    lastRunMs: from && to && to - from,
   };
 }
 

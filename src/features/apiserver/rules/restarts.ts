@@ -1,12 +1,37 @@
-import type { Detection, Rule } from '../../../core/rule.ts';
+import { restarted, steps } from '../../../core/counters.ts';
+import type { ApiServerFacts } from '../../../core/facts.ts';
+import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import { timestamp } from '../../../core/words.ts';
 import { duration, plural } from '../../../core/format.ts';
 
 /** An OOM kill this recent still explains what clients see. */
 const aftermathMs = 5 * 60_000;
 
-export const apiServerRestarts: Rule = ({ window, evidence, limits, now, past }) =>
-  window.apiServers.flatMap((server): Detection[] => {
+/** SIGKILL, SIGTERM and a reboot: it was ended from outside, as in any planned restart. */
+const stoppedFromOutside = [0, 137, 143, 255];
+
+/** One restart that it got over is most often an upgrade or a reboot, and the count covers the pod's whole life. */
+function isWorrying({ evidence, limits, past }: Situation, server: ApiServerFacts, ageMs: number): boolean {
+  const { id, address, restartsTotal } = server;
+  const fresh = ageMs < 2 * aftermathMs;
+  const again = (restartsTotal ?? 0) > 1;
+  // A paste is from the time of some trouble.
+  if (past) return fresh || again;
+  const recentMs = limits.restartRecentMinutes * 60_000;
+  const starts = [
+    evidence.recent('apiserver-started', id, recentMs),
+    evidence.recent('apiserver-process', address ?? '', recentMs),
+  ].map((all) => steps<{ value: object }>(all).filter(([a, b]) => restarted(a.value, b.value)).length);
+  if (Math.max(...starts) >= 3) return true;
+  const { lastExitCode = null, lastRunMs } = evidence.value('apiserver-pod', id) ?? {};
+  if (lastExitCode === 0) return false;
+  const crashed = lastExitCode !== null && !stoppedFromOutside.includes(lastExitCode);
+  return (crashed && fresh) || (again && (lastRunMs ?? 0) < recentMs);
+}
+
+export const apiServerRestarts: Rule = (situation) =>
+  situation.window.apiServers.flatMap((server): Detection[] => {
+    const { evidence, limits, now, past } = situation;
     const { id, subject, restartsTotal, lastRestartAt, lastRestartReason } = server;
     const began = lastRestartAt === null ? null : Date.parse(lastRestartAt);
     const ageMs = now - (began ?? NaN);
@@ -39,8 +64,7 @@ export const apiServerRestarts: Rule = ({ window, evidence, limits, now, past })
       ];
     }
     if (!recent) return [];
-    // One restart that it got over is most often an upgrade or a reboot.
-    const worrying = (restartsTotal ?? 0) > 1 || ageMs < 2 * aftermathMs;
+    const worrying = isWorrying(situation, server, ageMs);
     return [
       {
         id: 'apiserver-restarting',

@@ -45,8 +45,9 @@ export function etcdScraper(): EtcdScraper {
         return page;
       }
       if (reason === 'tls') throw error;
+      // No other place was configured, so this is no access that fails.
       throw new AccessError(
-        reason,
+        'absent',
         `no metrics on the client port (${detail}): set etcd.metricsUrl, or add ssh`,
       );
     }

@@ -1,4 +1,4 @@
-import type { Rule } from '../../../core/rule.ts';
+import type { Rule, Situation } from '../../../core/rule.ts';
 import { number, plural } from '../../../core/format.ts';
 import { etcdOn } from '../../../core/phrases.ts';
 
@@ -18,8 +18,16 @@ export const lagging: Rule = (situation) =>
       next: `Look at ${member.subject}'s disk, CPU and link to the leader. Do not defragment or restart other members meanwhile.`,
     }));
 
-export const leaderFlapping: Rule = ({ window: { quorum }, topology, limits }) =>
-  (quorum.elections ?? 0) >= limits.elections
+/** In a rolling restart, each member may hand the lead on once. */
+function handovers({ window: { members }, now, past }: Situation): number {
+  const restarted = members.filter(({ startedAt }) => now - Date.parse(startedAt ?? '') < 10 * 60_000);
+  return past ? 0 : restarted.length;
+}
+
+export const leaderFlapping: Rule = (situation) => {
+  const { topology, limits } = situation;
+  const { quorum } = situation.window;
+  return (quorum.elections ?? 0) >= Math.max(limits.elections, handovers(situation) + 1)
     ? [
         {
           id: 'etcd-leader-flapping',
@@ -35,3 +43,4 @@ export const leaderFlapping: Rule = ({ window: { quorum }, topology, limits }) =
         },
       ]
     : [];
+};

@@ -35,7 +35,9 @@ function finding(item: Finding, open: boolean, cluster: ClusterReport, context: 
     toneWords[item.severity],
     roleWords[item.role],
     cluster.origin === 'live' && item.since !== cluster.observedAt && `began ${when(item.since, cluster)}`,
-    item.cleanRounds > 0 && 'not seen in the latest round',
+    item.unmeasured
+      ? `not measured now: ${item.unmeasured}`
+      : item.cleanRounds > 0 && 'not seen in the latest round',
   ];
   const related = item.related.map(
     (other, index) =>

@@ -34,8 +34,18 @@ export function findingsSection({ findings }: ClusterReport): string[] {
 
 const indent = 4;
 
-function finding({ id, subject, severity, role, summary, evidence, cleanRounds }: Finding): string[] {
-  const title = `${id}, ${subject} (${roleWords[role]}${cleanRounds > 0 ? ', clearing' : ''})`;
+function finding({
+  id,
+  subject,
+  severity,
+  role,
+  summary,
+  evidence,
+  cleanRounds,
+  unmeasured,
+}: Finding): string[] {
+  const fading = unmeasured ? ', not measured now' : ', clearing';
+  const title = `${id}, ${subject} (${roleWords[role]}${cleanRounds > 0 ? fading : ''})`;
   return [
     ...wrap(title, {
       indent: 2,
