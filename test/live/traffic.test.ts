@@ -127,8 +127,8 @@ describe.runIf(needs('kube-apiserver', 'kube-controller-manager', 'kube-schedule
     test('a restart of the API server leaves no warning behind', async () => {
       await lab.kube.apiserver(1).daemon.restart();
       await lab.kube.ready();
-      await served.soon(({ status, findings }) => {
-        expect([status, findings.find(({ id }) => id === 'apiserver-restarting')?.severity]).toEqual(['ok', 'info']);
+      await served.soon(({ status, findings, headline }) => {
+        expect([status, findings.find(({ id }) => id === 'apiserver-restarting')?.severity], headline).toEqual(['ok', 'info']);
       });
     });
 

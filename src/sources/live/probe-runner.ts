@@ -1,6 +1,7 @@
 import { withDeadline } from '../../access/failure.ts';
 import { measured, unmeasured } from '../../access/probe.ts';
 import type { Probe, ProbeContext, ProbeRun } from '../../access/probe.ts';
+import { seriesKey } from '../../core/observation.ts';
 import type { Observation } from '../../core/observation.ts';
 import { redactAll } from '../../core/redact.ts';
 import type { ProbeOutcome } from '../../core/round.ts';
@@ -14,6 +15,8 @@ export class ProbeRunner {
   #running = false;
   #ranAt = -Infinity;
   #crashed = false;
+  /** What the last run could not reach, unless the probe itself said for how long that holds. */
+  #unreached: Observation[] = [];
 
   constructor(probe: Probe) {
     this.probe = probe;
@@ -51,10 +54,18 @@ export class ProbeRunner {
       !found.some(({ missing }) => missing) && (found.length > 0 || context.topology.members.length > 0);
     const lastSuccessAt = success ? Date.now() : (this.outcome?.lastSuccessAt ?? null);
     this.outcome = { name, success, durationMs: performance.now() - began, lastSuccessAt };
-    return found.map((item) => ({
+    const stamped = found.map((item) => ({
       ...redactAll(item),
       source: name,
       expiresAt: Math.max(item.expiresAt ?? 0, item.to + freshMs),
     }));
+    // A failure ends with the next run, also if that finds nothing there to observe, such as no pod.
+    const keyOf = ({ kind, subject, peer }: Observation): string => seriesKey(kind, subject, peer);
+    const again = new Set(found.map(keyOf));
+    for (const item of this.#unreached) if (!again.has(keyOf(item))) item.expiresAt = item.to;
+    this.#unreached = stamped.filter(
+      ({ missing }, index) => missing && missing.reason !== 'denied' && found[index]?.expiresAt === undefined,
+    );
+    return stamped;
   }
 }

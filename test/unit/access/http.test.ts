@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { Http } from '../../../src/access/http.ts';
 
-async function get(answer, timeoutMs = 30_000) {
+async function get(answer, timeoutMs = 30_000, pieces?: string[]) {
   const server = createServer((_request, response) => answer(response));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const http = new Http(30_000);
@@ -13,8 +13,8 @@ async function get(answer, timeoutMs = 30_000) {
     server.close();
   });
   const url = `http://127.0.0.1:${server.address().port}/metrics`;
-  return http.get(url, {}, { timeoutMs, maxBytes: 1000 }).then(
-    ({ body }) => body,
+  return http.get(url, {}, { timeoutMs, maxBytes: 1000, sink: pieces && (() => (text) => pieces.push(text)) }).then(
+    ({ body }) => pieces?.join('') ?? body,
     ({ message }) => message,
   );
 }
@@ -28,7 +28,9 @@ test.each([
   ['over the limit once unpacked', { 'content-encoding': 'gzip' }, gzipSync('a'.repeat(1001)), tooLarge],
   ['gzip that is cut short', { 'content-encoding': 'gzip' }, gzipSync('abc').subarray(0, 12), /not the gzip/],
 ])('an answer: %s', async (_name, headers, body, expected) => {
-  expect(await get((response) => response.writeHead(200, headers).end(body))).toMatch(expected);
+  const answer = (response) => response.writeHead(200, headers).end(body);
+  expect(await get(answer)).toMatch(expected);
+  expect(await get(answer, undefined, []), 'piece by piece').toMatch(expected);
 });
 
 test('an answer that never ends is given up, and its connection closed', async () => {

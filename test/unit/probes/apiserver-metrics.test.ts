@@ -1,0 +1,48 @@
+import { afterEach, expect, test, vi } from 'vitest';
+import { AccessError } from '../../../src/access/failure.ts';
+import { unmeasured } from '../../../src/access/probe.ts';
+import { apiServerMetrics } from '../../../src/features/apiserver/probes/metrics.ts';
+import { ProbeRunner } from '../../../src/sources/live/probe-runner.ts';
+import { metricsPage } from '../../support/metrics-page.ts';
+
+afterEach(() => vi.useRealTimers());
+
+const page = metricsPage([{ verb: 'GET', resource: 'pods', count: 9, seconds: 0.1 }]);
+const megabyte = `# ${'x'.repeat(1e6 - 3)}\n`;
+
+function contextOf(megabytes: number, calm: boolean) {
+  const get = async (_path, { sink }) => {
+    const write = sink();
+    for (const piece of [page, ...Array(megabytes).fill(megabyte)]) write(piece);
+    return { status: 200, body: '' };
+  };
+  const topology = { members: [{}], apiServers: [{ id: 'a', url: 'https://192.0.2.11:6443' }] };
+  return { config: { timeout: 2500 }, access: { kube: { get } }, topology, spanMs: 0, calm } as never;
+}
+
+test.each([
+  [2, true, [0, 15, 30, 45, 60, 75, 90]],
+  [29, true, [0, 15, 75]],
+  [29, false, [0, 15, 30, 45, 60, 75, 90]],
+])('a page of %i MB, calm: %s, is read at %j s', async (megabytes, calm, expected) => {
+  vi.useFakeTimers({ toFake: ['performance', 'Date'] });
+  const runner = new ProbeRunner(apiServerMetrics);
+  const read = [];
+  let current = Infinity;
+  for (let at = 0; at <= 90; at += 15, vi.advanceTimersByTime(15_000)) {
+    expect(current, 'the last page still holds').toBeGreaterThan(Date.now());
+    const [found] = await runner.run(contextOf(megabytes, calm), 60_000, 40_000);
+    if (found) [current] = [found.expiresAt, read.push(at)];
+  }
+  expect(read).toEqual(expected);
+});
+
+test('a failure ends with a run that finds nothing to observe', async () => {
+  const answers = [[unmeasured('apiserver-pod', { subject: 'a' }, new AccessError('refused', 'refused'))], []];
+  const runner = new ProbeRunner({ ...apiServerMetrics, start: () => async () => answers.shift() });
+  const run = () => runner.run(contextOf(0, true), 60_000, 40_000);
+  const [failure] = await run();
+  expect(failure.expiresAt).toBeGreaterThan(Date.now());
+  await run();
+  expect(failure.expiresAt).toBeLessThanOrEqual(Date.now());
+});
