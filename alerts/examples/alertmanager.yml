@@ -34,7 +34,8 @@ inhibit_rules:
     equal: [cluster]
 
   # A lost member takes its own master with it. Trouble on another master is still news.
-  - source_matchers: ['source="planeprobe"', 'alertname=~"EtcdMemberDown|EtcdMemberIsolated"']
+  - source_matchers:
+      ['source="planeprobe"', 'alertname=~"EtcdMemberDown|EtcdMemberIsolated|DatastoreUnavailable"']
     target_matchers:
       - source="planeprobe"
       - alertname=~"ApiServerDown|ApiServerSlow|ControlPlaneSlow|EtcdMemberLagging|EtcdSlowRequests|PeerNetwork.*"

@@ -3,7 +3,7 @@ kind: ClusterRole
 metadata: { name: planeprobe }
 rules:
   # Each API server's readiness, start time, object counts and real traffic.
-  - { nonResourceURLs: [/readyz, /version, /metrics], verbs: [get] }
+  - { nonResourceURLs: [/readyz, /readyz/etcd, /version, /metrics], verbs: [get] }
   # Who holds an API server's seats. The answer names the objects in flight; planeprobe keeps no such name.
   - { nonResourceURLs: [/debug/api_priority_and_fairness/dump_requests], verbs: [get] }
   # The small read that is timed through each API server.

@@ -35,6 +35,7 @@ export interface KubeRequest {
 export interface KubeAccess {
   /** The server that the kubeconfig names, which may be a load balancer. */
   readonly server: string;
+  readonly context?: string | undefined;
   /** Any status but 401 and 403 is an answer. */
   get: (path: string, request?: KubeRequest) => Promise<{ status: number; body: string }>;
   /** Throws unless the status is 200. A 404 has the reason `absent`. */

@@ -70,6 +70,8 @@ export interface ClusterReport extends Facts, Health, Summaries {
   name: string;
   observedAt: string;
   origin: 'live' | 'files';
+  /** What was asked, such as a kubeconfig's context and server. */
+  target?: string;
   status: Status;
   headline: string;
 

@@ -30,6 +30,8 @@ const apiServer = z.object({
 export const topologySchema = z.object({
   cluster: z.string(),
   clusterId: z.string().nullable(),
+  /** What was asked, in words, where the cluster's name alone might mislead. */
+  target: z.string().optional(),
   /** Files are only part of the picture: their member list is incomplete, and all of their time counts. */
   origin: z.enum(['live', 'files']),
   members: z.array(member),

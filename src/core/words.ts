@@ -55,7 +55,7 @@ export function timestamp(at: number | string): string {
 export function basis(cluster: ClusterReport): string {
   if (cluster.origin === 'files') return 'From files, not from a live cluster';
   const window = cluster.windowSeconds ? `, over ${duration(Math.round(cluster.windowSeconds) * 1000)}` : '';
-  return `Observed ${timestamp(cluster.observedAt)}${window}`;
+  return `Observed ${timestamp(cluster.observedAt)}${window}${cluster.target ? `, through ${cluster.target}` : ''}`;
 }
 
 /** Files say nothing of how long ago that was, so they get the time itself. */

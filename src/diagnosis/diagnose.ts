@@ -54,6 +54,7 @@ export function diagnose(input: DiagnosisInput, using = features): ClusterReport
   const summary = { name: topology.cluster, observedAt: iso(now), status: statusOf(situation, findings) };
   const judged = {
     origin: topology.origin,
+    ...(topology.target !== undefined && { target: topology.target }),
     ...health,
     suspects,
     findings,

@@ -51,7 +51,9 @@ function healthy(report: Judged): string {
   const timed = (hop: Hop): Outcome[] =>
     report.outcomes.filter(({ part, ms }) => part === hop && ms !== null);
   const [quick, noun] =
-    timed('etcd').length > 0 ? [timed('etcd'), 'etcd member'] : [timed('apiserver'), 'API server'];
+    timed('etcd').length > 0 && report.members.length > 0
+      ? [timed('etcd'), 'etcd member']
+      : [timed('apiserver'), 'API server'];
   const ms = median(quick.map((outcome) => outcome.ms));
   const count = new Set(quick.map(({ subject }) => subject)).size;
   const reads = ms === null ? '' : `: reads take ${millis(ms)} on ${plural(count, noun)}`;
@@ -76,7 +78,8 @@ function condition(report: Judged, situation: Situation, troubles: Finding[]): s
   const unserved = apiServers.length > 0 && apiServers.every(({ state }) => state === 'down');
   if (blind && !slow && (cutOff || (failing.length === 0 && quorum.held !== false)))
     return `${blind.detail}.`;
-  if (quorum.held === false || (unserved && !past)) return 'The control plane is down.';
+  if (quorum.held === false || critical('datastore-unavailable') || (unserved && !past))
+    return 'The control plane is down.';
   if (critical('etcd-alarm')) return 'The control plane is not taking writes.';
   // The others stand in for one server that is down. Nothing does so before the servers, or for the whole cluster.
   const felt = failing.find(

@@ -19,11 +19,13 @@ import { self } from './self/feature.ts';
 import { startup } from './startup/feature.ts';
 import { traffic } from './traffic/feature.ts';
 import { webhooks } from './webhooks/feature.ts';
+import { datastore } from './datastore/feature.ts';
 
 /** The order is that of the report's sections and suspects. It changes no finding. */
 // prettier-ignore
 export const features: readonly Feature[] = [
   etcd,
+  datastore,
   network,
   hosts,
   apiserver,

@@ -52,7 +52,16 @@ export function fullAccess(lab: Lab) {
 /** Thresholds for a test that is not about speed: under these, a busy machine is not a slow cluster. */
 export const despiteLoad = Object.fromEntries(
   [
-    ...['slowReadMs', 'slowApiReadMs', 'slowRequests', 'echoMs', 'fsyncSlowMs', 'commitSlowMs', 'peerRttMs'],
+    ...[
+      'slowReadMs',
+      'slowApiReadMs',
+      'slowDatastoreMs',
+      'slowRequests',
+      'echoMs',
+      'fsyncSlowMs',
+      'commitSlowMs',
+      'peerRttMs',
+    ],
     ...['retransmitPercent', 'cpuWaitPercent', 'cpuPressurePercent', 'cpuStealPercent'],
     'apiBadRequests',
   ].map((name) => [name, 1e6]),

@@ -475,14 +475,14 @@ spec:
             runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/planeprobe-down'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
         - alert: PlaneprobeBlind
-          expr: max without (severity) (planeprobe_finding{id="etcd-unreachable"}) unless on (instance, cluster) planeprobe_etcd_member_up == 1
+          expr: max without (severity) (planeprobe_finding{id=~"etcd-unreachable|cluster-unreachable"}) unless on (instance, cluster) planeprobe_etcd_member_up == 1
           for: 90s
           labels:
             severity: critical
             source: planeprobe
           annotations:
-            summary: planeprobe cannot ask etcd, which may be down
-            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-unreachable'
+            summary: planeprobe cannot ask {{ if eq $labels.id "etcd-unreachable" }}etcd{{ else }}the cluster{{ end }}, which may be down
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/{{ $labels.id }}'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
         - alert: PlaneprobeMemberUnknown
           expr: planeprobe_etcd_member_state{state="unknown"} == 1

@@ -18,8 +18,15 @@ const graceMs = 200;
 /** A member's own word, or a fault that the user can fix, says more than silence does. */
 const telling: Missing['reason'][] = ['no-leader', 'tls', 'login', 'denied', 'invalid', 'failed', 'refused'];
 
-/** Asks every endpoint, and believes the earliest in the list that answers: a cut-off member's list is stale. */
-export async function listMembers(etcd: EtcdAccess, endpoints: string[]): Promise<MemberListing> {
+/**
+ * Asks every endpoint, and believes the earliest in the list that answers: a cut-off member's list is stale. The
+ * `configured` ones say which cluster is meant. The others were learnt from it, and may since have been left behind.
+ */
+export async function listMembers(
+  etcd: EtcdAccess,
+  endpoints: string[],
+  configured = endpoints,
+): Promise<MemberListing> {
   const answers = new Map<string, Awaited<ReturnType<EtcdAccess['memberList']>>>();
   const failures: Missing[] = [];
   const asked = endpoints.map(async (endpoint) => {
@@ -38,6 +45,10 @@ export async function listMembers(etcd: EtcdAccess, endpoints: string[]): Promis
       .then(() => sleep(graceMs))
       .catch(() => undefined),
   ]);
+  const meant = configured.map((endpoint) => answers.get(endpoint)?.clusterId).find(Boolean);
+  for (const [endpoint, { clusterId }] of answers) {
+    if (meant && clusterId !== meant && !configured.includes(endpoint)) answers.delete(endpoint);
+  }
   const best = endpoints.map((endpoint) => answers.get(endpoint)).find((answer) => answer !== undefined);
   if (!best) {
     const first = telling.flatMap((reason) => failures.filter((failure) => failure.reason === reason))[0];

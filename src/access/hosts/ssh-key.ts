@@ -2,6 +2,7 @@ import { createPrivateKey } from 'node:crypto';
 import type { KeyObject } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import ssh2 from 'ssh2';
+import { readText } from '../../core/decode.ts';
 import { AccessError } from '../failure.ts';
 
 /** SSH's wire format: each field follows its length. */
@@ -36,7 +37,7 @@ function converted(pem: string): string {
 
 /** A private key file in a format that ssh2 reads, which PKCS#8 is not. */
 export function readSshKey(file: string): string {
-  const text = readFileSync(file, 'utf8').trim();
+  const text = readText(file).trim();
   const usable = (key: string): boolean => !(ssh2.utils.parseKey(key) instanceof Error);
   try {
     const key = usable(text) ? text : converted(text);

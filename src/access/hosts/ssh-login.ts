@@ -5,6 +5,7 @@ import { quote } from 'shlex';
 import ssh2 from 'ssh2';
 import type { Client, ServerHostKeyAlgorithm } from 'ssh2';
 import type { SshConfig } from '../../core/config/schema.ts';
+import { readText } from '../../core/decode.ts';
 import { AccessError, withDeadline } from '../failure.ts';
 import { fingerprint, judgeKey, knownHostsName, knownKeys } from './known-hosts.ts';
 import { readSshKey } from './ssh-key.ts';
@@ -46,7 +47,7 @@ export async function sshLogin(
   const own = config.knownHosts ?? `${homedir()}/.ssh/known_hosts`;
   const files = (config.knownHosts ? [own] : [own, '/etc/ssh/ssh_known_hosts']).filter(existsSync);
   const name = knownHostsName(target.host, target.port);
-  const known = files.flatMap((file) => knownKeys(readFileSync(file, 'utf8'), name));
+  const known = files.flatMap((file) => knownKeys(readText(file), name));
   // Ask first for a kind of key that is on file, or a host with several would look changed.
   const keyTypes = new Set([...known.map(({ type }) => type), ...Object.keys(algorithmsByKeyType)]);
   const client = new ssh2.Client();

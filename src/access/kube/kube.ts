@@ -122,6 +122,9 @@ export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
     get server() {
       return kubeconfig.server;
     },
+    get context() {
+      return kubeconfig.context;
+    },
     login: () => withDeadline(loginMs, () => kubeconfig.credentials()).catch(() => undefined),
     get,
     async json<T>(path: string, request?: KubeRequest) {

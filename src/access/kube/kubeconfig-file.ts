@@ -59,6 +59,8 @@ const fileSchema = z.object({
 const contextSchema = z.object({ cluster: z.string(), user: text });
 
 export interface Context {
+  /** Absent in a pod. */
+  name?: string | undefined;
   cluster: z.infer<typeof clusterSchema>;
   user: z.infer<typeof userSchema>;
 }
@@ -103,6 +105,7 @@ export function readContext(file: string, wanted: string | undefined): Context {
   }
   const names = checked(file, contextSchema, entry.context, 'context');
   return {
+    name: entry.name,
     cluster: checked(
       file,
       clusterSchema,

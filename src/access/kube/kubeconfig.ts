@@ -20,13 +20,14 @@ interface Loaded extends Context {
 }
 
 function load({ kubeconfig, context }: KubernetesConfig): Loaded {
-  const { cluster, user } = kubeconfig === undefined ? podContext() : readContext(kubeconfig, context);
+  const { name, cluster, user } = kubeconfig === undefined ? podContext() : readContext(kubeconfig, context);
   const url = URL.parse(cluster.server.includes('://') ? cluster.server : `https://${cluster.server}`);
   if (!url || !/^https?:$/.test(url.protocol) || url.href.includes('@', url.href.indexOf('/', 8))) {
     throw new InputError(`${kubeconfig ?? 'kubernetes.inCluster'}: the server's address is not a URL`);
   }
   const inUrl = url.username ? unescape(`${url.username}:${url.password}`) : undefined;
   return {
+    name,
     cluster,
     // As kubectl does: the user's credentials are never sent without TLS.
     user: url.protocol === 'https:' ? user : {},
@@ -71,6 +72,10 @@ export class Kubeconfig {
 
   get server(): string {
     return this.#current.server;
+  }
+
+  get context(): string | undefined {
+    return this.#current.name;
   }
 
   get proxyUrl(): string | undefined {

@@ -22,7 +22,10 @@ function pathsFor({ etcd, kubernetes, ssh, ...rest }: ClusterSettings, configFil
   return {
     ...rest,
     etcd: { ...etcd, cacert: cacert && path(cacert), cert: cert && path(cert), key: key && path(key) },
-    kubernetes: kubernetes && { kubeconfig: path(kubernetes.kubeconfig) },
+    kubernetes: kubernetes && {
+      ...kubernetes,
+      kubeconfig: kubernetes.kubeconfig && path(kubernetes.kubeconfig),
+    },
     ssh: ssh && { ...ssh, key: ssh.key && path(ssh.key), knownHosts: ssh.knownHosts && path(ssh.knownHosts) },
   };
 }
@@ -40,7 +43,7 @@ async function clusterFor(
   }
   // Refuses what `check` would refuse, and gives the endpoints in full.
   const [settled] = (await resolveTarget(options)).clusters;
-  const { endpoints } = settled?.etcd ?? cluster.etcd;
+  const endpoints = cluster.etcd.endpoints && settled?.etcd.endpoints;
   return {
     cluster: pathsFor({ ...cluster, etcd: { ...cluster.etcd, endpoints } }, file),
     todo: cluster.etcd.user ? "Put etcd's password in the file etcd-password beside it. Then" : 'Now',

@@ -3,8 +3,8 @@ import { Command, CommanderError, Option } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { InputError, codeOf, messageOf } from '../../core/errors.ts';
 import { printable } from '../../core/format.ts';
-import type { TargetOptions } from '../../core/config/flags.ts';
-import { withTarget } from '../../core/config/flags.ts';
+import { type TargetOptions, withTarget } from '../../core/config/flags.ts';
+import { redact } from '../../core/redact.ts';
 
 const unusable = 3;
 
@@ -17,13 +17,22 @@ function exit(code: number): void {
   process.stdout.write('', () => process.stderr.write('', () => process.exit(code)));
 }
 
+function safe(text: string): string {
+  return text.split('\n').map(printable).join('\n');
+}
+
+/** A flag that is misspelt has no name by which to know that its value is secret. */
+function redactArgument(text: string): string {
+  return redact(text.replace(/(?<flag>unknown option '-(?:-[^='\s]*=|[^-']))[^]+'/, "$<flag>[redacted]'"));
+}
+
 function fail(error: unknown): void {
   if (error instanceof CommanderError) {
     exit(error.exitCode === 0 ? 0 : unusable);
     return;
   }
   const message = error instanceof InputError ? error.message : `internal error: ${messageOf(error)}`;
-  process.stderr.write(`planeprobe: ${message.split('\n').map(printable).join('\n')}\n`);
+  process.stderr.write(`planeprobe: ${safe(message)}\n`);
   if (process.env.PLANEPROBE_DEBUG) console.error(error);
   exit(unusable);
 }
@@ -34,6 +43,8 @@ const program = new Command('planeprobe')
   )
   .version(manifest.version)
   .enablePositionalOptions()
+  // It repeats what was typed, such as a misspelt --password=...
+  .configureOutput({ outputError: (text, write) => write(safe(redactArgument(text))) })
   .exitOverride();
 
 // Each command is imported when it runs, so that none pays for the others' libraries.
@@ -93,7 +104,7 @@ withTarget(program.command('init [file]'), { config: false })
   );
 
 withTarget(program.command('check-config'))
-  .description('validate a config and try each access; exits 0 all work, 1 some fail, 2 etcd cannot be asked')
+  .description('validate a config and try each access; exits 0 all work, 1 some fail, 2 nothing answers')
   .action(async (_options, command: Command) =>
     exit(await (await import('./check-config.ts')).run(command.opts())),
   );

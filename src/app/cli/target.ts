@@ -7,10 +7,14 @@ import { resolveConfig } from '../config/resolve.ts';
 import type { Config } from '../config/schema.ts';
 import { describeMaster, detectMaster } from '../setup/detect.ts';
 import type { ClusterSettings, Master } from '../setup/detect.ts';
-import { thisMachine } from '../setup/machine.ts';
+import { readContext } from '../../access/kube/kubeconfig-file.ts';
+import { localPath } from '../../core/config/values.ts';
+import { NeedsRoot, thisMachine } from '../setup/machine.ts';
 
 const noTarget = `No cluster was named, and this machine is no master of kubeadm, kubespray, RKE2 or k3s.
-Name one as you would for etcdctl:
+Name one by its kubeconfig:
+  planeprobe check --kubeconfig ~/.kube/config
+or as you would for etcdctl:
   planeprobe check --endpoints https://192.0.2.11:2379 --cacert ca.crt --cert client.crt --key client.key
 or in a config file, which \`planeprobe init\` writes:
   planeprobe check --config planeprobe.yaml`;
@@ -34,7 +38,8 @@ function withEnvironment(options: TargetOptions): TargetOptions {
 }
 
 export function clusterFromFlags(options: TargetOptions): ClusterSettings {
-  const { cacert, cert, key, kubeconfig, sshUser, sshKey, sshPort, sshKnownHosts, sshSudo } = options;
+  const { cacert, cert, key, kubeconfig, context, sshUser, sshKey, sshPort, sshKnownHosts, sshSudo } =
+    options;
   const { user, password = options.password } =
     /^(?<user>[^:]+)(?::(?<password>.*))?$/s.exec(options.user ?? '')?.groups ?? {};
   const ssh = defined({
@@ -49,9 +54,31 @@ export function clusterFromFlags(options: TargetOptions): ClusterSettings {
     distribution: options.distribution,
     local: options.local,
     etcd: { endpoints: options.endpoints ?? '127.0.0.1:2379', cacert, cert, key, user, password },
-    kubernetes: kubeconfig === undefined ? undefined : { kubeconfig },
+    kubernetes: (kubeconfig ?? context) === undefined ? undefined : { kubeconfig, context },
     ssh: Object.keys(ssh).length > 0 ? ssh : undefined,
   };
+}
+
+/** It is named after its context, and keeps to it even if `kubectl config use-context` moves on. */
+function kubeconfigAlone(flagged: ClusterSettings, file: string, options: TargetOptions): ClusterSettings {
+  const { name: context = '' } = readContext(localPath(file, process.cwd()), options.context);
+  // EKS names a context by its ARN, which ends in the cluster's name.
+  const words = context.replace(/^.*\//, '').match(/\w[\w.-]*/g) ?? ['default'];
+  const name = options.cluster ?? words.join('-').slice(0, 63);
+  return { ...flagged, name, etcd: {}, kubernetes: { kubeconfig: file, context } };
+}
+
+/** A context may be any cluster's, so this machine's etcd is not mixed into it unasked. */
+function masterFor({ kubeconfig, context, distribution, local }: TargetOptions): Master | undefined {
+  const asked = distribution !== undefined || local;
+  if (context !== undefined && !asked) return undefined;
+  try {
+    return detectMaster(thisMachine, distribution);
+  } catch (error) {
+    // Without root a master's files stay closed, and the kubeconfig still gives a report.
+    if (kubeconfig === undefined || asked || !(error instanceof NeedsRoot)) throw error;
+    return undefined;
+  }
 }
 
 /** The cluster that the flags name, or else the one that this machine is a master of. */
@@ -60,10 +87,13 @@ export function clusterWithoutConfig(
 ): { cluster: ClusterSettings; master?: Master } | undefined {
   const options = withEnvironment(typed);
   const flagged = clusterFromFlags(options);
-  const { endpoints, cacert, cert, key, user } = options;
+  const { endpoints, cacert, cert, key, user, kubeconfig, context } = options;
+  if (context !== undefined && kubeconfig === undefined)
+    throw new InputError('--context: give --kubeconfig too');
   if ((endpoints ?? cacert ?? cert ?? key ?? user) !== undefined) return { cluster: flagged };
-  const found = detectMaster(thisMachine, options.distribution);
-  if (!found) return undefined;
+  const found = masterFor(options);
+  if (!found)
+    return kubeconfig === undefined ? undefined : { cluster: kubeconfigAlone(flagged, kubeconfig, options) };
   const cluster = { ...found.cluster, ...defined(flagged), etcd: found.cluster.etcd };
   return { cluster, master: { ...found, cluster } };
 }

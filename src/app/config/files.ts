@@ -2,6 +2,7 @@ import { X509Certificate, createPrivateKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import type { ClusterConfig } from '../../core/config/schema.ts';
 import { localPath } from '../../core/config/values.ts';
+import { readText } from '../../core/decode.ts';
 import { codeOf, fileProblem } from '../../core/errors.ts';
 import type { Config } from './schema.ts';
 
@@ -11,9 +12,9 @@ export interface Problem {
   message: string;
 }
 
-type Check = (content: Buffer) => string | undefined;
+type Check = (content: string) => string | undefined;
 
-function parses(parse: (content: Buffer) => unknown, what: string): Check {
+function parses(parse: (content: string) => unknown, what: string): Check {
   return (content) => {
     try {
       parse(content);
@@ -26,12 +27,12 @@ function parses(parse: (content: Buffer) => unknown, what: string): Check {
   };
 }
 
-const certificate = parses((content) => new X509Certificate(content.toString()), 'a PEM certificate');
+const certificate = parses((content) => new X509Certificate(content), 'a PEM certificate');
 const privateKey = parses(createPrivateKey, 'a PEM private key');
 const anything: Check = () => undefined;
 
 const sshKey: Check = (content) => {
-  const body = /BEGIN OPENSSH PRIVATE KEY-+(?<body>[^-]+)/.exec(content.toString())?.groups?.body;
+  const body = /BEGIN OPENSSH PRIVATE KEY-+(?<body>[^-]+)/.exec(content)?.groups?.body;
   if (body === undefined && !content.includes('PRIVATE KEY')) return 'is not a private SSH key';
   const locked =
     body === undefined ? content.includes('ENCRYPTED') : Buffer.from(body, 'base64').includes('bcrypt');
@@ -49,7 +50,7 @@ function resolveFiles(
     if (typeof settings[key] !== 'string') return [];
     const file = (settings[key] = localPath(settings[key], folder));
     try {
-      const fault = check(readFileSync(file));
+      const fault = check(readText(file));
       return fault ? [{ path: [...at, key], message: `${file} ${fault}` }] : [];
     } catch (error) {
       return [{ path: [...at, key], message: `cannot read ${file}: ${fileProblem(error)}` }];
@@ -70,8 +71,8 @@ export function resolveClusterFiles({ etcd, kubernetes, ssh }: ClusterConfig, fo
     ...resolveFiles(ssh, ['ssh'], folder, { key: sshKey, knownHosts: anything }),
   ];
   if (problems.length > 0 || !etcd.cert || !etcd.key) return problems;
-  const paired = new X509Certificate(readFileSync(etcd.cert)).checkPrivateKey(
-    createPrivateKey(readFileSync(etcd.key)),
+  const paired = new X509Certificate(readText(etcd.cert)).checkPrivateKey(
+    createPrivateKey(readText(etcd.key)),
   );
   return paired ? [] : [{ path: ['etcd', 'key'], message: `${etcd.key} is not the key of ${etcd.cert}` }];
 }

@@ -1,9 +1,9 @@
 import { createReadStream } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { decodeBuffer } from 'encoding-sniffer';
 import { LineCounter, isMap, isNode, isScalar, parseDocument } from 'yaml';
 import type { Document, YAMLError } from 'yaml';
+import { decodeText } from '../../core/decode.ts';
 import { fileProblem, InputError, messageOf } from '../../core/errors.ts';
 import type { Origin } from './resolve.ts';
 
@@ -36,7 +36,17 @@ function reasonOf({ code, message }: YAMLError, line: string): string {
 
 /** A section whose lines are all commented out is as good as absent. */
 function withoutEmptySections(key: unknown, value: unknown): unknown {
-  const optional = ['thresholds', 'throughput', 'workloads', 'hosts', 'log', 'web', 'ssh', 'kubernetes'];
+  const optional = [
+    'thresholds',
+    'throughput',
+    'workloads',
+    'hosts',
+    'log',
+    'web',
+    'etcd',
+    'ssh',
+    'kubernetes',
+  ];
   return value === null && optional.includes(String(key)) ? undefined : value;
 }
 
@@ -46,7 +56,7 @@ export async function readConfigFile(file: string): Promise<{ settings: object }
   });
   if (content.length > maxBytes) throw new InputError(`${file}: a config may be at most 1 MiB`);
   const lineCounter = new LineCounter();
-  const text = decodeBuffer(content, { transportLayerEncodingLabel: 'utf-8' }).replace(/\r\n?/g, '\n');
+  const text = decodeText(content).replace(/\r\n?/g, '\n');
   // A pretty error would quote the line, which may hold a password.
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, logLevel: 'error' });
   const at = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;

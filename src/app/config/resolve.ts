@@ -39,6 +39,16 @@ function problemsOf(issue: z.core.$ZodIssue): Problem[] {
 
 function contradictions({ etcd, kubernetes, ssh, throughput, hosts }: ClusterConfig): Problem[] {
   const checks: [boolean, PropertyKey[], string][] = [
+    [
+      etcd.endpoints.length === 0 && Boolean(etcd.cacert ?? etcd.cert ?? etcd.user ?? etcd.metricsUrl),
+      ['etcd', 'endpoints'],
+      'needs a value',
+    ],
+    [
+      etcd.endpoints.length === 0 && !kubernetes,
+      [],
+      'names nothing to ask: give kubernetes.kubeconfig or etcd.endpoints',
+    ],
     [Boolean(etcd.cert) && !etcd.key, ['etcd', 'cert'], 'a client certificate needs its key'],
     [Boolean(etcd.key) && !etcd.cert, ['etcd', 'key'], 'a client key needs its certificate'],
     [

@@ -1,13 +1,27 @@
-import type { ClusterConfig } from '../../core/config/schema.ts';
+import { Kubeconfig } from '../../access/kube/kubeconfig.ts';
+import type { ClusterConfig, KubernetesConfig } from '../../core/config/schema.ts';
 import type { Round } from '../../core/round.ts';
 import { topologySchema } from '../../core/topology.ts';
 import type { History } from '../../outputs/history/history.ts';
 import type { Remembered } from '../../sources/live/prober.ts';
 import { observationSchema } from '../../sources/observation-schema.ts';
 
-/** With other endpoints, the same name may mean another cluster. */
-export function targetOf({ etcd }: ClusterConfig): string {
-  return etcd.endpoints.toSorted().join();
+const servers = new WeakMap<KubernetesConfig, string>();
+
+function serverOf(kubernetes: KubernetesConfig): string {
+  try {
+    const server = servers.get(kubernetes) ?? new Kubeconfig(kubernetes).server;
+    servers.set(kubernetes, server);
+    return server;
+  } catch {
+    // The round says what is wrong with the kubeconfig.
+    return '';
+  }
+}
+
+/** With other endpoints, or another API server, the same name may mean another cluster. */
+export function targetOf({ etcd, kubernetes }: ClusterConfig): string {
+  return etcd.endpoints.toSorted().join() || (kubernetes ? serverOf(kubernetes) : '');
 }
 
 export function carryOver(round: Round | null): Remembered | null {

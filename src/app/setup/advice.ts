@@ -1,12 +1,18 @@
+import { hasEtcdAccess, hasHostAccess } from '../../core/config/hosts.ts';
 import type { ClusterConfig } from '../../core/config/schema.ts';
 import type { Missing } from '../../core/observation.ts';
+import { probes } from '../../sources/live/probes.ts';
 
 export const accessKinds = ['etcd', 'Kubernetes', 'hosts'] as const;
-type AccessKind = (typeof accessKinds)[number];
+export type AccessKind = (typeof accessKinds)[number];
 
-export function accessOf(trial: string): AccessKind {
-  if (/^(?:etcd-(?!log)|certificates)/.test(trial)) return 'etcd';
-  return /^(?:apiserver-|node|workloads|cluster-api)/.test(trial) ? 'Kubernetes' : 'hosts';
+/** The access without which a probe does not run. */
+export function accessOf(trial: string, config: ClusterConfig): AccessKind {
+  if (/^(?:etcd-(?!log)|certificates)/.test(trial)) return hasEtcdAccess(config) ? 'etcd' : 'Kubernetes';
+  if (trial === 'etcd-log') return hasHostAccess(config) ? 'hosts' : 'Kubernetes';
+  const probe = probes.find(({ name }) => name === trial);
+  const needsKube = probe?.applies(config) && !probe.applies({ ...config, kubernetes: undefined });
+  return needsKube || /^(?:apiserver-|node|workloads)/.test(trial) ? 'Kubernetes' : 'hosts';
 }
 
 type Advice = Partial<Record<Missing['reason'], string>> & { otherwise: string };
@@ -39,22 +45,22 @@ const advice: Record<AccessKind, Advice> = {
   },
 };
 
-export function adviceFor(trial: string, { reason, detail }: Missing): string {
+export function adviceFor(trial: string, kind: AccessKind, { reason, detail }: Missing): string {
   if (detail.startsWith('the forced command')) return "Run this version's playbooks/ansible again.";
   if (trial === 'etcd-log' && reason === 'absent')
     return 'Name its file or unit under etcd.log, or set etcd.log.source to off.';
-  const known = advice[detail.startsWith('RBAC') ? 'Kubernetes' : accessOf(trial)];
+  const known = advice[detail.startsWith('RBAC') ? 'Kubernetes' : kind];
   return known[reason] ?? known.otherwise;
 }
 
 /** What the config leaves out, and what it would add. */
-export function notConfigured({
-  kubernetes,
-  ssh,
-  local,
-}: ClusterConfig): Partial<Record<AccessKind, string>> {
+export function notConfigured(config: ClusterConfig): Partial<Record<AccessKind, string>> {
+  const { kubernetes, ssh, local } = config;
   const masters = local ? 'the other masters' : 'the masters';
   return {
+    ...(!hasEtcdAccess(config) && {
+      etcd: "etcd.endpoints would add etcd's members, disks and alarms, and a defrag plan",
+    }),
     ...(!kubernetes && { Kubernetes: 'kubernetes.kubeconfig would add API servers and nodes' }),
     ...(!ssh && { hosts: `ssh would add the network, memory, CPU and logs of ${masters}` }),
   };

@@ -49,7 +49,7 @@ clusters:
 
     etcd:
       ## The other members are discovered. List them all to get a report while one is down.
-      ${line('endpoints', [etcd.endpoints].flat(), '')}
+      ${line('endpoints', etcd.endpoints && [etcd.endpoints].flat(), '[https://192.0.2.11:2379]')}
       ## planeprobe only reads, but etcd lets this certificate do anything: guard the key.
       ${line('cacert', etcd.cacert, 'ca.crt')}
       ${line('cert', etcd.cert, 'client.crt')}
@@ -67,6 +67,7 @@ clusters:
     ## Adds API servers, nodes and Cluster API. deploy/rbac makes an account that can only read.
     ${unless(kubernetes)}kubernetes:
     ${unless(kubernetes)}  ${line('kubeconfig', kubernetes?.kubeconfig ?? 'planeprobe.kubeconfig', '')}
+    ${kubernetes ? `  ${line('context', kubernetes.context, 'prod')}` : '#   context: prod'}
 
     ## Reads the master that planeprobe runs on without SSH. Remove it if this file moves elsewhere.
     ${line('local', local, 'true')}

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { distributions } from '../../core/config/distributions.ts';
 import type { DistributionName } from '../../core/config/distributions.ts';
 import { remotePath } from '../../core/config/values.ts';
@@ -5,7 +6,7 @@ import { InputError } from '../../core/errors.ts';
 import { list, printable } from '../../core/format.ts';
 import { hostOf, isLoopback, portOf } from '../../core/urls.ts';
 import { urlsIn } from './launch-settings.ts';
-import { layoutsOn, refuseSql } from './layouts.ts';
+import { layoutsOn, sqlStoreOf } from './layouts.ts';
 import type { Layout } from './layouts.ts';
 import type { Machine } from './machine.ts';
 
@@ -17,10 +18,10 @@ export interface ClusterSettings {
   etcd: Partial<
     Record<'cacert' | 'cert' | 'key' | 'user' | 'password' | 'metricsUrl' | 'dataDir', string>
   > & {
-    endpoints: string[] | string;
+    endpoints?: string[] | string | undefined;
     metricsPort?: number | undefined;
   };
-  kubernetes?: { kubeconfig: string } | undefined;
+  kubernetes?: { kubeconfig?: string | undefined; context?: string | undefined } | undefined;
   ssh?:
     Partial<{ user: string; key: string; port: number | ''; knownHosts: string; sudo: boolean }> | undefined;
 }
@@ -28,6 +29,8 @@ export interface ClusterSettings {
 export interface Master {
   cluster: ClusterSettings;
   layout: Layout;
+  /** Where it keeps its data, if that is not etcd. */
+  sql?: string | undefined;
 }
 
 /** This member first. The peers that it started with follow, so that there is a report while it is down. */
@@ -61,7 +64,7 @@ export function detectMaster(machine: Machine, wanted?: string): Master | undefi
     throw new InputError(`--distribution: this machine has the files of ${names}, not of ${wanted ?? ''}`);
   }
   if (!layout) return undefined;
-  refuseSql(layout, machine);
+  const sql = sqlStoreOf(layout, machine);
 
   const { name, external, settings, tls } = layout;
   const { kubeconfig } = distributions[name];
@@ -71,10 +74,12 @@ export function detectMaster(machine: Machine, wanted?: string): Master | undefi
     // kubeadm has no say in how an external etcd is run, so its paths and its way to etcdctl need not hold there.
     distribution: external && name === 'kubeadm' ? undefined : name,
     local: true,
-    etcd: { endpoints: endpointsOf(layout), ...tls, ...metricsOf(layout), dataDir },
-    kubernetes: machine.has(kubeconfig) ? { kubeconfig } : undefined,
+    etcd: sql
+      ? { dataDir: dirname(distributions[name].dataDir) }
+      : { endpoints: endpointsOf(layout), ...tls, ...metricsOf(layout), dataDir },
+    kubernetes: sql || machine.has(kubeconfig) ? { kubeconfig } : undefined,
   };
-  return { cluster, layout };
+  return { cluster, layout, sql };
 }
 
 function logOf(name: DistributionName): string {
@@ -83,15 +88,16 @@ function logOf(name: DistributionName): string {
 }
 
 /** What was taken, so that nobody has to guess which cluster a report is about. */
-export function describeMaster({ cluster: { etcd, kubernetes, ssh }, layout }: Master): string {
+export function describeMaster({ cluster: { etcd, kubernetes, ssh }, layout, sql }: Master): string {
   const rows = {
     settings: layout.source,
-    etcd: [etcd.endpoints].flat().join(', '),
+    datastore: sql,
+    etcd: etcd.endpoints && [etcd.endpoints].flat().join(', '),
     CA: etcd.cacert,
     certificate: etcd.cert,
     key: etcd.key,
     metrics: etcd.metricsUrl,
-    log: layout.external ? undefined : logOf(layout.name),
+    log: layout.external || sql ? undefined : logOf(layout.name),
     kubeconfig: kubernetes?.kubeconfig ?? 'none here; --kubeconfig adds API servers and nodes',
     hosts: ssh ? 'this one, and the others over SSH' : 'this one; --ssh-user adds the others',
   };

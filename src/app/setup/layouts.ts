@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { distributions } from '../../core/config/distributions.ts';
 import type { DistributionName } from '../../core/config/distributions.ts';
-import { InputError } from '../../core/errors.ts';
 import { fromConfigFile, fromEnvironmentFile, fromManifest } from './launch-settings.ts';
 import type { LaunchSettings } from './launch-settings.ts';
 import type { Machine } from './machine.ts';
@@ -74,18 +73,13 @@ function rancher(name: 'rke2' | 'k3s', machine: Machine): Layout | undefined {
 }
 
 /** These two make etcd's certificates even when they run no etcd. */
-export function refuseSql({ name }: Layout, machine: Machine): void {
+export function sqlStoreOf({ name }: Layout, machine: Machine): string | undefined {
   const { dataDir } = distributions[name];
-  if ((name !== 'k3s' && name !== 'rke2') || machine.has(`${dataDir}/member`)) return;
+  if ((name !== 'k3s' && name !== 'rke2') || machine.has(`${dataDir}/member`)) return undefined;
   const sqlite = join(dataDir, '../state.db');
   // kine stands in for etcd before any SQL database, and is all that an external one leaves here.
-  const store = machine.has(sqlite)
-    ? sqlite
-    : machine.has(join(dataDir, '../../kine.sock')) && 'an external database';
-  if (store)
-    throw new InputError(
-      `This ${name} server keeps its data in ${store}. planeprobe needs an etcd to probe.`,
-    );
+  if (machine.has(sqlite)) return sqlite;
+  return machine.has(join(dataDir, '../../kine.sock')) ? 'an external database' : undefined;
 }
 
 export function layoutsOn(machine: Machine): Layout[] {

@@ -10,15 +10,17 @@ export interface Machine {
   read: (path: string) => string | undefined;
 }
 
+export class NeedsRoot extends InputError {}
+
 /** A file that may not be read is not an absent one: the machine may well be a master. */
 function unlessAbsent<T>(path: string, use: (path: string) => T): T | undefined {
   try {
     return use(path);
   } catch (error) {
     if (['ENOENT', 'ENOTDIR'].includes(String(codeOf(error)))) return undefined;
-    throw new InputError(
+    throw new NeedsRoot(
       `No cluster was named, and ${path} cannot be read: ${fileProblem(error)}.\n` +
-        'On a master, run planeprobe with sudo. Elsewhere, name the cluster with --endpoints or --config.',
+        'On a master, run planeprobe with sudo. Elsewhere, name the cluster with --kubeconfig, --endpoints or --config.',
     );
   }
 }

@@ -10,6 +10,7 @@ export interface TargetOptions {
   user?: string;
   password?: string;
   kubeconfig?: string;
+  context?: string;
   sshUser?: string;
   sshKey?: string;
   sshPort?: string;
@@ -45,7 +46,8 @@ const rows: [name: keyof TargetOptions, value: string, key: string, help: string
   ['key', '<file>', 'etcd.key', 'its key'],
   ['user', '<name[:password]>', 'etcd.user', 'etcd user'],
   ['password', '<password>', 'etcd.password', 'its password; better set ETCDCTL_PASSWORD'],
-  ['kubeconfig', '<file>', 'kubernetes.kubeconfig', 'adds API servers and nodes'],
+  ['kubeconfig', '<file>', 'kubernetes.kubeconfig', 'API servers and nodes; enough by itself'],
+  ['context', '<name>', 'kubernetes.context', "default: the kubeconfig's current one"],
   ['sshUser', '<name>', 'ssh.user', "adds the masters' network, memory, CPU and logs"],
   ['sshKey', '<file>', 'ssh.key', 'default: the SSH agent'],
   ['sshPort', '<port>', 'ssh.port', 'default: 22'],

@@ -9,3 +9,8 @@ export function hostSettings(config: ClusterConfig, address: string | null): Hos
 export function hasHostAccess({ ssh, local }: ClusterConfig): boolean {
   return ssh !== undefined || local;
 }
+
+/** Whether etcd itself may be asked. Its other settings, such as where its log is, hold without that. */
+export function hasEtcdAccess({ etcd }: ClusterConfig): boolean {
+  return etcd.endpoints.length > 0;
+}

@@ -13,7 +13,7 @@ export const schedule = z
   .refine(isSchedule, "expected a cron schedule with five or six fields, such as '*/15 * * * * *'");
 
 const etcd = z.strictObject({
-  endpoints: endpoints.describe('One is enough; list all to start while one is down'),
+  endpoints: endpoints.default([]).describe('One is enough; list all to start while one is down'),
   cacert: file.optional(),
   cert: file.optional(),
   key: file.optional(),
@@ -72,7 +72,7 @@ export const clusterSchema = z.strictObject({
     .regex(/^\w[\w.-]{0,62}$/, 'expected up to 63 letters, digits, dots, dashes or underscores'),
   distribution: z.string().toLowerCase().pipe(z.enum(distributionNames)).optional(),
   timeout: duration('100ms', '1m').prefault('2500ms').describe('The deadline of each call'),
-  etcd,
+  etcd: etcd.prefault({}),
   kubernetes: kubernetes.optional(),
   ssh: ssh.optional(),
   local: z.boolean().default(false).describe('planeprobe runs on a master: read that host without SSH'),

@@ -26,18 +26,24 @@ const suspects = {
     name: 'disk',
     assess: disk,
     restsOn: ['etcd-metrics'],
-    needs: { access: "etcd's metrics", paste: "two readings of each member's /metrics a minute apart" },
+    needs: {
+      access: "etcd's metrics (--endpoints or --prometheus)",
+      paste: "two readings of each member's /metrics a minute apart",
+    },
   },
   database: {
     name: 'database',
     assess: database,
     restsOn: ['etcd-status', 'etcd-metrics'],
-    needs: { access: 'access to etcd', paste: 'the output of `etcdctl endpoint status --cluster -w json`' },
+    needs: {
+      access: 'access to etcd (--endpoints)',
+      paste: 'the output of `etcdctl endpoint status --cluster -w json`',
+    },
   },
   requests: {
     name: 'requests',
     assess: requests,
-    needs: { access: "etcd's metrics or its log", paste: "etcd's log" },
+    needs: { access: "etcd's metrics (--endpoints or --prometheus) or its log", paste: "etcd's log" },
   },
 } as const;
 

@@ -1,10 +1,11 @@
-import type { Outcome } from '../../core/health.ts';
-import { readsAreSlow, readsOutcome } from '../../core/reads.ts';
-import type { Measurements } from '../../core/rule.ts';
 import type { MemberFacts } from '../../core/facts.ts';
-import { logShowsTrouble } from './rules/log-timeline.ts';
+import type { Outcome } from '../../core/health.ts';
 import { lowest } from '../../core/numbers.ts';
 import { etcdOn } from '../../core/phrases.ts';
+import { readsAreSlow, readsOutcome } from '../../core/reads.ts';
+import type { Measurements } from '../../core/rule.ts';
+import { isStandIn } from '../../core/topology.ts';
+import { logShowsTrouble } from './rules/log-timeline.ts';
 
 /** etcd logs up to this many slow requests while it starts. */
 const startUpSlowRequests = 6;
@@ -46,8 +47,8 @@ export function blindness({
   const listing = evidence.latest('member-list', 'cluster')?.missing;
   // That is an answer, and the quorum rule reports it.
   if (listing?.reason === 'no-leader' && members.length === 0 && quorum.held === null) return undefined;
-  if (partial || members.some(({ state }) => state !== 'unknown') || !(listing ?? members[0]))
-    return undefined;
+  const asked = listing ?? members.find(({ id }) => !isStandIn(id));
+  if (partial || members.some(({ state }) => state !== 'unknown') || !asked) return undefined;
   const failed = members.find(({ id, endpoint }) => endpoint && evidence.latest('etcd-status', id)?.missing);
   return `etcd could not be asked: ${listing?.detail ?? failed?.problem ?? 'no member answered'}`;
 }

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import type { Feature } from '../feature.ts';
-import { accessOutcomes, probeFailing } from './rules.ts';
+import { accessOutcomes, blindOutcomes, clusterUnreachable, probeFailing, blindOutcomes, clusterUnreachable } from './rules.ts';
 
 const findings = {
   'probe-failing': { rule: probeFailing, impact: 'risk' },
+  'cluster-unreachable': { rule: clusterUnreachable, impact: 'outage' },
   // The diagnosis raises it, once every rule has had its say.
   'cause-not-found': { impact: 'outage' },
 } as const;
@@ -19,4 +20,8 @@ declare module '../../core/registry.ts' {
 }
 
 /** What planeprobe says of its own limits. */
-export const self: Feature = { kinds, outcomes: accessOutcomes, findings };
+export const self: Feature = {
+  kinds,
+  outcomes: (measurements) => [...blindOutcomes(measurements), ...accessOutcomes(measurements)],
+  findings,
+};

@@ -66,3 +66,30 @@ export const probeFailing: Rule = (situation) => {
     },
   ];
 };
+
+/** Why nothing is known of a cluster whose etcd is not to be asked. Where it is, etcd's own rule speaks. */
+function blindness({ evidence, window: { apiServers }, partial }: Measurements): string | undefined {
+  if (partial || evidence.latest('member-list', 'cluster')) return undefined;
+  if (apiServers.some(({ reads, state }) => reads ?? (state === 'down' || state === 'not-ready')))
+    return undefined;
+  const [why] = apiServers.flatMap(({ id }) => evidence.latest('apiserver-reads', id)?.missing?.detail ?? []);
+  return why && `The API server could not be asked: ${why}`;
+}
+
+export function blindOutcomes(measurements: Measurements): Outcome[] {
+  const detail = blindness(measurements);
+  const subject = measurements.topology.cluster;
+  return detail ? [{ part: 'apiserver', subject, state: 'unknown', ms: null, detail }] : [];
+}
+
+/** Only info, so that the status is unknown: nothing is known to be wrong with the cluster. */
+export const clusterUnreachable: Rule = (situation) =>
+  blindOutcomes(situation).map(({ subject, detail }) => ({
+    id: 'cluster-unreachable',
+    subject,
+    severity: 'info',
+    proof: 'no-effect',
+    summary: `${detail}.`,
+    evidence: [situation.topology.target && `asked: ${situation.topology.target}`],
+    next: "Fix planeprobe's access; `planeprobe check-config` tries each one. This does not say that the cluster is down.",
+  }));

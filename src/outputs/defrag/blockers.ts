@@ -101,6 +101,11 @@ function fullOfLiveData({ voters, noSpace }: PlanContext): string[] {
 export function blockersOf(context: PlanContext): string[] {
   const { report, voters, limits, alarms } = context;
   if (report.clusterId === null || voters.length === 0) {
+    if (!context.hasEtcd) {
+      return [
+        'A plan needs access to etcd itself, which a kubeconfig does not give. Run it as root on a master, or add --endpoints, --cacert, --cert and --key. An SQL datastore has no defrag.',
+      ];
+    }
     const gap = report.notMeasured.find(({ source }) => source.startsWith('etcd'));
     return [sentence('etcd could not be asked', report.members[0]?.problem ?? gap?.detail)];
   }

@@ -7,6 +7,8 @@ import type { PlanOptions } from './types.ts';
 /** What the planner has settled before it looks for blockers and warnings, and writes the steps. */
 export interface PlanContext {
   report: ClusterReport;
+  /** Whether access to etcd is configured. */
+  hasEtcd: boolean;
   limits: Thresholds;
   options: PlanOptions;
   access: EtcdctlAccess;

@@ -1,14 +1,15 @@
 import { createHash } from 'node:crypto';
+import { hasEtcdAccess } from '../../core/config/hosts.ts';
 import type { ClusterConfig } from '../../core/config/schema.ts';
 import type { MemberFacts } from '../../core/facts.ts';
+import { number, plural } from '../../core/format.ts';
 import type { ClusterReport } from '../../core/report.ts';
 import type { QuietHour } from '../history/types.ts';
-import { number, plural } from '../../core/format.ts';
+import { accessOf, endpointOf } from './access.ts';
 import { blockersOf } from './blockers.ts';
 import type { PlanContext } from './context.ts';
 import { forecastOf } from './forecast.ts';
 import { needOf } from './need.ts';
-import { endpointOf, accessOf } from './access.ts';
 import { stepsOf } from './steps.ts';
 import type { Plan, PlanMember, PlanOptions, Step } from './types.ts';
 import { warningsOf } from './warnings.ts';
@@ -79,6 +80,7 @@ export function planDefrag(
   const leader = leaders.length === 1 ? leaders[0] : undefined;
   const context: PlanContext = {
     report,
+    hasEtcd: hasEtcdAccess(cluster),
     limits: cluster.thresholds,
     options,
     access: accessOf(cluster, exported),

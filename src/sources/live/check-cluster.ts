@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openAccess } from '../../access/open.ts';
-import type { ClusterConfig } from '../../core/config/schema.ts';
 import { isHeavy } from '../../access/probe.ts';
-import { Prober } from './prober.ts';
+import type { ClusterConfig } from '../../core/config/schema.ts';
 import type { Round } from '../../core/round.ts';
+import { hasServers } from './discovery.ts';
+import { Prober } from './prober.ts';
 
 export interface CheckOptions {
   windowMs: number;
@@ -28,8 +29,8 @@ export async function checkCluster(
     const windowEnd = sleep(windowMs);
     const first = new Map(light.map((runner) => [runner, prober.run([runner])]));
     await Promise.race([Promise.all(first.values()), windowEnd]);
-    // A first look, for probes that decide by the diagnosis. With no member there is nothing to wait for.
-    if (prober.conclude(false).report.members.length > 0) await windowEnd;
+    // A first look, for probes that decide by the diagnosis. With no server there is nothing to wait for.
+    if (hasServers(config, prober.conclude(false).input.topology)) await windowEnd;
     await Promise.all(
       [...first].map(async ([runner, running]) => {
         await running;

@@ -1,6 +1,7 @@
-import type { Discovery } from './discovery.ts';
 import { observe } from '../../access/probe.ts';
 import type { Probe } from '../../access/probe.ts';
+import { hasEtcdAccess } from '../../core/config/hosts.ts';
+import type { Discovery } from './discovery.ts';
 
 const about = { subject: 'cluster' };
 
@@ -10,7 +11,7 @@ export function discoveryProbes(discovery: Discovery): Probe[] {
     {
       name: 'etcd-members',
       cadence: 'round',
-      applies: () => true,
+      applies: hasEtcdAccess,
       start: () => async (context) => {
         const leader = context.report?.members.find(({ role }) => role === 'leader')?.endpoint;
         return [

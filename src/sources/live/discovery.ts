@@ -1,11 +1,18 @@
 import type { Access } from '../../access/access.ts';
-import type { ClusterConfig } from '../../core/config/schema.ts';
-import { joinTopology } from './join.ts';
-import type { Sightings } from './join.ts';
-import { listApiServers } from '../../access/kube/list-apiservers.ts';
 import { listMembers, resolveHosts } from '../../access/etcd/list-members.ts';
+import { listApiServers } from '../../access/kube/list-apiservers.ts';
+import { listEtcdPods } from '../../access/kube/list-etcd-pods.ts';
+import { hasEtcdAccess } from '../../core/config/hosts.ts';
+import type { ClusterConfig } from '../../core/config/schema.ts';
 import type { Topology } from '../../core/topology.ts';
 import { bracketed, hostOf, portOf } from '../../core/urls.ts';
+import { joinTopology } from './join.ts';
+import type { Sightings } from './join.ts';
+
+/** Whether the servers that the config leads to are known: etcd's members, or without that access the API servers. */
+export function hasServers(config: ClusterConfig, { members, apiServers }: Topology): boolean {
+  return (hasEtcdAccess(config) ? members : apiServers).length > 0;
+}
 
 /** Keeps one cluster's topology up to date. */
 export class Discovery {
@@ -18,14 +25,20 @@ export class Discovery {
     this.#config = config;
     this.#access = access;
     this.#seen.kubeconfigServer = access.kube?.server;
-    this.topology = joinTopology(remembered, config, this.#seen);
+    const { kube } = access;
+    const target = kube?.context ? `the context ${kube.context} at ${kube.server}` : kube?.server;
+    this.topology = joinTopology({ ...remembered, target }, config, this.#seen);
   }
 
   /** Returns the number of members. */
   async refreshMembers(leaderEndpoint: string | null | undefined): Promise<number> {
     const known = this.topology.members.filter(({ learner }) => !learner).map(({ endpoint }) => endpoint);
     const endpoints = [leaderEndpoint, ...this.#config.etcd.endpoints, ...known].flatMap((url) => url ?? []);
-    const listing = await listMembers(this.#access.etcd, [...new Set(endpoints)]);
+    const listing = await listMembers(
+      this.#access.etcd,
+      [...new Set(endpoints)],
+      this.#config.etcd.endpoints,
+    );
     await this.#resolve(listing.members.flatMap(({ peerUrls, clientUrls }) => [...peerUrls, ...clientUrls]));
     this.#seen.etcd = listing;
     this.#join();
@@ -39,11 +52,18 @@ export class Discovery {
     const named = this.#config.kubernetes?.apiServers;
     await this.#resolve([kube.server, ...(named ?? [])]);
     this.#join();
-    this.#seen.kubernetes = await listApiServers(kube).catch((error: unknown) => {
+    // The probe of the quota asks the same, and tells why it fails.
+    const pods = hasEtcdAccess(this.#config)
+      ? undefined
+      : listEtcdPods(kube).catch(() => this.#seen.etcdPods);
+    const listing = await listApiServers(kube).catch((error: unknown) => {
       // With the servers named in the config, the listing would only have added the Nodes' names.
       if (!named) throw error;
       return this.#seen.kubernetes;
     });
+    this.#seen.etcdPods = await pods;
+    this.#seen.kubernetes =
+      listing && (await this.#isWalledOff(listing.urls)) ? { ...listing, urls: [] } : listing;
     this.#join();
     return this.topology.apiServers.length;
   }
@@ -52,6 +72,17 @@ export class Discovery {
     if (this.#seen.hostnames.get(address) === hostname) return;
     this.#seen.hostnames.set(address, hostname);
     this.#join();
+  }
+
+  /** From a laptop only the load balancer may be open. The kubeconfig's address then has to speak for all. */
+  async #isWalledOff(urls: string[]): Promise<boolean> {
+    const { kube } = this.#access;
+    const reachedBefore = this.topology.apiServers.some(({ url }) => url !== kube?.server);
+    if (!kube || hasEtcdAccess(this.#config) || reachedBefore || urls.includes(kube.server)) return false;
+    return Promise.any(urls.map((server) => kube.get('/version', { server }))).then(
+      () => false,
+      () => true,
+    );
   }
 
   async #resolve(urls: string[]): Promise<void> {

@@ -1,9 +1,10 @@
 import type { ListedMember } from '../../access/access.ts';
+import type { MemberListing } from '../../access/etcd/list-members.ts';
+import type { ApiServerListing } from '../../access/kube/list-apiservers.ts';
+import type { EtcdPod } from '../../access/kube/list-etcd-pods.ts';
 import { hostSettings } from '../../core/config/hosts.ts';
 import type { ClusterConfig } from '../../core/config/schema.ts';
-import type { ApiServerListing } from '../../access/kube/list-apiservers.ts';
-import type { MemberListing } from '../../access/etcd/list-members.ts';
-import { hostAt, membersOn } from '../../core/topology.ts';
+import { hostAt, membersOn, standIn } from '../../core/topology.ts';
 import type { ApiServer, Host, Member, Topology } from '../../core/topology.ts';
 import { hostOf, isLoopback } from '../../core/urls.ts';
 
@@ -11,6 +12,8 @@ import { hostOf, isLoopback } from '../../core/urls.ts';
 export interface Sightings {
   etcd?: MemberListing;
   kubernetes?: ApiServerListing;
+  /** Asked for only where etcd itself cannot be. */
+  etcdPods?: EtcdPod[] | undefined;
   kubeconfigServer?: string | undefined;
   /** Addresses by host name. */
   resolved: Map<string, string[]>;
@@ -59,9 +62,23 @@ function endpointOf(
   return advertised ?? own ?? (discover ? outward(usable) : null);
 }
 
+/** A pod does not tell its member's ID, but it has the member's log. */
+function memberOf({ node, address }: EtcdPod, config: ClusterConfig): Member {
+  const host = hostSettings(config, address)?.address ?? address;
+  return {
+    id: standIn(node),
+    name: node,
+    endpoint: null,
+    clientUrl: null,
+    peerUrl: null,
+    learner: false,
+    host,
+  };
+}
+
 function joinMembers(previous: Topology, config: ClusterConfig, seen: Sightings): Member[] {
   const { etcd } = seen;
-  if (!etcd) return previous.members;
+  if (!etcd) return seen.etcdPods?.map((pod) => memberOf(pod, config)) ?? previous.members;
   return etcd.members
     .map((listed): Member => {
       const [clientUrl, peerUrl] = [outward(listed.clientUrls), outward(listed.peerUrls)];
@@ -141,6 +158,7 @@ export function joinTopology(previous: Topology, config: ClusterConfig, seen: Si
     const node =
       settings?.node ??
       nodes.find((one) => one.addresses.some((own) => aliases.includes(own)))?.name ??
+      seen.etcdPods?.find((pod) => aliases.includes(pod.address))?.node ??
       before?.node;
     const hostname = hostnames[index];
     // Several hosts that all call themselves "localhost" are better told apart by their members.

@@ -6,6 +6,7 @@ import type { Observation } from '../../core/observation.ts';
 import { redactAll } from '../../core/redact.ts';
 import type { ProbeOutcome } from '../../core/round.ts';
 import { listed } from '../../features/features.ts';
+import { hasServers } from './discovery.ts';
 
 /** Runs one probe for one cluster: never twice at once, never past its deadline, and never throwing. */
 export class ProbeRunner {
@@ -41,7 +42,8 @@ export class ProbeRunner {
     const began = performance.now();
     this.#running = true;
     // Until there is something to ask, a rare probe has not had its turn.
-    if (context.topology.members.length > 0) this.#ranAt = began;
+    const known = hasServers(context.config, context.topology);
+    if (known) this.#ranAt = began;
     const work = (async () => this.#run(context))().finally(() => (this.#running = false));
     const about = { subject: 'planeprobe', peer: name };
     const found = await withDeadline(deadlineMs, () => work).then(
@@ -50,8 +52,7 @@ export class ProbeRunner {
     );
     this.#crashed = found.some(({ kind, missing }) => kind === 'probe' && missing);
     // With no member known, a probe of the members has asked nothing, which is no success.
-    const success =
-      !found.some(({ missing }) => missing) && (found.length > 0 || context.topology.members.length > 0);
+    const success = !found.some(({ missing }) => missing) && (found.length > 0 || known);
     const lastSuccessAt = success ? Date.now() : (this.outcome?.lastSuccessAt ?? null);
     this.outcome = { name, success, durationMs: performance.now() - began, lastSuccessAt };
     const stamped = found.map((item) => ({

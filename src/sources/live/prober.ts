@@ -9,12 +9,12 @@ import type { Observation } from '../../core/observation.ts';
 import { discoveryProbes } from './discovery-probes.ts';
 import type { Probe } from '../../access/probe.ts';
 import { probes } from './probes.ts';
-import { Discovery } from './discovery.ts';
 import { emptyTopology } from '../../core/topology.ts';
 import type { Topology } from '../../core/topology.ts';
 import { ProbeRunner } from './probe-runner.ts';
 import type { Round } from '../../core/round.ts';
 import { Window } from './window.ts';
+import { Discovery, hasServers } from './discovery.ts';
 
 export type Remembered = Pick<DiagnosisInput, 'topology' | 'observations' | 'previous'>;
 
@@ -75,8 +75,10 @@ export class Prober {
 
   /** Settles who is to be probed. What is still unanswered by then counts from the next call. */
   async discover(): Promise<{ finished: Promise<unknown> }> {
-    const known = this.#discovery.topology.members.length > 0 && this.report !== null;
-    const [etcd, kubernetes] = this.#discoverers;
+    const known = hasServers(this.#config, this.#discovery.topology) && this.report !== null;
+    const [etcd, kubernetes] = ['etcd-members', 'apiserver-discovery'].map((name) =>
+      this.#discoverers.find(({ probe }) => probe.name === name),
+    );
     const members = this.run(etcd ? [etcd] : []);
     // The members' hosts are where to turn if the kubeconfig's server is the sick one, so some must be known.
     const spares = known || this.#config.etcd.endpoints.length > 1;
@@ -84,7 +86,8 @@ export class Prober {
       this.run(kubernetes?.due ? [kubernetes] : []),
     );
     const finished = Promise.all([members, apiServers]);
-    const patience = known ? sleep(rediscoverMs) : Promise.all([members, sleep(this.#config.timeout)]);
+    const first = etcd ? Promise.all([members, sleep(this.#config.timeout)]) : finished;
+    const patience = known ? sleep(rediscoverMs) : first;
     await Promise.race([finished, patience]);
     const present = new Set(subjectsOf(this.#discovery.topology));
     this.#window.forget(new Set(subjectsOf(this.#probed).filter((subject) => !present.has(subject))));

@@ -62,7 +62,7 @@ test.each([
     clean + clean.slice(10).replace('prod', 'Prod'),
     'c.yaml:5: clusters[1].name: another cluster is already named Prod',
   ],
-  ['clusters:\n  - name: prod\n', 'c.yaml:2: clusters[0].etcd: needs a value'],
+  ['clusters:\n  - name: prod\n', 'c.yaml:2: clusters[0]: names nothing to ask'],
   [clean.replace('    etcd', '\tetcd'), 'c.yaml:3: not valid YAML'],
   [`retention:\u00a030d\n${clean}`, 'c.yaml:1: not valid YAML: the line holds a no-break space'],
   [`\`\`\`yaml\n${clean}\`\`\``, 'c.yaml:1: not valid YAML: remove the ``` lines'],

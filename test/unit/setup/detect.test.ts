@@ -85,7 +85,8 @@ describe('detectMaster', () => {
 
   test('k3s on SQLite is told apart from an etcd that is down', () => {
     const sqlite = { ...k3s, '/var/lib/rancher/k3s/server/db/state.db': '' };
-    expect(() => found(sqlite)).toThrow(/keeps its data in .*state\.db/);
+    expect(found(sqlite)?.etcd.endpoints).toBeUndefined();
+    expect(found(sqlite)?.kubernetes).toEqual({ kubeconfig: '/etc/rancher/k3s/k3s.yaml' });
     expect(found({ ...sqlite, '/var/lib/rancher/k3s/server/db/etcd/member/wal': '' })?.distribution).toBe(
       'k3s',
     );
@@ -93,7 +94,7 @@ describe('detectMaster', () => {
 
   test('so is k3s on an external SQL database', () => {
     const kine = { ...k3s, '/var/lib/rancher/k3s/server/kine.sock': '' };
-    expect(() => found(kine)).toThrow('keeps its data in an external database');
+    expect(found(kine)?.etcd).toEqual({ dataDir: '/var/lib/rancher/k3s/server/db' });
   });
 
   test('two layouts are not guessed between', () => {

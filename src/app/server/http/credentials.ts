@@ -1,6 +1,7 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { createSecureContext } from 'node:tls';
+import { decodeText } from '../../../core/decode.ts';
 import { fileProblem, InputError, messageOf } from '../../../core/errors.ts';
 import type { WebConfig } from '../../config/schema.ts';
 
@@ -14,7 +15,7 @@ export type Logins = { challenges: string[]; digests: Buffer[] } | null;
 
 async function read(key: string, path: string): Promise<string> {
   try {
-    return new TextDecoder().decode(await readFile(path));
+    return decodeText(await readFile(path));
   } catch (error) {
     throw new InputError(`web.${key}: cannot read ${path}: ${fileProblem(error)}`);
   }

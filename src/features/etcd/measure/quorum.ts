@@ -2,7 +2,7 @@ import { increase } from '../../../core/counters.ts';
 import type { MemberFacts, QuorumFacts } from '../../../core/facts.ts';
 import { highest, lowest } from '../../../core/numbers.ts';
 import type { Scope } from '../../../core/scope.ts';
-import { holdsEvents } from '../../../core/topology.ts';
+import { holdsEvents, isStandIn } from '../../../core/topology.ts';
 
 const electionSpanMs = 10 * 60_000;
 
@@ -47,8 +47,8 @@ export function measureQuorum(scope: Scope, members: MemberFacts[]): QuorumFacts
   const out = voters.filter(({ state, hasLeader }) => state === 'down' || hasLeader === false).length;
   const proved =
     voters.some(({ id }) => evidence.value('etcd-reads', id)?.ms.length) || readThroughApiServer(scope);
-  // Files may show only some of the members.
-  const complete = topology.origin === 'live' && voters.length > 0;
+  // Files and pods may show only some of the members.
+  const complete = !scope.partial && voters.some(({ id }) => !isStandIn(id));
   const lost = complete && voters.length - out < majority;
   const unsure = !complete || voters.some(({ state }) => state === 'unknown');
   return {

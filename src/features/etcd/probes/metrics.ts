@@ -1,11 +1,12 @@
-import { etcdScraper } from './scraper.ts';
 import { observe } from '../../../access/probe.ts';
 import type { Probe } from '../../../access/probe.ts';
+import { hasEtcdAccess } from '../../../core/config/hosts.ts';
+import { etcdScraper } from './scraper.ts';
 
 export const etcdMetrics: Probe = {
   name: 'etcd-metrics',
   cadence: 'counters',
-  applies: () => true,
+  applies: hasEtcdAccess,
   start() {
     const scrape = etcdScraper();
     return (context) =>

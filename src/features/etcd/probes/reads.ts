@@ -2,6 +2,7 @@ import { AccessError } from '../../../access/failure.ts';
 import { observe } from '../../../access/probe.ts';
 import type { Probe, ProbeContext } from '../../../access/probe.ts';
 import { timedReads } from '../../../access/timed-reads.ts';
+import { hasEtcdAccess } from '../../../core/config/hosts.ts';
 import type { Observation } from '../../../core/observation.ts';
 import type { Member } from '../../../core/topology.ts';
 
@@ -37,7 +38,7 @@ function timeMember(context: ProbeContext, member: Member): Promise<Observation>
 export const etcdReads: Probe = {
   name: 'etcd-reads',
   cadence: 'round',
-  applies: () => true,
+  applies: hasEtcdAccess,
   start: () => (context) =>
     Promise.all(context.topology.members.flatMap((member) => timeMember(context, member))),
 };

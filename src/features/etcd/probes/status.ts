@@ -2,10 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { AccessError } from '../../../access/failure.ts';
 import { measured, observe } from '../../../access/probe.ts';
 import type { Probe, ProbeContext } from '../../../access/probe.ts';
+import { hasEtcdAccess } from '../../../core/config/hosts.ts';
 import type { Value } from '../../../core/observation.ts';
 import type { Member } from '../../../core/topology.ts';
-import { Witnesses } from './witnesses.ts';
 import { etcdScraper } from './scraper.ts';
+import { Witnesses } from './witnesses.ts';
 
 type Status = Value<'etcd-status'>;
 
@@ -21,7 +22,7 @@ async function statusOf({ access }: ProbeContext, { id, endpoint }: Member): Pro
 export const etcdStatus: Probe = {
   name: 'etcd-status',
   cadence: 'counters',
-  applies: () => true,
+  applies: hasEtcdAccess,
   start() {
     const scrape = etcdScraper();
     const witnesses = new Witnesses();

@@ -22,7 +22,7 @@ function isFragmented(member: MemberFacts, limits: Thresholds): boolean {
 
 /** The fullest member. With no quota known it is the default, unless the file has plainly outgrown that. */
 export function quotaUse(
-  members: MemberFacts[],
+  members: Pick<MemberFacts, 'dbSizeBytes' | 'quotaBytes'>[],
 ): { share: number; phrase: string; assumed: boolean } | undefined {
   const shared = lowest(members.map(({ quotaBytes }) => quotaBytes));
   const uses = members.flatMap(({ dbSizeBytes, quotaBytes }) => {
@@ -106,8 +106,20 @@ export const alarm: Rule = (situation) => {
   ];
 };
 
-export const quotaNear: Rule = ({ window, topology, limits, now }) => {
-  const fullest = quotaUse(window.members);
+/** For want of the members' own word. An SQL datastore has no quota. */
+function reportedUse({ evidence, window }: Situation): ReturnType<typeof quotaUse> {
+  const dbSizeBytes = evidence.value('datastore-size', 'cluster')?.bytes ?? null;
+  const quotaBytes = evidence.value('datastore-quota', 'cluster')?.bytes ?? null;
+  const known = window.members.some((member) => member.dbSizeBytes !== null);
+  const use =
+    known || evidence.each('datastore-sql')[0] ? undefined : quotaUse([{ dbSizeBytes, quotaBytes }]);
+  // Where nobody can see the quota it is often raised, so only a file right at the default is worth a word.
+  return use?.assumed && use.share < 95 ? undefined : use;
+}
+
+export const quotaNear: Rule = (situation) => {
+  const { window, topology, limits, now } = situation;
+  const fullest = quotaUse(window.members) ?? reportedUse(situation);
   const { quotaReachedAt, growthBytesPerHour } = window.database;
   const leftMs = quotaReachedAt === null ? Infinity : Date.parse(quotaReachedAt) - now;
   if (
@@ -125,14 +137,17 @@ export const quotaNear: Rule = ({ window, topology, limits, now }) => {
       summary: `etcd's database is ${fullest.phrase}${forecast}.`,
       evidence: [
         ...window.members.flatMap(sizePhrase),
+        !quotaUse(window.members) && 'the size is as the API servers report it, and includes free pages',
         ...(growthBytesPerHour && growthBytesPerHour > 0
           ? [`what is in use grows by ${bytes(growthBytesPerHour)} an hour`]
           : []),
         ...contents(window),
       ],
-      next: window.members.some((member) => (fragmentedPercent(member) ?? 0) >= 20)
-        ? 'Run `planeprobe plan` to get the free pages back. At the quota, etcd refuses all writes.'
-        : 'Delete what fills it, or raise --quota-backend-bytes. At the quota, etcd refuses all writes.',
+      next: !quotaUse(window.members)
+        ? 'Run `sudo planeprobe plan` on a master, to learn whether a defrag would help. At the quota, etcd refuses all writes.'
+        : window.members.some((member) => (fragmentedPercent(member) ?? 0) >= 20)
+          ? 'Run `planeprobe plan` to get the free pages back. At the quota, etcd refuses all writes.'
+          : 'Delete what fills it, or raise --quota-backend-bytes. At the quota, etcd refuses all writes.',
     },
   ];
 };

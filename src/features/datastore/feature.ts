@@ -1,0 +1,90 @@
+import { bytes, millis } from '../../core/format.ts';
+import { each, seconds } from '../../core/metric.ts';
+import type { ClusterReport } from '../../core/report.ts';
+import type { Section } from '../../core/view.ts';
+import type { Feature } from '../feature.ts';
+import { requestsMapping, sizeMapping, sqlMapping } from './mappings.ts';
+import { datastoreFacts } from './measure.ts';
+import type { DatastoreFacts } from './measure.ts';
+import { datastoreKinds } from './observations.ts';
+import { datastoreQuota, datastoreReady } from './probes.ts';
+import { datastoreOutcomes, slow, unavailable } from './rules.ts';
+
+const thresholds = {
+  slowDatastoreMs: [
+    100,
+    "Mean time of the API server's requests for one object: etcd's own limit for a slow request",
+  ],
+} as const;
+
+const waiting = ['apiserver-down', 'apiserver-slow'] as const;
+const inEtcd = [
+  'etcd-no-quorum',
+  'etcd-member-down',
+  'etcd-member-isolated',
+  'etcd-member-defragmenting',
+  'etcd-slow-disk',
+  'etcd-large-requests',
+  'peer-network-loss',
+  'peer-network-slow',
+] as const;
+const explainedBy = {
+  here: ['master-cpu-starved', 'master-memory-low', 'master-disk-full'],
+  anywhere: inEtcd,
+} as const;
+
+// prettier-ignore
+const findings = {
+  'datastore-unavailable': { rule: unavailable, impact: 'outage', restsOn: ['datastore-ready'], explainedBy, explains: { here: waiting } },
+  'datastore-slow': { rule: slow, impact: 'latency', restsOn: ['datastore-requests'], explainedBy, explains: { here: ['apiserver-slow'] } },
+} as const;
+
+declare module '../../core/registry.ts' {
+  interface Kinds extends Readonly<typeof datastoreKinds> {}
+  interface Findings extends Readonly<typeof findings> {}
+  interface Limits extends Readonly<typeof thresholds> {}
+  interface Summaries {
+    datastore: DatastoreFacts;
+  }
+}
+
+function section({ datastore: { sql, sizeBytes, servers }, members }: ClusterReport): Section {
+  const lines = servers.flatMap(({ subject, answers, reads, writes }) => {
+    const seen = [
+      answers !== null && (answers ? 'it answers' : 'it does not answer'),
+      typeof reads?.meanMs === 'number' && `a read takes ${millis(reads.meanMs)}`,
+      typeof writes?.meanMs === 'number' && `a write takes ${millis(writes.meanMs)}`,
+    ].filter(Boolean);
+    return seen.length > 0 ? `${subject}: ${seen.join(', ')}` : [];
+  });
+  const size = sizeBytes === null ? [] : [`its file is ${bytes(sizeBytes)}`];
+  return {
+    id: 'datastore',
+    title: `${sql ? 'The SQL datastore' : 'etcd'}, as the API servers see it`,
+    blocks: [{ bullets: members.length > 0 ? [] : [...lines, ...size] }],
+  };
+}
+
+const server = each((report) => report.datastore.servers, { apiserver: ({ subject }) => subject });
+const cluster = each((report) => [report.datastore], {});
+
+/** etcd, or the SQL database in its place, as the API servers see it. It needs no access to either. */
+export const datastore: Feature = {
+  kinds: datastoreKinds,
+  probes: [datastoreReady, datastoreQuota],
+  mappings: [requestsMapping, sizeMapping, sqlMapping],
+  thresholds,
+  outcomes: datastoreOutcomes,
+  findings,
+  hop: 'etcd',
+  summarize: (measurements) => ({ datastore: datastoreFacts(measurements) }),
+  sections: [section],
+  // prettier-ignore
+  metrics: [
+    server('datastore_up', "Whether the API server's own check of its datastore passes", (it) => it.answers),
+    server('datastore_read_seconds', 'Mean time in which the API server reads one object from its datastore', (it) => seconds(it.reads?.meanMs)),
+    server('datastore_write_seconds', 'Mean time in which it writes one', (it) => seconds(it.writes?.meanMs)),
+    server('datastore_sql_statement_seconds', 'Mean time of a statement, where the datastore is SQL', (it) => seconds(it.statements?.meanMs)),
+    cluster('datastore_size_bytes', "Size of the datastore's file, as the API servers report it", (it) => it.sizeBytes),
+  ],
+};

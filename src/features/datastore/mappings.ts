@@ -1,0 +1,59 @@
+import type { Histogram } from '../../core/fields.ts';
+import type { Mapping } from '../../core/mapping.ts';
+import { highest } from '../../core/numbers.ts';
+import { Metrics } from '../../parse/prometheus.ts';
+
+const started = 'process_start_time_seconds';
+const requests = 'etcd_request_duration_seconds';
+
+export const requestsMapping: Mapping = {
+  server: 'apiserver',
+  families: [started, requests],
+  map: (samples) => {
+    const timed = (...operations: string[]): Histogram | null =>
+      new Metrics(samples.filter(({ labels }) => operations.includes(labels.operation ?? ''))).histogram(
+        requests,
+      );
+    const [reads, writes] = [timed('get'), timed('create', 'update', 'delete')];
+    const startedAt = new Metrics(samples).time(started);
+    return { 'datastore-requests': (reads ?? writes) && { startedAt, reads, writes } };
+  },
+};
+
+/** From 1.28, from 1.26, and before. */
+const sizes = [
+  'apiserver_storage_size_bytes',
+  'apiserver_storage_db_total_size_in_bytes',
+  'etcd_db_total_size_in_bytes',
+];
+
+export const sizeMapping: Mapping = {
+  server: 'apiserver',
+  families: sizes,
+  clusterWide: true,
+  map: (samples) => {
+    // A second etcd, for Events, has a series of its own.
+    const bytes = highest(samples.filter(({ name }) => sizes.includes(name)).map(({ value }) => value));
+    return { 'datastore-size': bytes && bytes > 0 ? { bytes } : null };
+  },
+};
+
+const sqlFamilies = [started, 'kine_sql_time_seconds', 'kine_compact_total'] as const;
+
+export const sqlMapping: Mapping = {
+  server: 'apiserver',
+  families: sqlFamilies,
+  map: (samples) => {
+    const page = new Metrics<(typeof sqlFamilies)[number]>(samples);
+    const statements = page.histogram('kine_sql_time_seconds');
+    const { success = 0, error = 0 } = page.sumBy('kine_compact_total', 'result');
+    return {
+      'datastore-sql': statements && {
+        startedAt: page.time(started),
+        statements,
+        compactions: success,
+        failedCompactions: error,
+      },
+    };
+  },
+};

@@ -1,0 +1,72 @@
+import { diskLatency, increase, restarted, steps } from '../../core/counters.ts';
+import type { DiskLatency } from '../../core/facts.ts';
+import type { Measured } from '../../core/observation.ts';
+import type { Measurements } from '../../core/rule.ts';
+import { apiServerLabel } from '../../core/topology.ts';
+
+/** What one API server says of its datastore. Null means not measured. */
+export interface DatastoreView {
+  id: string;
+  subject: string;
+  answers: boolean | null;
+  problem: string | null;
+  reads: DiskLatency | null;
+  writes: DiskLatency | null;
+  /** Only where the datastore is an SQL database. */
+  statements: DiskLatency | null;
+  /** Those that failed, unless one has succeeded since. */
+  failedCompactions: number | null;
+}
+
+export interface DatastoreFacts {
+  sql: boolean;
+  sizeBytes: number | null;
+  servers: DatastoreView[];
+}
+
+/** Behind a load balancer the next scrape may be of another server, whose counts are not this window's. */
+function ofOneProcess<T extends Measured<'datastore-requests' | 'datastore-sql'>>(samples: T[]): T[] {
+  return samples.filter(({ value }) => !restarted(value, samples.at(-1)?.value ?? value));
+}
+
+/** kine compacts every five minutes, so the window alone would mostly see no attempt. */
+function failedCompactions(samples: Measured<'datastore-sql'>[]): number | null {
+  const last = samples.at(-1)?.value;
+  if (!last) return null;
+  if (last.compactions === 0) return last.failedCompactions;
+  const succeeded = steps(samples).findLastIndex(
+    ([before, after]) => after.value.compactions > before.value.compactions,
+  );
+  return increase(samples.slice(succeeded + 1), (value) => value.failedCompactions)?.amount ?? 0;
+}
+
+export function viewsOf({ evidence, topology, limits }: Measurements, spanMs: number): DatastoreView[] {
+  return topology.apiServers.map((server) => {
+    const { id } = server;
+    const check = evidence.value('datastore-ready', id);
+    // /readyz names the check too, and needs no permission.
+    const named = evidence.value('apiserver-ready', id)?.failing.some((name) => name.startsWith('etcd'));
+    const problem = check ? check.failure : named ? '/readyz names etcd as failing' : null;
+    const requests = ofOneProcess(evidence.samples('datastore-requests', id, spanMs));
+    const sql = ofOneProcess(evidence.samples('datastore-sql', id, spanMs));
+    return {
+      id,
+      subject: apiServerLabel(topology, server),
+      answers: problem === null ? (check ? true : null) : false,
+      problem,
+      reads: diskLatency(requests, (value) => value.reads, limits.slowDatastoreMs),
+      writes: diskLatency(requests, (value) => value.writes, limits.slowDatastoreMs),
+      statements: diskLatency(sql, (value) => value.statements, limits.slowDatastoreMs),
+      failedCompactions: failedCompactions(ofOneProcess(evidence.recent('datastore-sql', id, Infinity))),
+    };
+  });
+}
+
+export function datastoreFacts(measurements: Measurements): DatastoreFacts {
+  const { evidence, windowMs } = measurements;
+  return {
+    sql: evidence.each('datastore-sql').length > 0,
+    sizeBytes: evidence.value('datastore-size', 'cluster')?.bytes ?? null,
+    servers: viewsOf(measurements, windowMs),
+  };
+}

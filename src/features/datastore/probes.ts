@@ -1,0 +1,57 @@
+import type { KubeAccess } from '../../access/access.ts';
+import { pageOf } from '../../access/http.ts';
+import { listEtcdPods } from '../../access/kube/list-etcd-pods.ts';
+import { observe } from '../../access/probe.ts';
+import type { Probe } from '../../access/probe.ts';
+import { hasEtcdAccess } from '../../core/config/hosts.ts';
+import type { ClusterConfig } from '../../core/config/schema.ts';
+import { lowest } from '../../core/numbers.ts';
+import type { Value } from '../../core/observation.ts';
+
+/** The default of the API server's --etcd-readycheck-timeout: it answers only after this, if etcd hangs. */
+const checkMs = 2000;
+
+/** etcd's own word is better, wherever it can be had. */
+function applies(config: ClusterConfig): boolean {
+  return config.kubernetes !== undefined && !hasEtcdAccess(config);
+}
+
+async function check(kube: KubeAccess, server: string, timeoutMs: number): Promise<Value<'datastore-ready'>> {
+  const reply = await kube.get('/readyz/etcd', { server, timeoutMs, maxBytes: 2 ** 16 });
+  // Any other 5xx is a proxy's, and says nothing about etcd.
+  const failure = /^internal server error: (?<why>.{1,200})/.exec(reply.body)?.groups?.why;
+  if (failure === undefined) pageOf(reply);
+  return { failure: failure ?? null };
+}
+
+export const datastoreReady: Probe = {
+  name: 'datastore-ready',
+  cadence: 'round',
+  applies,
+  start:
+    () =>
+    ({ access: { kube }, config, topology }) =>
+      Promise.all(
+        topology.apiServers.flatMap(({ id, url }) =>
+          kube && url
+            ? observe('datastore-ready', { subject: id }, () => check(kube, url, config.timeout + checkMs))
+            : [],
+        ),
+      ),
+};
+
+export const datastoreQuota: Probe = {
+  name: 'datastore-quota',
+  cadence: { everyMs: 300_000 },
+  applies,
+  start:
+    () =>
+    async ({ access: { kube } }) =>
+      kube
+        ? [
+            await observe('datastore-quota', { subject: 'cluster' }, async () => ({
+              bytes: lowest((await listEtcdPods(kube)).map(({ quotaBytes }) => quotaBytes)),
+            })),
+          ]
+        : [],
+};
