@@ -3,6 +3,7 @@ import type { SuspectId } from '../../../src/core/rule.ts';
 import { faults, fragment, type HostLab, type LabOptions, type NodeLab, type Undo } from '../../lab/index.ts';
 import { clientScenarios } from './clients.ts';
 import type { Dice } from './dice.ts';
+import { trafficScenarios } from './traffic.ts';
 
 /** A finding that names the injected fault. */
 export interface Cause {
@@ -12,6 +13,8 @@ export interface Cause {
   /** Its subject, where that is no host. */
   subject?: string;
   suspect?: SuspectId;
+  /** It is a symptom by nature, so it has to be there, but need not lead. */
+  symptom?: true;
 }
 
 export interface Injected {
@@ -29,6 +32,8 @@ export interface Scenario {
   loopback?: LabOptions;
   /** No writes beyond the API servers' own. */
   idle?: true;
+  /** Any warning is wrong, also one that claims no cause. */
+  silent?: true;
   thresholds?: Record<string, number>;
   /** Also true of this fault, so no error, but not the answer. */
   alsoTrue?: string[];
@@ -104,6 +109,7 @@ export const scenarios: Scenario[] = [
     inject: nothing,
   },
   ...clientScenarios,
+  ...trafficScenarios,
   { name: 'path-loss', kind: 'statistical', inject: pathLoss },
   {
     name: 'peer-port-loss',

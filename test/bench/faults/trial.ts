@@ -39,7 +39,9 @@ function outcome(reports: ClusterReport[], since: number, causes: Cause[], scena
   return {
     named: first ? `${first.id} on ${first.subject}` : 'no cause',
     seconds: right ? age(right) / 1000 : null,
-    wrong: reports.map((report) => misleads(report, causes, scenario.alsoTrue)).find(Boolean),
+    wrong:
+      reports.map((report) => misleads(report, causes, scenario.alsoTrue)).find(Boolean) ??
+      reports.find(({ status }) => scenario.silent && status !== 'ok')?.headline,
     // A round that mostly predates the fault may rightly have seen nothing.
     ruledOut: reports.some(
       (report) => (report === right || age(report) >= wholeRoundMs) && clearsTheGuilty(report, causes),
