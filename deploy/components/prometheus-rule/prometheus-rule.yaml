@@ -62,6 +62,29 @@ spec:
             summary: '{{ $labels.subject }} keeps restarting'
             runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/controller-restarting'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+    - name: planeprobe-datastore
+      interval: 15s
+      rules:
+        - alert: DatastoreUnavailable
+          expr: max without (severity) (planeprobe_finding{id="datastore-unavailable"})
+          for: 90s
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: The API server on {{ $labels.subject }} gets no answer from its datastore
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/datastore-unavailable'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: DatastoreSlow
+          expr: max without (severity) (planeprobe_finding{id="datastore-slow"})
+          for: 10m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: The API server on {{ $labels.subject }} waits for its datastore
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/datastore-slow'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
     - name: planeprobe-quorum
       interval: 15s
       rules:
