@@ -15,6 +15,8 @@ const quotedSigns = 4;
 /** Of one ID. A broken network makes every webhook and every peer fail. */
 const maxSubjects = 10;
 
+const reports = new Map(logPatterns.map(({ name, report }) => [name, report]));
+
 function areNear({ periods: a = [] }: Sign, { periods: b = [] }: Sign): boolean {
   return !a[0] || !b[0] || a.some((x) => b.some((y) => x.from - y.to <= nearMs && y.from - x.to <= nearMs));
 }
@@ -32,13 +34,13 @@ function filled(template: string, values: Record<string, string | null | undefin
 }
 
 /** Whether it is worth no more than a note. */
-function isSlight(sign: Sign, { atLeast = 1, always }: Report, { healthy }: LogSummary): boolean {
+function isSlight(sign: Sign, { atLeast = 1, always }: Report, looksWell: boolean): boolean {
   const { count, periods = [], firstAt, lastAt, ended, recovered, captures } = sign;
   if (captures?.fatal) return false;
-  if (recovered && (lastAt ?? 0) - (firstAt ?? 0) < startUpMs) return true;
+  if (recovered && (lastAt ?? Infinity) - (firstAt ?? 0) < startUpMs) return true;
   const peak = highest(periods.map((period) => period.count)) ?? count;
   // With nothing else in it, a short paste is what its sender thought to be the trouble.
-  return always ? count < atLeast : peak < atLeast && (ended || healthy !== null);
+  return always && count < atLeast ? true : peak < atLeast && (ended || (looksWell && !always));
 }
 
 interface Reported extends Detection {
@@ -48,10 +50,16 @@ interface Reported extends Detection {
 
 function reportedBy(log: LogSummary, source: string, host: string | null): Reported[] {
   const told = new Set<Sign>();
+  const looksWell =
+    log.healthy !== null &&
+    log.signs.every((sign) => {
+      const report = reports.get(sign.name);
+      return sign.ended || !report || (report.fallback ?? isSlight(sign, report, true));
+    });
   return logPatterns.flatMap(({ name, log: writer, finding: id, report }) =>
     log.signs.flatMap((sign): Reported[] => {
       if (sign.name !== name || !id || !report || told.has(sign)) return [];
-      const { alongside, provenAt = 1, severity = 'warning' } = report;
+      const { alongside, atLeast = 1, provenAt = 1, severity = 'warning' } = report;
       const others = log.signs.filter((other) => alongside?.includes(other.name) && areNear(sign, other));
       if (alongside && others.length === 0) return [];
       for (const other of others) told.add(other);
@@ -60,10 +68,14 @@ function reportedBy(log: LogSummary, source: string, host: string | null): Repor
         ...sign.captures,
         host,
         source,
-        times: plural(sign.count, 'time'),
+        times: sign.count === 1 ? 'once' : plural(sign.count, 'time'),
         took: sign.maxMs ? millis(sign.maxMs) : null,
       };
-      const slight = isSlight(sign, report, log);
+      const slight = isSlight(sign, report, looksWell);
+      // One election or one start is not even worth a note.
+      if (severity === 'info' && sign.ended) return [];
+      if (slight && sign.count < atLeast && (sign.ended || (report.always && !sign.captures?.message)))
+        return [];
       const proof =
         others.length === alongside?.length ? 'confirmed' : sign.count < provenAt ? 'indirect' : report.proof;
       return [
@@ -71,7 +83,7 @@ function reportedBy(log: LogSummary, source: string, host: string | null): Repor
           id,
           subject: sign.captures?.subject ?? source,
           hosts: [source],
-          severity: slight ? 'info' : sign.ended ? 'warning' : severity,
+          severity: slight ? 'info' : sign.ended && severity === 'critical' ? 'warning' : severity,
           proof: slight ? 'no-effect' : proof,
           summary:
             (sign.ended ? 'Over by the end of the log: ' : '') +

@@ -14,7 +14,7 @@ const staticPod =
 const callers: [string, RegExp][] = [
   [
     'kube-apiserver',
-    /^(?:httplog|writers|dispatcher|authentication|available_controller|remote_available_controller|storage_\w+|apf_\w+|cacher|handler_proxy|genericapiserver|finisher|wrap|hooks)\.go/,
+    /^(?:httplog|writers|dispatcher|available_controller|remote_available_controller|storage_\w+|apf_\w+|cacher|handler_proxy|genericapiserver|finisher|wrap|hooks)\.go/,
   ],
   [
     'kube-controller-manager',

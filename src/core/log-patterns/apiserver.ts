@@ -27,7 +27,9 @@ const longRunning = [
   '/portforward',
   '/proxy',
 ];
-const toEtcd = [':2379', ':4001', 'etcd-endpoints:'];
+const toEtcd = [':2379: ', ':4001: '];
+export const whoStopped =
+  "If nobody meant to stop it, add the kubelet's log: a failed probe does this, and so does a cgroup driver that differs from the runtime's.";
 const serving = ['apiserver-serving', 'k3s-running'];
 
 const webhook =
@@ -48,14 +50,15 @@ export const extensionPatterns: readonly LogPattern[] = [
   { name: 'webhook-traced', log: 'kube-apiserver', finding: 'webhook-slow', says: ['Call mutating webhook', 'Call validating webhook'], confirm: (text) => /\d{4,}ms/.test(text),
     captures: [webhook, /(?<took>\d{4,}ms)/], quietSeconds: 600,
     report: { proof: 'confirmed', atLeast: 3, summary: 'The webhook[ {subject}] took up to {took} to answer.', next: "Check the load on the webhook's pods, and narrow its rules." } },
+  // Whatever else is wrong takes an aggregated API down with it, so a log makes that only a symptom.
   { name: 'apiservice-failed', log: 'kube-apiserver', finding: 'apiservice-unavailable', captures: [apiService, why], quietSeconds: 300,
     says: ['failing or missing response from', 'failed with: no response from', 'loading OpenAPI spec for'], and: ['failed with'], unless: ['the object has been modified'],
-    report: { proof: 'confirmed', atLeast: 5, summary: 'The aggregated API[ {subject}] does not answer[: {why}].', next: apiAdvice } },
+    report: { proof: 'indirect', atLeast: 5, summary: 'The aggregated API[ {subject}] does not answer[: {why}].', next: apiAdvice } },
   { name: 'discovery-failed', log: 'kubectl', finding: 'apiservice-unavailable', quietSeconds: 300,
     says: ["couldn't get resource list for", 'unable to retrieve the complete list of server APIs', 'failed to discover some groups', 'skipped caching discovery info'],
     and: ['currently unable to handle', 'stale GroupVersion', 'got empty response', 'received empty response'],
     captures: [/(?<subject>[\w-]+\.[\w.-]+\/v\d\w*)"?: ?(?:the server|stale|got empty|received empty)/i],
-    report: { proof: 'confirmed', atLeast: 3, summary: 'The aggregated API[ {subject}] does not answer, which breaks or slows discovery.', next: apiAdvice } },
+    report: { proof: 'indirect', atLeast: 3, summary: 'The aggregated API[ {subject}] does not answer, which breaks or slows discovery.', next: apiAdvice } },
 ];
 
 // prettier-ignore
@@ -63,11 +66,13 @@ export const apiServerPatterns: readonly LogPattern[] = [
   { name: 'etcd-full', log: 'kube-apiserver', finding: 'etcd-alarm', says: ['database space exceeded', 'alarm:NOSPACE', 'NOSPACE alarm'], endedBy: ['alarm-disarmed'],
     report: { proof: 'confirmed', severity: 'critical', summary: 'etcd has a NOSPACE alarm: its database is over the quota, and it refuses writes.',
       next: 'Run `planeprobe plan`. If a defrag gains nothing, the file is all in use: delete what fills it, or raise --quota-backend-bytes.' } },
-  { name: 'etcd-refuses', log: 'kube-apiserver', finding: 'etcd-member-down', says: ['error while dialing', 'createTransport failed'], and: toEtcd, endedBy: [...serving, 'etcd-serving'], quietSeconds: 120,
+  { name: 'etcd-refuses', log: 'kube-apiserver', finding: 'etcd-member-down', says: toEtcd, endedBy: [...serving, 'etcd-serving'], quietSeconds: 120,
     confirm: (text) => /connection refused|i\/o timeout|no route to host|no such host/.test(text),
-    captures: [/dial tcp (?<subject>\S+:\d+): (?:connect: )?(?<why>[a-z/ ]+[a-z])/],
+    captures: [/dial tcp (?<subject>\S+:\d+): (?:connect: |getsockopt: )?(?<why>[a-z/ ]+[a-z])/],
     report: { proof: 'unconfirmed', atLeast: 3, summary: '{program}[ on {host}] cannot connect to etcd[ at {subject}][: {why}].',
       next: "See whether that etcd runs and listens on that address, and add its log." } },
+  { name: 'etcd-unavailable', log: 'kube-apiserver', finding: 'etcd-unreachable', says: ['etcd cluster is unavailable'], endedBy: serving, quietSeconds: 120,
+    report: { proof: 'indirect', atLeast: 3, summary: 'No etcd member answered {program}[ on {host}].', next: "Add etcd's logs, and `etcdctl endpoint status` from every master." } },
   { name: 'etcd-leaderless', log: 'kube-apiserver', finding: 'etcd-no-quorum', says: ['etcdserver: no leader'], endedBy: ['etcd-has-leader'], quietSeconds: 120,
     report: { proof: 'unconfirmed', atLeast: 3, summary: 'etcd told {program}[ on {host}] that it has no leader.', next: "Add etcd's logs, and `etcdctl endpoint status` from every master." } },
   { name: 'etcd-new-leader', log: 'kube-apiserver', finding: 'etcd-leader-flapping', says: ['etcdserver: leader changed'], quietSeconds: 600,
@@ -96,6 +101,8 @@ export const apiServerPatterns: readonly LogPattern[] = [
   { name: 'hook-failed', log: 'kube-apiserver', finding: 'component-start-failed', says: ['PostStartHook "', 'error creating leases', 'unable to create storage backend'], and: ['" failed', 'creating leases', 'storage backend'], endedBy: serving,
     captures: [/PostStartHook "(?<hook>[\w/-]+)"/],
     report: { proof: 'indirect', summary: 'The API server[ on {host}] exited while it started[, as its step {hook} did not finish]. Most often etcd is slow or cannot be reached.', next: "Add etcd's log of the same minutes." } },
+  { name: 'apiserver-stops', log: 'kube-apiserver', finding: 'apiserver-restarting', says: ['shutting down kubernetes service endpoint reconciler'], endedBy: serving,
+    report: { proof: 'no-effect', severity: 'info', summary: 'The API server[ on {host}] was told to stop.', next: whoStopped } },
   { name: 'apiserver-serving', log: 'kube-apiserver', says: ['all system priority classes are created', 'quota admission added evaluator', 'caches are synced for autoregister'], healthy: true },
   { name: 'request-served', log: 'kube-apiserver', says: ['resp=200', 'resp=201'], unless: longRunning, healthy: true },
   // A client that hung up, two writers at once, and what every start and stop logs.

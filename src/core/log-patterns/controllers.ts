@@ -1,8 +1,11 @@
 import type { LogPattern } from './pattern.ts';
 
+const leaseName = /(?:renew lease |lock=")(?<group>[\w./-]+)/;
 const backOff = [
   /back-off (?<wait>[\dms]+) restarting failed container=(?<group>[\w-]+) pod=\k<group>-(?<node>[\w.-]+)_/i,
 ];
+const exitedLately =
+  /(?:second|minute)s? ago +Exited +(?<group>etcd|kube-apiserver) +(?<attempt>[3-9]|\d{2,}) /;
 const previousLog =
   'Add the log of its last run: on that master, `crictl ps -a`, then `crictl logs` with its ID.';
 const leaseLost = {
@@ -16,14 +19,17 @@ export const controllerPatterns: readonly LogPattern[] = [
   { name: 'server-crash-loop', log: 'kubelet', finding: 'component-start-failed', quietSeconds: 600, captures: backOff,
     says: ['restarting failed container=etcd pod=etcd-', 'restarting failed container=kube-apiserver pod='],
     report: { proof: 'indirect', atLeast: 5, summary: '{group}[ on {node}] keeps exiting: it is in CrashLoopBackOff[, and waits {wait} between starts].', next: previousLog } },
+  // A row of `crictl ps -a`.
+  { name: 'server-exited', log: 'kubelet', finding: 'component-start-failed', says: [' Exited '], confirm: (text) => exitedLately.test(text), captures: [exitedLately],
+    report: { proof: 'indirect', summary: '{group}[ on {host}] keeps exiting: attempt {attempt} ended within minutes.', next: previousLog } },
   { name: 'server-probe-failed', log: 'kubelet', finding: 'apiserver-down', says: ['probe failed', 'probe for "kube-apiserver'], and: ['kube-system/kube-apiserver-', 'probe for "kube-apiserver'], unless: ['startup'], quietSeconds: 120,
     report: { proof: 'indirect', atLeast: 5, summary: "The API server[ on {host}] fails the kubelet's probes.", next: "Add its log and etcd's, and the output of `kubectl get --raw '/readyz?verbose'`." } },
   { name: 'controller-crash-loop', log: 'kubelet', finding: 'controller-restarting', quietSeconds: 600, captures: backOff,
     says: ['restarting failed container=kube-controller-manager pod=', 'restarting failed container=kube-scheduler pod='],
     report: { proof: 'indirect', atLeast: 5, summary: '{group}[ on {node}] keeps exiting: it is in CrashLoopBackOff[, and waits {wait} between starts].', next: previousLog } },
-  { name: 'lease-not-renewed', log: 'controller', finding: 'controller-lease-lost', says: ['failed to renew lease'], captures: [/renew lease (?<lease>[\w./-]+)|lock="(?<lock>[\w./-]+)/], endedBy: ['lease-acquired'],
-    report: { ...leaseLost, summary: '{program}[ on {host}] could not renew its lease[ {lease}][ {lock}] in time, and so lost it.' } },
-  { name: 'lease-lost', log: 'controller', finding: 'controller-lease-lost', says: ['leaderelection lost', 'lost master'], endedBy: ['lease-acquired'],
+  { name: 'lease-not-renewed', log: 'controller', finding: 'controller-lease-lost', says: ['failed to renew lease'], captures: [leaseName, /(?<program>kube-controller-manager|kube-scheduler)/], endedBy: ['lease-acquired'],
+    report: { ...leaseLost, summary: '{program}[ on {host}] could not renew its lease[ {group}] in time, and so lost it.' } },
+  { name: 'lease-lost', log: 'controller', finding: 'controller-lease-lost', says: ['leader election lost', 'lost master'], endedBy: ['lease-acquired'],
     report: { ...leaseLost, summary: '{program}[ on {host}] lost its leader election, and exited.' } },
   { name: 'lease-acquired', log: 'controller', says: ['successfully acquired lease'], healthy: true },
 ];

@@ -1,3 +1,4 @@
+import { whoStopped } from './apiserver.ts';
 import type { LogPattern } from './pattern.ts';
 
 /** The names are fields of the `etcd-log` observation. */
@@ -51,7 +52,7 @@ export const etcdPatterns: readonly LogPattern[] = [
     report: { proof: 'indirect', atLeast: 2, summary: 'etcd member[ {name}] fails to publish itself through raft, so it serves no client: it reaches no quorum.',
       next: 'See whether the other members run, and whether this one reaches their peer port. Add their logs.' } },
   { name: 'etcd-campaigns', log: 'etcd', finding: 'etcd-no-quorum', says: ['is starting a new election at term'], endedBy: ['etcd-has-leader', ...serving], quietSeconds: 60, captures: [member],
-    report: { proof: 'unconfirmed', atLeast: 3, always: true, summary: 'etcd member[ {member}][ on {host}] starts one election after another and finds no leader: quorum is lost, or it is cut off.',
+    report: { proof: 'unconfirmed', atLeast: 3, always: true, summary: 'etcd member[ {member}][ on {host}] started an election {times} and found no leader: quorum is lost, or it is cut off.',
       next: 'Add the output of `etcdctl endpoint status` from every master. Do not remove members or force a new cluster before you have copied a data folder.' } },
   { name: 'etcd-peer-unreachable', log: 'etcd', finding: 'etcd-member-down', endedBy: ['etcd-peer-back'], quietSeconds: 60,
     says: ['prober detected unhealthy status', 'health check for peer', 'failed to reach the peer', 'failed to get cluster response', 'could not get cluster response'],
@@ -59,7 +60,14 @@ export const etcdPatterns: readonly LogPattern[] = [
     captures: [/(?:"remote-(?:peer|member)-id":"|for peer |of member )(?<subject>[\da-f]{12,16})/, /dial tcp (?<address>\S+:\d+): (?:connect: )?(?<why>[a-z/ ]+[a-z])/],
     report: { proof: 'unconfirmed', atLeast: 3, summary: 'etcd[ on {host}] cannot reach its peer[ {subject}][ at {address}][: {why}].',
       next: "See whether that member runs, and whether its peer port is open from here. Add that member's log." } },
-  { name: 'etcd-serving', log: 'etcd', says: ['ready to serve client requests', 'published local member to cluster', 'etcdserver: published {'], healthy: true },
+  { name: 'etcd-starts', log: 'etcd', finding: 'etcd-restarting', says: ['"starting an etcd server"', 'etcdmain: etcd Version: '], endedBy: serving,
+    report: { proof: 'indirect', atLeast: 3, always: true, summary: 'etcd[ on {host}] started {times}.', next: 'Read the lines before each start. If they show no error, something killed it: a liveness probe, or the OOM killer.' } },
+  { name: 'etcd-stops', log: 'etcd', finding: 'etcd-restarting', says: ['received signal; shutting down', 'signal, shutting down'], endedBy: serving,
+    report: { proof: 'no-effect', severity: 'info', summary: 'etcd[ on {host}] was told to stop.', next: whoStopped } },
+  { name: 'etcd-peer-campaigns', log: 'etcd', finding: 'etcd-member-isolated', says: ['lease is not expired (remaining ticks'], quietSeconds: 60, captures: [/Vote from (?<subject>[\da-f]{12,16})/],
+    report: { proof: 'unconfirmed', atLeast: 3, always: true, summary: 'etcd member[ {subject}] keeps asking for votes while the others have a leader, so it does not hear that leader.',
+      next: "Check the way from the leader to that member's peer port, and add its log." } },
+  { name: 'etcd-serving', log: 'etcd', says: ['ready to serve client requests', 'published local member to cluster', 'published {Name:'], healthy: true },
   { name: 'etcd-has-leader', log: 'etcd', says: ['elected leader', 'changed leader from'] },
   { name: 'etcd-peer-back', log: 'etcd', says: ['became active'] },
   { name: 'etcd-working', log: 'etcd', says: ['finished scheduled compaction', 'saved snapshot', '/health OK', 'serving /health true'], healthy: true },

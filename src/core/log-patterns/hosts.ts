@@ -13,6 +13,15 @@ const restarted = [
   'ready',
 ];
 
+const stopped = ['status=0/', 'status=15/', 'status=143', 'signal=TERM'];
+const status = /code=\w+, (?:status|signal)=(?<status>[\w/]+)/;
+const serviceFailed = {
+  proof: 'indirect',
+  fallback: true,
+  summary: '{subject}[ on {host}] failed[ with status {status}].',
+  next: 'Read what it logged just before: `journalctl -u {subject} --no-pager -n 200`.',
+} as const;
+
 /** What any program may say of its host and its connections. */
 // prettier-ignore
 export const hostPatterns: readonly LogPattern[] = [
@@ -22,6 +31,7 @@ export const hostPatterns: readonly LogPattern[] = [
       next: 'Renew it, and restart what presents it. `kubeadm certs check-expiration` or `k3s certificate check` lists the dates.' } },
   { name: 'start-refused', log: 'host', finding: 'component-start-failed', endedBy: restarted,
     says: ['unknown flag: --', 'flag provided but not defined', 'bind: address already in use', 'bind: cannot assign requested address', 'unable to load server certificate', 'unable to load client CA file', 'cannot access data directory'],
+    unless: ['pod', 'port-forward', 'hostport', 'nodeport'],
     captures: [/(?<why>unknown flag: --[\w-]+|flag provided but not defined: [\w-]+|listen tcp\S* \S+ bind: [a-z ]+[a-z]|unable to load [\w ]+|cannot access data directory)/],
     report: { proof: 'confirmed', summary: '{program}[ on {host}] cannot start[: {why}].', next: 'Correct the flag, address or file that the line names.' } },
   { name: 'certificate-refused', log: 'host', finding: 'certificate-rejected', quietSeconds: 300,
@@ -32,22 +42,23 @@ export const hostPatterns: readonly LogPattern[] = [
     captures: [peer, /(?:x509|tls): (?<why>certificate (?:signed|is|specifies|relies) [\w .,:*-]{1,200}|bad certificate|client didn't [\w ]+|first record [\w ]+)/],
     report: { proof: 'unconfirmed', atLeast: 3, summary: 'A TLS connection of {program}[ on {host}][ with {peer}] fails[: {why}].',
       next: 'Compare the issuer, names and key usage of the certificate with the CA and the address that the other side uses.' } },
-  { name: 'disk-full', log: 'host', finding: 'master-disk-full', says: ['no space left on device', 'database or disk is full'], and: ['etcd', '/wal', '/snap', 'database or disk'], unless: ['inotify'], quietSeconds: 600,
+  { name: 'disk-full', log: 'host', finding: 'master-disk-full', says: ['no space left on device', 'database or disk is full'], and: ['etcd', '/wal', '/snap/db', '/server/db', 'database or disk'], unless: ['inotify'], quietSeconds: 600,
     report: { proof: 'confirmed', severity: 'critical', summary: "The datastore's disk[ on {host}] is full.", next: 'Free space on that file system, without deleting anything in the data folder.' } },
-  { name: 'unit-failed', log: 'systemd', finding: 'service-failing', says: ['main process exited, code='], unless: ['status=0/', 'status=15/', 'status=143'],
-    endedBy: ['etcd-serving', 'k3s-running', 'registered', 'ready'], quietSeconds: 900,
-    captures: [/(?<subject>[\w@.-]{1,100}\.service): main process exited, code=\w+, status=(?<status>[\w/]+)/i],
-    report: { proof: 'indirect', fallback: true, summary: '{subject}[ on {host}] failed[ with status {status}].',
-      next: 'Read what it logged just before: `journalctl -u {subject} --no-pager -n 200`.' } },
+  { name: 'runtime-times-out', log: 'kubelet', finding: 'node-cri-unavailable', says: ['from runtime service failed'], and: ['DeadlineExceeded'], unless: ['ExecSync'], endedBy: ['ready'], quietSeconds: 300,
+    report: { proof: 'indirect', fallback: true, atLeast: 3, summary: 'The container runtime[ on {host}] does not answer the kubelet in time.', next: "Add the runtime's log, and check the load on its disk." } },
+  { name: 'unit-failed', log: 'systemd', finding: 'service-failing', says: ['.service: main process exited, code='], unless: stopped, endedBy: restarted, quietSeconds: 900,
+    captures: [/(?<subject>[\w@.-]{1,100}\.service): main/i, status], report: serviceFailed },
+  { name: 'unit-status', log: 'systemd', finding: 'service-failing', says: ['ExecStart=/'], and: ['(code='], unless: stopped,
+    captures: [/ExecStart=\S*\/(?<subject>[\w.-]+)/, status], report: { ...serviceFailed, next: 'Add its journal: `journalctl -u NAME --no-pager -n 200`.' } },
 ];
 
 /** These two take the lines that no other pattern knows, by their level. */
 // prettier-ignore
 export const unknownLines = {
   fatal: { name: 'fatal', log: 'host', finding: 'log-fatal-error', says: [], endedBy: restarted,
-    report: { proof: 'indirect', fallback: true, summary: '{program}[ on {host}] stopped with an error that planeprobe does not know: {message}',
+    report: { proof: 'indirect', summary: '{program}[ on {host}] stopped with an error that planeprobe does not know: {message}',
       next: 'Start from the quoted line, and the lines just before it.' } },
   error: { name: 'error', log: 'host', finding: 'log-repeated-error', says: [], endedBy: restarted, quietSeconds: 600,
-    report: { proof: 'indirect', fallback: true, atLeast: 3, always: true, summary: '{program}[ on {host}] logged an error that planeprobe does not know, {times}: {message}',
+    report: { proof: 'indirect', fallback: true, atLeast: 3, always: true, summary: '{program}[ on {host}] logged an error that planeprobe does not know ({times}): {message}',
       next: 'Start from the quoted line. Add the log of the program or address that it names.' } },
 } as const satisfies Record<string, LogPattern>;

@@ -1,5 +1,6 @@
 import type { Hop, Outcome } from '../../core/health.ts';
 import { logSummary } from '../../core/log-signs.ts';
+import type { Sign } from '../../core/log-signs.ts';
 import type { Measurements } from '../../core/rule.ts';
 import type { Feature } from '../feature.ts';
 import { logReader } from './reader.ts';
@@ -47,10 +48,14 @@ const parts: Record<string, Hop> = {
   kubectl: 'client',
 };
 
+/** An unknown error that repeated is not over by falling silent, since nothing is known of it. */
+const isOpen = ({ ended, recovered, name, count }: Sign): boolean =>
+  !ended || (name === 'error' && count > 2 && !recovered);
+
 /** A log speaks for health only by a line that shows it, and only if no error stands at its end. */
 function outcomes({ evidence }: Measurements): Outcome[] {
   return evidence.each('log').flatMap(({ subject, value }): Outcome[] => {
-    if (!value?.healthy || value.signs.some(({ ended }) => !ended)) return [];
+    if (!value?.healthy || value.signs.some(isOpen)) return [];
     const { program, cite } = value.healthy;
     const detail = `the log shows ${program} at work (${cite})`;
     return [{ part: parts[program] ?? 'apiserver', subject, state: 'ok', ms: null, detail }];

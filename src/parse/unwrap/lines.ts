@@ -94,7 +94,7 @@ export class Unwrapper {
   }
 
   #unquote(plain: string): string {
-    const unquoted = plain.replace(/^\ufeff?(?:> ?){0,8}/, '');
+    const unquoted = plain.replace(/^\ufeff?(?:> ?){0,8}(?:`{1,3}(?=\w[^`]*\d\d:\d\d:\d\d))?/, '');
     // In YAML that is not itself commented out, `# ` begins a real comment.
     if (unquoted.startsWith('apiVersion:')) this.#inYaml = true;
     else if (unquoted === '') this.#inYaml = false;

@@ -85,9 +85,15 @@ const faults: [id: string, mentions: string, Form][] = [
   ['component-start-failed', '--insecure-port', () => 'Error: unknown flag: --insecure-port'],
   ['controller-restarting', 'kube-scheduler on m7', backOff('kube-scheduler', 'kube-scheduler-m7_kube-system')],
   ['controller-lease-lost', 'kube-scheduler', klog('I', 'leaderelection', 'failed to renew lease kube-system/kube-scheduler: timed out waiting for the condition')],
+  ['etcd-restarting', '6 times', zap('info', 'starting an etcd server')],
+  ['node-cri-unavailable', 'in time', klog('E', 'log', '"ListContainers with filter from runtime service failed" err="rpc error: code = DeadlineExceeded"')],
+  ['apiserver-slow', 'did not answer', klog('E', 'leaderelection', 'error retrieving resource lock a/b: Get "https://192.0.2.1:6443/apis/x/v1/leases/b": context deadline exceeded')],
+  ['service-failing', 'kubelet', () => '    Process: 7 ExecStart=/usr/bin/kubelet $ARGS (code=exited, status=1/FAILURE)'],
+  ['component-start-failed', 'attempt 12', () => '0a1b2c   3d4e5f   40 seconds ago   Exited   kube-apiserver   12   6a7b8c   kube-apiserver-m7'],
+  ['etcd-member-isolated', '2c2c2c2c2c2c2c2c', zap('info', '1b1b1b1b1b1b1b1b [logterm: 3, index: 9, vote: 0] ignored MsgPreVote from 2c2c2c2c2c2c2c2c [logterm: 2, index: 4] at term 3: lease is not expired (remaining ticks: 7)')],
   ['service-failing', 'rke2-server.service', journal('systemd', 'rke2-server.service: Main process exited, code=killed, status=9/KILL')],
   ['log-fatal-error', 'the moon is full', zap('fatal', 'cannot go on', { error: 'the moon is full' })],
-  ['log-repeated-error', '6 times: Could not turn the widget: it is stuck', odd],
+  ['log-repeated-error', '(6 times): Could not turn the widget: it is stuck', odd],
   ['log-repeated-error', 'CrashLoopBackOff', backOff('web', 'web-1_shop')],
 ];
 
@@ -123,6 +129,8 @@ describe('never OK by default', () => {
       'lines that a pager cut',
       times(journal('k3s', 'time="2026-05-07T08:00:00Z" level=error msg="Failed to co>')),
     ],
+    ['a start that is not seen to succeed', [etcdReady(0), zap('info', 'starting an etcd server')(60)]],
+    ['a server that was stopped', [etcdReady(0), zap('info', 'received signal; shutting down')(9)]],
     ['an unknown error at the end', [served(0), odd(5)]],
     ['mostly something else', [etcdReady(0), ...times(() => 'Dear support, it is slow.')]],
   ])('%s: unknown, with what to add', async (_, log) => {
@@ -162,6 +170,12 @@ test.each([
   klog('I', 'request', 'Response Body: {"data":"hunter2","message":"failed calling webhook \\"a.b\\""}'),
 ])('no credential is quoted (%#)', async (form) => {
   expect(JSON.stringify(await report({ log: times(form) }))).not.toContain('hunter2');
+});
+
+test('a script that checks etcd while its host is renamed shows one member', async () => {
+  const check = (host: string) =>
+    `May 07 08:00:00 ${host} up.sh[4]: https://localhost:2379 is healthy: successfully committed proposal: took = 4ms`;
+  expect((await report({ log: ['new', 'm7'].map(check) })).members).toHaveLength(1);
 });
 
 test('the table has no two patterns of one name, and ends a sign only by one that it has', () => {

@@ -43,7 +43,10 @@ export const etcdctlReader: Reader = {
       // The host that the command ran on is the member's only if it asked itself.
       const isLocal =
         record.from !== 'member list' && /(?:^|\/)(?:127\.0\.0\.1|localhost|\[::1\]):/.test(endpoint ?? '');
-      const hostName = isLocal ? (etcdPodHost(line.block.command) ?? line.host ?? undefined) : undefined;
+      // A script that checks one etcd again and again outlives its host's name, which changes as it boots.
+      const isScript = record.from === 'health' && line.unit !== null && !record.failure;
+      const hostName =
+        isLocal && !isScript ? (etcdPodHost(line.block.command) ?? line.host ?? undefined) : undefined;
       const sighting: Sighting = {
         runs: 'etcd',
         memberId: id,
