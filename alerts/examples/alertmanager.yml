@@ -30,8 +30,15 @@ inhibit_rules:
     equal: [cluster]
 
   - source_matchers: ['source="planeprobe"', 'alertname="EtcdAlarm"']
-    target_matchers: ['source="planeprobe"', 'alertname=~"EtcdQuota.*|EtcdFragmented|ApiServerDown"']
+    target_matchers:
+      ['source="planeprobe"', 'alertname=~"EtcdQuota.*|EtcdFragmented|EtcdMembersDiverged|ApiServerDown"']
     equal: [cluster]
+
+  - source_matchers: ['source="planeprobe"', 'alertname="CertificateExpired"', 'role="cause"']
+    target_matchers:
+      - source="planeprobe"
+      - alertname=~"EtcdMemberDown|EtcdMemberIsolated|ApiServerDown|ControlPlaneSlow|ComponentStartFailed|CertificateExpiring"
+    equal: [cluster, subject]
 
   # A lost member takes its own master with it. Trouble on another master is still news.
   - source_matchers:

@@ -1,4 +1,4 @@
-# etcd's log where it runs as a pod. With SSH, or with etcd.log.source set to off, this file can go.
+# etcd's log where it runs as a pod, and the last log of an etcd or API server that is down. With SSH, this file can go.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: { name: planeprobe-etcd-log, namespace: kube-system }

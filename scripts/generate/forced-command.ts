@@ -13,6 +13,7 @@ const lists: Partial<Record<VerbName, string[]>> = {
   'etcd-log-file': ['log_paths'],
   'etcd-log-journal': ['log_units'],
   ping: ['ping_addresses'],
+  'ping-large': ['ping_addresses'],
   'iperf-server': ['iperf_addresses', 'iperf_ports'],
   'iperf-client': ['iperf_addresses', 'iperf_ports'],
 };

@@ -40,6 +40,8 @@ export interface KubeAccess {
   get: (path: string, request?: KubeRequest) => Promise<{ status: number; body: string }>;
   /** Throws unless the status is 200. A 404 has the reason `absent`. */
   json: <T>(path: string, request?: KubeRequest) => Promise<T>;
+  /** Whether requests to that server go through a proxy. */
+  isProxied: (server: string) => boolean;
   /** Other servers to try when the usual one does not answer. */
   fallBackTo: (servers: string[]) => void;
 }

@@ -43,6 +43,8 @@ export interface MemberFacts {
   /** Committed entries that it has yet to apply. */
   lagEntries: number | null;
   revision: number | null;
+  /** Its revision minus the other members' at the same applied index. Anything but 0 is data that has diverged. */
+  revisionGap: number | null;
   /** History before this revision is gone. */
   compactRevision: number | null;
   /** Old revisions of keys that compaction has dropped since it started. */
@@ -74,6 +76,8 @@ export interface ProcessFacts {
   /** Time its threads waited for a CPU, as a share of wall time. Can pass 100. */
   cpuWaitPercent: number | null;
   cpuPercent: number | null;
+  /** The tightest quota on its cgroup or one above, and the share of the kernel's periods in which that ran out. */
+  cpuQuota: { cores: number; throttledPercent: number | null } | null;
 }
 
 export interface MasterFacts {
@@ -90,6 +94,8 @@ export interface MasterFacts {
     oomKillsTotal: number | null;
   } | null;
   cpu: { cores: number | null; pressurePercent: number | null; stealPercent: number | null } | null;
+  /** Its kernel answers at once, while sshd and etcd hardly do. */
+  stalled: boolean;
   /** The file system under etcd's data folder. */
   disk: { path: string; freeBytes: number; totalBytes: number } | null;
   clock: { offsetMs: number; uncertaintyMs: number } | null;
@@ -112,6 +118,8 @@ export interface LinkFacts {
     maxMs: number | null;
     jitterMs: number | null;
   } | null;
+  /** The latest pings that were as large as a full segment of the members' connections. */
+  largePing: { segmentBytes: number; sent: number; lost: number } | null;
   sockets: {
     segments: number;
     retransmits: number;
@@ -192,5 +200,5 @@ export interface Facts {
   quorum: QuorumFacts;
   database: DatabaseFacts;
   slowRequests: SlowRequestFacts;
-  certificates: { subject: string; name: string; expiresAt: string }[];
+  certificates: { subject: string; name: string; expiresAt: string; file: string | null }[];
 }

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { invocation } from '../../src/access/hosts/invocation.ts';
 import type { VerbName } from '../../src/access/hosts/verbs.ts';
 import { readHostCertificates } from '../../src/features/nodes/readers/host-certificates.ts';
-import { HostReport } from '../../src/features/nodes/readers/host-report.ts';
+import { HostReport } from '../../src/parse/host-report.ts';
 import { readHostState } from '../../src/features/nodes/readers/host-state.ts';
 import { faults, needs, startNodeLab, type KubeNode, type NodeLab } from '../lab/index.ts';
 import { containerdConfig, paths } from '../lab/nodes/node-files.ts';

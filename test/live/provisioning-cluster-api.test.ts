@@ -12,7 +12,15 @@ import { observationSchema } from '../../src/sources/observation-schema.ts';
 import { needs, startLab, type Lab } from '../lab/index.ts';
 import { eventually } from '../support/eventually.ts';
 import { analyzed } from '../unit/provisioning/analyzed.ts';
-import { capi, cloningFailed, emptyField, noRoom, refusal, versions } from '../unit/provisioning/objects.ts';
+import {
+  blockedBecause,
+  capi,
+  cloningFailed,
+  emptyField,
+  noRoom,
+  refusal,
+  versions,
+} from '../unit/provisioning/objects.ts';
 import { grant, installCrds, put, remove, serveControllerLog } from './provisioning/cluster-api-lab.ts';
 
 const set = 'MachineSet/md-0-abc12';
@@ -121,6 +129,16 @@ describe.runIf(needs('lab', 'kube-apiserver', 'kubectl'))('Cluster API on a real
 
   describe.each(versions)('%s', (version) => {
     beforeAll(() => installCrds(lab, version));
+
+    test('a rollout that is blocked is named, with its condition', async () => {
+      const { cluster, rollout } = inTwentyMinutes(version);
+      await write(cluster(), ...rollout(18));
+      await eventually(async () => {
+        expect((await probe()).findings).toMatchObject([
+          { id: 'capi-machine-stalled', role: 'cause', summary: expect.stringContaining(blockedBecause) },
+        ]);
+      });
+    });
 
     test('ordinary provisioning is no finding, and costs etcd nothing', async () => {
       const { cluster, owner, deployment, machine } = capi(version, Date.now());

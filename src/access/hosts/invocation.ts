@@ -81,6 +81,9 @@ export async function finish(
   const [code] = (await once(process, 'close')) as [number | null | undefined];
   if (typeof code !== 'number') throw new AccessError('unreachable', 'the command was cut off');
   const errors = String(Buffer.concat(err));
+  if (code !== 0 && errors.includes('planeprobe-host: this host has no verb of that name')) {
+    throw new AccessError('absent', 'the forced command is from an earlier release: run the playbook again');
+  }
   const refusal = code !== 0 && refusalIn(errors);
   if (refusal) throw new AccessError('denied', refusal);
   return { code, stdout: unframed(String(Buffer.concat(out))), stderr: unframed(errors) };

@@ -9,7 +9,19 @@ for found in $(grep -slxE 'etcd|kube-apiserver|k3s-server' [0-9]*/comm); do
   grep -sH '' "$pid/comm" "$pid/stat" "$pid"/task/*/schedstat
   grep -sHE '^(VmRSS|RssAnon|RssFile):|/etcd(-events)?[.]service$' "$pid/status" "$pid/cgroup"
   tr '\0' ' ' <"$pid/cmdline" |
-    grep -oHE --label="$pid/flag" -e '--(name|data-dir|bind-address)[= ][^ ]+'
+    grep -oHE --label="$pid/flag" -e '--(name|data-dir|bind-address|etcd-compaction-interval)[= ][^ ]+'
+  # A CPU quota may be set on its own cgroup, or on any above it.
+  while IFS=: read -r _ names group; do
+    case ,$names, in ,,) top=/sys/fs/cgroup ;; *,cpu,*) top=/sys/fs/cgroup/cpu ;; *) continue ;; esac
+    set --
+    while :; do
+      at=$top${'${group%/}'}
+      echo "$pid/cpu-group:$at"
+      set -- "$@" "$at/cpu.max" "$at/cpu.cfs_quota_us" "$at/cpu.cfs_period_us" "$at/cpu.stat"
+      case $group in /?*) group=${'${group%/*}'} ;; *) break ;; esac
+    done
+    grep -sHE '^([0-9]|nr_periods|nr_throttled)' "$@"
+  done 2>/dev/null <"$pid/cgroup"
   [ -r "$pid/environ" ] && tr '\0' '\n' <"$pid/environ" | grep -HE --label="$pid/env" '^ETCD_(NAME|DATA_DIR)='
 done
 exit 0`;
@@ -17,7 +29,7 @@ exit 0`;
 // Written for few forks, since they run on every master in every round.
 export const masterVerbs = {
   vitals: {
-    does: 'Reads the clock, the host name, and memory and CPU figures of the host, etcd and the API server',
+    does: 'Reads the clock, the host name, and memory and CPU figures of the host, etcd and the API server, with their CPU quotas',
     root: false,
     args: [],
     script: String.raw`
@@ -48,6 +60,22 @@ grep -sH '^btime ' stat${processes}`,
     root: false,
     args: [argument.address, '[0-9]{1,3}', String.raw`0\.(02|2)`],
     script: 'exec ping -n -q -W 1 -c "$2" -i "$3" "$1"',
+  },
+
+  'ping-large': {
+    does: "Pings another master six times, with packets as large as those of etcd's connections to it",
+    root: false,
+    args: [argument.address, argument.port],
+    // TCP's own size allows for a clamped MSS. Its header, with timestamps, is 24 bytes longer than ICMP's.
+    script: String.raw`
+to=$1
+case $1 in *:*) to="[$1]" ;; esac
+sockets=$(ss -tin state established "( sport = :$2 or dport = :$2 ) and dst $to") || exit
+segment=$(printf '%s\n' "$sockets" | sed -nE 's/.* mss:([0-9]+) .*/\1/p' | sort -n | tail -n 1)
+[ -n "$segment" ] || exit 0
+[ "$segment" -le 8948 ] || segment=8948
+echo "segment $segment"
+exec ping -n -q -W 1 -c 6 -i 0.2 -s $((segment + 24)) "$1"`,
   },
 
   'peer-sockets': {

@@ -62,14 +62,16 @@ echo end`;
 
 // kubelet-client-*.pem holds the key too. Only a complete run of base64 lines between a certificate's own two
 // markers is printed, so a file that was cut or joined wrongly gives nothing rather than its key.
-const certificates = String.raw`
+export const publicCertificates = String.raw`
 public() {
   tr -d '\r' | awk -v label="$1" '
     $0 == "-----BEGIN CERTIFICATE-----" { body = ""; inside = 1; next }
     $0 == "-----END CERTIFICATE-----" && inside { print label, body }
     inside && /^[A-Za-z0-9+\/=]+$/ { body = body $0; next }
     { inside = 0 }'
-}
+}`;
+
+const certificates = String.raw`${publicCertificates}
 pki=/var/lib/kubelet/pki
 conf=/etc/kubernetes/kubelet.conf
 [ -e "$pki/kubelet-client-current.pem" ] && echo "current $(readlink -f "$pki/kubelet-client-current.pem")"

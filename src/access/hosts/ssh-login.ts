@@ -9,6 +9,7 @@ import { readText } from '../../core/decode.ts';
 import { AccessError, withDeadline } from '../failure.ts';
 import { fingerprint, judgeKey, knownHostsName, knownKeys } from './known-hosts.ts';
 import { readSshKey } from './ssh-key.ts';
+import { onceConnected } from './stalled.ts';
 
 export interface SshTarget {
   host: string;
@@ -79,7 +80,7 @@ export async function sshLogin(
     // A silent host is given up early. A distant one needs a dozen round trips to log in.
     const connected = new Promise<void>((resolve) => client.once('connect', resolve));
     if (!through) await withDeadline(timeoutMs, () => Promise.race([login, connected]));
-    await withDeadline(timeoutMs * 2, () => login);
+    await onceConnected(timeoutMs * 2, () => login);
     return client.setNoDelay(true);
   } catch (error) {
     client.destroy();

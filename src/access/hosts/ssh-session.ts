@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import type { Client, ClientCallback, ClientChannel } from 'ssh2';
 import { messageOf } from '../../core/errors.ts';
 import { AccessError, explain, withDeadline } from '../failure.ts';
+import { onceConnected } from './stalled.ts';
 
 /** Failed logins in quick succession get an address banned, and so do connections that end before the login. */
 const loginPauseMs = 60_000;
@@ -35,7 +36,7 @@ export class SshSession {
     await this.#connect();
     return this.#limit(() =>
       this.#withChannel(command, maxCommands, (channel) =>
-        withDeadline(this.#timeoutMs + extraMs, () => use(channel)),
+        onceConnected(this.#timeoutMs + extraMs, () => use(channel)),
       ),
     );
   }

@@ -1,3 +1,4 @@
+import { controlPlaneVerbs } from './control-plane-verbs.ts';
 import { logVerbs } from './log-verbs.ts';
 import { masterVerbs } from './master-verbs.ts';
 import { nodeVerbs } from './node-verbs.ts';
@@ -6,6 +7,7 @@ import type { Verb } from './verb.ts';
 /** Everything that planeprobe can run on a host. */
 export const verbs = {
   ...masterVerbs,
+  ...controlPlaneVerbs,
   ...logVerbs,
   ...nodeVerbs,
 } satisfies Record<string, Verb>;

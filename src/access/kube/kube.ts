@@ -135,6 +135,7 @@ export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
         throw new AccessError('invalid', 'the API server did not answer with JSON');
       }
     },
+    isProxied: (server) => proxyFor(server, kubeconfig.proxyUrl) !== undefined,
     fallBackTo(servers) {
       if (others.length === 0) chosen = undefined;
       others = servers;

@@ -47,6 +47,8 @@ const advice: Record<AccessKind, Advice> = {
 
 export function adviceFor(trial: string, kind: AccessKind, { reason, detail }: Missing): string {
   if (detail.startsWith('the forced command')) return "Run this version's playbooks/ansible again.";
+  if (detail.includes('MaxSessions'))
+    return "Set MaxSessions to 10 for this account in the host's sshd_config.";
   if (trial === 'etcd-log' && reason === 'absent')
     return 'Name its file or unit under etcd.log, or set etcd.log.source to off.';
   const known = advice[detail.startsWith('RBAC') ? 'Kubernetes' : kind];

@@ -6,7 +6,7 @@ import type { ClusterConfig } from '../../core/config/schema.ts';
 import type { Gap } from '../../core/report.ts';
 import { checkCluster } from '../../sources/live/check-cluster.ts';
 import type { Round } from '../../core/round.ts';
-import { HostReport } from '../../features/nodes/readers/host-report.ts';
+import { HostReport } from '../../parse/host-report.ts';
 import { hostLabel } from '../../core/topology.ts';
 
 /** One use of an access, and where it failed. */

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { time } from '../../core/fields.ts';
-import { iso } from '../../core/format.ts';
 import { each, epochSeconds } from '../../core/metric.ts';
-import { labelOf } from '../../core/phrases.ts';
 import type { Feature } from '../feature.ts';
-import { certificateProbe } from './probes.ts';
+import { expired } from './expired.ts';
+import { measureCertificates } from './measure.ts';
+import { certificateFilesProbe, certificateProbe } from './probes.ts';
 import { expiring } from './rules.ts';
 
 const thresholds = {
@@ -14,12 +14,30 @@ const thresholds = {
 
 const findings = {
   'certificate-expiring': { rule: expiring, impact: 'risk', restsOn: ['certificate'] },
-  'certificate-expired': { impact: 'outage', restsOn: ['certificate'] },
+  'certificate-expired': {
+    rule: expired,
+    impact: 'outage',
+    restsOn: ['certificate'],
+    explains: {
+      here: [
+        'etcd-member-isolated',
+        'etcd-member-down',
+        'etcd-no-quorum',
+        'apiserver-down',
+        'apiserver-restarting',
+        'component-start-failed',
+        'etcd-restarting',
+        'controller-down',
+      ],
+    },
+  },
 } as const;
 
 const kinds = {
-  /** The subject is a member's or an API server's ID, `cluster` or `planeprobe`; `peer` says which certificate. */
-  certificate: z.object({ expiresAt: time }),
+  /** The subject is a member's or an API server's ID, a host's address, `cluster` or `planeprobe`; `peer` says which certificate. */
+  certificate: z.object({ expiresAt: time, file: z.string().optional() }),
+  /** The subject is a host's address. Missing when its files could not all be read. */
+  'certificate-files': z.object({ count: z.number() }),
 };
 
 declare module '../../core/registry.ts' {
@@ -32,15 +50,9 @@ const certificate = each((report) => report.certificates, { subject: (c) => c.su
 
 export const certificates: Feature = {
   kinds,
-  probes: [certificateProbe],
+  probes: [certificateProbe, certificateFilesProbe],
   thresholds,
-  measure: ({ evidence, topology }) => ({
-    certificates: evidence
-      .each('certificate')
-      .flatMap(({ subject, peer = '', value }) =>
-        value ? { subject: labelOf(topology, subject), name: peer, expiresAt: iso(value.expiresAt) } : [],
-      ),
-  }),
+  measure: (scope) => ({ certificates: measureCertificates(scope) }),
   findings,
   metrics: [
     certificate('certificate_expiry_timestamp_seconds', 'When each certificate expires', (c) =>

@@ -1,40 +1,111 @@
 import { X509Certificate } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { measured } from '../../access/probe.ts';
-import type { Probe } from '../../access/probe.ts';
+import { AccessError } from '../../access/failure.ts';
+import { outputOf } from '../../access/hosts/invocation.ts';
+import { measured, unmeasured } from '../../access/probe.ts';
+import type { Probe, ProbeContext } from '../../access/probe.ts';
+import { guessedHosts, sparingly } from '../../access/sparingly.ts';
+import { hasHostAccess } from '../../core/config/hosts.ts';
 import { decodeText } from '../../core/decode.ts';
+import { list } from '../../core/format.ts';
+import type { Observation } from '../../core/observation.ts';
+import { HostReport } from '../../parse/host-report.ts';
+
+/** A date that was seen still holds while its server or host cannot be asked. */
+const keepMs = 20 * 60_000;
+
+/** So that a renewal shows in the next round. */
+function awaitsRenewal({ report }: ProbeContext): boolean {
+  return report?.findings.some(({ id }) => id.startsWith('certificate-expir')) ?? false;
+}
+
+async function servedAndHeld({ access, config, topology }: ProbeContext): Promise<Observation[]> {
+  const served = async (url: string | null, etcd: boolean): Promise<X509Certificate | undefined> =>
+    // A handshake of our own would go round the proxy.
+    url?.startsWith('https:') && (etcd || !access.kube?.isProxied(url))
+      ? access.certificate(url, etcd)
+      : undefined;
+  const held = async (path: string | undefined): Promise<X509Certificate | undefined> => {
+    const all =
+      path === undefined ? [] : decodeText(await readFile(path)).split(/(?=-----BEGIN CERTIFICATE)/);
+    const chain = all.filter((pem) => pem.startsWith('-----BEGIN CERTIFICATE'));
+    // In a bundle of CAs, one that has run out may be unused.
+    return chain.length === 1 || path === config.etcd.cert ? new X509Certificate(chain[0] ?? '') : undefined;
+  };
+  const wanted = [
+    ...topology.members.map(({ id, endpoint }) => [id, 'etcd server', served(endpoint, true)] as const),
+    ...topology.apiServers.map(({ id, url }) => [id, 'API server', served(url, false)] as const),
+    ['planeprobe', 'etcd client', held(config.etcd.cert)] as const,
+    ['cluster', 'etcd CA', held(config.etcd.cacert)] as const,
+  ];
+  const found = wanted.map(async ([subject, peer, reading]) => {
+    // Another probe tells why a server cannot be reached.
+    const certificate = await reading.catch(() => undefined);
+    if (!certificate) return [];
+    return [measured('certificate', { subject, peer }, { expiresAt: Date.parse(certificate.validTo) })];
+  });
+  return (await Promise.all(found)).flat();
+}
 
 /** The certificates that etcd and the API servers present, and those that planeprobe holds for etcd. */
 export const certificateProbe: Probe = {
   name: 'certificates',
-  cadence: { everyMs: 600_000 },
+  cadence: 'round',
   applies: () => true,
-  start:
-    () =>
-    async ({ access, config, topology }) => {
-      const served = (url: string | null, etcd: boolean): Promise<X509Certificate | undefined> | undefined =>
-        url?.startsWith('https:') ? access.certificate(url, etcd) : undefined;
-      const held = async (path: string | undefined): Promise<X509Certificate | undefined> => {
-        const all =
-          path === undefined ? [] : decodeText(await readFile(path)).split(/(?=-----BEGIN CERTIFICATE)/);
-        const chain = all.filter((pem) => pem.startsWith('-----BEGIN CERTIFICATE'));
-        // In a bundle of CAs, one that has run out may be unused.
-        return chain.length === 1 || path === config.etcd.cert
-          ? new X509Certificate(chain[0] ?? '')
-          : undefined;
-      };
-      const wanted = [
-        ...topology.members.map(({ id, endpoint }) => [id, 'etcd server', served(endpoint, true)] as const),
-        ...topology.apiServers.map(({ id, url }) => [id, 'API server', served(url, false)] as const),
-        ['planeprobe', 'etcd client', held(config.etcd.cert)] as const,
-        ['cluster', 'etcd CA', held(config.etcd.cacert)] as const,
-      ];
-      const found = wanted.map(async ([subject, peer, reading]) => {
-        // Another probe tells why a server cannot be reached, and the last date seen still holds.
-        const certificate = await reading?.catch(() => undefined);
-        if (!certificate) return [];
-        return [measured('certificate', { subject, peer }, { expiresAt: Date.parse(certificate.validTo) })];
-      });
-      return (await Promise.all(found)).flat();
-    },
+  start: () => sparingly(servedAndHeld, keepMs, awaitsRenewal),
+};
+
+function expiryOf(base64: string): number[] {
+  try {
+    return [Date.parse(new X509Certificate(Buffer.from(base64, 'base64')).validTo)];
+  } catch {
+    // A component that cannot read it says so itself.
+    return [];
+  }
+}
+
+/** The output of the `certificates` verb. */
+export function readCertificateFiles(output: string, subject: string): Observation[] {
+  const report = new HostReport(output);
+  const certificates = report.under('file', 'certificate');
+  const byName = new Map<string, Observation>();
+  for (const line of report.all('file')) {
+    const [file = '', ...words] = line.split(' ');
+    const name = words.join(' ');
+    const dates = certificates.flatMap(({ heading, rest }) => (heading === line ? expiryOf(rest) : []));
+    // A chain begins with its own certificate. A bundle of CAs may keep one that has run out.
+    const expiresAt = name.endsWith(' CA') ? dates.sort((a, b) => b - a)[0] : dates[0];
+    if (expiresAt !== undefined && !byName.has(name))
+      byName.set(name, measured('certificate', { subject, peer: name }, { expiresAt, file }));
+  }
+  const unread = report.all('unreadable');
+  const gap = new AccessError('absent', `only root reads ${list(unread.slice(0, 3))}: set ssh.sudo`);
+  return [
+    ...byName.values(),
+    unread.length > 0
+      ? unmeasured('certificate-files', { subject }, gap)
+      : measured('certificate-files', { subject }, { count: byName.size }),
+  ];
+}
+
+async function onHosts(context: ProbeContext): Promise<Observation[]> {
+  const { hosts } = context.access;
+  const known = context.topology.hosts.map(({ address }) => address);
+  const found = [...new Set([...known, ...guessedHosts(context)])].map(async (subject) => {
+    if (!hosts?.reaches(subject)) return [];
+    try {
+      return readCertificateFiles(outputOf(await hosts.run(subject, 'certificates')), subject);
+    } catch (error) {
+      return known.includes(subject) ? [unmeasured('certificate-files', { subject }, error)] : [];
+    }
+  });
+  return (await Promise.all(found)).flat();
+}
+
+/** Peer and client certificates, which no server presents to planeprobe. */
+export const certificateFilesProbe: Probe = {
+  name: 'host-certificates',
+  cadence: 'round',
+  applies: hasHostAccess,
+  start: () => sparingly(onHosts, keepMs, awaitsRenewal),
 };

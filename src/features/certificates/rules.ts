@@ -22,7 +22,8 @@ export const expiring: Rule = ({ window, limits, now }) => {
         : leftMs < limits.certificateCriticalDays * day
           ? 'critical'
           : 'warning',
-      proof: leftMs > 0 || own ? 'no-effect' : 'unconfirmed',
+      // What an expired one does is told by certificate-expired.
+      proof: 'no-effect',
       summary: `The ${name} certificate of ${subject} ${leftMs > 0 ? `expires in ${duration(leftMs)}` : `expired ${duration(-leftMs)} ago`}.`,
       evidence: soon
         .filter((one) => one.subject === subject)

@@ -1,4 +1,5 @@
 import { alarm, fragmented, notCompacting, quotaNear } from './rules/database.ts';
+import { diverged } from './rules/divergence.ts';
 import { slowDisk } from './rules/disk.ts';
 import { defragmenting, memberDown, memberIsolated, unreachable } from './rules/membership.ts';
 import { quorum } from './rules/quorum.ts';
@@ -38,9 +39,9 @@ export const findings = {
   'etcd-unreachable': { rule: unreachable, impact: 'outage', restsOn: ['etcd-status'] },
 
   'etcd-alarm': { rule: alarm, impact: 'outage', restsOn: ['etcd-status'], implicates: ['database'] },
-  'etcd-members-diverged': { impact: 'outage', implicates: ['database'], restsOn: ['etcd-status'] },
+  'etcd-members-diverged': { rule: diverged, impact: 'outage', implicates: ['database'], restsOn: ['etcd-status'] },
   'etcd-quota-near': { rule: quotaNear, impact: 'risk', restsOn: ['etcd-status', 'etcd-metrics'] },
-  'etcd-not-compacting': { rule: notCompacting, impact: 'risk', restsOn: ['etcd-metrics'] },
+  'etcd-not-compacting': { rule: notCompacting, impact: 'risk', implicates: ['database'], restsOn: ['etcd-metrics'] },
   'etcd-fragmented': { rule: fragmented, impact: 'risk', restsOn: ['etcd-status'] },
 
   'etcd-large-requests': { rule: largeRequests, impact: 'latency', implicates: ['requests'], restsOn: ['etcd-log', 'etcd-metrics'] },

@@ -45,6 +45,7 @@ export const etcdSeries: Metric[] = [
   member('etcd_raft_term', 'Its raft term', (m) => m.term),
   member('etcd_raft_index', 'Its raft index', (m) => m.raftIndex),
   member('etcd_revision', 'Its revision', (m) => m.revision),
+  member('etcd_revision_gap', "Its revision minus the others' at the same applied index", (m) => m.revisionGap),
 
   member('etcd_db_size_bytes', 'Size of the database file', (m) => m.dbSizeBytes),
   member('etcd_db_size_in_use_bytes', 'The part of the file that is in use', (m) => m.dbSizeInUseBytes),

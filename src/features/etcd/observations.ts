@@ -67,6 +67,8 @@ export const etcdKinds = {
     revision: maybe,
     compactRevision: maybe,
     compactedKeys: maybe.optional(),
+    /** 0 if it has not compacted since it started. */
+    compactedAt: maybe.optional(),
     clientSentBytes: maybe,
     residentBytes: maybe,
     /** How often it has lost each peer, by the peer's ID. */

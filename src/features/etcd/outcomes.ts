@@ -1,11 +1,12 @@
 import type { MemberFacts } from '../../core/facts.ts';
 import type { Outcome } from '../../core/health.ts';
+import { logShowsTrouble } from './rules/log-timeline.ts';
+import { deadEndpoint } from './measure/unlisted.ts';
 import { lowest } from '../../core/numbers.ts';
 import { etcdOn } from '../../core/phrases.ts';
 import { readsAreSlow, readsOutcome } from '../../core/reads.ts';
 import type { Measurements } from '../../core/rule.ts';
 import { isStandIn } from '../../core/topology.ts';
-import { logShowsTrouble } from './rules/log-timeline.ts';
 
 /** etcd logs up to this many slow requests while it starts. */
 const startUpSlowRequests = 6;
@@ -39,11 +40,10 @@ export function isMemberSlow(situation: Measurements, member: MemberFacts): bool
 }
 
 /** Why no member could be asked. Undefined if one could, or if nothing was to be asked. */
-export function blindness({
-  window: { members, quorum },
-  evidence,
-  partial,
-}: Measurements): string | undefined {
+export function blindness(measurements: Measurements): string | undefined {
+  const { evidence, partial } = measurements;
+  const { members, quorum } = measurements.window;
+  if (deadEndpoint(measurements)) return undefined;
   const listing = evidence.latest('member-list', 'cluster')?.missing;
   // That is an answer, and the quorum rule reports it.
   if (listing?.reason === 'no-leader' && members.length === 0 && quorum.held === null) return undefined;
@@ -56,6 +56,8 @@ export function blindness({
 export function etcdOutcomes(measurements: Measurements): Outcome[] {
   const blind = blindness(measurements);
   const common = { part: 'etcd', ms: null } as const;
+  const { subject: dead } = deadEndpoint(measurements) ?? {};
+  if (dead) return [{ ...common, subject: dead, state: 'failing', detail: `etcd on ${dead} is down` }];
   const own = measurements.window.members.flatMap((member): Outcome[] => {
     const { subject, state, hasLeader, learner, reads } = member;
     const slow = state === 'defragmenting' || isMemberSlow(measurements, member);

@@ -20,6 +20,10 @@ const thresholds = {
   memoryUnevenRatio: [1.5, 'Ratio between masters, of RAM or of the size of etcd, that counts as uneven'],
   cpuWaitPercent: [80, "Share of wall time that etcd's threads wait for a CPU when it is starved"],
   cpuPressurePercent: [60, "The host's CPU pressure that counts where etcd's own wait is unknown"],
+  cpuThrottledPercent: [
+    40,
+    "Share of the kernel's periods in which a CPU quota over etcd runs out when it is starved",
+  ],
   cpuStealPercent: [20, 'Share of CPU time that the hypervisor may take; twice as much is a cause'],
   diskFreePercent: [5, "Free space under etcd's data folder"],
   clockDriftMs: [1000, 'Clock difference between masters: the level at which etcd warns'],
@@ -27,7 +31,7 @@ const thresholds = {
 
 // prettier-ignore
 const findings = {
-  'master-cpu-starved': { rule: cpuStarved, impact: 'load', implicates: ['cpu'], restsOn: ['host-cpu'], explainedBy: { anywhere: ['etcd-large-requests'] } },
+  'master-cpu-starved': { rule: cpuStarved, impact: 'load', implicates: ['cpu'], restsOn: ['host-cpu'], explainedBy: { anywhere: ['etcd-large-requests'] }, explains: { here: ['etcd-member-down', 'apiserver-down'] } },
   'master-memory-low': { rule: memoryLow, impact: 'latency', implicates: ['memory'], restsOn: ['host-memory'] },
   'master-memory-uneven': { rule: memoryUneven, impact: 'risk', restsOn: ['host-memory'] },
   'etcd-memory-outlier': { rule: memoryUneven, impact: 'risk', restsOn: ['etcd-process', 'etcd-metrics'] },

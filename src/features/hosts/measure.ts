@@ -4,6 +4,7 @@ import type { MasterFacts, ProcessFacts } from '../../core/facts.ts';
 import { increase, perSecond, restarted, steps } from '../../core/counters.ts';
 import { rounded } from '../../core/numbers.ts';
 import type { Scope } from '../../core/scope.ts';
+import { isStalled } from './stalled.ts';
 
 /** Go retires threads and their figures with them, so here a fall is not a restart. */
 function threadPercent<V extends object>(
@@ -41,6 +42,10 @@ function processOf(
   const now = answering ? evidence.value(kind, address) : undefined;
   if (!now && !exported) return null;
   const samples = now ? evidence.samples(kind, address, spanMs) : [];
+  const [periods, throttled] = (['periods', 'throttled'] as const).map(
+    (count) => increase(samples, (value) => value.quota?.[count])?.amount,
+  );
+  const throttledPercent = periods && throttled !== undefined ? rounded((throttled / periods) * 100) : null;
   return {
     residentBytes: now?.residentBytes ?? exported ?? null,
     anonymousBytes: now?.anonymousBytes ?? null,
@@ -48,6 +53,7 @@ function processOf(
     majorFaultsPerSecond: perSecond(increase(samples, (value) => value.majorFaults)),
     cpuWaitPercent: threadPercent(samples, (value) => value.waitSeconds),
     cpuPercent: threadPercent(samples, (value) => value.runSeconds),
+    cpuQuota: now?.quota ? { cores: now.quota.cores, throttledPercent } : null,
   };
 }
 
@@ -84,6 +90,7 @@ export function measureMaster(scope: Scope, { address, node }: Host): MasterFact
           stealPercent: steal && busy?.amount ? rounded((steal.amount / busy.amount) * 100) : null,
         }
       : null,
+    stalled: isStalled(scope, address),
     disk: evidence.value('host-disk', address) ?? null,
     clock: (memory && evidence.value('host-clock', address)) ?? null,
     etcd: processOf(scope, 'etcd-process', address, evidence.value('etcd-metrics', etcdId)?.residentBytes),

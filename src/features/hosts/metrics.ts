@@ -31,5 +31,7 @@ export const masterMetrics: Metric[] = [
   program('process_file_bytes', 'File-backed part of the resident memory', (p) => p.facts?.fileBytes),
   program('process_major_faults_per_second', 'Its major page faults in the window', (p) => p.facts?.majorFaultsPerSecond),
   program('process_cpu_ratio', 'Its CPU time, as a share of the window', (p) => ratio(p.facts?.cpuPercent)),
+  program('process_cpu_quota_cores', 'The tightest CPU quota on its cgroup or one above', (p) => p.facts?.cpuQuota?.cores),
+  program('process_cpu_throttled_ratio', 'Share of the periods in the window in which that quota ran out', (p) => ratio(p.facts?.cpuQuota?.throttledPercent)),
   program('process_cpu_wait_ratio', 'Time its threads waited for a CPU, as a share of the window', (p) => ratio(p.facts?.cpuWaitPercent)),
 ];

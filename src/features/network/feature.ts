@@ -2,6 +2,7 @@ import type { Feature } from '../feature.ts';
 import { measureLinks } from './measure.ts';
 import { networkMetrics } from './metrics.ts';
 import { networkKinds } from './observations.ts';
+import { largePackets } from './probes/large-packets.ts';
 import { peerSockets } from './probes/peer-sockets.ts';
 import { ping } from './probes/ping.ts';
 import { throughput } from './probes/throughput.ts';
@@ -42,7 +43,7 @@ declare module '../../core/registry.ts' {
 
 export const network: Feature = {
   kinds: networkKinds,
-  probes: [ping, peerSockets, throughput],
+  probes: [ping, largePackets, peerSockets, throughput],
   readers: [networkReader],
   thresholds,
   measure: (scope) => ({ links: measureLinks(scope) }),

@@ -30,6 +30,13 @@ function pingOf({ evidence, spanMs }: Scope, a: string, b: string): LinkFacts['p
   };
 }
 
+function largePingOf({ evidence }: Scope, a: string, b: string): LinkFacts['largePing'] {
+  const run = evidence.value('large-ping', a, b) ?? evidence.value('large-ping', b, a);
+  return run?.sent
+    ? { segmentBytes: run.bytes, sent: run.sent, lost: Math.max(0, run.sent - run.received) }
+    : null;
+}
+
 function sentOn(
   { evidence, spanMs }: Scope,
   from: string,
@@ -110,6 +117,7 @@ export function measureLinks(scope: Scope): LinkFacts[] {
         a: hostLabel(topology, a),
         b: hostLabel(topology, b),
         ping: pingOf(scope, a, b),
+        largePing: largePingOf(scope, a, b),
         sockets: socketsOf(scope, a, b),
         etcdRttMs: etcdRttOf(scope, a, b),
         throughput: throughputOf(scope, a, b),

@@ -10,6 +10,8 @@ export const networkKinds = {
     maxMs: maybe,
     jitterMs: maybe,
   }),
+  /** `bytes` is the size of the TCP segment that each ping stands for. */
+  'large-ping': z.object({ bytes: z.number(), sent: z.number(), received: z.number() }),
   /** The TCP connections between two members, by their pair of ports. Counters count since each opened. */
   'peer-sockets': z.record(
     z.string(),

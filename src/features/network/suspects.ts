@@ -1,6 +1,7 @@
 import type { Situation, Verdict } from '../../core/rule.ts';
 import { millis, percent, plural } from '../../core/format.ts';
 import { throughputOf } from './rules/delay.ts';
+import { losesLargePings } from './rules/large-packets.ts';
 import { pingMisleads } from './rules/loss.ts';
 import { hasTroubledEnd } from './rules/paths.ts';
 import type { LinkFacts } from '../../core/facts.ts';
@@ -83,6 +84,7 @@ export const assessNetwork: Assess = (situation) => {
   const suspicious = links.some(
     (link) =>
       !isClean(link) ||
+      (losesLargePings(link) && situation.health.slow === true) ||
       (hasTroubledEnd(window, link) &&
         (untested.includes(link) ||
           window.members.some(({ hasLeader }) => hasLeader === false) ||
@@ -97,6 +99,8 @@ export const assessNetwork: Assess = (situation) => {
     ...failures,
     bound > aimPercent && worst?.ping.lost === 0 && `too few packets to see loss under ${percent(bound)}`,
     sockets.length === 0 && 'retransmits on the peer sockets were not measured',
+    !partial && links.some(({ largePing }) => !largePing) && 'large packets were not tried on every pair',
+    links.some(losesLargePings) && 'large pings are lost, to a firewall or to an MTU black hole',
     throughput === null && 'throughput was not measured',
   ].filter((gap) => typeof gap === 'string');
   const cleared = pinged.length > 0 && confirmed && !suspicious;

@@ -50,7 +50,7 @@ export type CapiObject = z.infer<typeof capiObject>;
 const capiError = z.object({
   /** Null when the line was cut before it named the object. */
   object: capiRef.nullable(),
-  origin: z.enum(['log', 'event']),
+  origin: z.enum(['log', 'event', 'kubectl']),
   message: z.string(),
   count: z.number(),
   firstAt: time.nullable(),
@@ -135,7 +135,7 @@ export const provisioningKinds = {
     /** Unsettled objects beyond the limit. */
     omitted: z.number(),
   }),
-  /** From events or a controller's log. */
+  /** From events, a controller's log, or what kubectl printed. */
   'capi-errors': z.object({ errors: z.array(capiError) }),
   /** Subject: the file's name. `peer` is `baseline` for the log to compare with. */
   'kubespray-log': z.object({

@@ -1,15 +1,29 @@
 import type { Feature } from '../feature.ts';
+import { startupKinds } from './observations.ts';
+import { lastLogProbe } from './probe.ts';
+import { startFailed } from './rule.ts';
 
 const findings = {
   'component-start-failed': {
+    rule: startFailed,
     impact: 'outage',
-    explains: { here: ['etcd-member-down', 'apiserver-down'] },
+    restsOn: ['last-log'],
+    explains: {
+      here: [
+        'etcd-member-down',
+        'etcd-no-quorum',
+        'etcd-restarting',
+        'apiserver-down',
+        'apiserver-restarting',
+      ],
+    },
   },
 } as const;
 
 declare module '../../core/registry.ts' {
+  interface Kinds extends Readonly<typeof startupKinds> {}
   interface Findings extends Readonly<typeof findings> {}
 }
 
 /** Why etcd or an API server that is down does not come back. */
-export const startup: Feature = { findings };
+export const startup: Feature = { kinds: startupKinds, probes: [lastLogProbe], findings };

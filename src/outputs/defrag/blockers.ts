@@ -35,6 +35,9 @@ function unhealthy(member: MemberFacts, limits: Thresholds): string | undefined 
   if (state === 'defragmenting') return `${name} is defragmenting now. Wait until it answers again.`;
   if (state === 'down') return sentence(`${name} is down`, problem);
   if (state === 'unknown') return sentence(`${name} could not be asked, so it may be down`, problem);
+  if (member.revisionGap) {
+    return `${name} has diverged: its revision differs from the others' at the same applied index. Replace the damaged member first.`;
+  }
   if (!reads) return `${name} answered no linearizable read.`;
   if (reads.failed > 0) return `${name} has just failed ${plural(reads.failed, 'linearizable read')}.`;
   if (lagEntries !== null && lagEntries > limits.lagEntries) {

@@ -34,9 +34,9 @@ function cell(outcome: Outcome, timed: boolean): string {
   return `${outcome.wrong ? `WRONG: ${outcome.wrong}; then ` : ''}${outcome.named}${time}${outcome.ruledOut ? ', RULED OUT' : ''}`;
 }
 
-function labFor({ loopback, kubelets }: Scenario): Promise<unknown> {
+function labFor({ loopback, kubelets, masters = 3 }: Scenario): Promise<unknown> {
   if (loopback) return startLab(loopback);
-  return kubelets ? startNodeLab() : startHostLab({ apiservers: 3 });
+  return kubelets ? startNodeLab() : startHostLab({ members: masters, apiservers: masters });
 }
 
 async function runAll(list: Scenario[]): Promise<Run[]> {

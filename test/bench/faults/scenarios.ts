@@ -2,6 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { SuspectId } from '../../../src/core/rule.ts';
 import { faults, fragment, type HostLab, type LabOptions, type NodeLab, type Undo } from '../../lab/index.ts';
 import { clientScenarios } from './clients.ts';
+import type { SuspectId } from '../../../src/core/report.ts';
+import { installCrds, put, remove } from '../../live/provisioning/cluster-api-lab.ts';
+import { capi } from '../../unit/provisioning/objects.ts';
 import type { Dice } from './dice.ts';
 import { trafficScenarios } from './traffic.ts';
 
@@ -15,6 +18,8 @@ export interface Cause {
   suspect?: SuspectId;
   /** It is a symptom by nature, so it has to be there, but need not lead. */
   symptom?: true;
+  /** It does no harm yet, so it is the first finding and no cause. */
+  early?: true;
 }
 
 export interface Injected {
@@ -30,6 +35,8 @@ export interface Scenario {
   kubelets?: true;
   /** It needs no hosts of its own, and runs in this lab on loopback. */
   loopback?: LabOptions;
+  /** Default 3. */
+  masters?: number;
   /** No writes beyond the API servers' own. */
   idle?: true;
   /** Any warning is wrong, also one that claims no cause. */
@@ -76,6 +83,14 @@ function memberDown(fault: typeof faults.frozenMember): Scenario['inject'] {
       causes: [on('etcd-member-down', member.host)],
       undo: await fault(member),
     };
+  };
+}
+
+function expiredCertificate(name: 'etcd/peer' | 'apiserver-etcd-client'): Scenario['inject'] {
+  return async (lab, dice) => {
+    const member = dice.pick(lab.members);
+    const undo = await faults.expiredMasterCertificate(lab, member, name);
+    return { what: member.host.name, causes: [on('certificate-expired', member.host)], undo };
   };
 }
 
@@ -242,6 +257,94 @@ export const scenarios: Scenario[] = [
     },
   },
   {
+    name: 'only-member-dead',
+    kind: 'outage',
+    masters: 1,
+    inject: async (lab) => ({
+      what: '',
+      causes: [{ ids: ['etcd-member-down', 'etcd-no-quorum'], hosts: [] }],
+      undo: await faults.killedMember(lab.member(1)),
+    }),
+  },
+  {
+    name: 'diverged',
+    kind: 'outage',
+    alsoTrue: ['etcd-member-down'],
+    async inject(lab, dice) {
+      const [member, writes] = [dice.pick(lab.members), dice.between(2, 20)];
+      return {
+        what: `${member.host.name}, ${writes} writes or more`,
+        causes: [on('etcd-members-diverged', member.host, 'database')],
+        undo: await faults.divergedMember(lab, member, writes),
+      };
+    },
+  },
+  {
+    name: 'no-compaction',
+    kind: 'statistical',
+    // The API servers' restart is not the fault.
+    thresholds: { restartRecentMinutes: 0.01 },
+    inject: async (lab) => ({
+      what: '',
+      causes: [{ ids: ['etcd-not-compacting'], hosts: [], suspect: 'database', early: true }],
+      undo: await faults.noCompaction(lab),
+    }),
+  },
+  {
+    name: 'peer-certificate',
+    kind: 'statistical',
+    alsoTrue: ['etcd-member-down', 'etcd-member-isolated'],
+    inject: expiredCertificate('etcd/peer'),
+  },
+  {
+    name: 'etcd-client-certificate',
+    kind: 'statistical',
+    alsoTrue: ['apiserver-down'],
+    inject: expiredCertificate('apiserver-etcd-client'),
+  },
+  {
+    name: 'etcd-full-disk',
+    kind: 'statistical',
+    alsoTrue: ['etcd-member-down', 'master-disk-full'],
+    async inject(lab, dice) {
+      const member = dice.pick(lab.members);
+      const undo = await faults.etcdCannotStart(lab, member);
+      return { what: member.host.name, causes: [on('component-start-failed', member.host)], undo };
+    },
+  },
+  {
+    name: 'apiserver-bad-flag',
+    kind: 'statistical',
+    alsoTrue: ['apiserver-down'],
+    async inject(lab, dice) {
+      const server = dice.pick(lab.kube.apiservers);
+      const undo = await faults.apiServerCannotStart(lab, server);
+      return { what: server.host.name, causes: [on('component-start-failed', server.host)], undo };
+    },
+  },
+  {
+    name: 'cpu-quota-leader',
+    kind: 'statistical',
+    async inject(lab) {
+      const { host } = await lab.leader();
+      const undo = await faults.starveCpu(host, 6, 0);
+      return { what: `${host.name}, 6% of a core`, causes: [on('master-cpu-starved', host, 'cpu')], undo };
+    },
+  },
+  {
+    name: 'mtu-black-hole',
+    kind: 'statistical',
+    async inject(lab, dice) {
+      const [a, b] = [(await lab.leader()).host, dice.pick(await lab.followers()).host];
+      const mtu = dice.between(1280, 1450);
+      return {
+        what: `${a.name} and ${b.name}, over ${mtu} bytes`,
+        causes: [{ ids: ['peer-network-loss'], hosts: [a.address, b.address], suspect: 'network' }],
+        undo: await faults.mtuBlackHole(a, b, mtu),
+      };
+    },
+  },
+  {
     name: 'slow-disk-and-loss',
     kind: 'statistical',
     async inject(lab, dice) {
@@ -255,8 +358,26 @@ export const scenarios: Scenario[] = [
   },
 ];
 
-/** Listed apart, since only the text of /proc/meminfo is changed. */
+/** Listed apart, since only the text of /proc/meminfo is changed, and no Cluster API controller runs. */
 export const staged: Scenario[] = [
+  {
+    name: 'rollout-blocked',
+    kind: 'statistical',
+    masters: 1,
+    // The API server stamps the Machines with the present.
+    thresholds: { capiStallMinutes: 0.01 },
+    prepare: (lab) => installCrds(lab, 'v1beta2'),
+    async inject(lab) {
+      const { cluster, rollout } = capi('v1beta2', Date.now());
+      const objects = [cluster(), ...rollout(30)];
+      await put(lab, ...objects);
+      return {
+        what: '',
+        causes: [{ ids: ['capi-machine-stalled'], hosts: [] }],
+        undo: () => remove(lab, ...objects),
+      };
+    },
+  },
   {
     name: 'tight-memory',
     kind: 'statistical',

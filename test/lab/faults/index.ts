@@ -5,3 +5,4 @@ export { delay, firewall, mtuBlackHole, partition, pathLoss, peerPortLoss } from
 export * from './nodes.ts';
 export { fullDisk, slowDisk, stageMemory, starveCpu } from './resources.ts';
 export { changingHands, stoppedController } from './controllers.ts';
+export * from './control-plane.ts';

@@ -99,7 +99,9 @@ export function playbookTests(world: () => ExternalEtcdLab) {
           '--config',
           writeConfig(lab, cluster()),
         ]);
-        expect(stdout).toMatch(/ok +etcd-log, ping, peer-sockets, host-vitals, root-verbs/);
+        expect(stdout).toMatch(
+          /ok +etcd-log, ping, large-ping, peer-sockets, host-vitals, host-certificates, root-verbs/,
+        );
       });
     },
   );

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { nodeVerbs } from '../../../src/access/hosts/node-verbs.ts';
 import { readHostLogs } from '../../../src/features/nodes/readers/host-logs.ts';
-import { HostReport } from '../../../src/features/nodes/readers/host-report.ts';
+import { HostReport } from '../../../src/parse/host-report.ts';
 import { readHostState } from '../../../src/features/nodes/readers/host-state.ts';
 import { quote } from '../../../src/parse/log-tally.ts';
 

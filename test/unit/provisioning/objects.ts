@@ -8,6 +8,7 @@ export type Said = [string, string, number, string?, string?];
 export const noCni =
   '* Node.Ready: container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady message:Network plugin returns error: cni plugin not initialized';
 export const noRoom = '0/3 nodes are available: 3 Insufficient memory.';
+export const blockedBecause = 'waiting for etcd cluster to become healthy';
 export const emptyField = 'spec.joinConfiguration.nodeRegistration';
 export const refusal = `KubeadmConfig.bootstrap.cluster.x-k8s.io "md-0-abc12-x2x4q" is invalid: ${emptyField}: Invalid value: 0: ${emptyField} in body should have at least 1 properties`;
 
@@ -172,6 +173,34 @@ export function capi(version: Version, now: number, namespace = 'default') {
     });
   }
 
+  /** A control plane that has waited so many minutes to remove an old Machine, and its four Machines. */
+  function rollout(minutes: number, newest: Stage = 'ready', newestMinutes = minutes) {
+    const said: Said[] = [
+      ['RollingOut', 'True', minutes, 'RollingOut', 'Rolling out 3 not up-to-date replicas'],
+      [
+        'ScalingDown',
+        'True',
+        minutes,
+        'ScalingDown',
+        `Scaling down from 4 to 3 replicas is blocked because:\n* ${blockedBecause}`,
+      ],
+      [
+        'EtcdClusterHealthy',
+        'False',
+        minutes,
+        'NotHealthy',
+        '* Machine cp-0: Etcd member reports alarms: NOSPACE',
+      ],
+    ];
+    const status = { replicas: 4, [old ? 'updatedReplicas' : 'upToDateReplicas']: 1, ...both([], said) };
+    const parent = 'KubeadmControlPlane/cp';
+    return [
+      object('KubeadmControlPlane', 'cp', 'Cluster/prod', 200, { replicas: 3 }, status),
+      ...[0, 1, 2].map((n) => machine(`cp-${n}`, parent, 'ready', 190)),
+      machine('cp-3', parent, newest, newestMinutes),
+    ];
+  }
+
   const provider = (kind: string, name: string, said: Said, spec = {}) =>
     object(kind, name, `Machine/${name}`, said[2], spec, { conditions: conditions([said]) });
 
@@ -186,7 +215,7 @@ export function capi(version: Version, now: number, namespace = 'default') {
     };
   }
 
-  return { ago, cluster, owner, deployment, machine, provider, event };
+  return { ago, cluster, owner, deployment, machine, rollout, provider, event };
 }
 
 export const cloningFailed = (minutes: number, message = refusal): Said[] => [

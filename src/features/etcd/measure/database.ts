@@ -6,8 +6,18 @@ import type { Scope } from '../../../core/scope.ts';
 const hour = 3_600_000;
 const slotMs = 5 * 60_000;
 
-function compactingOf({ evidence, topology, limits }: Scope): boolean | null {
+/** Any one API server compacts for all, so each must be seen to have it turned off. */
+export function compactionIsOff({ evidence, topology }: Pick<Scope, 'evidence' | 'topology'>): boolean {
+  const flags = topology.apiServers.map(
+    ({ host }) => evidence.value('apiserver-process', host ?? '')?.compacts,
+  );
+  return flags.length > 0 && flags.every((compacts) => compacts === false);
+}
+
+function compactingOf(scope: Scope): boolean | null {
+  const { evidence, topology, limits, past } = scope;
   const patienceMs = limits.compactionMinutes * 60_000;
+  const off = compactionIsOff(scope);
   const verdicts = topology.members.map(({ id }) => {
     const samples = evidence
       .recent('etcd-metrics', id, Infinity)
@@ -17,6 +27,17 @@ function compactingOf({ evidence, topology, limits }: Scope): boolean | null {
     const since = samples.find(({ value }) => value.compactRevision === last.value.compactRevision) ?? last;
     const written = (last.value.revision ?? 0) - (since.value.revision ?? 0);
     if (last.to - since.to >= patienceMs && written >= 100) return false;
+    const { compactedAt, startedAt } = last.value;
+    // A paste does not say when it was taken, and a cluster that takes no writes has nothing to compact.
+    if (!past && written > 0 && typeof compactedAt === 'number') {
+      const overdue = last.to - (compactedAt || (startedAt ?? last.to)) >= patienceMs;
+      if (
+        overdue
+          ? (last.value.revision ?? 0) - (last.value.compactRevision ?? 0) >= 100
+          : off && compactedAt === 0
+      )
+        return false;
+    }
     if (since !== samples[0]) return true;
     // One look is enough if it has run for long and was never compacted at all.
     const never = (last.value.compactRevision ?? 0) <= 0 && (last.value.revision ?? 0) > 10_000;

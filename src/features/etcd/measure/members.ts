@@ -4,6 +4,7 @@ import type { Member } from '../../../core/topology.ts';
 import type { MemberFacts } from '../../../core/facts.ts';
 import { diskLatency, increase, perSecond, readLatency } from '../../../core/counters.ts';
 import { highest, sum } from '../../../core/numbers.ts';
+import { revisionGapOf } from './divergence.ts';
 import { readThroughApiServer } from './quorum.ts';
 import type { Scope } from '../../../core/scope.ts';
 
@@ -90,6 +91,7 @@ export function measureMember(scope: Scope, member: Member): MemberFacts {
     raftIndex: status?.raftIndex ?? null,
     lagEntries: lagOf(scope, id),
     revision: status?.revision ?? metrics?.revision ?? null,
+    revisionGap: revisionGapOf(scope, id),
     compactRevision: metrics?.compactRevision ?? null,
     compactedKeysTotal: metrics?.compactedKeys ?? null,
     alarms: status?.alarms ?? [],

@@ -17,6 +17,7 @@ export const etcdFamilies = [
   'etcd_debugging_mvcc_current_revision',
   'etcd_debugging_mvcc_compact_revision',
   'etcd_debugging_mvcc_db_compaction_keys_total',
+  'etcd_debugging_mvcc_db_compaction_last',
   'etcd_network_client_grpc_sent_bytes_total',
   'etcd_network_peer_round_trip_time_seconds',
   'etcd_network_peer_received_bytes_total',
@@ -38,6 +39,7 @@ export function mapEtcdMetrics(samples: readonly Sample[]): EtcdPage {
   const page = new Metrics<(typeof etcdFamilies)[number]>(samples);
   const defrag = page.histogram('etcd_disk_backend_defrag_duration_seconds');
   const inflight = page.sum('etcd_disk_defrag_inflight');
+  const compactedSecond = page.sum('etcd_debugging_mvcc_db_compaction_last');
   const rttSeconds = page.sumBy('etcd_network_peer_round_trip_time_seconds_sum', 'To');
   const rttCounts = Object.entries(page.sumBy('etcd_network_peer_round_trip_time_seconds_count', 'To'));
   return {
@@ -59,6 +61,7 @@ export function mapEtcdMetrics(samples: readonly Sample[]): EtcdPage {
       revision: page.sum('etcd_debugging_mvcc_current_revision'),
       compactRevision: page.sum('etcd_debugging_mvcc_compact_revision'),
       compactedKeys: page.sum('etcd_debugging_mvcc_db_compaction_keys_total'),
+      compactedAt: compactedSecond === null ? null : compactedSecond * 1000,
       clientSentBytes: page.sum('etcd_network_client_grpc_sent_bytes_total'),
       residentBytes: page.sum('process_resident_memory_bytes'),
       peersLost: page.sumBy('etcd_network_disconnected_peers_total', 'Remote'),

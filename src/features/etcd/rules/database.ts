@@ -4,6 +4,7 @@ import { lowest, sum } from '../../../core/numbers.ts';
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import type { Thresholds } from '../../../core/thresholds.ts';
 import { timestamp } from '../../../core/words.ts';
+import { compactionIsOff } from '../measure/database.ts';
 import { disarmedAt, logged } from './log-timeline.ts';
 
 const defaultQuotaBytes = 2 ** 31;
@@ -175,24 +176,35 @@ export const fragmented: Rule = (situation) => {
     }));
 };
 
-export const notCompacting: Rule = ({ window, topology, limits, evidence }) =>
-  window.database.compacting === false
-    ? [
-        {
-          id: 'etcd-not-compacting',
-          subject: topology.cluster,
-          severity: 'warning',
-          proof: 'no-effect',
-          summary: `etcd has not been compacted for over ${plural(limits.compactionMinutes, 'minute')}, so every old revision stays.`,
-          evidence: window.members.flatMap(({ id, name }) => {
-            const { revision, compactRevision } = evidence.value('etcd-metrics', id) ?? {};
-            return revision
-              ? [
-                  `${name}: revision ${number(revision)}, compacted to ${number(Math.max(0, compactRevision ?? 0))}`,
-                ]
-              : [];
-          }),
-          next: "Check that the API servers' --etcd-compaction-interval is not 0, or set etcd's --auto-compaction-retention.",
-        },
-      ]
-    : [];
+export const notCompacting: Rule = (situation) => {
+  const { window, topology, limits } = situation;
+  const { compacting, growthBytesPerHour } = window.database;
+  if (compacting !== false) return [];
+  const off = compactionIsOff(situation);
+  const use = quotaUse(window.members);
+  const state = off
+    ? "etcd's compaction is turned off"
+    : `etcd has not been compacted for over ${plural(limits.compactionMinutes, 'minute')}`;
+  return [
+    {
+      id: 'etcd-not-compacting',
+      subject: topology.cluster,
+      severity: 'warning',
+      // Near the quota it is what to mend first: a defrag frees nothing until it is.
+      proof: quotaNear(situation).length > 0 ? 'confirmed' : 'no-effect',
+      summary: `${state}, so every old revision stays and the database grows${use ? `: it is ${use.phrase}` : ''}.`,
+      evidence: [
+        off && 'every API server runs with --etcd-compaction-interval=0',
+        ...window.members.map(({ name, revision, compactRevision }) => {
+          const compacted =
+            (compactRevision ?? 0) > 0 ? `compacted to ${number(compactRevision ?? 0)}` : 'never compacted';
+          return compactRevision !== null && `${name}: revision ${number(revision ?? 0)}, ${compacted}`;
+        }),
+        (growthBytesPerHour ?? 0) > 0 && `what is in use grows by ${bytes(growthBytesPerHour ?? 0)} an hour`,
+      ],
+      next: off
+        ? 'Remove --etcd-compaction-interval=0 from the API servers, one at a time.'
+        : "Check that the API servers' --etcd-compaction-interval is not 0, or set etcd's --auto-compaction-retention.",
+    },
+  ];
+};

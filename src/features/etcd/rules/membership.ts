@@ -1,9 +1,11 @@
-import type { Detection, Rule } from '../../../core/rule.ts';
-import { number } from '../../../core/format.ts';
-import { silentPeers } from './log-hints.ts';
 import { increase } from '../../../core/counters.ts';
-import { blindness } from '../outcomes.ts';
+import type { MemberFacts } from '../../../core/facts.ts';
+import { number } from '../../../core/format.ts';
 import { etcdOn, readsPhrase } from '../../../core/phrases.ts';
+import type { Detection, Rule, Situation } from '../../../core/rule.ts';
+import { deadEndpoint } from '../measure/unlisted.ts';
+import { blindness } from '../outcomes.ts';
+import { silentPeers } from './log-hints.ts';
 
 export const unreachable: Rule = (situation) => {
   const {
@@ -42,14 +44,34 @@ export const unreachable: Rule = (situation) => {
   }));
 };
 
+function onStalledHost({ window }: Situation, member: MemberFacts): boolean {
+  return window.masters.some(({ address, stalled }) => stalled && address === member.address);
+}
+
+const unlistedDown: Rule = (situation) => {
+  const dead = deadEndpoint(situation);
+  if (!dead) return [];
+  return [
+    {
+      ...dead,
+      id: 'etcd-member-down',
+      severity: 'critical',
+      proof: 'confirmed',
+      summary: `etcd on ${dead.subject} is down, and no other member answers.`,
+      next: `Read etcd's log on ${dead.subject}, and start it again. The API server recovers by itself once etcd is back.`,
+    },
+  ];
+};
+
 export const memberDown: Rule = (situation) => [
+  ...unlistedDown(situation),
   ...situation.window.members
     .filter(({ state }) => state === 'down')
     .map((member): Detection => ({
       id: 'etcd-member-down',
       subject: member.subject,
       severity: member.learner || situation.window.quorum.mayFail ? 'warning' : 'critical',
-      proof: member.learner ? 'no-effect' : 'confirmed',
+      proof: member.learner ? 'no-effect' : onStalledHost(situation, member) ? 'indirect' : 'confirmed',
       summary: `${etcdOn(member)} is down.`,
       evidence: [
         `member ${member.name}: ${member.problem ?? ''}${situation.evidence.cite('etcd-status', member.id)}`,

@@ -49,7 +49,9 @@ export const quorum: Rule = (situation) => {
         proof: leaderless ? 'unconfirmed' : 'confirmed',
         summary: leaderless
           ? mayHaveLost
-          : `etcd has lost quorum${down.length > 0 ? `: it is down on ${list(down)}` : ': no member has a leader'}.`,
+          : voters === 1 && down.length > 0
+            ? `etcd's only member, on ${list(down)}, is down.`
+            : `etcd has lost quorum${down.length > 0 ? `: it is down on ${list(down)}` : ': no member has a leader'}.`,
         evidence: [
           needs,
           'no linearizable read succeeded',
@@ -57,6 +59,7 @@ export const quorum: Rule = (situation) => {
         ],
         next: bringBack,
         hosts: down,
+        dependsOn: out.map((member) => member.subject),
       },
     ];
   }

@@ -1,5 +1,6 @@
 import { AccessError } from '../../../access/failure.ts';
 import { outputOf } from '../../../access/hosts/invocation.ts';
+import { HostStalled } from '../../../access/hosts/stalled.ts';
 import { measured, observe, unmeasured } from '../../../access/probe.ts';
 import type { Probe, ProbeContext } from '../../../access/probe.ts';
 import { distributions, eventsSuffix } from '../../../core/config/distributions.ts';
@@ -51,7 +52,8 @@ async function read(context: ProbeContext, address: string): Promise<HostReading
   const { hosts } = access;
   const attempts: (() => Promise<HostReading>)[] = [];
   if (hosts?.reaches(address))
-    attempts.push(async () => readVitals(outputOf(await hosts.run(address, 'vitals'))));
+    // A starved host is late, and its figures are then the ones that matter.
+    attempts.push(async () => readVitals(outputOf(await hosts.run(address, 'vitals', [], config.timeout))));
   if (exporter) {
     const dataDir = config.etcd.dataDir ?? presetDataDir(context, address);
     attempts.push(async () =>
@@ -75,7 +77,11 @@ async function observeHost(
   if (!vitals.memory) throw new AccessError('invalid', 'the answer holds no memory figures');
   const half = (Date.now() - began) / 2;
   const names = membersOn(topology, address).map(({ name }) => name);
-  const found = [measured('host-memory', about, vitals.memory), measured('host-cpu', about, vitals.cpu)];
+  const found = [
+    measured('host-answer', about, { ms: 2 * half }),
+    measured('host-memory', about, vitals.memory),
+    measured('host-cpu', about, vitals.cpu),
+  ];
   const processes = await processesOf(context, address, vitals, names).catch((error: unknown) => {
     found.push(unmeasured(names.length > 0 ? 'etcd-process' : 'apiserver-process', about, error));
     return vitals.processes;
@@ -88,7 +94,12 @@ async function observeHost(
     found.push(measured('host-clock', about, { offsetMs, uncertaintyMs: half }));
   }
   if (etcd) found.push(measured('etcd-process', about, etcd.vitals));
-  if (apiServer) found.push(measured('apiserver-process', about, apiServer.vitals));
+  if (apiServer) {
+    const off = /^(?:0[hms]?)+$/.test(apiServer.flags['etcd-compaction-interval'] ?? '');
+    found.push(
+      measured('apiserver-process', about, { ...apiServer.vitals, ...(off && { compacts: false }) }),
+    );
+  }
   if (vitals.disk) found.push(measured('host-disk', about, vitals.disk));
 
   const { hosts } = access;
@@ -115,14 +126,19 @@ export const hostVitals: Probe = {
     return async (context) => {
       const perHost = context.topology.hosts.map(async ({ address }) => {
         const withDisk = performance.now() - (diskReadAt.get(address) ?? -Infinity) >= diskEveryMs;
+        const began = Date.now();
         try {
           const found = await observeHost(context, address, withDisk);
           if (withDisk) diskReadAt.set(address, performance.now());
           return found;
         } catch (error) {
-          return (['host-memory', 'host-cpu'] as const).map((kind) =>
-            unmeasured(kind, { subject: address }, error),
-          );
+          const about = { subject: address };
+          return [
+            ...(['host-memory', 'host-cpu'] as const).map((kind) => unmeasured(kind, about, error)),
+            error instanceof HostStalled
+              ? measured('host-answer', about, { ms: Date.now() - began })
+              : unmeasured('host-answer', about, error),
+          ];
         }
       });
       return (await Promise.all(perHost)).flat();

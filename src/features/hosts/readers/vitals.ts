@@ -31,7 +31,20 @@ function sum(values: number[]): number {
   return values.reduce((total, value) => total + value, 0);
 }
 
-function readProcess(text: string, bootedAt: number | null): HostProcess {
+type Quota = NonNullable<Value<'etcd-process'>['quota']>;
+
+/** cgroup v2 has both numbers in cpu.max. The verb prints neither version's word for no limit. */
+function quotaOf(output: string, group: string): Quota[] {
+  const lines = output.split('\n').filter((line) => line.startsWith(`${group}/cpu.`));
+  const text = lines.map((line) => line.slice(group.length + 1)).join('\n');
+  const quota = figure(text, /^cpu\.(?:max|cfs_quota_us):(?<value>\d+)/m);
+  const period = figure(text, /^cpu\.(?:max:\d+ |cfs_period_us:)(?<value>\d+)/m);
+  if (!quota || !period) return [];
+  const count = (name: string): number => figure(text, new RegExp(`:nr_${name} (?<value>\\d+)`)) ?? 0;
+  return [{ cores: quota / period, periods: count('periods'), throttled: count('throttled') }];
+}
+
+function readProcess(text: string, bootedAt: number | null, output: string): HostProcess {
   // Counted from the third field, since the command before it may hold spaces.
   const stat = /^stat:.*\) (?<fields>.*)/m.exec(text)?.groups?.fields?.split(' ').map(Number) ?? [];
   const [majorFaults = null, startTicks] = [stat[9], stat[19]];
@@ -41,6 +54,9 @@ function readProcess(text: string, bootedAt: number | null): HostProcess {
   const flags = [...text.matchAll(/^(?:flag:--|env:ETCD_)(?<name>[\w-]+)[= ](?<value>.*)/gm)].map(
     ({ groups: { name = '', value = '' } = {} }) => [name.toLowerCase().replace('_', '-'), value] as const,
   );
+  const [quota] = (text.match(/(?<=^cpu-group:).+/gm) ?? [])
+    .flatMap((group) => quotaOf(output, group))
+    .sort((a, b) => a.cores - b.cores);
   return {
     command: /(?<=^comm:).*/m.exec(text)?.[0] ?? '',
     flags: Object.fromEntries(flags),
@@ -53,6 +69,7 @@ function readProcess(text: string, bootedAt: number | null): HostProcess {
       majorFaults,
       runSeconds: seconds('run'),
       waitSeconds: seconds('wait'),
+      ...(quota && { quota }),
     },
   };
 }
@@ -85,7 +102,7 @@ export function readVitals(text: string): Vitals {
       stealSeconds: ticks?.[7] === undefined ? null : ticks[7] / ticksPerSecond,
       totalSeconds: ticks ? sum(ticks) / ticksPerSecond : null,
     },
-    processes: [...byPid.values()].map((lines) => readProcess(lines, bootedAt)),
+    processes: [...byPid.values()].map((lines) => readProcess(lines, bootedAt, text)),
     sees: /(?<=^sees:).+/m.exec(text)?.[0],
   };
 }

@@ -16,8 +16,10 @@ export function starvation(master: MasterFacts, limits: Thresholds): number | nu
         ? pressure / limits.cpuPressurePercent
         : null;
   const stolen = stealOf(master) / limits.cpuStealPercent;
-  // Steal alone can implicate, but cannot clear.
-  return waiting === null && stolen < 1 ? null : Math.max(waiting ?? 0, stolen);
+  const throttled = (etcd?.cpuQuota?.throttledPercent ?? 0) / limits.cpuThrottledPercent;
+  // Steal or a quota alone can implicate, but cannot clear.
+  const taken = Math.max(stolen, throttled);
+  return waiting === null && taken < 1 ? null : Math.max(waiting ?? 0, taken);
 }
 
 function stealOf({ cpu }: MasterFacts): number {
@@ -37,6 +39,39 @@ export function cpuFigures({ cpu, etcd }: MasterFacts): string[] {
   }).flatMap(([name, value]) => (typeof value === 'number' ? [`${name} ${percent(value)}`] : []));
 }
 
+function quotaPhrase({ etcd }: MasterFacts): string | undefined {
+  if (!etcd?.cpuQuota) return undefined;
+  const { cores, throttledPercent } = etcd.cpuQuota;
+  if ((throttledPercent ?? 100) < 10) return undefined;
+  const often =
+    throttledPercent === null ? '' : `, which ran out in ${percent(throttledPercent)} of its periods`;
+  return `a cgroup quota holds etcd to ${percent(cores * 100)} of a core${often}`;
+}
+
+const liftQuota = (name: string): string =>
+  `Lift the quota on ${name}: the pod's CPU limit, a unit's CPUQuota, or the limit of the container that the host is.`;
+
+/** Too starved to give two readings of its own. */
+function stalledHost(master: MasterFacts): Detection {
+  const { name } = master;
+  const quota = (master.etcd?.cpuQuota?.cores ?? Infinity) < 0.5 ? quotaPhrase(master) : undefined;
+  return {
+    id: 'master-cpu-starved',
+    subject: name,
+    severity: 'warning',
+    proof: quota ? 'confirmed' : 'unconfirmed',
+    summary: `${name} is short of CPU${quota ? `: ${quota}` : ', or of memory: its kernel answers at once, but its programs hardly run'}.`,
+    evidence: [
+      'pings from the other masters come back at once',
+      'sshd takes the connection, and then takes seconds over a few files',
+      'etcd is far slower than its peers over calls that need no disk',
+    ],
+    next: quota
+      ? liftQuota(name)
+      : `Look at ${name} from its console or its hypervisor: a CPU quota or cap, a runaway process, or swapping.`,
+  };
+}
+
 export const cpuStarved: Rule = (situation) => {
   const { round, limits } = situation;
   const { slowThrough } = situation.health;
@@ -46,7 +81,10 @@ export const cpuStarved: Rule = (situation) => {
   );
   return round.masters.flatMap((master): Detection[] => {
     const level = starvation(master, limits) ?? 0;
-    if (level < (slowThrough.includes(master.name) ? 1 : 2)) return [];
+    if (master.stalled && level < 1 && typeof master.etcd?.cpuWaitPercent !== 'number')
+      return [stalledHost(master)];
+    if (level < (slowThrough.includes(master.name) || master.stalled ? 1 : 2)) return [];
+    const quota = quotaPhrase(master);
     const mild = level < 2 && onlyStolen(master, limits);
     const shared = (other: MasterFacts): boolean =>
       !slowThrough.includes(other.name) && stealOf(other) >= stealOf(master) * 0.8;
@@ -60,16 +98,20 @@ export const cpuStarved: Rule = (situation) => {
         subject: master.name,
         severity: 'warning',
         proof: busy && level < 2 ? 'indirect' : direct && !mild && !loaded ? 'confirmed' : 'unconfirmed',
-        summary: `${master.name} is short of CPU: ${cpuFigures(master).join(', ')}.`,
+        summary: `${master.name} is short of CPU: ${quota ?? cpuFigures(master).join(', ')}.`,
         evidence: [
+          quota && cpuFigures(master).join(', '),
           ...(busy ? [busy] : []),
           ...(direct ? [`etcd itself ran for ${percent(master.etcd?.cpuPercent ?? 0)} of the time`] : []),
           ...round.masters
             .filter((other) => other !== master && other.cpu)
             .map((other) => `${other.name}: ${cpuFigures(other).join(', ')}`),
         ],
-        next: `Run \`top\` on ${master.name} to see what takes the CPU; check etcd's CPU limit, and on a VM the hypervisor's load.`,
-        size: level,
+        next: quota
+          ? liftQuota(master.name)
+          : `Run \`top\` on ${master.name} to see what takes the CPU; check etcd's CPU limit, and on a VM the hypervisor's load.`,
+        // A quota is a cause by itself, and a wait for the CPU may be an effect.
+        size: quota ? level * 100 : level,
       },
     ];
   });

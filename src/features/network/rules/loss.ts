@@ -1,6 +1,7 @@
 import type { LinkFacts } from '../../../core/facts.ts';
 import { highest } from '../../../core/numbers.ts';
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
+import { blackHoles, losesLargePings } from './large-packets.ts';
 import { hasTroubledEnd, linkEvidence, membersAt, placesOf } from './paths.ts';
 
 /** Firewalls drop or ration ICMP. Then ping loses packets while the members' own traffic plainly does not. */
@@ -44,12 +45,15 @@ export const loss: Rule = (situation) => {
       sockets.retransmits >= 4 &&
       sockets.retransmits * 100 >= sockets.segments * limits.retransmitPercent,
     );
+  const holes = blackHoles(situation);
+  const inHole = ({ a, b }: LinkFacts): boolean =>
+    window.links.some((link) => link.a === a && link.b === b && losesLargePings(link)) && holes.length > 0;
   const lossy = badLinks(
     situation,
-    (link) => pingLoses(link) || retransmits(link),
+    (link) => pingLoses(link) || (retransmits(link) && !inHole(link)),
     ({ ping, sockets }) => Boolean(ping?.lost) || Boolean(sockets?.retransmits),
   ).map((link) => (pingMisleads(situation, link) ? { ...link, ping: null } : link));
-  return placesOf(window, lossy).map(({ subject, hosts, where, links }): Detection => {
+  const losses = placesOf(window, lossy).map(({ subject, hosts, where, links }): Detection => {
     const total = links.every(({ ping }) => ping && ping.lost === ping.sent);
     const portOnly = links.every(({ ping }) => ping?.lost === 0);
     // From outside, a host that is switched off looks the same as one that is cut off.
@@ -58,6 +62,7 @@ export const loss: Rule = (situation) => {
       !window.masters.find(({ name }) => name === subject)?.memory &&
       membersAt(window, subject).every(({ state }) => state !== 'up');
 
+    const stalledEnd = window.masters.some(({ name, stalled }) => stalled && hosts.includes(name));
     const worst = highest(links.map(({ ping }) => ping?.lossPercent)) ?? 0;
     const summary = total
       ? `No packets get through ${where}${maybeOff ? `: ${subject} is off or cut off` : ''}.`
@@ -68,7 +73,7 @@ export const loss: Rule = (situation) => {
       id: 'peer-network-loss',
       subject,
       severity: total ? 'critical' : 'warning',
-      proof: maybeOff ? 'unconfirmed' : 'confirmed',
+      proof: maybeOff ? 'unconfirmed' : portOnly && stalledEnd ? 'indirect' : 'confirmed',
       summary,
       evidence: links.flatMap(linkEvidence),
       next: portOnly
@@ -80,4 +85,5 @@ export const loss: Rule = (situation) => {
       size: worst,
     };
   });
+  return [...losses, ...holes];
 };

@@ -6,7 +6,7 @@ import type { nodeVerbs } from '../../../access/hosts/node-verbs.ts';
 import type { Observation, Value } from '../../../core/observation.ts';
 import { readHostCertificates } from '../readers/host-certificates.ts';
 import { readHostLogs } from '../readers/host-logs.ts';
-import { HostReport } from '../readers/host-report.ts';
+import { HostReport } from '../../../parse/host-report.ts';
 import { readHostState } from '../readers/host-state.ts';
 import { readPing } from '../../../parse/ping.ts';
 import { observe } from '../../../access/probe.ts';

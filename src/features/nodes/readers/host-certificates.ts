@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import type { KubeletCertificate } from '../observations.ts';
 import type { Value } from '../../../core/observation.ts';
-import type { HostReport } from './host-report.ts';
+import type { HostReport } from '../../../parse/host-report.ts';
 
 const clientAuth = '1.3.6.1.5.5.7.3.2';
 /** Rotation leaves one file a year behind. */

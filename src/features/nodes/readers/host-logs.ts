@@ -1,7 +1,7 @@
 import type { Value } from '../../../core/observation.ts';
 import { parseLogEntry } from '../../../parse/log-entry.ts';
 import { LogTally } from '../../../parse/log-tally.ts';
-import type { HostReport } from './host-report.ts';
+import type { HostReport } from '../../../parse/host-report.ts';
 import { matchNodeLine } from './node-logs.ts';
 
 /** Reads the `node-logs` verb, and moves its times to planeprobe's clock, which showed `now` when it answered. */

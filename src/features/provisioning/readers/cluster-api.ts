@@ -6,6 +6,7 @@ import { number } from '../../../core/format.ts';
 import { parseHeader } from '../../../parse/kubectl-table.ts';
 import { cite } from '../../../parse/reader.ts';
 import type { Block, Claim, KubeDocument, Line, Reader } from '../../../parse/reader.ts';
+import { CapiApply } from './capi-apply.ts';
 import { CapiLog } from './capi-log.ts';
 import { isCapiGroup, readCapiEvent, readCapiObject } from './capi-object.ts';
 import { DescribeTree, isDescribeHeader } from './clusterctl-describe.ts';
@@ -42,6 +43,7 @@ class CapiFile {
   readonly #clock: number;
   readonly #objects: CapiObject[] = [];
   readonly #events: CapiError[] = [];
+  readonly #apply = new CapiApply();
   readonly #trees: DescribeTree[] = [];
   #treeBlock: Block | null = null;
   #omitted = 0;
@@ -64,6 +66,7 @@ class CapiFile {
     }
     if (line.block === this.#treeBlock && this.#trees.at(-1)?.add(line, cite(line)))
       return 'clusterctl describe';
+    if (this.#apply.add(line.text, cite(line))) return 'kubectl apply of Cluster API objects';
     if (!this.log.add(line, cite(line))) return undefined;
     this.#logged = true;
     return 'Cluster API controller log';
@@ -115,6 +118,13 @@ class CapiFile {
         value: { errors: this.#events },
       });
     }
+    const refused = this.#apply.errors;
+    if (refused.length > 0)
+      found.push({
+        kind: 'capi-errors',
+        ...stamp('apply', now, refused[0]?.cite),
+        value: { errors: refused },
+      });
     if (this.#logged) {
       const to = this.log.lastAt ?? now;
       found.push({

@@ -13,6 +13,7 @@ function quoteCondition(object: CapiObject, { type, status, reason, message, lis
 }
 
 export function quoteError({ object, origin, message, count, firstAt, lastAt, cite }: CapiError): string {
+  if (origin === 'kubectl') return cited(message, cite);
   const span = firstAt !== null && lastAt !== null && lastAt > firstAt ? ` from ${iso(firstAt)} to` : ' at';
   const when = `${count === 1 ? 'once' : plural(count, 'time')}${lastAt === null ? '' : `${span} ${iso(lastAt)}`}`;
   const where = origin === 'log' ? "The controller's log" : 'An event';

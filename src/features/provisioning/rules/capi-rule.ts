@@ -5,7 +5,7 @@ import type { CapiError } from '../observations.ts';
 import { refLabel, wordsOf } from './capi-objects.ts';
 import { haltEvidence, quoteError } from './capi-quotes.ts';
 import { stalledFinding } from './capi-stalled.ts';
-import { isAbsence, isRefusal, templateFinding } from './capi-template.ts';
+import { isAbsence, isRefusal, refusedFinding, templateFinding } from './capi-template.ts';
 import { bySubject, walk } from './capi-walk.ts';
 import type { Halt, Walk } from './capi-walk.ts';
 
@@ -44,6 +44,7 @@ function fromError(error: CapiError, limits: Thresholds): Detection[] {
   const lasting = minutes >= (startUpNoise.test(message) ? limits.capiStallMinutes : limits.capiErrorMinutes);
   const evidence = [quoteError(error)];
   if (ended) return [];
+  if (error.origin === 'kubectl') return [refusedFinding(subject, message, evidence)];
   if (isRefusal(message) || (lasting && isAbsence(message)))
     return [templateFinding(subject, message, evidence)];
   if (count < minRepeats || (!lasting && startUpNoise.test(message))) return [];

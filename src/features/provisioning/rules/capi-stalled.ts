@@ -47,6 +47,10 @@ const advice: Record<Layer | 'waiting' | 'unschedulable', [string, string]> = {
     'deletion has not finished',
     'Look at what the condition names: a drain that a PodDisruptionBudget blocks, a volume, a hook or the provider. Do not remove finalizers.',
   ],
+  rollout: [
+    'its rollout is blocked',
+    'Mend what the condition names: the control plane replaces no Machine until etcd and every component are healthy. Do not delete a Machine to move it on.',
+  ],
   waiting: [
     "it waits for the control plane or the cluster's infrastructure",
     'Workers wait by design, so look at the control plane: `clusterctl describe cluster NAME --show-conditions all`.',
@@ -57,6 +61,12 @@ function extent(subject: string, { kind, current, desired }: CapiObject, alike: 
   if (kind !== 'Machine') return desired === null ? '' : ` (${current ?? 0} of ${desired} exist)`;
   const count = machinesAmong(alike);
   return count === 1 && subject.startsWith('Machine ') ? '' : ` on ${plural(count, 'Machine')}`;
+}
+
+function rolloutState({ object: { current, desired, upToDate }, conditions }: Halt): string {
+  const updated = upToDate === null ? '' : `, ${upToDate} up to date`;
+  const said = conditions.find(({ message }) => message)?.message;
+  return ` at ${plural(current ?? 0, 'Machine')} for ${desired ?? 0} wanted${updated}${said ? ` ("${said.slice(0, 200)}")` : ''}`;
 }
 
 /** One finding for all that is stalled below one MachineDeployment or control plane. The earliest layer leads. */
@@ -76,7 +86,7 @@ export function stalledFinding(subject: string, halts: [Halt, ...Halt[]], object
     layer === 'creation' && !lead.erring && (object.desired === null || lead.conditions.length === 0);
   const alike = halts.filter((halt) => halt.layer === layer).map((halt) => halt.object);
   const others = halts.filter((halt) => halt !== lead).map((halt) => `${halt.object.name} (${halt.layer})`);
-  const counts = extent(subject, object, alike);
+  const counts = layer === 'rollout' ? rolloutState(lead) : extent(subject, object, alike);
   const when = proven && forMs ? ` for ${duration(forMs)}` : since === null ? '' : ` since ${iso(since)}`;
   const controlPlane = waiting ? objects.get(objects.clusterOf(object)?.controlPlane ?? null) : undefined;
   return {
@@ -84,7 +94,12 @@ export function stalledFinding(subject: string, halts: [Halt, ...Halt[]], object
     subject,
     hosts: [],
     severity: proven || lead.erring ? 'warning' : 'info',
-    proof: !proven || uncounted ? 'unconfirmed' : lead.erring ? 'confirmed' : 'indirect',
+    proof:
+      !proven || uncounted
+        ? 'unconfirmed'
+        : lead.erring || /is blocked because/.test(words)
+          ? 'confirmed'
+          : 'indirect',
     size: waiting ? 0 : 1,
     summary: `${subject} ${proven ? 'has been' : 'may have been'} stalled${when}: ${matter}${counts}.`,
     evidence: [

@@ -1,6 +1,7 @@
 import type { CapiCondition, CapiObject, ProviderRef } from '../observations.ts';
 import { condition, isControlPlane, ownsMachines, unhealthyConditions, wordsOf } from './capi-objects.ts';
 import type { CapiObjects } from './capi-objects.ts';
+import { isRefusal } from './capi-template.ts';
 
 /** In the order in which a Machine passes them. */
 export const layers = [
@@ -12,6 +13,7 @@ export const layers = [
   'cni',
   'node-ready',
   'deletion',
+  'rollout',
 ] as const;
 export type Layer = (typeof layers)[number];
 
@@ -132,6 +134,23 @@ function unavailableStop(owner: CapiObject, machines: CapiObject[], objects: Cap
   return { ...stopAt('node-ready', owner, [ready], null), ageMs: ages.reduce((a, b) => Math.min(a, b)) };
 }
 
+/** It has all its Machines and none is under way, yet it neither adds the next nor removes an old one. */
+function rolloutStop(owner: CapiObject, machines: CapiObject[]): Stop {
+  const having = (status: string, ...types: string[]): CapiCondition[] =>
+    types.flatMap((type) => owner.conditions.filter((it) => it.type === type && it.status === status));
+  const steps = [...having('True', 'ScalingDown', 'ScalingUp'), ...having('False', 'Resized')];
+  const rolling = [...having('True', 'RollingOut'), ...having('False', 'MachinesSpecUpToDate')];
+  const checks = unhealthyConditions(owner).filter(({ type }) => type.endsWith('Healthy'));
+  const progress = machines.flatMap((machine) => [
+    machine.createdAt,
+    condition(machine, 'NodeReady', 'NodeHealthy')?.since,
+  ]);
+  const began = (steps[0] ?? rolling[0])?.since ?? null;
+  const since = began === null ? null : newest([began, rolling[0]?.since, ...progress]);
+  // clusterctl's age is that of the whole rollout, which may be long and healthy.
+  return { ...stopAt('rollout', owner, [...steps, ...checks, ...rolling], since), ageMs: null };
+}
+
 function ownerStop(owner: CapiObject, objects: CapiObjects): Stop | null {
   if (owner.deleting || objects.children(owner, 'MachineSet').length > 0) return null;
   const machines = objects.children(owner, 'Machine');
@@ -139,7 +158,14 @@ function ownerStop(owner: CapiObject, objects: CapiObjects): Stop | null {
   const lacks = lacksMachines(owner, machines);
   if (!lacks && owner.desired === null) return unavailableStop(owner, machines, objects);
   // A control plane that rolls out adds a Machine before it removes one.
-  if (!lacks && !(isControlPlane(owner) && (owner.upToDate ?? Infinity) < (owner.desired ?? 0))) return null;
+  const desired = owner.desired ?? 0;
+  const rolls =
+    isControlPlane(owner) && ((owner.upToDate ?? Infinity) < desired || (owner.current ?? 0) > desired);
+  if (!lacks && !rolls) return null;
+  const underWay = machines.some((machine) => machineStop(machine, objects));
+  // Without its Machines, the input cannot show that it has stopped.
+  if (!lacks && !underWay && machines.length > 0 && !isRefusal(wordsOf(owner.conditions)))
+    return rolloutStop(owner, machines);
   const lastCreated = newest(machines.map(({ createdAt }) => createdAt)) ?? 0;
   const said = [
     // It stays False after the template has been fixed, until every Machine is ready.
@@ -162,8 +188,7 @@ function ownerStop(owner: CapiObject, objects: CapiObjects): Stop | null {
   );
   if (!isControlPlane(owner)) return stop;
   // It makes one Machine at a time, each when the last is done.
-  if (!lacks || machines.some((machine) => machineStop(machine, objects)))
-    return { ...stop, since: null, ageMs: null };
+  if (!lacks || underWay) return { ...stop, since: null, ageMs: null };
   const done = machines.flatMap((machine) => condition(machine, 'NodeReady', 'NodeHealthy', 'Ready') ?? []);
   const since = stop.since === null ? null : newest([stop.since, ...done.map((found) => found.since)]);
   const ageMs =

@@ -60,3 +60,19 @@ export function templateFinding(subject: string, words: string, evidence: string
       : `Correct ${fields.length > 0 ? 'that field' : 'what the message names'} in a copy of the template, and point the reference at the copy. Retrying will not help.`,
   };
 }
+
+/** An object that the API server did not take from kubectl. */
+export function refusedFinding(subject: string, words: string, evidence: string[]): Detection {
+  const fields = fieldsOf(words);
+  const empty = words.includes('should have at least 1 properties');
+  return {
+    id: 'capi-template-invalid',
+    subject,
+    hosts: [],
+    severity: 'warning',
+    proof: 'confirmed',
+    summary: `${subject} was refused${fields.length > 0 ? ` at ${list(fields.slice(0, 3))}` : ''}${empty ? ': v1beta2 allows no empty object there' : ''}.`,
+    evidence,
+    next: `${empty ? 'Remove the empty object (`{}`), or set one of its fields,' : 'Correct what the message names,'} and apply the manifest again.`,
+  };
+}

@@ -93,7 +93,8 @@ export function walk(evidence: Evidence, limits: Thresholds): Walk {
     );
   const errorsByObject = new Map<CapiObject | undefined, CapiError[]>();
   for (const error of errors) {
-    const known = nearestKnown(error.object, objects);
+    // A refused change leaves the object as it was, so it is no part of any halt.
+    const known = error.origin === 'kubectl' ? undefined : nearestKnown(error.object, objects);
     const siblings = errorsByObject.get(known) ?? [];
     errorsByObject.set(known, siblings);
     siblings.push(error);

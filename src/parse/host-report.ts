@@ -1,4 +1,4 @@
-/** The output of a node verb: lines that each begin with a word saying what they hold. */
+/** The output of a verb: lines that each begin with a word saying what they hold. */
 export class HostReport {
   readonly lines: readonly (readonly [word: string, rest: string])[];
 

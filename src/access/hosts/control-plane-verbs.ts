@@ -1,0 +1,118 @@
+import { publicCertificates } from './node-verbs.ts';
+import type { Verb } from './verb.ts';
+
+/** The files that a running control plane uses, by distribution. A backup or another host's copy is none of them. */
+const certificateFiles = {
+  '/etc/kubernetes/pki': {
+    'apiserver.crt': 'API server',
+    'apiserver-etcd-client.crt': 'apiserver-etcd-client',
+    'apiserver-kubelet-client.crt': 'apiserver-kubelet-client',
+    'front-proxy-client.crt': 'front-proxy-client',
+    'ca.crt': 'Kubernetes CA',
+    'front-proxy-ca.crt': 'front-proxy CA',
+    'etcd/server.crt': 'etcd server',
+    'etcd/peer.crt': 'etcd peer',
+    'etcd/ca.crt': 'etcd CA',
+  },
+  '/etc/ssl/etcd/ssl': {
+    'member-$host.pem': 'etcd peer',
+    'node-$host.pem': 'apiserver-etcd-client',
+    'ca.pem': 'etcd CA',
+  },
+  $rancher: {
+    'serving-kube-apiserver.crt': 'API server',
+    'etcd/client.crt': 'apiserver-etcd-client',
+    'client-kube-apiserver.crt': 'apiserver-kubelet-client',
+    'client-auth-proxy.crt': 'front-proxy-client',
+    'client-controller.crt': 'controller manager',
+    'client-scheduler.crt': 'scheduler',
+    'server-ca.crt': 'Kubernetes CA',
+    'client-ca.crt': 'client CA',
+    'request-header-ca.crt': 'front-proxy CA',
+    'etcd/server-client.crt': 'etcd server',
+    'etcd/peer-server-client.crt': 'etcd peer',
+    'etcd/server-ca.crt': 'etcd CA',
+    'etcd/peer-ca.crt': 'etcd peer CA',
+  },
+};
+
+const shown = Object.entries(certificateFiles).flatMap(([folder, files]) =>
+  Object.entries(files).map(([file, name]) => `show '${name}' "${folder}/${file}"`),
+);
+
+const certificates = String.raw`${publicCertificates}
+show() {
+  [ -f "$2" ] || return 0
+  [ -r "$2" ] || { echo "unreadable $2"; return; }
+  echo "file $2 $1"
+  case $2 in
+  *.conf) sed -nE '/^ *client-certificate-data:/ { s/.*: *//p; q; }' "$2" | base64 -d | public certificate ;;
+  *) public certificate <"$2" ;;
+  esac
+}
+read -r host </proc/sys/kernel/hostname
+rancher=/var/lib/rancher/rke2/server
+[ -d $rancher ] || rancher=/var/lib/rancher/k3s/server
+for folder in /etc/kubernetes/pki /etc/ssl/etcd/ssl $rancher; do
+  [ ! -d $folder ] || [ -x $folder ] || echo "unreadable $folder"
+done
+rancher=$rancher/tls
+${shown.join('\n')}
+show 'controller manager' /etc/kubernetes/controller-manager.conf
+show scheduler /etc/kubernetes/scheduler.conf
+exit 0`;
+
+/**
+ * How a Go program's last words begin, after any prefix of the runtime or the journal. These and `logEntry` are valid
+ * both in JavaScript and for `grep -E`.
+ */
+export const lastWords = [
+  '"level":"(fatal|panic)"',
+  'level=(fatal|panic)',
+  '"(command failed|failed to verify flags|failed to start etcd)"',
+  '(^| )F[0-9]{4} [0-9:.]{15} ',
+  '[0-9] C [|] ',
+  '(^|std(err|out) F )(panic|Error|fatal error|flag provided but not defined): ',
+].join('|');
+
+/** Any line of a program at work. A stack trace or a usage text is none. */
+export const logEntry = '"level":"|level=|(^| )[IWE][0-9]{4} [0-9:.]{15} |[0-9] [IWEN] [|] ';
+
+const lastLog = String.raw`
+ending() {
+  tail -n 3000 | grep -aE '${lastWords}|${logEntry}' | tail -n 20 | sed -E '/${lastWords}/!s/.*/-/' | cut -c 1-2000
+}
+if grep -sqxE "$1|k3s-server" /proc/[0-9]*/comm; then echo 'running yes'; elif [ -r /proc/1/comm ]; then echo 'running no'; fi
+now=$(date +%s)
+# shellcheck disable=SC2012 # The kubelet's names hold no space.
+files=$(ls -td /var/log/pods/kube-system_"$1"-*/"$1"/*.log "/var/log/$1.log" 2>/dev/null | head -n 2)
+for file in $files; do
+  [ -r "$file" ] || { echo "unreadable $file"; continue; }
+  echo "log $((now - $(stat -Lc %Y "$file"))) $file"
+  ending <"$file" | sed 's/^/line /'
+done
+[ -z "$files" ] || exit 0
+[ ! -d /var/log/pods ] || [ -r /var/log/pods ] || echo 'unreadable /var/log/pods'
+for unit in "$1" k3s; do
+  lines=$(journalctl -q -b -o cat -n 3000 -u "$unit" 2>/dev/null)
+  [ -n "$lines" ] || continue
+  echo "log 0 journalctl -u $unit"
+  printf '%s\n' "$lines" | ending | sed 's/^/line /'
+  break
+done
+exit 0`;
+
+export const controlPlaneVerbs = {
+  certificates: {
+    does: "The control plane's public certificates, from a fixed list of files. It opens no key file, and of the controller manager's and the scheduler's kubeconfig takes only the certificate",
+    root: true,
+    args: [],
+    script: certificates,
+  },
+  'last-log': {
+    does: 'While etcd or the API server is down: whether its process runs, and the fatal errors among the last 20 entries of its two newest logs. No other line',
+    root: true,
+    args: ['(etcd|kube-apiserver)'],
+    script: lastLog,
+  },
+} satisfies Record<string, Verb>;

@@ -1,0 +1,51 @@
+import type { LinkFacts } from '../../../core/facts.ts';
+import { number } from '../../../core/format.ts';
+import { pairPhrase } from '../../../core/phrases.ts';
+import type { Detection, Situation } from '../../../core/rule.ts';
+import { hasTroubledEnd, linkEvidence, membersAt, placesOf } from './paths.ts';
+
+/** Every large ping is lost, and far too few small ones for that to be chance. */
+export function losesLargePings({ largePing, ping }: LinkFacts): boolean {
+  return Boolean(largePing && largePing.lost === largePing.sent && ping && ping.lossPercent < 10);
+}
+
+function suffers({ window, health, limits }: Situation, link: LinkFacts): boolean {
+  const lags = (end: string): boolean =>
+    membersAt(window, end).some(({ lagEntries }) => (lagEntries ?? 0) >= limits.lagEntries);
+  return (
+    hasTroubledEnd(window, link) ||
+    [link.a, link.b].some((end) => health.slowThrough.includes(end) || lags(end))
+  );
+}
+
+export function blackHoles(situation: Situation): Detection[] {
+  const { window } = situation;
+  const tested = window.links.filter(({ largePing }) => largePing);
+  // Some firewalls drop every large ping and no TCP. One pair that passes them, or TCP that stalls, tells them apart.
+  const stalls = ({ sockets }: LinkFacts): boolean => Boolean(sockets?.retransmits);
+  const contrast = tested.some((link) => link.largePing?.lost === 0);
+  const holes = tested.filter(
+    (link) => losesLargePings(link) && (contrast || (stalls(link) && suffers(situation, link))),
+  );
+  return placesOf(window, holes).map(({ subject, hosts, where, links }) => {
+    const harmful = links.some((link) => stalls(link) || suffers(situation, link));
+    return {
+      id: 'peer-network-loss',
+      subject,
+      severity: 'warning',
+      proof: harmful ? 'confirmed' : 'no-effect',
+      summary: `Only large packets are lost ${where}, as in an MTU black hole.`,
+      evidence: [
+        ...links.flatMap((link) => [
+          `${pairPhrase(link)}: all ${link.largePing?.sent ?? 0} pings as large as a full TCP segment (${number(link.largePing?.segmentBytes ?? 0)} bytes of data) were lost`,
+          ...linkEvidence(link),
+        ]),
+        !harmful && 'little crosses this path until one of its ends leads',
+      ],
+      next: `Compare the hosts' MTU (\`ip link\`) with that of each switch and tunnel ${where}. \`ping -M do -s SIZE\` finds the largest packet that passes.`,
+      hosts,
+      standsAlone: true,
+      size: 100,
+    };
+  });
+}

@@ -1,0 +1,157 @@
+import type { HostAccess, KubeAccess } from '../../access/access.ts';
+import { AccessError, explain } from '../../access/failure.ts';
+import { lastWords, logEntry } from '../../access/hosts/control-plane-verbs.ts';
+import { outputOf } from '../../access/hosts/invocation.ts';
+import { pageOf } from '../../access/http.ts';
+import { measured, observe } from '../../access/probe.ts';
+import type { Probe, ProbeContext } from '../../access/probe.ts';
+import { guessedHosts } from '../../access/sparingly.ts';
+import { hasHostAccess } from '../../core/config/hosts.ts';
+import type { ApiServerFacts, MemberFacts } from '../../core/facts.ts';
+import { printable } from '../../core/format.ts';
+import type { Observation, Value } from '../../core/observation.ts';
+import { hostAt } from '../../core/topology.ts';
+import { HostReport } from '../../parse/host-report.ts';
+import { parseLogEntry } from '../../parse/log-entry.ts';
+import { quote } from '../../parse/log-tally.ts';
+import { components } from './observations.ts';
+import type { Component } from './observations.ts';
+
+type LastLog = Value<'last-log'>;
+
+const fatalLine = new RegExp(lastWords);
+const otherLine = new RegExp(`^-$|${logEntry}`);
+/** Other goroutines may log a little while the process ends. More than this is a new run. */
+const maxEntriesAfter = 3;
+/** The kubelet waits at most five minutes between two tries. */
+const backOffSeconds = 360;
+
+function fatalIn(lines: string[], log: string): LastLog['fatal'] {
+  const entries = lines.filter((line) => fatalLine.test(line) || otherLine.test(line));
+  const ending = entries.slice(-1 - maxEntriesAfter).filter((line) => fatalLine.test(line));
+  // A logged panic is followed by Go's own, which leaves out the error.
+  const found = ending.findLast((line) => !/(?:^| )panic: /.test(line)) ?? ending.at(-1);
+  if (found === undefined) return null;
+  const text = found.replace(/^\S+ std(?:err|out) [FP] /, '').replace(/,"stacktrace":.*/, '}');
+  const { message = text, fields } = parseLogEntry({ text, at: null, cut: false }, Date.now()) ?? {};
+  const error = fields?.get('error') ?? fields?.get('err');
+  // These two say nothing that the error does not.
+  const parts = error && /^(?:command|discovery) failed$/.test(message) ? [error] : [message, error];
+  return { reason: printable(quote(parts.filter(Boolean).join(': '))), line: printable(quote(text)), log };
+}
+
+/** The output of the `last-log` verb. */
+export function readLastLog(output: string): LastLog {
+  const report = new HostReport(output);
+  const [unread] = report.all('unreadable');
+  if (unread) throw new AccessError('absent', `only root reads ${unread}: set ssh.sudo`);
+  const lines = report.under('log', 'line');
+  const logs = report.all('log');
+  const fatals = logs.map((heading, index) => {
+    const [age, ...name] = heading.split(' ');
+    const own = lines.filter((line) => line.heading === heading).map(({ rest }) => rest);
+    return index === 0 || Number(age) <= backOffSeconds ? fatalIn(own, name.join(' ')) : null;
+  });
+  const running = report.has('running') && logs.length > 0 ? report.last('running') === 'yes' : null;
+  // The run before tells only while the newest is still under way.
+  return { running, fatal: fatals[0] ?? (running ? (fatals[1] ?? null) : null) };
+}
+
+async function onHost(hosts: HostAccess, address: string, component: Component): Promise<LastLog> {
+  return readLastLog(outputOf(await hosts.run(address, 'last-log', [component])));
+}
+
+/** Between two tries, the kubelet gives the log of the container that has ended. */
+async function fromPod(kube: KubeAccess, node: string, component: Component): Promise<LastLog> {
+  const pod = `${component}-${node}`;
+  const path = `/api/v1/namespaces/kube-system/pods/${encodeURIComponent(pod)}/log?tailLines=1000`;
+  const read = async (query: string, log: string): Promise<LastLog['fatal']> =>
+    fatalIn(pageOf(await kube.get(path + query, { accept: '*/*' })).split('\n'), log);
+  try {
+    const fatal =
+      (await read('', `pod ${pod}`)) ??
+      // It is refused if there was no run before.
+      (await read(`&previous=true&sinceSeconds=${backOffSeconds}`, `the previous run of pod ${pod}`).catch(
+        () => null,
+      ));
+    return { running: null, fatal };
+  } catch (error) {
+    // The right to read these logs is optional.
+    const { reason, detail } = explain(error);
+    throw new AccessError(reason === 'denied' ? 'absent' : reason, detail);
+  }
+}
+
+function observeLog(
+  context: ProbeContext,
+  subject: string,
+  peer: Component,
+): Promise<Observation> | undefined {
+  const { hosts, kube } = context.access;
+  const node = hostAt(context.topology, subject)?.node;
+  const [first, second] = [
+    ...(hosts?.reaches(subject) ? [() => onHost(hosts, subject, peer)] : []),
+    ...(kube && node ? [() => fromPod(kube, node, peer)] : []),
+  ].map((read) => () => observe('last-log', { subject, peer }, read));
+  return first?.().then(async (found) => {
+    const other = found.missing && (await second?.());
+    return other?.value ? other : found;
+  });
+}
+
+/** After a short window, the first diagnosis of `check` may come before the other probes have given up on a server. */
+function answers(
+  { access: { etcd, kube } }: ProbeContext,
+  server: MemberFacts | ApiServerFacts,
+): Promise<boolean> {
+  const url = 'url' in server ? server.url : server.endpoint;
+  if (url === null) return Promise.resolve(true);
+  const asked: Promise<unknown> | undefined =
+    'url' in server ? kube?.get('/version', { server: url }) : etcd.memberList(url);
+  return Promise.resolve(asked).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** The hosts on which the component does not serve. */
+async function troubled(context: ProbeContext, component: Component): Promise<string[]> {
+  const { report, config, calm } = context;
+  if (!report || calm || (component === 'etcd' && config.etcd.log.source === 'off')) return [];
+  const servers = (component === 'etcd' ? report.members : report.apiServers).map(async (server) => {
+    const { state, problem, address } = server;
+    const serves =
+      problem === 'it was not asked'
+        ? await answers(context, server)
+        : state === 'up' || state === 'defragmenting';
+    return serves || address === null ? [] : [address];
+  });
+  const refused = report.notMeasured.some(
+    ({ source, reason }) => source === 'etcd-members' && reason === 'refused',
+  );
+  const guessed = component === 'etcd' && refused ? guessedHosts(context) : [];
+  return [...new Set([...(await Promise.all(servers)).flat(), ...guessed])];
+}
+
+export const lastLogProbe: Probe = {
+  name: 'last-log',
+  // In `check`, its second turn comes after a first diagnosis.
+  cadence: 'counters',
+  applies: (config) => hasHostAccess(config) || config.kubernetes !== undefined,
+  start() {
+    const asked = new Map<Component, string[]>();
+    return async (context) => {
+      const found = components.map(async (peer) => {
+        const addresses = await troubled(context, peer);
+        // So that neither the reason nor a gap outlasts the fault.
+        const recovered = (asked.get(peer) ?? [])
+          .filter((address) => !addresses.includes(address))
+          .map((subject) => measured('last-log', { subject, peer }, { running: null, fatal: null }));
+        asked.set(peer, addresses);
+        const read = addresses.flatMap((subject) => observeLog(context, subject, peer) ?? []);
+        return [...recovered, ...(await Promise.all(read))];
+      });
+      return (await Promise.all(found)).flat();
+    };
+  },
+};

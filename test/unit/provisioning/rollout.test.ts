@@ -1,0 +1,58 @@
+import { describe, expect, test } from 'vitest';
+import { analyzed, clock } from './analyzed.ts';
+import { blockedBecause, capi, versions } from './objects.ts';
+
+const subject = 'KubeadmControlPlane default/cp';
+
+describe.each(versions)('a control plane rollout in %s', (version) => {
+  const { rollout, cluster } = capi(version, clock);
+  // The Cluster's newest condition dates the dump.
+  const read = (objects: object[]) =>
+    analyzed(
+      JSON.stringify({
+        apiVersion: 'v1',
+        kind: 'List',
+        items: [cluster(['InfrastructureReady', 'True', 0]), ...objects],
+      }),
+    );
+
+  test('that is blocked is named, with where it stands and why', async () => {
+    const { found, headline, findings } = await read(rollout(120));
+    expect(found).toEqual([`capi-machine-stalled ${subject} warning cause`]);
+    expect(headline).toContain(
+      'for 2 hours: its rollout is blocked at 4 Machines for 3 wanted, 1 up to date',
+    );
+    expect(headline).toContain(blockedBecause);
+    expect(findings[0].evidence.join()).toContain('NOSPACE');
+  });
+
+  test.each([
+    ['has waited three minutes', rollout(3)],
+    ['began long ago, and has just got a Machine ready', rollout(120, 'ready', 2)],
+    ['waits for a Machine that boots', rollout(120, 'booting', 2)],
+  ])('that %s is quiet', async (_, objects) => {
+    expect((await read(objects)).found).toEqual([]);
+  });
+});
+
+describe('kubectl apply', () => {
+  const empty =
+    'spec.kubeadmConfigSpec.files: Invalid value: 0: spec.kubeadmConfigSpec.files in body should have at least 1 properties';
+  const refused = `The KubeadmControlPlane "cp" is invalid: ${empty}`;
+
+  test.each([
+    refused,
+    `cluster.cluster.x-k8s.io/prod created\r\n${refused}\r\n`,
+    `The KubeadmControlPlane "cp" is invalid: \n* ${empty}\n* spec.version: Required value`,
+    `Error from server (Invalid): error when creating "cp.yaml": KubeadmControlPlane.controlplane.cluster.x-k8s.io "cp" is invalid: ${empty}`,
+  ])('%j names the object and the field', async (text) => {
+    const { found, headline } = await analyzed(text);
+    expect(found).toEqual(['capi-template-invalid KubeadmControlPlane cp warning cause']);
+    expect(headline).toContain('was refused at spec.kubeadmConfigSpec.files');
+  });
+
+  test('a later success, or the refusal of another kind, is no finding', async () => {
+    const again = `${refused}\nkubeadmcontrolplane.controlplane.cluster.x-k8s.io/cp created\nThe Deployment "web" is invalid: spec: Required value\n`;
+    expect((await analyzed(again)).found).toEqual([]);
+  });
+});
