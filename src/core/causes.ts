@@ -65,6 +65,7 @@ export function explain(
       // A guess does not overrule a measurement.
       !(cause.proof === 'unconfirmed' && effect.proof === 'confirmed') &&
       isDeclared(cause, effect, types) &&
+      (cause.accountsFor?.(effect) ?? true) &&
       fitsInTime(cause, effect, slackMs),
   );
   return { role: causes.length > 0 ? 'symptom' : roleByProof[effect.proof], causes };

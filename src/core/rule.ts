@@ -57,6 +57,10 @@ export interface Detection extends Pick<Finding, 'subject' | 'severity' | 'summa
   dependsOn?: string[];
   /** The evidence itself rules out every declared explanation. */
   standsAlone?: boolean;
+  /** The requests that suffer most, such as `POST pods/eviction` or `LIST jobs.batch`. */
+  request?: string;
+  /** Narrows what it is declared to explain to what the evidence ties it to. */
+  accountsFor?: (effect: Detection) => boolean;
   /** Its words once another finding explains it. */
   ifExplained?: Partial<Pick<Finding, 'summary' | 'next'>>;
   /** How bad it is, in any unit. It orders findings of one ID only. */

@@ -31,6 +31,8 @@ export interface Feature {
   suspects?: Record<string, SuspectType>;
   /** Its fields of the report, beyond the window's facts. */
   summarize?: (measurements: Measurements) => Partial<ClusterReport>;
+  /** How long the window of `check` must be to settle what this report leaves open. */
+  needsWindowMs?: (report: ClusterReport) => number;
   sections?: readonly ((report: ClusterReport) => Section)[];
   metrics?: readonly Metric[];
   signals?: readonly Signal[];

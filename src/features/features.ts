@@ -1,8 +1,7 @@
 import type { Declarations } from '../core/causes.ts';
 import type { Hop } from '../core/health.ts';
 import type { SuspectId, SuspectType } from '../core/rule.ts';
-import { commonThresholds, defaultsOf } from '../core/thresholds.ts';
-import type { Thresholds, ThresholdTable } from '../core/thresholds.ts';
+import { commonThresholds, defaultsOf, type Thresholds, type ThresholdTable } from '../core/thresholds.ts';
 import { aggregated } from './aggregated/feature.ts';
 import { apiserver } from './apiserver/feature.ts';
 import { certificates } from './certificates/feature.ts';
@@ -17,6 +16,7 @@ import { nodes } from './nodes/feature.ts';
 import { provisioning } from './provisioning/feature.ts';
 import { self } from './self/feature.ts';
 import { startup } from './startup/feature.ts';
+import { storage } from './storage/feature.ts';
 import { traffic } from './traffic/feature.ts';
 import { webhooks } from './webhooks/feature.ts';
 import { datastore } from './datastore/feature.ts';
@@ -34,6 +34,7 @@ export const features: readonly Feature[] = [
   webhooks,
   aggregated,
   controllers,
+  storage,
   certificates,
   startup,
   nodes,

@@ -2,9 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { openAccess } from '../../access/open.ts';
 import { isHeavy } from '../../access/probe.ts';
 import type { ClusterConfig } from '../../core/config/schema.ts';
+import { listed } from '../../features/features.ts';
+import { Prober } from './prober.ts';
 import type { Round } from '../../core/round.ts';
 import { hasServers } from './discovery.ts';
-import { Prober } from './prober.ts';
 
 export interface CheckOptions {
   windowMs: number;
@@ -37,6 +38,12 @@ export async function checkCluster(
         if (runner.probe.cadence === 'counters') await prober.run([runner]);
       }),
     );
+    const { report } = prober.conclude(false);
+    const longerMs = Math.max(...listed(({ needsWindowMs }) => [needsWindowMs?.(report) ?? 0])) - windowMs;
+    if (longerMs > 0) {
+      await sleep(longerMs);
+      await prober.run(light.filter(({ probe }) => probe.cadence === 'counters'));
+    }
     for (const runner of prober.runners.filter(({ probe }) => heavy.includes(probe.name))) {
       prober.conclude(false);
       await prober.run([runner]);

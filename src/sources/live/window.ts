@@ -12,6 +12,7 @@ const fullDetailMs = 10 * minute;
 const trendKinds: ReadonlyMap<Kind, { fullMs: number; keepMs: number }> = new Map([
   ['etcd-status', { fullMs: fullDetailMs, keepMs: trend.keepMs }],
   ['etcd-metrics', { fullMs: 0, keepMs: 30 * minute }],
+  ['stored-resources', { fullMs: 0, keepMs: 60 * minute }],
   ['host-memory', { fullMs: 0, keepMs: 60 * minute }],
   ['apiserver-process', { fullMs: 0, keepMs: 70 * minute }],
   ['controller-lease', { fullMs: 0, keepMs: 30 * minute }],

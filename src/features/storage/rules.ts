@@ -1,0 +1,95 @@
+import { bytes, duration, list, number, percent, plural } from '../../core/format.ts';
+import { highest, sum } from '../../core/numbers.ts';
+import { quotaRisk } from '../../core/quota.ts';
+import type { Detection, Rule } from '../../core/rule.ts';
+import { measureStorage } from './measure.ts';
+import type { ResourceFacts, StorageFacts } from './measure.ts';
+
+/** With less of the file, or of its growth, a resource is not what fills it. */
+const leastShare = 0.25;
+
+function top(resources: ResourceFacts[], field: Exclude<keyof ResourceFacts, 'resource'>): ResourceFacts[] {
+  return resources
+    .filter((it) => (it[field] ?? 0) > 0)
+    .sort((a, b) => (b[field] ?? 0) - (a[field] ?? 0))
+    .slice(0, 3);
+}
+
+function counted(resources: ResourceFacts[]): string {
+  return list(resources.map(({ resource, count }) => `${number(count ?? 0)} ${resource}`));
+}
+
+function sizePhrase({ resource, bytes: size, count }: ResourceFacts): string {
+  return `${resource}: ${bytes(size ?? 0)}${count === null ? '' : ` in ${plural(count, 'object')}`}`;
+}
+
+function growthPhrase({ resource, bytesPerHour, countPerHour }: ResourceFacts): string {
+  return `${resource} by ${bytesPerHour === null ? plural(countPerHour ?? 0, 'object') : bytes(bytesPerHour)}`;
+}
+
+function evidenceOf({ resources, bytes: known, otherBytes }: StorageFacts): Detection['evidence'] {
+  const unsized = resources.filter((it) => it.bytes === null);
+  const growing = [...top(resources, 'bytesPerHour'), ...top(unsized, 'countPerHour')];
+  const [numerous, uncounted] = [top(resources, 'count'), top(unsized, 'count')];
+  return [
+    ...top(resources, 'bytes').map(sizePhrase),
+    growing.length > 0 && `growing each hour: ${list(growing.map(growthPhrase))}`,
+    numerous.length > 0 && `most objects: ${counted(numerous)}`,
+    known !== null && uncounted.length > 0 && `the API server gives no size for ${counted(uncounted)}`,
+    otherBytes !== null && `${bytes(otherBytes)} more is in use: old revisions, etcd's overhead and what has no size`,
+    known !== null && 'the sizes are estimates of the API server, and a minute or two old',
+  ];
+}
+
+export const filledBy: Rule = (situation) => {
+  const { window, topology } = situation;
+  const storage = measureStorage(situation);
+  const risk = quotaRisk(situation);
+  const file = highest(window.members.map(({ dbSizeBytes }) => dbSizeBytes)) ?? 0;
+  const inUse = highest(window.members.map(({ dbSizeInUseBytes }) => dbSizeInUseBytes)) ?? file;
+  // Free pages belong to no resource.
+  if (!storage || !risk || (inUse * 2 < file && risk.leftMs === null)) return [];
+
+  const { resources } = storage;
+  const common = { id: 'etcd-filled-by', subject: topology.cluster, proof: 'no-effect', evidence: evidenceOf(storage) } as const;
+  const large = top(resources, 'bytes').filter((it) => (it.bytes ?? 0) * 10 >= file);
+  const held = sum(large.map((it) => it.bytes));
+  const growth = window.database.growthBytesPerHour ?? 0;
+  const grower = top(resources, 'bytesPerHour').find((it) => growth > 0 && (it.bytesPerHour ?? 0) >= growth * leastShare);
+  const holders = held >= file * leastShare ? large : [];
+  const named = grower ?? holders[0];
+  if (named) {
+    const parts = [
+      holders.length > 0 &&
+        `${list(holders.map(({ resource }) => resource))} hold ${bytes(held)} (${percent(Math.min(100, (held / file) * 100))} of it)`,
+      grower && `${grower.resource} grow by ${bytes(grower.bytesPerHour ?? 0)} an hour`,
+    ].filter((part) => typeof part === 'string');
+    const forecast = risk.leftMs === null ? '' : `, and at this rate is full in ${duration(risk.leftMs)}`;
+    return [
+      {
+        ...common,
+        severity: risk.severity,
+        summary: `etcd's database is ${risk.phrase}${forecast}: ${list(parts)}.`,
+        next: `Find what creates ${named.resource}, and stop it. Delete those that are not needed in small batches, then run \`planeprobe plan\`.`,
+      },
+    ];
+  }
+  if (storage.bytes === null) {
+    return [
+      {
+        ...common,
+        severity: 'info',
+        summary: `The API server gives only counts, so what fills etcd is not known. Most objects: ${counted(top(resources, 'count'))}; a few large ones may hold more.`,
+        next: 'Look first at what grows, then at Secrets and ConfigMaps, which hold up to 1 MB each. Kubernetes 1.34 and later report sizes.',
+      },
+    ];
+  }
+  return [
+    {
+      ...common,
+      severity: 'info',
+      summary: `No resource of known size fills etcd: together they hold ${bytes(storage.bytes)} of the ${bytes(inUse)} in use.`,
+      next: 'Check that compaction runs. Then look at Events, at objects that are rewritten often, and at other users of this etcd.',
+    },
+  ];
+};

@@ -1,0 +1,62 @@
+import type { Mapping } from '../../core/mapping.ts';
+import { sum } from '../../core/numbers.ts';
+import { Metrics } from '../../parse/prometheus.ts';
+import type { Counts } from './observations.ts';
+
+// Sums and counts by name, which leaves out their many buckets.
+const families = [
+  'apiserver_admission_webhook_admission_duration_seconds_sum',
+  'apiserver_admission_webhook_admission_duration_seconds_count',
+  'apiserver_admission_webhook_rejection_count',
+  'apiserver_admission_webhook_fail_open_count',
+  'apiserver_crd_conversion_webhook_duration_seconds_sum',
+  'apiserver_crd_conversion_webhook_duration_seconds_count',
+  'apiserver_request_duration_seconds_sum',
+  'apiserver_flowcontrol_current_executing_requests',
+  'process_start_time_seconds',
+] as const;
+type Family = (typeof families)[number];
+
+const writeVerbs = ['POST', 'PUT', 'PATCH', 'APPLY', 'DELETE', 'DELETECOLLECTION'];
+
+function countsOf(page: Metrics<Family>): Counts[] {
+  const all = new Map<string, Counts>();
+  const add = (family: Family, field: Exclude<keyof Counts, 'name' | 'type'>, having = {}): void => {
+    for (const { labels, value } of page.series(family, having)) {
+      const name = labels.crd_name ?? labels.name;
+      if (!name) continue;
+      const type = labels.crd_name ? 'conversion' : labels.type === 'admit' ? 'mutating' : 'validating';
+      const none = { name, type, calls: 0, seconds: null, failed: 0, failedOpen: 0, denied: 0 } as const;
+      const counts: Counts = all.get(`${type} ${name}`) ?? none;
+      counts[field] = (counts[field] ?? 0) + value;
+      all.set(`${type} ${name}`, counts);
+    }
+  };
+  add('apiserver_admission_webhook_admission_duration_seconds_sum', 'seconds');
+  add('apiserver_admission_webhook_admission_duration_seconds_count', 'calls');
+  add('apiserver_admission_webhook_rejection_count', 'failed', { error_type: 'calling_webhook_error' });
+  add('apiserver_admission_webhook_rejection_count', 'denied', { error_type: 'no_error' });
+  add('apiserver_admission_webhook_fail_open_count', 'failed');
+  add('apiserver_admission_webhook_fail_open_count', 'failedOpen');
+  add('apiserver_crd_conversion_webhook_duration_seconds_sum', 'seconds');
+  add('apiserver_crd_conversion_webhook_duration_seconds_count', 'calls');
+  add('apiserver_crd_conversion_webhook_duration_seconds_count', 'failed', { succeeded: 'false' });
+  return [...all.values()].map((it) => (it.calls > 0 ? it : { ...it, seconds: null }));
+}
+
+export const webhookMapping: Mapping = {
+  server: 'apiserver',
+  families,
+  map: (samples) => {
+    const page = new Metrics<Family>(samples);
+    const webhooks = countsOf(page);
+    const startedAt = page.time('process_start_time_seconds');
+    const executing = page.sum('apiserver_flowcontrol_current_executing_requests');
+    const byVerb = page.sumBy('apiserver_request_duration_seconds_sum', 'verb');
+    const timed = Object.keys(byVerb).length > 0;
+    // A webhook has no series until it is called, but only a whole page shows that none was.
+    if (webhooks.length === 0 && (startedAt === null || !timed)) return {};
+    const writeSeconds = timed ? sum(writeVerbs.map((verb) => byVerb[verb])) : null;
+    return { 'webhook-calls': { startedAt, writeSeconds, executing, webhooks } };
+  },
+};

@@ -1,0 +1,148 @@
+import { list, millis, number, percent, plural } from '../../core/format.ts';
+import type { Outcome } from '../../core/health.ts';
+import { highest } from '../../core/numbers.ts';
+import type { Detection, Measurements, Proof, Rule, Situation } from '../../core/rule.ts';
+import { isDead, isFaulty, isSlow, measureWebhooks } from './measure.ts';
+import type { WebhookFacts, WebhooksFacts } from './measure.ts';
+import type { Backend, Settings } from './observations.ts';
+import { callsPhrase, guardedBy, spanPhrase, targetOf, titleOf } from './words.ts';
+
+const backendWords: Record<Backend, string> = {
+  ready: 'has ready endpoints',
+  'no-endpoints': 'has no ready endpoints',
+  'no-service': 'does not exist',
+  external: 'leads outside the cluster',
+};
+
+function failsOpen({ failed, failedOpen, record, settings }: WebhookFacts): boolean {
+  if (failed > 0) return failedOpen === failed;
+  return settings.length > 0 ? settings.every((it) => it.failurePolicy === 'Ignore') : record.failedOpen > 0;
+}
+
+function settingsPhrase(it: Settings): string {
+  const { type, configuration, timeoutSeconds, failurePolicy, operations } = it;
+  const calls = `calls ${targetOf(it)}, time-out ${timeoutSeconds} s`;
+  if (type === 'conversion') return `crd/${configuration} ${calls}`;
+  return `${type}webhookconfiguration/${configuration} ${calls}, failure policy ${failurePolicy}, on ${list(operations)}`;
+}
+
+function failedCalls({ calls, failed, meanMs }: WebhookFacts): string {
+  return meanMs === null ? plural(failed, 'call') : `${number(failed)} of ${plural(calls, 'call')}`;
+}
+
+function failure(it: WebhookFacts, slow: boolean): string {
+  const { type, calls, failed, meanMs, backend, settings } = it;
+  const guarded = guardedBy(it);
+  const writes = guarded ? `writes of ${guarded}` : 'writes';
+  const some = failed < calls ? 'some ' : '';
+  const what =
+    settings[0] && backend && isDead(backend)
+      ? `is down: its ${targetOf(settings[0])} ${backendWords[backend]}`
+      : `failed ${failedCalls(it)}${slow && meanMs ? `, which took ${millis(meanMs)} on average` : ''}`;
+  if (type === 'conversion') return `${what}, so ${some}requests for its other versions fail`;
+  if (!failsOpen(it)) return `${what}, so ${some}${writes} are refused`;
+  return `${what}. It fails open, so ${some}${writes} ${slow ? 'wait for it and then ' : ''}pass without it`;
+}
+
+function summaryOf(it: WebhookFacts, slow: boolean, sinceStart: boolean): string {
+  const { state, meanMs, writeSharePercent: share } = it;
+  const guarded = it.type === 'conversion' ? null : guardedBy(it);
+  const time = `${millis(meanMs ?? 0)} a call`;
+  if (sinceStart) {
+    return `Since the API server started, the ${titleOf(it)} has ${state === 'slow' ? `taken ${time}` : `failed ${failedCalls(it)}`}; one reading cannot tell whether it still does.`;
+  }
+  if (state === 'failing') return `The ${titleOf(it)} ${failure(it, slow)}.`;
+  return `The ${titleOf(it)} takes ${time}${guarded ? ` on writes of ${guarded}` : ''}${share === null ? '' : `, ${percent(share)} of the time of all writes`}.`;
+}
+
+function proofOf({ window }: Situation, it: WebhookFacts, slow: boolean, sinceStart: boolean): Proof {
+  if (failsOpen(it) && it.state === 'failing' && !slow) return 'no-effect';
+  // A read passes no webhook. If reads take long too, the API server may be what the webhook waits for.
+  const readMs = highest(window.apiServers.map(({ reads }) => reads?.p50Ms)) ?? 0;
+  const echo = it.state === 'slow' && readMs * 4 >= (it.meanMs ?? 0);
+  return sinceStart || echo ? 'unconfirmed' : 'confirmed';
+}
+
+/** Whether such requests pass it. With its rules unknown, any write may. */
+function isOnItsWay({ type, name, settings }: WebhookFacts, request: string): boolean {
+  const [verb = '', path = ''] = request.split(' ');
+  const kindOf = (resource: string): string => resource.replace(/\/.*/, '');
+  if (type === 'conversion') return kindOf(path) === name;
+  const guarded = settings.flatMap(({ resources }) => resources.map(kindOf));
+  // A rule for every API group leaves the group out.
+  const guards = guarded.some((one) => one.startsWith('*') || `${kindOf(path)}.`.startsWith(`${one}.`));
+  return /^(?:POST|PUT|PATCH|APPLY|DELETE)/.test(verb) && (guards || settings.length === 0);
+}
+
+function nextStep(it: WebhookFacts): string {
+  const { state, type, backend, settings } = it;
+  const pods = settings[0]?.service ? `the pods behind ${targetOf(settings[0])}` : 'its server';
+  if (state === 'slow')
+    return `Look at the CPU and the log of ${pods}${type === 'conversion' ? '' : ', and narrow its rules to what it must see'}.`;
+  if (backend === 'no-service')
+    return `Install it again. If it was removed on purpose, ${type === 'conversion' ? "set the CRD's conversion strategy to None" : 'delete the configuration that it left behind'}.`;
+  const repair = isDead(backend)
+    ? `Bring back ${pods}.`
+    : `Check ${pods}, its certificate and the way to it from the masters; the API server's log gives the error.`;
+  const escape = type === 'conversion' || failsOpen(it) ? '' : ' If it blocks its own repair, set its failurePolicy to Ignore meanwhile.';
+  return repair + escape;
+}
+
+function detectionOf(situation: Situation, it: WebhookFacts, { all, sinceStart }: WebhooksFacts): Detection {
+  const { name, state, calls, failed, servers, settings, backend, record, writeSharePercent: share } = it;
+  const slow = isSlow(it, situation.limits);
+  const refuses = state === 'failing' && !failsOpen(it);
+  const guardsPods = settings.some(({ resources }) => resources.some((one) => /^(?:pods|\*(?:\.core)?(?:\/\*)?)$/.test(one)));
+  const hit = servers.filter((one) => (state === 'slow' ? isSlow(one, situation.limits) : one.failed > 0));
+  const guarded = it.type !== 'conversion' && guardedBy(it, 12);
+  const innocent = all.filter((other) => other.state === 'ok');
+  return {
+    id: state === 'slow' ? 'webhook-slow' : 'webhook-failing',
+    subject: name,
+    // Nothing that is lost can then be replaced. Without calls, its selectors may well match nothing that matters.
+    severity: refuses && guardsPods && failed * 2 > calls ? 'critical' : 'warning',
+    proof: proofOf(situation, it, slow, sinceStart),
+    summary: summaryOf(it, slow, sinceStart),
+    evidence: [
+      calls > 0
+        ? `${spanPhrase(it.spanSeconds, sinceStart)}, ${callsPhrase(it)}${slow && share !== null ? `; ${percent(share)} of the time of all writes` : ''}`
+        : `no call in the window; since the API servers started, ${callsPhrase(record)}`,
+      ...settings.slice(0, 3).map(settingsPhrase),
+      guarded && `it guards ${guarded}`,
+      backend && `its Service ${backendWords[backend]}`,
+      ...(servers.length > 1 ? servers.map((one) => `from ${one.subject}, ${callsPhrase(one)}`) : []),
+      innocent.length > 0 &&
+        `${plural(innocent.length, 'other webhook')} answered, in at most ${millis(highest(innocent.map(({ meanMs }) => meanMs)) ?? 0)} a call`,
+    ],
+    next: nextStep(it),
+    hosts: hit.map(({ subject }) => subject),
+    accountsFor: ({ id, request = '' }) => (id === 'apiserver-requests-slow' ? slow : refuses) && isOnItsWay(it, request),
+    size: state === 'slow' ? (it.seconds ?? 0) : failed,
+  };
+}
+
+export const webhookFaults: Rule = (situation) => {
+  const facts = measureWebhooks(situation);
+  if (!facts) return [];
+  return facts.all.filter(isFaulty)    .map((it) => detectionOf(situation, it, facts));
+};
+
+/** What Kubernetes allows a whole write. */
+const writeLimitMs = 1000;
+
+/** Writes that hang end too rarely to count among the API server's slow requests, and are slow all the same. */
+export function webhookOutcomes(measurements: Measurements): Outcome[] {
+  const facts = measureWebhooks(measurements);
+  const faulty = facts?.sinceStart === false ? facts.all.filter(isFaulty) : [];
+  return faulty.flatMap((it) =>
+    it.servers.flatMap(({ subject, meanMs, seconds, failed, failedOpen }): Outcome[] => {
+      const what = `requests that pass the ${titleOf(it)}`;
+      const common = { part: 'apiserver', subject } as const;
+      // Some request was waiting for it for half of the time.
+      if (meanMs !== null && meanMs >= writeLimitMs && (seconds ?? 0) * 2 >= (it.spanSeconds ?? 0))
+        return [{ ...common, state: 'slow', ms: meanMs, detail: `${what} wait ${millis(meanMs)} for it` }];
+      const refused = it.state === 'failing' && failed > failedOpen;
+      return refused ? [{ ...common, state: 'failing', ms: null, detail: `${what} fail` }] : [];
+    }),
+  );
+}
