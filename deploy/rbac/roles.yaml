@@ -12,6 +12,15 @@ rules:
   - { apiGroups: [''], resources: [nodes], verbs: [get, list] }
   # The control plane's restarts, the pods of a lost node or a heavy client, and the workload audit.
   - { apiGroups: [''], resources: [pods], verbs: [list] }
+  # Each webhook's Service, time-out and failure policy, and why an aggregated API is unavailable.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    verbs: [list]
+  - { apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get] }
+  - { apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [list] }
+  # Whether a webhook that failed has pods.
+  - { apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list] }
+  - { apiGroups: [''], resources: [services], verbs: [get] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -5,6 +5,7 @@ export type { Member } from './etcd/member.ts';
 export type { Host } from './host.ts';
 export { request, sumMetric } from './http.ts';
 export { startControllers, type Controllers } from './kubernetes/controllers.ts';
+export { repeating, startExtensions, type Extensions } from './kubernetes/extensions.ts';
 export type { ApiServer } from './kubernetes/kube.ts';
 export { startLab, type Lab, type LabOptions } from './lab.ts';
 export { startAlertmanager, startPrometheus, type Alertmanager, type Prometheus } from './monitoring.ts';

@@ -4,7 +4,7 @@ import { measureApiServices } from './measure.ts';
 import type { ApiServiceFacts } from './measure.ts';
 import { aggregatedKinds } from './observations.ts';
 import { apiServices } from './probes.ts';
-import { apiServicesReader, discoveryErrorsReader } from './readers.ts';
+import { apiServicesReader } from './readers.ts';
 import { aggregatedOutcomes, apiServiceUnavailable } from './rules.ts';
 import { aggregatedMetrics, aggregatedSection } from './view.ts';
 
@@ -33,7 +33,7 @@ declare module '../../core/registry.ts' {
 export const aggregated: Feature = {
   kinds: aggregatedKinds,
   probes: [apiServices],
-  readers: [apiServicesReader, discoveryErrorsReader],
+  readers: [apiServicesReader],
   mappings: [aggregatorMapping],
   thresholds,
   outcomes: aggregatedOutcomes,

@@ -9,7 +9,9 @@ export const aggregatorMapping: Mapping = {
   families: [family],
   map: (samples) => {
     const all = new Metrics<typeof family>(samples).series(family);
-    const down = all.flatMap(({ labels: { name }, value }) => (value > 0 && name && !isBuiltIn(name) ? name : []));
+    const down = all.flatMap(({ labels: { name }, value }) =>
+      value > 0 && name && !isBuiltIn(name) ? name : [],
+    );
     return { 'apiservices-unavailable': all.length > 0 ? down : null };
   },
 };

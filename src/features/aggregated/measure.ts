@@ -21,11 +21,15 @@ export interface ApiServiceFacts {
 /** Unavailable ones first. */
 export function measureApiServices({ evidence, topology, past }: Measurements): ApiServiceFacts[] {
   // Of several pastes, the last is the newest.
-  const listed = new Map(evidence.each('apiservices').flatMap(({ value = [] }) => value.map((it) => [it.name, it] as const)));
+  const listed = new Map(
+    evidence.each('apiservices').flatMap(({ value = [] }) => value.map((it) => [it.name, it] as const)),
+  );
   const checks = evidence
     .each('apiservices-unavailable')
     .flatMap(({ subject, value }) => (value ? { server: labelOf(topology, subject), down: value } : []));
-  const tries = evidence.each('apiservice-discovery').flatMap(({ peer = '', value }) => (value ? { name: peer, value } : []));
+  const tries = evidence
+    .each('apiservice-discovery')
+    .flatMap(({ peer = '', value }) => (value ? { name: peer, value } : []));
   // A probe tries only what is known to be down, and its last try outlasts the repair.
   const told = past ? tries.map(({ name }) => name) : [];
 

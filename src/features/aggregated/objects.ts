@@ -2,7 +2,13 @@ import { z } from 'zod';
 import type { ApiService } from './observations.ts';
 
 const text = z.string().nullish();
-const condition = z.object({ type: z.string(), status: z.string(), reason: text, message: text, lastTransitionTime: text });
+const condition = z.object({
+  type: z.string(),
+  status: z.string(),
+  reason: text,
+  message: text,
+  lastTransitionTime: text,
+});
 
 /** It drops every other field, such as the caBundle. */
 export const apiServiceObject = z.object({
@@ -12,7 +18,11 @@ export const apiServiceObject = z.object({
 });
 
 /** Empty for one that the API server serves itself, or has not checked yet. */
-export function aggregatedOf({ metadata, spec: { service }, status }: z.infer<typeof apiServiceObject>): ApiService[] {
+export function aggregatedOf({
+  metadata,
+  spec: { service },
+  status,
+}: z.infer<typeof apiServiceObject>): ApiService[] {
   const found = status?.conditions?.find(({ type }) => type === 'Available');
   if (!service || !found || found.status === 'Unknown') return [];
   const available = found.status === 'True';
@@ -33,8 +43,23 @@ export function groupOf(name: string): string {
 }
 
 const builtIn = [
-  ...['admissionregistration', 'apiextensions', 'apiregistration', 'authentication', 'authorization', 'certificates'],
-  ...['coordination', 'discovery', 'events', 'flowcontrol.apiserver', 'internal.apiserver', 'networking', 'node'],
+  ...[
+    'admissionregistration',
+    'apiextensions',
+    'apiregistration',
+    'authentication',
+    'authorization',
+    'certificates',
+  ],
+  ...[
+    'coordination',
+    'discovery',
+    'events',
+    'flowcontrol.apiserver',
+    'internal.apiserver',
+    'networking',
+    'node',
+  ],
   ...['rbac.authorization', 'resource', 'scheduling', 'storage', 'storagemigration'],
 ].map((group) => `${group}.k8s.io`);
 

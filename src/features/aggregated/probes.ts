@@ -10,13 +10,19 @@ import { aggregatedOf, apiServiceObject, groupOf } from './objects.ts';
 
 const apiServiceList = z.object({ items: z.array(apiServiceObject).nullable() });
 // The label leaves out the API server's own, of which there is one for each version of each group of CRDs.
-const listPath = '/apis/apiregistration.k8s.io/v1/apiservices?labelSelector=!kube-aggregator.kubernetes.io%2Fautomanaged';
+const listPath =
+  '/apis/apiregistration.k8s.io/v1/apiservices?labelSelector=!kube-aggregator.kubernetes.io%2Fautomanaged';
 
 const mostTried = 5;
 const tryEveryMs = 60_000;
 
 /** The API server keeps no times for what it hands on, so only a request shows whether clients wait for it. */
-async function tryDiscovery(kube: KubeAccess, server: string, subject: string, name: string): Promise<Observation[]> {
+async function tryDiscovery(
+  kube: KubeAccess,
+  server: string,
+  subject: string,
+  name: string,
+): Promise<Observation[]> {
   const [version = ''] = name.split('.');
   let sentAt = performance.now();
   const onSend = (): void => void (sentAt = performance.now());
@@ -27,7 +33,11 @@ async function tryDiscovery(kube: KubeAccess, server: string, subject: string, n
     (thrown: unknown) => (explain(thrown).reason === 'timeout' ? 'no answer' : undefined),
   );
   if (error === undefined) return [];
-  const found = measured('apiservice-discovery', { subject, peer: name }, { ms: Math.round(performance.now() - sentAt), error });
+  const found = measured(
+    'apiservice-discovery',
+    { subject, peer: name },
+    { ms: Math.round(performance.now() - sentAt), error },
+  );
   return [{ ...found, expiresAt: found.to + 2 * tryEveryMs }];
 }
 

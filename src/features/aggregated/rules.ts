@@ -15,7 +15,8 @@ const usedBy = new Map([
 
 /** How long clients wait for its discovery, unless the API server is slow for everything. */
 function delayOf({ limits, window }: Measurements, { discovery }: ApiServiceFacts): number | null {
-  const readMs = highest(window.apiServers.map(({ reads }) => (reads?.failed ? Infinity : reads?.maxMs))) ?? 0;
+  const readMs =
+    highest(window.apiServers.map(({ reads }) => (reads?.failed ? Infinity : reads?.maxMs))) ?? 0;
   return discovery && discovery.ms >= Math.max(limits.slowDiscoveryMs, readMs * 4) ? discovery.ms : null;
 }
 
@@ -32,7 +33,8 @@ function nextStep({ name, service, reason, unreachableFrom, reachableFrom }: Api
 function detectionOf(measurements: Measurements, it: ApiServiceFacts): Detection {
   const { name, service, reason, message, since, unreachableFrom, reachableFrom, discovery } = it;
   const delayMs = delayOf(measurements, it);
-  const where = unreachableFrom.length > 0 && reachableFrom.length > 0 ? ` from ${list(unreachableFrom)}` : '';
+  const where =
+    unreachableFrom.length > 0 && reachableFrom.length > 0 ? ` from ${list(unreachableFrom)}` : '';
   const why = [reason, service && `Service ${service}`].filter(Boolean).join(', ');
   const broken = ['discovery', ...(usedBy.get(groupOf(name)) ?? []), 'the deletion of namespaces'];
   const waits = delayMs === null ? '' : ` Clients wait ${millis(delayMs)} for it.`;
@@ -44,10 +46,12 @@ function detectionOf(measurements: Measurements, it: ApiServiceFacts): Detection
     proof: delayMs === null ? 'no-effect' : 'confirmed',
     summary: `The aggregated API ${name} is unavailable${where}${why && ` (${why})`}, which breaks ${list(broken)}.${waits}`,
     evidence: [
-      reason && `its condition${since ? ` since ${timestamp(since)}` : ''}: ${reason}${message ? `: ${message}` : ''}`,
+      reason &&
+        `its condition${since ? ` since ${timestamp(since)}` : ''}: ${reason}${message ? `: ${message}` : ''}`,
       unreachableFrom.length > 0 && `the check of it fails on ${list(unreachableFrom)}`,
-      where && `it passes on ${list(reachableFrom)}`,
-      discovery?.error && `its discovery: ${discovery.error}${discovery.ms > 0 ? `, after ${millis(discovery.ms)}` : ''}`,
+      where !== '' && `it passes on ${list(reachableFrom)}`,
+      discovery?.error &&
+        `its discovery: ${discovery.error}${discovery.ms > 0 ? `, after ${millis(discovery.ms)}` : ''}`,
       delayMs === null && 'nothing shows that it slows any request',
     ],
     next: nextStep(it),
@@ -71,6 +75,8 @@ export function aggregatedOutcomes(measurements: Measurements): Outcome[] {
   }
   return all.flatMap((it): Outcome[] => {
     const ms = delayOf(measurements, it);
-    return ms === null ? [] : [{ ...common, state: 'slow', ms, detail: `discovery waits ${millis(ms)} for ${it.name}` }];
+    return ms === null
+      ? []
+      : [{ ...common, state: 'slow', ms, detail: `discovery waits ${millis(ms)} for ${it.name}` }];
   });
 }

@@ -12,13 +12,19 @@ export const storageKinds = {
   'stored-resources': z.object({ resources: z.array(stored), count: z.number(), bytes: maybe }),
 };
 
-const families = ['apiserver_resource_objects', 'apiserver_storage_objects', 'apiserver_resource_size_estimate_bytes'] as const;
+const families = [
+  'apiserver_resource_objects',
+  'apiserver_storage_objects',
+  'apiserver_resource_size_estimate_bytes',
+] as const;
 const kept = 15;
 
 /** -1 stands for an error, and for the size of a resource with no watch cache, such as Events. */
 function byResource(samples: Sample[]): Map<string, number> {
   const known = samples.filter(({ labels, value }) => labels.resource && value >= 0);
-  return new Map(known.map(({ labels, value }) => [[labels.resource, labels.group].filter(Boolean).join('.'), value]));
+  return new Map(
+    known.map(({ labels, value }) => [[labels.resource, labels.group].filter(Boolean).join('.'), value]),
+  );
 }
 
 export const storageMapping: Mapping = {
@@ -27,13 +33,21 @@ export const storageMapping: Mapping = {
   clusterWide: true,
   map: (samples) => {
     const page = new Metrics<(typeof families)[number]>(samples);
-    const counts = byResource([...page.series('apiserver_storage_objects'), ...page.series('apiserver_resource_objects')]);
+    const counts = byResource([
+      ...page.series('apiserver_storage_objects'),
+      ...page.series('apiserver_resource_objects'),
+    ]);
     const sizes = byResource(page.series('apiserver_resource_size_estimate_bytes'));
-    const all = [...new Set([...counts.keys(), ...sizes.keys()])].map(
-      (resource): Stored => ({ resource, count: counts.get(resource) ?? null, bytes: sizes.get(resource) ?? null }),
-    );
+    const all = [...new Set([...counts.keys(), ...sizes.keys()])].map((resource): Stored => ({
+      resource,
+      count: counts.get(resource) ?? null,
+      bytes: sizes.get(resource) ?? null,
+    }));
     const top = (field: 'count' | 'bytes'): Stored[] =>
-      all.filter((it) => it[field]).sort((a, b) => (b[field] ?? 0) - (a[field] ?? 0)).slice(0, kept);
+      all
+        .filter((it) => it[field])
+        .sort((a, b) => (b[field] ?? 0) - (a[field] ?? 0))
+        .slice(0, kept);
     const resources = [...new Set([...top('bytes'), ...top('count')])];
     const totals = { count: sum([...counts.values()]), bytes: sum([...sizes.values()]) || null };
     return { 'stored-resources': resources.length > 0 ? { resources, ...totals } : null };

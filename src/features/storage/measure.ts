@@ -32,7 +32,9 @@ export function measureStorage({ evidence, window }: Measurements): StorageFacts
     // One that was not among the largest then had no more than the least of them.
     const then = listed ? listed[field] : lowest(resources.map((it) => it[field]));
     const value = now[field];
-    return spanMs < leastSpanMs || then === null || value === null ? null : Math.round(((value - then) / spanMs) * hour);
+    return spanMs < leastSpanMs || then === null || value === null
+      ? null
+      : Math.round(((value - then) / spanMs) * hour);
   };
   const { resources, count, bytes } = last.value;
   const inUse = highest(window.members.map(({ dbSizeInUseBytes }) => dbSizeInUseBytes));

@@ -1,4 +1,4 @@
-import { bytes, duration, list, number, percent, plural } from '../../core/format.ts';
+import { bytes, list, number, percent, plural } from '../../core/format.ts';
 import { highest, sum } from '../../core/numbers.ts';
 import { quotaRisk } from '../../core/quota.ts';
 import type { Detection, Rule } from '../../core/rule.ts';
@@ -36,7 +36,8 @@ function evidenceOf({ resources, bytes: known, otherBytes }: StorageFacts): Dete
     growing.length > 0 && `growing each hour: ${list(growing.map(growthPhrase))}`,
     numerous.length > 0 && `most objects: ${counted(numerous)}`,
     known !== null && uncounted.length > 0 && `the API server gives no size for ${counted(uncounted)}`,
-    otherBytes !== null && `${bytes(otherBytes)} more is in use: old revisions, etcd's overhead and what has no size`,
+    otherBytes !== null &&
+      `${bytes(otherBytes)} more is in use: old revisions, etcd's overhead and what has no size`,
     known !== null && 'the sizes are estimates of the API server, and a minute or two old',
   ];
 }
@@ -48,14 +49,21 @@ export const filledBy: Rule = (situation) => {
   const file = highest(window.members.map(({ dbSizeBytes }) => dbSizeBytes)) ?? 0;
   const inUse = highest(window.members.map(({ dbSizeInUseBytes }) => dbSizeInUseBytes)) ?? file;
   // Free pages belong to no resource.
-  if (!storage || !risk || (inUse * 2 < file && risk.leftMs === null)) return [];
+  if (!storage || !risk || (inUse * 2 < file && !risk.fast)) return [];
 
   const { resources } = storage;
-  const common = { id: 'etcd-filled-by', subject: topology.cluster, proof: 'no-effect', evidence: evidenceOf(storage) } as const;
+  const common = {
+    id: 'etcd-filled-by',
+    subject: topology.cluster,
+    proof: 'no-effect',
+    evidence: evidenceOf(storage),
+  } as const;
   const large = top(resources, 'bytes').filter((it) => (it.bytes ?? 0) * 10 >= file);
   const held = sum(large.map((it) => it.bytes));
   const growth = window.database.growthBytesPerHour ?? 0;
-  const grower = top(resources, 'bytesPerHour').find((it) => growth > 0 && (it.bytesPerHour ?? 0) >= growth * leastShare);
+  const grower = top(resources, 'bytesPerHour').find(
+    (it) => growth > 0 && (it.bytesPerHour ?? 0) >= growth * leastShare,
+  );
   const holders = held >= file * leastShare ? large : [];
   const named = grower ?? holders[0];
   if (named) {
@@ -64,12 +72,11 @@ export const filledBy: Rule = (situation) => {
         `${list(holders.map(({ resource }) => resource))} hold ${bytes(held)} (${percent(Math.min(100, (held / file) * 100))} of it)`,
       grower && `${grower.resource} grow by ${bytes(grower.bytesPerHour ?? 0)} an hour`,
     ].filter((part) => typeof part === 'string');
-    const forecast = risk.leftMs === null ? '' : `, and at this rate is full in ${duration(risk.leftMs)}`;
     return [
       {
         ...common,
         severity: risk.severity,
-        summary: `etcd's database is ${risk.phrase}${forecast}: ${list(parts)}.`,
+        summary: `etcd's database is ${risk.phrase}: ${list(parts)}.`,
         next: `Find what creates ${named.resource}, and stop it. Delete those that are not needed in small batches, then run \`planeprobe plan\`.`,
       },
     ];

@@ -29,14 +29,26 @@ export function storageSection(cluster: ClusterReport): Section {
       ...(sized ? [known(it.bytes, bytes)] : []),
       ...(grown ? [growth(it)] : []),
     ]),
-    notes: [sized ? 'Sizes are estimates, without old revisions.' : 'The API server gives only counts; sizes need Kubernetes 1.34.'],
+    notes: [
+      sized
+        ? 'Sizes are estimates, without old revisions.'
+        : 'The API server gives only counts; sizes need Kubernetes 1.34.',
+    ],
   };
-  return { id: 'storage', title: 'What fills etcd', blocks: [{ only: 'page', label: 'Stored objects by resource', table }] };
+  return {
+    id: 'storage',
+    title: 'What fills etcd',
+    blocks: [{ only: 'page', label: 'Stored objects by resource', table }],
+  };
 }
 
 const resource = each(leading, { resource: (it) => it.resource });
 
 export const storageMetrics: Metric[] = [
-  resource('resource_size_bytes', 'Estimated size in etcd of the ten leading resources; needs Kubernetes 1.34', (it) => it.bytes),
+  resource(
+    'resource_size_bytes',
+    'Estimated size in etcd of the ten leading resources; needs Kubernetes 1.34',
+    (it) => it.bytes,
+  ),
   resource('resource_objects', 'Stored objects of the ten leading resources', (it) => it.count),
 ];

@@ -76,7 +76,8 @@ function measureWebhook(
   const now = judged(last, record, limits);
   const fault = now ?? (troubled(last) ? judged(whole, record, limits) : undefined);
   const backends = settings.map(({ service }) => evidence.value('webhook-backend', 'cluster', service ?? ''));
-  const backend = backends.find((it) => !isDead(it ?? null)) ?? (backends.every(Boolean) ? backends[0] : null) ?? null;
+  const backend =
+    backends.find((it) => !isDead(it ?? null)) ?? (backends.every(Boolean) ? backends[0] : null) ?? null;
   // A controller that backs off may not call for many minutes, while its pods still cannot be created.
   const dead = isDead(backend) && record.failed > 0 && last.failed === last.calls;
   const open = last.calls === 0 ? troubled(record) : last.failed === last.calls || isSlow(last, limits);
@@ -127,7 +128,10 @@ export function measureWebhooks(measurements: Measurements): WebhooksFacts | nul
   const rank = ({ state }: WebhookFacts): number => states.indexOf(state);
   const all = [...new Map(known.map((it) => [keyOf(it), it])).values()]
     .flatMap((it) => measureWebhook(measurements, counted, it) ?? [])
-    .sort((a, b) => rank(a) - rank(b) || (b.seconds ?? 0) - (a.seconds ?? 0) || a.name.localeCompare(b.name, 'en'));
+    .sort(
+      (a, b) =>
+        rank(a) - rank(b) || (b.seconds ?? 0) - (a.seconds ?? 0) || a.name.localeCompare(b.name, 'en'),
+    );
   return {
     sinceStart: counted.sinceStart,
     spanSeconds: spanOf(counted.window) / 1000 || null,

@@ -20,7 +20,9 @@ const webhook = z.object({
   rules: z.array(z.object({ operations: words, apiGroups: words, resources: words })).nullish(),
 });
 const configurations = z.object({
-  items: z.array(z.object({ metadata: z.object({ name: z.string() }), webhooks: z.array(webhook).nullish() })).nullable(),
+  items: z
+    .array(z.object({ metadata: z.object({ name: z.string() }), webhooks: z.array(webhook).nullish() }))
+    .nullable(),
 });
 const crd = z.object({
   spec: z.object({ conversion: z.object({ webhook: z.object({ clientConfig }).optional() }).optional() }),
@@ -48,7 +50,11 @@ function resourceName(resource: string, group: string): string {
 }
 
 async function admissionWebhooks(kube: KubeAccess, type: 'mutating' | 'validating'): Promise<Settings[]> {
-  const { items } = await cached(kube, `/apis/admissionregistration.k8s.io/v1/${type}webhookconfigurations`, configurations);
+  const { items } = await cached(
+    kube,
+    `/apis/admissionregistration.k8s.io/v1/${type}webhookconfigurations`,
+    configurations,
+  );
   return (items ?? []).flatMap(({ metadata, webhooks }) =>
     (webhooks ?? []).map(({ clientConfig: client, rules, ...rest }) => {
       const resources = (rules ?? []).flatMap((rule) =>
@@ -73,16 +79,27 @@ async function conversionWebhook(kube: KubeAccess, name: string): Promise<Settin
   const path = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${encodeURIComponent(name)}`;
   const client = (await unlessAbsent(cached(kube, path, crd)))?.spec.conversion?.webhook?.clientConfig;
   if (!client) return [];
-  const fixed = { type: 'conversion', timeoutSeconds: conversionTimeoutSeconds, failurePolicy: 'Fail' } as const;
+  const fixed = {
+    type: 'conversion',
+    timeoutSeconds: conversionTimeoutSeconds,
+    failurePolicy: 'Fail',
+  } as const;
   return [{ ...fixed, ...targetOf(client), name, configuration: name, operations: [], resources: [name] }];
 }
 
 async function backendOf(kube: KubeAccess, service: string): Promise<Backend> {
   const [namespace = '', name = ''] = service.split('/').map(encodeURIComponent);
   const path = `/apis/discovery.k8s.io/v1/namespaces/${namespace}/endpointslices`;
-  const { items } = await cached(kube, `${path}?labelSelector=kubernetes.io%2Fservice-name%3D${name}`, slices);
-  if (items?.some(({ endpoints }) => endpoints?.some(({ conditions }) => conditions?.ready !== false))) return 'ready';
-  const found = await unlessAbsent(cached(kube, `/api/v1/namespaces/${namespace}/services/${name}`, serviceType));
+  const { items } = await cached(
+    kube,
+    `${path}?labelSelector=kubernetes.io%2Fservice-name%3D${name}`,
+    slices,
+  );
+  if (items?.some(({ endpoints }) => endpoints?.some(({ conditions }) => conditions?.ready !== false)))
+    return 'ready';
+  const found = await unlessAbsent(
+    cached(kube, `/api/v1/namespaces/${namespace}/services/${name}`, serviceType),
+  );
   if (!found) return 'no-service';
   return found.spec.type === 'ExternalName' ? 'external' : 'no-endpoints';
 }
@@ -99,7 +116,10 @@ export const webhookSettings: Probe = {
       if (!kube) return [];
       const all = report?.webhooks?.all ?? [];
       const faulty = all.filter(isFaulty);
-      const inspected = [...faulty, ...all.filter(({ state }) => state === 'unsettled')].slice(0, mostInspected);
+      const inspected = [...faulty, ...all.filter(({ state }) => state === 'unsettled')].slice(
+        0,
+        mostInspected,
+      );
       const lists = (['mutating', 'validating'] as const).map((type) => {
         const now = faulty.some((it) => it.type === type);
         return reads.observe('webhook-settings', type, now, () => admissionWebhooks(kube, type));

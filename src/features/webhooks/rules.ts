@@ -55,12 +55,22 @@ function summaryOf(it: WebhookFacts, slow: boolean, sinceStart: boolean): string
   return `The ${titleOf(it)} takes ${time}${guarded ? ` on writes of ${guarded}` : ''}${share === null ? '' : `, ${percent(share)} of the time of all writes`}.`;
 }
 
-function proofOf({ window }: Situation, it: WebhookFacts, slow: boolean, sinceStart: boolean): Proof {
-  if (failsOpen(it) && it.state === 'failing' && !slow) return 'no-effect';
-  // A read passes no webhook. If reads take long too, the API server may be what the webhook waits for.
-  const readMs = highest(window.apiServers.map(({ reads }) => reads?.p50Ms)) ?? 0;
-  const echo = it.state === 'slow' && readMs * 4 >= (it.meanMs ?? 0);
-  return sinceStart || echo ? 'unconfirmed' : 'confirmed';
+/** Nothing that is lost can then be replaced. Without calls, its selectors may well match nothing that matters. */
+function blocksPods(it: WebhookFacts): boolean {
+  const guarded = it.settings.flatMap(({ resources }) => resources);
+  const guardsPods = guarded.some((one) => /^(?:pods|\*(?:\.core)?(?:\/\*)?)$/.test(one));
+  return guardsPods && !failsOpen(it) && it.state === 'failing' && it.failed * 2 > it.calls;
+}
+
+function proofOf({ window, health }: Situation, it: WebhookFacts, slow: boolean, sinceStart: boolean): Proof {
+  // One that fails at once slows nothing, and many a cluster has had one for weeks.
+  if (!slow && (failsOpen(it) || (health.slow && !blocksPods(it)))) return 'no-effect';
+  // A read passes no webhook. If reads suffer too, the fault lies deeper, and the webhook may only be waiting for it.
+  const deeper =
+    window.quorum.held === false ||
+    health.outcomes.some(({ part, state }) => part === 'etcd' && state === 'slow') ||
+    window.apiServers.some(({ reads }) => slow && (reads?.p50Ms ?? 0) * 4 >= (it.meanMs ?? 0));
+  return sinceStart || deeper ? 'unconfirmed' : 'confirmed';
 }
 
 /** Whether such requests pass it. With its rules unknown, any write may. */
@@ -84,23 +94,24 @@ function nextStep(it: WebhookFacts): string {
   const repair = isDead(backend)
     ? `Bring back ${pods}.`
     : `Check ${pods}, its certificate and the way to it from the masters; the API server's log gives the error.`;
-  const escape = type === 'conversion' || failsOpen(it) ? '' : ' If it blocks its own repair, set its failurePolicy to Ignore meanwhile.';
+  const escape =
+    type === 'conversion' || failsOpen(it)
+      ? ''
+      : ' If it blocks its own repair, set its failurePolicy to Ignore meanwhile.';
   return repair + escape;
 }
 
 function detectionOf(situation: Situation, it: WebhookFacts, { all, sinceStart }: WebhooksFacts): Detection {
-  const { name, state, calls, failed, servers, settings, backend, record, writeSharePercent: share } = it;
+  const { name, state, calls, servers, settings, backend, record, writeSharePercent: share } = it;
   const slow = isSlow(it, situation.limits);
   const refuses = state === 'failing' && !failsOpen(it);
-  const guardsPods = settings.some(({ resources }) => resources.some((one) => /^(?:pods|\*(?:\.core)?(?:\/\*)?)$/.test(one)));
   const hit = servers.filter((one) => (state === 'slow' ? isSlow(one, situation.limits) : one.failed > 0));
   const guarded = it.type !== 'conversion' && guardedBy(it, 12);
   const innocent = all.filter((other) => other.state === 'ok');
   return {
     id: state === 'slow' ? 'webhook-slow' : 'webhook-failing',
     subject: name,
-    // Nothing that is lost can then be replaced. Without calls, its selectors may well match nothing that matters.
-    severity: refuses && guardsPods && failed * 2 > calls ? 'critical' : 'warning',
+    severity: blocksPods(it) ? 'critical' : 'warning',
     proof: proofOf(situation, it, slow, sinceStart),
     summary: summaryOf(it, slow, sinceStart),
     evidence: [
@@ -116,15 +127,16 @@ function detectionOf(situation: Situation, it: WebhookFacts, { all, sinceStart }
     ],
     next: nextStep(it),
     hosts: hit.map(({ subject }) => subject),
-    accountsFor: ({ id, request = '' }) => (id === 'apiserver-requests-slow' ? slow : refuses) && isOnItsWay(it, request),
-    size: state === 'slow' ? (it.seconds ?? 0) : failed,
+    accountsFor: ({ id, request = '' }) =>
+      (id === 'apiserver-requests-slow' ? slow : refuses) && isOnItsWay(it, request),
+    size: it.seconds ?? 0,
   };
 }
 
 export const webhookFaults: Rule = (situation) => {
   const facts = measureWebhooks(situation);
   if (!facts) return [];
-  return facts.all.filter(isFaulty)    .map((it) => detectionOf(situation, it, facts));
+  return facts.all.filter(isFaulty).map((it) => detectionOf(situation, it, facts));
 };
 
 /** What Kubernetes allows a whole write. */

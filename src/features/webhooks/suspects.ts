@@ -33,7 +33,9 @@ export const assessWebhooks: Assess = (situation) => {
       : `${plural(sum(called.map(({ calls }) => calls)), 'call')} to ${plural(called.length, 'webhook')} ${span}, ${sum(called.map(({ failed }) => failed))} failed${slowest === null ? '' : `; the slowest takes ${millis(slowest)} (slow is ${millis(limits.slowWebhookMs)})`}.`;
   const unsettled = all.filter(({ state }) => state === 'unsettled');
   const mayHang = (settledInSeconds ?? 0) - 1 > (spanSeconds ?? Infinity);
-  const silent = all.some(({ calls, settings }) => calls === 0 && (settings[0]?.timeoutSeconds ?? 0) > (spanSeconds ?? Infinity));
+  const silent = all.some(
+    ({ calls, settings }) => calls === 0 && (settings[0]?.timeoutSeconds ?? 0) > (spanSeconds ?? Infinity),
+  );
   return clearIf(
     !mayHang && all.every(({ state, calls }) => state === 'ok' || (calls === 0 && state !== 'failing')),
     because,
@@ -44,9 +46,13 @@ export const assessWebhooks: Assess = (situation) => {
     ],
     [
       ...(unsettled.length > 0
-        ? [`slow or failed before, with too few calls since to tell: ${list(unsettled.slice(0, 5).map(({ name }) => name))}`]
+        ? [
+            `slow or failed before, with too few calls since to tell: ${list(unsettled.slice(0, 5).map(({ name }) => name))}`,
+          ]
         : []),
-      ...(silent ? ['a call is counted when it ends, so a webhook that has just begun to hang is not seen yet'] : []),
+      ...(silent
+        ? ['a call is counted when it ends, so a webhook that has just begun to hang is not seen yet']
+        : []),
     ],
   );
 };

@@ -45,7 +45,8 @@ export function webhooksSection({ webhooks }: ClusterReport): Section {
   const head = ['Webhook', 'Calls', 'Mean', 'Failed', 'Denied', 'Of write time'];
   const busy = shown.filter(({ calls, state }) => calls > 0 || state === 'failing');
   const span = `Calls that ended ${spanPhrase(webhooks?.spanSeconds ?? null, webhooks?.sinceStart ?? false)}.`;
-  const more = all.length > shownRows ? [`${plural(all.length - shownRows, 'more webhook')} in the JSON report.`] : [];
+  const more =
+    all.length > shownRows ? [`${plural(all.length - shownRows, 'more webhook')} in the JSON report.`] : [];
   const label = 'Webhooks by the time that they take';
   return {
     id: 'webhooks',
@@ -61,7 +62,11 @@ export function webhooksSection({ webhooks }: ClusterReport): Section {
           notes: [span, ...more],
         },
       },
-      { only: 'terminal', label, table: { head, rows: busy.map((it) => [it.name, ...figures(it)]), notes: [span] } },
+      {
+        only: 'terminal',
+        label,
+        table: { head, rows: busy.map((it) => [it.name, ...figures(it)]), notes: [span] },
+      },
     ],
   };
 }
@@ -85,8 +90,13 @@ export const webhookMetrics: Metric[] = [
 ];
 
 const charted = signalsOf(
-  (report) => counted(report).filter(({ calls }) => calls > 0).slice(0, mostCharted),
+  (report) =>
+    counted(report)
+      .filter(({ calls }) => calls > 0)
+      .slice(0, mostCharted),
   ({ name }) => name,
 );
 
-export const webhookSignals: Signal[] = [charted('webhookMs', (it) => it.meanMs, 'Webhook call', millis, 100, 'further')];
+export const webhookSignals: Signal[] = [
+  charted('webhookMs', (it) => it.meanMs, 'Webhook call', millis, 100, 'further'),
+];

@@ -12,6 +12,8 @@ export const limits = {
   heldZipBytes: 256e6,
   /** Members, or hosts. A log that names no member counts as one. */
   masters: 100,
+  /** Series of metrics that are kept: of all API servers' pages, and past the first 20,000 of any other. */
+  series: 500_000,
   /** Characters, as are the next two. */
   line: 4e6,
   json: 64e6,

@@ -1,4 +1,6 @@
 import { isIP } from 'node:net';
+import { InputError } from '../../core/errors.ts';
+import { number } from '../../core/format.ts';
 import { applyMappings, familiesOf } from '../../core/mapping.ts';
 import type { Mapping, Sample } from '../../core/mapping.ts';
 import type { Observation } from '../../core/observation.ts';
@@ -8,6 +10,9 @@ import { Latest } from '../../parse/latest.ts';
 import { parseSample } from '../../parse/prometheus.ts';
 import { cite } from '../../parse/reader.ts';
 import type { Line, Note, Reader, Sighting } from '../../parse/reader.ts';
+import { readingsByServer, seriesOf } from './apiserver-pages.ts';
+import type { ApiServerPage } from './apiserver-pages.ts';
+import { limits } from './limits.ts';
 
 interface Scrape {
   first: Line;
@@ -28,10 +33,13 @@ type Server = Mapping['server'];
 const serverNames: Record<Server, string> = { etcd: 'etcd', apiserver: 'API server', node: 'node_exporter' };
 const mappings = listed((feature) => feature.mappings);
 
+// The other components have a few `apiserver_` metrics too, but none that a mapping wants.
+const apiServerFamilies = familiesOf(mappings).filter((family) => /^(?:apiserver|aggregator)_/.test(family));
+
 const marks: [Server, RegExp][] = [
   // An API server has `etcd_` metrics too, but none of these.
   ['etcd', /^etcd_(?:server|disk|mvcc|debugging|network|cluster|snap|grpc)_/],
-  ['apiserver', /^apiserver_(?:storage|resource)_objects\b/],
+  ['apiserver', new RegExp(`^(?:${apiServerFamilies.join('|')})`)],
   ['node', /^node_(?:memory_Mem(?:Total|Available)_bytes|uname_info)\b/],
 ];
 const wanted = new RegExp(`^(?:${familiesOf(mappings).join('|')})`);
@@ -45,6 +53,8 @@ export const metricsReader: Reader = {
     const pages = new Latest<Page>();
     const notes: Note[] = [];
     let sighted: (Page & { sighting: Sighting })[] = [];
+    let servers: { readings: ApiServerPage[]; sighting: Sighting }[] = [];
+    let held = 0;
     let claim: string | undefined;
 
     function close(): void {
@@ -72,27 +82,39 @@ export const metricsReader: Reader = {
         // Only a two-digit exponent shows that a last line is whole.
         if (!sample?.name.includes('_') || (line.cut && !/e[+-]\d\d(?: \d+)?$/.test(text))) return undefined;
         const instance = sample.labels.instance === '' ? undefined : sample.labels.instance;
-        const series = sample.name + JSON.stringify(sample.labels);
+        const series = seriesOf(sample);
         if (open.get(instance)?.samples.has(series)) close();
         const scrape = open.get(instance) ?? { first: line, samples: new Map<string, Sample>() };
         if (open.size < 100) open.set(instance, scrape);
         // Other series only show where the next scrape begins, and must leave room for the wanted ones.
-        if (scrape.samples.size < (wanted.test(sample.name) ? 2 : 1) * maxSeries)
-          scrape.samples.set(series, sample);
+        const isWanted = wanted.test(sample.name);
+        if (isWanted || scrape.samples.size < maxSeries) scrape.samples.set(series, sample);
+        if (isWanted && (server === 'apiserver' || scrape.samples.size > maxSeries) && ++held > limits.series)
+          throw new InputError(
+            `${line.block.file}: the metrics hold more than the limit of ${number(limits.series)} series. Give at most two readings of each server.`,
+          );
         return claim;
       },
       sightings: () => {
         close();
-        // An API server's counts are the cluster's, and its page does not say where it runs.
         const all = pages.all().filter(({ server }) => server !== 'apiserver');
         sighted = all.map((page) => ({ ...page, sighting: sightingOf(page, all) }));
-        return sighted.map(({ sighting }) => sighting);
+        const own = pages.all().filter(({ server }) => server === 'apiserver');
+        servers = readingsByServer(own.map((page) => ({ ...page, asked: askedOf(page) }))).flatMap(
+          (readings, _, every) =>
+            readings.slice(-1).map((last) => ({
+              readings,
+              sighting: apiServerOf(last, every.filter((it) => it !== readings).flat()),
+            })),
+        );
+        return [...sighted, ...servers].map(({ sighting }) => sighting);
       },
       finish: ({ now, subjects }) => {
-        const observed = ({ server, samples, first }: Page, subject: string): Observation[] => {
-          const own = mappings.filter(
-            (it) => it.server === server && (subject !== 'cluster' || it.clusterWide),
-          );
+        const observed = (
+          { server, samples, first }: Omit<Page, 'instance'>,
+          subject: string,
+        ): Observation[] => {
+          const own = mappings.filter((it) => it.server === server);
           return applyMappings(own, samples, subject).map((it) => ({
             ...it,
             from: now,
@@ -108,24 +130,49 @@ export const metricsReader: Reader = {
           notes.push({ file: first.block.file, text });
           return [];
         });
-        const servers = pages.all().filter(({ server }) => server === 'apiserver');
-        return [...ofMasters, ...servers.flatMap((page) => observed(page, 'cluster'))];
+        const ofServers = servers.flatMap(({ readings, sighting }) =>
+          readings.flatMap((page) =>
+            observed({ ...page, server: 'apiserver' }, subjects.apiServer(sighting)),
+          ),
+        );
+        for (const [page, second] of servers.map(({ readings }) => readings)) {
+          if (!page || second || !page.samples.some(({ name }) => /_(?:total|count)$/.test(name))) continue;
+          const text = `line ${page.first.number} begins the only reading of an API server, which counts from its start: add a second whole page of the same server`;
+          notes.push({ file: page.first.block.file, text });
+        }
+        return [...ofMasters, ...ofServers];
       },
       notes: () => notes,
     };
   },
 };
 
-function sightingOf({ server, samples, first, instance }: Page, all: Page[]): Sighting {
-  const { file, command } = first.block;
-  const asked = (instance ?? /\bhttps?:\/\/(?<server>\S+?)\/metrics/.exec(command ?? '')?.groups?.server)
+/** The host that was asked, unless it was the one at whose prompt the command ran. */
+function askedOf({ first, instance }: Page): string | undefined {
+  const asked = (
+    instance ?? /\bhttps?:\/\/(?<server>\S+?)\/metrics/.exec(first.block.command ?? '')?.groups?.server
+  )
     ?.replace(/:\d+$/, '')
     .replace(/^\[|\]$/g, '');
-  const isLocal =
-    asked === undefined || /^(?:127\.0\.0\.1|localhost|::1)$/.test(asked) || asked.includes('$');
+  return asked === undefined || /^(?:127\.0\.0\.1|localhost|::1)$/.test(asked) || asked.includes('$')
+    ? undefined
+    : asked;
+}
+
+/** kubectl may be answered by any server, so the prompt's host says nothing. */
+function apiServerOf({ first, asked }: ApiServerPage, others: ApiServerPage[]): Sighting {
+  const { file } = first.block;
+  const alone = others.every((other) => other.first.block.file !== file);
+  const hostName = others.every((other) => other.asked !== asked) ? asked : undefined;
+  return { runs: 'apiserver', hostName, unnamed: alone ? file : cite(first), hint: alone ? file : undefined };
+}
+
+function sightingOf(page: Page, all: Page[]): Sighting {
+  const { server, samples, first } = page;
+  const { file, command } = first.block;
   const alone =
     all.filter((other) => other.server === server && other.first.block.file === file).length === 1;
-  const hostName = isLocal ? (etcdPodHost(command) ?? first.host ?? undefined) : asked;
+  const hostName = askedOf(page) ?? etcdPodHost(command) ?? first.host ?? undefined;
   const place = { unnamed: alone ? file : cite(first), hint: alone ? file : undefined };
   const label = (name: string, key: string): string | undefined =>
     samples.find((it) => it.name === name)?.labels[key];

@@ -1,13 +1,12 @@
 import type { Facts, MemberFacts } from '../../../core/facts.ts';
-import { bytes, duration, number, percent, plural } from '../../../core/format.ts';
-import { lowest, sum } from '../../../core/numbers.ts';
+import { bytes, number, percent, plural } from '../../../core/format.ts';
+import { sum } from '../../../core/numbers.ts';
+import { quotaRisk } from '../../../core/quota.ts';
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import type { Thresholds } from '../../../core/thresholds.ts';
 import { timestamp } from '../../../core/words.ts';
 import { compactionIsOff } from '../measure/database.ts';
 import { disarmedAt, logged } from './log-timeline.ts';
-
-const defaultQuotaBytes = 2 ** 31;
 
 /** The free share of the file, at the top of the sawtooth. */
 export function fragmentedPercent({ dbSizeBytes, dbSizeInUsePeakBytes }: MemberFacts): number | null {
@@ -19,23 +18,6 @@ function isFragmented(member: MemberFacts, limits: Thresholds): boolean {
     (fragmentedPercent(member) ?? 0) >= limits.fragmentedPercent &&
     (member.dbSizeBytes ?? 0) >= limits.fragmentedMinBytes
   );
-}
-
-/** The fullest member. With no quota known it is the default, unless the file has plainly outgrown that. */
-export function quotaUse(
-  members: Pick<MemberFacts, 'dbSizeBytes' | 'quotaBytes'>[],
-): { share: number; phrase: string; assumed: boolean } | undefined {
-  const shared = lowest(members.map(({ quotaBytes }) => quotaBytes));
-  const uses = members.flatMap(({ dbSizeBytes, quotaBytes }) => {
-    if (dbSizeBytes === null || (shared === null && dbSizeBytes > defaultQuotaBytes * 1.05)) return [];
-    const quota = quotaBytes ?? shared ?? defaultQuotaBytes;
-    const share = (dbSizeBytes / quota) * 100;
-    const which = shared === null ? `the default quota of ${bytes(quota)}` : `the ${bytes(quota)} quota`;
-    return [
-      { share, phrase: `${bytes(dbSizeBytes)}, ${percent(share)} of ${which}`, assumed: shared === null },
-    ];
-  });
-  return uses.sort((a, b) => b.share - a.share)[0];
 }
 
 function sizePhrase({ name, dbSizeBytes, dbSizeInUseBytes }: MemberFacts): string[] {
@@ -107,35 +89,18 @@ export const alarm: Rule = (situation) => {
   ];
 };
 
-/** For want of the members' own word. An SQL datastore has no quota. */
-function reportedUse({ evidence, window }: Situation): ReturnType<typeof quotaUse> {
-  const dbSizeBytes = evidence.value('datastore-size', 'cluster')?.bytes ?? null;
-  const quotaBytes = evidence.value('datastore-quota', 'cluster')?.bytes ?? null;
-  const known = window.members.some((member) => member.dbSizeBytes !== null);
-  const use =
-    known || evidence.each('datastore-sql')[0] ? undefined : quotaUse([{ dbSizeBytes, quotaBytes }]);
-  // Where nobody can see the quota it is often raised, so only a file right at the default is worth a word.
-  return use?.assumed && use.share < 95 ? undefined : use;
-}
-
 export const quotaNear: Rule = (situation) => {
-  const { window, topology, limits, now } = situation;
-  const fullest = quotaUse(window.members) ?? reportedUse(situation);
-  const { quotaReachedAt, growthBytesPerHour } = window.database;
-  const leftMs = quotaReachedAt === null ? Infinity : Date.parse(quotaReachedAt) - now;
-  if (
-    !fullest ||
-    (fullest.share < limits.quotaWarningPercent && leftMs > limits.quotaForecastHours * 3_600_000)
-  )
-    return [];
-  const forecast = quotaReachedAt === null ? '' : `, and at this rate is full in ${duration(leftMs)}`;
+  const { window, topology } = situation;
+  const risk = quotaRisk(situation);
+  const { growthBytesPerHour } = window.database;
+  if (!risk) return [];
   return [
     {
       id: 'etcd-quota-near',
       subject: topology.cluster,
-      severity: fullest.share >= limits.quotaCriticalPercent && !fullest.assumed ? 'critical' : 'warning',
+      severity: risk.severity,
       proof: 'no-effect',
-      summary: `etcd's database is ${fullest.phrase}${forecast}.`,
+      summary: `etcd's database is ${risk.phrase}.`,
       evidence: [
         ...window.members.flatMap(sizePhrase),
         !quotaUse(window.members) && 'the size is as the API servers report it, and includes free pages',
