@@ -1,4 +1,5 @@
 import type { X509Certificate } from 'node:crypto';
+import type { Connection } from '../core/connection.ts';
 import type { Value } from '../core/observation.ts';
 import type { VerbName } from './hosts/verbs.ts';
 
@@ -42,6 +43,8 @@ export interface KubeAccess {
   json: <T>(path: string, request?: KubeRequest) => Promise<T>;
   /** Whether requests to that server go through a proxy. */
   isProxied: (server: string) => boolean;
+  /** GET /version over a new connection, timed. A failure on the way is part of the result. */
+  connect: (server: string) => Promise<Connection>;
   /** Other servers to try when the usual one does not answer. */
   fallBackTo: (servers: string[]) => void;
 }
@@ -69,6 +72,8 @@ export interface Access {
   hosts: HostAccess | null;
   /** GET a metrics page. `asEtcdClient` presents etcd's client certificate and trusts its CA. */
   metrics: (url: string, asEtcdClient: boolean) => Promise<string>;
+  /** A new connection to a member, timed. It asks nothing. */
+  connectToEtcd: (endpoint: string) => Promise<Connection>;
   /** The certificate that a server presents. */
   certificate: (url: string, asEtcdClient: boolean) => Promise<X509Certificate | undefined>;
   close: () => void;

@@ -17,6 +17,16 @@ function open(url: string, tls: ConnectionOptions): Socket {
   return connectTls({ ...target, servername, ALPNProtocols: ['h2'], ...tls });
 }
 
+/** Waits for the first bytes of a server that speaks HTTP/2. */
+export async function greet(socket: Socket): Promise<void> {
+  socket.write(greeting);
+  await once(socket, 'readable');
+  if (socket.read() === null) {
+    const hint = socket instanceof TLSSocket ? '' : ': if it expects TLS, use https://';
+    throw new AccessError('unreachable', `the server closed the connection at once${hint}`);
+  }
+}
+
 /**
  * Connects, waits for the server's first bytes and hangs up. Waiting matters: under TLS 1.3 a refused client
  * certificate shows only after the handshake. Returns the server's certificate, if it speaks TLS.
@@ -30,12 +40,7 @@ export async function handshake(
   const socket = open(url, tls).on('error', () => undefined);
   try {
     return await withDeadline(timeoutMs, async () => {
-      socket.write(greeting);
-      await once(socket, 'readable');
-      if (socket.read() === null) {
-        const hint = socket instanceof TLSSocket ? '' : ': if it expects TLS, use https://';
-        throw new AccessError('unreachable', `the server closed the connection at once${hint}`);
-      }
+      await greet(socket);
       return socket instanceof TLSSocket ? socket.getPeerX509Certificate() : undefined;
     });
   } finally {

@@ -135,6 +135,35 @@ function proxyFailure(error: unknown, proxy: string): unknown {
   return new AccessError('failed', `${name} cannot be used: ${explain(error).detail}`);
 }
 
+function agentFor(tls: ConnectionOptions, proxy: string | undefined, connectMs: number): Dispatcher {
+  const secureContext = tls.secureContext ?? (tls.ca ? createSecureContext(tls) : undefined);
+  const connect = { ...tls, secureContext, timeout: connectMs };
+  // Kept open across rounds: a handshake costs the server more than the request does.
+  const keepAliveTimeout = 80_000;
+  // A silent proxy must fail before the request does, to be named. With SOCKS, this option would turn TLS on.
+  const toProxy = proxy?.startsWith('socks') ? {} : { proxyTls: { timeout: connectMs / 2 } };
+  return proxy
+    ? new ProxyAgent({ uri: proxy, ...toProxy, requestTls: connect, keepAliveTimeout })
+    : new Agent({ connect, keepAliveTimeout });
+}
+
+/** One GET over a new connection through a proxy, with no second try. */
+export async function getByProxy(
+  proxy: string,
+  url: string,
+  tls: ConnectionOptions,
+  request: HttpRequest,
+): Promise<HttpReply> {
+  const agent = agentFor(tls, proxy, request.timeoutMs);
+  try {
+    return await get(agent, url, request);
+  } catch (error) {
+    throw proxyFailure(error, proxy);
+  } finally {
+    void agent.destroy();
+  }
+}
+
 /** GET over persistent connections, which are replaced when the TLS material changes. */
 export class Http {
   readonly #connectMs: number;
@@ -175,15 +204,7 @@ export class Http {
   #agent(tls: ConnectionOptions, proxy: string | undefined): Dispatcher {
     const known = this.#agents.get(proxy);
     if (known && isDeepStrictEqual(known.tls, tls)) return known.agent;
-    const secureContext = tls.secureContext ?? (tls.ca ? createSecureContext(tls) : undefined);
-    const connect = { ...tls, secureContext, timeout: this.#connectMs };
-    // Kept open across rounds: a handshake costs the server more than the request does.
-    const keepAliveTimeout = 80_000;
-    // A silent proxy must fail before the request does, to be named. With SOCKS, this option would turn TLS on.
-    const toProxy = proxy?.startsWith('socks') ? {} : { proxyTls: { timeout: this.#connectMs / 2 } };
-    const agent = proxy
-      ? new ProxyAgent({ uri: proxy, ...toProxy, requestTls: connect, keepAliveTimeout })
-      : new Agent({ connect, keepAliveTimeout });
+    const agent = agentFor(tls, proxy, this.#connectMs);
     void known?.agent.close();
     this.#agents.set(proxy, { tls, agent });
     return agent;

@@ -2,7 +2,8 @@ import type { ClusterConfig } from '../core/config/schema.ts';
 import type { Access } from './access.ts';
 import { readEtcdTls } from './etcd/credentials.ts';
 import { openEtcd } from './etcd/etcd.ts';
-import { handshake } from './handshake.ts';
+import { greet, handshake } from './handshake.ts';
+import { newConnection } from './new-connection.ts';
 import { Http, pageOf } from './http.ts';
 
 /** Connects to nothing yet. The libraries for Kubernetes and SSH load only where they are configured. */
@@ -21,6 +22,11 @@ export async function openAccess(config: ClusterConfig): Promise<Access> {
     async metrics(url, asEtcdClient) {
       const tls = asEtcdClient && url.startsWith('https:') ? readEtcdTls(config.etcd) : undefined;
       return pageOf(await (tls ? etcdHttp : plainHttp).get(url, tls ?? {}, { timeoutMs: timeout }));
+    },
+    async connectToEtcd(url) {
+      const tls = url.startsWith('https:') ? readEtcdTls(config.etcd) : {};
+      // etcd logs a warning for a connection that ends before its handshake.
+      return newConnection(url, { ...tls, ALPNProtocols: ['h2'] }, timeout, greet);
     },
     async certificate(url, asEtcdClient) {
       // Unverified, since an expired one is just what is looked for. Nothing is sent over this connection.

@@ -18,13 +18,21 @@ const ownWorkMs = 10;
 /** Three reads this far apart cover the 100 ms by which the kernel rations CPU, and find our own caches still warm. */
 const quickEveryMs = 35;
 
+/** Starts now, and tells the milliseconds that have gone into waiting since. */
+export function stopwatch(): () => number {
+  const [began, loop] = [performance.now(), performance.eventLoopUtilization()];
+  return () => {
+    const took = performance.now() - began;
+    // While planeprobe itself was busy, the answer may have been lying there. A short stall is just the call.
+    const stalled = Math.max(0, performance.eventLoopUtilization(loop).active - ownWorkMs);
+    return Math.round((took - stalled) * 10) / 10;
+  };
+}
+
 async function timed(read: Sampling['read']): Promise<number> {
-  let [began, loop] = [performance.now(), performance.eventLoopUtilization()];
-  await read(() => ([began, loop] = [performance.now(), performance.eventLoopUtilization()]));
-  const took = performance.now() - began;
-  // While planeprobe itself was busy, the answer may have been lying there. A short stall is just the call.
-  const stalled = Math.max(0, performance.eventLoopUtilization(loop).active - ownWorkMs);
-  return Math.round((took - stalled) * 10) / 10;
+  let elapsed = stopwatch();
+  await read(() => (elapsed = stopwatch()));
+  return elapsed();
 }
 
 /** Repeats a small read, one at a time. A read that hangs is a measurement; one that is refused is not. */

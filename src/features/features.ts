@@ -4,6 +4,7 @@ import type { SuspectId, SuspectType } from '../core/rule.ts';
 import { commonThresholds, defaultsOf, type Thresholds, type ThresholdTable } from '../core/thresholds.ts';
 import { aggregated } from './aggregated/feature.ts';
 import { apiserver } from './apiserver/feature.ts';
+import { balancer } from './balancer/feature.ts';
 import { certificates } from './certificates/feature.ts';
 import { clients } from './clients/feature.ts';
 import { controllers } from './controllers/feature.ts';
@@ -29,6 +30,7 @@ export const features: readonly Feature[] = [
   network,
   hosts,
   apiserver,
+  balancer,
   clients,
   traffic,
   webhooks,

@@ -7,6 +7,7 @@ export { request, sumMetric } from './http.ts';
 export { startControllers, type Controllers } from './kubernetes/controllers.ts';
 export { repeating, startExtensions, type Extensions } from './kubernetes/extensions.ts';
 export type { ApiServer } from './kubernetes/kube.ts';
+export { startBalancer, type Balancer } from './kubernetes/balancer.ts';
 export { startLab, type Lab, type LabOptions } from './lab.ts';
 export { startAlertmanager, startPrometheus, type Alertmanager, type Prometheus } from './monitoring.ts';
 export { createAuthority, daysFromNow, type Authority, type Credentials } from './pki.ts';

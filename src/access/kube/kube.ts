@@ -1,13 +1,12 @@
 import { isIP } from 'node:net';
-import { checkServerIdentity } from 'node:tls';
-import type { PeerCertificate } from 'node:tls';
+import { checkServerIdentity, type ConnectionOptions, type PeerCertificate } from 'node:tls';
 import type { KubernetesConfig } from '../../core/config/schema.ts';
 import { hostOf } from '../../core/urls.ts';
 import { isTooDeep, maxJsonDepth } from '../../core/json.ts';
 import type { KubeAccess, KubeRequest } from '../access.ts';
 import { AccessError, explain, withDeadline } from '../failure.ts';
-import { Http, pageOf } from '../http.ts';
-import type { HttpReply } from '../http.ts';
+import { Http, pageOf, type HttpReply, type HttpRequest } from '../http.ts';
+import { connector } from './connect.ts';
 import { Kubeconfig } from './kubeconfig.ts';
 import { proxyFor } from './proxy.ts';
 
@@ -24,6 +23,7 @@ interface Kube extends KubeAccess {
 export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
   const kubeconfig = new Kubeconfig(config);
   const http = new Http(defaultMs);
+  const connect = connector();
   let others: string[] = [];
   let chosen: { server: Promise<string>; at: number } | undefined;
 
@@ -45,18 +45,22 @@ export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
     });
   }
 
-  async function ask(server: string, path: string, request: KubeRequest): Promise<HttpReply> {
+  async function prepare(server: string, request: KubeRequest): Promise<[ConnectionOptions, HttpRequest]> {
     const { accept = 'application/json', timeoutMs = defaultMs, maxBytes, sink } = request;
     const { tls, headers } = await credentials(timeoutMs);
     const proxy = proxyFor(server, kubeconfig.proxyUrl);
     // Through SOCKS, undici would send an IP address as the TLS name, which newer Node.js refuses.
     if (proxy?.startsWith('socks') && isIP(hostOf(server))) tls.servername ??= 'kubernetes.default.svc';
-    request.onSend?.();
-    return http.get(
-      server + path,
+    return [
       { ...tls, checkServerIdentity: sameCluster },
       { headers: { ...headers, accept, 'user-agent': 'planeprobe' }, proxy, timeoutMs, maxBytes, sink },
-    );
+    ];
+  }
+
+  async function ask(server: string, path: string, request: KubeRequest): Promise<HttpReply> {
+    const prepared = await prepare(server, request);
+    request.onSend?.();
+    return http.get(server + path, ...prepared);
   }
 
   /** The kubeconfig's server if it is promptly ready, else the first other one that is. */
@@ -71,7 +75,9 @@ export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
     if (fallbacks.length === 0) return kubeconfig.server;
     // The login's time must not make the usual server look slow.
     await credentials();
-    const usual = ready(kubeconfig.server);
+    // A balancer must pass on a connection for each server, or one frozen backend would spoil later requests.
+    const tries = fallbacks.length === others.length ? fallbacks : [kubeconfig.server];
+    const usual = Promise.all(tries.map(() => ready(kubeconfig.server))).then(() => kubeconfig.server);
     try {
       return await withDeadline(quickMs, () => usual);
     } catch {
@@ -127,6 +133,8 @@ export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
     },
     login: () => withDeadline(loginMs, () => kubeconfig.credentials()).catch(() => undefined),
     get,
+    connect: async (server) =>
+      connect(`${server}/version`, ...(await prepare(server, { maxBytes: 2 ** 20 }))),
     async json<T>(path: string, request?: KubeRequest) {
       const body = pageOf(await get(path, request));
       try {

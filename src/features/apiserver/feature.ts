@@ -33,7 +33,7 @@ const host = ['master-cpu-starved', 'master-memory-low'] as const;
 const findings = {
   'apiserver-down': {
     rule: apiServerDown, impact: 'outage', implicates: ['apiserver'], restsOn: ['apiserver-ready'],
-    explainedBy: { here: [...localEtcd, 'apiserver-oom-killed'], anywhere: allOfEtcd },
+    explainedBy: { here: [...localEtcd, 'apiserver-oom-killed', 'master-cpu-starved'], anywhere: allOfEtcd },
   },
   'apiserver-slow': {
     rule: apiServerSlow, impact: 'latency', implicates: ['apiserver'], restsOn: ['apiserver-reads'],

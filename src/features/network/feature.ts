@@ -1,4 +1,5 @@
 import type { Feature } from '../feature.ts';
+import { withClientPaths } from './client-paths.ts';
 import { measureLinks } from './measure.ts';
 import { networkMetrics } from './metrics.ts';
 import { networkKinds } from './observations.ts';
@@ -28,7 +29,7 @@ const findings = {
 const suspects = {
   network: {
     name: 'network',
-    assess: assessNetwork,
+    assess: withClientPaths(assessNetwork),
     restsOn: ['ping', 'throughput'],
     needs: { access: 'SSH to the masters', paste: '`ping` and `iperf3` between the masters' },
   },

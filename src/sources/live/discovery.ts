@@ -102,8 +102,9 @@ export class Discovery {
     // Until the API servers have been listed, those of a stacked cluster are likely beside the members.
     const { hosts } = this.topology;
     const beside = this.#seen.etcd ? [] : this.#config.etcd.endpoints.map(hostOf);
-    const likely = [...hosts.map(({ address }) => address), ...beside].map(
-      (address) => `https://${bracketed(address)}:${portOf(kube.server)}`,
+    const likely = [...hosts.map(({ address }) => address), ...beside].flatMap((address) =>
+      // The kubeconfig's port may be only a balancer's.
+      [portOf(kube.server), 6443].map((port) => `https://${bracketed(address)}:${port}`),
     );
     const listed = this.#seen.kubernetes ?? this.#config.kubernetes?.apiServers;
     kube.fallBackTo([...new Set(listed ? known : [...known, ...likely])]);

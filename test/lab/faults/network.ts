@@ -29,6 +29,11 @@ export function peerPortLoss(host: NamespaceHost, percent = 20): Promise<Undo> {
   return drop(host, { input: `tcp sport 2380 ${sometimes(percent)}` });
 }
 
+/** Loses that share of the packets to one port of a host, from anywhere. Ping and raft stay clean. */
+export function portLoss(host: NamespaceHost, port: number, percent = 20): Promise<Undo> {
+  return drop(host, { input: `tcp dport ${port} ${sometimes(percent)}` });
+}
+
 /** Cuts a host off from the other members' hosts, or from the operator too. */
 export function partition(
   lab: HostLab,

@@ -9,12 +9,25 @@ export interface Trust {
   ca: Authority;
   etcdCa: Authority;
   serviceAccountKey: string;
+  /** The address of a balancer, which each certificate names too. */
+  endpoint: string;
 }
 
 /** Puts kubeadm's certificates on a member's host, and returns the flags of an API server stacked on that member. */
-export function prepareApiServer(member: Member, { ca, etcdCa, serviceAccountKey }: Trust): string[] {
+export function prepareApiServer(
+  member: Member,
+  { ca, etcdCa, serviceAccountKey, endpoint }: Trust,
+): string[] {
   const { host } = member;
-  const sans = [host.address, '127.0.0.1', 'localhost', host.name, 'kubernetes', 'kubernetes.default.svc'];
+  const sans = [
+    host.address,
+    endpoint,
+    '127.0.0.1',
+    'localhost',
+    host.name,
+    'kubernetes',
+    'kubernetes.default.svc',
+  ];
   const serving = host.install(
     `${pki}/apiserver`,
     ca.issue({ commonName: 'kube-apiserver', sans, usage: 'server' }),

@@ -45,7 +45,12 @@ export class Kube {
       organization: 'system:masters',
       usage: 'client',
     });
-    const trust: Trust = { ca: this.ca, etcdCa: etcd.ca, serviceAccountKey: newKey(join(dir, 'sa.key')) };
+    const trust: Trust = {
+      endpoint: etcd.site.operator.address,
+      ca: this.ca,
+      etcdCa: etcd.ca,
+      serviceAccountKey: newKey(join(dir, 'sa.key')),
+    };
     const binary = program(kubernetesProgram('kube-apiserver', kubernetes));
     this.apiservers = etcd.members.slice(0, apiservers).map((member) => {
       const url = `https://${member.host.address}:6443`;

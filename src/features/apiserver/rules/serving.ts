@@ -15,57 +15,99 @@ function isSlow({ round }: Measurements, { id, reads }: ApiServerFacts): boolean
   return readsAreSlow(round.apiServers.find((server) => server.id === id)?.reads, reads);
 }
 
+/** Where nothing is known of the masters, the kubeconfig's address stands for their servers. */
+function nameOf({ subject, address, url }: ApiServerFacts): string {
+  return address === null && url ? `API server or balancer at ${subject}` : `API server on ${subject}`;
+}
+
+/** How a server fails. Undefined if it does not, or if it may be only planeprobe that cannot reach it. */
+function faultOf(
+  measurements: Measurements,
+  server: ApiServerFacts,
+): { condition: string; sure: boolean } | undefined {
+  const { window, round, evidence } = measurements;
+  const { id, subject, state, reads } = server;
+  if (state === 'up') return undefined;
+  if (state !== 'unknown') return { condition: `is ${state.replace('-', ' ')}`, sure: true };
+  const reason = evidence.latest('apiserver-ready', id)?.missing?.reason;
+  if (reads || (reason !== 'timeout' && reason !== 'unreachable')) return undefined;
+  const others = window.apiServers.some((it) => it.state === 'up');
+  if (!others && !isUnanswered(measurements, server)) return undefined;
+  // The kernel accepts connections for a process that has stopped, and so it passes a TCP health check.
+  const route = round.routes.find((it) => it.to === 'apiserver' && it.subject === subject);
+  const accepts =
+    route?.failure?.reason === 'timeout' &&
+    route.failure.phase !== 'connect' &&
+    route.phaseMs.connect !== null;
+  return accepts && route.failed === route.connections
+    ? { condition: 'is frozen: it accepts connections and answers none', sure: true }
+    : { condition: `does not answer${others ? ', while others do' : ''}`, sure: false };
+}
+
+/** Nor does the kubeconfig's address answer. If it did, a firewall might admit just the balancer. */
+function isUnanswered({ window, round, evidence }: Measurements, { id }: ApiServerFacts): boolean {
+  const own = round.routes.find(({ kubeconfig }) => kubeconfig);
+  const reason = evidence.latest('apiserver-ready', id)?.missing?.reason;
+  // With etcd silent too, it is as likely that planeprobe is the one cut off.
+  if (window.members.every(({ state }) => state === 'unknown')) return false;
+  if (!own) return evidence.latest('apiserver-pod', id)?.missing?.reason === reason;
+  // A balancer that takes no connection says nothing of the servers behind it.
+  return (
+    own.connections > 0 &&
+    own.failed === own.connections &&
+    (own.to !== 'balancer' || own.failure?.phase !== 'connect')
+  );
+}
+
 export function apiServerOutcomes(measurements: Measurements): Outcome[] {
   return measurements.window.apiServers.flatMap((server): Outcome[] => {
-    const { subject, state, reads } = server;
-    const what = `the API server on ${subject}`;
+    const { subject, reads } = server;
+    const what = `the ${nameOf(server)}`;
     const timed = readsOutcome('apiserver', subject, what, reads, isSlow(measurements, server));
-    if (state === 'up' || state === 'unknown') return timed;
-    const detail = `${what} is ${state.replace('-', ' ')}`;
-    return [{ part: 'apiserver', subject, state: 'failing', ms: null, detail }, ...timed];
+    const fault = faultOf(measurements, server);
+    if (!fault) return timed;
+    return [
+      { part: 'apiserver', subject, state: 'failing', ms: null, detail: `${what} ${fault.condition}` },
+      ...timed,
+    ];
   });
 }
 
 export const apiServerDown: Rule = (situation) => {
-  const { apiServers, members } = situation.window;
-  // With etcd silent too, it is as likely that planeprobe is the one cut off.
-  const sighted = members.some(({ state }) => state !== 'unknown');
+  const { apiServers } = situation.window;
   const serving = apiServers.filter(({ state }) => state === 'up').map(({ subject }) => subject);
+  const balancer = situation.round.routes.find(({ to }) => to === 'balancer');
   return apiServers.flatMap((server): Detection[] => {
-    const reason = situation.evidence.latest('apiserver-ready', server.id)?.missing?.reason;
-    // If only the kubeconfig's address answers, a firewall admits just the load balancer.
-    const unanswered =
-      sighted && situation.evidence.latest('apiserver-pod', server.id)?.missing?.reason === reason;
-    const silent =
-      (reason === 'timeout' || reason === 'unreachable') &&
-      !server.reads &&
-      (serving.length > 0 || unanswered);
-    if (server.state === 'up' || (server.state === 'unknown' && !silent)) return [];
+    const fault = faultOf(situation, server);
+    if (!fault) return [];
+    const { subject } = server;
     const blamesEtcd = server.state === 'not-ready' && Boolean(server.problem?.includes('etcd'));
-    const etcdFirst = `Fix etcd first, and meanwhile take ${server.subject} out of the load balancer.`;
-    const condition = {
-      down: 'is down',
-      'not-ready': 'is not ready',
-      unknown: `does not answer${serving.length > 0 ? ', while others do' : ''}`,
-    }[server.state];
+    const chosen = balancer?.backends.map((it) => it.subject) ?? [];
+    // Some connections fail, and every server that serves gets its own.
+    const drawsFailures =
+      (balancer?.failed ?? 0) > 1 && chosen.length > 0 && serving.every((it) => chosen.includes(it));
+    const stillSent = chosen.includes(subject) ? server.state === 'not-ready' : drawsFailures;
+    const meanwhile = `meanwhile take ${subject} out of the load balancer.`;
+    const log = `Read its log on ${subject} (\`crictl logs\`)`;
     return [
       {
         id: 'apiserver-down',
-        subject: server.subject,
+        subject,
         severity:
-          serving.length === 0 && (unanswered || apiServers.every(({ state }) => state !== 'unknown'))
+          serving.length === 0 &&
+          (isUnanswered(situation, server) || apiServers.every(({ state }) => state !== 'unknown'))
             ? 'critical'
             : 'warning',
-        proof: blamesEtcd ? 'indirect' : silent ? 'unconfirmed' : 'confirmed',
-        summary: `The API server on ${server.subject} ${condition}.`,
+        proof: blamesEtcd ? 'indirect' : fault.sure ? 'confirmed' : 'unconfirmed',
+        summary: `The ${nameOf(server)} ${fault.condition}${stillSent ? ', and the balancer still sends to it' : ''}.`,
         evidence: [
           `${server.url ?? server.id}: ${server.problem ?? ''}`,
-          ...(serving.length > 0 ? [`ready: ${list(serving)}`] : []),
+          serving.length > 0 && `ready: ${list(serving)}`,
         ],
         next: blamesEtcd
-          ? etcdFirst
-          : `Read its log on ${server.subject} (\`crictl logs\`), and see that the load balancer has dropped it.`,
-        ifExplained: { next: etcdFirst },
+          ? `Fix etcd first, and ${meanwhile}`
+          : `${log}, and ${stillSent ? meanwhile : 'see that the load balancer has dropped it.'}`,
+        ifExplained: { next: `Deal with the findings above this one, and ${meanwhile}` },
         dependsOn: hostsUnder(situation, server),
       },
     ];

@@ -1,7 +1,7 @@
 import type { Facts, MemberFacts } from '../../../core/facts.ts';
 import { bytes, number, percent, plural } from '../../../core/format.ts';
 import { sum } from '../../../core/numbers.ts';
-import { quotaRisk } from '../../../core/quota.ts';
+import { quotaRisk, quotaUse } from '../../../core/quota.ts';
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import type { Thresholds } from '../../../core/thresholds.ts';
 import { timestamp } from '../../../core/words.ts';

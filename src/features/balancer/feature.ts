@@ -1,0 +1,56 @@
+import type { Situation } from '../../core/rule.ts';
+import type { Feature } from '../feature.ts';
+import { measureRoutes } from './measure.ts';
+import { routeMetrics } from './metrics.ts';
+import { connectionKinds } from './observations.ts';
+import { routeOutcomes } from './outcomes.ts';
+import { newConnections } from './probe.ts';
+import { backendFailing, balancerDown, balancerSlow } from './rules/balancer.ts';
+import { dnsOrProxy, pathLoss } from './rules/paths.ts';
+import { assessBalancer } from './suspects.ts';
+import { routeSignals, routesSection } from './view.ts';
+
+const restsOn = ['new-connections'] as const;
+const own = { hop: 'balancer', implicates: ['balancer'], restsOn } as const;
+const behind = ['client-path-loss', 'peer-network-loss', 'master-cpu-starved', 'master-memory-low'] as const;
+
+// prettier-ignore
+const findings = {
+  'balancer-down': { ...own, rule: balancerDown, impact: 'outage' },
+  'balancer-backend-failing': { ...own, rule: backendFailing, impact: 'outage', explainedBy: { here: [...behind, 'apiserver-down'] } },
+  'balancer-slow': { ...own, rule: balancerSlow, impact: 'latency', explainedBy: { here: [...behind, 'apiserver-slow', 'peer-network-slow'] } },
+  'client-dns-or-proxy': { rule: dnsOrProxy, impact: 'latency', hop: 'client', restsOn },
+  'client-path-loss': {
+    rule: pathLoss, impact: 'latency', implicates: ['network'], restsOn,
+    explainedBy: { here: ['peer-network-loss'] },
+    explains: { here: ['apiserver-slow', 'apiserver-down', 'etcd-slow-requests'] },
+  },
+} as const;
+
+const suspects = {
+  balancer: {
+    name: 'balancer',
+    applies: ({ window }: Situation): boolean => window.routes.some(({ to }) => to === 'balancer'),
+    assess: assessBalancer,
+    needs: { access: 'a kubeconfig that names it', paste: 'only `planeprobe check`' },
+  },
+} as const;
+
+declare module '../../core/registry.ts' {
+  interface Kinds extends Readonly<typeof connectionKinds> {}
+  interface Findings extends Readonly<typeof findings> {}
+  interface Suspects extends Readonly<typeof suspects> {}
+}
+
+/** The way that kubectl takes, over new connections, beside the way to each server's own address. */
+export const balancer: Feature = {
+  kinds: connectionKinds,
+  probes: [newConnections],
+  measure: (scope) => ({ routes: measureRoutes(scope) }),
+  outcomes: routeOutcomes,
+  findings,
+  suspects,
+  sections: [routesSection],
+  metrics: routeMetrics,
+  signals: routeSignals,
+};

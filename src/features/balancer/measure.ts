@@ -1,0 +1,153 @@
+import type { Connection, Phase } from '../../core/connection.ts';
+import { highest, lowest, median, rounded } from '../../core/numbers.ts';
+import type { Missing } from '../../core/observation.ts';
+import type { Scope } from '../../core/scope.ts';
+import { apiServerLabel, memberLabel } from '../../core/topology.ts';
+import type { ApiServer, Topology } from '../../core/topology.ts';
+import { bracketed, hostOf, portOf } from '../../core/urls.ts';
+import { lostOf, timeOf } from './observations.ts';
+
+/** New connections from planeprobe to one port. */
+export interface RouteFacts {
+  to: 'balancer' | 'apiserver' | 'etcd';
+  /** The master, or the balancer's `address`. */
+  subject: string;
+  /** Host and port. */
+  address: string;
+  /** Whether kubectl goes this way. */
+  kubeconfig: boolean;
+  /** Those that came past the name's look-up and the proxy. The other counts are of these. */
+  connections: number;
+  failed: number;
+  slow: number;
+  /** Those whose first packet had to be sent again. */
+  lost: number;
+  /** Medians, of the connections that finished each phase. */
+  phaseMs: Record<Phase, number | null>;
+  p50Ms: number | null;
+  maxMs: number | null;
+  /** The median of the slow ones, and the phase that took most of it. */
+  slowMs: number | null;
+  slowIn: Phase | null;
+  failure: (Missing & { phase: Phase }) | null;
+  /** Those that ended at the name's look-up or the proxy, and why. */
+  notStarted: number;
+  notStartedBecause: string | null;
+  /** The servers that a balancer chose, as far as their certificates tell them apart. */
+  backends: { subject: string; connections: number; slow: number }[];
+}
+
+declare module '../../core/facts.ts' {
+  interface Facts {
+    routes: RouteFacts[];
+  }
+}
+
+type Sampled = Pick<RouteFacts, 'to' | 'subject' | 'kubeconfig'> & { url: string; all: Connection[] };
+
+/** Connect, TLS and the request, and one more for a proxy or TLS 1.2. */
+const roundTrips = 4;
+
+function sampled({ evidence, spanMs }: Scope, subject: string): Pick<Sampled, 'url' | 'all'> | undefined {
+  const url = evidence.value('new-connections', subject)?.url;
+  const rounds = evidence.recent('new-connections', subject, spanMs).map(({ value }) => value);
+  return url
+    ? { url, all: rounds.flatMap((round) => (round.url === url ? round.connections : [])) }
+    : undefined;
+}
+
+/** The server that the kubeconfig names, if only by another name. */
+function serverAt({ apiServers }: Topology, url: string, all: Connection[]): ApiServer | undefined {
+  const names = [hostOf(url), ...all.flatMap(({ addresses }) => addresses)];
+  const onPort = apiServers.filter((server) => server.url && portOf(server.url) === portOf(url));
+  const named = onPort.filter((server) => names.includes(hostOf(server.url ?? url)));
+  // As in the kubeconfig of k3s.
+  const local = apiServers.length === 1 && ['127.0.0.1', '::1', 'localhost'].includes(hostOf(url));
+  return named.length === 1 ? named[0] : local ? onPort[0] : undefined;
+}
+
+function addressOf(url: string): string {
+  return `${bracketed(hostOf(url))}:${portOf(url)}`;
+}
+
+function routesOf(scope: Scope): Sampled[] {
+  const { topology } = scope;
+  const own = sampled(scope, 'cluster');
+  const named = own && serverAt(topology, own.url, own.all);
+  const route = (to: Sampled['to'], subject: string, seen: ReturnType<typeof sampled>): Sampled[] =>
+    seen ? [{ to, subject, kubeconfig: seen === own, ...seen }] : [];
+  return [
+    ...(own && !named ? route('balancer', addressOf(own.url), own) : []),
+    ...topology.apiServers.flatMap((server) =>
+      route(
+        'apiserver',
+        apiServerLabel(topology, server),
+        server === named ? own : sampled(scope, server.id),
+      ),
+    ),
+    ...topology.members.flatMap((member) =>
+      route('etcd', memberLabel(topology, member), sampled(scope, member.id)),
+    ),
+  ];
+}
+
+function mediansOf(connections: Connection[]): RouteFacts['phaseMs'] {
+  const of = (phase: Phase): number | null => median(connections.map(({ ms }) => ms[phase]));
+  return {
+    dns: of('dns'),
+    proxy: of('proxy'),
+    connect: of('connect'),
+    tls: of('tls'),
+    firstByte: of('firstByte'),
+  };
+}
+
+function backendsOf(answered: Connection[], slow: Connection[], servers: Sampled[]): RouteFacts['backends'] {
+  const holders = ({ certificate }: Connection): Sampled[] =>
+    servers.filter(({ all }) => certificate && all.some((it) => it.certificate === certificate));
+  return servers.flatMap((server) => {
+    const chosen = answered.filter((it) => holders(it).length === 1 && holders(it)[0] === server);
+    const counts = { connections: chosen.length, slow: chosen.filter((it) => slow.includes(it)).length };
+    return chosen.length > 0 ? [{ subject: server.subject, ...counts }] : [];
+  });
+}
+
+export function measureRoutes(scope: Scope): RouteFacts[] {
+  const { evidence, topology, limits } = scope;
+  const routes = routesOf(scope);
+  const servers = routes.filter(({ to }) => to === 'apiserver');
+  // Distance is no fault. No answer of a server comes quicker than a round trip.
+  const nearestMs = lowest([
+    ...topology.apiServers.map(({ id }) => lowest(evidence.value('apiserver-reads', id)?.ms ?? [])),
+    ...servers.flatMap(({ all }) => all.map(({ ms }) => ms.firstByte)),
+  ]);
+  return routes.map(({ url, all, ...route }): RouteFacts => {
+    const stopped = all.filter(({ failure }) => failure?.phase === 'dns' || failure?.phase === 'proxy');
+    const started = all.filter((it) => !stopped.includes(it));
+    const answered = started.filter(({ failure }) => !failure);
+    const quickest = (phase: Phase): number => lowest(started.map(({ ms }) => ms[phase])) ?? 0;
+    const roundTripMs = Math.max(quickest('connect'), nearestMs ?? quickest('firstByte'));
+    const slow = answered.filter((it) => timeOf(it) >= roundTrips * roundTripMs + limits.slowApiReadMs);
+    const [longest] = Object.entries(mediansOf(slow))
+      .filter(([phase, ms]) => phase !== 'dns' && ms !== null)
+      .sort(([, a], [, b]) => (b ?? 0) - (a ?? 0));
+    const times = (some: Connection[]): number[] => some.map((it) => rounded(timeOf(it)));
+    return {
+      ...route,
+      address: addressOf(url),
+      connections: started.length,
+      failed: started.length - answered.length,
+      slow: slow.length,
+      lost: lostOf(started),
+      phaseMs: mediansOf(all),
+      p50Ms: median(times(answered)),
+      maxMs: highest(times(answered)),
+      slowMs: median(times(slow)),
+      slowIn: (longest?.[0] ?? null) as Phase | null,
+      failure: started.findLast(({ failure }) => failure)?.failure ?? null,
+      notStarted: stopped.length,
+      notStartedBecause: stopped.at(-1)?.failure?.detail ?? null,
+      backends: route.to === 'balancer' ? backendsOf(answered, slow, servers) : [],
+    };
+  });
+}

@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { connectionSchema, phases } from '../../core/connection.ts';
+import type { Connection } from '../../core/connection.ts';
+import { sum } from '../../core/numbers.ts';
+
+export const connectionKinds = {
+  /** The subject is `cluster` for the kubeconfig's address, else the `id` of an API server or a member. */
+  'new-connections': z.object({ url: z.string(), connections: z.array(connectionSchema) }),
+};
+
+/** Without the look-up of the name, which is the client's affair. */
+export function timeOf({ ms }: Connection): number {
+  return sum(phases.map((phase) => (phase === 'dns' ? null : ms[phase])));
+}
+
+/** TCP waits a second before it sends a lost SYN again. Some of that may be taken off as planeprobe's own work. */
+const resentMs = 600;
+
+/**
+ * The connections whose first packet, or its answer, was lost. The far kernel answers that packet by itself, so a busy
+ * server does not look like this. One that never connected does not count: the host may be off.
+ */
+export function lostOf(connections: Connection[]): number {
+  const times = connections.flatMap(({ ms }) => ms.connect ?? []);
+  const quickest = Math.min(...times);
+  return times.filter((ms) => ms - quickest >= resentMs).length;
+}

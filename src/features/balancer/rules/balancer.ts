@@ -1,0 +1,135 @@
+import { list } from '../../../core/format.ts';
+import type { Detection, Rule, Situation } from '../../../core/rule.ts';
+import { balancerOf, isFailing, isOwnMistake, isSlow, lossyRoutes, slowServers, wellServers } from '../judge.ts';
+import type { RouteFacts } from '../measure.ts';
+import { failingPhrase, routePhrase, shareOf, slowPhrase } from '../phrases.ts';
+
+function evidenceOf({ round }: Situation, balancer: RouteFacts): string[] {
+  const chosen = balancer.backends.map(
+    ({ subject, connections, slow }) => `${subject} ${connections}${slow > 0 ? ` (${slow} slow)` : ''}`,
+  );
+  return [
+    routePhrase(balancer),
+    ...(chosen.length > 0 ? [`answered by: ${chosen.join(', ')}`] : []),
+    ...round.routes.filter(({ to }) => to === 'apiserver').map(routePhrase),
+  ];
+}
+
+/** The servers that are not well, apart from those that a firewall hides from planeprobe like all the others. */
+function sickServers(situation: Situation): string[] {
+  const sighted = wellServers(situation).length > 0;
+  return situation.round.apiServers
+    .filter(({ state }) => state !== 'up' && (sighted || state !== 'unknown'))
+    .map(({ subject }) => subject);
+}
+
+function behind(situation: Situation): string {
+  const well = wellServers(situation);
+  if (well.length === 0) return 'The API servers behind it could not be asked.';
+  const all = well.length === situation.round.apiServers.length;
+  return well.length > 1
+    ? `The API servers ${all ? 'behind it' : `on ${list(well)}`} are well.`
+    : `The API server on ${list(well)} is well.`;
+}
+
+function waitsFor({ address }: RouteFacts, servers: string[]): Pick<Detection, 'proof' | 'summary' | 'next' | 'dependsOn'> {
+  return {
+    proof: 'indirect',
+    summary: `The balancer ${address} sends to ${list(servers)}, where connections stall without it too.`,
+    next: `Look at ${list(servers)} first: the balancer only waits.`,
+    dependsOn: servers,
+  };
+}
+
+export const balancerDown: Rule = (situation) => {
+  const balancer = balancerOf(situation);
+  if (!balancer || !isFailing(balancer) || balancer.failed < balancer.connections) return [];
+  const [well, sick] = [wellServers(situation), sickServers(situation)];
+  // It has nowhere to send to, or it is planeprobe that is cut off.
+  const blind = situation.round.members.every(({ state }) => state === 'unknown');
+  if (well.length === 0 && (sick.length > 0 || blind || isOwnMistake(situation, balancer))) return [];
+  const condition = balancer.failure?.phase === 'connect' ? 'is down' : 'passes no connection on';
+  return [
+    {
+      id: 'balancer-down',
+      subject: balancer.subject,
+      severity: 'critical',
+      proof: well.length > 0 && sick.length === 0 ? 'confirmed' : 'unconfirmed',
+      summary: `The balancer ${balancer.address} ${condition}${sick.length > 0 ? `, or leads only to ${list(sick)}` : ''}. ${behind(situation)}`,
+      evidence: evidenceOf(situation, balancer),
+      next: `Look at the balancer or virtual IP at ${balancer.address}. Meanwhile, give kubectl one server's own address with \`--server\`.`,
+    },
+  ];
+};
+
+export const backendFailing: Rule = (situation) => {
+  const balancer = balancerOf(situation);
+  if (!balancer || !isFailing(balancer) || balancer.failed === balancer.connections) return [];
+  const { address, backends } = balancer;
+  const chosen = backends.map(({ subject }) => subject);
+  const sick = sickServers(situation).filter((subject) => !chosen.includes(subject));
+  const missed = chosen.length > 0 ? wellServers(situation).filter((it) => !chosen.includes(it)) : [];
+  // With a well server left out too, the failures may as well be that one's.
+  const stillSent = sick.length > 0 && missed.length === 0;
+  const common = {
+    id: 'balancer-backend-failing',
+    subject: balancer.subject,
+    severity: 'warning',
+    evidence: evidenceOf(situation, balancer),
+  } as const;
+  if (stillSent) {
+    return [
+      {
+        ...common,
+        proof: 'indirect',
+        summary: `The balancer ${address} still sends to ${list(sick)}: ${shareOf(balancer.failed, balancer)} fail.`,
+        next: `Take ${list(sick)} out of the balancer, and make it check \`/readyz\`, not just the port.`,
+        dependsOn: sick,
+      },
+    ];
+  }
+  // A server that stalls at its own address too is reached now and then, unlike a dead backend.
+  const stalling = missed.length === 0 ? slowServers(situation) : [];
+  if (stalling.length > 0) return [{ ...common, ...waitsFor(balancer, stalling) }];
+  return [
+    {
+      ...common,
+      proof: 'confirmed',
+      summary: `The balancer ${address} has a dead backend or drops connections${missed.length > 0 ? `: none reached ${list(missed)}` : ''}. ${behind(situation)}`,
+      evidence: [failingPhrase(balancer), ...common.evidence],
+      next: `Compare the backends of ${address} with the API servers' addresses, and test each from the balancer's host.`,
+    },
+  ];
+};
+
+export const balancerSlow: Rule = (situation): Detection[] => {
+  const balancer = balancerOf(situation);
+  if (!balancer || !isSlow(balancer) || lossyRoutes(situation).some(({ to }) => to === 'balancer')) return [];
+  const { address, backends, slow, connections, failed } = balancer;
+  const slowAnyway = slowServers(situation);
+  const slowed = backends.filter((it) => it.slow * 2 > it.connections).map(({ subject }) => subject);
+  const marked =
+    slowed.length > 0 ? slowed : backends.filter((it) => it.slow > 0).map(({ subject }) => subject);
+  // Where certificates do not tell the servers apart, the share must fit.
+  const fits = slow / connections <= slowAnyway.length / situation.round.apiServers.length + 0.2;
+  const waits =
+    slowAnyway.length > 0 && (marked.length > 0 ? marked.every((it) => slowAnyway.includes(it)) : fits);
+  const common = {
+    id: 'balancer-slow',
+    subject: balancer.subject,
+    severity: 'warning',
+    evidence: [slowPhrase(balancer), ...evidenceOf(situation, balancer)],
+  } as const;
+  if (waits) return [{ ...common, ...waitsFor(balancer, slowAnyway) }];
+  const some = slowed.length > 0 && slowed.length < backends.length && slow < connections - failed;
+  return [
+    {
+      ...common,
+      proof: wellServers(situation).length > 0 ? 'confirmed' : 'unconfirmed',
+      summary: `The balancer is slow${some ? ` on its way to ${list(slowed)}` : ''}: ${slowPhrase(balancer).replace('the balancer ', '')}. ${behind(situation)}`,
+      next: some
+        ? `Time ${list(slowed)} from the balancer's host, and take it out of ${address} meanwhile.`
+        : `Look at the queue, connection limit and CPU of the balancer at ${address}.`,
+    },
+  ];
+};

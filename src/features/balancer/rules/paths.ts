@@ -1,0 +1,64 @@
+import { list } from '../../../core/format.ts';
+import type { Detection, Rule } from '../../../core/rule.ts';
+import { clientTrouble, lossyRoutes } from '../judge.ts';
+import type { RouteFacts } from '../measure.ts';
+import { lossPhrase, routePhrase } from '../phrases.ts';
+
+function portsOf(routes: RouteFacts[]): string {
+  const ports = new Set(routes.map(({ address }) => address.replace(/.*:/, '')));
+  return `${ports.size > 1 ? 'ports' : 'port'} ${list(ports)}`;
+}
+
+export const pathLoss: Rule = (situation) => {
+  const lossy = lossyRoutes(situation);
+  const { routes } = situation.window;
+  const subjects = [...new Set(lossy.map(({ subject }) => subject))];
+  const clean = routes.filter(
+    ({ lost, failed, slow, connections }) => connections > 0 && lost + failed + slow === 0,
+  );
+  const detection = (subject: string, where: string, own: RouteFacts[]): Detection => ({
+    id: 'client-path-loss',
+    subject,
+    severity: 'warning',
+    proof: 'confirmed',
+    summary: `Packets are lost on the way from planeprobe to ${portsOf(own)} of ${where}.`,
+    evidence: [
+      ...own.map(lossPhrase),
+      clean.length > 0 && `none lost to ${list(clean.map(({ address }) => address))}`,
+    ],
+    next:
+      clean.length > 0
+        ? `Look at what lies before ${portsOf(own)} of ${where}: firewall rules, conntrack, the listen queue, the link.`
+        : "No path is clean, so look at planeprobe's own network first: run `planeprobe check` from another host.",
+    hosts: [...new Set(own.map((route) => route.subject))],
+  });
+  if (subjects.length > 1 && clean.length === 0) return [detection('planeprobe', list(subjects), lossy)];
+  return subjects.map((subject) =>
+    detection(
+      subject,
+      subject,
+      lossy.filter((it) => it.subject === subject),
+    ),
+  );
+};
+
+export const dnsOrProxy: Rule = (situation) => {
+  const trouble = clientTrouble(situation);
+  if (!trouble) return [];
+  return [
+    {
+      id: 'client-dns-or-proxy',
+      subject: 'planeprobe',
+      severity: 'warning',
+      proof: 'confirmed',
+      summary: `The kubeconfig's address is ${trouble.state === 'slow' ? 'slow to reach' : 'out of reach'} from planeprobe's host, because of DNS${trouble.state === 'slow' ? '' : ' or the proxy'}.`,
+      evidence: [
+        trouble.detail,
+        ...situation.round.routes
+          .filter(({ to, connections }) => to !== 'etcd' && connections > 0)
+          .map(routePhrase),
+      ],
+      next: "Try the kubeconfig's host name and proxy from planeprobe's host, and from another, to see who else is hit.",
+    },
+  ];
+};
