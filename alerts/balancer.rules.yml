@@ -47,6 +47,6 @@ groups:
         for: 5m
         labels: { severity: warning, source: planeprobe }
         annotations:
-          summary: 'DNS or the proxy holds up the kubeconfig''s address'
+          summary: "DNS or the proxy holds up the kubeconfig's address"
           runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/client-dns-or-proxy'
           report_url: *report

@@ -56,6 +56,17 @@ inhibit_rules:
     target_matchers: ['source="planeprobe"', 'alertname=~"ControlPlaneSlow|ApiServerSlow"']
     equal: [cluster, subject]
 
+  # A dead API server pages by itself, also while the balancer still sends to it.
+  - source_matchers: ['source="planeprobe"', 'alertname=~"ApiServerDown|EtcdMemberDown|EtcdMemberIsolated"']
+    target_matchers: ['source="planeprobe"', 'alertname="BalancerBackendFailing"']
+    equal: [cluster]
+
+  # Kubelets report through the balancer.
+  - source_matchers: ['source="planeprobe"', 'alertname="BalancerDown"']
+    target_matchers:
+      ['source="planeprobe"', 'alertname=~"NodesMostlyNotReady|NodeNotReady|WorkloadLostWithNode"']
+    equal: [cluster]
+
   # A node's cause stands in for its symptom, and the loss of most nodes for each of them.
   - source_matchers: ['source="planeprobe"', 'alertname="NodeFault"', 'id!="node-disk-pressure"']
     target_matchers: ['source="planeprobe"', 'alertname="NodeNotReady"']

@@ -43,7 +43,10 @@ export function isOwnMistake(
 /** The servers that are slow at their own addresses too. */
 export function slowServers({ round }: Measurements): string[] {
   return round.routes
-    .filter(({ to, slow, lost, connections }) => to === 'apiserver' && (lost > 0 || (slow > 0 && slow * 12 >= connections)))
+    .filter(
+      ({ to, slow, lost, connections }) =>
+        to === 'apiserver' && (lost > 0 || (slow > 0 && slow * 12 >= connections)),
+    )
     .map(({ subject }) => subject);
 }
 

@@ -74,7 +74,8 @@ class Sample {
   async finish(compare: Promise<boolean> | undefined): Promise<Connection[]> {
     const wanted = (await this.stalled) ? most : (await compare) ? throughBalancer : 0;
     const worthMore = (): boolean =>
-      lostOf(this.#done) < enoughLost && (timesOf(this.#done).length > 0 || this.#running.length < mostUnanswered);
+      lostOf(this.#done) < enoughLost &&
+      (timesOf(this.#done).length > 0 || this.#running.length < mostUnanswered);
     await this.#open(wanted - this.#running.length, this.#spanMs * 0.75, worthMore);
     await Promise.all(this.#running);
     return this.#done;

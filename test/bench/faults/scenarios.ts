@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SuspectId } from '../../../src/core/rule.ts';
-import { faults, fragment, type HostLab, type LabOptions, type NodeLab, type Undo } from '../../lab/index.ts';
+import { faults, fragment, type HostLab, type LabOptions, type NodeLab, type Undo, type Balancer } from '../../lab/index.ts';
 import { clientScenarios } from './clients.ts';
 import type { SuspectId } from '../../../src/core/report.ts';
 import { installCrds, put, remove } from '../../live/provisioning/cluster-api-lab.ts';
 import { capi } from '../../unit/provisioning/objects.ts';
 import type { Dice } from './dice.ts';
 import { trafficScenarios } from './traffic.ts';
+import { wayScenarios } from './way.ts';
 
 /** A finding that names the injected fault. */
 export interface Cause {
@@ -37,6 +38,8 @@ export interface Scenario {
   loopback?: LabOptions;
   /** Default 3. */
   masters?: number;
+  /** The kubeconfig names haproxy. */
+  balancer?: true;
   /** No writes beyond the API servers' own. */
   idle?: true;
   /** Any warning is wrong, also one that claims no cause. */
@@ -45,7 +48,7 @@ export interface Scenario {
   /** Also true of this fault, so no error, but not the answer. */
   alsoTrue?: string[];
   prepare?: (lab: HostLab) => Promise<unknown>;
-  inject: (lab: NodeLab, dice: Dice) => Promise<Injected>;
+  inject: (lab: NodeLab, dice: Dice, balancer?: Balancer) => Promise<Injected>;
 }
 
 const on = (id: string, host: { address: string }, suspect?: SuspectId): Cause => ({
@@ -356,6 +359,7 @@ export const scenarios: Scenario[] = [
       };
     },
   },
+  ...wayScenarios,
 ];
 
 /** Listed apart, since only the text of /proc/meminfo is changed, and no Cluster API controller runs. */

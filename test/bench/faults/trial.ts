@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import type { ClusterReport } from '../../../src/core/report.ts';
-import { steadyWrites, type NodeLab } from '../../lab/index.ts';
+import { startBalancer, steadyWrites, type NodeLab } from '../../lab/index.ts';
 import { check, etcdAccess, fullAccess } from '../../support/cli.ts';
 import { serve } from '../../support/served.ts';
 import type { Dice } from './dice.ts';
@@ -52,12 +52,17 @@ function outcome(reports: ClusterReport[], since: number, causes: Cause[], scena
 /** Injects one fault under two fresh services, with every access and with etcd's alone, and runs `check` beside them. */
 export async function trial(lab: NodeLab, scenario: Scenario, dice: Dice, saveAs: string): Promise<Trial> {
   const { thresholds } = scenario;
-  const access = { ...fullAccess(lab), thresholds };
+  const balancer = scenario.balancer && (await startBalancer(lab));
+  const access = {
+    ...fullAccess(lab),
+    thresholds,
+    ...(balancer && { kubernetes: { kubeconfig: balancer.kubeconfig } }),
+  };
   const load = scenario.idle ? undefined : await steadyWrites(lab, { perSecond: dice.between(10, 40) });
   const services = await Promise.all(
     [access, { ...etcdAccess(lab), thresholds }].map((cluster) => serve(lab, cluster, '*/15 * * * * *')),
   );
-  const { what, causes, undo } = await scenario.inject(lab, dice);
+  const { what, causes, undo } = await scenario.inject(lab, dice, balancer);
   const since = Date.now();
   try {
     const bundle = join(lab.dir, 'bundle.json');
@@ -100,6 +105,7 @@ export async function trial(lab: NodeLab, scenario: Scenario, dice: Dice, saveAs
   } finally {
     await Promise.all(services.map(({ daemon }) => daemon.kill('SIGTERM')));
     await undo?.();
+    await balancer?.daemon.kill();
     await load?.stop();
     await lab.healthy();
     await lab.kube.ready();

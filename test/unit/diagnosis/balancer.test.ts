@@ -4,15 +4,33 @@ import { address, id, server, writtenCluster } from '../../support/cluster.ts';
 
 const balancer = '192.0.2.100:6443';
 const none = { dns: null, proxy: null, connect: null, tls: null, firstByte: null };
-const good = (n: number, ms = {}, addresses = []) => ({ ms: { ...none, connect: 0.4, tls: 6, firstByte: 2, ...ms }, addresses, certificate: `cert-${n}`, failure: null });
-const failed = (phase, reason) => ({ ms: { ...none, connect: phase === 'tls' ? 0.4 : null }, addresses: [], certificate: null, failure: { phase, reason, detail: reason } });
+const good = (n: number, ms = {}, addresses = []) => ({
+  ms: { ...none, connect: 0.4, tls: 6, firstByte: 2, ...ms },
+  addresses,
+  certificate: `cert-${n}`,
+  failure: null,
+});
+const failed = (phase, reason) => ({
+  ms: { ...none, connect: phase === 'tls' ? 0.4 : null },
+  addresses: [],
+  certificate: null,
+  failure: { phase, reason, detail: reason },
+});
 const times = (count, make) => Array.from({ length: count }, (_, index) => make((index % 3) + 1, index));
 
 /** `through` gives the connection that the balancer sends to master n, and `direct` one to its own address. */
-function behind(through, direct = (n, _index) => good(n), cluster = writtenCluster(), url = `https://${balancer}`) {
+function behind(
+  through,
+  direct = (n, _index) => good(n),
+  cluster = writtenCluster(),
+  url = `https://${balancer}`,
+) {
   cluster.add('new-connections', 'cluster', { url, connections: times(12, through) });
   for (const [index, { id: subject, url: own }] of cluster.topology.apiServers.entries())
-    cluster.add('new-connections', subject, { url: own, connections: times(12, (_, turn) => direct(index + 1, turn)) });
+    cluster.add('new-connections', subject, {
+      url: own,
+      connections: times(12, (_, turn) => direct(index + 1, turn)),
+    });
   return cluster;
 }
 const sound = (n) => good(n);
@@ -20,23 +38,95 @@ const refused = () => failed('connect', 'refused');
 const hangsOn2 = (n) => (n === 2 ? failed('tls', 'timeout') : good(n));
 const slowOn2 = (n) => good(n, n === 2 ? { tls: 900 } : {});
 const lossy = (n, turn) => good(n, turn % 4 === 1 ? { connect: 1003 } : {});
-const stop = (cluster, reason, ...numbers) => numbers.reduce((all, n) => all.fail(['apiserver-ready', 'apiserver-reads'], server(n), reason), cluster);
-const roles = (report) => report.findings.filter(({ severity }) => severity !== 'info').map((it) => `${it.id}@${it.subject} ${it.role}`);
+const stop = (cluster, reason, ...numbers) =>
+  numbers.reduce((all, n) => all.fail(['apiserver-ready', 'apiserver-reads'], server(n), reason), cluster);
+const roles = (report) =>
+  report.findings
+    .filter(({ severity }) => severity !== 'info')
+    .map((it) => `${it.id}@${it.subject} ${it.role}`);
 
 test.each([
-  ['down', behind(refused), [`balancer-down@${balancer} cause`], /failing: all 12 new connections .* fail\. The balancer \S+ is down\. The API servers behind it are well\.$/],
-  ['slow', behind((n) => good(n, { tls: 900 })), [`balancer-slow@${balancer} cause`], /slow now, through the balancer/],
-  ['a dead backend', behind(hangsOn2), [`balancer-backend-failing@${balancer} cause`], /33% of new connections \(4 of 12\).*none reached master-02/],
+  [
+    'down',
+    behind(refused),
+    [`balancer-down@${balancer} cause`],
+    /failing: all 12 new connections .* fail\. The balancer \S+ is down\. The API servers behind it are well\.$/,
+  ],
+  [
+    'slow',
+    behind((n) => good(n, { tls: 900 })),
+    [`balancer-slow@${balancer} cause`],
+    /slow now, through the balancer/,
+  ],
+  [
+    'a dead backend',
+    behind(hangsOn2),
+    [`balancer-backend-failing@${balancer} cause`],
+    /33% of new connections \(4 of 12\).*none reached master-02/,
+  ],
   ['a slow backend', behind(slowOn2), [`balancer-slow@${balancer} cause`], /on its way to master-02: 33%/],
-  ['a server that is slow without it too', behind(slowOn2, slowOn2), [`balancer-slow@${balancer} symptom`], /The time goes to the API server\. Cause not found/],
-  ['a frozen server', stop(behind(hangsOn2, hangsOn2), 'timeout', 2), ['apiserver-down@master-02 cause', `balancer-backend-failing@${balancer} symptom`], /master-02 is frozen.*still sends to it/],
-  ['a dead server that it has dropped', stop(behind((n) => good(n === 2 ? 1 : n), (n) => (n === 2 ? refused() : good(n))), 'refused', 2), ['apiserver-down@master-02 cause'], /master-02 is down\.$/],
-  ['down, with the servers behind a firewall', stop(behind(refused, () => failed('connect', 'timeout')), 'timeout', 1, 2, 3), [`balancer-down@${balancer} suspected`], /could not be asked/],
-  ['every server down', stop(behind(refused, refused), 'refused', 1, 2, 3), [1, 2, 3].map((n) => `apiserver-down@master-0${n} cause`), /^The control plane is down/],
-  ['loss before one server', behind(sound, (n, turn) => (n === 2 ? lossy(n, turn) : good(n))), ['client-path-loss@master-02 cause'], /port 6443 of master-02/],
+  [
+    'a server that is slow without it too',
+    behind(slowOn2, slowOn2),
+    [`balancer-slow@${balancer} symptom`],
+    /The time goes to the API server\. Cause not found/,
+  ],
+  [
+    'a frozen server',
+    stop(behind(hangsOn2, hangsOn2), 'timeout', 2),
+    ['apiserver-down@master-02 cause', `balancer-backend-failing@${balancer} symptom`],
+    /master-02 is frozen.*still sends to it/,
+  ],
+  [
+    'a dead server that it has dropped',
+    stop(
+      behind(
+        (n) => good(n === 2 ? 1 : n),
+        (n) => (n === 2 ? refused() : good(n)),
+      ),
+      'refused',
+      2,
+    ),
+    ['apiserver-down@master-02 cause'],
+    /master-02 is down\.$/,
+  ],
+  [
+    'down, with the servers behind a firewall',
+    stop(
+      behind(refused, () => failed('connect', 'timeout')),
+      'timeout',
+      1,
+      2,
+      3,
+    ),
+    [`balancer-down@${balancer} suspected`],
+    /could not be asked/,
+  ],
+  [
+    'every server down',
+    stop(behind(refused, refused), 'refused', 1, 2, 3),
+    [1, 2, 3].map((n) => `apiserver-down@master-0${n} cause`),
+    /^The control plane is down/,
+  ],
+  [
+    'loss before one server',
+    behind(sound, (n, turn) => (n === 2 ? lossy(n, turn) : good(n))),
+    ['client-path-loss@master-02 cause'],
+    /port 6443 of master-02/,
+  ],
   ['loss on every path', behind(lossy, lossy), ['client-path-loss@planeprobe cause'], /Packets are lost/],
-  ['an unknown name', behind(() => failed('dns', 'unreachable')), ['client-dns-or-proxy@planeprobe cause'], /failing: DNS or the proxy/],
-  ['a slow name server', behind((n) => good(n, { dns: 2000 })), ['client-dns-or-proxy@planeprobe cause'], /slow now\. Likeliest cause: .*DNS/],
+  [
+    'an unknown name',
+    behind(() => failed('dns', 'unreachable')),
+    ['client-dns-or-proxy@planeprobe cause'],
+    /failing: DNS or the proxy/,
+  ],
+  [
+    'a slow name server',
+    behind((n) => good(n, { dns: 2000 })),
+    ['client-dns-or-proxy@planeprobe cause'],
+    /slow now\. Likeliest cause: .*DNS/,
+  ],
 ])('the way: %s', (_, cluster, findings, headline) => {
   const report = cluster.report();
   expect(roles(report)).toEqual(findings);
@@ -50,8 +140,26 @@ test.each([
   ['one failure, as in a reload', behind((n, turn) => (turn === 4 ? refused() : good(n)))],
   ['two slow connections', behind((n, turn) => good(n, turn < 2 ? { tls: 900 } : {}))],
   ['a far client', behind(far, far)],
-  ['a firewall that admits only the balancer', stop(behind(sound, () => failed('connect', 'timeout')), 'timeout', 1, 2, 3)],
-  ['a tunnel that accepts every connection', stop(behind(sound, () => failed('tls', 'timeout')), 'timeout', 1, 2, 3)],
+  [
+    'a firewall that admits only the balancer',
+    stop(
+      behind(sound, () => failed('connect', 'timeout')),
+      'timeout',
+      1,
+      2,
+      3,
+    ),
+  ],
+  [
+    'a tunnel that accepts every connection',
+    stop(
+      behind(sound, () => failed('tls', 'timeout')),
+      'timeout',
+      1,
+      2,
+      3,
+    ),
+  ],
 ])('%s raises nothing', (_, cluster) => {
   expect(troubles(cluster.report())).toEqual([]);
 });
@@ -62,14 +170,31 @@ test('a wrong CA is no fault of the balancer, and not OK', () => {
   expect([report.status, troubles(report)]).toEqual(['unknown', []]);
 });
 
-test.each([`https://${server(1)}`, 'https://127.0.0.1:6443', 'https://api.example:6443'])('a single server at %s has no balancer', (url) => {
-  const report = behind(() => good(1, {}, url.includes('example') ? [address(1)] : []), undefined, writtenCluster({ masters: 1 }), url).report();
-  expect([report.status, report.routes.map(({ to }) => to), suspect(report, 'balancer')]).toEqual(['ok', ['apiserver'], undefined]);
-});
+test.each([`https://${server(1)}`, 'https://127.0.0.1:6443', 'https://api.example:6443'])(
+  'a single server at %s has no balancer',
+  (url) => {
+    const report = behind(
+      () => good(1, {}, url.includes('example') ? [address(1)] : []),
+      undefined,
+      writtenCluster({ masters: 1 }),
+      url,
+    ).report();
+    expect([report.status, report.routes.map(({ to }) => to), suspect(report, 'balancer')]).toEqual([
+      'ok',
+      ['apiserver'],
+      undefined,
+    ]);
+  },
+);
 
 test('one lost packet before etcd names nothing, but the network is no longer ruled out', () => {
   const connections = times(12, (n, turn) => good(n, turn === 3 ? { connect: 1003 } : {}));
-  const report = behind(sound).add('new-connections', id(2), { url: `https://${address(2)}:2379`, connections }).report();
+  const report = behind(sound)
+    .add('new-connections', id(2), { url: `https://${address(2)}:2379`, connections })
+    .report();
   expect([troubles(report), suspect(report, 'network').state]).toEqual([[], 'inconclusive']);
-  expect(suspect(behind(sound).report(), 'network')).toMatchObject({ state: 'ruled-out', gaps: expect.arrayContaining([expect.stringContaining('heavy loss')]) });
+  expect(suspect(behind(sound).report(), 'network')).toMatchObject({
+    state: 'ruled-out',
+    gaps: expect.arrayContaining([expect.stringContaining('heavy loss')]),
+  });
 });

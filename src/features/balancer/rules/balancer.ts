@@ -1,6 +1,14 @@
 import { list } from '../../../core/format.ts';
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
-import { balancerOf, isFailing, isOwnMistake, isSlow, lossyRoutes, slowServers, wellServers } from '../judge.ts';
+import {
+  balancerOf,
+  isFailing,
+  isOwnMistake,
+  isSlow,
+  lossyRoutes,
+  slowServers,
+  wellServers,
+} from '../judge.ts';
 import type { RouteFacts } from '../measure.ts';
 import { failingPhrase, routePhrase, shareOf, slowPhrase } from '../phrases.ts';
 
@@ -32,7 +40,10 @@ function behind(situation: Situation): string {
     : `The API server on ${list(well)} is well.`;
 }
 
-function waitsFor({ address }: RouteFacts, servers: string[]): Pick<Detection, 'proof' | 'summary' | 'next' | 'dependsOn'> {
+function waitsFor(
+  { address }: RouteFacts,
+  servers: string[],
+): Pick<Detection, 'proof' | 'summary' | 'next' | 'dependsOn'> {
   return {
     proof: 'indirect',
     summary: `The balancer ${address} sends to ${list(servers)}, where connections stall without it too.`,
