@@ -10,7 +10,7 @@ import { check, despiteLoad, etcdAccess, fullAccess, suspect, troubles } from '.
 import { eventually } from '../support/eventually.ts';
 import { serve } from '../support/served.ts';
 
-const thresholds = { ...despiteLoad, slowApiReadMs: 700 };
+const thresholds = { ...despiteLoad, slowApiReadMs: 1500 };
 const hop = (report: ClusterReport, part: string) =>
   [...new Set(report.outcomes.filter((it) => it.part === part).map(({ state }) => state))].sort().join();
 const lead = (report: ClusterReport) =>
@@ -21,13 +21,13 @@ describe.runIf(needs('hosts', 'kube-apiserver', 'haproxy'))('three masters behin
   let balancer: Balancer;
   let service: Awaited<ReturnType<typeof serve>>;
   // No server is named, so planeprobe has to find them while the balancer is at fault.
-  const cluster = () => ({ ...etcdAccess(lab), kubernetes: { kubeconfig: balancer.kubeconfig }, thresholds });
+  const cluster = () => ({ ...etcdAccess(lab), kubernetes: { kubeconfig: balancer.kubeconfig }, timeout: '5s', thresholds });
   const masterOf = (report: ClusterReport, number: number) => report.members[number - 1].subject;
 
   beforeAll(async () => {
     lab = await startHostLab({ apiservers: 3, ssh: false });
     balancer = await startBalancer(lab);
-    service = await serve(lab, cluster(), '*/2 * * * * *');
+    service = await serve(lab, cluster(), '*/3 * * * * *');
   }, 1_200_000);
   afterAll(() => lab?.stop());
 
@@ -73,7 +73,7 @@ describe.runIf(needs('hosts', 'kube-apiserver', 'haproxy'))('three masters behin
           /The balancer is slow: all \d+ new connections .* most of it for TLS/,
         );
       },
-      await faults.slowBalancer(balancer, 1400),
+      await faults.slowBalancer(balancer, 3000),
     );
   });
 
@@ -98,7 +98,7 @@ describe.runIf(needs('hosts', 'kube-apiserver', 'haproxy'))('three masters behin
         expect(report.headline).toMatch(aThird);
         expect(report.headline).toContain(`slow on its way to ${masterOf(report, 3)}:`);
       },
-      await faults.slowBackend(balancer, lab.kube.apiserver(3), 1400),
+      await faults.slowBackend(balancer, lab.kube.apiserver(3), 3000),
     );
   });
 

@@ -29,6 +29,12 @@ function outcomeOf(measurements: Measurements, route: RouteFacts): Outcome[] {
 export function routeOutcomes(measurements: Measurements): Outcome[] {
   const { routes } = measurements.round;
   const own = routes.find(({ kubeconfig }) => kubeconfig);
+  const { evidence } = measurements;
+  const missing = evidence.latest('new-connections', 'cluster')?.missing ?? evidence.latest('probe', 'planeprobe', 'new-connections')?.missing;
+  if (missing) {
+    const detail = `New connections could not be tried: ${missing.detail}`;
+    return [{ part: 'client', subject: 'planeprobe', state: 'unknown', ms: null, detail }];
+  }
   const client = clientTrouble(measurements) ?? {
     state: 'ok',
     detail: `kubectl goes to ${own?.address ?? ''}`,

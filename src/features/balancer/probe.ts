@@ -24,6 +24,7 @@ const most = 36;
 /** More would tell nothing new of a port that does not answer at all. */
 const mostUnanswered = 6;
 const enoughLost = 4;
+const leastSpanMs = 500;
 
 function stalled(reads: ReadLatency | null | undefined): boolean {
   return Boolean(reads && (reads.failed > 0 || (reads.maxMs ?? 0) - (reads.p50Ms ?? 0) >= stallMs));
@@ -73,7 +74,10 @@ class Sample {
   /** `compare` asks for more although it has not stalled. */
   async finish(compare: Promise<boolean> | undefined): Promise<Connection[]> {
     const wanted = (await this.stalled) ? most : (await compare) ? throughBalancer : 0;
+    // Where planeprobe's own host is busy, every connection stalls, and more of them would only make that worse.
+    const end = performance.now() + Math.max(this.#spanMs, leastSpanMs);
     const worthMore = (): boolean =>
+      performance.now() < end &&
       lostOf(this.#done) < enoughLost &&
       (timesOf(this.#done).length > 0 || this.#running.length < mostUnanswered);
     await this.#open(wanted - this.#running.length, this.#spanMs * 0.75, worthMore);

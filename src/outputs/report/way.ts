@@ -70,7 +70,7 @@ export function hopsOf(cluster: ClusterReport): HopView[] {
   const measured = new Set(cluster.outcomes.map(({ part }) => part));
   if (!way.some((hop) => measured.has(hop))) return [];
   return way.map((hop) =>
-    hop === 'balancer' && measured.has('client') && !measured.has(hop)
+    hop === 'balancer' && cluster.routes.some(({ kubeconfig, to }) => kubeconfig && to !== hop)
       ? { name: hopNames[hop], tone: 'info', state: 'None seen', time: '', where: '' }
       : viewOf(cluster, hop),
   );

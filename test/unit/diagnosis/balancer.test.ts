@@ -198,3 +198,8 @@ test('one lost packet before etcd names nothing, but the network is no longer ru
     gaps: expect.arrayContaining([expect.stringContaining('heavy loss')]),
   });
 });
+
+test('a way that could not be tried is not OK', () => {
+  const report = behind(sound).fail(['new-connections'], 'cluster', 'login', 'the plugin failed').report();
+  expect([report.status, report.headline]).toEqual(['unknown', expect.stringContaining('the plugin failed')]);
+});
