@@ -21,7 +21,12 @@ describe.runIf(needs('hosts', 'kube-apiserver', 'haproxy'))('three masters behin
   let balancer: Balancer;
   let service: Awaited<ReturnType<typeof serve>>;
   // No server is named, so planeprobe has to find them while the balancer is at fault.
-  const cluster = () => ({ ...etcdAccess(lab), kubernetes: { kubeconfig: balancer.kubeconfig }, timeout: '5s', thresholds });
+  const cluster = () => ({
+    ...etcdAccess(lab),
+    kubernetes: { kubeconfig: balancer.kubeconfig },
+    timeout: '5s',
+    thresholds,
+  });
   const masterOf = (report: ClusterReport, number: number) => report.members[number - 1].subject;
 
   beforeAll(async () => {

@@ -30,7 +30,9 @@ export function routeOutcomes(measurements: Measurements): Outcome[] {
   const { routes } = measurements.round;
   const own = routes.find(({ kubeconfig }) => kubeconfig);
   const { evidence } = measurements;
-  const missing = evidence.latest('new-connections', 'cluster')?.missing ?? evidence.latest('probe', 'planeprobe', 'new-connections')?.missing;
+  const missing =
+    evidence.latest('new-connections', 'cluster')?.missing ??
+    evidence.latest('probe', 'planeprobe', 'new-connections')?.missing;
   if (missing) {
     const detail = `New connections could not be tried: ${missing.detail}`;
     return [{ part: 'client', subject: 'planeprobe', state: 'unknown', ms: null, detail }];
