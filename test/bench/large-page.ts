@@ -13,14 +13,21 @@ const reader = fileURLToPath(new URL('large-page-reader.ts', import.meta.url));
 
 /** Nearly all of it is the request histograms of many custom resources, which is the hard case. */
 function pageOf(megabytes: number): string {
-  const requests = (_: unknown, n: number) => ({ verb: 'GET', resource: `things${n}`, count: 9, seconds: 0.1 });
+  const requests = (_: unknown, n: number) => ({
+    verb: 'GET',
+    resource: `things${n}`,
+    count: 9,
+    seconds: 0.1,
+  });
   const each = metricsPage(Array.from({ length: 100 }, requests)).length / 100;
   return metricsPage(Array.from({ length: Math.round((megabytes * 1e6) / each) }, requests));
 }
 
 async function readOnce(megabytes: number): Promise<{ peak: number; cpuMs: number; stored: number }> {
   const body = gzipSync(pageOf(megabytes));
-  const server = createServer((_request, response) => response.setHeader('content-encoding', 'gzip').end(body));
+  const server = createServer((_request, response) =>
+    response.setHeader('content-encoding', 'gzip').end(body),
+  );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   try {
     const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

@@ -32,7 +32,11 @@ describe.runIf(needs('kube-apiserver', 'kube-controller-manager', 'kube-schedule
     const checked = async (window = '3s') => (await check(lab, cluster, ['--window', window])).report;
     /** Asserts the same of `check` and of `serve`. */
     const inBoth = (holds: (report) => void, window?: string) =>
-      Promise.all([() => checked(window), () => served.after(1)].map((get) => eventually(async () => holds(await get()))));
+      Promise.all(
+        [() => checked(window), () => served.after(1)].map((get) =>
+          eventually(async () => holds(await get())),
+        ),
+      );
     const clients = (count: number, request: () => Promise<unknown>) => {
       const stops = Array.from({ length: count }, () => repeating(request));
       const stop = () => Promise.all(stops.map((one) => one()));
@@ -52,7 +56,9 @@ describe.runIf(needs('kube-apiserver', 'kube-controller-manager', 'kube-schedule
       onTestFinished(await extensions.webhook('slow.lab.example', { afterMs: 1200 }));
       clients(12, extensions.write);
       await inBoth((report) => {
-        expect(active(report, 'apiserver-requests-slow').summary).toMatch(/POST podtemplates took over 1 s, mostly in admission/);
+        expect(active(report, 'apiserver-requests-slow').summary).toMatch(
+          /POST podtemplates took over 1 s, mostly in admission/,
+        );
         expect([report.slow, report.slowThrough]).toEqual([true, ['master-1']]);
       });
       expect(await served.metric('apiserver_request_time_ratio', 'admission')).toBeGreaterThan(0.5);
@@ -62,24 +68,43 @@ describe.runIf(needs('kube-apiserver', 'kube-controller-manager', 'kube-schedule
       const undo = await extensions.webhook('broken.lab.example', { does: 'error' });
       clients(3, extensions.write);
       await inBoth((report) => {
-        expect(active(report, 'apiserver-requests-failing').summary).toContain('POST podtemplates failed with 500');
+        expect(active(report, 'apiserver-requests-failing').summary).toContain(
+          'POST podtemplates failed with 500',
+        );
       }).finally(undo);
-      await eventually(async () => expect(troubles(await served.after(1)).join()).not.toContain('apiserver-requests'));
+      await eventually(async () =>
+        expect(troubles(await served.after(1)).join()).not.toContain('apiserver-requests'),
+      );
     });
 
     test('requests that the queues turn away count as failed', async () => {
       const flow = '/apis/flowcontrol.apiserver.k8s.io/v1';
-      const limited = { nominalConcurrencyShares: 0, borrowingLimitPercent: 0, limitResponse: { type: 'Reject' } };
+      const limited = {
+        nominalConcurrencyShares: 0,
+        borrowingLimitPercent: 0,
+        limitResponse: { type: 'Reject' },
+      };
       const metadata = { name: 'narrow' };
       const all = ['*'];
       const rule = {
         subjects: [{ kind: 'User', user: { name: 'greedy' } }],
         resourceRules: [{ verbs: all, apiGroups: all, resources: all, namespaces: all }],
       };
-      onTestFinished(await created(lab, `${flow}/prioritylevelconfigurations`, { metadata, spec: { type: 'Limited', limited } }));
+      onTestFinished(
+        await created(lab, `${flow}/prioritylevelconfigurations`, {
+          metadata,
+          spec: { type: 'Limited', limited },
+        }),
+      );
       const spec = { priorityLevelConfiguration: metadata, matchingPrecedence: 2, rules: [rule] };
       onTestFinished(await created(lab, `${flow}/flowschemas`, { metadata, spec }));
-      await lab.kube.kubectl(['create', 'clusterrolebinding', 'greedy', '--clusterrole=cluster-admin', '--user=greedy']);
+      await lab.kube.kubectl([
+        'create',
+        'clusterrolebinding',
+        'greedy',
+        '--clusterrole=cluster-admin',
+        '--user=greedy',
+      ]);
       const tls = lab.kube.ca.issue({ commonName: 'greedy', usage: 'client' });
       // A write keeps its seat while the webhook waits.
       onTestFinished(await extensions.webhook('holding.lab.example', { afterMs: 800 }));
@@ -87,7 +112,9 @@ describe.runIf(needs('kube-apiserver', 'kube-controller-manager', 'kube-schedule
         metadata: { generateName: 'greedy-' },
         template: { spec: { containers: [{ name: 'main', image: 'none' }] } },
       });
-      clients(6, () => lab.kube.request('/api/v1/namespaces/default/podtemplates', { tls, method: 'POST', body }));
+      clients(6, () =>
+        lab.kube.request('/api/v1/namespaces/default/podtemplates', { tls, method: 'POST', body }),
+      );
       await eventually(async () => {
         const { evidence } = active(await served.after(1), 'apiserver-requests-failing');
         expect(evidence[0]).toMatch(/POST podtemplates failed with .*429/);
@@ -97,16 +124,24 @@ describe.runIf(needs('kube-apiserver', 'kube-controller-manager', 'kube-schedule
     test('a NotReady node stays so while planeprobe may not list nodes', async () => {
       const long = new Date(Date.now() - 3_600_000).toISOString();
       const ready = { type: 'Ready', status: 'False', lastHeartbeatTime: long, lastTransitionTime: long };
-      const remove = await created(lab, '/api/v1/nodes', { metadata: { name: 'worker-1' }, status: { conditions: [ready] } });
+      const remove = await created(lab, '/api/v1/nodes', {
+        metadata: { name: 'worker-1' },
+        status: { conditions: [ready] },
+      });
       // It has only just joined, so it gets no time to start.
       served.write({ clusters: [{ ...cluster, thresholds: { ...despiteLoad, nodeStartSeconds: 1 } }] });
       served.signal('SIGHUP');
-      await eventually(async () => expect(troubles(await served.after(1))).toContain('node-not-ready@worker-1'));
+      await eventually(async () =>
+        expect(troubles(await served.after(1))).toContain('node-not-ready@worker-1'),
+      );
 
       const path = '/apis/rbac.authorization.k8s.io/v1/clusterroles/planeprobe';
       const { rules } = await lab.kube.get<{ rules: { resources?: string[] }[] }>(path);
       const grant = (granted: object[]) =>
-        lab.kube.request(path, { method: 'PUT', body: JSON.stringify({ metadata: { name: 'planeprobe' }, rules: granted }) });
+        lab.kube.request(path, {
+          method: 'PUT',
+          body: JSON.stringify({ metadata: { name: 'planeprobe' }, rules: granted }),
+        });
       await grant(rules.filter(({ resources }) => !resources?.includes('nodes')));
       const [blind, fresh] = await Promise.all([
         served.after(4),
@@ -116,7 +151,9 @@ describe.runIf(needs('kube-apiserver', 'kube-controller-manager', 'kube-schedule
           return report;
         }),
       ]).finally(() => grant(rules));
-      expect(blind.findings.find(({ id }) => id === 'node-not-ready').unmeasured).toContain('RBAC denies GET /api/v1/nodes');
+      expect(blind.findings.find(({ id }) => id === 'node-not-ready').unmeasured).toContain(
+        'RBAC denies GET /api/v1/nodes',
+      );
       expect(blind.headline).toMatch(/^Seen last, and not measured since: /);
       expect(fresh.headline).toMatch(/^planeprobe could not measure .*RBAC denies/);
 
@@ -128,7 +165,10 @@ describe.runIf(needs('kube-apiserver', 'kube-controller-manager', 'kube-schedule
       await lab.kube.apiserver(1).daemon.restart();
       await lab.kube.ready();
       await served.soon(({ status, findings, headline }) => {
-        expect([status, findings.find(({ id }) => id === 'apiserver-restarting')?.severity], headline).toEqual(['ok', 'info']);
+        expect(
+          [status, findings.find(({ id }) => id === 'apiserver-restarting')?.severity],
+          headline,
+        ).toEqual(['ok', 'info']);
       });
     });
 
@@ -144,7 +184,9 @@ describe.runIf(needs('kube-apiserver', 'kube-controller-manager', 'kube-schedule
       await inBoth((report) => {
         expect(troubles(report)[0]).toBe('controller-down@kube-controller-manager');
         expect(Date.parse(report.findings[0].began) - Date.parse(renewTime)).toBeLessThan(10_000);
-        expect(report.headline).toMatch(/kube-controller-manager is down: nobody has renewed its lease since \d/);
+        expect(report.headline).toMatch(
+          /kube-controller-manager is down: nobody has renewed its lease since \d/,
+        );
         expect(troubles(report)).toContain('controller-lease-lost@kube-scheduler');
       }, '5s');
       expect(await served.metric('controller_up', 'kube-controller-manager')).toBe(0);

@@ -1,11 +1,19 @@
 import { bytes, list, millis, percent, plural } from '../../core/format.ts';
-import { fragmentedPercent, quotaUse } from './rules/database.ts';
+import { fragmentedPercent } from './rules/database.ts';
 import { quotaUse } from '../../core/quota.ts';
 import type { MemberFacts } from '../../core/facts.ts';
 import { highest, sum } from '../../core/numbers.ts';
 import { busyApiServer, diskPhrase, within } from '../../core/phrases.ts';
 import type { Situation } from '../../core/rule.ts';
-import { clearIf, notMeasured, reasons, uncovered, worstBy, type Assess, type Unseen } from '../../core/verdict.ts';
+import {
+  clearIf,
+  notMeasured,
+  reasons,
+  uncovered,
+  worstBy,
+  type Assess,
+  type Unseen,
+} from '../../core/verdict.ts';
 
 function unseen({ id, subject }: MemberFacts): Unseen {
   return { label: subject, subject: id };

@@ -55,7 +55,8 @@ export const provisioning: Feature = {
     } as const;
     return provisioningSummaries(facts).map((summary) => ({ ...common, detail: summary.replace(/\.$/, '') }));
   },
-  uncovered: ({ evidence }) => (evidence.each('capi-objects').some(({ missing }) => missing) ? ['Cluster API'] : []),
+  uncovered: ({ evidence }) =>
+    evidence.each('capi-objects').some(({ missing }) => missing) ? ['Cluster API'] : [],
   findings,
   summarize: ({ evidence, limits }) => ({ provisioning: provisioningFacts(evidence, limits) }),
   sections: [provisioningSection],

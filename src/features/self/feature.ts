@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Feature } from '../feature.ts';
-import { accessOutcomes, blindOutcomes, clusterUnreachable, probeFailing, blindOutcomes, clusterUnreachable } from './rules.ts';
+import { accessOutcomes, blindOutcomes, clusterUnreachable, probeFailing } from './rules.ts';
 
 const findings = {
   'probe-failing': { rule: probeFailing, impact: 'risk' },

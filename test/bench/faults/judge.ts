@@ -18,7 +18,8 @@ function fits(report: ClusterReport, finding: Finding, { ids, hosts, subject }: 
 /** The report leads with one injected cause, and lists the others. */
 export function names(report: ClusterReport, causes: Cause[]): boolean {
   const seen = report.findings.filter(({ cleanRounds }) => cleanRounds === 0);
-  if (causes[0]?.symptom) return causes.every((cause) => seen.some((finding) => fits(report, finding, cause)));
+  if (causes[0]?.symptom)
+    return causes.every((cause) => seen.some((finding) => fits(report, finding, cause)));
   const claimed = causes.some((cause) => cause.early) ? seen : claims(report);
   const leads = claimed.length > 0 && causes.some((cause) => fits(report, claimed[0], cause));
   return leads && causes.every((cause) => claimed.some((finding) => fits(report, finding, cause)));

@@ -1,6 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SuspectId } from '../../../src/core/rule.ts';
-import { faults, fragment, type HostLab, type LabOptions, type NodeLab, type Undo, type Balancer } from '../../lab/index.ts';
+import {
+  faults,
+  fragment,
+  type HostLab,
+  type LabOptions,
+  type NodeLab,
+  type Undo,
+  type Balancer,
+} from '../../lab/index.ts';
 import { clientScenarios } from './clients.ts';
 import type { SuspectId } from '../../../src/core/report.ts';
 import { installCrds, put, remove } from '../../live/provisioning/cluster-api-lab.ts';

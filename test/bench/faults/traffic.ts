@@ -50,7 +50,11 @@ export const trafficScenarios: Scenario[] = [
       const undo = await faults.stoppedController(controller);
       // Until its lease runs out, a standby could still be on its way.
       await sleep(15_000);
-      return { what: `${controller.name}, 15 s ago`, causes: [{ ids: ['controller-down'], hosts: [] }], undo };
+      return {
+        what: `${controller.name}, 15 s ago`,
+        causes: [{ ids: ['controller-down'], hosts: [] }],
+        undo,
+      };
     },
   },
   {
@@ -61,7 +65,10 @@ export const trafficScenarios: Scenario[] = [
     async inject(_lab, dice) {
       const times = dice.between(4, 6);
       await faults.changingHands(controllers, times);
-      return { what: `${times} times`, causes: [{ ids: ['controller-lease-lost'], hosts: [], symptom: true }] };
+      return {
+        what: `${times} times`,
+        causes: [{ ids: ['controller-lease-lost'], hosts: [], symptom: true }],
+      };
     },
   },
   {

@@ -16,9 +16,13 @@ export async function startControllers(lab: Lab) {
   const { host } = lab.kube.apiserver(1);
   const start = (name: Controller['name'], ...flags: string[]): Controller => {
     const kubeconfig = `--kubeconfig=${host.isolated ? '/etc/kubernetes/admin.conf' : lab.kube.kubeconfig}`;
-    const daemon = host.spawn([program(kubernetesProgram(name, lab.kube.version)), kubeconfig, '--secure-port=0', ...flags], { name });
+    const daemon = host.spawn(
+      [program(kubernetesProgram(name, lab.kube.version)), kubeconfig, '--secure-port=0', ...flags],
+      { name },
+    );
     const path = `/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/${name}`;
-    const lease = async () => (await lab.kube.get<{ spec: Awaited<ReturnType<Controller['lease']>> }>(path)).spec;
+    const lease = async () =>
+      (await lab.kube.get<{ spec: Awaited<ReturnType<Controller['lease']>> }>(path)).spec;
     const lead = async () => {
       const since = Date.now();
       daemon.start();
@@ -31,7 +35,10 @@ export async function startControllers(lab: Lab) {
     return { name, daemon, lease, lead };
   };
   // One small controller is enough to hold the lease.
-  const [manager, scheduler] = [start('kube-controller-manager', '--controllers=namespace'), start('kube-scheduler')];
+  const [manager, scheduler] = [
+    start('kube-controller-manager', '--controllers=namespace'),
+    start('kube-scheduler'),
+  ];
   await Promise.all([manager.lead(), scheduler.lead()]);
   return { manager, scheduler };
 }

@@ -13,10 +13,12 @@ async function get(answer, timeoutMs = 30_000, pieces?: string[]) {
     server.close();
   });
   const url = `http://127.0.0.1:${server.address().port}/metrics`;
-  return http.get(url, {}, { timeoutMs, maxBytes: 1000, sink: pieces && (() => (text) => pieces.push(text)) }).then(
-    ({ body }) => pieces?.join('') ?? body,
-    ({ message }) => message,
-  );
+  return http
+    .get(url, {}, { timeoutMs, maxBytes: 1000, sink: pieces && (() => (text) => pieces.push(text)) })
+    .then(
+      ({ body }) => pieces?.join('') ?? body,
+      ({ message }) => message,
+    );
 }
 
 const tooLarge = 'the answer is larger than 1 kB';

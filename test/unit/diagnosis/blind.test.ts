@@ -126,7 +126,7 @@ describe('restarts', () => {
 
   test('without pods, one is quiet and three are not', () => {
     const once = restarted({}).without(/pod/).report();
- expect([once.status, once.findings[0].id]).toEqual(['ok', 'apiserver-restarting']);
+    expect([once.status, once.findings[0].id]).toEqual(['ok', 'apiserver-restarting']);
     const cluster = writtenCluster({ rounds: 4 }).without(/pod/);
     for (const back of [0, 1, 2])
       cluster.set('apiserver-process', address(2), { startedAt: now - back * 15_000 - 5000 }, { back });

@@ -38,7 +38,10 @@ test.each([
 });
 
 test('a failure ends with a run that finds nothing to observe', async () => {
-  const answers = [[unmeasured('apiserver-pod', { subject: 'a' }, new AccessError('refused', 'refused'))], []];
+  const answers = [
+    [unmeasured('apiserver-pod', { subject: 'a' }, new AccessError('refused', 'refused'))],
+    [],
+  ];
   const runner = new ProbeRunner({ ...apiServerMetrics, start: () => async () => answers.shift() });
   const run = () => runner.run(contextOf(0, true), 60_000, 40_000);
   const [failure] = await run();
