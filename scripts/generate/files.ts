@@ -3,6 +3,7 @@ import { format, resolveConfig } from 'prettier';
 import { parse, stringify } from 'yaml';
 import { z } from 'zod';
 import { configSchema } from '../../src/app/config/schema.ts';
+import { metrics } from '../../src/app/server/metrics/table.ts';
 import { packagePath } from '../../src/package-root.ts';
 import { forcedCommand, sudoers, verbTable } from './forced-command.ts';
 
@@ -45,6 +46,17 @@ function securityPage(): string {
   return read('docs/security.md').replace(/^\| Verb .*\n(?:\|.*\n)+/m, verbTable);
 }
 
+function metricsPage(): string {
+  const rows = metrics
+    .map(
+      ({ name, labels, help }) =>
+        `| \`${name}\` | ${labels.map((it) => `\`${it}\``).join(', ')} | ${help} |\n`,
+    )
+    .sort();
+  const table = `| Metric | Labels | Meaning |\n| - | - | - |\n${rows.join('')}`;
+  return read('docs/metrics.md').replace(/^\| Metric .*\n(?:\|.*\n)+/m, () => table);
+}
+
 async function formatted(path: string, text: string): Promise<[string, string]> {
   const filepath = packagePath(path);
   return [path, await format(text, { ...(await resolveConfig(filepath)), filepath })];
@@ -60,5 +72,6 @@ export async function generatedFiles(): Promise<[path: string, content: string][
     await formatted('deploy/components/prometheus-rule/prometheus-rule.yaml', prometheusRule()),
     await formatted('deploy/components/dashboard/dashboard.yaml', dashboard()),
     await formatted('docs/security.md', securityPage()),
+    await formatted('docs/metrics.md', metricsPage()),
   ];
 }

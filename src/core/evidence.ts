@@ -22,6 +22,9 @@ export class Evidence {
       this.#byKind.set(item.kind, siblings);
       siblings.push(series);
     }
+    // So that no report depends on which probe answered first.
+    const name = ([first]: Observation[]): string => `${first!.subject} ${first!.peer ?? ''}`;
+    for (const siblings of this.#byKind.values()) siblings.sort((a, b) => (name(a) < name(b) ? -1 : 1));
   }
 
   /** The newest one, measured or not. */

@@ -143,6 +143,7 @@ function healthy(n: number, peers: number[], tick: number): [Kind, string, strin
         address(peer),
         { sent: 100, received: 100, rttMs: 0.3, maxMs: 0.9, jitterMs: 0.1 },
       ],
+      ['large-ping', address(n), address(peer), { bytes: 1500, sent: 5, received: 5 }],
       [
         'peer-sockets',
         address(n),

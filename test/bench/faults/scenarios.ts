@@ -10,7 +10,6 @@ import {
   type Balancer,
 } from '../../lab/index.ts';
 import { clientScenarios } from './clients.ts';
-import type { SuspectId } from '../../../src/core/report.ts';
 import { installCrds, put, remove } from '../../live/provisioning/cluster-api-lab.ts';
 import { capi } from '../../unit/provisioning/objects.ts';
 import type { Dice } from './dice.ts';

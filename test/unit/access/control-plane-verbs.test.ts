@@ -180,5 +180,5 @@ test('a verb that the forced command lacks is not measured, and no refusal', asy
 
 test('the advice for an sshd that opens no session is about that', () => {
   const detail = 'sshd opens no session: its MaxSessions is 0, or earlier commands hang';
-  expect(adviceFor('ping', { reason: 'failed', detail })).toMatch(/^Set MaxSessions/);
+  expect(adviceFor('ping', 'ssh', { reason: 'failed', detail })).toMatch(/^Set MaxSessions/);
 });

@@ -122,7 +122,7 @@ test.each([
   ],
   [['check', '--config', '/absent.yaml'], 'cannot read /absent.yaml'],
   [['check', '--config', file, '--endpoints', '127.0.0.1:1'], '--endpoints cannot be combined with --config'],
-  [['check', '--endpoints', '127.0.0.1:1', '--kubeconfig', '/dev/null'], '/dev/null: not a kubeconfig'],
+  [['check', '--endpoints', '127.0.0.1:1', '--kubeconfig', '/dev/null'], '/dev/null: no current context'],
   [['check', '-o', 'xml'], 'Allowed choices'],
   [['chekc'], 'Did you mean check?'],
 ])('%j exits 3 with one message', async (args, message) => {

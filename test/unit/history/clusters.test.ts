@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { upgraded } from '../../../src/diagnosis/diagnose.ts';
 import { bundleText } from '../../../src/sources/bundle.ts';
 import { reportOf } from '../../../src/core/report.ts';
 import { historyPath, openFile } from '../../../src/outputs/history/file.ts';
@@ -134,7 +135,8 @@ describe('history that release 0.1.0 wrote', () => {
       ]);
       expect(JSON.parse(bundleText(store.evidence('lab', at))).observations).toEqual(bundle.observations);
       const live = { now: end, stale: false, intervalMs: second, fleet: false, historyProblem: null };
-      expect(recallPage('lab', at, recall, view, live)).toContain(report.members[0].name);
+      const shown = { ...recall, report: upgraded(recall.report) };
+      expect(recallPage('lab', at, shown, view, live)).toContain(report.members[0].name);
     }
     expect(view.marks.map(({ kind }) => kind)).toEqual(
       expect.arrayContaining(['election', 'restart', 'defrag']),

@@ -28,7 +28,7 @@ test('a probe that overruns is reported, and is not started again while it runs'
   let runs = 0;
   const hang = () => new Promise<Observation[]>(() => (runs += 1));
   const runner = new ProbeRunner({ name: 'stuck', cadence: 'round', applies: () => true, start: () => hang });
-  const context = { topology: writtenCluster().topology } as never;
+  const context = { config: { etcd: { endpoints: [] } }, topology: writtenCluster().topology } as never;
   expect(await runner.run(context, 10, 1000)).toMatchObject([
     { kind: 'probe', source: 'stuck', missing: { reason: 'timeout' } },
   ]);

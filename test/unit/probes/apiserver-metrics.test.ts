@@ -17,7 +17,13 @@ function contextOf(megabytes: number, calm: boolean) {
     return { status: 200, body: '' };
   };
   const topology = { members: [{}], apiServers: [{ id: 'a', url: 'https://192.0.2.11:6443' }] };
-  return { config: { timeout: 2500 }, access: { kube: { get } }, topology, spanMs: 0, calm } as never;
+  return {
+    config: { timeout: 2500, etcd: { endpoints: [] } },
+    access: { kube: { get } },
+    topology,
+    spanMs: 0,
+    calm,
+  } as never;
 }
 
 test.each([

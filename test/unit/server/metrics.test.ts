@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { renderMetrics } from '../../../src/app/server/metrics/render.ts';
-import { metricNames, metrics } from '../../../src/app/server/metrics/table.ts';
+import { metrics } from '../../../src/app/server/metrics/table.ts';
 import { needs, program, run } from '../../lab/index.ts';
 import { id, writtenCluster } from '../../support/cluster.ts';
 
@@ -77,10 +76,3 @@ test.runIf(needs('promtool'))(
     }
   },
 );
-
-test('docs/metrics.md lists exactly the metrics', () => {
-  const listed = [...readFileSync('docs/metrics.md', 'utf8').matchAll(/^\| `(planeprobe_\w+)`/gm)].map(
-    ([, name]) => name,
-  );
-  expect(listed.toSorted()).toEqual(metricNames.toSorted());
-});

@@ -4,7 +4,7 @@ import type { Metric } from '../../../core/metric.ts';
 import { serviceMetrics } from './service.ts';
 import type { Scrape } from './service.ts';
 
-/** Every metric that can be exported. docs/metrics.md lists the same, and a test compares the two. */
+/** Every metric that can be exported. */
 export const metrics: readonly Metric<Scrape>[] = [
   ...[...diagnosisMetrics, ...listed((feature) => feature.metrics)].map((it): Metric<Scrape> => ({
     ...it,
@@ -12,5 +12,3 @@ export const metrics: readonly Metric<Scrape>[] = [
   })),
   ...serviceMetrics,
 ];
-
-export const metricNames: readonly string[] = metrics.map(({ name }) => name);
