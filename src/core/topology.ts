@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { distributionNames } from './config/distributions.ts';
 
 const member = z.object({
   /** Unpadded hex, as etcdctl prints it. A file that gives no ID uses any stable stand-in. */
@@ -32,6 +33,8 @@ export const topologySchema = z.object({
   clusterId: z.string().nullable(),
   /** What was asked, in words, where the cluster's name alone might mislead. */
   target: z.string().optional(),
+  /** As the config names it, or as it was found on a master. */
+  distribution: z.enum(distributionNames).optional(),
   /** Files are only part of the picture: their member list is incomplete, and all of their time counts. */
   origin: z.enum(['live', 'files']),
   members: z.array(member),

@@ -64,8 +64,11 @@ describe.runIf(needs('lab', 'kube-apiserver', 'kubectl', 'openssl', 'curl'))('ag
       ETCDCTL_CACERT: lab.tls!.ca,
       ETCDCTL_CERT: lab.tls!.cert,
       ETCDCTL_KEY: lab.tls!.key,
-      MASTER: host.address,
-      MEMBER_ID: lab.member(2).id,
+      API_ADDRESS: `${host.address}:6443`,
+      CERT_FILE: lab.tls!.cert,
+      CA_FILE: lab.tls!.ca,
+      REVISION: '0',
+      NEW_LEADER_ID: lab.member(2).id,
       DATA_DIR: lab.dir,
     };
     // The lab's members are not on 127.0.0.1. A grep that finds nothing fails the line.

@@ -1,5 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError, Option } from 'commander';
+import { knownDistributions } from '../../core/config/distributions.ts';
+import type { KnownDistribution } from '../../core/config/distributions.ts';
 import manifest from '../../../package.json' with { type: 'json' };
 import { InputError, codeOf, messageOf } from '../../core/errors.ts';
 import { printable } from '../../core/format.ts';
@@ -110,9 +112,14 @@ withTarget(program.command('check-config'))
   );
 
 program
-  .command('playbook [id]')
-  .description("print a finding's playbook, or list them")
-  .action(async (id: string | undefined) => exit((await import('./playbook.ts')).run(id)));
+  .command('playbook [words...]')
+  .description('find a playbook by ID, symptom or error text, or list them all')
+  .addOption(
+    new Option('--distribution <name>', 'write its commands for this one').choices(knownDistributions),
+  )
+  .action(async (words: string[], options: { distribution?: KnownDistribution }) =>
+    exit((await import('./playbook.ts')).run(words, options)),
+  );
 
 // A reader that has had enough, such as `head`, is no failure.
 process.stdout.on('error', (error) => {

@@ -1,6 +1,10 @@
 export const distributionNames = ['kubeadm', 'kubespray', 'rke2', 'k3s'] as const;
 export type DistributionName = (typeof distributionNames)[number];
 
+/** k0s is not set up by its name, but is known by its version, and playbooks have its commands. */
+export const knownDistributions = [...distributionNames, 'k0s'] as const;
+export type KnownDistribution = (typeof knownDistributions)[number];
+
 /** Where a distribution keeps things on a master. `{hostname}` stands for that master's name. */
 interface Distribution {
   cacert: string;

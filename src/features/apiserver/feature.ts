@@ -1,5 +1,6 @@
+import type { KnownDistribution } from '../../core/config/distributions.ts';
 import type { Feature } from '../feature.ts';
-import { measureApiServer } from './measure.ts';
+import { distributionOf, measureApiServer } from './measure.ts';
 import { apiServerSeries } from './metrics.ts';
 import { apiServerKinds } from './observations.ts';
 import { apiServerHealth } from './probes/health.ts';
@@ -58,6 +59,9 @@ declare module '../../core/registry.ts' {
   interface Kinds extends Readonly<typeof apiServerKinds> {}
   interface Findings extends Readonly<typeof findings> {}
   interface Suspects extends Readonly<typeof suspects> {}
+  interface Summaries {
+    distribution: KnownDistribution | null;
+  }
   interface Limits extends Readonly<typeof thresholds> {}
 }
 
@@ -68,6 +72,7 @@ export const apiserver: Feature = {
   mappings: [processMapping, objectsMapping],
   thresholds,
   measure: (scope) => ({ apiServers: scope.topology.apiServers.map((it) => measureApiServer(scope, it)) }),
+  summarize: (measurements) => ({ distribution: distributionOf(measurements) }),
   outcomes: apiServerOutcomes,
   findings,
   hop: 'apiserver',

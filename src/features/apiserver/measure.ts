@@ -1,3 +1,6 @@
+import { knownDistributions } from '../../core/config/distributions.ts';
+import type { KnownDistribution } from '../../core/config/distributions.ts';
+import type { Measurements } from '../../core/rule.ts';
 import { iso, list } from '../../core/format.ts';
 import { apiServerLabel } from '../../core/topology.ts';
 import type { ApiServer } from '../../core/topology.ts';
@@ -65,4 +68,11 @@ export function measureApiServer(scope: Scope, server: ApiServer): ApiServerFact
     lastRestartAt: lastRestartAt === null ? null : iso(lastRestartAt),
     lastRestartReason: pod?.lastReason ?? null,
   };
+}
+
+/** k3s, RKE2 and k0s put their name into the version, as in v1.31.4+k3s1. */
+export function distributionOf({ topology, evidence }: Measurements): KnownDistribution | null {
+  const versions = evidence.each('apiserver-started').map(({ value }) => value?.version ?? '');
+  const named = knownDistributions.find((name) => versions.some((version) => version.includes(`+${name}`)));
+  return topology.distribution ?? named ?? null;
 }

@@ -18,7 +18,7 @@ export const apiServerKinds = {
     lastRunMs: maybe.optional(),
   }),
   /** From the server's own metrics, for distributions that run it without a pod. */
-  'apiserver-started': z.object({ startedAt: time, residentBytes: maybe }),
+  'apiserver-started': z.object({ startedAt: time, residentBytes: maybe, version: z.string().optional() }),
   /** Subject `cluster`: stored objects by resource. */
   'object-counts': z.record(z.string(), z.number()),
 };

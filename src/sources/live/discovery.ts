@@ -27,7 +27,11 @@ export class Discovery {
     this.#seen.kubeconfigServer = access.kube?.server;
     const { kube } = access;
     const target = kube?.context ? `the context ${kube.context} at ${kube.server}` : kube?.server;
-    this.topology = joinTopology({ ...remembered, target }, config, this.#seen);
+    this.topology = joinTopology(
+      { ...remembered, target, distribution: config.distribution },
+      config,
+      this.#seen,
+    );
   }
 
   /** Returns the number of members. */

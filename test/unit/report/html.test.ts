@@ -156,6 +156,6 @@ describe('the single file', () => {
 });
 
 test.each(playbookIds())('the page of %s links only to playbooks that are served', (name) => {
-  const links = all(playbookPage(name)!.split('<main>')[1]!, /href="(?!https:)([^"#]*)/g);
+  const links = all(playbookPage(name)!.split('<main>')[1]!, /href="(?!https:)([^"#?]*)/g);
   expect(links.filter((link) => !playbookIds().includes(link))).toEqual([]);
 });

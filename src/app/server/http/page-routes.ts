@@ -2,6 +2,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import {
   overviewPage,
   planPage,
+  playbookListPage,
   playbookPage,
   recallPage,
   reportPage,
@@ -11,7 +12,7 @@ import type { Live } from '../../../outputs/report/html/pages.ts';
 import type { Service } from '../service.ts';
 import type { Watcher } from '../watcher.ts';
 import { only, planOf, recallOf } from './answers.ts';
-import { clustersOf, rangeOf, timeOf } from './query.ts';
+import { clustersOf, playbookQueryOf, rangeOf, timeOf } from './query.ts';
 import type { Queue } from './queue.ts';
 import { Refusal } from './refusal.ts';
 
@@ -79,9 +80,15 @@ export function pageRoutes(app: FastifyInstance, service: Service, queue: Queue)
       : startingPage(name, live);
   });
 
-  app.get('/playbooks', (_request, reply) => reply.redirect('playbooks/'));
+  app.get('/playbooks', (request, reply) =>
+    reply.redirect(`playbooks/${URL.parse(request.url, 'http://host')?.search ?? ''}`),
+  );
   page('/playbooks/:id', (request) => {
-    const text = playbookPage((request.params as { id: string }).id);
+    const { id } = request.params as { id: string };
+    const { search, ...asked } = playbookQueryOf(request);
+    if (id === '') return playbookListPage(search, asked);
+    const [watcher, another] = clustersOf(request, service.watchers);
+    const text = playbookPage(id, asked, another ? undefined : watcher?.state.round?.report);
     if (text === undefined) throw new Refusal(404, 'There is no such playbook. /playbooks/ lists them.');
     return text;
   });

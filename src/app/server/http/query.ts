@@ -1,5 +1,8 @@
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
+import { knownDistributions } from '../../../core/config/distributions.ts';
+import { maxQueryLength } from '../../../outputs/playbooks/search.ts';
+import type { Asked } from '../../../outputs/report/html/playbook-pages.ts';
 import { duration } from '../../../core/config/values.ts';
 import { ranges } from '../../../outputs/history/types.ts';
 import type { Range } from '../../../outputs/history/types.ts';
@@ -27,6 +30,23 @@ export function rangeOf(request: FastifyRequest): Range | undefined {
   const range = parameter(request, 'range')?.toLowerCase();
   if (range === undefined || Object.hasOwn(ranges, range)) return range as Range | undefined;
   throw new Refusal(400, `"range" is one of ${list(Object.keys(ranges))}.`);
+}
+
+export function playbookQueryOf(request: FastifyRequest): Asked & { search: string | undefined } {
+  const [search, cluster, host, peer, subject, named] = [
+    'q',
+    'cluster',
+    'host',
+    'peer',
+    'subject',
+    'distribution',
+  ].map((name) => parameter(request, name));
+  const distribution = knownDistributions.find((it) => it === named?.toLowerCase());
+  if (named !== undefined && !distribution)
+    throw new Refusal(400, `"distribution" is one of ${list([...knownDistributions])}.`);
+  if (search && search.length > maxQueryLength)
+    throw new Refusal(400, `A search takes up to ${maxQueryLength} characters.`);
+  return { search, cluster, host, peer, subject, distribution };
 }
 
 export function switchOf(request: FastifyRequest, name: string): boolean {

@@ -1,7 +1,11 @@
 import type { Mapping } from '../../../core/mapping.ts';
 import { Metrics } from '../../../parse/prometheus.ts';
 
-const processFamilies = ['process_start_time_seconds', 'process_resident_memory_bytes'] as const;
+const processFamilies = [
+  'process_start_time_seconds',
+  'process_resident_memory_bytes',
+  'kubernetes_build_info',
+] as const;
 const objectFamilies = ['apiserver_resource_objects', 'apiserver_storage_objects'] as const;
 
 export const processMapping: Mapping = {
@@ -13,7 +17,8 @@ export const processMapping: Mapping = {
       page.time('process_start_time_seconds'),
       page.sum('process_resident_memory_bytes'),
     ];
-    return { 'apiserver-started': startedAt === null ? null : { startedAt, residentBytes } };
+    const version = page.series('kubernetes_build_info')[0]?.labels.git_version;
+    return { 'apiserver-started': startedAt === null ? null : { startedAt, residentBytes, version } };
   },
 };
 

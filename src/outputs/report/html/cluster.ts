@@ -79,7 +79,7 @@ function verdict(cluster: ClusterReport, context: Context, prefix: string): Html
     <div class="next">
       <h2>Next step</h2>
       <p>${prose(nextStep(cluster))}</p>
-      ${lead && html`<a href="${context.playbookLink(lead.id)}">Playbook: ${titleOf(lead.id)}</a>`}
+      ${lead && html`<a href="${context.playbookLink(lead.id, cluster, lead)}">Playbook: ${titleOf(lead.id)}</a>`}
     </div>
     <p class="basis">${basis(cluster)}</p>
   </section>`;

@@ -58,7 +58,7 @@ function finding(item: Finding, open: boolean, cluster: ClusterReport, context: 
       <p><strong>Next:</strong> ${prose(item.next)}</p>
       ${related.length > 0 && html`<p class="note">On the same hosts: ${related}</p>`}
       <p class="note">
-        <a href="${context.playbookLink(item.id)}">Playbook: ${titleOf(item.id)}</a> ·
+        <a href="${context.playbookLink(item.id, cluster, item)}">Playbook: ${titleOf(item.id)}</a> ·
         <code>${item.id}</code> · ${item.subject}
       </p>
     </div>

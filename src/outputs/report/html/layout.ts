@@ -9,7 +9,16 @@ import type { Part } from './html.ts';
 
 const asset = (name: string): string => readFileSync(packagePath(`assets/${name}`), 'utf8');
 
-const style = ['theme.css', 'base.css', 'parts.css', 'report.css', 'charts.css', 'wide.css', 'print.css']
+const style = [
+  'theme.css',
+  'base.css',
+  'parts.css',
+  'report.css',
+  'playbooks.css',
+  'charts.css',
+  'wide.css',
+  'print.css',
+]
   .map(asset)
   .join('');
 const pageScript = asset('page.js');
@@ -27,7 +36,7 @@ const policy = [
   "connect-src 'self'",
   'img-src data:',
   "base-uri 'none'",
-  "form-action 'none'",
+  "form-action 'self'",
 ].join('; ');
 
 /** The header of every page. Each page repeats it in a `meta` element, which cannot forbid framing. */

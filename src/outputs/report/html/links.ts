@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Range } from '../../history/types.ts';
+import type { ClusterReport, Finding } from '../../../core/report.ts';
+import { aboutOf } from '../../playbooks/placeholders.ts';
 import { iso } from '../../../core/format.ts';
 
 // Links are relative, so the pages also work below a reverse proxy's path.
@@ -18,8 +20,16 @@ export function planLink(cluster: string): string {
   return `plan?${new URLSearchParams({ cluster }).toString()}`;
 }
 
-export function playbookLink(id: string): string {
-  return `playbooks/${encodeURIComponent(id)}`;
+/** What is undefined is left out. */
+export function queryOf(parameters: Record<string, string | undefined>): string {
+  const query = new URLSearchParams();
+  for (const [name, value] of Object.entries(parameters)) if (value !== undefined) query.set(name, value);
+  return query.size > 0 ? `?${query.toString()}` : '';
+}
+
+export function playbookLink(id: string, cluster?: ClusterReport, finding?: Finding): string {
+  const about = cluster && finding && aboutOf(cluster, finding);
+  return `playbooks/${encodeURIComponent(id)}${queryOf({ cluster: cluster?.name, ...about })}`;
 }
 
 /** An element's ID that stays the same from one refresh to the next, whatever characters the names hold. */

@@ -1,32 +1,43 @@
 import { Marked } from 'marked';
+import { onDistribution, ways } from '../../playbooks/distributions.ts';
+import { filled } from '../../playbooks/placeholders.ts';
+import type { Setting } from '../../playbooks/placeholders.ts';
 import type { Playbook } from '../playbooks.ts';
 import { html, trusted } from './html.ts';
 import type { Html } from './html.ts';
-import { command, frame } from './parts.ts';
+import { command, frame, note } from './parts.ts';
 
 export interface Placement {
   /** Where another playbook, or a heading in it, is found. */
   link: (id: string, heading: string | undefined) => string;
   /** What its headings' anchors start with. */
   prefix: string;
+  setting: Setting;
 }
 
 /** Playbooks link to each other as files, so that they also work in a repository's viewer. */
 const sibling = /^(?<id>[a-z\d-]+)\.md(?:#(?<heading>[a-z\d-]+))?$/;
 
-export function linkedPlaybooks({ body }: Playbook): string[] {
-  const marked = new Marked();
-  const ids: string[] = [];
-  void marked.walkTokens(marked.lexer(body), (token) => {
-    if (token.type === 'link') ids.push(...[sibling.exec(String(token.href))?.groups?.id ?? []].flat());
-  });
-  return ids;
+function whatFor({ distribution, host }: Setting): Html {
+  const way = distribution
+    ? html`Commands are for <strong>${ways[distribution].title}</strong>.`
+    : "The distribution is not known, so commands are kubeadm's.";
+  const where = host === null ? 'the host at fault' : html`<strong>${host}</strong>`;
+  return html`<p class="note">
+    ${way} Unless a step names another place, run them as root on ${where}, and kubectl wherever it works.
+  </p>`;
 }
 
-export function playbookBody({ body, title }: Playbook, { link, prefix }: Placement): Html {
+export function playbookBody(book: Playbook, { link, prefix, setting }: Placement): Html {
+  const { body, title } = onDistribution(book, setting.distribution);
+  const shell = (source: string): Html => {
+    const { text, unset } = filled(source, setting);
+    return html`${command(text)}${note(...unset)}`;
+  };
   const marked = new Marked({
     renderer: {
-      code: ({ text, lang }) => String(lang === 'sh' ? command(text) : html`<pre><code>${text}</code></pre>`),
+      code: ({ text, lang }) => String(lang === 'sh' ? shell(text) : html`<pre><code>${text}</code></pre>`),
+      codespan: ({ text }) => String(html`<code>${filled(text, setting).text}</code>`),
       // A <placeholder> is text.
       html: ({ text }) => String(html`${text}`),
       heading({ tokens, depth, text }) {
@@ -47,8 +58,10 @@ export function playbookBody({ body, title }: Playbook, { link, prefix }: Placem
       },
     },
   });
-  const markup = marked.parse(body, { async: false });
-  return html`<div class="manual">
-    ${markup.includes('<table>') ? frame(title, trusted(markup)) : trusted(markup)}
-  </div>`;
+  // Only a table scrolls sideways, not the text around it.
+  const parts = marked
+    .parse(body, { async: false })
+    .split(/(?<table><table>[^]*?<\/table>)/)
+    .map((markup, index) => (index % 2 === 1 ? frame(title, trusted(markup)) : trusted(markup)));
+  return html`<div class="manual">${whatFor(setting)}${parts}</div>`;
 }

@@ -2,7 +2,6 @@ import type { PlanView } from '../../defrag/types.ts';
 import type { ClusterReport } from '../../../core/report.ts';
 import type { HistoryView, Recall } from '../../history/types.ts';
 import { duration } from '../../../core/format.ts';
-import { playbook, playbookIds, titleOf } from '../playbooks.ts';
 import { timestamp, toneWords } from '../../../core/words.ts';
 import { clusterReport } from './cluster.ts';
 import { html } from './html.ts';
@@ -10,7 +9,6 @@ import type { Html, Part } from './html.ts';
 import { layout } from './layout.ts';
 import type { Layout, Link } from './layout.ts';
 import { planLink, playbookLink, reportLink } from './links.ts';
-import { playbookBody } from './markdown.ts';
 import { overview, overviewTitle } from './overview.ts';
 import type { Listed } from './overview.ts';
 import { badge, notice } from './parts.ts';
@@ -20,6 +18,7 @@ import { planBody } from './plan.ts';
 // `plan?cluster=`, `playbooks/` and `playbooks/ID`, and need no other route.
 
 export { contentSecurityPolicy } from './layout.ts';
+export { playbookListPage, playbookPage } from './playbook-pages.ts';
 
 /** How the service stands with the page's cluster. */
 export interface Live {
@@ -117,36 +116,6 @@ export function planPage(plan: PlanView, live: Live): string {
       ${planBody(plan, true)}
     </section>`,
   });
-}
-
-/** `/playbooks/ID`, or with an empty ID the list at `/playbooks/`. Undefined if there is no such playbook. */
-export function playbookPage(id: string): string | undefined {
-  const page = (title: string, body: Html): string =>
-    layout({
-      title,
-      nav: [
-        { text: 'Report', href: '../report' },
-        { text: 'Playbooks', href: './' },
-      ],
-      content: html`<article class="card narrow">
-        <h1>${title}</h1>
-        ${body}
-      </article>`,
-    });
-  if (id === '') {
-    const items = playbookIds().map(
-      (it) => html`<li><a href="${it}">${titleOf(it)}</a><code>${it}</code></li>`,
-    );
-    return page(
-      'Playbooks',
-      html`<ul class="index">
-        ${items}
-      </ul>`,
-    );
-  }
-  const book = playbook(id);
-  const link = (other: string, heading?: string): string => (heading ? `${other}#${heading}` : other);
-  return book && page(book.title, playbookBody(book, { link, prefix: '' }));
 }
 
 export function errorPage(status: number, text: string): string {
