@@ -20,18 +20,23 @@ const telling: Missing['reason'][] = ['no-leader', 'tls', 'login', 'denied', 'in
 
 /**
  * Asks every endpoint, and believes the earliest in the list that answers: a cut-off member's list is stale. The
- * `configured` ones say which cluster is meant. The others were learnt from it, and may since have been left behind.
+ * `configured` ones say which cluster is meant. The others were learnt from it, and may since have been left behind,
+ * so they count only while they still have the `knownId`.
  */
 export async function listMembers(
   etcd: EtcdAccess,
   endpoints: string[],
-  configured = endpoints,
+  configured: string[],
+  knownId: string | null,
 ): Promise<MemberListing> {
   const answers = new Map<string, Awaited<ReturnType<EtcdAccess['memberList']>>>();
   const failures: Missing[] = [];
   const asked = endpoints.map(async (endpoint) => {
     try {
-      answers.set(endpoint, await etcd.memberList(endpoint));
+      const answer = await etcd.memberList(endpoint);
+      if (!configured.includes(endpoint) && answer.clusterId !== (knownId ?? answer.clusterId))
+        throw new AccessError('absent', 'it now belongs to another etcd cluster');
+      answers.set(endpoint, answer);
     } catch (error) {
       const { reason, detail } = explain(error);
       failures.push({ reason, detail: `${endpoint}: ${detail}` });

@@ -14,12 +14,16 @@ export function hasServers(config: ClusterConfig, { members, apiServers }: Topol
   return (hasEtcdAccess(config) ? members : apiServers).length > 0;
 }
 
+/** How long after a new API server has come an old one may leave in its place. */
+const replacementMs = 3_600_000;
+
 /** Keeps one cluster's topology up to date. */
 export class Discovery {
   topology: Topology;
   readonly #config: ClusterConfig;
   readonly #access: Access;
   readonly #seen: Sightings = { resolved: new Map(), hostnames: new Map() };
+  #grewAt = -Infinity;
 
   constructor(config: ClusterConfig, access: Access, remembered: Topology) {
     this.#config = config;
@@ -42,6 +46,7 @@ export class Discovery {
       this.#access.etcd,
       [...new Set(endpoints)],
       this.#config.etcd.endpoints,
+      this.topology.clusterId,
     );
     await this.#resolve(listing.members.flatMap(({ peerUrls, clientUrls }) => [...peerUrls, ...clientUrls]));
     this.#seen.etcd = listing;
@@ -68,6 +73,10 @@ export class Discovery {
     this.#seen.etcdPods = await pods;
     this.#seen.kubernetes =
       listing && (await this.#isWalledOff(listing.urls)) ? { ...listing, urls: [] } : listing;
+    const known = this.topology.apiServers.flatMap(({ url, host }) => (host === null ? [] : url));
+    if (known.length > 0 && this.#seen.kubernetes?.urls.some((url) => !known.includes(url)))
+      this.#grewAt = performance.now();
+    this.#seen.replacing = performance.now() - this.#grewAt < replacementMs;
     this.#join();
     return this.topology.apiServers.length;
   }

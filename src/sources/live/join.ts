@@ -15,6 +15,8 @@ export interface Sightings {
   /** Asked for only where etcd itself cannot be. */
   etcdPods?: EtcdPod[] | undefined;
   kubeconfigServer?: string | undefined;
+  /** A new API server has come lately. Without Nodes, only that tells one that was replaced from one that died. */
+  replacing?: boolean;
   /** Addresses by host name. */
   resolved: Map<string, string[]>;
   /** What each host calls itself, by its address. */
@@ -138,6 +140,7 @@ export function joinTopology(previous: Topology, config: ClusterConfig, seen: Si
   const departed = (host: string | null): boolean =>
     !members.some((member) => member.host === host) &&
     (membersOn(previous, host).length > 0 ||
+      (seen.replacing === true && !hostAt(previous, host)?.node) ||
       (nodes.length > 0 && !nodes.some(({ name }) => name === hostAt(previous, host)?.node)));
   const remembered = (config.kubernetes && !config.kubernetes.apiServers ? previous.apiServers : []).filter(
     ({ id, host }) =>

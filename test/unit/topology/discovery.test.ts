@@ -1,0 +1,83 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { configSchema } from '../../../src/app/config/schema.ts';
+import { emptyTopology } from '../../../src/core/topology.ts';
+import { Discovery } from '../../../src/sources/live/discovery.ts';
+
+const url = (n: number, port = 2379) => `https://192.0.2.${n}:${port}`;
+
+function discoveryOf(settings: object, access: object) {
+  const [config] = configSchema.parse({ clusters: [{ name: 'c', ...settings }] }).clusters;
+  return new Discovery(config, access as never, emptyTopology('c', 'live'));
+}
+
+test.each([
+  ['a master that was rebuilt as a cluster of its own is left out', [null, 'old', 'new'], 'old'],
+  ['a stranger is not followed when it alone answers', [null, null, 'new'], 'old'],
+  ['the configured endpoint says which cluster is meant', ['new', 'old', 'old'], 'new'],
+])('%s', async (_, later, expected) => {
+  let clusters: (string | null)[] = ['old', 'old', 'old'];
+  const members = [1, 2, 3].map((n) => ({
+    id: `a${n}`,
+    name: `etcd${n}`,
+    clientUrls: [url(n)],
+    peerUrls: [url(n, 2380)],
+    learner: false,
+  }));
+  const memberList = async (endpoint: string) => {
+    const index = members.findIndex(({ clientUrls }) => clientUrls.includes(endpoint));
+    if (!clusters[index]) throw new Error('ECONNREFUSED');
+    return { memberId: members[index].id, clusterId: clusters[index], members };
+  };
+  const discovery = discoveryOf({ etcd: { endpoints: [url(1)] } }, { etcd: { memberList } });
+  await discovery.refreshMembers(null);
+  clusters = later;
+  const listed = await discovery.refreshMembers(url(3)).catch(({ reason }) => reason);
+  expect([listed, discovery.topology.clusterId]).toEqual([
+    later.includes(expected) ? 3 : 'refused',
+    expected,
+  ]);
+});
+
+test.each([
+  [
+    'are replaced, as by a provider',
+    [
+      [1, 2],
+      [1, 2, 3, 4],
+      [3, 4],
+    ],
+    [3, 4],
+  ],
+  ['are replaced after they died', [[1, 2], [1], [1, 3]], [1, 3]],
+  ['die', [[1, 2], [1]], [1, 2]],
+  [
+    'die and come back in turn',
+    [
+      [1, 2, 3],
+      [1, 2],
+      [1, 3],
+    ],
+    [1, 2, 3],
+  ],
+  ['die long after one was added', [[1], [1, 2], [1, 2], [1, 2], [1, 2], [1]], [1, 2]],
+])('API servers that have no Node, and %s', async (_, listings, expected) => {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => void vi.useRealTimers());
+  let serving: number[] = [];
+  const json = async (path: string) =>
+    path.includes('endpointslices')
+      ? { ports: [{ port: 443 }], endpoints: serving.map((n) => ({ addresses: [`192.0.2.${n}`] })) }
+      : { items: [] };
+  const kube = {
+    server: url(99, 443),
+    json,
+    get: async () => ({ status: 200 }),
+    fallBackTo: () => undefined,
+  };
+  const discovery = discoveryOf({ kubernetes: { kubeconfig: 'k' } }, { kube });
+  for (serving of listings) {
+    vi.advanceTimersByTime(20 * 60_000);
+    await discovery.refreshApiServers();
+  }
+  expect(discovery.topology.apiServers.map((it) => it.url)).toEqual(expected.map((n) => url(n, 443)));
+});
