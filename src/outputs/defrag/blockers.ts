@@ -117,6 +117,10 @@ export function blockersOf(context: PlanContext): string[] {
       .filter((alarm) => alarm !== 'NOSPACE')
       .map((alarm) => `A ${alarm} alarm stands. Replace or restore the damaged member first.`),
     ...voters.flatMap((member) => unhealthy(member, limits) ?? []),
+    // It may well answer now, and fail again while another member is paused.
+    ...report.findings.flatMap(({ id, summary }) =>
+      id === 'etcd-restarting' ? `${summary} Fix that first.` : [],
+    ),
     ...leadership(context),
     ...addresses(context),
     ...room(context),

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { knownBugs } from '../../../src/outputs/defrag/known-bugs.ts';
 import { planDefrag } from '../../../src/outputs/defrag/plan.ts';
 import { renderPlanText } from '../../../src/outputs/defrag/text.ts';
-import { address, id, writtenCluster } from '../../support/cluster.ts';
+import { address, id, now, writtenCluster } from '../../support/cluster.ts';
 import { clusterConfig, each, fragmented, lead, makeLearner, planOf, work, type Written } from './written.ts';
 
 const plain = { all: false, moveLeader: false };
@@ -253,4 +253,15 @@ describe('commands', () => {
     expect(plan.steps[2].command).toMatch(/--endpoints='https:\/\/\$\(reboot\):2379' .* --user=root /);
     expect(JSON.stringify(plan)).not.toContain('secret');
   });
+});
+
+test('a member that keeps restarting blocks the plan, also between two of its crashes', () => {
+  const cluster = fragmented()
+    .set('etcd-metrics', id(2), { startedAt: now - 10_000 })
+    .set('etcd-metrics', id(1), { startedAt: now - 600_000, peersLost: { [id(2)]: 9, [id(3)]: 0 } });
+  expect(planOf(cluster)).toMatchObject({
+    status: 'blocked',
+    blockers: [expect.stringContaining('keeps restarting')],
+  });
+  expect(planOf(fragmented().set('etcd-metrics', id(2), { startedAt: now - 10_000 })).status).toBe('ready');
 });
