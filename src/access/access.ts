@@ -41,8 +41,8 @@ export interface KubeAccess {
   get: (path: string, request?: KubeRequest) => Promise<{ status: number; body: string }>;
   /** Throws unless the status is 200. A 404 has the reason `absent`. */
   json: <T>(path: string, request?: KubeRequest) => Promise<T>;
-  /** Whether requests to that server go through a proxy. */
-  isProxied: (server: string) => boolean;
+  /** The certificate that a server presents. Through a proxy, only one that is valid. */
+  certificate: (server: string) => Promise<X509Certificate | undefined>;
   /** GET /version over a new connection, timed. A failure on the way is part of the result. */
   connect: (server: string) => Promise<Connection>;
   /** Other servers to try when the usual one does not answer. */
@@ -74,7 +74,7 @@ export interface Access {
   metrics: (url: string, asEtcdClient: boolean) => Promise<string>;
   /** A new connection to a member, timed. It asks nothing. */
   connectToEtcd: (endpoint: string) => Promise<Connection>;
-  /** The certificate that a server presents. */
-  certificate: (url: string, asEtcdClient: boolean) => Promise<X509Certificate | undefined>;
+  /** The certificate that a member presents. */
+  certificate: (endpoint: string) => Promise<X509Certificate | undefined>;
   close: () => void;
 }

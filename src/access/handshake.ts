@@ -13,8 +13,8 @@ const greeting = Buffer.from('PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0
 function open(url: string, tls: ConnectionOptions): Socket {
   const target = { host: hostOf(url), port: portOf(url) };
   if (!url.startsWith('https:')) return connectTcp(target);
-  const servername = isIP(target.host) ? undefined : target.host;
-  return connectTls({ ...target, servername, ALPNProtocols: ['h2'], ...tls });
+  const servername = tls.servername ?? (isIP(target.host) ? undefined : target.host);
+  return connectTls({ ...target, ALPNProtocols: ['h2'], ...tls, servername });
 }
 
 /** Waits for the first bytes of a server that speaks HTTP/2. */

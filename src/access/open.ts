@@ -28,10 +28,9 @@ export async function openAccess(config: ClusterConfig): Promise<Access> {
       // etcd logs a warning for a connection that ends before its handshake.
       return newConnection(url, { ...tls, ALPNProtocols: ['h2'] }, timeout, greet);
     },
-    async certificate(url, asEtcdClient) {
+    async certificate(url) {
       // Unverified, since an expired one is just what is looked for. Nothing is sent over this connection.
-      const tls = { ...(asEtcdClient ? readEtcdTls(config.etcd) : {}), rejectUnauthorized: false };
-      return handshake(url, tls, timeout);
+      return handshake(url, { ...readEtcdTls(config.etcd), rejectUnauthorized: false }, timeout);
     },
     close() {
       for (const open of [etcd, kube, hosts, etcdHttp, plainHttp]) open?.close();

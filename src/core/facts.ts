@@ -202,3 +202,10 @@ export interface Facts {
   slowRequests: SlowRequestFacts;
   certificates: { subject: string; name: string; expiresAt: string; file: string | null }[];
 }
+
+/** An API server's own host, and that of the etcd that it uses: its local member, or any if etcd is external. */
+export function hostsUnder({ apiServers, members }: Facts, subject: string): string[] {
+  const { address } = apiServers.find((server) => server.subject === subject) ?? {};
+  const local = members.filter((member) => member.address === address);
+  return [subject, ...(local.length > 0 ? local : members).map((member) => member.subject)];
+}

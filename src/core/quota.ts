@@ -3,7 +3,7 @@ import { bytes, duration, percent } from './format.ts';
 import { lowest } from './numbers.ts';
 import type { Measurements } from './rule.ts';
 
-const defaultQuotaBytes = 2 ** 31;
+export const defaultQuotaBytes = 2 ** 31;
 
 /** The fullest member. With no quota known it is the default, unless the file has plainly outgrown that. */
 export function quotaUse(

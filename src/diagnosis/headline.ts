@@ -76,8 +76,8 @@ function condition(report: Judged, situation: Situation, troubles: Finding[]): s
   // With no answer from anywhere, it is as likely that planeprobe is the one cut off.
   const cutOff = blind?.part === 'etcd' && !outcomes.some(({ state, ms }) => state === 'ok' && ms !== null);
   const unserved = apiServers.length > 0 && apiServers.every(({ state }) => state === 'down');
-  if (blind && !slow && (cutOff || (failing.length === 0 && quorum.held !== false)))
-    return `${blind.detail}.`;
+  const stopped = failing.length > 0 || quorum.held === false || critical('etcd-alarm');
+  if (blind && !slow && (cutOff || !stopped)) return `${blind.detail}.`;
   if (quorum.held === false || critical('datastore-unavailable') || (unserved && !past))
     return 'The control plane is down.';
   if (critical('etcd-alarm')) return 'The control plane is not taking writes.';

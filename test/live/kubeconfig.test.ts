@@ -103,6 +103,7 @@ describe.runIf(needs('lab', 'kube-apiserver', 'kubectl', 'tinyproxy', 'microsock
     expect([await kubectlWorks(file), ms.length > 0], missing?.detail).toEqual([!failure, !failure]);
     if (failure) expect(missing.detail).toMatch(failure);
     expect(report.findings.map(({ id }) => id)).not.toContain('apiserver-down');
+    expect(report.certificates.some(({ name }) => name === 'API server')).toBe(!failure);
   });
 
   test('HTTPS_PROXY is not used for loopback, as under kubectl', async () => {

@@ -1,8 +1,8 @@
 import type { ClientOptions } from '@grpc/grpc-js';
 import protobuf from 'protobufjs/light.js';
+import { defaultQuotaBytes } from '../../core/quota.ts';
 
 const newerFields = new protobuf.Type('Status').add(new protobuf.Field('dbSizeQuota', 12, 'int64'));
-const defaultQuotaBytes = 2 * 2 ** 30;
 
 /** Adds `dbSizeQuota` to the answer of Status. etcd3's protocol files are older than that field. */
 export const decodeQuota: ClientOptions['callInvocationTransformer'] = (call) => {

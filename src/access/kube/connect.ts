@@ -1,7 +1,9 @@
+import { X509Certificate } from 'node:crypto';
 import { createSecureContext } from 'node:tls';
 import type { ConnectionOptions, SecureContext } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
 import type { Connection } from '../../core/connection.ts';
+import { handshake } from '../handshake.ts';
 import { getByProxy, getThrough, pageOf } from '../http.ts';
 import type { HttpReply, HttpRequest } from '../http.ts';
 import { newConnection, timePhases } from '../new-connection.ts';
@@ -47,4 +49,21 @@ export function connector(): Connect {
       expectAnswer(await getThrough(socket, url, request)),
     );
   };
+}
+
+export async function servedCertificate(
+  url: string,
+  tls: ConnectionOptions,
+  request: HttpRequest,
+): Promise<X509Certificate | undefined> {
+  const { proxy, timeoutMs } = request;
+  // Unverified, since an expired one is just what is looked for. No credential is sent.
+  if (!proxy) return handshake(url, { servername: tls.servername, rejectUnauthorized: false }, timeoutMs);
+  let served: X509Certificate | undefined;
+  const checkServerIdentity: ConnectionOptions['checkServerIdentity'] = (name, certificate) => {
+    served = new X509Certificate(certificate.raw);
+    return tls.checkServerIdentity?.(name, certificate);
+  };
+  await getByProxy(proxy, url, { ...tls, checkServerIdentity }, request);
+  return served;
 }

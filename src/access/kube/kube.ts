@@ -6,7 +6,7 @@ import { isTooDeep, maxJsonDepth } from '../../core/json.ts';
 import type { KubeAccess, KubeRequest } from '../access.ts';
 import { AccessError, explain, withDeadline } from '../failure.ts';
 import { Http, pageOf, type HttpReply, type HttpRequest } from '../http.ts';
-import { connector } from './connect.ts';
+import { connector, servedCertificate } from './connect.ts';
 import { Kubeconfig } from './kubeconfig.ts';
 import { proxyFor } from './proxy.ts';
 
@@ -143,7 +143,7 @@ export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
         throw new AccessError('invalid', 'the API server did not answer with JSON');
       }
     },
-    isProxied: (server) => proxyFor(server, kubeconfig.proxyUrl) !== undefined,
+    certificate: async (server) => servedCertificate(`${server}/version`, ...(await prepare(server, {}))),
     fallBackTo(servers) {
       if (others.length === 0) chosen = undefined;
       others = servers;

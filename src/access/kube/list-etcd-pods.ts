@@ -1,4 +1,5 @@
 import type { V1Pod, V1PodList } from '@kubernetes/client-node';
+import { defaultQuotaBytes } from '../../core/quota.ts';
 import type { KubeAccess } from '../access.ts';
 
 export interface EtcdPod {
@@ -9,7 +10,6 @@ export interface EtcdPod {
 }
 
 const path = '/api/v1/namespaces/kube-system/pods?labelSelector=component%3Detcd&resourceVersion=0';
-const defaultQuotaBytes = 2 ** 31;
 
 function quotaOf({ spec }: V1Pod): number | null {
   const { command = [], args = [], env = [] } = spec?.containers[0] ?? {};

@@ -3,7 +3,7 @@ import { highest, lowest, median, rounded } from '../../core/numbers.ts';
 import type { Missing } from '../../core/observation.ts';
 import type { Scope } from '../../core/scope.ts';
 import { apiServerLabel, memberLabel } from '../../core/topology.ts';
-import type { ApiServer, Topology } from '../../core/topology.ts';
+import type { ApiServer } from '../../core/topology.ts';
 import { bracketed, hostOf, portOf } from '../../core/urls.ts';
 import { lostOf, timeOf } from './observations.ts';
 
@@ -57,11 +57,17 @@ function sampled({ evidence, spanMs }: Scope, subject: string): Pick<Sampled, 'u
 }
 
 /** The server that the kubeconfig names, if only by another name. */
-function serverAt({ apiServers }: Topology, url: string, all: Connection[]): ApiServer | undefined {
+function serverAt(
+  { topology: { apiServers }, evidence }: Scope,
+  url: string,
+  all: Connection[],
+): ApiServer | undefined {
+  const { localServer } = evidence.value('new-connections', 'cluster') ?? {};
+  if (localServer) return apiServers.find(({ id }) => id === localServer);
   const names = [hostOf(url), ...all.flatMap(({ addresses }) => addresses)];
   const onPort = apiServers.filter((server) => server.url && portOf(server.url) === portOf(url));
   const named = onPort.filter((server) => names.includes(hostOf(server.url ?? url)));
-  // As in the kubeconfig of k3s.
+  // A forwarded port, or a server in a container, as with kind.
   const local = apiServers.length === 1 && ['127.0.0.1', '::1', 'localhost'].includes(hostOf(url));
   return named.length === 1 ? named[0] : local ? onPort[0] : undefined;
 }
@@ -73,7 +79,7 @@ function addressOf(url: string): string {
 function routesOf(scope: Scope): Sampled[] {
   const { topology } = scope;
   const own = sampled(scope, 'cluster');
-  const named = own && serverAt(topology, own.url, own.all);
+  const named = own && serverAt(scope, own.url, own.all);
   const route = (to: Sampled['to'], subject: string, seen: ReturnType<typeof sampled>): Sampled[] =>
     seen ? [{ to, subject, kubeconfig: seen === own, ...seen }] : [];
   return [

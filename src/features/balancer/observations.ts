@@ -5,7 +5,12 @@ import { sum } from '../../core/numbers.ts';
 
 export const connectionKinds = {
   /** The subject is `cluster` for the kubeconfig's address, else the `id` of an API server or a member. */
-  'new-connections': z.object({ url: z.string(), connections: z.array(connectionSchema) }),
+  'new-connections': z.object({
+    url: z.string(),
+    connections: z.array(connectionSchema),
+    /** The `id` of the API server on planeprobe's own host, where `url` is its port on loopback. */
+    localServer: z.string().optional(),
+  }),
 };
 
 /** Without the look-up of the name, which is the client's affair. */

@@ -1,9 +1,11 @@
+import { networkInterfaces } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withDeadline } from '../../access/failure.ts';
 import { observe } from '../../access/probe.ts';
 import type { Probe, ProbeContext } from '../../access/probe.ts';
 import type { Connection } from '../../core/connection.ts';
 import type { ReadLatency } from '../../core/facts.ts';
+import { hostOf, isLoopback, portOf } from '../../core/urls.ts';
 import { lostOf, timeOf } from './observations.ts';
 
 interface Target {
@@ -109,6 +111,15 @@ function timesOf(connections: Connection[]): number[] {
   return connections.filter(({ failure }) => !failure).map(timeOf);
 }
 
+/** On a master, the kubeconfig of RKE2, k3s and kubespray names loopback. On a worker, that is a balancer. */
+function localServer({ topology }: ProbeContext, url: string): string | undefined {
+  if (!isLoopback(hostOf(url))) return undefined;
+  const own = Object.values(networkInterfaces()).flatMap((all = []) => all.map(({ address }) => address));
+  return topology.apiServers.find(
+    (server) => server.url && portOf(server.url) === portOf(url) && own.includes(hostOf(server.url)),
+  )?.id;
+}
+
 /** A lasting connection hides a bad backend, and the other probes go round a bad balancer. */
 export const newConnections: Probe = {
   name: 'new-connections',
@@ -133,7 +144,11 @@ export const newConnections: Probe = {
             const isServer = context.topology.apiServers.some(({ id }) => id === subject);
             const connections = await sample.finish(isServer ? wayStalled : undefined);
             usual.set(url, Math.min(...timesOf(connections)));
-            return { url, connections };
+            return {
+              url,
+              connections,
+              ...(subject === 'cluster' && { localServer: localServer(context, url) }),
+            };
           }),
         ),
       );

@@ -12,12 +12,14 @@ const thresholds = {
   certificateCriticalDays: [7, 'Days before a certificate expires'],
 } as const;
 
+const restsOn = ['certificate', 'certificate-files'] as const;
+
 const findings = {
-  'certificate-expiring': { rule: expiring, impact: 'risk', restsOn: ['certificate'] },
+  'certificate-expiring': { rule: expiring, impact: 'risk', restsOn },
   'certificate-expired': {
     rule: expired,
     impact: 'outage',
-    restsOn: ['certificate'],
+    restsOn,
     explains: {
       here: [
         'etcd-member-isolated',
@@ -25,6 +27,7 @@ const findings = {
         'etcd-no-quorum',
         'apiserver-down',
         'apiserver-restarting',
+        'balancer-backend-failing',
         'component-start-failed',
         'etcd-restarting',
         'controller-down',

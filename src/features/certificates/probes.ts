@@ -1,5 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
+import type { Access, KubeAccess } from '../../access/access.ts';
 import { AccessError } from '../../access/failure.ts';
 import { outputOf } from '../../access/hosts/invocation.ts';
 import { measured, unmeasured } from '../../access/probe.ts';
@@ -20,11 +21,10 @@ function awaitsRenewal({ report }: ProbeContext): boolean {
 }
 
 async function servedAndHeld({ access, config, topology }: ProbeContext): Promise<Observation[]> {
-  const served = async (url: string | null, etcd: boolean): Promise<X509Certificate | undefined> =>
-    // A handshake of our own would go round the proxy.
-    url?.startsWith('https:') && (etcd || !access.kube?.isProxied(url))
-      ? access.certificate(url, etcd)
-      : undefined;
+  const served = async (
+    url: string | null,
+    by: Access | KubeAccess | null,
+  ): Promise<X509Certificate | undefined> => (url?.startsWith('https:') ? by?.certificate(url) : undefined);
   const held = async (path: string | undefined): Promise<X509Certificate | undefined> => {
     const all =
       path === undefined ? [] : decodeText(await readFile(path)).split(/(?=-----BEGIN CERTIFICATE)/);
@@ -33,8 +33,8 @@ async function servedAndHeld({ access, config, topology }: ProbeContext): Promis
     return chain.length === 1 || path === config.etcd.cert ? new X509Certificate(chain[0] ?? '') : undefined;
   };
   const wanted = [
-    ...topology.members.map(({ id, endpoint }) => [id, 'etcd server', served(endpoint, true)] as const),
-    ...topology.apiServers.map(({ id, url }) => [id, 'API server', served(url, false)] as const),
+    ...topology.members.map(({ id, endpoint }) => [id, 'etcd server', served(endpoint, access)] as const),
+    ...topology.apiServers.map(({ id, url }) => [id, 'API server', served(url, access.kube)] as const),
     ['planeprobe', 'etcd client', held(config.etcd.cert)] as const,
     ['cluster', 'etcd CA', held(config.etcd.cacert)] as const,
   ];

@@ -79,9 +79,16 @@ export const controllerDown: Rule = ({ evidence, topology, health, window, now }
     ];
   });
 
-export const leaseLost: Rule = ({ evidence, topology, limits }) =>
-  controllerFacts(evidence).flatMap(({ name, lease }): Detection[] => {
-    if (!lease || lease.state === 'lapsed' || lease.changes < limits.leaseChanges) return [];
+/** In a rolling restart, each master may hand a lease on once. */
+function handovers({ window, now }: Measurements): number {
+  return window.apiServers.filter(({ startedAt }) => now - Date.parse(startedAt ?? '') < changesMs).length;
+}
+
+export const leaseLost: Rule = (situation) =>
+  controllerFacts(situation.evidence).flatMap(({ name, lease }): Detection[] => {
+    const { topology, limits } = situation;
+    const tooMany = Math.max(limits.leaseChanges, handovers(situation) + 1);
+    if (!lease || lease.state === 'lapsed' || lease.changes < tooMany) return [];
     const heldMs = (lease.heldSeconds ?? Infinity) * 1000;
     if (heldMs > settledMs) return [];
     return [
@@ -101,14 +108,28 @@ export const leaseLost: Rule = ({ evidence, topology, limits }) =>
     ];
   });
 
+/** A leader exits when the API server or etcd on its master restarts, and those have their own rules. */
+function followsRestart(
+  { node, restartedAgoMs }: ControllerPod,
+  { topology, window, now }: Measurements,
+): boolean {
+  const endedAt = now - (restartedAgoMs ?? NaN);
+  return [...window.apiServers, ...window.members].some(
+    ({ subject, startedAt }) =>
+      subject === masterOf(topology, node) && Math.abs(Date.parse(startedAt ?? '') - endedAt) < 2 * minute,
+  );
+}
+
 /** Its count covers the pod's whole life, and each reboot or restart of its API server adds one. */
-function keepsRestarting(pod: ControllerPod, { limits, past }: Measurements): boolean {
+function keepsRestarting(pod: ControllerPod, measurements: Measurements): boolean {
+  const { limits, past } = measurements;
   const { status, restarts, ageMs, restartedAgoMs: agoMs, lastRunMs } = pod;
   if (status === 'CrashLoopBackOff') return true;
   if (restarts < limits.controllerRestarts) return false;
   const often = ageMs !== null && ageMs / restarts < 360 * minute;
   // Older kubectl does not say when, and a paste is from the time of some trouble.
   if (past) return often && (agoMs ?? 0) < limits.restartRecentMinutes * minute;
+  if (followsRestart(pod, measurements)) return false;
   const recentMs = Math.min(settledMs, limits.restartRecentMinutes * minute);
   return (agoMs ?? Infinity) < recentMs && (lastRunMs === null ? often : lastRunMs < 3 * settledMs);
 }

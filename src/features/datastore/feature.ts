@@ -17,7 +17,9 @@ const thresholds = {
   ],
 } as const;
 
-const waiting = ['apiserver-down', 'apiserver-slow'] as const;
+/** What etcd's own findings explain where etcd can be asked. */
+const waiting = ['apiserver-slow', 'apiserver-requests-slow', 'apiserver-requests-failing'] as const;
+const controllers = ['controller-lease-lost', 'controller-restarting'] as const;
 const inEtcd = [
   'etcd-no-quorum',
   'etcd-member-down',
@@ -35,8 +37,8 @@ const explainedBy = {
 
 // prettier-ignore
 const findings = {
-  'datastore-unavailable': { rule: unavailable, impact: 'outage', restsOn: ['datastore-ready'], explainedBy, explains: { here: waiting } },
-  'datastore-slow': { rule: slow, impact: 'latency', restsOn: ['datastore-requests'], explainedBy, explains: { here: ['apiserver-slow'] } },
+  'datastore-unavailable': { rule: unavailable, impact: 'outage', restsOn: ['datastore-ready'], explainedBy, explains: { here: ['apiserver-down', 'controller-down', ...waiting], anywhere: controllers } },
+  'datastore-slow': { rule: slow, impact: 'latency', restsOn: ['datastore-requests'], explainedBy, explains: { here: waiting, anywhere: controllers } },
 } as const;
 
 declare module '../../core/registry.ts' {

@@ -30,7 +30,7 @@ export const findings = {
   'etcd-restarting': {
     rule: restarting, impact: 'outage', restsOn: ['etcd-metrics'],
     explains: {
-      here: ['etcd-member-down', 'etcd-member-lagging', 'etcd-slow-disk', 'peer-network-loss', 'apiserver-down', 'apiserver-slow', 'apiserver-restarting'],
+      here: ['etcd-member-down', 'etcd-member-lagging', 'etcd-slow-disk', 'peer-network-loss', 'apiserver-down', 'apiserver-slow', 'apiserver-restarting', 'apiserver-requests-slow', 'apiserver-requests-failing'],
       anywhere: ['etcd-slow-requests', 'etcd-leader-flapping'],
     },
   },

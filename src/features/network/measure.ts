@@ -82,26 +82,24 @@ function etcdRttOf({ evidence, topology, spanMs }: Scope, a: string, b: string):
   return median([...toward(a, b), ...toward(b, a)]);
 }
 
-function throughputOf({ evidence, topology }: Scope, a: string, b: string): LinkFacts['throughput'] {
+function throughputOf({ evidence, past }: Scope, a: string, b: string): LinkFacts['throughput'] {
   const [there, back] = [evidence.latest('throughput', a, b), evidence.latest('throughput', b, a)];
   const at = lowest([there?.value && there.to, back?.value && back.to]);
   if (at === null) return null;
   return {
     aToBBitsPerSecond: there?.value?.bitsPerSecond ?? null,
     bToABitsPerSecond: back?.value?.bitsPerSecond ?? null,
-    measuredAt: topology.origin === 'live' ? iso(at) : null,
+    measuredAt: past ? null : iso(at),
   };
 }
 
 export function measureLinks(scope: Scope): LinkFacts[] {
-  const { evidence, topology } = scope;
+  const { evidence, topology, partial } = scope;
   // Pasted pings may concern hosts of which no member is known.
-  const ends = topology.hosts.filter(
-    ({ address }) => topology.origin === 'files' || membersOn(topology, address)[0],
-  );
+  const ends = topology.hosts.filter(({ address }) => partial || membersOn(topology, address)[0]);
   // Files may know one master by its name and by its address, with nothing to join them: that is no pair.
   const isPair = (a: string, b: string): boolean =>
-    topology.origin === 'live' ||
+    !partial ||
     Boolean(isIP(a) && isIP(b)) ||
     [a, b].every(
       (end) => hostAt(topology, end)?.name && !ends.some(({ name, address }) => !name && isIP(address)),

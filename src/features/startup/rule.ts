@@ -8,7 +8,11 @@ const matchOf = matcherOf(logPatterns.filter(({ report }) => report));
 
 function etcdIsOut({ window: { members }, evidence }: Situation, address: string): boolean {
   if (members.length === 0) return evidence.latest('member-list', 'cluster')?.missing?.reason === 'refused';
-  return members.some((it) => it.address === address && (it.state === 'down' || it.state === 'unknown'));
+  return members.some(
+    ({ id, address: own, state }) =>
+      own === address &&
+      (state === 'down' || (state === 'unknown' && !evidence.value('etcd-heard', id)?.heard)),
+  );
 }
 
 /** An API server gives up when it cannot read etcd, and its last words then say only that. */

@@ -68,10 +68,15 @@ export const trafficMapping: Mapping = {
       if (isFailure(labels)) tally.failed[code] = (tally.failed[code] ?? 0) + value;
     });
     each(page.series(`${durations}_sum`), (tally, { value }) => (tally.seconds += value));
-    each(page.series(`${durations}_count`), (tally, { value }) => (tally.slow += value));
-    each(buckets, (tally, { labels, value }, group) => {
-      const limit = limitSeconds({ ...labels, verb: group.slice(0, group.indexOf(' ')) });
-      if (Number(labels.le) === limit) tally.slow -= value;
+    const limitOf = ({ labels }: Sample, group: string): number =>
+      limitSeconds({ ...labels, verb: group.slice(0, group.indexOf(' ')) });
+    // A scrape config may drop buckets. Without that of its limit, no request is known to be slow.
+    const edges = new Set(buckets.map(({ labels }) => Number(labels.le)));
+    each(page.series(`${durations}_count`), (tally, sample, group) => {
+      if (edges.has(limitOf(sample, group))) tally.slow += sample.value;
+    });
+    each(buckets, (tally, sample, group) => {
+      if (Number(sample.labels.le) === limitOf(sample, group)) tally.slow -= sample.value;
     });
 
     const bad = ({ slow, failed }: Tally): number => slow + sum(Object.values(failed));

@@ -1,3 +1,4 @@
+import { hostsUnder } from '../../core/facts.ts';
 import { duration, list, millis, number, percent, plural } from '../../core/format.ts';
 import type { Outcome } from '../../core/health.ts';
 import { sum } from '../../core/numbers.ts';
@@ -119,21 +120,6 @@ export function isTrafficJudged(measurements: Measurements): boolean {
   );
 }
 
-function common(
-  { window }: Measurements,
-  { traffic }: Trouble,
-): Pick<Detection, 'subject' | 'severity' | 'proof' | 'dependsOn'> {
-  const { address } = window.apiServers.find(({ id }) => id === traffic.id) ?? {};
-  const local = window.members.filter((member) => member.address === address);
-  const etcd = (local.length > 0 ? local : window.members).map(({ subject }) => subject);
-  return {
-    subject: traffic.subject,
-    severity: 'warning',
-    proof: 'indirect',
-    dependsOn: [traffic.subject, ...etcd],
-  };
-}
-
 function linesOf(
   { traffic, groups }: Trouble,
   phrase: (group: GroupCounts) => string,
@@ -154,7 +140,10 @@ export const requestsSlow: Rule = (situation) =>
     return [
       {
         id: 'apiserver-requests-slow',
-        ...common(situation, trouble),
+        subject,
+        severity: 'warning',
+        proof: 'indirect',
+        dependsOn: hostsUnder(situation.window, subject),
         summary: `Requests to the API server on ${subject} are slow: ${slowPhrase(trouble.worst)}${place ? `, mostly in ${place.name}` : ''}.`,
         evidence: [...linesOf(trouble, slowPhrase), time && `their time went to: ${timePhrase(time)}`],
         next: place?.next ?? 'Find these requests in the audit log, whose annotations split their time.',
@@ -172,7 +161,10 @@ export const requestsFailing: Rule = (situation) =>
     return [
       {
         id: 'apiserver-requests-failing',
-        ...common(situation, trouble),
+        subject,
+        severity: 'warning',
+        proof: 'indirect',
+        dependsOn: hostsUnder(situation.window, subject),
         summary: `Requests to the API server on ${subject} fail: ${failedPhrase(worst)}.`,
         evidence: linesOf(trouble, failedPhrase),
         next: turnedAway

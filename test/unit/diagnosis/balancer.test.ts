@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { suspect, troubles } from '../../support/cli.ts';
-import { address, id, server, writtenCluster } from '../../support/cluster.ts';
+import { address, id, now, server, writtenCluster } from '../../support/cluster.ts';
 
 const balancer = '192.0.2.100:6443';
 const none = { dns: null, proxy: null, connect: null, tls: null, firstByte: null };
@@ -202,4 +202,45 @@ test('one lost packet before etcd names nothing, but the network is no longer ru
 test('a way that could not be tried is not OK', () => {
   const report = behind(sound).fail(['new-connections'], 'cluster', 'login', 'the plugin failed').report();
   expect([report.status, report.headline]).toEqual(['unknown', expect.stringContaining('the plugin failed')]);
+});
+
+test('on one of three masters, a kubeconfig that names loopback names that server and no balancer', () => {
+  const cluster = stop(
+    behind(refused, (n) => (n === 2 ? refused() : good(n)), undefined, 'https://127.0.0.1:6443'),
+    'refused',
+    2,
+  );
+  expect(roles(cluster.report())).toContain('balancer-down@127.0.0.1:6443 suspected');
+  const report = cluster.set('new-connections', 'cluster', { localServer: server(2) }).report();
+  expect(roles(report)).toEqual(['apiserver-down@master-02 cause']);
+  expect(report.findings[0].evidence.join()).toContain('the kubeconfig names this server');
+});
+
+test.each([
+  ['slow reads', 2379, (it) => it.set('etcd-reads', id(2), { ms: [400, 300, 500] }), true],
+  ['slow reads', 6443, (it) => it.set('etcd-reads', id(2), { ms: [400, 300, 500] }), false],
+  [
+    'slow requests that etcd counts',
+    2379,
+    (it) => it.set('etcd-metrics', id(2), { slowRequests: 30 }),
+    false,
+  ],
+  ['a server that refuses', 6443, (it) => stop(it, 'refused', 2), false],
+])('%s beside loss before port %i', (_, port, fault, explained) => {
+  const value = { url: `https://${address(2)}:${port}`, connections: times(12, lossy) };
+  const cluster = fault(writtenCluster()).add('new-connections', port === 2379 ? id(2) : server(2), value);
+  const { findings } = cluster.report();
+  const effect = findings.find((it) => ['etcd-slow-requests', 'apiserver-down'].includes(it.id));
+  expect(effect.explainedBy.map((it) => it.id)).toEqual(explained ? ['client-path-loss'] : []);
+});
+
+test('an expired certificate explains the connections that its server fails', () => {
+  const expired = (n) => (n === 2 ? failed('tls', 'tls') : good(n));
+  const cluster = stop(behind(expired, expired), 'tls', 2);
+  const { findings } = cluster
+    .add('certificate', server(2), { expiresAt: now - 60_000 }, { peer: 'API server' })
+    .report();
+  expect(findings.find((it) => it.id === 'balancer-backend-failing').explainedBy).toEqual([
+    { id: 'certificate-expired', subject: 'master-02' },
+  ]);
 });

@@ -133,6 +133,15 @@ describe('restarts', () => {
     expect(ids(cluster.report())).toEqual(['apiserver-restarting@master-02']);
   });
 
+  test('two servers that answer in turn at one address have not restarted again and again', () => {
+    const cluster = writtenCluster({ rounds: 4 }).without(/pod|process/);
+    for (const back of [0, 1, 2, 3]) {
+      const started = { startedAt: now - (20 + (back % 2)) * minute, residentBytes: null };
+      cluster.add('apiserver-started', server(2), started, { at: now - back * 15_000 });
+    }
+    expect(ids(cluster.report())).toEqual([]);
+  });
+
   test.each([
     [30 * day, ['etcd-leader-flapping@prod']],
     [5 * minute, []],

@@ -1,14 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { podFromObject } from '../../../src/features/controllers/pods.ts';
-import { day, hour, id, minute, now, writtenCluster } from '../../support/cluster.ts';
+import { day, hour, id, minute, now, server, writtenCluster } from '../../support/cluster.ts';
 import { report } from '../analyze/support.ts';
 
 const name = 'kube-scheduler';
 const ids = ({ findings }) => findings.map((it) => `${it.id}@${it.subject}`);
 
 /** Each look is so many seconds ago, and shows a lease renewed so many seconds ago by a clock that is `skew` off. */
-function seen(looks: [at: number, renewed: number, more?: object][], skew = 0) {
-  const cluster = writtenCluster();
+function seen(looks: [at: number, renewed: number, more?: object][], skew = 0, cluster = writtenCluster()) {
   for (const [at, renewed, more] of looks) {
     const times = {
       createdAt: now - 90 * day,
@@ -131,6 +130,51 @@ test.each([
 ])('restarts: %s', (_what, state, raised) => {
   const report = writtenCluster().add('controller-pods', 'cluster', pod(state)).report();
   expect(ids(report)).toEqual(raised ? [`controller-restarting@${name}-master-02`] : []);
+});
+
+test.each([
+  [5, []],
+  [6, [`controller-lease-lost@${name}`]],
+])('%i changes of hands in a rolling restart of five masters', (changes, expected) => {
+  const cluster = writtenCluster({ masters: 5 });
+  for (const n of [1, 2, 3, 4, 5])
+    cluster.set('apiserver-pod', server(n), { startedAt: now - 3 * n * minute });
+  seen(
+    [
+      [1200, 1201],
+      [0, 1, { transitions: 40 + changes, acquiredAt: now - minute }],
+    ],
+    0,
+    cluster,
+  );
+  expect(ids(cluster.report())).toEqual(expected);
+});
+
+test.each([
+  [2, []],
+  [3, [`controller-restarting@${name}-master-02`]],
+])('a second restart of an old pod, as the API server of master %i restarts', (n, expected) => {
+  const cluster = writtenCluster()
+    .set('apiserver-pod', server(n), { startedAt: now - 40_000 })
+    .add('controller-pods', 'cluster', pod({ restartCount: 12, ranMs: 4 * minute }));
+  expect(ids(cluster.report())).toEqual(expected);
+});
+
+test('an alarm of etcd leads the headline while a lease is only late', () => {
+  const { headline } = seen([[0, 3600]])
+    .set('etcd-status', id(1), { alarms: ['NOSPACE'] })
+    .report();
+  expect(headline).toMatch(/^The control plane is not taking writes/);
+});
+
+test('with a kubeconfig alone, a datastore that does not answer explains a lapse', () => {
+  const cluster = seen([
+    [7, 60],
+    [0, 60],
+  ]).without(/^etcd-/);
+  cluster.topology.members = [];
+  for (const n of [1, 2, 3]) cluster.add('datastore-ready', server(n), { failure: 'deadline exceeded' });
+  expect(cluster.report().findings.find((it) => it.id === 'controller-down').role).toBe('symptom');
 });
 
 test('a lease that stayed behind when leader election was turned off is no fault', () => {

@@ -122,6 +122,19 @@ describe('expired certificates', () => {
     expect(cluster.report().status).toBe('critical');
   });
 
+  test.each(['API server', 'apiserver-etcd-client'])('that of the %s is not why etcd is cut off', (name) => {
+    expect(found(cutOff(killServer(withFile(name), 2)))).toContain('etcd-member-isolated@master-02 cause');
+  });
+
+  test('it stays while its host cannot be read', () => {
+    const [seen, blind] = [withFile('etcd peer'), writtenCluster()];
+    for (const it of [seen, blind]) it.add('certificate-files', address(2), { count: 1 });
+    blind.fail(['certificate-files'], address(2), 'login');
+    let report = seen.report();
+    for (let round = 0; round < 10; round++) report = blind.report({ previous: report.findings });
+    expect(report.findings.find((it) => it.id === 'certificate-expired')?.unmeasured).toBe('login');
+  });
+
   test('one with a day left is only expiring', () => {
     expect(found(withFile('etcd peer', now + day))).toEqual(['certificate-expiring@master-02 incidental']);
   });
@@ -157,6 +170,15 @@ describe('a start that fails', () => {
   test('is not raised for an API server that only misses its etcd', () => {
     const cluster = logged(killServer(kill(writtenCluster(), 2), 2), 'kube-apiserver');
     expect(found(cluster)[0]).toBe('etcd-member-down@master-02 cause');
+  });
+
+  test('is not raised for a member that its peers hear, after an earlier crash', () => {
+    const hidden = writtenCluster()
+      .fail(['etcd-status', 'etcd-reads', 'etcd-metrics'], id(2), 'timeout')
+      .add('etcd-heard', id(2), { heard: true, by: ['etcd1'] });
+    expect(found(logged(hidden, 'etcd', { running: true, fatal }))).toEqual([
+      'etcd-unreachable@master-02 incidental',
+    ]);
   });
 
   test('is not raised once it serves, or if its log just ends', () => {

@@ -118,3 +118,8 @@ test('what is stored does not grow with the number of well resources', () => {
   const many = Array.from({ length: 300 }, (_, n) => ({ ...writes, resource: `things${n}` }));
   expect(JSON.stringify(mapped(metricsPage([...many, bad]))).length).toBeLessThan(400);
 });
+
+test('where the bucket of its limit was dropped, a request is not counted as slow', () => {
+  const page = metricsPage([lists]).replace(/^.*le="30".*\n/gm, '');
+  expect(mapped(page).all).toMatchObject({ count: 30, slow: 0 });
+});

@@ -21,7 +21,11 @@ function isWorrying({ evidence, limits, past }: Situation, server: ApiServerFact
   const starts = [
     evidence.recent('apiserver-started', id, recentMs),
     evidence.recent('apiserver-process', address ?? '', recentMs),
-  ].map((all) => steps<{ value: object }>(all).filter(([a, b]) => restarted(a.value, b.value)).length);
+  ].map((all) => {
+    // Sorted, since servers behind one address may answer in turn.
+    const runs = all.map(({ value }) => value).sort((a, b) => (a.startedAt ?? 0) - (b.startedAt ?? 0));
+    return steps(runs).filter(([a, b]) => restarted(a, b)).length;
+  });
   if (Math.max(...starts) >= 3) return true;
   const { lastExitCode = null, lastRunMs } = evidence.value('apiserver-pod', id) ?? {};
   if (lastExitCode === 0) return false;

@@ -1,15 +1,9 @@
 import type { Outcome } from '../../../core/health.ts';
 import { readsAreSlow, readsOutcome } from '../../../core/reads.ts';
-import type { Detection, Measurements, Rule, Situation } from '../../../core/rule.ts';
+import type { Detection, Measurements, Rule } from '../../../core/rule.ts';
 import { list } from '../../../core/format.ts';
-import type { ApiServerFacts } from '../../../core/facts.ts';
+import { hostsUnder, type ApiServerFacts } from '../../../core/facts.ts';
 import { readsPhrase } from '../../../core/phrases.ts';
-
-/** Its own host, and that of the etcd that it uses: its local member, or any if etcd is external. */
-function hostsUnder({ window: { members } }: Situation, { subject, address }: ApiServerFacts): string[] {
-  const local = members.filter((member) => member.address === address);
-  return [subject, ...(local.length > 0 ? local : members).map((member) => member.subject)];
-}
 
 function isSlow({ round }: Measurements, { id, reads }: ApiServerFacts): boolean {
   return readsAreSlow(round.apiServers.find((server) => server.id === id)?.reads, reads);
@@ -103,12 +97,14 @@ export const apiServerDown: Rule = (situation) => {
         evidence: [
           `${server.url ?? server.id}: ${server.problem ?? ''}`,
           serving.length > 0 && `ready: ${list(serving)}`,
+          situation.round.routes.some((it) => it.kubeconfig && it.subject === subject) &&
+            'the kubeconfig names this server, so kubectl fails with it',
         ],
         next: blamesEtcd
           ? `Fix etcd first, and ${meanwhile}`
           : `${log}, and ${stillSent ? meanwhile : 'see that the load balancer has dropped it.'}`,
         ifExplained: { next: `Deal with the findings above this one, and ${meanwhile}` },
-        dependsOn: hostsUnder(situation, server),
+        dependsOn: hostsUnder(situation.window, server.subject),
       },
     ];
   });
@@ -118,7 +114,7 @@ export const apiServerSlow: Rule = (situation) =>
   situation.window.apiServers.flatMap((server): Detection[] => {
     const { id, subject, reads, state } = server;
     if (!reads || state === 'not-ready' || !isSlow(situation, server)) return [];
-    const dependsOn = hostsUnder(situation, server);
+    const dependsOn = hostsUnder(situation.window, server.subject);
     const etcd = situation.health.outcomes.filter(
       (it) => it.part === 'etcd' && dependsOn.includes(it.subject),
     );

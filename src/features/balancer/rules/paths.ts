@@ -1,5 +1,5 @@
 import { list } from '../../../core/format.ts';
-import type { Detection, Rule } from '../../../core/rule.ts';
+import { type Detection, type Rule, type Situation } from '../../../core/rule.ts';
 import { clientTrouble, lossyRoutes } from '../judge.ts';
 import type { RouteFacts } from '../measure.ts';
 import { lossPhrase, routePhrase } from '../phrases.ts';
@@ -7,6 +7,19 @@ import { lossPhrase, routePhrase } from '../phrases.ts';
 function portsOf(routes: RouteFacts[]): string {
   const ports = new Set(routes.map(({ address }) => address.replace(/.*:/, '')));
   return `${ports.size > 1 ? 'ports' : 'port'} ${list(ports)}`;
+}
+
+/** Lost packets slow what planeprobe sends that way. They refuse no connection, and etcd does not count them. */
+function isOnTheWay(
+  { window, limits }: Situation,
+  lossy: RouteFacts[],
+  { id, subject, size = 0 }: Detection,
+): boolean {
+  const reaches = (port: RouteFacts['to']): boolean =>
+    lossy.some((it) => it.to === port && it.subject === subject);
+  if (id === 'etcd-slow-requests') return reaches('etcd') && size < limits.slowRequests;
+  const refuses = window.apiServers.some((it) => it.subject === subject && it.state === 'down');
+  return !(id === 'apiserver-down' && refuses);
 }
 
 export const pathLoss: Rule = (situation) => {
@@ -31,6 +44,7 @@ export const pathLoss: Rule = (situation) => {
         ? `Look at what lies before ${portsOf(own)} of ${where}: firewall rules, conntrack, the listen queue, the link.`
         : "No path is clean, so look at planeprobe's own network first: run `planeprobe check` from another host.",
     hosts: [...new Set(own.map((route) => route.subject))],
+    accountsFor: (effect) => isOnTheWay(situation, own, effect),
   });
   if (subjects.length > 1 && clean.length === 0) return [detection('planeprobe', list(subjects), lossy)];
   return subjects.map((subject) =>

@@ -10,13 +10,16 @@ import type { Scope } from '../../../core/scope.ts';
 
 const sawtoothMs = 10 * 60_000;
 
-function stateOf({ evidence, topology }: Scope, member: Member): Pick<MemberFacts, 'state' | 'problem'> {
+function stateOf(
+  { evidence, topology, partial }: Scope,
+  member: Member,
+): Pick<MemberFacts, 'state' | 'problem'> {
   const status = evidence.latest('etcd-status', member.id);
   const metrics = evidence.value('etcd-metrics', member.id);
   if (metrics?.defragmenting) return { state: 'defragmenting', problem: 'it is being defragmented' };
   if (!status) return { state: 'unknown', problem: 'it was not asked' };
   if (!status.missing) return { state: 'up', problem: null };
-  if (topology.origin === 'live' && member.clientUrl === null && member.endpoint === null) {
+  if (!partial && member.clientUrl === null && member.endpoint === null) {
     return { state: 'down', problem: 'it was added but has never started' };
   }
 

@@ -11,18 +11,17 @@ export function majorityOf(voters: number): number {
 }
 
 /** Terms that had a leader. A member that is cut off may run its own term up, and every member logs each one. */
-function electionsOf({ evidence, topology }: Scope): number | null {
+function electionsOf({ evidence, topology, past }: Scope): number | null {
   const ids = topology.members.map(({ id }) => id);
-  const files = topology.origin === 'files';
   const statuses = ids.flatMap((id) => evidence.recent('etcd-status', id, electionSpanMs));
   const terms = new Set(statuses.flatMap(({ value }) => (value.hasLeader ? (value.term ?? []) : [])));
-  const logs = ids.flatMap((id) => evidence.recent('etcd-log', id, files ? Infinity : electionSpanMs));
+  const logs = ids.flatMap((id) => evidence.recent('etcd-log', id, past ? Infinity : electionSpanMs));
   const logged = logs.flatMap(({ value }) => value.elections);
   const times = [...new Map(logged.map(({ term, at }) => [term, at ?? evidence.now])).values()];
   const upTo = (end: number): number =>
-    times.filter((at) => at > end - electionSpanMs && (!files || at <= end)).length;
-  // In files, the worst ten minutes count, whenever they were.
-  const recent = highest([evidence.now, ...(files ? times : [])].map(upTo));
+    times.filter((at) => at > end - electionSpanMs && (!past || at <= end)).length;
+  // Of the past, the worst ten minutes count, whenever they were.
+  const recent = highest([evidence.now, ...(past ? times : [])].map(upTo));
   // A member that rejoins counts a change of leader that the others did not see.
   const counted = ids.map(
     (id) =>

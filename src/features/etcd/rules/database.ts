@@ -155,7 +155,7 @@ export const notCompacting: Rule = (situation) => {
       id: 'etcd-not-compacting',
       subject: topology.cluster,
       severity: 'warning',
-      // Near the quota it is what to mend first: a defrag frees nothing until it is.
+      // Near the quota it is what to fix first: a defrag frees nothing until it is.
       proof: quotaNear(situation).length > 0 ? 'confirmed' : 'no-effect',
       summary: `${state}, so every old revision stays and the database grows${use ? `: it is ${use.phrase}` : ''}.`,
       evidence: [
