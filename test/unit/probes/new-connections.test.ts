@@ -1,16 +1,17 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { newConnections } from '../../../src/features/balancer/probe.ts';
 
 const ms = { dns: null, proxy: null, connect: 0.4, tls: 6, firstByte: 2 };
 const connect = async () => ({ ms, addresses: [], certificate: null, failure: null });
 
-// 127.0.0.1 is the one address that every machine has.
+vi.mock('node:os', () => ({ networkInterfaces: () => ({ eth0: [{ address: '192.0.2.11' }] }) }));
+
 test.each([
-  ['on a master', 'https://localhost:6443', '127.0.0.1:6443', '127.0.0.1:6443'],
-  ['on a worker', 'https://localhost:6443', '192.0.2.1:6443', undefined],
-  ['with a balancer beside the server', 'https://localhost:8443', '127.0.0.1:6443', undefined],
+  ['on a master', 'https://localhost:6443', '192.0.2.11:6443', '192.0.2.11:6443'],
+  ['on a worker', 'https://localhost:6443', '192.0.2.13:6443', undefined],
+  ['with a balancer beside the server', 'https://localhost:8443', '192.0.2.11:6443', undefined],
 ])('%s, %s and a server at %s', async (_, server, first, expected) => {
-  const apiServers = [first, '192.0.2.2:6443'].map((id) => ({ id, url: `https://${id}`, host: null }));
+  const apiServers = [first, '192.0.2.12:6443'].map((id) => ({ id, url: `https://${id}`, host: null }));
   const context = {
     access: { kube: { server, connect } },
     topology: { members: [], apiServers },
