@@ -27,6 +27,21 @@ function harmless(connections: number, pauseMs: number) {
   };
 }
 
+/** The lab's API servers do not cache ConfigMaps, so etcd sends all 10 MB each time. */
+const largeLists: Load = async (lab, account, { connections }) => {
+  await faults.storeConfigMaps(lab, 10, lab.kube.apiserver(1));
+  return faults.apiClient(lab, account, { path: '/api/v1/configmaps', connections });
+};
+
+/** The API server looks up the namespace of each such write with its own client, which so sends the most requests. */
+async function busyLoopback(lab: Lab): Promise<Injected> {
+  const account = await faults.serviceAccount(lab, 'shop', 'web');
+  const body = () => ({ metadata: { name: 'settings' } });
+  const path = '/api/v1/namespaces/absent/configmaps';
+  const { stop } = await faults.apiClient(lab, account, { path, body, connections: 8 });
+  return { what: 'writes to a namespace that does not exist', causes: [], undo: stop };
+}
+
 const cases: Scenario[] = [
   // The round before the first samples names only the resource.
   {
@@ -35,6 +50,12 @@ const cases: Scenario[] = [
     alsoTrue: ['client-overload'],
     inject: overload(faults.listFlood, 30, 60),
   },
+  {
+    name: 'uncached-lists',
+    kind: 'statistical',
+    alsoTrue: ['client-overload', 'etcd-large-requests'],
+    inject: overload(largeLists, 12, 20),
+  },
   { name: 'write-storm', kind: 'statistical', inject: overload(faults.writeStorm, 120, 180) },
   {
     name: 'watches',
@@ -42,6 +63,7 @@ const cases: Scenario[] = [
     inject: overload(faults.manyWatches, 4000, 6000, 'watches of pods'),
   },
   { name: 'chatty-client', kind: 'none', inject: harmless(2, 10) },
+  { name: 'loopback-client', kind: 'none', inject: busyLoopback },
   { name: 'harmless-bursts', kind: 'none', inject: harmless(40, 7000) },
 ];
 

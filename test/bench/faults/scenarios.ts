@@ -13,6 +13,7 @@ import { clientScenarios } from './clients.ts';
 import { installCrds, put, remove } from '../../live/provisioning/cluster-api-lab.ts';
 import { capi } from '../../unit/provisioning/objects.ts';
 import type { Dice } from './dice.ts';
+import { extensionScenarios } from './extensions.ts';
 import { trafficScenarios } from './traffic.ts';
 import { wayScenarios } from './way.ts';
 
@@ -134,6 +135,7 @@ export const scenarios: Scenario[] = [
     inject: nothing,
   },
   ...clientScenarios,
+  ...extensionScenarios,
   ...trafficScenarios,
   { name: 'path-loss', kind: 'statistical', inject: pathLoss },
   {

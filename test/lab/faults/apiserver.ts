@@ -11,7 +11,7 @@ import type { Undo } from './undo.ts';
 
 const path = '/api/v1/namespaces/default/configmaps';
 
-async function storeConfigMaps(lab: Lab, megabytes: number, via: ApiServer): Promise<void> {
+export async function storeConfigMaps(lab: Lab, megabytes: number, via: ApiServer): Promise<void> {
   const value = randomBytes(375_000).toString('base64');
   for (let number = 0; number < megabytes * 2; number++) {
     const body = JSON.stringify({ metadata: { name: `large-${number}` }, data: { value } });

@@ -55,6 +55,21 @@ async function restartWith(daemon: Service, flag: string): Promise<() => Promise
   };
 }
 
+/** Restarts one API server behind a Konnectivity proxy that is not there, so that it reaches no Service. */
+export async function cutOffFromPods(lab: Lab, { daemon }: { daemon: Service }): Promise<Undo> {
+  const file = `${lab.dir}/egress.json`;
+  const transport = { uds: { udsName: `${lab.dir}/konnectivity.sock` } };
+  const egressSelections = [{ name: 'cluster', connection: { proxyProtocol: 'HTTPConnect', transport } }];
+  const head = { apiVersion: 'apiserver.k8s.io/v1beta1', kind: 'EgressSelectorConfiguration' };
+  writeFileSync(file, JSON.stringify({ ...head, egressSelections }));
+  const undo = await restartWith(daemon, `--egress-selector-config-file=${file}`);
+  await lab.kube.ready();
+  return async () => {
+    await undo();
+    await lab.kube.ready();
+  };
+}
+
 /** Restarts every API server with its compaction off. */
 export async function noCompaction(lab: Lab): Promise<Undo> {
   const undos = await Promise.all(

@@ -1,4 +1,4 @@
-export { crashedApiServer, largeLists, oomKilledApiServer } from './apiserver.ts';
+export { crashedApiServer, largeLists, oomKilledApiServer, storeConfigMaps } from './apiserver.ts';
 export * from './clients.ts';
 export { filledBySecrets } from './storage.ts';
 export { defragInProgress, frozenMember, killedMember, lostQuorum, noSpace } from './etcd.ts';
