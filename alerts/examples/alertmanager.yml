@@ -96,3 +96,7 @@ inhibit_rules:
       - source="planeprobe"
       - alertname=~"ApiServerThrottling|ApiServerSlow|EtcdLargeRequests|EtcdSlowRequests"
     equal: [cluster]
+
+  - source_matchers: ['source="planeprobe"', 'alertname="WebhookBlocksPods"']
+    target_matchers: ['source="planeprobe"', 'alertname="WebhookFailing"']
+    equal: [cluster, subject]

@@ -100,15 +100,16 @@ describe
   });
 
   test('one that hangs for longer than the window, and fails open, is waited for', async () => {
-    const hanging = { afterMs: 60_000, timeoutSeconds: 5, failurePolicy: 'Ignore' } as const;
+    const hanging = { afterMs: 60_000, timeoutSeconds: 8, failurePolicy: 'Ignore' } as const;
     await keep(extensions.webhook('hangs.lab.example', hanging), repeating(extensions.write, 0));
-    const failedOpen = async () =>
-      (await lab.kube.request('/metrics')).includes('fail_open_count{name="hangs');
-    await waitFor(failedOpen, { intervalMs: 500 });
-    // The next call has just begun, and ends well after the window.
+    // Its first call is under way, so no counter knows of it, and ends well after the window.
+    const dump = '/debug/api_priority_and_fairness/dump_requests?includeRequestDetails=1';
+    const underWay = async () =>
+      (await lab.kube.request(dump)).match(/^.*\/podtemplates,.*$/m)?.[0].match(/\d{4}-\S+Z/)?.[0];
+    await waitFor(async () => Date.now() - Date.parse((await underWay()) ?? '') > 1000, { intervalMs: 200 });
     const report = await checked();
     expect(own(report)).toEqual(['webhook-failing@hangs.lab.example']);
-    expect(found(report, 'hangs.lab.example').summary).toMatch(/took 5(\.\d)? s on average. It fails open/);
+    expect(found(report, 'hangs.lab.example').summary).toMatch(/took 8(\.\d)? s on average. It fails open/);
   });
 
   test('one with no pods is named while nobody calls it, as are conversion webhooks and an aggregated API', async () => {
@@ -160,15 +161,15 @@ describe
     ]);
   });
 
-  test('serve names a fault that begins, shows it on the page, and drops what is removed', async () => {
-    const service = await serve(lab, cluster(), '*/2 * * * * *');
+  test('with a kubeconfig alone, serve names a fault that begins, drops what is removed, and remembers it', async () => {
+    const service = await serve(lab, { ...cluster(), etcd: undefined, hosts: undefined }, '*/2 * * * * *');
     await keep(() => service.daemon.kill('SIGTERM'), repeating(extensions.write));
     await service.nextReport();
     const removals = await Promise.all([
       extensions.webhook('broken.lab.example', { does: 'error' }),
       extensions.apiService('gone.lab.example', 'gone'),
     ]);
-    await eventually(async () => {
+    const at = await eventually(async () => {
       const report = await service.nextReport();
       expect(own(report)).toEqual([
         'webhook-failing@broken.lab.example',
@@ -176,16 +177,19 @@ describe
       ]);
       expect(found(report, 'broken.lab.example').summary).toContain('writes of podtemplates are refused');
       expect(found(report, 'v1beta1.gone.lab.example').next).toContain('delete the APIService');
+      return report.observedAt;
     }, 60_000);
-    expect(await request(`${service.url}/report`)).toMatch(
-      /id="[\w-]*webhooks"[^]*broken.lab.example[^]*default\/extension/,
-    );
+    const table = /id="[\w-]*webhooks"[^]*broken.lab.example[^]*default\/extension/;
+    expect(await request(`${service.url}/report`)).toMatch(table);
     expect(await request(`${service.url}/metrics`)).toMatch(
       /^planeprobe_webhook_calls_failed\{.*broken.lab.example.*\} [1-9]/m,
     );
     await Promise.all(removals.map((undo) => undo()));
     // Well inside the window of a minute, which still holds the failures.
     await eventually(async () => expect(own(await service.nextReport())).toEqual([]), 40_000);
+    await eventually(async () =>
+      expect(await request(`${service.url}/report?cluster=lab&at=${at}`)).toMatch(table),
+    );
   });
 
   test('near the quota, the resource with the bytes is named where the server gives sizes', async () => {

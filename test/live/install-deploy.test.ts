@@ -2,7 +2,15 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { packagePath } from '../../src/package-root.ts';
-import { needs, request, startNodeLab, waitFor, type NodeLab } from '../lab/index.ts';
+import {
+  needs,
+  repeating,
+  request,
+  startExtensions,
+  startNodeLab,
+  waitFor,
+  type NodeLab,
+} from '../lab/index.ts';
 import { check, despiteLoad, etcdAccess, fullAccess, planeprobe } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
 import { lastingGaps } from './install/gaps.ts';
@@ -103,6 +111,13 @@ describe.runIf(needs('nodes', 'podman', 'buildah'))('deploy/ and the image', () 
       // Only above 200 are Nodes read one by one, and only with SSH is the client CA needed.
       const ready = { conditions: [{ ...conditions[0], status: 'True' }] };
       for (let n = 0; n < 200; n++) await add({ metadata: { name: `well-${n}`, labels }, status: ready });
+      // Only a webhook that fails has its CRD and its Service looked up.
+      const extensions = await startExtensions(lab);
+      const undos = [
+        repeating(() => extensions.writeConverted('brokens')),
+        await extensions.conversion('brokens', { service: 'no-pods' }),
+        extensions.stop,
+      ];
       const requests = await eventually(async () => {
         await check(lab, { ...cluster, ssh: fullAccess(lab).ssh }, ['--window', '1s']);
         const requests = requestsIn(lab.kube.apiserver(1).daemon.log());
@@ -113,6 +128,7 @@ describe.runIf(needs('nodes', 'podman', 'buildah'))('deploy/ and the image', () 
         expect(grants.filter((grant) => !requests.some(({ asked }) => allows(grant, asked)))).toEqual([]);
         return requests;
       });
+      for (const undo of undos) await undo();
       await lab.kube.request('/api/v1/nodes?labelSelector=staged', { method: 'DELETE', timeoutMs: 60_000 });
       expect(requests.filter(({ status }) => status === 403)).toEqual([]);
     },

@@ -55,6 +55,7 @@ export const despiteLoad = Object.fromEntries(
     ...[
       'slowReadMs',
       'slowApiReadMs',
+      'stuckWriteMs',
       'slowDatastoreMs',
       'slowRequests',
       'echoMs',

@@ -1,4 +1,4 @@
-import { number, plural } from '../../core/format.ts';
+import { millis, number, plural } from '../../core/format.ts';
 import type { Outcome } from '../../core/health.ts';
 import { sum } from '../../core/numbers.ts';
 import type { Measured } from '../../core/observation.ts';
@@ -60,6 +60,17 @@ function logged(
   ];
 }
 
+/** A request is counted only when it ends, which may be after the window. */
+function stuck({ round, limits }: Measurements): Outcome[] {
+  return round.clients.flatMap(({ subject, user, verb, resource, runningMs: ms, logged }): Outcome[] => {
+    // A subresource may be a stream, such as a console.
+    const isWrite = /^(?:create|update|patch|delete)$/.test(verb) && !resource.includes('/');
+    if (!isWrite || logged || ms === null || ms < limits.stuckWriteMs) return [];
+    const detail = `requests of ${user} to ${verb} ${resource} on ${subject} have run for ${millis(ms)}`;
+    return [{ part: 'apiserver', subject, state: 'slow', ms, detail }];
+  });
+}
+
 export function clientOutcomes(measurements: Measurements): Outcome[] {
   const { round, evidence } = measurements;
   const seen = evidence.each('apiserver-clients').flatMap((it) => (it.value ? [it] : []));
@@ -74,6 +85,7 @@ export function clientOutcomes(measurements: Measurements): Outcome[] {
         ms: queue.waitMs,
         detail: `${levelName(queue)} queue on ${queue.subject}: ${queuePhrase(queue)}`,
       })),
+    ...stuck(measurements),
     ...seen.flatMap((it) => logged(measurements, it)),
   ];
 }

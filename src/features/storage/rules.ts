@@ -43,13 +43,16 @@ function evidenceOf({ resources, bytes: known, otherBytes }: StorageFacts): Dete
 }
 
 export const filledBy: Rule = (situation) => {
-  const { window, topology } = situation;
+  const { window, topology, evidence } = situation;
   const storage = measureStorage(situation);
   const risk = quotaRisk(situation);
-  const file = highest(window.members.map(({ dbSizeBytes }) => dbSizeBytes)) ?? 0;
-  const inUse = highest(window.members.map(({ dbSizeInUseBytes }) => dbSizeInUseBytes)) ?? file;
+  // With a kubeconfig alone, the API server gives the file's size, but not how much of it is free.
+  const file =
+    highest(window.members.map(({ dbSizeBytes }) => dbSizeBytes)) ??
+    evidence.value('datastore-size', 'cluster')?.bytes;
+  const inUse = highest(window.members.map(({ dbSizeInUseBytes }) => dbSizeInUseBytes));
   // Free pages belong to no resource.
-  if (!storage || !risk || (inUse * 2 < file && !risk.fast)) return [];
+  if (!storage || !risk || !file || ((inUse ?? file) * 2 < file && !risk.fast)) return [];
 
   const { resources } = storage;
   const common = {
@@ -75,6 +78,8 @@ export const filledBy: Rule = (situation) => {
     return [
       {
         ...common,
+        subject: named.resource,
+        hosts: [],
         severity: risk.severity,
         summary: `etcd's database is ${risk.phrase}: ${list(parts)}.`,
         next: `Find what creates ${named.resource}, and stop it. Delete those that are not needed in small batches, then run \`planeprobe plan\`.`,
@@ -95,8 +100,8 @@ export const filledBy: Rule = (situation) => {
     {
       ...common,
       severity: 'info',
-      summary: `No resource of known size fills etcd: together they hold ${bytes(storage.bytes)} of the ${bytes(inUse)} in use.`,
-      next: 'Check that compaction runs. Then look at Events, at objects that are rewritten often, and at other users of this etcd.',
+      summary: `No resource of known size fills etcd: together they hold ${bytes(storage.bytes)} of the ${inUse === null ? `file's ${bytes(file)}` : `${bytes(inUse)} in use`}.`,
+      next: `${inUse === null ? 'The rest may be free pages: `planeprobe plan` on a master tells. ' : ''}Check that compaction runs. Then look at Events, at objects that are rewritten often, and at other users of this etcd.`,
     },
   ];
 };

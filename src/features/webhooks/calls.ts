@@ -16,6 +16,7 @@ export interface Step {
 }
 
 export interface Tally extends Omit<Counts, 'name' | 'type'> {
+  overLimit: number;
   meanMs: number | null;
 }
 
@@ -38,6 +39,7 @@ function grown(before: Reading | undefined, after: Reading): Pick<Step, 'writeSe
       calls: Math.max(less(now.calls, then?.calls), failed + denied),
       seconds: now.seconds === null ? null : less(now.seconds, then?.seconds),
       failedOpen: less(now.failedOpen, then?.failedOpen),
+      overLimit: then && then.overLimit === undefined ? 0 : less(now.overLimit ?? 0, then?.overLimit),
     };
     return [keyOf(now), { ...now, ...counts, failed, denied }];
   });
@@ -79,6 +81,7 @@ export function tally(all: readonly Step[], key: string): Tally {
     failed: total('failed'),
     failedOpen: total('failedOpen'),
     denied: total('denied'),
+    overLimit: total('overLimit'),
   };
 }
 

@@ -13,6 +13,9 @@ const thresholds = {
   webhookFailedPercent: [5, "A webhook's calls that get no valid answer"],
 } as const;
 
+/** Bounds the report, its history and the series of the metrics. */
+const mostReported = 100;
+
 const common = {
   rule: webhookFaults,
   implicates: ['webhooks'],
@@ -55,7 +58,10 @@ export const webhooks: Feature = {
   findings,
   hop: 'apiserver',
   suspects,
-  summarize: (measurements) => ({ webhooks: measureWebhooks(measurements) }),
+  summarize: (measurements) => {
+    const facts = measureWebhooks(measurements);
+    return { webhooks: facts && { ...facts, all: facts.all.slice(0, mostReported) } };
+  },
   needsWindowMs: (report) => (report.webhooks?.settledInSeconds ?? 0) * 1000,
   sections: [webhooksSection],
   metrics: webhookMetrics,

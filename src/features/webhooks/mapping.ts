@@ -1,12 +1,12 @@
-import type { Mapping } from '../../core/mapping.ts';
+import type { Mapping, Sample } from '../../core/mapping.ts';
 import { sum } from '../../core/numbers.ts';
 import { Metrics } from '../../parse/prometheus.ts';
 import type { Counts } from './observations.ts';
 
+const durations = 'apiserver_admission_webhook_admission_duration_seconds';
 // Sums and counts by name, which leaves out their many buckets.
 const families = [
-  'apiserver_admission_webhook_admission_duration_seconds_sum',
-  'apiserver_admission_webhook_admission_duration_seconds_count',
+  durations,
   'apiserver_admission_webhook_rejection_count',
   'apiserver_admission_webhook_fail_open_count',
   'apiserver_crd_conversion_webhook_duration_seconds_sum',
@@ -21,8 +21,8 @@ const writeVerbs = ['POST', 'PUT', 'PATCH', 'APPLY', 'DELETE', 'DELETECOLLECTION
 
 function countsOf(page: Metrics<Family>): Counts[] {
   const all = new Map<string, Counts>();
-  const add = (family: Family, field: Exclude<keyof Counts, 'name' | 'type'>, having = {}): void => {
-    for (const { labels, value } of page.series(family, having)) {
+  const add = (samples: Sample[], field: Exclude<keyof Counts, 'name' | 'type'>): void => {
+    for (const { labels, value } of samples) {
       const name = labels.crd_name ?? labels.name;
       if (!name) continue;
       const type = labels.crd_name ? 'conversion' : labels.type === 'admit' ? 'mutating' : 'validating';
@@ -32,21 +32,29 @@ function countsOf(page: Metrics<Family>): Counts[] {
       all.set(`${type} ${name}`, counts);
     }
   };
-  add('apiserver_admission_webhook_admission_duration_seconds_sum', 'seconds');
-  add('apiserver_admission_webhook_admission_duration_seconds_count', 'calls');
-  add('apiserver_admission_webhook_rejection_count', 'failed', { error_type: 'calling_webhook_error' });
-  add('apiserver_admission_webhook_rejection_count', 'denied', { error_type: 'no_error' });
-  add('apiserver_admission_webhook_fail_open_count', 'failed');
-  add('apiserver_admission_webhook_fail_open_count', 'failedOpen');
-  add('apiserver_crd_conversion_webhook_duration_seconds_sum', 'seconds');
-  add('apiserver_crd_conversion_webhook_duration_seconds_count', 'calls');
-  add('apiserver_crd_conversion_webhook_duration_seconds_count', 'failed', { succeeded: 'false' });
+  const rejections = page.series('apiserver_admission_webhook_rejection_count');
+  const failedOpen = page.series('apiserver_admission_webhook_fail_open_count');
+  const conversions = 'apiserver_crd_conversion_webhook_duration_seconds';
+  const calls = page.series(`${durations}_count`);
+  const inTime = page.series(`${durations}_bucket`).filter(({ labels }) => Number(labels.le) === 1);
+  // An answer that the API server cannot use, such as a broken patch, counts as an internal error.
+  const isDenial = ({ labels }: Sample): boolean => labels.error_type === 'no_error';
+  add([...page.series(`${durations}_sum`), ...page.series(`${conversions}_sum`)], 'seconds');
+  add([...calls, ...page.series(`${conversions}_count`)], 'calls');
+  add([...rejections.filter((it) => !isDenial(it)), ...failedOpen], 'failed');
+  add(page.series(`${conversions}_count`, { succeeded: 'false' }), 'failed');
+  add(failedOpen, 'failedOpen');
+  add(rejections.filter(isDenial), 'denied');
+  // A paste may have been cut off, or a grep may have left out the buckets.
+  if (inTime.length === calls.length)
+    add([...calls, ...inTime.map((it) => ({ ...it, value: -it.value }))], 'overLimit');
   return [...all.values()].map((it) => (it.calls > 0 ? it : { ...it, seconds: null }));
 }
 
 export const webhookMapping: Mapping = {
   server: 'apiserver',
   families,
+  edges: { [durations]: [1] },
   map: (samples) => {
     const page = new Metrics<Family>(samples);
     const webhooks = countsOf(page);

@@ -35,6 +35,10 @@ export interface WebhooksFacts {
 
 /** The API server's default for an admission webhook. */
 const usualTimeoutSeconds = 10;
+/** What Kubernetes allows a whole write. */
+export const writeLimitMs = 1000;
+/** One dead pod may convert hundreds of CRDs. Only the worst get a finding, and have their Service looked up. */
+export const mostNamed = 10;
 
 export function isFaulty({ state }: WebhookFacts): boolean {
   return state === 'failing' || state === 'slow';
@@ -44,8 +48,25 @@ export function isDead(backend: Backend | null): boolean {
   return backend === 'no-endpoints' || backend === 'no-service';
 }
 
-export function isSlow({ meanMs }: Tally, limits: Thresholds): boolean {
-  return (meanMs ?? 0) >= limits.slowWebhookMs;
+/** Many quick calls for one resource hide slow ones for another in the mean. */
+function hasTail({ overLimit, calls }: Tally, limits: Thresholds): boolean {
+  return overLimit * 100 > calls * limits.apiSlowPercent;
+}
+
+export function isSlow(it: Tally, limits: Thresholds): boolean {
+  return (
+    (it.meanMs ?? 0) >= limits.slowWebhookMs || (hasTail(it, limits) && it.overLimit >= limits.apiBadRequests)
+  );
+}
+
+/** The resources whose writes were seen to run for long. Only samples of the requests under way show those. */
+export function stuckWrites({ round }: Measurements): string[] {
+  return round.clients
+    .filter(
+      ({ verb, runningMs }) =>
+        /^(?:create|update|patch|delete)$/.test(verb) && (runningMs ?? 0) >= writeLimitMs,
+    )
+    .map(({ resource }) => resource);
 }
 
 /** One failure, or one slow call, is a pod's restart, unless it cost much or has many before it. */
@@ -71,7 +92,7 @@ function measureWebhook(
   if (listedSince && settings.length === 0) return undefined;
 
   const [record, last, whole] = [tally(counted.record, key), tally(latest, key), tally(counted.window, key)];
-  const troubled = (it: Tally): boolean => it.failed > 0 || isSlow(it, limits);
+  const troubled = (it: Tally): boolean => it.failed > 0 || isSlow(it, limits) || hasTail(it, limits);
   // The last round comes first: many quick calls before it would hide a fault, and old slow ones a repair.
   const now = judged(last, record, limits);
   const fault = now ?? (troubled(last) ? judged(whole, record, limits) : undefined);
@@ -80,10 +101,14 @@ function measureWebhook(
     backends.find((it) => !isDead(it ?? null)) ?? (backends.every(Boolean) ? backends[0] : null) ?? null;
   // A controller that backs off may not call for many minutes, while its pods still cannot be created.
   const dead = isDead(backend) && record.failed > 0 && last.failed === last.calls;
-  const open = last.calls === 0 ? troubled(record) : last.failed === last.calls || isSlow(last, limits);
+  const open =
+    last.calls === 0
+      ? troubled(record)
+      : last.failed === last.calls || isSlow(last, limits) || hasTail(last, limits);
   const quiet = open ? 'unsettled' : last.calls > 0 ? 'ok' : 'idle';
 
-  const shown = now && !judged(whole, record, limits) ? latest : counted.window;
+  // The figures are those that its state rests on.
+  const shown = Boolean(fault) === Boolean(judged(whole, record, limits)) ? counted.window : latest;
   const figures = tally(shown, key);
   const writeSeconds = sum(shown.map((step) => step.writeSeconds));
   const on = (subject: string): Step[] => shown.filter(({ server }) => server === subject);
@@ -107,12 +132,21 @@ function measureWebhook(
 }
 
 /** A call is counted when it ends, so a short window can miss a webhook that hangs. */
-function settledIn({ evidence, limits }: Measurements, all: WebhookFacts[]): number | null {
+function settledIn(measurements: Measurements, all: WebhookFacts[]): number | null {
+  const { evidence, limits } = measurements;
+  const pluralOf = (resource: string): string => resource.replace(/[./].*/, '');
+  const guards = ({ settings }: WebhookFacts, stuck: string): boolean =>
+    settings.some(({ resources }) => resources.some((one) => ['*', pluralOf(stuck)].includes(pluralOf(one))));
+  const unexplained = stuckWrites(measurements).filter(
+    (stuck) => !all.some((it) => isFaulty(it) && guards(it, stuck)),
+  );
   const waiting = evidence.each('webhook-calls').some(({ value }) => value && value.executing !== 1);
-  const timeouts = all.flatMap(({ state, settings, record }) => {
+  const timeouts = all.flatMap((it) => {
+    const { state, settings, record, calls } = it;
     const seconds = settings[0]?.timeoutSeconds ?? usualTimeoutSeconds;
     const hasHung = isSlow(record, limits) || (record.failed > 0 && (record.seconds ?? 0) >= seconds * 0.9);
-    return waiting && state === 'unsettled' && hasHung ? [seconds + 1] : [];
+    const mayHoldOne = calls === 0 && unexplained.some((stuck) => guards(it, stuck));
+    return mayHoldOne || (waiting && state === 'unsettled' && hasHung) ? [seconds + 1] : [];
   });
   return timeouts.length > 0 ? Math.max(...timeouts) : null;
 }

@@ -12,6 +12,8 @@ const counts = z.object({
   failed: z.number(),
   failedOpen: z.number(),
   denied: z.number(),
+  /** Calls over 1 s. Absent without the buckets, and for a conversion. */
+  overLimit: z.number().optional(),
 });
 export type Counts = z.infer<typeof counts>;
 

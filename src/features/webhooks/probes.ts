@@ -3,7 +3,7 @@ import type { KubeAccess } from '../../access/access.ts';
 import { cached, unlessAbsent } from '../../access/kube/cached.ts';
 import { Occasional } from '../../access/occasional.ts';
 import type { Probe } from '../../access/probe.ts';
-import { isFaulty } from './measure.ts';
+import { isFaulty, mostNamed } from './measure.ts';
 import type { Backend, Settings } from './observations.ts';
 
 // The schemas drop every other field, such as the caBundle.
@@ -33,8 +33,6 @@ const serviceType = z.object({ spec: z.object({ type: z.string() }) });
 
 /** Fixed in the API server. */
 const conversionTimeoutSeconds = 30;
-/** The worst webhooks, whose Service and CRD are looked up. */
-const mostInspected = 8;
 const mostResources = 30;
 
 function targetOf({ service, url }: z.infer<typeof clientConfig>): Pick<Settings, 'service' | 'url'> {
@@ -116,10 +114,7 @@ export const webhookSettings: Probe = {
       if (!kube) return [];
       const all = report?.webhooks?.all ?? [];
       const faulty = all.filter(isFaulty);
-      const inspected = [...faulty, ...all.filter(({ state }) => state === 'unsettled')].slice(
-        0,
-        mostInspected,
-      );
+      const inspected = [...faulty, ...all.filter(({ state }) => state === 'unsettled')].slice(0, mostNamed);
       const lists = (['mutating', 'validating'] as const).map((type) => {
         const now = faulty.some((it) => it.type === type);
         return reads.observe('webhook-settings', type, now, () => admissionWebhooks(kube, type));

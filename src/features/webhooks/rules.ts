@@ -2,7 +2,7 @@ import { list, millis, number, percent, plural } from '../../core/format.ts';
 import type { Outcome } from '../../core/health.ts';
 import { highest } from '../../core/numbers.ts';
 import type { Detection, Measurements, Proof, Rule, Situation } from '../../core/rule.ts';
-import { isDead, isFaulty, isSlow, measureWebhooks } from './measure.ts';
+import { isDead, isFaulty, isSlow, measureWebhooks, mostNamed, writeLimitMs } from './measure.ts';
 import type { WebhookFacts, WebhooksFacts } from './measure.ts';
 import type { Backend, Settings } from './observations.ts';
 import { callsPhrase, guardedBy, spanPhrase, targetOf, titleOf } from './words.ts';
@@ -45,9 +45,12 @@ function failure(it: WebhookFacts, slow: boolean): string {
 }
 
 function summaryOf(it: WebhookFacts, slow: boolean, sinceStart: boolean): string {
-  const { state, meanMs, writeSharePercent: share } = it;
+  const { state, meanMs, overLimit, calls, writeSharePercent: share } = it;
   const guarded = it.type === 'conversion' ? null : guardedBy(it);
-  const time = `${millis(meanMs ?? 0)} a call`;
+  const time =
+    overLimit > 0 && overLimit * 2 < calls && (meanMs ?? 0) < writeLimitMs
+      ? `over 1 s in ${number(overLimit)} of ${plural(calls, 'call')}`
+      : `${millis(meanMs ?? 0)} a call`;
   if (sinceStart) {
     return `Since the API server started, the ${titleOf(it)} has ${state === 'slow' ? `taken ${time}` : `failed ${failedCalls(it)}`}; one reading cannot tell whether it still does.`;
   }
@@ -105,8 +108,11 @@ function detectionOf(situation: Situation, it: WebhookFacts, { all, sinceStart }
   const { name, state, calls, servers, settings, backend, record, writeSharePercent: share } = it;
   const slow = isSlow(it, situation.limits);
   const refuses = state === 'failing' && !failsOpen(it);
-  const hit = servers.filter((one) => (state === 'slow' ? isSlow(one, situation.limits) : one.failed > 0));
+  const hit = servers.filter((one) =>
+    state === 'slow' ? isSlow(one, situation.limits) || one.overLimit > 0 : one.failed > 0,
+  );
   const guarded = it.type !== 'conversion' && guardedBy(it, 12);
+  const unnamed = all.filter(isFaulty).length - mostNamed;
   const innocent = all.filter((other) => other.state === 'ok');
   return {
     id: state === 'slow' ? 'webhook-slow' : 'webhook-failing',
@@ -122,6 +128,8 @@ function detectionOf(situation: Situation, it: WebhookFacts, { all, sinceStart }
       guarded && `it guards ${guarded}`,
       backend && `its Service ${backendWords[backend]}`,
       ...(servers.length > 1 ? servers.map((one) => `from ${one.subject}, ${callsPhrase(one)}`) : []),
+      unnamed > 0 &&
+        `beyond those with a finding, ${plural(unnamed, 'more webhook is', 'more webhooks are')} slow or failing`,
       innocent.length > 0 &&
         `${plural(innocent.length, 'other webhook')} answered, in at most ${millis(highest(innocent.map(({ meanMs }) => meanMs)) ?? 0)} a call`,
     ],
@@ -136,16 +144,16 @@ function detectionOf(situation: Situation, it: WebhookFacts, { all, sinceStart }
 export const webhookFaults: Rule = (situation) => {
   const facts = measureWebhooks(situation);
   if (!facts) return [];
-  return facts.all.filter(isFaulty).map((it) => detectionOf(situation, it, facts));
+  return facts.all
+    .filter(isFaulty)
+    .slice(0, mostNamed)
+    .map((it) => detectionOf(situation, it, facts));
 };
-
-/** What Kubernetes allows a whole write. */
-const writeLimitMs = 1000;
 
 /** Writes that hang end too rarely to count among the API server's slow requests, and are slow all the same. */
 export function webhookOutcomes(measurements: Measurements): Outcome[] {
   const facts = measureWebhooks(measurements);
-  const faulty = facts?.sinceStart === false ? facts.all.filter(isFaulty) : [];
+  const faulty = facts?.sinceStart === false ? facts.all.filter(isFaulty).slice(0, mostNamed) : [];
   return faulty.flatMap((it) =>
     it.servers.flatMap(({ subject, meanMs, seconds, failed, failedOpen }): Outcome[] => {
       const what = `requests that pass the ${titleOf(it)}`;

@@ -3,7 +3,7 @@ import { highest, sum } from '../../core/numbers.ts';
 import type { Situation } from '../../core/rule.ts';
 import { clearIf, notMeasured, reasons, uncovered } from '../../core/verdict.ts';
 import type { Assess } from '../../core/verdict.ts';
-import { measureWebhooks } from './measure.ts';
+import { measureWebhooks, stuckWrites, writeLimitMs } from './measure.ts';
 import { spanPhrase } from './words.ts';
 
 /** A cluster that is known to have none, or of which nothing is known, has no such suspect. */
@@ -15,7 +15,7 @@ export function hasWebhooks({ evidence }: Situation): boolean {
 }
 
 export const assessWebhooks: Assess = (situation) => {
-  const { evidence, window, windowMs, limits, past } = situation;
+  const { evidence, window, windowMs, limits, past, health } = situation;
   const facts = measureWebhooks(situation);
   const unread = window.apiServers
     .filter(({ id }) => evidence.samples('webhook-calls', id, windowMs).length < (past ? 1 : 2))
@@ -36,11 +36,19 @@ export const assessWebhooks: Assess = (situation) => {
   const silent = all.some(
     ({ calls, settings }) => calls === 0 && (settings[0]?.timeoutSeconds ?? 0) > (spanSeconds ?? Infinity),
   );
+  // Mutating webhooks are called one after another, and validating ones side by side.
+  const meansOf = (wanted: string): (number | null)[] =>
+    called.filter(({ type }) => type === wanted).map(({ meanMs }) => meanMs);
+  const chainMs = sum(meansOf('mutating')) + (highest(meansOf('validating')) ?? 0);
+  const etcdIsSlow = health.outcomes.some(({ part, state }) => part === 'etcd' && state !== 'ok');
+  const stuck = etcdIsSlow ? [] : [...new Set(stuckWrites(situation))];
   return clearIf(
     !mayHang && all.every(({ state, calls }) => state === 'ok' || (calls === 0 && state !== 'failing')),
     because,
     [
       ...gaps,
+      ...(chainMs >= writeLimitMs ? [`a write that passes all of them waits ${millis(chainMs)}`] : []),
+      ...(stuck.length > 0 ? [`writes of ${list(stuck)} run for long, and may be waiting for one`] : []),
       ...uncovered(situation, window.apiServers.length),
       ...(sinceStart ? ['a mean since the start hides a recent fault: add a second reading'] : []),
     ],

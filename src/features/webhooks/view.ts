@@ -11,8 +11,7 @@ import type { WebhookFacts } from './measure.ts';
 import { guardedBy, spanPhrase } from './words.ts';
 
 const shownRows = 15;
-/** Bounds the series of the metrics, and of history. */
-const [mostExported, mostCharted] = [100, 5];
+const mostCharted = 5;
 
 function figures(it: WebhookFacts): Cell[] {
   const { state, calls, failed, meanMs, writeSharePercent, type } = it;
@@ -76,7 +75,7 @@ function counted({ webhooks }: ClusterReport): WebhookFacts[] {
   return webhooks?.spanSeconds ? webhooks.all : [];
 }
 
-const webhook = each((report) => counted(report).slice(0, mostExported), {
+const webhook = each(counted, {
   webhook: ({ name }) => name,
   type: ({ type }) => type,
 });

@@ -110,14 +110,16 @@ const cases = (sized: boolean): Case[] => [
   {
     name: 'etcd-filled',
     idle: true,
+    // Values this large leave megabytes of free pages, so a fuller file could run into the quota.
+    thresholds: { quotaWarningPercent: 50 },
     loopback: {
       etcdFlags: [`--quota-backend-bytes=${2 ** 25}`],
       apiserverFlags: ['--etcd-count-metric-poll-period=5s'],
     },
     // It has no undo, so every run finds it there.
-    prepare: (lab) => faults.filledBySecrets(lab, 25),
+    prepare: (lab) => faults.filledBySecrets(lab, 18),
     inject: async () => ({
-      what: '25 MB in 50 Secrets, beside 150 ServiceAccounts',
+      what: '18 MB in 36 Secrets, beside 136 ServiceAccounts',
       // With only counts, the quota leads, and the finding says that the resource is not known.
       causes: ['etcd-filled-by', ...(sized ? [] : ['etcd-quota-near'])].map((id) => ({
         ids: [id],
