@@ -43,7 +43,7 @@ export function perSecond(grown: Increase | null, scale = 1): number | null {
   return grown && rounded((grown.amount / grown.seconds) * scale);
 }
 
-function quantileMs({ count, buckets }: Histogram, share: number): number | null {
+export function quantileMs({ count, buckets }: Histogram, share: number): number | null {
   const rank = count * share;
   const index = buckets.findIndex(([, seen]) => seen >= rank);
   const [edge, seen] = buckets[index] ?? buckets.at(-1) ?? [];

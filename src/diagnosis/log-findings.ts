@@ -119,8 +119,12 @@ export function logDetections({ evidence, topology }: Situation, detected: Detec
     (a, b) =>
       weight(b) - weight(a) || (order.get(a.report) ?? 0) - (order.get(b.report) ?? 0) || lines(b) - lines(a),
   );
+  const keys = new Map<string, string>();
   for (const item of all) {
-    const key = `${item.id} ${item.subject}`;
+    // A panic has no head that would tie it to the member whose log it ends.
+    const said = `${item.summary} ${item.signs[0]?.cite.replace(/:\d+$/, '') ?? ''}`;
+    const key = keys.get(said) ?? `${item.id} ${item.subject}`;
+    keys.set(said, key);
     groups.set(key, [...(groups.get(key) ?? []), item]);
   }
   const raised = new Map<string, number>();

@@ -2,6 +2,7 @@ import { unknownLines } from '../core/log-patterns/hosts.ts';
 import { logPatterns, matcherOf, type Match } from '../core/log-patterns/table.ts';
 import type { LogSummary } from '../core/log-signs.ts';
 import { redactQuote } from '../core/redact.ts';
+import { parseEventRow } from './event-row.ts';
 import type { Level, LogEntry } from './log-entry.ts';
 import { LogTally, quote } from './log-tally.ts';
 import { cite, type Line } from './reader.ts';
@@ -45,7 +46,8 @@ export class LogScan {
   add(line: Line, entry: LogEntry | null, at: number | null, program?: string): Match | undefined {
     const text = line.text.slice(0, maxMatched);
     const known = matchOf(text);
-    let level = levelOf(text, entry);
+    const event = entry ? null : parseEventRow(text);
+    let level = event?.isWarning ? 'error' : levelOf(text, entry);
     // That is how a program that has been logging says why it exits.
     if (text.startsWith('Error: ') && this.#at !== null && line.unit === null) level = 'fatal';
     // What a pager cut off may have made it a known message, and a harmless one.
@@ -57,13 +59,16 @@ export class LogScan {
       if (match && program) match.captures.program ??= program;
       if (match && level === 'fatal') match.captures.fatal = 'yes';
       const shown = entry?.format === 'json' ? messageOf(text, entry) : text;
-      this.#tally.add({ text: shown, at: this.#at, log: 'log', cite: cite(line) }, match);
+      this.#tally.add(
+        { text: shown, at: this.#at, log: 'log', cite: cite(line), times: event?.times },
+        match,
+      );
     };
     count(known?.pattern.healthy && line.cut ? undefined : known);
     const { finding, report } = known?.pattern ?? {};
     const told = known && !report?.alongside && (level !== 'fatal' || finding);
     if (told || (level !== 'fatal' && (level !== 'error' || paged))) return known;
-    const message = messageOf(text, entry);
+    const message = event?.text ?? messageOf(text, entry);
     // Names, numbers and addresses differ between the lines of one error.
     const group = message.replace(/"[^"]*"|\S*[\d/]\S*/g, '_').slice(0, 50);
     const unknown = { pattern: unknownLines[level], captures: { group, message } };

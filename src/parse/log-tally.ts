@@ -10,6 +10,8 @@ interface LogLine {
   /** Only lines of the same log end a sign. */
   log: string;
   cite: string;
+  /** How often it came, if it stands for its repeats. */
+  times?: number | undefined;
 }
 
 /** A line without a time stands right after the last that had one. */
@@ -65,7 +67,7 @@ export class LogTally {
     this.#quote = safe;
   }
 
-  add({ text, at, log, cite }: LogLine, match: Match | undefined): void {
+  add({ text, at, log, cite, times = 1 }: LogLine, match: Match | undefined): void {
     if (at !== null) this.#previousAt.set(log, at);
     this.reaches(log, at ?? 0);
     if (!match) return;
@@ -88,6 +90,7 @@ export class LogTally {
     };
     if (sign.count++ === 0 && this.#tallies.size >= maxTallies && !key.endsWith(' ') && !captures.fatal)
       return;
+    sign.count += times - 1;
     if (at !== null) note(sign, at);
     const ms = parseGoDuration(captures.took ?? `${captures.ms ?? ''}ms`);
     const isLast = !isAfter(last, position);

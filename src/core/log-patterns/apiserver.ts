@@ -30,7 +30,7 @@ const longRunning = [
 const toEtcd = [':2379: ', ':4001: '];
 export const whoStopped =
   "If nobody meant to stop it, add the kubelet's log: a failed probe does this, and so does a cgroup driver that differs from the runtime's.";
-const serving = ['apiserver-serving', 'k3s-running'];
+const serving = ['apiserver-serving', 'k3s-running', 'checks-passed'];
 
 const webhook =
   /(?:calling (?:admission )?webhook "|failing (?:open|closed) |,webhook:)(?<subject>[\w.-]{1,253})/;
@@ -40,9 +40,19 @@ const apiService = /(?<subject>v\d\w*\.[\w.-]*\w)"? failed with/;
 const apiAdvice =
   'Run `kubectl get apiservices`. Repair the pods behind that API, or delete its APIService if it was uninstalled.';
 
+const starting = ['[-]poststarthook/', '[-]informer-sync', '[-]autoregister-completion'];
+const failedCheck = /\[-\](?<check>[\w/.-]{1,80}) failed/;
+
 /** These quote an error of the network or of TLS, so they come before the patterns for such errors. */
 // prettier-ignore
 export const extensionPatterns: readonly LogPattern[] = [
+  { name: 'etcd-check-failed', log: 'kube-apiserver', finding: 'apiserver-down', says: ['[-]etcd failed', '[-]etcd-readiness failed'], endedBy: serving, quietSeconds: 120,
+    report: { proof: 'indirect', atLeast: 3, summary: 'The API server[ on {host}] is not ready: its check of etcd fails.', next: "Add etcd's log, and `etcdctl endpoint status --cluster`." } },
+  // Every start logs these for some seconds.
+  { name: 'start-check-failed', log: 'kube-apiserver', finding: 'apiserver-down', says: starting, captures: [failedCheck], endedBy: serving, quietSeconds: 5,
+    report: { proof: 'indirect', atLeast: 500, summary: 'The API server[ on {host}] is not ready: it has not finished its start[ ({check})].', next: "If that lasts over a minute, add its log and etcd's." } },
+  { name: 'check-failed', log: 'kube-apiserver', finding: 'apiserver-down', says: ['[-]kms-provider', '[-]shutdown failed'], captures: [failedCheck], endedBy: serving, quietSeconds: 120,
+    report: { proof: 'indirect', atLeast: 3, summary: 'The API server[ on {host}] is not ready: its check {check} fails.', next: 'Add its log, which gives the reason that the page withholds.' } },
   { name: 'webhook-failed', log: 'kube-apiserver', finding: 'webhook-failing', says: ['failed calling webhook', 'failed calling admission webhook', 'conversion webhook for'], and: ['failed'],
     unless: ['context canceled'], captures: [webhook, /conversion webhook for (?<subject>[\w./-]+)/, why, /failing (?<open>open)/, /\?timeout=(?<limit>\d+s)": (?:context deadline|net\/http|dial tcp \S+ i\/o)/], quietSeconds: 600,
     report: { proof: 'confirmed', atLeast: 3, summary: 'Calls to the webhook[ {subject}] fail[: {why}].[ Each write that it matches waits {limit}.][ It fails open, so they then go through.{open:}]',
@@ -104,6 +114,8 @@ export const apiServerPatterns: readonly LogPattern[] = [
   { name: 'apiserver-stops', log: 'kube-apiserver', finding: 'apiserver-restarting', says: ['shutting down kubernetes service endpoint reconciler'], endedBy: serving,
     report: { proof: 'no-effect', severity: 'info', summary: 'The API server[ on {host}] was told to stop.', next: whoStopped } },
   { name: 'apiserver-serving', log: 'kube-apiserver', says: ['all system priority classes are created', 'quota admission added evaluator', 'caches are synced for autoregister'], healthy: true },
+  { name: 'checks-passed', log: 'kube-apiserver', says: ['readyz check passed', 'healthz check passed'], healthy: true },
+  { name: 'check-listed', log: 'kube-apiserver', says: ['[+]', 'z check failed', 'livez check passed'], confirm: (text) => /^\s*(?:\[\+\]\S+ (?:ok|excluded: ok)|\w+z check \w+)$/.test(text) },
   { name: 'request-served', log: 'kube-apiserver', says: ['resp=200', 'resp=201'], unless: longRunning, healthy: true },
   // A client that hung up, two writers at once, and what every start and stop logs.
   { name: 'apiserver-noise', log: 'kube-apiserver',

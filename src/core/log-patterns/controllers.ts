@@ -3,9 +3,13 @@ import type { LogPattern } from './pattern.ts';
 const leaseName = /(?:renew lease |lock=")(?<group>[\w./-]+)/;
 const backOff = [
   /back-off (?<wait>[\dms]+) restarting failed container=(?<group>[\w-]+) pod=\k<group>-(?<node>[\w.-]+)_/i,
+  /failed container (?<group>[\w-]+) in pod \k<group>-(?<node>[\w.-]+)_/,
+  /for "(?<group>[\w-]+)" with CrashLoop/,
 ];
 const exitedLately =
   /(?:second|minute)s? ago +Exited +(?<group>etcd|kube-apiserver) +(?<attempt>[3-9]|\d{2,}) /;
+const exitedInDocker =
+  /Exited \(\d+\) [\w ]{1,20}(?:second|minute)s? ago +k8s_(?<group>etcd|kube-apiserver)_\S+_(?<attempt>[3-9]|\d{2,})$/;
 const previousLog =
   'Add the log of its last run: on that master, `crictl ps -a`, then `crictl logs` with its ID.';
 const leaseLost = {
@@ -17,15 +21,18 @@ const leaseLost = {
 // prettier-ignore
 export const controllerPatterns: readonly LogPattern[] = [
   { name: 'server-crash-loop', log: 'kubelet', finding: 'component-start-failed', quietSeconds: 600, captures: backOff,
-    says: ['restarting failed container=etcd pod=etcd-', 'restarting failed container=kube-apiserver pod='],
+    says: ['restarting failed container=etcd pod=etcd-', 'restarting failed container=kube-apiserver pod=', 'failed container etcd in pod etcd-', 'failed container kube-apiserver in pod', 'for "kube-apiserver" with CrashLoop'],
     report: { proof: 'indirect', atLeast: 5, summary: '{group}[ on {node}] keeps exiting: it is in CrashLoopBackOff[, and waits {wait} between starts].', next: previousLog } },
   // A row of `crictl ps -a`.
   { name: 'server-exited', log: 'kubelet', finding: 'component-start-failed', says: [' Exited '], confirm: (text) => exitedLately.test(text), captures: [exitedLately],
     report: { proof: 'indirect', summary: '{group}[ on {host}] keeps exiting: attempt {attempt} ended within minutes.', next: previousLog } },
+  // A row of `docker ps -a`. Its name ends in the number of the attempt.
+  { name: 'container-exited', log: 'kubelet', finding: 'component-start-failed', says: [' k8s_etcd', ' k8s_kube-apiserver'], confirm: (text) => exitedInDocker.test(text), captures: [exitedInDocker],
+    report: { proof: 'indirect', summary: '{group}[ on {host}] keeps exiting: attempt {attempt} ended within minutes.', next: previousLog.replaceAll('crictl', 'docker') } },
   { name: 'server-probe-failed', log: 'kubelet', finding: 'apiserver-down', says: ['probe failed', 'probe for "kube-apiserver'], and: ['kube-system/kube-apiserver-', 'probe for "kube-apiserver'], unless: ['startup'], quietSeconds: 120,
     report: { proof: 'indirect', atLeast: 5, summary: "The API server[ on {host}] fails the kubelet's probes.", next: "Add its log and etcd's, and the output of `kubectl get --raw '/readyz?verbose'`." } },
   { name: 'controller-crash-loop', log: 'kubelet', finding: 'controller-restarting', quietSeconds: 600, captures: backOff,
-    says: ['restarting failed container=kube-controller-manager pod=', 'restarting failed container=kube-scheduler pod='],
+    says: ['kube-controller-manager', 'kube-scheduler'].flatMap((name) => [`restarting failed container=${name} pod=`, `failed container ${name} in pod`, `for "${name}" with CrashLoop`]),
     report: { proof: 'indirect', atLeast: 5, summary: '{group}[ on {node}] keeps exiting: it is in CrashLoopBackOff[, and waits {wait} between starts].', next: previousLog } },
   { name: 'lease-not-renewed', log: 'controller', finding: 'controller-lease-lost', says: ['failed to renew lease'], captures: [leaseName, /(?<program>kube-controller-manager|kube-scheduler)/], endedBy: ['lease-acquired'],
     report: { ...leaseLost, summary: '{program}[ on {host}] could not renew its lease[ {group}] in time, and so lost it.' } },

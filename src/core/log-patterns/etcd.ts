@@ -18,6 +18,7 @@ export const etcdWarnings = [
 ] as const satisfies readonly LogPattern[];
 
 const member = /(?:"local-member-id":"|local member |raft\.node: |INFO: |"msg":")(?<member>[\da-f]{12,16})\b/;
+const unhealthyMember = /(?:^member|connection to peer) (?<subject>[\da-f]{12,16}) is (?<state>un\w+)/;
 const serving = ['etcd-serving'];
 const replace =
   'Copy its data folder first. If the other members have quorum, remove this member and add it again with an empty folder; if not, restore a snapshot.';
@@ -29,7 +30,7 @@ export const etcdPatterns: readonly LogPattern[] = [
     report: { proof: 'confirmed', summary: 'etcd member[ {member}][ on {host}] has another cluster ID[ ({own})] than its peers[ ({theirs})], so they ignore each other.',
       next: 'Find the member that was started as a new cluster, or restored alone. Remove it from the others, and add it again with an empty data folder.' } },
   { name: 'etcd-snapshot-missing', log: 'etcd', finding: 'etcd-data-corrupt', endedBy: serving,
-    says: ['failed to recover v3 backend from snapshot', 'recovering backend from snapshot error', 'does not match with snapshot (index'],
+    says: ['failed to recover v3 backend from snapshot', 'recovering backend from snapshot error', 'does not match with snapshot (index', 'failed to find database snapshot file'],
     report: { proof: 'confirmed', severity: 'critical', summary: 'etcd[ on {host}] cannot start: its database is older than its last snapshot, or is missing.', next: replace } },
   { name: 'etcd-files-damaged', log: 'etcd', finding: 'etcd-data-corrupt', endedBy: serving,
     says: ['wal: crc mismatch', 'walpb: crc mismatch', 'snap: crc mismatch', 'wal: file not found', 'wal: max entry size limit exceeded', 'wal: slice bounds out of range',
@@ -43,7 +44,7 @@ export const etcdPatterns: readonly LogPattern[] = [
       next: 'Do not defragment or disarm. Find the member that differs with `etcdctl endpoint hashkv --cluster`, and replace it.' } },
   { name: 'etcd-not-listed', log: 'etcd', finding: 'etcd-membership-wrong', endedBy: serving,
     says: ['member has been permanently removed from the cluster', 'has already been bootstrapped', 'member count is unequal', 'unmatched member while checking PeerURLs',
-      'error validating peerURLs', 'rejected stream from remote peer because it was removed', "couldn't find local name", 'but missing from --initial-advertise-peer-urls', 'but missing from --initial-cluster'],
+      'error validating peerURLs', 'rejected stream from remote peer because it was removed', 'rejected the stream from peer', "couldn't find local name", 'but missing from --initial-advertise-peer-urls', 'but missing from --initial-cluster'],
     captures: [/(?<why>permanently removed from the cluster|already been bootstrapped|member count is unequal|unmatched member|missing from --[a-z-]+)/],
     report: { proof: 'confirmed', summary: "etcd[ on {host}] cannot join: its data or flags do not agree with the cluster's member list[ ({why})].",
       next: 'Compare `etcdctl member list` with its --name and --initial-cluster. A member that lost its data, or was removed, must be added again, with --initial-cluster-state=existing.' } },
@@ -52,7 +53,7 @@ export const etcdPatterns: readonly LogPattern[] = [
     report: { proof: 'indirect', atLeast: 2, summary: 'etcd member[ {name}] fails to publish itself through raft, so it serves no client: it reaches no quorum.',
       next: 'See whether the other members run, and whether this one reaches their peer port. Add their logs.' } },
   { name: 'etcd-campaigns', log: 'etcd', finding: 'etcd-no-quorum', says: ['is starting a new election at term'], endedBy: ['etcd-has-leader', ...serving], quietSeconds: 60, captures: [member],
-    report: { proof: 'unconfirmed', atLeast: 3, always: true, summary: 'etcd member[ {member}][ on {host}] started an election {times} and found no leader: quorum is lost, or it is cut off.',
+    report: { proof: 'unconfirmed', atLeast: 2, always: true, summary: 'etcd member[ {member}][ on {host}] started an election {times} and found no leader: quorum is lost, or it is cut off.',
       next: 'Add the output of `etcdctl endpoint status` from every master. Do not remove members or force a new cluster before you have copied a data folder.' } },
   { name: 'etcd-peer-unreachable', log: 'etcd', finding: 'etcd-member-down', endedBy: ['etcd-peer-back'], quietSeconds: 60,
     says: ['prober detected unhealthy status', 'health check for peer', 'failed to reach the peer', 'failed to get cluster response', 'could not get cluster response'],
@@ -60,6 +61,11 @@ export const etcdPatterns: readonly LogPattern[] = [
     captures: [/(?:"remote-(?:peer|member)-id":"|for peer |of member )(?<subject>[\da-f]{12,16})/, /dial tcp (?<address>\S+:\d+): (?:connect: )?(?<why>[a-z/ ]+[a-z])/],
     report: { proof: 'unconfirmed', atLeast: 3, summary: 'etcd[ on {host}] cannot reach its peer[ {subject}][ at {address}][: {why}].',
       next: "See whether that member runs, and whether its peer port is open from here. Add that member's log." } },
+  { name: 'etcd-member-unhealthy', log: 'etcd', finding: 'etcd-member-down', says: [' is unhealthy', ' is unreachable'], confirm: (text) => unhealthyMember.test(text), captures: [unhealthyMember], endedBy: ['etcd-peer-back'], quietSeconds: 120,
+    report: { proof: 'indirect', summary: 'etcd member {subject} is {state}.', next: "See whether that member runs, and add its log." } },
+  { name: 'etcd-unhealthy', log: 'etcd', finding: 'etcd-member-not-serving', says: ['{"health": "false"', '/health error', 'serving /health false'], unless: ['NOSPACE', 'ALARM'], endedBy: ['etcd-working', ...serving], quietSeconds: 120,
+    captures: [/(?:"reason":"|due to |error; )(?<why>[\w :]+)/],
+    report: { proof: 'indirect', fallback: true, atLeast: 3, summary: 'etcd[ on {host}] fails its health check[: {why}].', next: 'Add `etcdctl endpoint status --cluster`, and the logs of the other members.' } },
   { name: 'etcd-starts', log: 'etcd', finding: 'etcd-restarting', says: ['"starting an etcd server"', 'etcdmain: etcd Version: '], endedBy: serving,
     report: { proof: 'indirect', atLeast: 3, always: true, summary: 'etcd[ on {host}] started {times}.', next: 'Read the lines before each start. If they show no error, something killed it: a liveness probe, or the OOM killer.' } },
   { name: 'etcd-stops', log: 'etcd', finding: 'etcd-restarting', says: ['received signal; shutting down', 'signal, shutting down'], endedBy: serving,

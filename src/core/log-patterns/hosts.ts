@@ -15,6 +15,7 @@ const restarted = [
 
 const stopped = ['status=0/', 'status=15/', 'status=143', 'signal=TERM'];
 const status = /code=\w+, (?:status|signal)=(?<status>[\w/]+)/;
+const serverUnit = /(?<![\w-])(?<subject>(?:etcd|kube|k3s|rke2)[\w@-]{0,60}\.service)/;
 const serviceFailed = {
   proof: 'indirect',
   fallback: true,
@@ -46,6 +47,11 @@ export const hostPatterns: readonly LogPattern[] = [
     report: { proof: 'confirmed', severity: 'critical', summary: "The datastore's disk[ on {host}] is full.", next: 'Free space on that file system, without deleting anything in the data folder.' } },
   { name: 'runtime-times-out', log: 'kubelet', finding: 'node-cri-unavailable', says: ['from runtime service failed'], and: ['DeadlineExceeded'], unless: ['ExecSync'], endedBy: ['ready'], quietSeconds: 300,
     report: { proof: 'indirect', fallback: true, atLeast: 3, summary: 'The container runtime[ on {host}] does not answer the kubelet in time.', next: "Add the runtime's log, and check the load on its disk." } },
+  // A service that has given up is silent, so only a start ends these.
+  { name: 'server-unit-failed', log: 'systemd', finding: 'service-failing', says: ['.service: main process exited, code=', '.service failed because'], unless: stopped, endedBy: restarted,
+    confirm: (text) => serverUnit.test(text), captures: [serverUnit, status], report: serviceFailed },
+  { name: 'unit-inactive', log: 'systemd', finding: 'service-failing', says: ['Active: failed (', 'Active: activating (auto-restart)'], captures: [/Result: (?<result>[\w-]+)/],
+    report: { ...serviceFailed, summary: 'A service[ on {host}] has failed[ ({result})].', next: 'Add its journal: `journalctl -u NAME --no-pager -n 200`.' } },
   { name: 'unit-failed', log: 'systemd', finding: 'service-failing', says: ['.service: main process exited, code='], unless: stopped, endedBy: restarted, quietSeconds: 900,
     captures: [/(?<subject>[\w@.-]{1,100}\.service): main/i, status], report: serviceFailed },
   { name: 'unit-status', log: 'systemd', finding: 'service-failing', says: ['ExecStart=/'], and: ['(code='], unless: stopped,

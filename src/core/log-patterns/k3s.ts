@@ -26,7 +26,7 @@ export const k3sPatterns: readonly LogPattern[] = [
       next: 'Give it its old address back. If you cannot: with other servers, delete the node and join it again; alone, take a snapshot and use --cluster-reset.' } },
   { name: 'k3s-starts', log: 'k3s', finding: 'apiserver-restarting', says: ['msg="Starting k3s v', 'msg="Starting rke2 v'], endedBy: ['k3s-running'],
     report: { proof: 'indirect', fallback: true, atLeast: 3, always: true, summary: '{program}[ on {host}] started {times}.', next: 'Read the lines before each start.' } },
-  { name: 'k3s-running', log: 'k3s', says: ['k3s is up and running', 'rke2 is up and running'], healthy: true },
+  { name: 'k3s-running', log: 'k3s', says: ['k3s is up and running', 'rke2 is up and running', 'agent is up and running'], healthy: true },
   { name: 'sql-compacted', log: 'k3s', says: ['COMPACT compacted from'], healthy: true },
   { name: 'alarm-disarmed', log: 'k3s', says: ['alarms disarmed', 'disarmed successfully', 'alarm disarmed'] },
   { name: 'tunnel-lost', log: 'k3s', finding: 'node-network-lost', says: ['remotedialer', 'failed to connect to proxy', 'error writing ping'],

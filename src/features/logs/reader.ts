@@ -1,3 +1,4 @@
+import { parseEventRow } from '../../parse/event-row.ts';
 import { Latest } from '../../parse/latest.ts';
 import { parseLogEntry } from '../../parse/log-entry.ts';
 import { writerOf } from '../../parse/log-program.ts';
@@ -28,7 +29,7 @@ interface Stream {
 
 export const logReader: Reader = {
   understands:
-    'the logs of the API server, the controller manager, the scheduler, k3s and RKE2; kubectl -v=6',
+    'the logs of the API server, the controller manager, the scheduler, k3s and RKE2; kubectl -v=6; /readyz?verbose',
   start: (clock) => {
     const streams = new Latest<Stream>();
     let lastAt: number | null = null;
@@ -45,7 +46,7 @@ export const logReader: Reader = {
         const at = line.at ?? entry?.at ?? null;
         const program = named.program ?? nodeLogs[claim ?? ''] ?? line.unit ?? stream.program;
         const match = stream.scan.add(line, entry, at, program);
-        if (!entry && !match) return undefined;
+        if (!entry && !match) return parseEventRow(text) ? 'events' : undefined;
         streams.set(key, stream);
         stream.program = named.program ?? stream.program;
         if (entry?.at && named.program) lastAt = Math.max(entry.at, lastAt ?? 0);

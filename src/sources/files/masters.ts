@@ -28,6 +28,11 @@ function urlHost(url: string | undefined): string | undefined {
   return URL.canParse(full) && !isLocal(hostOf(full)) ? hostOf(full) : undefined;
 }
 
+/** Members that share a loopback address differ only by this. */
+function localPort(url: string | undefined): string | undefined {
+  return urlHost(url) ? undefined : /:(?<port>\d+)\/?$/.exec(url ?? '')?.groups?.port;
+}
+
 function namesIn({ hostName, address, clientUrl, peerUrl }: Sighting): string[] {
   return [hostName, address, urlHost(clientUrl), urlHost(peerUrl)].flatMap((name) =>
     name && !isLocal(name) ? [name] : [],
@@ -120,7 +125,8 @@ export class Masters {
     if (sighting.runs !== 'etcd') return;
     const { memberId: id, memberName: name, clientUrl, peerUrl, learner } = sighting;
     const urls = [clientUrl, peerUrl].map((url) => urlHost(url) && url?.replace(/^\w+:\/\//, ''));
-    const keys = [id && `id ${id}`, name && `name ${name}`, ...urls];
+    const local = names[0] && localPort(clientUrl) && `local ${names[0]} ${localPort(clientUrl) ?? ''}`;
+    const keys = [id && `id ${id}`, name && `name ${name}`, local, ...urls];
     this.#memberFor.set(sighting, this.#members.add({ id, name, clientUrl, peerUrl, learner, host }, keys));
   }
 
@@ -155,7 +161,8 @@ export class Masters {
       const distinct = (key: 'id' | 'name' | 'clientUrl'): number =>
         [first, ...others].filter((member) => member[key] && (key !== 'clientUrl' || urlHost(member[key])))
           .length;
-      if (distinct('id') > 1 || distinct('name') > 1 || distinct('clientUrl') > 1) continue;
+      const ports = new Set([first, ...others].flatMap(({ clientUrl }) => localPort(clientUrl) ?? []));
+      if (ports.size > 1 || distinct('id') > 1 || distinct('name') > 1 || distinct('clientUrl') > 1) continue;
       for (const other of others) this.#members.join(first, other);
     }
   }
@@ -169,7 +176,9 @@ export class Masters {
   }
 
   #idOf({ id, name, clientUrl, host }: MemberDraft): string {
-    return id ?? standIn(name ?? (urlHost(clientUrl) && clientUrl) ?? addressOf(this.#hosts.root(host)));
+    const port = localPort(clientUrl) ?? '2379';
+    const place = addressOf(this.#hosts.root(host)) + (port === '2379' ? '' : ` port ${port}`);
+    return id ?? standIn(name ?? (urlHost(clientUrl) && clientUrl) ?? place);
   }
 }
 

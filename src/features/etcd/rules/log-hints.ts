@@ -1,4 +1,6 @@
 import type { Detection, Situation } from '../../../core/rule.ts';
+import { quantileMs } from '../../../core/counters.ts';
+import type { Histogram } from '../../../core/fields.ts';
 import { timestamp } from '../../../core/words.ts';
 import { duration, list, millis, plural } from '../../../core/format.ts';
 import type { MemberFacts } from '../../../core/facts.ts';
@@ -13,8 +15,6 @@ export function diskHints(situation: Situation, member: MemberFacts): Detection[
   const { evidence, limits, past } = situation;
   if (!past) return [];
   const sync = logged(evidence, member.id, 'slowSyncs');
-  const total = member.fsync ? null : evidence.value('etcd-metrics', member.id)?.fsync;
-  const meanMs = total && total.count >= 20 ? (total.sum / total.count) * 1000 : 0;
   const common = {
     id: 'etcd-slow-disk',
     subject: member.subject,
@@ -38,17 +38,35 @@ export function diskHints(situation: Situation, member: MemberFacts): Detection[
       },
     ];
   }
-  if (!total || meanMs < limits.fsyncSlowMs) return [];
-  const figure = diskPhrase('WAL sync', { count: total.count, meanMs, p50Ms: null, p99Ms: null, slow: 0 });
-  const summary = `WAL syncs of ${etcdOn(member)} have averaged ${millis(meanMs)} since it started.`;
+  const metrics = member.fsync ? undefined : evidence.value('etcd-metrics', member.id);
+  const [slow] = [
+    ...sinceStart('WAL sync', metrics?.fsync, limits.fsyncSlowMs),
+    ...sinceStart('backend commit', metrics?.commit, limits.commitSlowMs),
+  ];
+  if (!slow) return [];
   return [
     {
       ...common,
-      summary,
-      evidence: [figure + situation.evidence.cite('etcd-metrics', member.id), 'one reading cannot say when'],
+      summary: `${slow.what}s of ${etcdOn(member)} have ${slow.how} since it started.`.replace(/^b/, 'B'),
+      evidence: [slow.figure + evidence.cite('etcd-metrics', member.id), 'one reading cannot say when'],
       next,
     },
   ];
+}
+
+/** What one reading of a histogram shows, if it is slow. A disk that stalls now and then has a good mean. */
+function sinceStart(
+  what: string,
+  total: Histogram | null | undefined,
+  limitMs: number,
+): { what: string; how: string; figure: string }[] {
+  if (!total || total.count < 20) return [];
+  const { count, sum } = total;
+  const [meanMs, p99Ms] = [(sum / count) * 1000, count >= 500 ? quantileMs(total, 0.99) : null];
+  if (meanMs < limitMs && (p99Ms ?? 0) < limitMs * 2) return [];
+  const how =
+    meanMs >= limitMs ? `averaged ${millis(meanMs)}` : `taken over ${millis(p99Ms ?? 0)} once in a hundred`;
+  return [{ what, how, figure: diskPhrase(what, { count, meanMs, p50Ms: null, p99Ms, slow: 0 }) }];
 }
 
 /** Warnings in a whole log that are too few to make it slow, or that came with no slow request. */

@@ -2,12 +2,13 @@ import { dirname } from 'node:path';
 import { identitiesIn, nodePatterns, type LogName } from '../../../core/log-patterns/nodes.ts';
 import { matcherOf, unquoted } from '../../../core/log-patterns/table.ts';
 import type { Observation, Value } from '../../../core/observation.ts';
+import { parseEventRow } from '../../../parse/event-row.ts';
 import { parseLogEntry } from '../../../parse/log-entry.ts';
 import type { LogEntry } from '../../../parse/log-entry.ts';
 import { writerOf } from '../../../parse/log-program.ts';
 import { LogTally } from '../../../parse/log-tally.ts';
 import { cite } from '../../../parse/reader.ts';
-import type { Line, Reader } from '../../../parse/reader.ts';
+import type { Block, Line, Reader } from '../../../parse/reader.ts';
 
 const maxNodes = 5000;
 export const matchNodeLine = matcherOf(nodePatterns);
@@ -17,7 +18,7 @@ const kubeletCaller =
 const runtimeWords =
   /io\.containerd\.|starting containerd|containerd successfully|CRI-O|\/runtime\.v1|(?:Run|Stop)PodSandbox|(?:Start|Create)Container|PullImage|shim disconnected/;
 
-/** Rows of `kubectl describe`, events and trees repeat the kubelet's words, but are not its log. */
+/** Rows of `kubectl describe` and trees repeat the kubelet's words, but are not its log. */
 const tableRow = /^\s*(?:Ready|DiskPressure|Normal|Warning|message:|[*│├└|])|\S {3,}\S|^ {2}/;
 
 function programOf({ format, caller, message }: LogEntry, { text, unit }: Line): LogName | undefined {
@@ -40,20 +41,25 @@ interface Stream {
 }
 
 export const nodeLogReader: Reader = {
-  understands: 'kubelet, containerd and CRI-O logs',
+  understands: "kubelet, containerd and CRI-O logs; a node's events",
   start: (clock) => {
     const streams = new Map<string, Stream>();
     let lastAt: number | null = null;
+    /** Conditions say how it is now, which the events below them do not. */
+    let withConditions: Block | undefined;
 
     function line(input: Line): string | undefined {
       const { text, host, unit, block } = input;
       const entry = parseLogEntry(input, clock);
+      if (!entry && /^\s*Ready\s+(?:True|False|Unknown)\b/.test(text)) withConditions = block;
+      const event = entry || withConditions === block ? null : parseEventRow(text);
       // An operator's log can quote a node's condition.
-      if (entry ? entry.fields.has('controller') : tableRow.test(text)) return undefined;
+      if (entry ? entry.fields.has('controller') : !event && tableRow.test(text)) return undefined;
       // The control plane renews leases and fails to connect in the kubelet's words.
       if (writerOf(input, entry).program?.startsWith('kube-') && !unit?.startsWith('kubelet'))
         return undefined;
-      const key = host ?? block.file;
+      // A listing of events names the node in each row, and a description in only some.
+      const key = (event && text.includes(' node/') ? event.node : host) ?? block.file;
       const stream = streams.get(key) ?? {
         signs: new LogTally(),
         file: block.file,
@@ -67,16 +73,18 @@ export const nodeLogReader: Reader = {
       const recognised =
         entry !== null && (stream.known.has(program) || programOf(entry, input) !== undefined);
       const match = matchNodeLine(text);
-      if (!recognised && !match?.pattern.finding) return undefined;
+      if (!recognised && !(event ? match : match?.pattern.finding)) return undefined;
       if (!streams.has(key) && streams.size >= maxNodes) return undefined;
 
       const writer = log ?? match?.pattern.log ?? 'kubelet';
-      stream.signs.add({ text, at, log: writer, cite: cite(input) }, match);
+      stream.signs.add({ text, at, log: writer, cite: cite(input), times: event?.times }, match);
+      stream.node = event?.node ?? stream.node;
       streams.set(key, stream);
       if (entry && stream.known.size < 100) stream.known.add(program);
       if (match?.pattern.name === 'identity') stream.node = identitiesIn(unquoted(text))?.node ?? stream.node;
       else if (/register(?:ed)? node/.test(text)) stream.node = entry?.fields.get('node') ?? stream.node;
       if (at !== null) lastAt = Math.max(at, lastAt ?? at);
+      if (event) return 'events';
       return writer === 'runtime' ? 'container runtime log' : 'kubelet log';
     }
 
