@@ -1,68 +1,38 @@
 import { z } from 'zod';
 import { Latest } from '../../parse/latest.ts';
+import { msBetween, readPod } from '../../parse/pod.ts';
 import { cite } from '../../parse/reader.ts';
 import type { Reader } from '../../parse/reader.ts';
-import { parseGoDuration, parseTime } from '../../parse/times.ts';
+import { parseGoDuration } from '../../parse/times.ts';
 import { components } from './observations.ts';
 import type { ControllerPod } from './observations.ts';
 
-const when = z.string().transform(parseTime).nullish();
-const words = z.array(z.string()).default([]);
-const state = z.object({
-  waiting: z.object({ reason: z.string() }).optional(),
-  terminated: z
-    .object({
-      reason: z.string().optional(),
-      exitCode: z.number().optional(),
-      startedAt: when,
-      finishedAt: when,
-    })
-    .optional(),
-});
-const podSchema = z.object({
-  metadata: z.object({ name: z.string(), creationTimestamp: when }),
-  spec: z.object({ containers: z.array(z.object({ command: words, args: words })).default([]) }).optional(),
-  status: z.object({
-    containerStatuses: z.array(
-      z.object({
-        name: z.string(),
-        restartCount: z.number(),
-        state: state.optional(),
-        lastState: state.optional(),
-      }),
-    ),
-  }),
-});
-
 /** A static pod is named after its node. A Deployment's pod belongs to an operator or to a hosted cluster. */
-function named(name: string): Pick<ControllerPod, 'component' | 'name' | 'node'> | null {
+function named(name: string, runsOn?: string): Pick<ControllerPod, 'component' | 'name' | 'node'> | null {
   const component = components.find((it) => name.startsWith(`${it}-`));
   const node = name.slice((component?.length ?? 0) + 1);
-  const foreign = /^(?:operator|guard)|(?:^|-)[a-z\d]{8,10}-[b-df-hj-np-tv-z\d]{5}$/.test(node);
+  // Rancher names its machines as a Deployment does its pods, so the name alone is the last resort.
+  const foreign = runsOn
+    ? node !== runsOn
+    : /^(?:operator|guard)|(?:^|-)[a-z\d]{8,10}-[b-df-hj-np-tv-z\d]{5}$/.test(node);
   return component && !foreign ? { component, name, node } : null;
 }
 
 /** Null for any other pod, and for one that has not started yet. */
 export function podFromObject(object: unknown, now: number): ControllerPod | null {
-  const { metadata, spec, status } = podSchema.safeParse(object).data ?? {};
-  const pod = metadata && named(metadata.name);
-  const containers = status?.containerStatuses ?? [];
-  const container = containers.find(({ name }) => name === pod?.component) ?? containers[0];
-  if (!pod || !container) return null;
-  // Until the kubelet starts it again, the latest death is the current state.
-  const ended = container.state?.terminated ?? container.lastState?.terminated;
-  const between = (from?: number | null, to?: number | null): number | null =>
-    from && to ? Math.max(0, to - from) : null;
-  const flags = spec?.containers.flatMap(({ command, args }) => [...command, ...args]).join(' ') ?? '';
+  const pod = readPod(object);
+  const own = pod && named(pod.name, pod.node);
+  if (!own || !pod.runs) return null;
+  const { restarts, lastRestartAt, lastRunMs, lastExitCode } = pod.runs;
   return {
-    ...pod,
-    status: container.state?.waiting?.reason ?? container.state?.terminated?.reason ?? 'Running',
-    restarts: container.restartCount,
-    ageMs: between(metadata.creationTimestamp, now),
-    restartedAgoMs: between(ended?.finishedAt, now),
-    lastRunMs: between(ended?.startedAt, ended?.finishedAt),
-    lastExitCode: ended?.exitCode ?? null,
-    elects: !/--leader-elect=(?:false|0)\b/i.test(flags),
+    ...own,
+    status: pod.stopped ?? 'Running',
+    restarts,
+    ageMs: msBetween(pod.createdAt, now),
+    restartedAgoMs: msBetween(lastRestartAt, now),
+    lastRunMs,
+    lastExitCode,
+    elects: !/--leader-elect=(?:false|0)\b/i.test(pod.flags),
   };
 }
 

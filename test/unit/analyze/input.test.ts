@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import { afterEach, expect, test, vi } from 'vitest';
 import { Progress } from '../../../src/sources/files/progress.ts';
 import { InputError } from '../../../src/core/errors.ts';
-import { parseHeader, parseRow } from '../../../src/parse/kubectl-table.ts';
+import { parseHeader } from '../../../src/parse/kubectl-table.ts';
 import { parseLogEntry } from '../../../src/parse/log-entry.ts';
 import { linesOf } from '../../../src/parse/unwrap/lines.ts';
 import { monthOf } from '../../../src/parse/unwrap/months.ts';
@@ -94,16 +94,12 @@ test.each([
   );
 });
 
-test('a kubectl table, aligned with a blank cell or squeezed', () => {
-  const columns = parseHeader('NAME   PHASE     RESTARTS      NOMINATED NODE', ['PHASE'])!;
-  expect(parseRow(columns, 'web              3 (5m ago)    <none>')).toEqual({
-    NAME: 'web',
-    RESTARTS: '3 (5m ago)',
-  });
-  expect(parseRow(columns, 'web Running 3 (5m ago) n1')).toMatchObject({
-    PHASE: 'Running',
-    'NOMINATED NODE': 'n1',
-  });
+test("a kubectl table's columns, also those of two words", () => {
+  expect(parseHeader('NAME   PHASE   NOMINATED NODE', ['PHASE'])).toEqual([
+    { name: 'NAME', start: 0 },
+    { name: 'PHASE', start: 7 },
+    { name: 'NOMINATED NODE', start: 15 },
+  ]);
 });
 
 test('months in other languages', () => {

@@ -1,8 +1,16 @@
 import { isIP } from 'node:net';
 import { z } from 'zod';
 import type { Observation, Value } from '../../../core/observation.ts';
-import { cite, type KubeDocument, type Line, type Note, type Reader, type Sighting } from '../../../parse/reader.ts';
-import { parseGoDuration, parseTime } from '../../../parse/times.ts';
+import { readPod } from '../../../parse/pod.ts';
+import {
+  cite,
+  type KubeDocument,
+  type Line,
+  type Note,
+  type Reader,
+  type Sighting,
+} from '../../../parse/reader.ts';
+import { parseGoDuration } from '../../../parse/times.ts';
 import { Latest } from '../../../parse/latest.ts';
 
 type Restarts = Value<'apiserver-pod'>;
@@ -22,36 +30,11 @@ const staticPod = /^(?<program>kube-apiserver|etcd)-(?<hostName>[a-z\d][a-z\d.-]
 const row =
   /^(?:kube-system\s+)?(?:pod\/)?(?<name>\S+)\s+(?<ready>\d+)\/\d+\s+(?<status>[A-Za-z]\S*)\s+(?<restarts>\d+)\s+(?:\((?<ago>\S+) ago\)(?:\s+|$))?(?:(?<age>\d\w*|<\w+>)(?:\s+(?<address>\S+)(?<more>\s)?)?)?/;
 
-const when = z.string().transform(parseTime).nullish();
-const ended = z.object({ reason: z.string().optional(), exitCode: z.number().optional(), finishedAt: when });
-const state = z.object({
-  running: z.object({ startedAt: when }).optional(),
-  waiting: z.object({ reason: z.string() }).optional(),
-  terminated: ended.optional(),
-});
-const podObject = z.object({
-  metadata: z.object({ name: z.string(), namespace: z.literal('kube-system').optional() }),
-  status: z.object({
-    hostIP: z.string().optional(),
-    containerStatuses: z
-      .array(
-        z.object({
-          name: z.string(),
-          ready: z.boolean().optional(),
-          restartCount: z.number().optional(),
-          state: state.optional(),
-          lastState: state.optional(),
-        }),
-      )
-      .optional(),
-  }),
-});
-
-function podNamed(name: string, source: string): Pod | null {
+function podNamed(name: string, source: string, runsOn?: string): Pod | null {
   const { program, hostName } = staticPod.exec(name)?.groups ?? {};
   // A StatefulSet's etcd-0 or an operator's pod is somebody else's etcd.
-  if (!program || /^\d+$|^(?:operator|backup|defrag|guard)|-[a-z\d]{8,10}-[a-z\d]{5}$/.test(hostName ?? ''))
-    return null;
+  const foreign = /^\d+$|^(?:operator|backup|defrag|guard)|-[a-z\d]{8,10}-[a-z\d]{5}$/.test(hostName ?? '');
+  if (!program || (foreign && hostName !== runsOn)) return null;
   return { name, source, sighting: { runs: program === 'etcd' ? 'etcd' : 'apiserver', hostName } };
 }
 
@@ -80,27 +63,12 @@ function fromRow(line: Line): Pod | null {
 }
 
 function fromObject(document: KubeDocument): Pod | null {
-  const { metadata, status } =
-    (document.kind === 'Pod' ? podObject.safeParse(document.object).data : undefined) ?? {};
-  const pod = metadata && podNamed(metadata.name, cite(document));
+  const read = document.kind === 'Pod' ? readPod(document.object) : null;
+  if (!read || (read.namespace ?? 'kube-system') !== 'kube-system') return null;
+  const pod = podNamed(read.name, cite(document), read.node);
   if (!pod) return null;
-  pod.sighting.address = status?.hostIP;
-  const {
-    restartCount,
-    ready,
-    state: now,
-    lastState,
-  } = status?.containerStatuses?.find(({ name }) => name === 'kube-apiserver') ?? {};
-  const last = now?.terminated ?? lastState?.terminated;
-  return {
-    ...pod,
-    restarts: restartCount,
-    startedAt: now?.running?.startedAt,
-    lastRestartAt: last?.finishedAt,
-    lastReason: last?.reason,
-    lastExitCode: last?.exitCode,
-    failing: ready === false ? (now?.waiting?.reason ?? now?.terminated?.reason ?? 'not ready') : undefined,
-  };
+  pod.sighting.address = read.hostIP;
+  return { ...pod, ...read.runs, failing: read.ready === false ? (read.stopped ?? 'not ready') : undefined };
 }
 
 /** One line of `kubectl describe pod`, inside the API server's container. */
