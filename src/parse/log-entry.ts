@@ -133,14 +133,16 @@ function pairs(text: string, cut: boolean): Map<string, string> {
 }
 
 function jsonFields(text: string): Map<string, string> {
+  const fields = new Map<string, string>();
   try {
-    const entries = Object.entries(JSON.parse(text) as Record<string, unknown>);
-    return new Map(
-      entries.map(([key, value]) => [key, typeof value === 'string' ? value : JSON.stringify(value)]),
-    );
+    const object = JSON.parse(text) as Record<string, unknown>;
+    for (const key in object) {
+      const value = object[key];
+      fields.set(key, typeof value === 'string' ? value : JSON.stringify(value));
+    }
+    return fields;
   } catch {
     // Cut by a pager: the pairs before the cut are still whole.
-    const fields = new Map<string, string>();
     const pair =
       /[{,] ?"(?<key>[\w .-]{1,80})": ?(?:"(?<quoted>(?:[^"\\]|\\.)*)"|(?<bare>[\w.+-]+)(?=[,}]))/g;
     for (const { groups: { key = '', quoted, bare = '' } = {} } of text.matchAll(pair)) {

@@ -6,6 +6,7 @@ import { hostPatterns, unknownLines } from './hosts.ts';
 import { k3sPatterns } from './k3s.ts';
 import { nodePatterns } from './nodes.ts';
 import type { LogPattern } from './pattern.ts';
+import { indexPhrases, loosely } from './phrase-index.ts';
 
 /** Every message that planeprobe knows. The first that matches a line wins. */
 export const logPatterns: readonly LogPattern[] = [
@@ -33,27 +34,26 @@ export function unquoted(text: string): string {
   return text.replaceAll('\\', '');
 }
 
-/** A space is optional, since a word wrap may have eaten it. */
-function anyOf(phrases: readonly string[]): RegExp {
-  const literals = phrases.map((it) => it.replace(/[.()[\]{}*+?|^$]/g, '\\$&').replaceAll(' ', ' ?'));
-  return new RegExp(literals.join('|') || '(?!)', 'i');
-}
+const anyOf = (phrases: readonly string[] | undefined): RegExp | undefined =>
+  phrases?.length ? new RegExp(phrases.map(loosely).join('|'), 'i') : undefined;
 
 export function matcherOf(patterns: readonly LogPattern[]): (line: string) => Match | undefined {
-  const any = anyOf(patterns.flatMap(({ says }) => says));
+  const saying = indexPhrases(patterns.map(({ says }) => says));
   const tests = patterns.map((pattern) => {
-    const [says, and, unless] = [
-      anyOf(pattern.says),
-      anyOf(pattern.and ?? [' ']),
-      anyOf(pattern.unless ?? []),
-    ];
+    const [and, unless] = [anyOf(pattern.and), anyOf(pattern.unless)];
     return (text: string) =>
-      says.test(text) && and.test(text) && !unless.test(text) && (pattern.confirm?.(text) ?? true);
+      (and?.test(text) ?? true) && !unless?.test(text) && (pattern.confirm?.(text) ?? true);
   });
   return (line) => {
     const text = unquoted(line);
-    const pattern = any.test(text) ? patterns[tests.findIndex((test) => test(text))] : undefined;
-    const groups = pattern?.captures?.flatMap((it) => Object.entries(it.exec(text)?.groups ?? {})) ?? [];
-    return pattern && { pattern, captures: Object.fromEntries(groups.filter(([, it]) => it).reverse()) };
+    const place = saying(text).find((it) => tests[it]?.(text));
+    const pattern = place === undefined ? undefined : patterns[place];
+    if (!pattern) return undefined;
+    const captures: Match['captures'] = {};
+    for (const capture of pattern.captures ?? []) {
+      const groups = capture.exec(text)?.groups;
+      for (const name in groups) if (groups[name]) captures[name] ??= groups[name];
+    }
+    return { pattern, captures };
   };
 }

@@ -10,6 +10,8 @@ const maxBlanks = 20;
 /** Terminals and mail programs wrap within these widths. */
 const narrowest = 40;
 const widest = 320;
+/** On a slice of a larger text, a pattern is several times as fast as `startsWith`. */
+const recordOpening = new RegExp(String.raw`^\{"level":"|${auditOpening.source}`);
 
 interface Held {
   line: Unwrapped;
@@ -54,8 +56,7 @@ export class Unwrapper {
       return;
     }
     // Nearly every line of a large log is this case, which needs no unwrapping.
-    const isRecord = text.startsWith('{"level":"') || text.startsWith(auditOpening);
-    if (isRecord && text.endsWith('}') && !this.#held?.line.partial) {
+    if (recordOpening.test(text) && text.endsWith('}') && !this.#held?.line.partial) {
       this.#release(false);
       const { block } = this.#transcript;
       this.#sink(

@@ -30,7 +30,7 @@ const goLogHead = String.raw`\{"(?:level|ts)":|[IWEF]\d{4} \d\d:\d\d:\d\d\.|time
 export const logHead = new RegExp(`^(?:${goLogHead})`);
 
 /** The start of a record in an API server's audit log. */
-export const auditOpening = '{"kind":"Event","apiVersion":"audit.k8s.io/';
+export const auditOpening = /^\{"kind":"Event","apiVersion":"audit\.k8s\.io\//;
 
 function fromJournal(line: Unwrapped, at: number | null, host?: string, unit?: string): void {
   line.at = at ?? line.at;

@@ -1,7 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { opendir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Readable } from 'node:stream';
 import { fileProblem, InputError } from '../../core/errors.ts';
 import { number } from '../../core/format.ts';
 import { originOf } from './layouts.ts';
@@ -39,7 +38,7 @@ export async function findSources(paths: readonly string[]): Promise<Source[]> {
           size,
           folder,
           path: info.isFile() ? path : undefined,
-          open: () => Readable.from(chunksOf(path)),
+          open: () => chunksOf(path),
         });
     }
   };
@@ -77,7 +76,8 @@ async function filesUnder(root: string): Promise<string[]> {
 }
 
 /** Nothing else runs meanwhile, so a hand-over to Node's thread pool for each chunk would only cost time. */
-function* chunksOf(path: string): Iterable<Uint8Array> {
+// eslint-disable-next-line @typescript-eslint/require-await
+async function* chunksOf(path: string): AsyncIterable<Uint8Array> {
   const file = openSync(path, 'r');
   try {
     for (;;) {

@@ -28,24 +28,31 @@ const latencyKey = 'apiserver.latency.k8s.io/';
 const latency = /"apiserver\.latency\.k8s\.io\/(?<where>[a-z-]{1,40})":"(?<took>[^"]{1,30})"/g;
 
 // The API server writes its fields in one order. Reading them in place is several times as fast as parsing the line.
-const head = /[^"]*","level":"\w+","auditID":"[^"\\]*","stage":"(?<stage>\w+)",/y;
+const head = new RegExp(
+  String.raw`${auditOpening.source}[^"]*","level":"\w+","auditID":"[^"\\]*","stage":"`,
+  'y',
+);
+const announcement = /RequestReceived",/y;
 const body =
-  /"requestURI":"(?<uri>[^"]*)","verb":"(?<verb>\w*)","user":\{"username":"(?<user>[^"\\]*)"(?:,"uid":"[^"]*")?(?:,"groups":\[(?<groups>[^\]]*)\])?(?:,"extra":\{[^}]*\})?\},"sourceIPs":\["(?<address>[^"]*)"[^\]]*\],(?:"userAgent":"(?<agent>[^"\\]*)",)?(?:"objectRef":\{"resource":"(?<resource>[^"\\]*)"(?:,"(?!subresource)\w+":"[^"\\]*")*(?:,"subresource":"(?<subresource>[^"\\]*)")?\},)?"responseStatus":\{"metadata":\{\},(?:"status":"Success",)?"code":(?<code>\d+)\},/y;
+  /(?<stage>\w+)","requestURI":"(?<uri>[^"]*)","verb":"(?<verb>\w*)","user":\{"username":"(?<user>[^"\\]*)"(?:,"uid":"[^"]*")?(?:,"groups":\[(?<groups>[^\]]*)\])?(?:,"extra":\{[^}]*\})?\},"sourceIPs":\["(?<address>[^"]*)"[^\]]*\],(?:"userAgent":"(?<agent>[^"\\]*)",)?(?:"objectRef":\{"resource":"(?<resource>[^"\\]*)"(?:,"(?!subresource)\w+":"[^"\\]*")*(?:,"subresource":"(?<subresource>[^"\\]*)")?\},)?"responseStatus":\{"metadata":\{\},(?:"status":"\w+",)?(?:"message":"[^"\\]*(?:\\.[^"\\]*){0,100}",)?(?<reason>"reason":"\w+",)?(?:"details":\{[^{}]*\},)?"code":(?<code>\d+)\},/y;
 const tail = /"requestReceivedTimestamp":"(?<received>[^"]+)","stageTimestamp":"(?<ended>[^"]+)"/y;
 
 function inPlace(line: string): AuditEvent | typeof announced | null {
-  head.lastIndex = auditOpening.length;
-  const stage = head.exec(line)?.groups?.stage;
-  if (stage === undefined) return null;
-  if (stage === 'RequestReceived') return announced;
-  body.lastIndex = head.lastIndex;
+  head.lastIndex = 0;
+  if (!head.test(line)) return null;
+  announcement.lastIndex = body.lastIndex = head.lastIndex;
+  if (announcement.test(line)) return announced;
   const found = body.exec(line)?.groups;
   if (!found) return null;
-  tail.lastIndex = line.startsWith('"requestReceivedT', body.lastIndex)
-    ? body.lastIndex
-    : line.lastIndexOf('"requestReceivedTimestamp":');
-  const times = tail.exec(line)?.groups;
-  const [receivedAt, at] = [parseTime(times?.received ?? ''), parseTime(times?.ended ?? '')];
+  tail.lastIndex = body.lastIndex;
+  let times = tail.exec(line)?.groups;
+  if (!times) {
+    // Above the level Metadata, the request and its answer stand before the times.
+    tail.lastIndex = line.lastIndexOf('"requestReceivedTimestamp":');
+    times = tail.exec(line)?.groups;
+  }
+  const receivedAt = parseTime(times?.received ?? '');
+  const at = parseTime(times?.ended ?? '');
   if (receivedAt === null || at === null) return null;
   const code = Number(found.code);
   const spent: AuditEvent['spent'] = [];
@@ -54,7 +61,7 @@ function inPlace(line: string): AuditEvent | typeof announced | null {
       spent.push([groups?.where ?? '', parseGoDuration(groups?.took ?? '') ?? 0]);
   }
   return {
-    stage,
+    stage: found.stage ?? '',
     user: found.user ?? '',
     verb: found.verb ?? '',
     resource: resourceOf(found.resource ?? '', found.subresource ?? '', found.uri ?? ''),
@@ -62,7 +69,7 @@ function inPlace(line: string): AuditEvent | typeof announced | null {
     agent: found.agent ?? '',
     address: found.address ?? '',
     code,
-    rejected: code === 429,
+    rejected: code === 429 && found.reason === undefined,
     receivedAt,
     at,
     spent,
@@ -105,7 +112,7 @@ export function eventOf(object: unknown): AuditEvent | typeof announced | null {
 }
 
 export function parseAuditLine(line: string): AuditEvent | typeof announced | null {
-  const quick = line.startsWith(auditOpening) && line.endsWith('}') ? inPlace(line) : null;
+  const quick = line.endsWith('}') ? inPlace(line) : null;
   if (quick !== null || !line.includes('"auditID"')) return quick;
   // `oc adm node-logs` puts the node's name first.
   return eventOf(parseJson(line.slice(Math.max(0, line.indexOf('{')))));

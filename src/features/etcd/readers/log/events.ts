@@ -1,6 +1,7 @@
 import { auditOpening } from '../../../../parse/unwrap/wrappers.ts';
 import { etcdWarnings } from '../../../../core/log-patterns/etcd.ts';
 import { matcherOf } from '../../../../core/log-patterns/table.ts';
+import { endOf } from '../../../../parse/in-place.ts';
 import { parseGoDuration, parseTime } from '../../../../parse/times.ts';
 import { describeRequest, type Request } from './request.ts';
 
@@ -31,6 +32,7 @@ const stats: EtcdEvent = { type: 'stats' };
 // Other programs log with zap too, so a line is etcd's by the source file that it names.
 const caller = String.raw`"caller":"(?:etcdserver|traceutil|v3rpc|wal|mvcc|rafthttp|raft|etcdmain|embed|membership|backend|snap|txn|etcdhttp|v3compactor|fileutil|netutil|osutil|v3@v3\.[\w.-]+)/(?!retry_interceptor)`;
 const usualHead = new RegExp(String.raw`\{"level":"\w+","ts":"[^"]+",${caller}[^"]*","msg":"`, 'y');
+const beforeTime = /\{"level":"\w+","ts":"/y;
 const etcdMark = new RegExp(`${caller}|"logger":"raft"|"local-member-id":`);
 const textHead =
   /^(?:(?<time>\d{4}-\d\d-\d\d [\d:.]{15}) [A-Z] \| (?:etcd|raft|wal|mvcc|embed|pkg\/|auth|compactor|snap|lease)|raft(?<raftTime>\d{4}\/\d\d\/\d\d [\d:]{8}) [A-Z]+: )/;
@@ -40,20 +42,24 @@ const headless =
 
 /** Null unless the line is from an etcd server. `unit` is the journal's, which vouches for a line without a head. */
 export function parseEtcdLine(line: string, unit: string | null): EtcdLine | null {
+  const usual = parseUsual(line);
+  if (usual) return usual;
   const text = line.trimStart();
-  if (text.startsWith('{')) return parseJson(text);
+  if (text.startsWith('{')) return (text === line ? null : parseUsual(text)) ?? parseJson(text);
   const head = textHead.exec(text);
   if (!head && unit !== 'etcd' && !headless.test(text.slice(0, 4000))) return null;
   return { at: parseTime(head?.groups?.time ?? head?.groups?.raftTime ?? ''), event: eventOf(text, 0) };
 }
 
+function parseUsual(line: string): EtcdLine | null {
+  const message = endOf(usualHead, line, 0);
+  if (message < 0) return null;
+  const event = jsonEvent(line, message);
+  return { at: isEcho(event) ? null : parseTime(quotedAt(line, endOf(beforeTime, line, 0))), event };
+}
+
 function parseJson(line: string): EtcdLine | null {
-  usualHead.lastIndex = 0;
-  if (usualHead.test(line)) {
-    const event = jsonEvent(line, usualHead.lastIndex);
-    return { at: isEcho(event) ? null : parseTime(field(line, '"ts":') ?? ''), event };
-  }
-  if (line.startsWith(auditOpening)) return null;
+  if (auditOpening.test(line)) return null;
   // Python and log shippers put spaces back in.
   const text = line.replace(/(?<!\\)": /g, '":').replaceAll(', "', ',"');
   if (!etcdMark.test(text) && !headless.test(text.slice(0, 4000))) return null;
@@ -61,31 +67,32 @@ function parseJson(line: string): EtcdLine | null {
   return { at: parseTime(field(text, '"ts":') ?? ''), event: jsonEvent(text, message < 0 ? 0 : message + 7) };
 }
 
-const usualSlow = /apply request took too long","took":"(?<took>[^"]+)","expected-duration":"[^"]*",/y;
+// Each of these ends where a value begins.
+const slowTook = /apply request took too long","took":"(?=[^"]+","expected-duration":"[^"]*",)/y;
+const slowRest = /[^"]+","expected-duration":"[^"]*",/y;
 // From 3.7 a trace's number and operation are fields, and no longer part of its message.
-const rangeTrace =
-  /trace(?:\[\d+\] |","trace_id":\d+,"operation":")range","detail":"[^"\\]*(?:\\.[^"\\]*)*","duration":"?(?<took>[^",]+)"?,(?:[^']*(?:'get auth[^)]*\)[^']*)?'agreement [^(]*\(duration: (?<raft>[^()]+)\))?/y;
+const traceTook =
+  /trace(?:\[\d+\] |","trace_id":\d+,"operation":")range","detail":"[^"\\]*(?:\\.[^"\\]*)*","duration":"?(?=[^",]+"?,)/y;
+const raftTook = /[^']*(?:'get auth[^)]*\)[^']*)?'agreement [^(]*\(duration: (?=[^()]+\))/y;
 const aboutRequest = /trace["[]|request stats/y;
+const duration = /[^",()]*/y;
 
-function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray | null {
-  pattern.lastIndex = index;
-  return pattern.exec(text);
-}
+const quotedAt = (text: string, start: number): string => text.slice(start, text.indexOf('"', start));
+const millisAt = (text: string, start: number): number | null =>
+  start < 0 ? null : millis(text.slice(start, endOf(duration, text, start)));
 
 /** The three messages that fill a troubled log are told by their first letters, without a search. */
 function jsonEvent(text: string, message: number): EtcdEvent {
-  const slow = matchAt(usualSlow, text, message);
-  if (slow)
-    return {
-      type: 'slow',
-      ms: millis(slow.groups?.took),
-      request: describeRequest(text, usualSlow.lastIndex),
-    };
-  const trace = matchAt(rangeTrace, text, message);
-  const ms = trace && text.endsWith('}') ? millis(trace.groups?.took) : null;
-  if (ms !== null) return { type: 'trace', ms, raftMs: millis(trace?.groups?.raft) ?? 0 };
-  aboutRequest.lastIndex = message;
-  return aboutRequest.test(text) ? stats : eventOf(text, message);
+  if (endOf(aboutRequest, text, message) >= 0) {
+    const took = endOf(traceTook, text, message);
+    const ms = millisAt(text, took);
+    if (ms === null || !text.endsWith('}')) return stats;
+    return { type: 'trace', ms, raftMs: millisAt(text, endOf(raftTook, text, took)) ?? 0 };
+  }
+  const took = endOf(slowTook, text, message);
+  if (took < 0) return eventOf(text, message);
+  const request = describeRequest(text, endOf(slowRest, text, took));
+  return { type: 'slow', ms: millis(quotedAt(text, took)), request };
 }
 
 /** A JSON value without escapes. Null unless its end is there: `12m` may have been `12ms`. */

@@ -1,3 +1,4 @@
+import { endOf } from '../../../../parse/in-place.ts';
 import { resourceAt } from './resources.ts';
 
 export interface Request {
@@ -10,10 +11,11 @@ export interface Request {
   linearizable: boolean;
 }
 
-/** Most slow requests are this: one key, in the JSON format. It is read in one step. */
-const usualGet =
-  /"prefix":"read-only range ","request":"key:\\"[^"\\]*\\" ?","response":"range_response_count:(?<keys>\d+) size:(?<bytes>\d+)"/y;
-const usualGetKey = String.raw`"prefix":"read-only range ","request":"key:\"`.length;
+// Most slow requests are a read of one key or one range that succeeded, in the JSON format. It is read in place.
+const usualKey = /"prefix":"read-only range ","request":"key:\\"/y;
+const usualGet = /[^"\\]*\\" ?(?:limit:\d+ ?)?","response":"range_response_count:(?=\d+ size:\d+")/y;
+const usualList =
+  /[^"\\]*\\" range_end:\\"[^"\\]*\\" ?(?:limit:\d+ ?)?","response":"range_response_count:(?=\d+ size:\d+")/y;
 const keyStart = /key:\\{0,3}"/g;
 const readResponse = /range_response_count:(?<keys>\d+)>? size:(?<bytes>\d+)\\?"/g;
 const writeResponse = /"size:(?<bytes>\d+)"/;
@@ -27,14 +29,26 @@ const operations: Record<string, [verb: string, resource?: string]> = {
   compaction: ['COMPACT', 'database'],
 };
 
+function usualRead(text: string, start: number): Request | null {
+  const key = endOf(usualKey, text, start);
+  if (key < 0) return null;
+  const get = endOf(usualGet, text, key);
+  const count = get < 0 ? endOf(usualList, text, key) : get;
+  if (count < 0) return null;
+  const gap = text.indexOf(' ', count);
+  return {
+    verb: get < 0 ? 'LIST' : 'GET',
+    resource: resourceAt(text, key),
+    bytes: Number(text.slice(gap + ' size:'.length, text.indexOf('"', gap))),
+    keys: Number(text.slice(count, gap)),
+    linearizable: true,
+  };
+}
+
 /** What a slow request asked for. Both log formats print it as escaped protobuf text, from `start` on. */
 export function describeRequest(text: string, start: number): Request | null {
-  usualGet.lastIndex = start;
-  const get = usualGet.exec(text)?.groups;
-  if (get) {
-    const resource = resourceAt(text, start + usualGetKey);
-    return { verb: 'GET', resource, bytes: Number(get.bytes), keys: Number(get.keys), linearizable: true };
-  }
+  const usual = usualRead(text, start);
+  if (usual) return usual;
   keyStart.lastIndex = start;
   const key = keyStart.test(text) ? keyStart.lastIndex : -1;
   const resource = key < 0 ? 'other keys' : resourceAt(text, key);

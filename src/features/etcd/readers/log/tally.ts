@@ -48,7 +48,9 @@ export class Tally {
     quotaExceeded: noEvents(),
   };
   readonly #classifier = new Classifier();
-  readonly #groups = new Map<string, RequestGroup>();
+  readonly #groups: RequestGroup[] = [];
+  /** A key joined from verb and resource would be built for every line. */
+  readonly #byResource = new Map<string, RequestGroup[]>();
   readonly #elections = new Map<number, number | null>();
   #start: { at: number | null; excused: Slow[] } | null = null;
   #joining = false;
@@ -73,8 +75,7 @@ export class Tally {
   }
 
   value(): Value<'etcd-log'> {
-    const groups = [...this.#groups.values()];
-    const top = (key: 'count' | 'bytes'): RequestGroup[] => groups.toSorted((a, b) => b[key] - a[key]);
+    const top = (key: 'count' | 'bytes'): RequestGroup[] => this.#groups.toSorted((a, b) => b[key] - a[key]);
     // The few large requests matter as much as the many that they delayed.
     const large = top('bytes')
       .filter(({ maxBytes }) => maxBytes >= largeBytes)
@@ -130,13 +131,14 @@ export class Tally {
   }
 
   #group(verb: string, resource: string): RequestGroup {
-    const key = `${verb} ${resource}`;
-    const known = this.#groups.get(key);
+    const alike = this.#byResource.get(resource) ?? [];
+    const known = alike.find((it) => it.verb === verb);
     if (known) return known;
-    if (this.#groups.size >= trackedGroups && resource !== 'other keys')
+    if (this.#groups.length >= trackedGroups && resource !== 'other keys')
       return this.#group(verb, 'other keys');
     const group = { verb, resource, count: 0, maxMs: 0, bytes: 0, maxBytes: 0 };
-    this.#groups.set(key, group);
+    this.#groups.push(group);
+    this.#byResource.set(resource, [...alike, group]);
     return group;
   }
 
