@@ -1,36 +1,11 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from 'node:fs';
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { ClusterReport } from '../../src/core/report.ts';
 import { program } from '../lab/index.ts';
-import { compaction, requestStats, slowRead, slowWrite, start, trace } from '../unit/analyze/etcd-lines.ts';
 import { median, type Row } from './benchmark.ts';
-
-const resources = ['pods', 'leases', 'minions', 'secrets', 'events', 'cert-manager.io/certificates'];
-
-/** The hard case: a member in trouble throughout, so that a third of the lines are slow requests and none can be skipped unread. */
-export function writeLog(path: string, bytes: number): number {
-  const file = openSync(path, 'w');
-  let [written, warnings] = [0, 0];
-  while (written < bytes) {
-    const lines = [];
-    for (let index = 0; index < 1000; index++) {
-      const at = start + ++warnings * 700;
-      const ms = (100_000 + ((warnings * 7919) % 900_000)) / 1000;
-      const key = `/registry/${resources[warnings % resources.length]}/team-${warnings % 97}/object-${warnings}`;
-      const list = { key, options: `range_end:"${key}0" limit:500 `, keys: 500, bytes: 6e6 };
-      lines.push(
-        warnings % 5 === 0 ? slowWrite(at, ms, key) : slowRead(at, ms, warnings % 50 === 1 ? list : { key }),
-      );
-      lines.push(trace(at, ms, 90, warnings % 5 === 0 ? 'transaction' : 'range'));
-      lines.push(warnings % 2 === 0 ? requestStats(at, ms) : trace(at, ms, 90, 'linearizableReadLoop'));
-    }
-    written += writeSync(file, `${lines.join('\n')}\n${compaction(start + warnings * 700)}\n`);
-  }
-  closeSync(file);
-  return warnings;
-}
+import { captureLogs, repeatLog } from './captured-logs.ts';
 
 /** Seconds by the clock, and on a CPU: the second figure holds on a busy machine too. */
 function timedRun(argv: string[], output: string): { seconds: number; cpu: number } {
@@ -41,29 +16,50 @@ function timedRun(argv: string[], output: string): { seconds: number; cpu: numbe
     env: { ...process.env, LC_ALL: 'C' },
   });
   closeSync(file);
-  if (status === null || status > 1) throw new Error(String(stderr));
+  if (status === null || status > 2) throw new Error(String(stderr));
   const [seconds, user, system] = String(stderr).trim().split(/\s/).slice(-3).map(Number);
   return { seconds, cpu: user + system };
 }
 
 interface Log {
   name: string;
-  /** Gives the count that the report must show. */
-  writeLog: (path: string, bytes: number) => number;
+  text: string;
+  /** How many of its records the report must count. */
+  expected: number;
   counted: (report: ClusterReport) => number | null;
-  /** Has jq select what `analyze` counts. */
+  /** Has jq select what `analyze` adds up, and leaves the adding out. */
   filter: string;
 }
 
-export const run = async (): Promise<Row[]> =>
-  againstJq({
-    name: 'etcd log',
-    writeLog,
-    counted: ({ slowRequests }) => slowRequests.count,
-    filter: 'select(.msg == "apply request took too long")',
-  });
+export async function run(): Promise<Row[]> {
+  const { etcd, audit, user } = await captureLogs();
+  const records = (text: string) =>
+    text
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+  const isCreate = (event) =>
+    event.stage === 'ResponseComplete' && event.verb === 'create' && event.user.username === user;
+  return [
+    ...againstJq({
+      name: 'etcd log',
+      text: etcd,
+      expected: records(etcd).filter(({ msg }) => msg === 'apply request took too long').length,
+      counted: ({ slowRequests }) => slowRequests.count,
+      filter: 'select(.msg == "apply request took too long")',
+    }),
+    ...againstJq({
+      name: 'audit log',
+      text: audit,
+      expected: records(audit).filter(isCreate).length,
+      counted: ({ clients }) => clients[0].logged!.requests,
+      filter:
+        'select(.stage == "ResponseComplete") | [.user.username, .verb, .objectRef.resource, .requestReceivedTimestamp, .stageTimestamp]',
+    }),
+  ];
+}
 
-export function againstJq({ name: kind, writeLog, counted, filter }: Log): Row[] {
+function againstJq({ name: kind, text, expected, counted, filter }: Log): Row[] {
   const folder = mkdtempSync(join(tmpdir(), 'planeprobe-bench-'));
   const [log, output, peak, hook] = ['server.log', 'output', 'peak', 'peak.cjs'].map((name) =>
     join(folder, name),
@@ -73,7 +69,8 @@ export function againstJq({ name: kind, writeLog, counted, filter }: Log): Row[]
     timedRun([process.execPath, 'scripts/build.js', build], output);
     const report = `require('fs').writeFileSync(${JSON.stringify(peak)}, String(process.resourceUsage().maxRSS))`;
     writeFileSync(hook, `process.on('exit', () => ${report});`);
-    const analyze = (warnings: number) => {
+    const analyze = (bytes: number) => {
+      const warnings = expected * repeatLog(text, log, bytes);
       const runs = [1, 2, 3].map(() => {
         const times = timedRun(
           [process.execPath, '-r', hook, `${build}/planeprobe.js`, 'analyze', log, '-o', 'json'],
@@ -89,8 +86,8 @@ export function againstJq({ name: kind, writeLog, counted, filter }: Log): Row[]
         megabytes: median(runs.map(({ megabytes }) => megabytes)),
       };
     };
-    const small = analyze(writeLog(log, 100e6));
-    const large = analyze(writeLog(log, 1e9));
+    const small = analyze(100e6);
+    const large = analyze(1e9);
     const jq = timedRun([program('jq'), '-c', filter, log], '/dev/null');
     const [speed, growth] = [jq.seconds / large.seconds, large.megabytes / small.megabytes];
     return [

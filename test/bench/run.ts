@@ -16,7 +16,6 @@ const benchmarks = [
   'defrag',
   'node-scale',
   'analyze',
-  'audit',
 ];
 
 const asked = process.argv.slice(2);
