@@ -66,10 +66,23 @@ export interface HostAccess {
   loopbackMetrics: (address: string, port: number) => Promise<string>;
 }
 
+export interface Series {
+  labels: Record<string, string>;
+  /** Oldest first. One, unless the query asks for a range. */
+  points: { at: number; value: number }[];
+}
+
+export interface PrometheusAccess {
+  /** One instant query, as of that time. */
+  query: (query: string, at: number) => Promise<Series[]>;
+  close: () => void;
+}
+
 export interface Access {
   etcd: EtcdAccess;
   kube: KubeAccess | null;
   hosts: HostAccess | null;
+  prometheus?: PrometheusAccess | undefined;
   /** GET a metrics page. `asEtcdClient` presents etcd's client certificate and trusts its CA. */
   metrics: (url: string, asEtcdClient: boolean) => Promise<string>;
   /** A new connection to a member, timed. It asks nothing. */

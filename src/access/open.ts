@@ -5,6 +5,7 @@ import { openEtcd } from './etcd/etcd.ts';
 import { greet, handshake } from './handshake.ts';
 import { newConnection } from './new-connection.ts';
 import { Http, pageOf } from './http.ts';
+import { openPrometheus } from './prometheus.ts';
 
 /** Connects to nothing yet. The libraries for Kubernetes and SSH load only where they are configured. */
 export async function openAccess(config: ClusterConfig): Promise<Access> {
@@ -15,10 +16,12 @@ export async function openAccess(config: ClusterConfig): Promise<Access> {
   const hosts = config.local ? (await import('./hosts/local.ts')).openLocal(config, remote) : remote;
   await kube?.login();
   const [etcdHttp, plainHttp] = [new Http(timeout), new Http(timeout)];
+  const prometheus = config.prometheus && openPrometheus(config.prometheus);
   return {
     etcd,
     kube,
     hosts,
+    prometheus,
     async metrics(url, asEtcdClient) {
       const tls = asEtcdClient && url.startsWith('https:') ? readEtcdTls(config.etcd) : undefined;
       return pageOf(await (tls ? etcdHttp : plainHttp).get(url, tls ?? {}, { timeoutMs: timeout }));
@@ -33,7 +36,7 @@ export async function openAccess(config: ClusterConfig): Promise<Access> {
       return handshake(url, { ...readEtcdTls(config.etcd), rejectUnauthorized: false }, timeout);
     },
     close() {
-      for (const open of [etcd, kube, hosts, etcdHttp, plainHttp]) open?.close();
+      for (const open of [etcd, kube, hosts, prometheus, etcdHttp, plainHttp]) open?.close();
     },
   };
 }

@@ -15,6 +15,8 @@ export interface Mapping {
   families: readonly string[];
   /** Of a histogram with many series, the only `le` values that it needs. Buckets are most of a large page. */
   edges?: Edges;
+  /** All the labels that it reads, if it only adds up series: a Prometheus then sums over the others. */
+  by?: readonly string[];
   /** What it gives is true of the whole cluster, so its subject is `cluster` and any one server can tell it. */
   clusterWide?: true;
   /** Null for a kind whose series are not among the samples. */

@@ -94,7 +94,9 @@ function condition(report: Judged, situation: Situation, troubles: Finding[]): s
   if (felt && !critical('apiserver-down'))
     return `The control plane ${past ? 'was' : 'is'} failing: ${felt.detail}.`;
   if (slow) return `The control plane ${past ? 'was slow' : 'is slow now'}${slowWhere(report, situation)}.`;
-  if (slow === null) return past ? '' : 'Whether the control plane is slow could not be measured.';
+  const well = troubles.length === 0 && outcomes.some(({ part, state }) => part === 'etcd' && state === 'ok');
+  if (slow === null && (past || !well))
+    return past ? '' : 'Whether the control plane is slow could not be measured.';
   if (critical('apiserver-down'))
     return `${blind ? 'No' : 'etcd is not slow, but no'} API server is serving.`;
   if (failing.length > 0) return 'The control plane is degraded, but the rest of it is not slow.';

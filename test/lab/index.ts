@@ -9,7 +9,13 @@ export { repeating, startExtensions, type Extensions } from './kubernetes/extens
 export type { ApiServer } from './kubernetes/kube.ts';
 export { startBalancer, type Balancer } from './kubernetes/balancer.ts';
 export { startLab, type Lab, type LabOptions } from './lab.ts';
-export { startAlertmanager, startPrometheus, type Alertmanager, type Prometheus } from './monitoring.ts';
+export {
+  clusterJobs,
+  startAlertmanager,
+  startPrometheus,
+  type Alertmanager,
+  type Prometheus,
+} from './monitoring.ts';
 export { createAuthority, daysFromNow, type Authority, type Credentials } from './pki.ts';
 export { etcdProgram, type EtcdVersion, type Program } from './programs/catalog.ts';
 export { hasProgram, program } from './programs/find.ts';

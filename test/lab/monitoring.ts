@@ -6,6 +6,7 @@ import { stringify } from 'yaml';
 import type { Daemon } from './daemon.ts';
 import { Host, type Site } from './host.ts';
 import { request } from './http.ts';
+import type { Lab } from './lab.ts';
 import { claimSubnet } from './loopback.ts';
 import { program } from './programs/find.ts';
 import { inScope } from './scope.ts';
@@ -34,6 +35,10 @@ export interface PrometheusOptions {
   alertmanager?: Alertmanager;
   /** More keys for the scrape config, such as `scheme` or `basic_auth`. */
   scrape?: object;
+  /** More scrape configs, whole. */
+  jobs?: object[];
+  /** Serves under this path. */
+  prefix?: string;
 }
 
 const addressOf = (target: string) => (target.includes('://') ? new URL(target).host : target);
@@ -64,7 +69,15 @@ export async function startNodeExporter(site: Site, host: Host): Promise<Daemon>
 
 /** A real Prometheus on loopback that scrapes and evaluates every second. */
 export function startPrometheus(options: PrometheusOptions): Promise<Prometheus> {
-  const { targets, job = 'planeprobe', ruleFiles = [], alertmanager, scrape } = options;
+  const {
+    targets,
+    job = 'planeprobe',
+    ruleFiles = [],
+    alertmanager,
+    scrape,
+    jobs = [],
+    prefix = '',
+  } = options;
   return inScope(async (scope) => {
     const host = new Host(scope, 'prometheus', `${await claimSubnet(scope)}.2`);
     const config = stringify({
@@ -73,7 +86,10 @@ export function startPrometheus(options: PrometheusOptions): Promise<Prometheus>
       alerting: {
         alertmanagers: alertmanager ? [{ static_configs: [{ targets: [addressOf(alertmanager.url)] }] }] : [],
       },
-      scrape_configs: [{ job_name: job, static_configs: [{ targets: targets.map(addressOf) }], ...scrape }],
+      scrape_configs: [
+        { job_name: job, static_configs: [{ targets: targets.map(addressOf) }], ...scrape },
+        ...jobs,
+      ],
     });
     const daemon = host.spawn([
       program('prometheus'),
@@ -81,8 +97,9 @@ export function startPrometheus(options: PrometheusOptions): Promise<Prometheus>
       `--storage.tsdb.path=${host.path('data')}`,
       `--web.listen-address=${host.address}:9090`,
       '--rules.alert.resend-delay=1s',
+      `--web.route-prefix=${prefix || '/'}`,
     ]);
-    const url = `http://${host.address}:9090`;
+    const url = `http://${host.address}:9090${prefix}`;
     await daemon.until(() => request(`${url}/-/ready`));
     const api = async (path: string) => JSON.parse(await request(`${url}/api/v1/${path}`)).data;
     return {
@@ -98,6 +115,30 @@ export function startPrometheus(options: PrometheusOptions): Promise<Prometheus>
       stop: () => scope.stop(),
     };
   });
+}
+
+/** The jobs with which a cluster's own Prometheus scrapes a loopback lab: etcd, API servers and node_exporter. */
+export function clusterJobs(lab: Lab, labels: Labels = {}) {
+  const job = (name: string, targets: string[], more = {}) => ({
+    job_name: name,
+    static_configs: [{ targets: targets.map(addressOf), labels }],
+    ...more,
+  });
+  const { admin, apiservers = [] } = lab.options.apiservers ? lab.kube : {};
+  const tls = { ca_file: admin?.ca, cert_file: admin?.cert, key_file: admin?.key };
+  const exporters = lab.options.nodeExporter ? lab.members.map(({ host }) => `${host.address}:9100`) : [];
+  return [
+    job(
+      'store',
+      lab.members.map(({ metricsUrl }) => metricsUrl),
+    ),
+    job(
+      'api',
+      apiservers.map(({ url }) => url),
+      { scheme: 'https', tls_config: tls, scrape_interval: '3s' },
+    ),
+    job('machines', exporters, { scrape_interval: '3s' }),
+  ];
 }
 
 /** A real Alertmanager that delivers to this process. `config` adds keys such as `inhibit_rules`. */

@@ -48,14 +48,14 @@ async function checkOne(config: ClusterConfig): Promise<{ lines: string[]; code:
     ]);
   });
   const found = [
-    ...(absent.etcd ? [] : [plural(members.length, 'etcd member')]),
+    ...(absent.etcd && round.report.members.length === 0 ? [] : [plural(members.length, 'etcd member')]),
     plural(apiServers.length, 'API server'),
   ];
   const failed = trials.some(({ failures }) => failures.length > 0);
   const verdict = failed ? 'some access fails' : 'every access that it names works';
-  const asked = (absent.etcd ? round.report.apiServers : round.report.members).some(
-    ({ state }) => state === 'up' || state === 'not-ready',
-  );
+  const asked = (
+    absent.etcd ? [...round.report.apiServers, ...round.report.members] : round.report.members
+  ).some(({ state }) => state === 'up' || state === 'not-ready');
   return {
     lines: [
       ...wrap(`${config.name}: the config is valid, and ${verdict}.`),

@@ -12,7 +12,10 @@ import type { ClusterSettings } from '../setup/detect.ts';
 import { clusterFromFlags, clusterWithoutConfig, resolveTarget } from './target.ts';
 
 /** A file beside the config is named relative to it, so that the two can move together. Any other is named in full. */
-function pathsFor({ etcd, kubernetes, ssh, ...rest }: ClusterSettings, configFile: string): ClusterSettings {
+function pathsFor(
+  { etcd, kubernetes, ssh, prometheus, ...rest }: ClusterSettings,
+  configFile: string,
+): ClusterSettings {
   const folder = configFile === '-' ? undefined : dirname(resolve(configFile));
   const path = (typed: string): string => {
     const full = localPath(typed, process.cwd());
@@ -25,6 +28,12 @@ function pathsFor({ etcd, kubernetes, ssh, ...rest }: ClusterSettings, configFil
     kubernetes: kubernetes && {
       ...kubernetes,
       kubeconfig: kubernetes.kubeconfig && path(kubernetes.kubeconfig),
+    },
+    prometheus: prometheus && {
+      ...prometheus,
+      tokenFile: prometheus.tokenFile && path(prometheus.tokenFile),
+      passwordFile: prometheus.passwordFile && path(prometheus.passwordFile),
+      cacert: prometheus.cacert && path(prometheus.cacert),
     },
     ssh: ssh && { ...ssh, key: ssh.key && path(ssh.key), knownHosts: ssh.knownHosts && path(ssh.knownHosts) },
   };

@@ -14,6 +14,8 @@ import { NeedsRoot, thisMachine } from '../setup/machine.ts';
 const noTarget = `No cluster was named, and this machine is no master of kubeadm, kubespray, RKE2 or k3s.
 Name one by its kubeconfig:
   planeprobe check --kubeconfig ~/.kube/config
+or by its Prometheus:
+  planeprobe check --prometheus http://192.0.2.20:9090
 or as you would for etcdctl:
   planeprobe check --endpoints https://192.0.2.11:2379 --cacert ca.crt --cert client.crt --key client.key
 or in a config file, which \`planeprobe init\` writes:
@@ -49,6 +51,16 @@ export function clusterFromFlags(options: TargetOptions): ClusterSettings {
     knownHosts: sshKnownHosts,
     sudo: sshSudo,
   });
+  const prometheus = defined({
+    url: options.prometheus,
+    selector: options.prometheusSelector,
+    tokenFile: options.prometheusTokenFile,
+    user: options.prometheusUser,
+    passwordFile: options.prometheusPasswordFile,
+    cacert: options.prometheusCacert,
+    tenant: options.prometheusTenant,
+    tenantHeader: options.prometheusTenantHeader,
+  });
   return {
     name: options.cluster ?? 'default',
     distribution: options.distribution,
@@ -56,6 +68,7 @@ export function clusterFromFlags(options: TargetOptions): ClusterSettings {
     etcd: { endpoints: options.endpoints ?? '127.0.0.1:2379', cacert, cert, key, user, password },
     kubernetes: (kubeconfig ?? context) === undefined ? undefined : { kubeconfig, context },
     ssh: Object.keys(ssh).length > 0 ? ssh : undefined,
+    prometheus: Object.keys(prometheus).length > 0 ? prometheus : undefined,
   };
 }
 
@@ -91,6 +104,9 @@ export function clusterWithoutConfig(
   if (context !== undefined && kubeconfig === undefined)
     throw new InputError('--context: give --kubeconfig too');
   if ((endpoints ?? cacert ?? cert ?? key ?? user) !== undefined) return { cluster: flagged };
+  // A Prometheus, too, may be any cluster's.
+  if (flagged.prometheus && (kubeconfig ?? options.distribution ?? options.local) === undefined)
+    return { cluster: { ...flagged, etcd: {} } };
   const found = masterFor(options);
   if (!found)
     return kubeconfig === undefined ? undefined : { cluster: kubeconfigAlone(flagged, kubeconfig, options) };

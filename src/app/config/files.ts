@@ -31,6 +31,9 @@ const certificate = parses((content) => new X509Certificate(content), 'a PEM cer
 const privateKey = parses(createPrivateKey, 'a PEM private key');
 const anything: Check = () => undefined;
 
+const token: Check = (content) =>
+  /^(?:Bearer )?[!-~]+$/.test(content.trim()) ? undefined : 'is not one token';
+
 const sshKey: Check = (content) => {
   const body = /BEGIN OPENSSH PRIVATE KEY-+(?<body>[^-]+)/.exec(content)?.groups?.body;
   if (body === undefined && !content.includes('PRIVATE KEY')) return 'is not a private SSH key';
@@ -59,7 +62,10 @@ function resolveFiles(
 }
 
 /** Makes the cluster's paths absolute, and tries each file now rather than in the first round. */
-export function resolveClusterFiles({ etcd, kubernetes, ssh }: ClusterConfig, folder: string): Problem[] {
+export function resolveClusterFiles(
+  { etcd, kubernetes, ssh, prometheus }: ClusterConfig,
+  folder: string,
+): Problem[] {
   const problems = [
     ...resolveFiles(etcd, ['etcd'], folder, {
       cacert: certificate,
@@ -69,6 +75,11 @@ export function resolveClusterFiles({ etcd, kubernetes, ssh }: ClusterConfig, fo
     }),
     ...resolveFiles(kubernetes, ['kubernetes'], folder, { kubeconfig: anything }),
     ...resolveFiles(ssh, ['ssh'], folder, { key: sshKey, knownHosts: anything }),
+    ...resolveFiles(prometheus, ['prometheus'], folder, {
+      cacert: certificate,
+      tokenFile: token,
+      passwordFile: anything,
+    }),
   ];
   if (problems.length > 0 || !etcd.cert || !etcd.key) return problems;
   const paired = new X509Certificate(readText(etcd.cert)).checkPrivateKey(

@@ -37,7 +37,7 @@ function problemsOf(issue: z.core.$ZodIssue): Problem[] {
   });
 }
 
-function contradictions({ etcd, kubernetes, ssh, throughput, hosts }: ClusterConfig): Problem[] {
+function contradictions({ etcd, kubernetes, ssh, prometheus, throughput, hosts }: ClusterConfig): Problem[] {
   const checks: [boolean, PropertyKey[], string][] = [
     [
       etcd.endpoints.length === 0 && Boolean(etcd.cacert ?? etcd.cert ?? etcd.user ?? etcd.metricsUrl),
@@ -45,9 +45,9 @@ function contradictions({ etcd, kubernetes, ssh, throughput, hosts }: ClusterCon
       'needs a value',
     ],
     [
-      etcd.endpoints.length === 0 && !kubernetes,
+      etcd.endpoints.length === 0 && !kubernetes && !prometheus,
       [],
-      'names nothing to ask: give kubernetes.kubeconfig or etcd.endpoints',
+      'names nothing to ask: give kubernetes.kubeconfig, prometheus.url or etcd.endpoints',
     ],
     [Boolean(etcd.cert) && !etcd.key, ['etcd', 'cert'], 'a client certificate needs its key'],
     [Boolean(etcd.key) && !etcd.cert, ['etcd', 'key'], 'a client key needs its certificate'],
@@ -71,6 +71,21 @@ function contradictions({ etcd, kubernetes, ssh, throughput, hosts }: ClusterCon
       Boolean(ssh && !ssh.key && !process.env.SSH_AUTH_SOCK),
       ['ssh', 'user'],
       'SSH needs a key, or an agent at SSH_AUTH_SOCK',
+    ],
+    [
+      Boolean(prometheus?.user && !prometheus.passwordFile),
+      ['prometheus', 'user'],
+      'a user needs a password file',
+    ],
+    [
+      Boolean(prometheus?.passwordFile && !prometheus.user),
+      ['prometheus', 'passwordFile'],
+      'a password needs a user',
+    ],
+    [
+      Boolean(prometheus?.user && prometheus.tokenFile),
+      ['prometheus', 'tokenFile'],
+      'give a token or a user, not both',
     ],
     [throughput.enabled && !ssh, ['throughput', 'enabled'], 'iperf3 runs over SSH, which is not configured'],
     [

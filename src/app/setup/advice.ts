@@ -3,11 +3,12 @@ import type { ClusterConfig } from '../../core/config/schema.ts';
 import type { Missing } from '../../core/observation.ts';
 import { probes } from '../../sources/live/probes.ts';
 
-export const accessKinds = ['etcd', 'Kubernetes', 'hosts'] as const;
+export const accessKinds = ['etcd', 'Kubernetes', 'hosts', 'Prometheus'] as const;
 export type AccessKind = (typeof accessKinds)[number];
 
 /** The access without which a probe does not run. */
 export function accessOf(trial: string, config: ClusterConfig): AccessKind {
+  if (trial === 'prometheus') return 'Prometheus';
   if (/^(?:etcd-(?!log)|certificates)/.test(trial)) return hasEtcdAccess(config) ? 'etcd' : 'Kubernetes';
   if (trial === 'etcd-log') return hasHostAccess(config) ? 'hosts' : 'Kubernetes';
   const probe = probes.find(({ name }) => name === trial);
@@ -34,6 +35,15 @@ const advice: Record<AccessKind, Advice> = {
     otherwise:
       "See that each API server's own address is open to this machine, or list those that are in kubernetes.apiServers.",
   },
+  Prometheus: {
+    tls: 'Set prometheus.cacert to the CA that signed its certificate.',
+    login:
+      'Set prometheus.tokenFile, or prometheus.user and prometheus.passwordFile. Mimir also wants prometheus.tenant.',
+    denied: 'Let that account or tenant run queries.',
+    invalid:
+      "Check prometheus.url and prometheus.selector, and that it scrapes this cluster's etcd or API servers.",
+    otherwise: 'See that prometheus.url is open to this machine, or raise prometheus.timeout.',
+  },
   hosts: {
     login: 'Check ssh.user and ssh.key. playbooks/ansible makes an account for the key.',
     'host-key': 'Add the host key to ssh.knownHosts, once you have compared its fingerprint.',
@@ -57,13 +67,16 @@ export function adviceFor(trial: string, kind: AccessKind, { reason, detail }: M
 
 /** What the config leaves out, and what it would add. */
 export function notConfigured(config: ClusterConfig): Partial<Record<AccessKind, string>> {
-  const { kubernetes, ssh, local } = config;
+  const { kubernetes, ssh, local, prometheus } = config;
   const masters = local ? 'the other masters' : 'the masters';
   return {
     ...(!hasEtcdAccess(config) && {
       etcd: "etcd.endpoints would add etcd's members, disks and alarms, and a defrag plan",
     }),
     ...(!kubernetes && { Kubernetes: 'kubernetes.kubeconfig would add API servers and nodes' }),
+    ...(!prometheus && {
+      Prometheus: 'prometheus.url would add the metrics that cannot be read directly, and check --at',
+    }),
     ...(!ssh && { hosts: `ssh would add the network, memory, CPU and logs of ${masters}` }),
   };
 }

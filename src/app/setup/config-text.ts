@@ -26,10 +26,13 @@ function line(key: string, value: unknown, example: string): string {
 
 /** Explanations start with `##`, so that removing `# ` from any other line gives a valid setting. */
 export function configText(cluster: ClusterSettings, schemaPath: string): string {
-  const { name, distribution, local, etcd, kubernetes, ssh } = cluster;
+  const { name, distribution, local, etcd, kubernetes, ssh, prometheus } = cluster;
   const unless = (section: object | undefined): string => (section ? '' : '# ');
   const sshLine = (key: keyof NonNullable<typeof ssh>, example: string): string =>
     ssh ? `  ${line(key, ssh[key], example)}` : `#   ${key}: ${example}`;
+  const prometheusLines = Object.entries(prometheus ?? { url: 'http://192.0.2.20:9090' }).flatMap(
+    ([key, value]) => (value === undefined ? [] : `    ${unless(prometheus)}  ${line(key, value, '')}`),
+  );
   return `# yaml-language-server: $schema=${schemaPath}
 ## After a change, run: planeprobe check-config --config THIS-FILE
 ## Relative paths start at this file's folder. A line with a single # is a setting that is not in use.
@@ -80,6 +83,10 @@ clusters:
     ${sshLine('port', '22')}
     ${sshLine('sudo', 'true')}
     ${ssh ? '  # ' : '#   '}jump: { host: bastion.example.com }
+
+    ## Adds the metrics that cannot be read directly, and \`check --at\`.
+    ${unless(prometheus)}prometheus:
+${prometheusLines.join('\n')}
 
     ## Memory, CPU and disk where there is no SSH.
     # nodeExporterUrl: http://{host}:9100/metrics

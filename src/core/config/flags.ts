@@ -16,6 +16,14 @@ export interface TargetOptions {
   sshPort?: string;
   sshKnownHosts?: string;
   sshSudo?: boolean;
+  prometheus?: string;
+  prometheusSelector?: string;
+  prometheusTokenFile?: string;
+  prometheusUser?: string;
+  prometheusPasswordFile?: string;
+  prometheusCacert?: string;
+  prometheusTenant?: string;
+  prometheusTenantHeader?: string;
   local?: boolean;
   distribution?: string;
   listen?: string;
@@ -53,6 +61,14 @@ const rows: [name: keyof TargetOptions, value: string, key: string, help: string
   ['sshPort', '<port>', 'ssh.port', 'default: 22'],
   ['sshKnownHosts', '<file>', 'ssh.knownHosts', 'default: ~/.ssh/known_hosts'],
   ['sshSudo', '', 'ssh.sudo', 'use sudo -n for what needs root'],
+  ['prometheus', '<url>', 'prometheus.url', 'Prometheus, Thanos or Mimir; enough by itself'],
+  ['prometheusSelector', '<labels>', 'prometheus.selector', 'picks one cluster, such as cluster=prod'],
+  ['prometheusTokenFile', '<file>', 'prometheus.tokenFile', 'its bearer token'],
+  ['prometheusUser', '<name>', 'prometheus.user', 'or its basic auth user'],
+  ['prometheusPasswordFile', '<file>', 'prometheus.passwordFile', 'and password'],
+  ['prometheusCacert', '<file>', 'prometheus.cacert', 'its CA certificate'],
+  ['prometheusTenant', '<name>', 'prometheus.tenant', 'its tenant'],
+  ['prometheusTenantHeader', '<name>', 'prometheus.tenantHeader', 'default: X-Scope-OrgID'],
   ['local', '', 'local', 'this machine is a master: read it without SSH'],
   ['distribution', '<name>', 'distribution', 'kubeadm, kubespray, rke2 or k3s'],
 ];

@@ -14,3 +14,8 @@ export function hasHostAccess({ ssh, local }: ClusterConfig): boolean {
 export function hasEtcdAccess({ etcd }: ClusterConfig): boolean {
   return etcd.endpoints.length > 0;
 }
+
+/** Whether the cluster itself is asked, and not only a Prometheus. */
+export function hasDirectAccess(config: ClusterConfig): boolean {
+  return hasEtcdAccess(config) || config.kubernetes !== undefined;
+}

@@ -2,6 +2,7 @@ import { validate as isSchedule } from 'node-cron';
 import { z } from 'zod';
 import type { Thresholds } from '../thresholds.ts';
 import { distributionNames } from './distributions.ts';
+import { selector } from './selector.ts';
 import { address, duration, endpoints, port, remotePath, url } from './values.ts';
 
 /** A file on the machine where planeprobe runs. `files.ts` lists these, to resolve and check them. */
@@ -52,6 +53,30 @@ const ssh = z.strictObject({
   jump: z.strictObject({ host: address, port: port.default(22), user: z.string().optional() }).optional(),
 });
 
+const prometheus = z.strictObject({
+  url: url
+    // As it is copied from the address bar, or from another program's config.
+    .transform((text) => text.replace(/[?#].*/s, '').replace(/(?:\/api\/v1)?(?:\/graph|\/query)?\/*$/, ''))
+    .describe('Of Prometheus, Thanos or Mimir, with its path prefix'),
+  selector: selector.optional().describe('Picks one cluster of several, such as cluster="prod"'),
+  tokenFile: file.optional().describe('A bearer token'),
+  user: z
+    .string()
+    .regex(/^[^:]+$/, 'expected a name alone: the password goes into a file')
+    .optional(),
+  passwordFile: file.optional(),
+  cacert: file.optional(),
+  tenant: z
+    .string()
+    .regex(/^[!-~]+$/, 'expected a name without spaces')
+    .optional(),
+  tenantHeader: z
+    .string()
+    .regex(/^[\w-]+$/, 'expected the name of an HTTP header')
+    .default('X-Scope-OrgID'),
+  timeout: duration('100ms', '5m').prefault('10s').describe('The deadline of each query'),
+});
+
 const host = z.strictObject({
   address: address.describe("As in the member's peer URL"),
   name: z.string().min(1).optional(),
@@ -75,6 +100,7 @@ export const clusterSchema = z.strictObject({
   etcd: etcd.prefault({}),
   kubernetes: kubernetes.optional(),
   ssh: ssh.optional(),
+  prometheus: prometheus.optional(),
   local: z.boolean().default(false).describe('planeprobe runs on a master: read that host without SSH'),
   nodeExporterUrl: url.optional().describe('Such as http://{host}:9100/metrics'),
   hosts: z.array(host).default([]),
@@ -97,5 +123,6 @@ export const clusterSchema = z.strictObject({
 export type ClusterConfig = z.infer<typeof clusterSchema> & { thresholds: Thresholds };
 export type EtcdConfig = z.infer<typeof etcd>;
 export type KubernetesConfig = z.infer<typeof kubernetes>;
+export type PrometheusConfig = z.infer<typeof prometheus>;
 export type SshConfig = z.infer<typeof ssh>;
 export type HostConfig = z.infer<typeof host>;

@@ -9,6 +9,7 @@ const requests = 'etcd_request_duration_seconds';
 export const requestsMapping: Mapping = {
   server: 'apiserver',
   families: [started, requests],
+  by: ['operation'],
   map: (samples) => {
     const timed = (...operations: string[]): Histogram | null =>
       new Metrics(samples.filter(({ labels }) => operations.includes(labels.operation ?? ''))).histogram(
@@ -43,6 +44,7 @@ const sqlFamilies = [started, 'kine_sql_time_seconds', 'kine_compact_total'] as 
 export const sqlMapping: Mapping = {
   server: 'apiserver',
   families: sqlFamilies,
+  by: ['result'],
   map: (samples) => {
     const page = new Metrics<(typeof sqlFamilies)[number]>(samples);
     const statements = page.histogram('kine_sql_time_seconds');

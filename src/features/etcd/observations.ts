@@ -42,6 +42,8 @@ export const etcdKinds = {
     quotaBytes: maybe.optional(),
     /** Alarms that stand anywhere in the cluster: NOSPACE or CORRUPT. */
     alarms: z.array(z.string()),
+    /** Its metrics tell all but these. */
+    alarmsUnread: z.literal(true).optional(),
   }),
 
   'etcd-reads': reads,

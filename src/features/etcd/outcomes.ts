@@ -53,6 +53,17 @@ export function blindness(measurements: Measurements): string | undefined {
   return `etcd could not be asked: ${listing?.detail ?? failed?.problem ?? 'no member answered'}`;
 }
 
+/** Of a member that nobody reads from, as when only its metrics are known. */
+function byCounters(member: MemberFacts): Outcome {
+  const { subject, hasLeader, slowRequests } = member;
+  const [state, how] = !hasLeader
+    ? (['unknown', 'had no leader when it was last seen, which may be an election'] as const)
+    : slowRequests === null
+      ? (['unknown', 'has a leader, but its slow requests were not counted twice'] as const)
+      : (['ok', 'has a leader, and counts no run of slow requests'] as const);
+  return { part: 'etcd', subject, state, ms: null, detail: `${etcdOn(member)} ${how}` };
+}
+
 export function etcdOutcomes(measurements: Measurements): Outcome[] {
   const blind = blindness(measurements);
   const common = { part: 'etcd', ms: null } as const;
@@ -66,6 +77,8 @@ export function etcdOutcomes(measurements: Measurements): Outcome[] {
     const out = state === 'down' || (hasLeader === false && !reads?.p50Ms);
     if (measurements.partial && state === 'up' && !out && timed.length === 0)
       return [{ ...common, subject, state: 'ok', detail: `${etcdOn(member)} answers` }];
+    const counted = state === 'up' && !measurements.evidence.latest('etcd-reads', member.id);
+    if (counted && !out && timed.length === 0) return [byCounters(member)];
     if (!out || learner) return timed;
     const detail = `${etcdOn(member)} ${state === 'down' ? 'is down' : 'has no leader'}`;
     return [{ ...common, subject, state: 'failing', detail }, ...timed];

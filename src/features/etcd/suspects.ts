@@ -1,5 +1,5 @@
 import { bytes, list, millis, percent, plural } from '../../core/format.ts';
-import { fragmentedPercent } from './rules/database.ts';
+import { alarmsWereRead, fragmentedPercent } from './rules/database.ts';
 import { quotaUse } from '../../core/quota.ts';
 import type { MemberFacts } from '../../core/facts.ts';
 import { highest, sum } from '../../core/numbers.ts';
@@ -20,14 +20,14 @@ function unseen({ id, subject }: MemberFacts): Unseen {
 }
 
 export const database: Assess = (situation) => {
-  const { window, limits, partial, evidence } = situation;
+  const { window, limits, partial } = situation;
   const blind = window.members.filter(({ dbSizeBytes }) => dbSizeBytes === null);
   const gaps = reasons(situation, 'etcd-status', blind.map(unseen), 'size unknown');
   const largest = worstBy(window.members, ({ dbSizeBytes }) => dbSizeBytes);
   if (!largest?.dbSizeBytes) return notMeasured();
   const use = quotaUse(window.members);
   const free = highest(window.members.map(fragmentedPercent));
-  const asked = window.members.some(({ id }) => evidence.value('etcd-status', id));
+  const asked = alarmsWereRead(situation);
   const defrags = window.members.some(({ state }) => state === 'defragmenting');
   const because = [
     `The largest file is ${use?.phrase ?? bytes(largest.dbSizeBytes)}`,

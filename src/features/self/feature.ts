@@ -12,6 +12,8 @@ const findings = {
 const kinds = {
   /** Missing when a whole probe, named by `peer`, broke down or overran its deadline. */
   probe: z.object({}),
+  /** Subject `cluster`. Missing when the Prometheus gave nothing of this cluster for that time. */
+  prometheus: z.object({}),
 };
 
 declare module '../../core/registry.ts' {

@@ -73,7 +73,8 @@ function blindness({ evidence, window: { apiServers }, partial }: Measurements):
   if (apiServers.some(({ reads, state }) => reads ?? (state === 'down' || state === 'not-ready')))
     return undefined;
   const [why] = apiServers.flatMap(({ id }) => evidence.latest('apiserver-reads', id)?.missing?.detail ?? []);
-  return why && `The API server could not be asked: ${why}`;
+  if (why) return `The API server could not be asked: ${why}`;
+  return apiServers.length === 0 ? evidence.latest('prometheus', 'cluster')?.missing?.detail : undefined;
 }
 
 export function blindOutcomes(measurements: Measurements): Outcome[] {

@@ -44,6 +44,7 @@ function isFailure({ code = '', subresource }: Sample['labels']): boolean {
 export const trafficMapping: Mapping = {
   server: 'apiserver',
   families,
+  by: ['verb', 'group', 'resource', 'subresource', 'scope', 'code', 'execute'],
   edges: { [durations]: [1, 5, 30], [parts.etcd]: [], [parts.queue]: [], [parts.admission]: [] },
   map: (samples) => {
     const page = new Metrics<(typeof families)[number]>(samples);

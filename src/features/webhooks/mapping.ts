@@ -55,6 +55,7 @@ export const webhookMapping: Mapping = {
   server: 'apiserver',
   families,
   edges: { [durations]: [1] },
+  by: ['name', 'crd_name', 'type', 'error_type', 'succeeded', 'verb'],
   map: (samples) => {
     const page = new Metrics<Family>(samples);
     const webhooks = countsOf(page);

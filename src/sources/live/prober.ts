@@ -14,6 +14,7 @@ import type { Topology } from '../../core/topology.ts';
 import { ProbeRunner } from './probe-runner.ts';
 import type { Round } from '../../core/round.ts';
 import { Window } from './window.ts';
+import { GapFiller } from '../prometheus/gap-filler.ts';
 import { Discovery, hasServers } from './discovery.ts';
 
 export type Remembered = Pick<DiagnosisInput, 'topology' | 'observations' | 'previous'>;
@@ -46,6 +47,7 @@ export class Prober {
   readonly #discovery: Discovery;
   readonly #discoverers: ProbeRunner[];
   readonly #window: Window;
+  readonly #filler: GapFiller;
   #probed: Topology;
   #previous: readonly Finding[];
   #added: Observation[] = [];
@@ -67,9 +69,11 @@ export class Prober {
     this.#probed = remembered?.topology ?? emptyTopology(config.name, 'live');
     this.#discovery = new Discovery(config, access, this.#probed);
     this.#discoverers = runnersOf(discoveryProbes(this.#discovery));
-    this.runners = runnersOf(probes);
+    this.#filler = new GapFiller(config, !pace.thorough);
+    this.runners = runnersOf([...probes, this.#filler.probe]);
     this.#window = new Window(pace.windowMs);
-    this.#window.add(remembered?.observations ?? []);
+    // What does not expire came from a Prometheus, which is asked again.
+    this.#window.add(remembered?.observations.filter(({ expiresAt }) => expiresAt !== undefined) ?? []);
     this.#previous = remembered?.previous ?? [];
   }
 
@@ -137,8 +141,7 @@ export class Prober {
       (host) => named.find(({ address }) => address === host.address) ?? host,
     );
     const input: DiagnosisInput = {
-      topology: { ...this.#probed, hosts },
-      observations: this.#window.at(now),
+      ...this.#filler.fill({ topology: { ...this.#probed, hosts }, observations: this.#window.at(now) }, now),
       previous: this.#previous,
       now,
       thresholds: { ...this.#config.thresholds, windowSeconds: this.#pace.windowMs / 1000 },

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseTime } from '../../../src/app/server/http/query.ts';
+import { parseTime } from '../../../src/core/config/time.ts';
 
 const time = Date.parse('2026-12-24T03:15:00Z');
 const now = time + 8 * 3_600_000;

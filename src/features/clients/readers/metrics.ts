@@ -100,6 +100,7 @@ function watchesOf(page: Metrics<Family>): Load['watches'] {
 export const loadMapping: Mapping = {
   server: 'apiserver',
   families,
+  by: ['priority_level', 'reason', 'verb', 'resource', 'subresource', 'scope'],
   map: (samples) => {
     const page = new Metrics<Family>(samples);
     const [levels, work, watches] = [levelsOf(page), workOf(page), watchesOf(page)];

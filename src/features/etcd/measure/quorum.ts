@@ -49,9 +49,15 @@ export function measureQuorum(scope: Scope, members: MemberFacts[]): QuorumFacts
   // Files and pods may show only some of the members.
   const complete = !scope.partial && voters.some(({ id }) => !isStandIn(id));
   const lost = complete && voters.length - out < majority;
+  // Where no read is tried, a leader that a majority follows has to do.
+  const followed =
+    complete &&
+    evidence.each('etcd-reads').length === 0 &&
+    leaders.length > 0 &&
+    voters.filter(({ hasLeader }) => hasLeader).length >= majority;
   const unsure = !complete || voters.some(({ state }) => state === 'unknown');
   return {
-    held: proved ? true : lost ? false : null,
+    held: proved || followed ? true : lost ? false : null,
     leader: leaders[0]?.name ?? null,
     voters: complete ? voters.length : null,
     mayFail: unsure && !lost ? null : Math.max(0, voters.length - out - majority),

@@ -53,12 +53,20 @@ function pastAlarm(situation: Situation): Detection[] {
   ];
 }
 
+export function alarmsWereRead({ window, evidence }: Situation): boolean {
+  return window.members.some(({ id }) => {
+    const status = evidence.value('etcd-status', id);
+    return status && !status.alarmsUnread;
+  });
+}
+
 export const alarm: Rule = (situation) => {
   const { window, topology, evidence, windowMs } = situation;
   const alarms = new Set(window.members.flatMap((member) => member.alarms));
   // A status is the better witness; the log speaks only where there is none.
-  const asked = window.members.some(({ id }) => evidence.value('etcd-status', id));
-  const logs = asked ? [] : window.members.flatMap(({ id }) => evidence.recent('etcd-log', id, windowMs));
+  const logs = alarmsWereRead(situation)
+    ? []
+    : window.members.flatMap(({ id }) => evidence.recent('etcd-log', id, windowMs));
   const refusals = logs.map(({ value }) => value.quotaExceeded).filter(({ count }) => count > 0);
   if (refusals.length > 0 && disarmedAt(situation) === null) alarms.add('NOSPACE');
   if (alarms.size === 0) return situation.past ? pastAlarm(situation) : [];

@@ -1,0 +1,166 @@
+import type { PrometheusAccess } from '../../access/access.ts';
+import { AccessError, explain } from '../../access/failure.ts';
+import type { ClusterConfig } from '../../core/config/schema.ts';
+import type { Observation } from '../../core/observation.ts';
+import { highest } from '../../core/numbers.ts';
+import { redactAll } from '../../core/redact.ts';
+import { emptyTopology } from '../../core/topology.ts';
+import type { Host, Member, Topology } from '../../core/topology.ts';
+import { timestamp } from '../../core/words.ts';
+import { findMasters, masterOf, readHosts } from './hosts.ts';
+import type { Master } from './hosts.ts';
+import { findLeases } from './leaders.ts';
+import { openLook, select } from './look.ts';
+import type { Look } from './look.ts';
+import { findMembers } from './members.ts';
+import type { FoundMember } from './members.ts';
+import { clusterMatchers, clusterNameOf, refuseSeparateJobs } from './one-cluster.ts';
+import { lacking, readingsOf } from './readings.ts';
+import {
+  bestOfEach,
+  endOf,
+  findFailing,
+  findTargets,
+  hasVanished,
+  markOf,
+  silenceOf,
+  targetsOf,
+} from './targets.ts';
+import type { Target } from './targets.ts';
+
+export interface Question {
+  at: number;
+  windowMs: number;
+  /** Also read etcd's counters of ten minutes before, for a diagnosis that keeps to the window. */
+  withTrend: boolean;
+  /** The masters that another access has found. */
+  known?: Host[];
+  /** The hosts whose API server's metrics another access reads. They are the costly ones. */
+  scraped?: string[];
+}
+
+export interface Queried {
+  topology: Topology;
+  observations: Observation[];
+}
+
+export function nameOf({ prometheus }: ClusterConfig): string {
+  const { url = '', selector = [] } = prometheus ?? {};
+  return `the Prometheus at ${url}${selector.length > 0 ? ` with ${select('', selector)}` : ''}`;
+}
+
+/** k3s serves the same metrics on every port. Two ports of one job are two servers, as behind tunnels. */
+function sameServer(masters: Master[], a: Target, b: Target): boolean {
+  const together = masterOf(masters, a.host) === masterOf(masters, b.host);
+  return together && (a.labels.instance === b.labels.instance || a.labels.job !== b.labels.job);
+}
+
+/** A managed control plane replaces its servers all the time. Each newcomer stands for one that has vanished. */
+function withoutReplaced(servers: Target[], end: number): Target[] {
+  const gone = servers.filter((it) => hasVanished(it, end)).sort((a, b) => a.triedAt - b.triedAt);
+  const firstAt = ({ good }: Target): number => good[0] ?? 0;
+  const since =
+    (highest(gone.slice(0, 1).map(firstAt)) ?? Infinity) +
+    2 * (highest(servers.map((it) => it.intervalMs)) ?? 0);
+  const replaced = gone.slice(0, servers.filter((it) => firstAt(it) > since).length);
+  return servers.filter((it) => !replaced.includes(it));
+}
+
+async function readApiServer(
+  look: Look,
+  target: Target,
+  end: number,
+  whole: boolean,
+): Promise<Observation[]> {
+  const [subject = '', missing] = [target.labels.instance, silenceOf(target, end)];
+  const source = select('up', target.matchers);
+  if (missing)
+    return lacking(['apiserver-ready', 'apiserver-started'], { subject, source, at: end }, missing);
+  const [at = end, value] = [target.good.at(-1), { ready: true, failing: [] }];
+  const readings = whole ? await readingsOf(look, target, subject) : [];
+  return [{ kind: 'apiserver-ready', subject, source, from: at, to: at, value }, ...readings];
+}
+
+function memberOf({ id, target, learner }: FoundMember, all: FoundMember[], masters: Master[]): Member {
+  const master = target && masterOf(masters, target.host);
+  const endpoint = target?.labels.instance ?? id;
+  const shared = all.filter((other) => other.target?.host === target?.host).length > 1;
+  // Its metrics do not say what it is called.
+  const name = master && !shared ? master.address : endpoint;
+  return { id, name, endpoint, clientUrl: null, peerUrl: null, learner, host: master?.address ?? null };
+}
+
+async function read(first: Look, config: ClusterConfig, question: Question): Promise<Queried> {
+  const [etcd, apiServers] = await Promise.all([findTargets(first, 'etcd'), findTargets(first, 'apiserver')]);
+  const look = { ...first, scope: [...first.scope, ...clusterMatchers([...etcd, ...apiServers])] };
+  refuseSeparateJobs(apiServers);
+  const found = await Promise.all(
+    (
+      [
+        ['etcd', etcd],
+        ['apiserver', apiServers],
+      ] as const
+    ).map(async ([server, marked]) =>
+      targetsOf(look, server, [...marked, ...(await findFailing(look, server, marked))]),
+    ),
+  );
+  const [ofEtcd = [], ofApiServers = []] = found;
+  const end = endOf(look, found.flat());
+  if (end === null) {
+    const last = highest(found.flat().map(({ triedAt }) => triedAt));
+    const why = last
+      ? `the last before that are of ${timestamp(last)}`
+      : `nothing matches ${markOf('etcd', look.scope)} or ${markOf('apiserver', look.scope)}`;
+    throw new AccessError(
+      'invalid',
+      `it has no data of etcd or an API server for ${timestamp(look.at)}: ${why}`,
+    );
+  }
+
+  const [masters, members, leases] = await Promise.all([
+    findMasters(look, config, found.flat(), question.known ?? []),
+    findMembers(look, ofEtcd, end, question.withTrend),
+    findLeases(look, end),
+  ]);
+  const servers = withoutReplaced(
+    bestOfEach(look, ofApiServers, end, (a, b) => sameServer(masters, a, b)),
+    end,
+  );
+  const addressOf = ({ host }: Target): string => masterOf(masters, host)?.address ?? host;
+  const inUse = [...servers, ...members.flatMap(({ target }) => target ?? [])].map(addressOf);
+  const hosts = masters.filter(
+    ({ address }) => inUse.includes(address) || question.known?.some((it) => it.address === address),
+  );
+  const readings = await Promise.all([
+    readHosts(look, hosts, end),
+    ...servers.map(async (it) => readApiServer(look, it, end, !question.scraped?.includes(addressOf(it)))),
+  ]);
+  return {
+    topology: {
+      ...emptyTopology(clusterNameOf([...etcd, ...apiServers]) ?? config.name, 'live'),
+      members: members.map((member) => memberOf(member, members, masters)),
+      hosts: hosts.map(({ address, name, node }) => ({ address, name, node })),
+      apiServers: servers.map((it) => ({ id: it.labels.instance ?? '', url: null, host: addressOf(it) })),
+    },
+    observations: [...members.flatMap(({ observations }) => observations), ...readings.flat(), ...leases],
+  };
+}
+
+/** The cluster at one time, as a Prometheus saw it. Throws if it has no data for that time, or those of several. */
+export async function readCluster(
+  access: PrometheusAccess,
+  config: ClusterConfig,
+  question: Question,
+): Promise<Queried> {
+  const look = openLook(access, {
+    at: question.at,
+    windowMs: question.windowMs,
+    scope: config.prometheus?.selector ?? [],
+  });
+  try {
+    return redactAll(await read(look, config, question));
+  } catch (error) {
+    const { reason, detail } = explain(error);
+    throw new AccessError(reason, `Prometheus gave no answer to go by: ${detail}`);
+  }
+}

@@ -1,0 +1,153 @@
+import type { Series } from '../../access/access.ts';
+import { AccessError } from '../../access/failure.ts';
+import { matching } from '../../core/config/selector.ts';
+import { steps } from '../../core/counters.ts';
+import type { Mapping } from '../../core/mapping.ts';
+import { highest, median } from '../../core/numbers.ts';
+import type { Missing } from '../../core/observation.ts';
+import { timestamp } from '../../core/words.ts';
+import { anyOf, memoryMs, select } from './look.ts';
+import type { Look } from './look.ts';
+
+type Server = Mapping['server'];
+export type Labels = Series['labels'];
+
+/** One server as one job of one Prometheus scrapes it. */
+export interface Target {
+  server: Server;
+  labels: Labels;
+  /** Its `instance` without the port. */
+  host: string;
+  /** What selects its series and no other's. */
+  matchers: string[];
+  /** The times of the scrapes that succeeded, oldest first. */
+  good: number[];
+  /** The time of the first scrape that has failed since. */
+  failedAt: number | undefined;
+  /** The time of its last scrape, good or not. */
+  triedAt: number;
+  intervalMs: number;
+}
+
+/** What only that kind of server exports, in few series. An aggregated API server serves no namespaces. */
+const marks: Record<Server, { name: string; having: string[]; own: string }> = {
+  etcd: { name: 'etcd_server_has_leader', having: [], own: '' },
+  apiserver: {
+    name: 'apiserver_request_total',
+    having: ['resource="namespaces"'],
+    own: 'code,component,dry_run,group,resource,scope,subresource,verb,version,exported_component,exported_version',
+  },
+  node: { name: 'node_memory_MemTotal_bytes', having: [], own: '' },
+};
+
+const maxTargets = 64;
+
+export function markOf(server: Server, matchers: string[], lastMs?: number): string {
+  return select(marks[server].name, [...marks[server].having, ...matchers], lastMs);
+}
+
+export function hostOfInstance({ instance = '' }: Labels): string {
+  return instance.replace(/:\d+$/, '').replace(/^\[|\]$/g, '');
+}
+
+/** The labels of every target that has lately exported the mark, whatever its job is called. */
+export async function findTargets(look: Look, server: Server, having: string[] = []): Promise<Labels[]> {
+  const recent = `count_over_time(${markOf(server, [...look.scope, ...having], memoryMs)})`;
+  return (await look.ask(`count without (${marks[server].own}) (${recent})`)).map(({ labels }) => labels);
+}
+
+/** Targets that have failed for too long to show a mark, in jobs that scrape only this kind of server. */
+export async function findFailing(look: Look, server: Server, found: Labels[]): Promise<Labels[]> {
+  if (found.length === 0) return [];
+  const jobs = found.map(({ job = '' }) => job);
+  const up = select('up', [...look.scope, anyOf('job', jobs)]);
+  const others = `${up} == 1 unless on (job, instance) ${markOf(server, look.scope)}`;
+  const failing = await look.ask(`${up} == 0 unless on (job) (${others})`);
+  return failing
+    .map(({ labels }) => labels)
+    .filter((labels) => !found.some(({ instance }) => instance === labels.instance));
+}
+
+/** Replicas of a Prometheus differ in some label, whatever it is called. Summed, they would count everything twice. */
+function matchersOf(labels: Labels, all: Labels[]): string[] {
+  const twins = all.filter(({ job, instance }) => job === labels.job && instance === labels.instance);
+  const differing = twins
+    .flatMap((twin) => Object.keys(twin))
+    .filter((key) => /^[a-z_]\w*$/i.test(key) && twins.some((twin) => twin[key] !== labels[key]));
+  return [...new Set(['job', 'instance', ...differing])].map((key) => matching(key, labels[key] ?? ''));
+}
+
+async function scrapesOf(look: Look, server: Server, labels: Labels, all: Labels[]): Promise<Target> {
+  const matchers = [...look.scope, ...matchersOf(labels, all)];
+  const up = (await look.ask(select('up', matchers, memoryMs))).flatMap(({ points }) => points);
+  // Federation and remote write may leave `up` out.
+  const marked = up.length > 0 ? [] : await look.ask(markOf(server, matchers, memoryMs));
+  const times = (points: Series['points']): number[] =>
+    [...new Set(points.map(({ at }) => at))].sort((a, b) => a - b);
+  const good = times([...up.filter(({ value }) => value === 1), ...marked.flatMap(({ points }) => points)]);
+  const tried = up.length > 0 ? times(up) : good;
+  return {
+    server,
+    labels,
+    host: hostOfInstance(labels),
+    matchers,
+    good,
+    failedAt: tried.find((at) => at > (good.at(-1) ?? 0)),
+    triedAt: tried.at(-1) ?? 0,
+    intervalMs: median(steps(tried.slice(-20)).map(([before, after]) => after - before)) ?? 60_000,
+  };
+}
+
+export async function targetsOf(look: Look, server: Server, all: Labels[]): Promise<Target[]> {
+  if (all.length > maxTargets)
+    throw new AccessError(
+      'invalid',
+      `it has more than ${maxTargets} ${server} targets: pick one cluster with --prometheus-selector`,
+    );
+  return Promise.all(all.map(async (labels) => scrapesOf(look, server, labels, all)));
+}
+
+/** Up to when there are data. Remote write may deliver them some seconds late. */
+export function endOf({ at }: Look, targets: Target[]): number | null {
+  const recent = targets.filter(({ triedAt, intervalMs }) => at - triedAt <= 2 * intervalMs + 30_000);
+  return highest(recent.map(({ triedAt }) => triedAt));
+}
+
+/** A scrape that hangs is written only when it gives up, which may be a whole interval later. */
+export function hasVanished(target: Pick<Target, 'triedAt' | 'intervalMs'>, end: number): boolean {
+  return end - target.triedAt > 2.5 * target.intervalMs + 5000;
+}
+
+/** Why it has nothing to say of that time. Prometheus would answer with its last values for five minutes. */
+export function silenceOf(target: Target, end: number): Missing | undefined {
+  const { failedAt, triedAt, good } = target;
+  const silent = (detail: string): Missing => ({ reason: 'unreachable', detail });
+  if (hasVanished(target, end)) return silent(`Prometheus has not scraped it since ${timestamp(triedAt)}`);
+  if (failedAt === undefined) return undefined;
+  return silent(`its scrape has failed since ${good.length > 0 ? '' : 'at least '}${timestamp(failedAt)}`);
+}
+
+/** Of the targets that are one server, the one that saw the most of it. */
+export function bestOfEach<T extends Target>(
+  { at, windowMs }: Look,
+  targets: T[],
+  end: number,
+  same: (a: T, b: T) => boolean,
+): T[] {
+  const covered = ({ good, intervalMs }: T): number =>
+    Math.min(windowMs, good.filter((time) => time > at - windowMs).length * intervalMs);
+  const working = (target: T): number => Number(!silenceOf(target, end));
+  const lastGood = (target: T): number => (working(target) ? 0 : (target.good.at(-1) ?? 0));
+  return targets
+    .toSorted(
+      (a, b) =>
+        working(b) - working(a) ||
+        lastGood(b) - lastGood(a) ||
+        covered(b) - covered(a) ||
+        String(a.matchers).localeCompare(String(b.matchers), 'en'),
+    )
+    .filter((target, index, all) => !all.slice(0, index).some((better) => same(better, target)))
+    .sort((a, b) =>
+      (a.labels.instance ?? '').localeCompare(b.labels.instance ?? '', 'en', { numeric: true }),
+    );
+}
