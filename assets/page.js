@@ -18,6 +18,20 @@ document.addEventListener('click', async ({ target }) => {
   setTimeout(() => (button.textContent = 'Copy'), 2000);
 });
 
+document.addEventListener('click', ({ target }) => {
+  const button = target.closest('[data-summary]');
+  if (!button) return;
+  // This way needs no element that shows the text, and works on plain HTTP too.
+  const fill = (event) => {
+    event.clipboardData.setData('text/plain', button.dataset.summary);
+    event.preventDefault();
+  };
+  document.addEventListener('copy', fill);
+  button.dataset.said = document.execCommand('copy') ? 'Summary copied' : 'The summary could not be copied';
+  document.removeEventListener('copy', fill);
+  setTimeout(() => delete button.dataset.said, 2500);
+});
+
 function unfoldTarget(hash) {
   const target = document.getElementById(hash.slice(1));
   for (const fold of document.querySelectorAll('details')) fold.open ||= fold.contains(target);

@@ -53,9 +53,12 @@ async function refresh() {
     if (next) {
       answeredAt = Date.now();
       title = fresh.title;
-      const beforeAttributeUpdated = (name) => name !== 'open';
+      const beforeAttributeUpdated = (name) => name !== 'open' && name !== 'data-said';
+      // charts.js fills these.
+      const beforeNodeMorphed = (node) => !node.matches?.('.plot, #reading');
       keepingPlace(() => {
-        Idiomorph.morph(page, next, { callbacks: { beforeAttributeUpdated } });
+        Idiomorph.morph(page, next, { callbacks: { beforeAttributeUpdated, beforeNodeMorphed } });
+        document.dispatchEvent(new Event('refreshed'));
         showAge();
       });
     }

@@ -93,6 +93,8 @@ export interface FindingType {
   explains?: Links;
   /** The observations whose source the report names. */
   restsOn?: readonly Kind[];
+  /** It stays for a while after the last such event, which does not make its incident last longer. */
+  looksBackOn?: 'restart' | 'election';
 }
 
 /** How a suspect stands when no finding implicates it. */

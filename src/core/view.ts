@@ -39,6 +39,8 @@ export interface Signal {
   read: (report: ClusterReport) => [subject: string, value: number | null | undefined][];
   /** What a point holds of the rounds in its step. Default: `highest`. */
   keep?: 'lowest' | 'mean';
+  /** The signal that has a value while a subject of this one is down. Charts draw that time as a failure. */
+  down?: string;
   /** `floor` is the least top of its axis, so that noise stays flat. `further` charts are folded away. */
   chart?: { title: string; format: (value: number) => string; floor: number; further?: true };
 }
@@ -46,10 +48,19 @@ export interface Signal {
 type Draw = [title: string, format: (value: number) => string, floor: number, further?: 'further'];
 
 /** Makes signals that have one series for each item of a list in the report. */
-export function signalsOf<T>(items: (report: ClusterReport) => T[], subject: (item: T) => string) {
-  return (name: string, value: (item: T) => number | null | undefined, ...draw: Draw | []): Signal => ({
+export function signalsOf<T>(
+  items: (report: ClusterReport) => T[],
+  subject: (item: T) => string,
+  down?: string,
+) {
+  return (
+    name: string,
+    value: (item: T, report: ClusterReport) => number | null | undefined,
+    ...draw: Draw | []
+  ): Signal => ({
     name,
-    read: (report) => items(report).map((item) => [subject(item), value(item)]),
+    read: (report) => items(report).map((item) => [subject(item), value(item, report)]),
+    ...(down !== undefined && { down }),
     ...(draw.length === 0
       ? {}
       : { chart: { title: draw[0], format: draw[1], floor: draw[2], ...(draw[3] && { further: true }) } }),

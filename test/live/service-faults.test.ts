@@ -72,10 +72,9 @@ describe.concurrent('serve outlasts', () => {
       await eventually(async () => {
         const page = await served.text('/report');
         // By the incident's own status: a standing warning's worst round may lie in the outage too.
-        const links = [
-          ...page.matchAll(/class="note">\s*Critical · [^<]*<a href="report\?[^"]*at=(?<at>[^"]+)"/g),
-        ];
-        const worst = await Promise.all(links.map(({ groups }) => served.recall(groups!.at)));
+        const { incidents } = JSON.parse(await served.text('/incidents.json'));
+        const critical = incidents.filter(({ status }) => status === 'critical');
+        const worst = await Promise.all(critical.map(({ worstAt }) => served.recall(worstAt)));
         // A stall before or after the outage may have made an incident of its own.
         const during = worst.filter(
           ({ observedAt }) => observedAt >= killedAt && observedAt <= back.observedAt,

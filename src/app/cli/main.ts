@@ -90,6 +90,21 @@ withTarget(program.command('serve'))
   .action(async (_options, command: Command) => exit(await (await import('./serve.ts')).run(command.opts())));
 
 program
+  .command('incidents [number]')
+  .description('list the incidents that the service has recorded, or show or export one')
+  .addOption(new Option('--url <url>', 'ask a running service').conflicts(['config', 'dataDir']))
+  .option('--token-file <file>', 'its bearer token')
+  .option('--cacert <file>', 'the CA of its certificate')
+  .option('--data-dir <dir>', 'or read its data folder; default: $XDG_STATE_HOME/planeprobe')
+  .option('--config <file>', 'take the data folder from its config')
+  .option('--cluster <name>', 'only this cluster')
+  .option('--limit <count>', 'how many of the latest to list', '50')
+  .addOption(output('text', 'json', 'markdown', 'html'))
+  .action(async (id: string | undefined, _options, command: Command) =>
+    exit(await (await import('./incidents.ts')).run(id, command.opts())),
+  );
+
+program
   .command('analyze [files...]')
   .description('diagnose from logs, pasted output or a bundle; takes folders, and - for standard input')
   .option('--baseline <log>', 'an earlier kubespray run, to tell which changed tasks are new')

@@ -106,7 +106,7 @@ function completeEndpoints({ etcd, kubernetes }: ClusterConfig): void {
   if (kubernetes?.apiServers) kubernetes.apiServers = kubernetes.apiServers.map(origin);
 }
 
-function defaultDataDir(): string {
+export function defaultDataDir(): string {
   return join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'planeprobe');
 }
 

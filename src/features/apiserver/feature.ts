@@ -41,10 +41,10 @@ const findings = {
     explainedBy: { here: [...localEtcd, ...host, 'apiserver-down', 'apiserver-oom-killed', 'peer-network-loss', 'peer-network-slow'], anywhere: allOfEtcd },
   },
   'apiserver-oom-killed': {
-    rule: apiServerRestarts, impact: 'outage', implicates: ['memory', 'apiserver'], restsOn: ['apiserver-pod'],
+    rule: apiServerRestarts, impact: 'outage', looksBackOn: 'restart', implicates: ['memory', 'apiserver'], restsOn: ['apiserver-pod'],
     explainedBy: { here: ['master-memory-low'] },
   },
-  'apiserver-restarting': { rule: apiServerRestarts, impact: 'risk', restsOn: ['apiserver-pod'], explainedBy: { here: host } },
+  'apiserver-restarting': { rule: apiServerRestarts, impact: 'risk', looksBackOn: 'restart', restsOn: ['apiserver-pod'], explainedBy: { here: host } },
 } as const;
 
 const suspects = {

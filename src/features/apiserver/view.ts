@@ -32,8 +32,10 @@ export function restartsSection(cluster: ClusterReport): Section {
 const server = signalsOf(
   (report) => report.apiServers,
   ({ subject }) => subject,
+  'apiServerDown',
 );
 
 export const apiServerSignals: Signal[] = [
+  server('apiServerDown', ({ state }) => (state === 'down' || state === 'not-ready' ? 1 : null)),
   server('apiReadMs', (it) => it.reads?.maxMs, 'API read', millis, 50),
 ];

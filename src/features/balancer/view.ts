@@ -38,8 +38,17 @@ export function routesSection({ routes }: ClusterReport): Section {
 const kubectl = signalsOf(
   ({ routes }) => routes.filter(({ kubeconfig }) => kubeconfig),
   ({ subject }) => subject,
+  'kubeconfigDown',
 );
 
 export const routeSignals: Signal[] = [
+  kubectl('kubeconfigDown', (it, { outcomes }) =>
+    outcomes.some(
+      ({ part, subject, state }) =>
+        state === 'failing' && (part === 'client' || (part !== 'etcd' && subject === it.subject)),
+    )
+      ? 1
+      : null,
+  ),
   kubectl('kubeconfigConnectMs', (it) => it.maxMs, "New connection to the kubeconfig's address", millis, 100),
 ];

@@ -117,12 +117,15 @@ export const clientSignals: Signal[] = [
     chart: { title: 'API requests in a queue', format: number, floor: 10, further: true },
   },
   {
-    name: 'topClientRequests',
+    name: 'topClientSeats',
     read: ({ clients }) =>
-      [...new Set(clients.map(({ subject }) => subject))].map((subject) => [
-        subject,
-        highest(clients.filter((it) => it.subject === subject).map(({ seats, waiting }) => seats + waiting)),
-      ]),
-    chart: { title: "The top client's seats and queue", format: number, floor: 10, further: true },
+      [...new Set(clients.map(({ user }) => user))]
+        .map((user): [string, number] => [
+          user,
+          sum(clients.filter((it) => it.user === user).map(({ seats, waiting }) => seats + waiting)),
+        ])
+        .sort(([, a], [, b]) => b - a)
+        .slice(0, 3),
+    chart: { title: 'Top clients: requests running or queued', format: number, floor: 10 },
   },
 ];

@@ -28,14 +28,14 @@ export const findings = {
   'etcd-member-isolated': { rule: memberIsolated, impact: 'outage', restsOn: ['etcd-status'], explainedBy: { here: ['peer-network-loss'] } },
   'etcd-member-defragmenting': { rule: defragmenting, impact: 'outage', implicates: ['database'], restsOn: ['etcd-metrics'] },
   'etcd-restarting': {
-    rule: restarting, impact: 'outage', restsOn: ['etcd-metrics'],
+    rule: restarting, impact: 'outage', looksBackOn: 'restart', restsOn: ['etcd-metrics'],
     explains: {
       here: ['etcd-member-down', 'etcd-member-lagging', 'etcd-slow-disk', 'peer-network-loss', 'apiserver-down', 'apiserver-slow', 'apiserver-restarting', 'apiserver-requests-slow', 'apiserver-requests-failing'],
       anywhere: ['etcd-slow-requests', 'etcd-leader-flapping'],
     },
   },
   'etcd-member-lagging': { rule: lagging, impact: 'latency', restsOn: ['etcd-status'], explainedBy: { here: stalls } },
-  'etcd-leader-flapping': { rule: leaderFlapping, impact: 'outage', restsOn: ['etcd-log'], explainedBy: { anywhere: stalls } },
+  'etcd-leader-flapping': { rule: leaderFlapping, impact: 'outage', looksBackOn: 'election', restsOn: ['etcd-log'], explainedBy: { anywhere: stalls } },
   'etcd-unreachable': { rule: unreachable, impact: 'outage', restsOn: ['etcd-status'] },
 
   'etcd-alarm': { rule: alarm, impact: 'outage', restsOn: ['etcd-status'], implicates: ['database'] },

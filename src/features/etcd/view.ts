@@ -73,9 +73,18 @@ export function databaseSection(cluster: ClusterReport): Section {
 const member = signalsOf(
   (report) => report.members,
   ({ name }) => name,
+  'etcdDown',
 );
 
+function isDown({ state, subject }: MemberFacts, { quorum, outcomes }: ClusterReport): boolean {
+  const failing = outcomes.some(
+    (it) => it.part === 'etcd' && it.subject === subject && it.state === 'failing',
+  );
+  return failing || state === 'down' || quorum.held === false;
+}
+
 export const etcdSignals: Signal[] = [
+  member('etcdDown', (it, report) => (isDown(it, report) ? 1 : null)),
   member('readMs', (it) => it.reads?.maxMs, 'etcd read', millis, 20),
   member('slowRequestsPerMinute', (it) => it.slowRequestsPerMinute, 'Slow requests a minute', number, 10),
   member('fsyncMs', (it) => it.fsync?.meanMs, 'WAL fsync', millis, 10),

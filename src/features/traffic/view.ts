@@ -37,7 +37,7 @@ export const trafficMetrics: Metric[] = [
   ),
 ];
 
-const signal = signalsOf(servers, ({ subject }) => subject);
+const signal = signalsOf(servers, ({ subject }) => subject, 'apiServerDown');
 const share = (part: number, { count }: TrafficFacts): number | null =>
   count > 0 ? (100 * part) / count : null;
 

@@ -1,6 +1,8 @@
 import type { DiagnosisInput } from '../../core/input.ts';
 import type { ClusterReport } from '../../core/report.ts';
 import type { Round } from '../../core/round.ts';
+import { findingTypes } from '../../features/features.ts';
+import type { Traits } from './incident.ts';
 import type { Added } from './documents.ts';
 import type { Reading } from './points.ts';
 import { readingsOf } from './signals.ts';
@@ -14,8 +16,9 @@ export interface Entry {
   /** Its diagnosis differs from that round's. */
   changed: boolean;
   report: ClusterReport;
-  /** Taken here, so that history's thread need not load the features. */
+  /** These two are taken here, so that history's thread need not load the features. */
   readings: Reading[];
+  traits: Traits;
   added: Added;
   /** The whole window is large, so it comes only after a break or a change, and every quarter of an hour. */
   input: DiagnosisInput | null;
@@ -44,6 +47,7 @@ export class Entries {
       changed,
       report,
       readings: readingsOf(report),
+      traits: traitsOf(report),
       added: { target, topology: input.topology, observations: added },
       input: whole ? input : null,
     };
@@ -53,6 +57,15 @@ export class Entries {
   lost(): void {
     this.#last = null;
   }
+}
+
+export function traitsOf({ findings }: ClusterReport): Traits {
+  return Object.fromEntries(
+    findings.map(({ id }) => {
+      const { impact, looksBackOn } = findingTypes[id] ?? {};
+      return [id, { outage: impact === 'outage', looksBackOn }];
+    }),
+  );
 }
 
 /** Equal for two reports with the same status and findings. */

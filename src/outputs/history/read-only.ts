@@ -6,19 +6,26 @@ import { historyPath } from './file.ts';
 import { migrations } from './schema.ts';
 import type { QuietHour } from './types.ts';
 
-/** For other processes than `serve`, which may be running. Null when there is no history that can be read. */
-export function readHistory<T>(dataDir: string, read: (database: Database) => T): T | null {
-  let database: Database | undefined;
+/** For other processes than `serve`, which may be running. It changes nothing. */
+export function withHistory<T>(dataDir: string, read: (database: Database) => T): T {
+  const database = new Database(`${pathToFileURL(historyPath(dataDir)).href}?mode=ro`);
   try {
-    database = new Database(`${pathToFileURL(historyPath(dataDir)).href}?mode=ro`);
     database.exec('PRAGMA busy_timeout = 1000');
-    if (database.number('PRAGMA user_version') !== migrations.length) return null;
+    const version = database.number('PRAGMA user_version') ?? 0;
+    if (version !== migrations.length)
+      throw new Error(`it has format ${version}, and this planeprobe reads format ${migrations.length}`);
     return read(database);
-  } catch {
-    // A plan needs no service.
-    return null;
   } finally {
-    database?.close();
+    database.close();
+  }
+}
+
+/** Null when there is no history that can be read: a plan needs no service. */
+export function readHistory<T>(dataDir: string, read: (database: Database) => T): T | null {
+  try {
+    return withHistory(dataDir, read);
+  } catch {
+    return null;
   }
 }
 

@@ -48,13 +48,20 @@ export function record(
   for (const mark of marks)
     database.run('INSERT INTO marks VALUES (?, ?, ?)', cluster, mark.at, JSON.stringify(mark));
 
-  const { ledger, touched } = advance(
-    remembered?.ledger ?? { nextId: carried?.ledger.nextId ?? 1, open: [] },
-    report,
-    at,
-  );
   const cut = carried && !remembered ? interrupt(carried.ledger, carried.at) : [];
-  for (const incident of [...cut, ...touched]) saveIncident(database, cluster, incident);
+  const { ledger, touched, joined } = advance(
+    remembered?.ledger ?? { nextId: carried?.ledger.nextId ?? 1, open: [] },
+    {
+      at,
+      report,
+      marks,
+      traits: entry.traits,
+      first: !remembered,
+      notBefore: Math.min(at, Math.max(0, ...cut.map(({ end }) => end ?? 0))),
+    },
+  );
+  for (const incident of [...cut, ...touched]) replaceIncident(database, cluster, incident.id, incident);
+  for (const id of joined) replaceIncident(database, cluster, id, null);
   if (touched.some(({ worstAt }) => worstAt === at)) documents.put(['worst'], at, report);
 
   const current = identityOf(report);
@@ -78,11 +85,13 @@ function writeRate(before: Carried | undefined, raftIndex: number | null, at: nu
   return (raftIndex - before.raftIndex) / ((at - before.at) / 1000);
 }
 
-function saveIncident(database: Database, cluster: string, incident: Incident): void {
-  const { id, start, end, worstAt } = incident;
+function replaceIncident(database: Database, cluster: string, id: number, incident: Incident | null): void {
   const outdone = database.number('SELECT worst FROM incidents WHERE cluster = ? AND id = ?', cluster, id);
-  const sql = 'INSERT OR REPLACE INTO incidents VALUES (?, ?, ?, ?, ?, ?)';
-  database.run(sql, cluster, id, start, end, worstAt, JSON.stringify(incident));
+  if (incident) {
+    const { start, end, worstAt } = incident;
+    const sql = 'INSERT OR REPLACE INTO incidents VALUES (?, ?, ?, ?, ?, ?)';
+    database.run(sql, cluster, id, start, end, worstAt, JSON.stringify(incident));
+  } else database.run('DELETE FROM incidents WHERE cluster = ? AND id = ?', cluster, id);
   if (outdone === null) return;
   const wanted = database.number('SELECT 1 FROM incidents WHERE cluster = ? AND worst = ?', cluster, outdone);
   if (!wanted) new Documents(database, cluster).remove('worst', outdone, outdone);

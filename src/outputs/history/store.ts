@@ -1,15 +1,17 @@
 import type { DiagnosisInput } from '../../core/input.ts';
 import type { Finding } from '../../core/report.ts';
-import { quietHourOf, readChart } from './charts.ts';
+import { quietHourOf } from './charts.ts';
 import { keyOf, storedClusters } from './clusters.ts';
 import type { Database } from './database.ts';
 import { Documents } from './documents.ts';
 import type { Entry } from './entry.ts';
 import { lockFolder, openFile, setAside, sizeOf } from './file.ts';
 import { prune } from './prune.ts';
+import { readIncident, readIncidents, readView } from './read.ts';
+import type { IncidentQuery } from './read.ts';
 import { record } from './record.ts';
 import { memoryMs } from './types.ts';
-import type { HistoryView, Incident, Mark, QuietHour, Range, Recall } from './types.ts';
+import type { HistoryView, IncidentDetail, IncidentRecord, QuietHour, Range, Recall } from './types.ts';
 
 export interface StoreOptions {
   dataDir: string;
@@ -132,25 +134,15 @@ export class Store {
   }
 
   view(name: string, range: Range, until: number): HistoryView {
-    const cluster = this.#keyOf(name);
-    const chart = readChart(this.#database, cluster, range, until);
-    const marks = this.#database.rows<[string]>(
-      'SELECT json FROM marks WHERE cluster = ? AND at >= ? AND at < ? ORDER BY at DESC LIMIT 200',
-      cluster,
-      chart.from,
-      chart.to,
-    );
-    const incidents = this.#database.rows<[string]>(
-      'SELECT json FROM incidents WHERE cluster = ? AND start < ? ORDER BY start DESC LIMIT 50',
-      cluster,
-      chart.to,
-    );
-    return {
-      range,
-      ...chart,
-      marks: marks.map(([json]) => JSON.parse(json) as Mark).reverse(),
-      incidents: incidents.map(([json]) => JSON.parse(json) as Incident),
-    };
+    return readView(this.#database, this.#keyOf(name), range, until);
+  }
+
+  incidents(name: string, query: IncidentQuery): IncidentRecord[] {
+    return readIncidents(this.#database, this.#keyOf(name), query);
+  }
+
+  incident(name: string, id: number, now: number): IncidentDetail | null {
+    return readIncident(this.#database, this.#keyOf(name), id, now);
   }
 
   quietHour(name: string, now: number): QuietHour | null {

@@ -1,10 +1,11 @@
-import type { ClusterReport, Status } from '../../core/report.ts';
+import type { ClusterReport, Finding, Status } from '../../core/report.ts';
 
 // What others read from history. Times are milliseconds since the epoch.
 //
 // In `serve`, the routes ask the `Store` (store.ts) and hand its answers to the page and the plan:
 //   view(cluster, range, until)  gives a HistoryView
 //   at(cluster, time)            gives a Recall, for `/report?at=TIME`
+//   incidents(cluster, ...)      gives IncidentRecords, and incident(cluster, id, now) an IncidentDetail
 //   quietHour(cluster, now)      gives a QuietHour, or null
 // Any other process calls `readQuietHour(dataDir, cluster)` (read-only.ts), which gives a QuietHour or null.
 // It changes nothing, works while `serve` runs, and gives null when there is no readable history.
@@ -40,21 +41,49 @@ export type Mark =
   /** The subject is the new leader. */
   | { kind: 'election'; at: number; subject: string };
 
-/** Findings that began together. Incidents may overlap, so that a standing warning hides no outage. */
+/** What became of one finding of an incident. */
+export interface Change extends Pick<Finding, 'id' | 'subject' | 'severity' | 'summary'> {
+  kind: 'began' | 'changed' | 'ended';
+  at: number;
+  /** The round that showed it, if the evidence dates it earlier. */
+  seenAt?: number;
+}
+
+/** One fault with all that follows from it. Incidents may overlap. */
 export interface Incident {
   id: number;
   start: number;
   /** Null while it lasts. */
   end: number | null;
+  /** It was there when planeprobe started, so it may have begun before `start`. */
+  foundStanding: boolean;
   /** Planeprobe stopped during it, so `end` is only the last time that it was seen. */
   interrupted: boolean;
+  /** Too few rounds have been clean to be sure of `end`. */
+  clearing: boolean;
   /** At its worst. */
   status: Exclude<Status, 'ok'>;
   headline: string;
   /** `/report?at=` with this time shows the evidence at its worst. */
   worstAt: number;
+  /** The finding that it is named after. Its role says whether that is a cause. */
+  lead: Pick<Finding, 'id' | 'subject' | 'role' | 'summary'>;
   findings: { id: string; subject: string }[];
+  /** Oldest first. Of very many, the middle is left out and counted. */
+  changes: Change[];
+  changesLeftOut: number;
 }
+
+/** How many incidents one request may list. */
+export const mostListed = 1000;
+
+/** With the restarts, elections and defrags around it. */
+export interface IncidentRecord extends Incident {
+  marks: Mark[];
+}
+
+/** As much of an incident as a chart or a line of a list needs. */
+export type IncidentBrief = Omit<Incident, 'headline' | 'changes' | 'changesLeftOut'>;
 
 export interface HistoryView {
   range: Range;
@@ -62,12 +91,28 @@ export interface HistoryView {
   /** The end of the last point. */
   to: number;
   stepMs: number;
+  /** The time that was asked for, within the last point. */
+  until: number;
+  /** The first round that is kept. */
+  firstAt: number | null;
   /** At most 168 points each, by signal and then by subject. A series with no point is left out. */
   series: Series[];
+  /** When planeprobe was not running, oldest first. */
+  pauses: [from: number, to: number][];
   /** Within the range, oldest first; the latest 200. */
   marks: Mark[];
-  /** The latest 50 that began before `to`, newest first, whatever the range. Charts shade those that overlap. */
-  incidents: Incident[];
+  /** The latest 5 that began before `to`, newest first, whatever the range. */
+  incidents: IncidentRecord[];
+  /** Those before them: enough to make 50, and up to 500 that reach into the range. */
+  earlier: IncidentBrief[];
+}
+
+/** All that is kept of one incident. */
+export interface IncidentDetail {
+  incident: IncidentRecord;
+  view: HistoryView;
+  /** At its worst. Null once that round is no longer kept. */
+  report: ClusterReport | null;
 }
 
 /** The hour of the day with the fewest writes. Known once each hour of the day has been seen. */

@@ -5,7 +5,8 @@ import { isDamage } from './file.ts';
 import { Store } from './store.ts';
 import type { StoreOptions } from './store.ts';
 
-export type Method = 'record' | 'refill' | 'at' | 'evidence' | 'view' | 'quietHour';
+export type Method =
+  'record' | 'refill' | 'at' | 'evidence' | 'view' | 'incidents' | 'incident' | 'quietHour';
 export type Call = { method: Method; args: unknown[] } | 'close';
 
 export interface Failure {

@@ -15,7 +15,8 @@ export const t0 = Date.parse('2026-03-01T00:00:00Z');
 
 export function finding(id, more = {}) {
   const said = { id, subject: 'master-1', summary: `${id} stands` };
-  return { ...said, area: 'control-plane', severity: 'warning', role: 'cause', cleanRounds: 0, ...more };
+  const where = { area: 'control-plane', hosts: [more.subject ?? said.subject], suspects: [] };
+  return { ...said, ...where, severity: 'warning', role: 'cause', cleanRounds: 0, ...more };
 }
 
 export function member(more = {}) {

@@ -9,6 +9,7 @@ import {
   reportPage,
   startingPage,
 } from '../../../src/outputs/report/html/pages.ts';
+import { incidentFile, incidentPage } from '../../../src/outputs/report/html/incident.ts';
 import { playbookIds } from '../../../src/outputs/report/playbooks.ts';
 import { renderReport } from '../../../src/outputs/report/render.ts';
 import { hour, id, now, writtenCluster } from '../../support/cluster.ts';
@@ -37,6 +38,8 @@ describe('text from a cluster stays text', () => {
     ['overview', () => overviewPage([{ name: markup, report, stale: true }], 1000)],
     ['start', () => startingPage(markup, live)],
     ['plan', () => planPage({ ...plan('in-progress'), problem: markup }, live)],
+    ['incident', () => incidentPage(markup, { incident: view.incidents[0], view, report }, now)],
+    ['exported', () => incidentFile(markup, { incident: view.incidents[0], view, report }, now)],
     ['error', () => errorPage(404, markup)],
     ['file', () => renderReport(reportOf([report, report]), 'html')],
   ])('on the %s page', async (_name, render) => {
@@ -52,21 +55,41 @@ describe('the report page', () => {
     expect(all(page, /<section id="(\w+)"/g).join(' ')).toBe(
       'verdict findings suspects masters database requests network memory restarts history incidents plan gaps',
     );
-    expect(page.split('<main>')[1]!.split('</main>')[0]).not.toMatch(/NaN|Infinity|undefined|null|\[object/);
+    const main = page.split('<main>')[1]!.split('</main>')[0].replace(/data-(?:chart|plots)="[^"]*"/g, '');
+    expect(main).not.toMatch(/NaN|Infinity|undefined|null|\[object/);
   });
 
-  test('breaks a line where nothing was measured, and marks the events', () => {
-    const [chart] = reportPage(incident(), history(), null, live).split('<figure').slice(1);
-    expect(all(chart!, /class="line s0" d="([^"]*)"/g)[0]!.match(/M/g)).toHaveLength(2);
-    expect(all(chart!, /class="letter"[^>]*>(\w+)/g)).toEqual(['D', 'RE']);
-    expect(chart).toMatch(/class="incident warning"\s*>\s*<path d="M60.0 16h15.0v/);
+  test('gives the worst value of each line, its time and its outage, in words', () => {
+    const values = (...first) => [...first, ...Array(120 - first.length).fill(null)];
+    const view = {
+      ...history(),
+      series: [
+        { signal: 'readMs', subject: 'etcd1', values: values(3, null, 1200, 20) },
+        { signal: 'etcdDown', subject: 'etcd2', values: values(null, 1, 1) },
+        { signal: 'memoryAvailableBytes', subject: 'master-01', values: values(4e9, 3e8, 2e9) },
+      ],
+    };
+    const clock = (point) => new Date(view.from + point * 30_000).toISOString().slice(11, 19);
+    const page = words(reportPage(incident(), view, null, live));
+    expect(page).toContain(`highest etcd1 1.2 s ${clock(2)} etcd2 down ${clock(1)} `);
+    expect(page).toContain(`lowest master-01 300 MB ${clock(1)} `);
+    expect(page).toMatch(/planeprobe was not running from [\d :-]+ UTC to [\d :-]+ UTC/);
   });
 
-  test('draws each point at its time and its value', () => {
-    const values = [0, null, 10, 20, ...Array(116).fill(null)];
-    const view = { ...history(), series: [{ signal: 'readMs' as const, subject: 'etcd1', values }] };
-    const [chart] = reportPage(incident(), view, null, live).split('<figure').slice(1);
-    expect(chart).toMatch(/viewBox="0 0 240 960"[^]*class="line s0" d="M1,960ZM5,480L7,0"/);
+  test.each([
+    ['that a fault is over', {}, null, /Over: Master short of memory: master-02 ?\. It lasted 9 minutes, until/],
+    ['that it seems so while it clears', { clearing: true }, null, /Seems to be over: Master short/],
+    ['that too beside an old warning', {}, { start: 0 }, /Over: Master short/],
+    ['nothing of it beside a newer fault', {}, { start: now - 1000 }, undefined],
+    ['nothing of an end that it did not see', { interrupted: true }, null, undefined],
+    ['nothing of it a day later', { start: now - 25 * hour, end: now - 24 * hour }, null, undefined],
+  ])('says %s', (_name, changes, other, expected) => {
+    const view = history();
+    const [first] = view.incidents;
+    view.incidents = [{ ...first, ...changes }, ...(other ? [{ ...first, id: 2, end: null, ...other }] : [])];
+    const page = words(reportPage(writtenCluster().report(), view, null, live));
+    if (expected) expect(page).toMatch(expected);
+    else expect(page).not.toMatch(/over:/i);
   });
 
   test('says when its data is stale, in its title too', () => {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { timeOf } from '../../../src/app/server/http/query.ts';
 import { parseTime } from '../../../src/core/config/time.ts';
 
 const time = Date.parse('2026-12-24T03:15:00Z');
@@ -35,4 +36,14 @@ test.each([
   '1e12',
 ])('%s is refused rather than guessed at', (text) => {
   expect(parseTime(text, now)).toBeUndefined();
+});
+
+test.each([
+  ['2026-12-24 03:15:00 UTC', 999],
+  [String(time / 1000), 999],
+  ['2026-12-24T03:15:00.000Z', 0],
+  [String(time), 0],
+  ['-8h', 0],
+])('?at=%s reaches the rounds of the next %i ms', (at, ms) => {
+  expect(timeOf({ query: { at } }, now)).toBe(time + ms);
 });

@@ -2,12 +2,15 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { bundleText } from '../../../sources/bundle.ts';
 import { reportOf } from '../../../core/report.ts';
 import type { ClusterReport } from '../../../core/report.ts';
+import { mostListed } from '../../../outputs/history/types.ts';
+import { incidentsJson, listed, newestFirst } from '../../../outputs/report/incidents.ts';
+import type { ListedIncident } from '../../../outputs/report/incidents.ts';
 import { renderJson } from '../../../outputs/report/json.ts';
 import { iso } from '../../../core/format.ts';
 import type { Service } from '../service.ts';
 import type { Watcher } from '../watcher.ts';
 import { only, planOf, recallOf, unreadable } from './answers.ts';
-import { clustersOf, timeOf } from './query.ts';
+import { clustersOf, countOf, timeOf } from './query.ts';
 import type { Queue } from './queue.ts';
 import { Refusal } from './refusal.ts';
 
@@ -73,6 +76,18 @@ export function jsonRoutes(app: FastifyInstance, service: Service, queue: Queue)
     // A script that looks for a bad status must not take an empty list for good news.
     if (report.clusters.length === 0) void reply.code(at === undefined ? 503 : 404);
     return renderJson(report);
+  });
+
+  json('/incidents.json', async (request) => {
+    const [now, limit] = [Date.now(), countOf(request, 'limit', mostListed) ?? 50];
+    const query = { now, limit, until: timeOf(request), id: countOf(request, 'id', 1e9) };
+    const all: ListedIncident[] = [];
+    for (const { config } of clustersOf(request, service.watchers)) {
+      const incidents = await service.shared.history.read('incidents', config.name, query);
+      if (!incidents) throw unreadable(service);
+      all.push(...incidents.map((incident) => listed(incident, config.name, now)));
+    }
+    return incidentsJson(newestFirst(all).slice(0, limit));
   });
 
   json('/plan.json', async (request) => {

@@ -9,10 +9,11 @@ import {
   startingPage,
 } from '../../../outputs/report/html/pages.ts';
 import type { Live } from '../../../outputs/report/html/pages.ts';
+import { incidentFile, incidentFileName, incidentPage } from '../../../outputs/report/html/incident.ts';
 import type { Service } from '../service.ts';
 import type { Watcher } from '../watcher.ts';
-import { only, planOf, recallOf } from './answers.ts';
-import { clustersOf, playbookQueryOf, rangeOf, timeOf } from './query.ts';
+import { only, planOf, recallOf, unreadable } from './answers.ts';
+import { clustersOf, countOf, playbookQueryOf, rangeOf, switchOf, timeOf } from './query.ts';
 import type { Queue } from './queue.ts';
 import { Refusal } from './refusal.ts';
 
@@ -69,6 +70,23 @@ export function pageRoutes(app: FastifyInstance, service: Service, queue: Queue)
       planOf(service, watcher, round.report, request),
     ]);
     return reportPage(round.report, view ?? null, plan, live);
+  });
+
+  page('/incident', async (request, reply) => {
+    const { name } = only(clustersOf(request, service.watchers)).config;
+    const [id, download, now] = [countOf(request, 'id', 1e9), switchOf(request, 'download'), Date.now()];
+    if (id === undefined)
+      throw new Refusal(400, 'Name one incident with ?id=NUMBER. /incidents.json lists them.');
+    const detail = await service.shared.history.read('incident', name, id, now);
+    if (detail === undefined) throw unreadable(service);
+    if (detail === null)
+      throw new Refusal(404, 'There is no such incident. It may have expired, or be part of another.');
+    if (!download) return incidentPage(name, detail, now);
+    void reply.header(
+      'content-disposition',
+      `attachment; filename="${incidentFileName(name, detail.incident)}"`,
+    );
+    return incidentFile(name, detail, now);
   });
 
   page('/plan', async (request) => {

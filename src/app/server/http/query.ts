@@ -55,6 +55,13 @@ export function switchOf(request: FastifyRequest, name: string): boolean {
   return data;
 }
 
+export function countOf(request: FastifyRequest, name: string, most: number): number | undefined {
+  const text = parameter(request, name);
+  if (text === undefined) return undefined;
+  if (/^[1-9]\d*$/.test(text) && Number(text) <= most) return Number(text);
+  throw new Refusal(400, `"${name}" is a whole number from 1 to ${most}.`);
+}
+
 export function timeOf(request: FastifyRequest, now = Date.now()): number | undefined {
   const text = parameter(request, 'at');
   if (text === undefined) return undefined;
@@ -62,5 +69,6 @@ export function timeOf(request: FastifyRequest, now = Date.now()): number | unde
   if (time === undefined) throw new Refusal(400, `"at" is a time such as ${timeForms}.`);
   // The asker's clock may be a little ahead of ours.
   if (time > now + 60_000) throw new Refusal(400, `${iso(time)} is in the future. It is ${iso(now)} here.`);
-  return Math.min(time, now);
+  // Times are printed to the second, and their rounds ended within it.
+  return Math.min(time + (/^-|\.|^\d{13}$/.test(text) ? 0 : 999), now);
 }

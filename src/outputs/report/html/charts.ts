@@ -1,49 +1,130 @@
-import type { Signal } from '../../../core/view.ts';
-import type { ClusterReport } from '../../../core/report.ts';
-import { signals } from '../../history/signals.ts';
-import type { HistoryView } from '../../history/types.ts';
+// Which charts a history gives, and their lines.
 import { bytes } from '../../../core/format.ts';
-import type { Chart, Line } from './chart.ts';
+import type { MemberFacts } from '../../../core/facts.ts';
+import type { Signal } from '../../../core/view.ts';
+import { signals } from '../../history/signals.ts';
+import type { HistoryView, Series } from '../../history/types.ts';
 
-export function chartsOf(view: HistoryView, cluster: ClusterReport): { first: Chart[]; further: Chart[] } {
-  const drawn = ({ name, keep, chart }: Signal): Chart[] => {
-    if (!chart) return [];
-    const series = view.series.filter((item) => item.signal === name);
-    // A master keeps its line's look from chart to chart, under its member's name or its own.
-    const own = series.map(({ subject }) =>
-      cluster.members.findIndex((it) => [it.name, it.subject].includes(subject)),
-    );
-    const lines = series.map(({ subject, values }, index) => ({
-      label: subject,
-      values,
-      style: own.includes(-1) ? index : (own[index] ?? index),
-    }));
-    return [{ ...chart, lines, worst: keep === 'lowest' ? keep : 'highest' }];
-  };
-  const withLines = (charts: Chart[]): Chart[] => charts.filter(({ lines }) => lines.length > 0);
+type Values = Series['values'];
+type Members = readonly Pick<MemberFacts, 'name' | 'subject'>[];
+
+export interface Line {
+  label: string;
+  values: Values;
+  /** The points in which its subject was down. */
+  down: number[];
+  /** The point with the worst value, or -1. */
+  worst: number;
+  /** Picks its colour and its dashes. */
+  style: number;
+}
+
+export interface Chart extends Omit<NonNullable<Signal['chart']>, 'further'> {
+  name: string;
+  lines: Line[];
+  lowest: boolean;
+}
+
+/** Clients and webhooks come and go, and seven masters have 21 links. */
+const mostLines = 7;
+
+function worstOf(values: Values, lowest: boolean): number {
+  let [worst, most] = [-1, -Infinity];
+  values.forEach((value, index) => {
+    const badness = value === null ? -Infinity : lowest ? -value : value;
+    if (badness > most) [worst, most] = [index, badness];
+  });
+  return worst;
+}
+
+/** The part of a view from the step that holds `from` to the one that holds `to`. */
+export function cropped(view: HistoryView, from: number, to: number): HistoryView {
+  const { stepMs } = view;
+  const first = Math.max(0, Math.floor((from - view.from) / stepMs));
+  const end = Math.ceil((Math.min(to, view.to) - view.from) / stepMs);
+  if (first === 0 && to >= view.to) return view;
+  const span = { from: view.from + first * stepMs, to: view.from + end * stepMs };
+  const series = view.series.map((it) => ({ ...it, values: it.values.slice(first, end) }));
   return {
-    first: withLines([...signals.filter(({ chart }) => !chart?.further).flatMap(drawn), databaseChart(view)]),
-    further: withLines(signals.filter(({ chart }) => chart?.further).flatMap(drawn)),
+    ...view,
+    ...span,
+    series: series.filter(({ values }) => values.some((value) => value !== null)),
+    marks: view.marks.filter(({ at }) => at >= span.from && at < span.to),
   };
 }
 
-function databaseChart(view: HistoryView): Chart {
-  const across = (signal: string, pick: (...values: number[]) => number): Line['values'] => {
-    const series = view.series.filter((item) => item.signal === signal);
-    return (series[0]?.values ?? []).map((_, index) => {
-      const values = series.map((item) => item.values[index] ?? null).filter((value) => value !== null);
-      return values.length > 0 ? pick(...values) : null;
-    });
+export function chartsOf(view: HistoryView, members: Members): { first: Chart[]; further: Chart[] } {
+  const seriesOf = (signal: string | undefined): Series[] => view.series.filter((it) => it.signal === signal);
+  const downPoints = (signal: string | undefined, subject: string): number[] => {
+    const points: number[] = [];
+    const down = seriesOf(signal).find((it) => it.subject === subject);
+    down?.values.forEach((value, index) => value !== null && points.push(index));
+    return points;
   };
-  const top = (values: Line['values']): number => Math.max(0, ...values.map((value) => value ?? 0));
+  const drawn = ({ name, keep, chart, down }: Signal): Chart[] => {
+    const series = new Map(seriesOf(name).map(({ subject, values }) => [subject, values]));
+    if (!chart || series.size === 0) return [];
+    // One that was down throughout has no value, and must not be missing for that.
+    for (const { subject, values } of seriesOf(down))
+      if (!series.has(subject))
+        series.set(
+          subject,
+          values.map(() => null),
+        );
+    const lowest = keep === 'lowest';
+    const all = [...series].map(([label, values]) => ({
+      label,
+      values,
+      down: downPoints(down, label),
+      worst: worstOf(values, lowest),
+    }));
+    const badness = ({ values, worst }: (typeof all)[number]): number =>
+      (values[worst] ?? Infinity) * (lowest ? -1 : 1);
+    const lines = all
+      .sort((a, b) => badness(b) - badness(a))
+      .slice(0, mostLines)
+      .sort((a, b) => (a.label < b.label ? -1 : 1));
+    // A master keeps its line's look from chart to chart, under its member's name or its own.
+    const own = lines.map(({ label }) =>
+      members.findIndex((it) => it.name === label || it.subject === label),
+    );
+    const styleOf = (index: number): number => (own.includes(-1) ? index : (own[index] ?? index));
+    const title =
+      all.length > mostLines ? `${chart.title} (the worst ${mostLines} of ${all.length})` : chart.title;
+    return [
+      { ...chart, name, title, lowest, lines: lines.map((it, index) => ({ ...it, style: styleOf(index) })) },
+    ];
+  };
+  return {
+    first: [...signals.filter(({ chart }) => !chart?.further).flatMap(drawn), ...databaseChart(seriesOf)],
+    further: signals.filter(({ chart }) => chart?.further).flatMap(drawn),
+  };
+}
+
+function databaseChart(seriesOf: (signal: string) => Series[]): Chart[] {
+  const across = (signal: string, pick: (a: number, b: number) => number): Values => {
+    const [first = [], ...others] = seriesOf(signal).map(({ values }) => values);
+    return first.map((own, index) =>
+      others.reduce((picked: number | null, values) => {
+        const value = values[index] ?? null;
+        return picked === null || value === null ? (picked ?? value) : pick(picked, value);
+      }, own),
+    );
+  };
+  const top = (values: Values): number => values[worstOf(values, false)] ?? 0;
   const file = across('dbSizeBytes', Math.max);
   const quota = across('quotaBytes', Math.min);
   // A distant quota would press the other two lines flat.
   const near = top(file) > top(quota) / 3;
-  const lines = [
-    { label: 'file', values: file, style: 0 },
-    { label: 'in use', values: across('dbSizeInUseBytes', Math.max), style: 1 },
-    { label: 'quota', values: near ? quota : [], style: 2 },
-  ].filter(({ values }) => values.length > 0);
-  return { title: 'Database, largest member', lines, format: bytes, floor: 1e7, worst: 'highest' };
+  const lines = Object.entries({
+    file,
+    'in use': across('dbSizeInUseBytes', Math.max),
+    quota: near ? quota : [],
+  })
+    .map(([label, values], style) => ({ label, values, style, down: [], worst: worstOf(values, false) }))
+    .filter(({ values }) => values.length > 0);
+  const title = 'Database, largest member';
+  return lines.length > 0
+    ? [{ name: 'database', title, lines, format: bytes, floor: 1e7, lowest: false }]
+    : [];
 }

@@ -9,12 +9,12 @@ import type { HopView } from '../way.ts';
 import { basis } from '../../../core/words.ts';
 import { cardsOf } from './blocks.ts';
 import { findingAnchor, findingsSection, gapsSection, suspectsSection } from './findings.ts';
-import { historySection, incidentsSection } from './history.ts';
+import { historySection, incidentsSection, recoveryNotice } from './history.ts';
 import { html } from './html.ts';
 import type { Html } from './html.ts';
 import { badge, icon, prose } from './parts.ts';
 import { planSection } from './plan.ts';
-import type { Context } from './section.ts';
+import type { Card, Context } from './section.ts';
 
 /** `prefix` keeps anchors apart where one file holds several clusters. */
 export function clusterReport(cluster: ClusterReport, context: Context, prefix = ''): Html {
@@ -28,16 +28,20 @@ export function clusterReport(cluster: ClusterReport, context: Context, prefix =
   ].filter((card) => card !== undefined);
   const jumps = shown.map(({ id, title }) => html`<a href="#${prefix}${id}">${title}</a>`);
   return html`${verdict(cluster, context, prefix)}
-    ${shown.length > 2 && html`<nav class="jumps" aria-label="Sections on ${cluster.name}">${jumps}</nav>`}
-    <div class="sections">
-      ${shown.map(
-        ({ id, title, body, wide }) =>
-          html`<section id="${prefix}${id}" class="card ${wide && 'wide'}">
-            <h2>${title}</h2>
-            ${body}
-          </section>`,
-      )}
-    </div>`;
+  ${shown.length > 2 && html`<nav class="jumps" aria-label="Sections on ${cluster.name}">${jumps}</nav>`}
+  ${cardSections(shown, prefix)}`;
+}
+
+export function cardSections(cards: Card[], prefix = ''): Html {
+  return html`<div class="sections">
+    ${cards.map(
+      ({ id, title, body, wide }) =>
+        html`<section id="${prefix}${id}" class="card ${wide && 'wide'}">
+          <h2>${title}</h2>
+          ${body}
+        </section>`,
+    )}
+  </div>`;
 }
 
 function way(cluster: ClusterReport): Html | false {
@@ -75,7 +79,8 @@ function verdict(cluster: ClusterReport, context: Context, prefix: string): Html
       <p class="state">${badge(cluster.status)}<span class="name">${cluster.name}</span></p>
       <h1>${prose(opening)} <span class="rest">${prose(rest.join(' '))}</span></h1>
     </div>
-    ${way(cluster)} ${lines.length > 0 && html`<dl class="answers">${lines.map(answer)}</dl>`}
+    ${recoveryNotice(cluster, context)} ${way(cluster)}
+    ${lines.length > 0 && html`<dl class="answers">${lines.map(answer)}</dl>`}
     <div class="next">
       <h2>Next step</h2>
       <p>${prose(nextStep(cluster))}</p>

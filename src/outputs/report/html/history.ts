@@ -1,13 +1,22 @@
+import { plural } from '../../../core/format.ts';
 import type { ClusterReport } from '../../../core/report.ts';
-import type { HistoryView, Incident, Mark, Range } from '../../history/types.ts';
-import { bytes, duration, millis, plural } from '../../../core/format.ts';
-import { known, timestamp, toneWords } from '../../../core/words.ts';
-import { chart, markLetters, timeAxis } from './chart.ts';
-import { chartsOf } from './charts.ts';
+import { timestamp, toneWords } from '../../../core/words.ts';
+import type { HistoryView, IncidentBrief, IncidentRecord, Mark, Range } from '../../history/types.ts';
+import {
+  extentOf,
+  extentWords,
+  incidentMarkdown,
+  incidentTitle,
+  lasted,
+  listed,
+  markText,
+} from '../incidents.ts';
+import { charts, markLetters } from './chart.ts';
+import { cropped } from './charts.ts';
 import { html } from './html.ts';
 import type { Html, Part } from './html.ts';
-import { reportLink } from './links.ts';
-import { fold, icon, note, prose } from './parts.ts';
+import { incidentLink, reportLink } from './links.ts';
+import { fold, icon, note, notice } from './parts.ts';
 import type { Context, Card } from './section.ts';
 
 const rangeWords: [Range, string][] = [
@@ -15,14 +24,16 @@ const rangeWords: [Range, string][] = [
   ['24h', '24 hours'],
   ['7d', '7 days'],
 ];
-const shownIncidents = 5;
+const mostEarlier = 45;
+/** A young history is not drawn as a sliver at the end of its range, nor as two points across the page. */
+const leastPoints = 20;
+/** A fault of the night is still news in the morning. */
+const newsMs = 12 * 3_600_000;
 
 export function historySection(cluster: ClusterReport, { history, at }: Context): Card | undefined {
   if (!history) return undefined;
-  const { first, further } = chartsOf(history, cluster);
-  const axis = timeAxis(history);
-  const grid = (charts: typeof first): Html =>
-    html`<div class="charts">${charts.map((it) => chart(it, axis))}</div>`;
+  const { from, to, stepMs } = history;
+  const view = cropped(history, Math.min(history.firstAt ?? from, to - leastPoints * stepMs), to);
   const tabs = rangeWords.map(
     ([range, words]) =>
       html`<a
@@ -33,16 +44,7 @@ export function historySection(cluster: ClusterReport, { history, at }: Context)
   );
   const body = [
     html`<nav class="tabs" aria-label="Time range">${tabs}</nav>`,
-    first.length === 0
-      ? note('Nothing is recorded for this range.')
-      : [
-          note(
-            `Times are UTC. A point is the worst of ${duration(history.stepMs)}, and a gap was not measured.`,
-            'Incidents are shaded and underlined. R is a restart, E an election, D a defrag.',
-          ),
-          grid(first),
-        ],
-    further.length > 0 && fold('more-charts', plural(further.length, 'more chart'), grid(further)),
+    charts(view, cluster.name, cluster.members, true),
     events(history),
   ];
   return { id: 'history', title: 'History', body, wide: true };
@@ -52,7 +54,7 @@ function events({ marks }: HistoryView): Part {
   const item = (mark: Mark): Html =>
     html`<li>
       <strong>${markLetters[mark.kind]}</strong>
-      <div>${describe(mark)}${note(timestamp(mark.at))}</div>
+      <div>${markText(mark)}${note(timestamp(mark.at))}</div>
     </li>`;
   const title = `Restarts, elections and defrags (${marks.length})`;
   return (
@@ -67,46 +69,74 @@ function events({ marks }: HistoryView): Part {
   );
 }
 
-function describe(mark: Mark): string {
-  if (mark.kind === 'election') return `${mark.subject} became the leader`;
-  if (mark.kind === 'restart') {
-    const reason = mark.reason === null ? '' : ` (${mark.reason})`;
-    return `${mark.process === 'etcd' ? 'etcd' : 'The API server'} restarted on ${mark.subject}${reason}`;
-  }
-  const { subject, seconds, beforeBytes, afterBytes } = mark;
-  const sizes =
-    beforeBytes !== null && afterBytes !== null ? ` from ${bytes(beforeBytes)} to ${bytes(afterBytes)}` : '';
-  return `${subject} was defragmented${sizes}${known(seconds, (value) => ` in ${millis(value * 1000)}`) ?? ''}`;
+/** One click saves the file and copies the summary. */
+export function exportLink(incident: IncidentRecord, cluster: string, now: number): Html {
+  const summary = incidentMarkdown(listed(incident, cluster, now));
+  return html`<a
+    class="button"
+    href="${incidentLink(cluster, incident.id)}&amp;download=true"
+    download
+    data-summary="${summary}"
+    >Export<span class="spoken"> incident ${incident.id}</span></a
+  >`;
 }
 
-export function incidentsSection(cluster: ClusterReport, { history }: Context): Card | undefined {
+export function incidentsSection({ name }: ClusterReport, { history }: Context): Card | undefined {
   if (!history) return undefined;
-  const { incidents } = history;
-  const timeline = (some: Incident[]): Html =>
-    html`<ul class="timeline">
-      ${some.map((it) => incident(it, cluster.name))}
+  const { incidents, until } = history;
+  const item = (incident: IncidentBrief | IncidentRecord): Html => {
+    const { id, start, status, worstAt } = incident;
+    const facts = [toneWords[status], timestamp(start), extentWords(extentOf(incident, until))];
+    return html`<li id="incident-${id}">
+      ${icon(status)}
+      <div>
+        <a class="title" href="${incidentLink(name, id)}">${incidentTitle(incident, name)}</a>
+        <p class="note">
+          ${facts.join(' · ')} · <a href="${reportLink(name, { at: worstAt })}">Open at its worst</a>
+        </p>
+      </div>
+      ${'marks' in incident && exportLink(incident, name, until)}
+    </li>`;
+  };
+  const items = (some: IncidentBrief[]): Html =>
+    html`<ul class="timeline incidents">
+      ${some.map(item)}
     </ul>`;
-  const older = incidents.slice(shownIncidents);
+  const older = history.earlier.slice(0, mostEarlier);
   const body = [
-    incidents.length === 0 ? note('None is recorded.') : timeline(incidents.slice(0, shownIncidents)),
-    older.length > 0 && fold('older-incidents', plural(older.length, 'older incident'), timeline(older)),
+    incidents.length === 0 ? note('None is recorded.') : items(incidents),
+    older.length > 0 && fold('older-incidents', plural(older.length, 'older incident'), items(older)),
   ];
   return { id: 'incidents', title: 'Incidents', body, wide: true };
 }
 
-function incident(
-  { id, start, end, interrupted, status, headline, worstAt }: Incident,
-  cluster: string,
-): Html {
-  const lasted = end === null ? 'ongoing' : `${interrupted ? 'at least ' : ''}${duration(end - start)}`;
-  const facts = [toneWords[status], timestamp(start), lasted];
-  return html`<li id="incident-${id}">
-    ${icon(status)}
-    <div>
-      ${prose(headline)}
-      <p class="note">
-        ${facts.join(' · ')} · <a href="${reportLink(cluster, { at: worstAt })}">Open at its worst</a>
-      </p>
-    </div>
-  </li>`;
+/** Says that the latest fault is over, and how long it lasted. */
+export function recoveryNotice({ name, observedAt }: ClusterReport, { history, at }: Context): Part {
+  if (!history || at !== undefined) return false;
+  const now = Date.parse(observedAt);
+  const all = [...history.incidents, ...history.earlier];
+  const ended = all
+    .flatMap((incident) =>
+      incident.end === null || incident.interrupted ? [] : { incident, end: incident.end },
+    )
+    .filter(({ end }) => now - end < newsMs)
+    .sort((a, b) => b.end - a.end);
+  const [last] = ended;
+  // Beside a newer or a critical fault, it would read as the end of that one.
+  const eclipses = ({ start, end, status, lead }: IncidentBrief): boolean =>
+    end === null &&
+    lead.role !== 'incidental' &&
+    (status !== 'warning' || start >= (last?.incident.start ?? 0));
+  if (!last || all.some(eclipses)) return false;
+  const { incident, end } = last;
+  const others =
+    ended.length > 1 && html`<a href="#incidents">${ended.length - 1} more in the last 12 hours</a>.`;
+  return html`<div id="recovery">
+    ${notice(
+      incident.clearing ? 'info' : 'ok',
+      html`<strong>${incident.clearing ? 'Seems to be over:' : 'Over:'}</strong>
+        <a href="${incidentLink(name, incident.id)}">${incidentTitle(incident, name)}</a>. It lasted
+        ${lasted(extentOf(incident, now))}, until ${timestamp(end)}. ${others}`,
+    )}
+  </div>`;
 }

@@ -22,8 +22,10 @@ const style = [
   .map(asset)
   .join('');
 const pageScript = asset('page.js');
-const morph = readFileSync(createRequire(import.meta.url).resolve('idiomorph/dist/idiomorph.min.js'), 'utf8');
-const refreshScript = `${morph};\n${asset('refresh.js')}`;
+const library = (path: string): string => readFileSync(createRequire(import.meta.url).resolve(path), 'utf8');
+const refreshScript = `${library('idiomorph/dist/idiomorph.min.js')};\n${asset('refresh.js')}`;
+const chartScript = `${library('uplot/dist/uPlot.iife.min.js')};\n${asset('charts.js')}`;
+const chartStyle = library('uplot/dist/uPlot.min.css') + asset('incidents.css');
 
 function hash(text: string): string {
   return `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
@@ -31,8 +33,8 @@ function hash(text: string): string {
 
 const policy = [
   "default-src 'none'",
-  `style-src ${hash(style)}`,
-  `script-src ${hash(pageScript)} ${hash(refreshScript)}`,
+  `style-src ${hash(style)} ${hash(chartStyle)}`,
+  `script-src ${hash(pageScript)} ${hash(refreshScript)} ${hash(chartScript)}`,
   "connect-src 'self'",
   'img-src data:',
   "base-uri 'none'",
@@ -55,10 +57,12 @@ export interface Layout {
   banner?: Part;
   /** Makes the page fetch itself again. `ageMs` is how old its data is already. */
   refresh?: { everyMs: number; ageMs: number | null; stale: boolean };
+  /** It shows history, or may after a refresh. */
+  charts?: boolean;
   content: Part;
 }
 
-export function layout({ title, nav = [], banner, refresh, content }: Layout): string {
+export function layout({ title, nav = [], banner, refresh, charts, content }: Layout): string {
   const live = refresh && html`data-refresh-ms="${refresh.everyMs}" data-age-ms="${refresh.ageMs}"`;
   const lost = html`<p class="banner critical" id="lost" role="alert" hidden>
     <strong>Not updating.</strong> planeprobe does not answer, so the cluster may have changed since this was
@@ -74,7 +78,7 @@ export function layout({ title, nav = [], banner, refresh, content }: Layout): s
           <meta name="color-scheme" content="light dark" />
           <title>${title} · planeprobe</title>
           <link rel="icon" href="data:," />
-          ${trusted(`<style>${style}</style>`)}
+          ${trusted(`<style>${style}</style>`)} ${charts && trusted(`<style>${chartStyle}</style>`)}
         </head>
         <body>
           <div id="page" class="${refresh?.stale && 'stale'}" ${live}>
@@ -88,6 +92,7 @@ export function layout({ title, nav = [], banner, refresh, content }: Layout): s
           </div>
           ${refresh && html`<noscript><p class="banner unknown">Without JavaScript this page does not refresh. Reload it.</p></noscript>`}
           ${trusted(`<script type="module">${pageScript}</script>`)}
+          ${charts && trusted(`<script type="module">${chartScript}</script>`)}
           ${refresh && trusted(`<script type="module">${refreshScript}</script>`)}
         </body>
       </html>`,

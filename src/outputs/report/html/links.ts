@@ -16,6 +16,10 @@ export function reportLink(
   return `report?${query.toString()}`;
 }
 
+export function incidentLink(cluster: string, id: number): string {
+  return `incident?${new URLSearchParams({ cluster, id: String(id) }).toString()}`;
+}
+
 export function planLink(cluster: string): string {
   return `plan?${new URLSearchParams({ cluster }).toString()}`;
 }

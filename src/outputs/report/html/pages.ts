@@ -15,7 +15,7 @@ import { badge, notice } from './parts.ts';
 import { planBody } from './plan.ts';
 
 // Every page that the service sends, each a whole document. They link to `report?cluster=&range=&at=`,
-// `plan?cluster=`, `playbooks/` and `playbooks/ID`, and need no other route.
+// `incident?cluster=&id=`, `plan?cluster=`, `playbooks/` and `playbooks/ID`, and need no other route.
 
 export { contentSecurityPolicy } from './layout.ts';
 export { playbookListPage, playbookPage } from './playbook-pages.ts';
@@ -44,6 +44,7 @@ export function reportPage(
     title: `${live.stale ? 'Stale' : toneWords[report.status]}: ${report.name}`,
     ...freshness(report.observedAt, live),
     nav: nav(live, { text: 'Plan', href: planLink(report.name) }),
+    charts: true,
     content: [
       clusterReport(report, { playbookLink, history, plan }),
       live.historyProblem !== null && notice('warning', ['History is not being kept. ', live.historyProblem]),
@@ -66,6 +67,7 @@ export function recallPage(
       <strong>The past:</strong> ${cluster} at ${timestamp(at)}.
       <a href="${reportLink(cluster)}">Back to now</a>
     </p>`,
+    charts: recall.found,
     content: recall.found
       ? clusterReport(recall.report, { playbookLink, history, at })
       : unrecorded(cluster, recall),
@@ -101,6 +103,7 @@ export function startingPage(cluster: string, live: Live): string {
     title: `Starting: ${cluster}`,
     nav: nav(live),
     refresh: { everyMs: 1000, ageMs: null, stale: false },
+    charts: true,
     content: message(cluster, 'Starting', 'planeprobe has just started', html`<p>${text}</p>`),
   });
 }

@@ -1,0 +1,42 @@
+import { plural } from '../../../core/format.ts';
+import { timestamp, toneWords } from '../../../core/words.ts';
+import { capitalized, extentWords, incidentFacts } from '../incidents.ts';
+import type { ListedIncident } from '../incidents.ts';
+import { section, wrap } from './terminal.ts';
+
+function head({ id, status, title }: ListedIncident): string[] {
+  return wrap(title, {
+    label: `${String(id).padEnd(4)} ${toneWords[status].toUpperCase().padEnd(9)}`,
+    labelStyle: status,
+  });
+}
+
+export function renderIncidents(incidents: ListedIncident[]): string {
+  if (incidents.length === 0) return 'No incident is recorded.\n';
+  const several = new Set(incidents.map(({ cluster }) => cluster)).size > 1;
+  const lines = incidents.flatMap((it) => [
+    ...head(it),
+    ...wrap(`${several ? `${it.cluster}, ` : ''}${timestamp(it.start)}, ${extentWords(it)}`, {
+      indent: 14,
+      style: 'dim',
+    }),
+  ]);
+  return `${lines.join('\n')}\n`;
+}
+
+export function renderIncident(incident: ListedIncident): string {
+  const { timeline, timelineLeftOut } = incident;
+  const entries = timeline.flatMap(({ at, kind, text }) =>
+    wrap(text, { indent: 2, label: `${timestamp(at)}  ${capitalized(kind).padEnd(10)}`, labelStyle: 'dim' }),
+  );
+  const leftOut = timelineLeftOut > 0 ? `${plural(timelineLeftOut, 'change')} in the middle not kept.` : '';
+  const lines = [
+    ...head(incident),
+    '',
+    ...incidentFacts(incident).flatMap(([label, text]) =>
+      wrap(text, { label: label.padEnd(14), labelStyle: 'bold' }),
+    ),
+    ...section('Timeline', [...entries, ...wrap(leftOut, { indent: 2 })]),
+  ];
+  return `${lines.join('\n')}\n`;
+}
