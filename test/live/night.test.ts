@@ -25,7 +25,9 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
   const scripted = async (id: string) =>
     (await incidents()).filter(
       ({ cause, start, end }) =>
-        cause?.id === id && Date.parse(start) <= script[id].ended![1] && Date.parse(end) >= script[id].began[0],
+        cause?.id === id &&
+        Date.parse(start) <= script[id].ended![1] &&
+        Date.parse(end) >= script[id].began[0],
     );
 
   async function timed(id: string, present: boolean, change: () => Promise<unknown>) {
@@ -49,8 +51,13 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
   const calm = () => waitFor(async () => (await incidents()).every(({ state }) => state === 'over'));
 
   beforeAll(async () => {
-    [lab, browser] = await Promise.all([startLab({ etcdFlags: ['--quota-backend-bytes=16777216'] }), launchBrowser()]);
-    served = await new Served(lab, { clusters: [clusterOf(lab, { timeout: '3s', thresholds: despiteLoad })] }).start();
+    [lab, browser] = await Promise.all([
+      startLab({ etcdFlags: ['--quota-backend-bytes=16777216'] }),
+      launchBrowser(),
+    ]);
+    served = await new Served(lab, {
+      clusters: [clusterOf(lab, { timeout: '3s', thresholds: despiteLoad })],
+    }).start();
     await served.after(2);
 
     // A member dies while the database is full: two faults at once, and neither is the other's cause.
@@ -104,23 +111,28 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
   const row = (page: Page, chart: string, label: string) =>
     page.locator(`#chart-${chart} tbody tr`, { hasText: label }).innerText();
 
-  test.each([phone, desk])('at $width pixels, each is listed once and can be read from a chart', async (viewport) => {
-    const { page, complaints } = await visit(browser, `${served.url}/report`, { viewport });
-    expect(await page.locator('#recovery').innerText()).toMatch(/^Over: .*It lasted \d+ (second|minute)/);
-    for (const id of ids) {
-      const [{ id: number, title, start }] = await scripted(id);
-      expect(await page.locator(`#incident-${number}`).textContent()).toContain(title);
-      expect(await seek(page, title)).toContain(`${title}, from ${start.slice(11, 19)}`);
-    }
-    expect(await row(page, 'readMs', dead)).toMatch(/down \d\d:\d\d:\d\d/);
-    expect(await row(page, 'database', 'file')).toContain(bytes(fullBytes));
-    const [{ start }] = await scripted('etcd-member-down');
-    await seek(page, `etcd member down: ${dead}, from ${start.slice(11, 19)}`);
-    expect(await page.locator('#chart-readMs tbody tr', { hasText: dead }).locator('.now').innerText()).toBe('down');
-    expect(await flaws(page)).toEqual([]);
-    expect(complaints).toEqual([]);
-    await page.close();
-  });
+  test.each([phone, desk])(
+    'at $width pixels, each is listed once and can be read from a chart',
+    async (viewport) => {
+      const { page, complaints } = await visit(browser, `${served.url}/report`, { viewport });
+      expect(await page.locator('#recovery').innerText()).toMatch(/^Over: .*It lasted \d+ (second|minute)/);
+      for (const id of ids) {
+        const [{ id: number, title, start }] = await scripted(id);
+        expect(await page.locator(`#incident-${number}`).textContent()).toContain(title);
+        expect(await seek(page, title)).toContain(`${title}, from ${start.slice(11, 19)}`);
+      }
+      expect(await row(page, 'readMs', dead)).toMatch(/down \d\d:\d\d:\d\d/);
+      expect(await row(page, 'database', 'file')).toContain(bytes(fullBytes));
+      const [{ start }] = await scripted('etcd-member-down');
+      await seek(page, `etcd member down: ${dead}, from ${start.slice(11, 19)}`);
+      expect(
+        await page.locator('#chart-readMs tbody tr', { hasText: dead }).locator('.now').innerText(),
+      ).toBe('down');
+      expect(await flaws(page)).toEqual([]);
+      expect(complaints).toEqual([]);
+      await page.close();
+    },
+  );
 
   test('a drag zooms every chart, zoom and cursor outlast a refresh, and a click opens that moment', async () => {
     const { page, complaints } = await visit(browser, `${served.url}/report#history`, { viewport: desk });
@@ -136,7 +148,8 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
       page.evaluate<string[]>(
         `[...document.querySelectorAll('.u-cursor-x')].map((it) => it.style.transform + it.closest('figure').querySelector('.now').textContent)`,
       );
-    const refreshed = () => page.evaluate(`new Promise((done) => document.addEventListener('refreshed', () => setTimeout(done)))`);
+    const refreshed = () =>
+      page.evaluate(`new Promise((done) => document.addEventListener('refreshed', () => setTimeout(done)))`);
     await refreshed();
     const before = await state();
     expect(before.length).toBeGreaterThan(2);
@@ -148,7 +161,9 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
     expect(complaints).toEqual([]);
 
     await seek(page, 'etcd has no quorum');
-    const line = await page.evaluate<number>(`document.querySelector('.u-cursor-x').getBoundingClientRect().x`);
+    const line = await page.evaluate<number>(
+      `document.querySelector('.u-cursor-x').getBoundingClientRect().x`,
+    );
     await over.click({ position: { x: line - x, y: 50 } });
     await page.getByText('The past:').waitFor();
     expect(await page.locator('.verdict').getAttribute('class')).toContain('critical');
@@ -177,7 +192,10 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
     for (const id of ids) {
       const [{ id: number, title, start }] = await scripted(id);
       const { page } = await visit(browser, `${served.url}/incident?id=${number}`, { permissions });
-      const [download] = await Promise.all([page.waitForEvent('download'), page.getByRole('link', { name: 'Export' }).click()]);
+      const [download] = await Promise.all([
+        page.waitForEvent('download'),
+        page.getByRole('link', { name: 'Export' }).click(),
+      ]);
       const file = join(lab.dir, download.suggestedFilename());
       await download.saveAs(file);
       exported.push({ file, title });
@@ -197,8 +215,12 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
     expect(asked.map(({ cause }) => cause?.id)).toEqual(expect.arrayContaining(ids));
     expect(await list('--config', served.file)).toEqual(asked);
     const [{ id }] = await scripted('etcd-member-down');
-    expect((await cli(['incidents', String(id), '--url', served.url])).stdout).toContain(`etcd restarted on ${dead}`);
-    expect((await cli(['incidents', String(id), '--url', served.url, '-o', 'html'])).stdout).toContain('id="timeline"');
+    expect((await cli(['incidents', String(id), '--url', served.url])).stdout).toContain(
+      `etcd restarted on ${dead}`,
+    );
+    expect((await cli(['incidents', String(id), '--url', served.url, '-o', 'html'])).stdout).toContain(
+      'id="timeline"',
+    );
 
     await served.daemon.kill('SIGTERM');
     expect(await list('--data-dir', served.dataDir)).toEqual(asked);
@@ -208,7 +230,10 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
   test.each([phone, desk])('each export opens with no service, at $width pixels', async (viewport) => {
     expect(exported).toHaveLength(3);
     for (const { file, title } of exported) {
-      const { page, complaints } = await visit(browser, pathToFileURL(file).href, { offline: true, viewport });
+      const { page, complaints } = await visit(browser, pathToFileURL(file).href, {
+        offline: true,
+        viewport,
+      });
       expect(await page.locator('h1').innerText()).toBe(title);
       expect(await page.locator('#timeline').innerText()).toMatch(/Began[^]*Ended/);
       expect(await seek(page, title)).toContain(title);

@@ -140,7 +140,11 @@ describe.runIf(needs('lab', 'sshd', 'chromium'))('the report of a live cluster',
       await page.locator('.next a').click();
       expect(await page.locator('h1').innerText()).toBe('etcd member down');
       await page.getByRole('link', { name: 'Report' }).click();
-      await page.locator('#incidents li', { hasText: 'member down' }).getByText('Open at its worst').first().click();
+      await page
+        .locator('#incidents li', { hasText: 'member down' })
+        .getByText('Open at its worst')
+        .first()
+        .click();
       expect(await page.locator('.banners').innerText()).toContain('The past');
       expect(await page.locator('h1').innerText()).toContain('is down');
       await page.close();

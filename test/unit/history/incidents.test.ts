@@ -7,7 +7,10 @@ function after(rounds, run = running(folder(), { intervalMs: minute }), from = t
   rounds.forEach((facts, n) =>
     run.round(from + n * minute, Array.isArray(facts) ? { findings: facts } : facts),
   );
-  return { ...run, incidents: run.store.incidents('prod', { now: from + rounds.length * minute, limit: 50 }).reverse() };
+  return {
+    ...run,
+    incidents: run.store.incidents('prod', { now: from + rounds.length * minute, limit: 50 }).reverse(),
+  };
 }
 
 const disk = finding('etcd-slow-disk');
@@ -16,15 +19,23 @@ const down = finding('etcd-member-down', { severity: 'critical' });
 
 test('runs from its first finding to its first clean round, and keeps its worst round', () => {
   const reading = (maxMs) => ({ findings: [disk], members: [member({ reads: { maxMs } })] });
-  const { incidents, store, rounds } = after([[], reading(200), reading(900), reading(300), [fading], [fading], []]);
+  const { incidents, store, rounds } = after([
+    [],
+    reading(200),
+    reading(900),
+    reading(300),
+    [fading],
+    [fading],
+    [],
+  ]);
   expect(incidents).toMatchObject([
     {
       id: 1,
       start: t0 + minute,
       end: t0 + 4 * minute,
       interrupted: false,
- foundStanding: false,
- clearing: false,
+      foundStanding: false,
+      clearing: false,
       status: 'warning',
       headline: 'headline of etcd-slow-disk',
       worstAt: t0 + 2 * minute,
@@ -39,15 +50,37 @@ const at = (round) => t0 + round * minute;
 const iso = (round) => new Date(at(round)).toISOString();
 const clearing = (it) => ({ ...it, cleanRounds: 1 });
 const symptom = (id, ...causes) =>
-  finding(id, { subject: 'prod', hosts: [], role: 'symptom', explainedBy: causes.map(({ id, subject }) => ({ id, subject })) });
+  finding(id, {
+    subject: 'prod',
+    hosts: [],
+    role: 'symptom',
+    explainedBy: causes.map(({ id, subject }) => ({ id, subject })),
+  });
 const slow = (...causes) => symptom('etcd-slow-requests', ...causes);
 const down2 = finding('etcd-member-down', { subject: 'master-2', severity: 'critical' });
-const noQuorum = finding('etcd-no-quorum', { subject: 'prod', severity: 'critical', hosts: ['master-1', 'master-2'] });
-const alarm = finding('etcd-alarm', { subject: 'prod', severity: 'critical', hosts: [], suspects: ['database'] });
-const webhook = finding('webhook-failing', { subject: 'policy', hosts: ['master-1'], suspects: ['webhooks'] });
+const noQuorum = finding('etcd-no-quorum', {
+  subject: 'prod',
+  severity: 'critical',
+  hosts: ['master-1', 'master-2'],
+});
+const alarm = finding('etcd-alarm', {
+  subject: 'prod',
+  severity: 'critical',
+  hosts: [],
+  suspects: ['database'],
+});
+const webhook = finding('webhook-failing', {
+  subject: 'policy',
+  hosts: ['master-1'],
+  suspects: ['webhooks'],
+});
 const cpu = finding('master-cpu-starved');
 const loss = finding('peer-network-loss', { subject: 'master-1 – master-2' });
-const because = (it, cause) => ({ ...it, role: 'symptom', explainedBy: [{ id: cause.id, subject: cause.subject }] });
+const because = (it, cause) => ({
+  ...it,
+  role: 'symptom',
+  explainedBy: [{ id: cause.id, subject: cause.subject }],
+});
 const unknown = symptom('cause-not-found');
 const flapping = symptom('etcd-leader-flapping');
 const killed = (round) => finding('apiserver-oom-killed', { began: iso(round) });
@@ -86,13 +119,25 @@ test.each([
 describe('the timeline', () => {
   const told = (rounds) => {
     const incident = listed(after(rounds).incidents[0], 'prod', at(rounds.length));
-    return { ...incident, lines: incident.timeline.map((it) => `${it.at.slice(14, 16)} ${it.kind}: ${it.text}`) };
+    return {
+      ...incident,
+      lines: incident.timeline.map((it) => `${it.at.slice(14, 16)} ${it.kind}: ${it.text}`),
+    };
   };
 
   test('has what began, changed and ended, with elections', () => {
     const worse = { ...disk, severity: 'critical', summary: 'It takes seconds.' };
     const election = { findings: [worse, slow(disk)], members: [member({ term: 3 })] };
-    const rounds = [[], [disk], [fading], [disk, slow(disk)], election, [worse, clearing(slow(disk))], [clearing(worse)], []];
+    const rounds = [
+      [],
+      [disk],
+      [fading],
+      [disk, slow(disk)],
+      election,
+      [worse, clearing(slow(disk))],
+      [clearing(worse)],
+      [],
+    ];
     expect(told(rounds)).toMatchObject({
       title: 'Slow disk under etcd: master-1',
       state: 'over',
@@ -119,7 +164,9 @@ describe('the timeline', () => {
   });
 
   test('of a thousand nodes is one, and stays short', () => {
-    const nodes = Array.from({ length: 1000 }, (_, n) => finding('node-not-ready', { area: 'nodes', subject: `w${n}` }));
+    const nodes = Array.from({ length: 1000 }, (_, n) =>
+      finding('node-not-ready', { area: 'nodes', subject: `w${n}` }),
+    );
     const { incidents } = after([nodes, nodes.map(clearing), []]);
     expect(incidents).toMatchObject([{ changes: { length: 60 }, changesLeftOut: 1940, end: at(1) }]);
   });
@@ -127,7 +174,9 @@ describe('the timeline', () => {
 
 test('that a stopped service left open is not ongoing for ever', () => {
   const { store } = after([[disk], [disk]]);
-  expect(store.incidents('prod', { now: t0 + hour, limit: 1 })).toMatchObject([{ end: at(1), interrupted: true }]);
+  expect(store.incidents('prod', { now: t0 + hour, limit: 1 })).toMatchObject([
+    { end: at(1), interrupted: true },
+  ]);
 });
 
 test('is not hidden by a standing warning', () => {

@@ -188,16 +188,23 @@ describe('charts', () => {
 
   test('tell an outage, even within a step, from a time when planeprobe was not running', () => {
     const first = running();
-    first.rounds(t0, t0 + minute, (at) => ({ members: [member({ state: at === t0 + 45 * second ? 'down' : 'up' })] }));
+    first.rounds(t0, t0 + minute, (at) => ({
+      members: [member({ state: at === t0 + 45 * second ? 'down' : 'up' })],
+    }));
     first.store.close();
     const { store, rounds } = running(first.dataDir);
     rounds(t0 + 3 * minute, t0 + 4 * minute);
 
     const { from, pauses, ...view } = store.view('prod', '1h', t0 + 4 * minute + 20 * second);
-    expect(pauses).toEqual([[from, t0], [t0 + 75 * second, t0 + 3 * minute]]);
+    expect(pauses).toEqual([
+      [from, t0],
+      [t0 + 75 * second, t0 + 3 * minute],
+    ]);
     expect(valuesOf(view, 'etcdDown').slice(-9, -6)).toEqual([null, 1, null]);
     expect(valuesOf(store.view('prod', '7d', t0), 'etcdDown').at(-1)).toBe(1);
-    expect(store.view('prod', '1h', t0 + 2 * hour).pauses).toEqual([[t0 + hour + 30 * second, t0 + 2 * hour]]);
+    expect(store.view('prod', '1h', t0 + 2 * hour).pauses).toEqual([
+      [t0 + hour + 30 * second, t0 + 2 * hour],
+    ]);
   });
 
   test('have no gaps between the rounds of a slow schedule', () => {

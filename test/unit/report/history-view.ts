@@ -58,7 +58,12 @@ export function historyView(
         interrupted: false,
         foundStanding: false,
         clearing: false,
-        lead: { id: 'master-memory-low', subject: hosts[1]!, role: 'cause', summary: `${hosts[1]} is short of memory.` },
+        lead: {
+          id: 'master-memory-low',
+          subject: hosts[1]!,
+          role: 'cause',
+          summary: `${hosts[1]} is short of memory.`,
+        },
         changes: [],
         changesLeftOut: 0,
         marks: [],

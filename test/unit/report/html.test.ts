@@ -55,7 +55,10 @@ describe('the report page', () => {
     expect(all(page, /<section id="(\w+)"/g).join(' ')).toBe(
       'verdict findings suspects masters database requests network memory restarts history incidents plan gaps',
     );
-    const main = page.split('<main>')[1]!.split('</main>')[0].replace(/data-(?:chart|plots)="[^"]*"/g, '');
+    const main = page
+      .split('<main>')[1]!
+      .split('</main>')[0]
+      .replace(/data-(?:chart|plots)="[^"]*"/g, '');
     expect(main).not.toMatch(/NaN|Infinity|undefined|null|\[object/);
   });
 
@@ -77,7 +80,12 @@ describe('the report page', () => {
   });
 
   test.each([
-    ['that a fault is over', {}, null, /Over: Master short of memory: master-02 ?\. It lasted 9 minutes, until/],
+    [
+      'that a fault is over',
+      {},
+      null,
+      /Over: Master short of memory: master-02 ?\. It lasted 9 minutes, until/,
+    ],
     ['that it seems so while it clears', { clearing: true }, null, /Seems to be over: Master short/],
     ['that too beside an old warning', {}, { start: 0 }, /Over: Master short/],
     ['nothing of it beside a newer fault', {}, { start: now - 1000 }, undefined],
