@@ -130,6 +130,20 @@ lock_cluster() {
   spent_mark=$folder/spent-$plan_id-$expires_at
 }
 
+# tell STATE [REASON NEXT]: leaves the state beside the approval, for /plan, if that is on this host. Root may be
+# writing in the service's folder, so the file is new and is renamed into place: neither follows a link.
+tell() {
+  [[ -n $telling ]] || return 0
+  local name=${approval_file##*/} reason=${2-} next=${3-} draft=.status-$$-$RANDOM
+  clock
+  (
+    umask 022
+    cd -P -- "${approval_file%/*}/" && [[ -f $name ]] &&
+      printf '%s\n' "$1" "$step_number" "$now" "${reason//[[:cntrl:]]/ }" "${next//[[:cntrl:]]/ }" |
+      dd of="$draft" conv=excl && mv -fT "$draft" "${name%.json}.status"
+  ) &>/dev/null || true
+}
+
 # `sleep`, without the program: a read from a pipe that nothing writes to.
 wait_seconds() { (($1 == 0)) || read -rt "$1" <> <(:) || true; }
 

@@ -20,6 +20,7 @@ stop() {
 repeat its defrag or start another. Wait until it answers reads. $next"
   fi
   [[ ! -d $spent_mark ]] || next="Do not use this script again. $plan_again"
+  tell stopped "$1" "$next"
   finished=${finished#, } left=${left#, }
   printf '%s\n' "STOPPED: $1" "Done in this run:${did:- nothing}" "Finished: ${finished:-none}." \
     "Not finished: ${left:-none}." "Safe next: $next" >&2
@@ -50,11 +51,13 @@ check_expiry() {
 go_ahead() {
   local reply
   if [[ -z $yes ]]; then
+    tell asking
     printf '%s [y/N] ' "$1"
     read -r reply || [[ -n $reply ]] || stop 'Nobody answered.' 'Run the script from a file in a terminal, or pass --yes.'
     [[ ${reply,,} =~ ^[[:space:]]*y(es)?[[:space:]]*$ ]] ||
       stop 'You did not say yes.' 'Run this script again when ready: it skips finished members.'
   fi
+  tell running
   check_expiry
   check_cluster
 }
@@ -92,6 +95,7 @@ take_snapshot() {
   # etcdctl would replace it, and the earlier one may be the only backup from before the trouble.
   if [[ -s $snapshot ]] || recorded "snapshot $snapshot"; then snapshot+=.$now; fi
   check_room "$1"
+  tell running
   say "Saving a snapshot from ${names[$1]} to $snapshot"
   ask "$1" "${timeouts[$1]}" snapshot save "$snapshot" || stop "The snapshot failed: $(last_error)"
   record "snapshot $snapshot"
@@ -120,6 +124,7 @@ compact() {
 
 wait_between() {
   [[ -n $just_paused ]] || return 0
+  tell pausing
   say "Waiting $pause s."
   wait_seconds "$pause"
   just_paused=''
@@ -215,6 +220,9 @@ mark_spent() { mkdir -p "$spent_mark" 2>/dev/null; }
 end_spent() {
   local member free
   mark_spent
+  step_number=${#steps[@]}
+  tell finished
+  telling=''
   for member in "${order[@]}"; do
     free=$((sizes[member] - in_use[member]))
     ((free < 1000000 || free * 10 < sizes[member])) ||
@@ -226,13 +234,16 @@ end_spent() {
 
 main() {
   local step member remaining=''
-  did='' in_flight='' just_paused='' alarmed='' term='' spent_mark='' sizes=() in_use=()
+  did='' in_flight='' just_paused='' alarmed='' term='' spent_mark='' telling='' step_number=-1 sizes=() in_use=()
   read_options "$@"
   trap 'stop "Interrupted."' INT TERM HUP
   say "Plan $plan_id for $cluster, approved by $approved_by, valid until $expires_text."
   check_expiry
   PATH+=:/usr/bin:/bin
   lock_cluster
+  # Only the run that holds the lock speaks, and a spent script has had its say.
+  [[ -d $spent_mark ]] || telling=$approval_file
+  tell running
   record "run $now"
   data_dir=$(setting "$data_dir_setting" "$data_dir")
   take_credentials
@@ -242,7 +253,7 @@ main() {
   for member in "${order[@]}"; do is_finished "$member" || remaining=1; done
   [[ -n $remaining$alarmed ]] || end_spent
   for step in "${steps[@]}"; do
-    member=${step#*:}
+    member=${step#*:} step_number=$((step_number + 1))
     case ${step%:*} in
       snapshot) take_snapshot "$member" ;;
       compact) compact "$member" ;;
@@ -252,6 +263,7 @@ main() {
     esac
   done
   mark_spent
+  tell finished
   say "Finished. Done in this run:$did"
   say 'The snapshot holds every Secret. Move it to a safe place, or delete it.'
 }

@@ -26,6 +26,11 @@ export function namesCause({ role }: Pick<Finding, 'role'>): boolean {
   return role === 'cause' || role === 'suspected';
 }
 
+/** It was measured again and not seen. It stays for a few rounds, in case it comes back. */
+export function isClearing({ cleanRounds, unmeasured }: Finding): boolean {
+  return cleanRounds > 0 && !unmeasured;
+}
+
 /** It needs attention and has not ended. */
 export function isActive({ severity, cleanRounds, ended }: Finding): boolean {
   return severity !== 'info' && cleanRounds === 0 && ended === null;

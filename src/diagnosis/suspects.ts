@@ -1,4 +1,4 @@
-import { namesCause } from '../core/causes.ts';
+import { isClearing, namesCause } from '../core/causes.ts';
 import type { Situation, SuspectId, SuspectType, Verdict } from '../core/rule.ts';
 import { suspectTypes } from '../features/features.ts';
 import { list } from '../core/format.ts';
@@ -30,8 +30,18 @@ export function suspectsOf(situation: Situation, findings: Finding[]): Suspect[]
       const state = about.length > 0 && verdict.state === 'ruled-out' ? 'inconclusive' : verdict.state;
       return { id, ...verdict, state };
     }
+    if (accusing.every(isClearing)) {
+      const because = `No longer seen, and about to clear: ${accusing[0]?.summary ?? ''}`;
+      return { id, state: 'inconclusive', because, gaps: verdict.gaps };
+    }
     const doubt = accusing.every(({ role }) => role === 'suspected') ? ['Unconfirmed.'] : [];
-    const because = [...doubt, ...accusing.slice(0, 3).map(({ summary }) => summary)].join(' ');
+    const because = [
+      ...doubt,
+      ...accusing
+        .filter((it) => !isClearing(it))
+        .slice(0, 3)
+        .map(({ summary }) => summary),
+    ].join(' ');
     return { id, state: 'implicated', because, gaps: verdict.gaps };
   });
 }

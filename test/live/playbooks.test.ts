@@ -1,5 +1,7 @@
 import { dirname } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { knownDistributions } from '../../src/core/config/distributions.ts';
+import { onDistribution } from '../../src/outputs/playbooks/distributions.ts';
 import { playbook, playbookIds } from '../../src/outputs/report/playbooks.ts';
 import { needs, program, run, startLab, type Lab } from '../lab/index.ts';
 import { cli } from '../support/cli.ts';
@@ -8,9 +10,13 @@ import { eventually } from '../support/eventually.ts';
 const controlPlane = playbookIds().filter((id) =>
   /^(etcd|apiserver|master|peer|certificate|probe|planeprobe)/.test(id),
 );
-const blocks = controlPlane.flatMap((id) =>
-  [...playbook(id)!.body.matchAll(/^```sh\n([^]*?)^```/gm)].map((match) => match[1]!),
-);
+const blocksOn = (distribution) =>
+  controlPlane.flatMap((id) =>
+    [...onDistribution(playbook(id)!, distribution).body.matchAll(/^```sh\n([^]*?)^```/gm)].map(
+      (match) => match[1]!,
+    ),
+  );
+const blocks = blocksOn(null);
 
 test('the playbook command prints one, lists all, and refuses an unknown name', async () => {
   const [one, all, unknown] = await Promise.all([
@@ -27,11 +33,32 @@ test('the playbook command prints one, lists all, and refuses an unknown name', 
   });
 });
 
+test('it finds one by error text or by symptom, and refuses a mistyped ID', async () => {
+  const [message, symptom, mistyped] = await Promise.all([
+    cli(['playbook', 'database space exceeded', '--distribution', 'k3s']),
+    cli(['playbook', 'node', 'notready']),
+    cli(['playbook', 'etcd-alarms']),
+  ]);
+  expect(message).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^# etcd alarm\n[^]*rancher\/k3s/),
+  });
+  expect(symptom).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^node-not-ready +Node not Ready\n/),
+  });
+  expect(mistyped).toMatchObject({
+    code: 3,
+    stdout: '',
+    stderr: expect.stringContaining('nearest: etcd-alarm'),
+  });
+});
+
 // The blocks are checked as one script, in which etcdctl is used before one of them defines it (SC2218).
 test.runIf(needs('shellcheck'))("the control plane's commands pass shellcheck", async () => {
   const { stdout, code } = await run(
     [program('shellcheck'), '--shell=bash', '--severity=warning', '--exclude=SC2218', '-'],
-    { input: blocks.join('\n'), check: false },
+    { input: [...new Set([null, ...knownDistributions].flatMap(blocksOn))].join('\n'), check: false },
   );
   expect({ stdout, code }).toEqual({ stdout: '', code: 0 });
 });

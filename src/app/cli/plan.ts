@@ -81,9 +81,9 @@ export async function approve(
     return refused;
   }
   const approval = approvalOf(plan, by, Date.now());
-  const script = scriptFor(approval, cluster);
   // Before the script is printed, so that there is never one without a record.
   const file = await saveApproval(dataDir, approval);
+  const script = scriptFor(approval, cluster, resolve(file));
   process.stderr.write(renderApproval(approval, file));
   if (scriptDir === undefined) {
     process.stdout.write(script);

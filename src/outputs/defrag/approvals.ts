@@ -7,11 +7,11 @@ import { iso } from '../../core/format.ts';
 import type { ClusterReport } from '../../core/report.ts';
 import { nothingSeen } from './progress.ts';
 import type { Seen } from './progress.ts';
-import { approvalSchema, seenSchema } from './stored.ts';
-import type { Approval, Plan } from './types.ts';
+import { approvalSchema, seenSchema, statusSchema } from './stored.ts';
+import type { Approval, Plan, ScriptStatus } from './types.ts';
 
 // DATA/approvals/CLUSTER/TIME-ID.json is written once, by `plan approve`. Beside it only `serve` writes
-// TIME-ID.progress.json. With one writer for each file, the two commands need no lock.
+// TIME-ID.progress.json. The script writes TIME-ID.status. With one writer for each file, they need no lock.
 
 const lifetimeMs = 24 * 3_600_000;
 const approvalName = /^\d{8}T\d{9}Z-[\da-f]+\.json$/;
@@ -124,4 +124,10 @@ export async function latestApproval(dataDir: string, report: ClusterReport): Pr
 
 export function saveSeen({ file }: Stored, seen: Seen): Promise<void> {
   return write(progressFile(file), { schemaVersion: 1, ...seen });
+}
+
+/** Null where the script runs on another host. The rounds then tell what they can, so a bad file is no error. */
+export async function scriptStatus({ file }: Stored): Promise<ScriptStatus | null> {
+  const text = await readFile(file.replace(/\.json$/, '.status'), 'utf8').catch(() => '');
+  return statusSchema.safeParse(text.split('\n').slice(0, 5)).data ?? null;
 }

@@ -1,7 +1,6 @@
 import type { MemberFacts } from '../../core/facts.ts';
 import type { ClusterReport } from '../../core/report.ts';
-import { plural } from '../../core/format.ts';
-import type { Approval, MemberProgress, Plan, PlanMember, Progress } from './types.ts';
+import type { Approval, MemberProgress, Plan, PlanMember } from './types.ts';
 
 type Actual = NonNullable<MemberProgress['actual']>;
 
@@ -16,7 +15,7 @@ export interface Seen {
 export const nothingSeen: Seen = { actuals: {}, done: false };
 
 /** Size and duration come from different probes, and may arrive rounds apart. */
-const settleMs = 120_000;
+export const settleMs = 120_000;
 
 export function defragmented({ members, steps }: Plan): PlanMember[] {
   return members.filter(({ id }) => steps.some(({ kind, memberId }) => kind === 'defrag' && memberId === id));
@@ -76,7 +75,7 @@ export function observe({ plan, approvedAt, expiresAt }: Approval, report: Clust
 }
 
 /** What has changed that the script would stop at. */
-function change({ plan, approvedAt }: Approval, report: ClusterReport): string | undefined {
+export function change({ plan, approvedAt }: Approval, report: ClusterReport): string | undefined {
   if (report.clusterId === null || report.observedAt <= approvedAt) return undefined;
   if (isRebuilt(plan, report)) return 'The cluster was rebuilt or restored';
   const kept = report.members.filter(({ id, learner }) =>
@@ -87,31 +86,4 @@ function change({ plan, approvedAt }: Approval, report: ClusterReport): string |
   const leader = report.members.find(({ role }) => role === 'leader');
   const expected = [plan.leaderId, plan.steps.find(({ kind }) => kind === 'move-leader')?.memberId];
   return leader && !expected.includes(leader.id) ? 'The leader has changed' : undefined;
-}
-
-export function progressOf(approval: Approval, report: ClusterReport, seen: Seen): Progress {
-  const members = defragmented(approval.plan).map(({ id, name, forecast }): MemberProgress => {
-    const actual = seen.actuals[id] ?? null;
-    const now = report.members.find((member) => member.id === id)?.state;
-    return {
-      id,
-      name,
-      state: actual ? 'done' : now === 'up' ? 'waiting' : now === 'defragmenting' ? now : 'unknown',
-      predicted: { gainBytes: forecast?.gainBytes ?? 0, pauseSeconds: forecast?.pauseSeconds ?? 0 },
-      actual,
-    };
-  });
-  const finished = members.filter(({ state }) => state === 'done').length;
-  const tally = `${finished} of ${plural(members.length, 'member')} seen to finish`;
-  const busy = members.find(({ state }) => state === 'defragmenting');
-  const changed = change(approval, report);
-  const at = (state: Progress['state'], summary: string): Progress => ({ state, summary, members });
-
-  if (seen.done) return at('done', `Done: ${tally}.`);
-  if (report.observedAt > approval.expiresAt) return at('expired', `The approval expired with ${tally}.`);
-  if (changed) return at('outdated', `${changed}, so the script will not go on: ${tally}. Plan again.`);
-  if (busy) return at('in-progress', `${busy.name} is defragmenting; ${tally}.`);
-  if (finished === members.length) return at('in-progress', `The NOSPACE alarm still stands; ${tally}.`);
-  if (finished > 0) return at('in-progress', `Under way: ${tally}.`);
-  return at('approved', 'Approved; no member has been seen to start.');
 }

@@ -35,7 +35,11 @@ function impact({ forecast, stalls }: PlanMember): string {
 }
 
 /** The bash in assets/defrag, below the plan's data. Text from the cluster appears only here, and quoted. */
-export function scriptFor({ plan, approvedBy, expiresAt }: Approval, cluster: ClusterConfig): string {
+export function scriptFor(
+  { plan, approvedBy, expiresAt }: Approval,
+  cluster: ClusterConfig,
+  approvalFile = '',
+): string {
   const access = accessOf(cluster);
   const voters = plan.members.filter(({ role }) => role !== 'learner');
   const place = (id: string | null): number => voters.findIndex((voter) => voter.id === id);
@@ -44,6 +48,7 @@ export function scriptFor({ plan, approvedBy, expiresAt }: Approval, cluster: Cl
     plan_id: plan.id,
     cluster: plan.cluster,
     approved_by: approvedBy,
+    approval_file: approvalFile,
     expires_at: Math.floor(Date.parse(expiresAt) / 1000),
     expires_text: expiresAt,
     cluster_id: decimal(plan.clusterId ?? '0'),

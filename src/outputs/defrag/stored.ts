@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { maybe, maybeText } from '../../core/fields.ts';
+import { iso } from '../../core/format.ts';
 import type { Seen } from './progress.ts';
-import type { Approval } from './types.ts';
+import type { Approval, ScriptStatus } from './types.ts';
 
 const time = z.iso.datetime();
 const texts = z.array(z.string());
@@ -70,3 +71,20 @@ export const seenSchema: z.ZodType<Seen & { schemaVersion: 1 }> = z.object({
   actuals: z.record(z.string(), z.object({ gainBytes: maybe, pauseSeconds: maybe, seenAt: time })),
   done: z.boolean(),
 });
+
+/** The lines that `tell` in assets/defrag/setup.sh writes. */
+export const statusSchema: z.ZodType<ScriptStatus> = z
+  .tuple([
+    z.enum(['running', 'asking', 'pausing', 'stopped', 'finished']),
+    z.coerce.number().int().min(-1),
+    z.coerce.number().min(0).max(1e11),
+    z.string(),
+    z.string(),
+  ])
+  .transform(([state, step, seconds, reason, next]) => ({
+    state,
+    step,
+    at: iso(seconds * 1000),
+    reason,
+    next,
+  }));

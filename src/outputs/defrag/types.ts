@@ -100,12 +100,35 @@ export interface MemberProgress {
   actual: { gainBytes: number | null; pauseSeconds: number | null; seenAt: string } | null;
 }
 
+/** One step of the approved plan, other than a check. */
+export interface StepProgress extends Pick<Step, 'kind' | 'member' | 'memberId'> {
+  /** `asking`: the script waits for a yes. `unseen`: a later step has begun, and only the script knows of this one. */
+  state: 'waiting' | 'next' | 'asking' | 'running' | 'done' | 'stopped' | 'unseen';
+}
+
+/** The script's last word. It can leave one only where it runs beside the approval's file. */
+export interface ScriptStatus {
+  state: 'running' | 'asking' | 'pausing' | 'stopped' | 'finished';
+  /** Its place in `Progress.steps`; -1 during the first checks. */
+  step: number;
+  at: string;
+  /** Why it stopped, and what is safe next. Else empty. */
+  reason: string;
+  next: string;
+}
+
 export interface Progress {
   /** `outdated`: the cluster was rebuilt, or its membership or leader changed, so the script would refuse. */
-  state: 'approved' | 'in-progress' | 'done' | 'expired' | 'outdated';
+  state: 'approved' | 'in-progress' | 'stopped' | 'done' | 'expired' | 'outdated';
   /** The state in one sentence. */
   summary: string;
   members: MemberProgress[];
+  steps: StepProgress[];
+  /** When something last happened. */
+  changedAt: string;
+  script: ScriptStatus | null;
+  /** Why it must not go on now. A member that the run itself has paused is not among them. */
+  blockers: string[];
 }
 
 /** What `/plan` shows for one cluster. */

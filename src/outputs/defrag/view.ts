@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ClusterReport } from '../../core/report.ts';
 import { InputError } from '../../core/errors.ts';
-import { latestApproval, saveSeen } from './approvals.ts';
-import { observe, progressOf } from './progress.ts';
+import { latestApproval, saveSeen, scriptStatus } from './approvals.ts';
+import { observe } from './progress.ts';
+import { progressOf } from './run.ts';
 import type { Plan, PlanView } from './types.ts';
 
 /** What `/plan` shows. It writes nothing, and an unreadable approval becomes its `problem`. */
@@ -11,7 +12,8 @@ export async function planView(dataDir: string, report: ClusterReport, current: 
     const stored = await latestApproval(dataDir, report);
     if (!stored) return { current, approved: null, problem: null, dataDir };
     const { approval, seen } = stored;
-    const progress = progressOf(approval, report, observe(approval, report, seen));
+    const script = await scriptStatus(stored);
+    const progress = progressOf(approval, report, observe(approval, report, seen), script, current.blockers);
     return { current, approved: { approval, progress }, problem: null, dataDir };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;

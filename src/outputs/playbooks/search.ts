@@ -21,6 +21,17 @@ const stopWords = new Set(
   ),
 );
 
+/** What people call a fault, where its playbook calls it something else. */
+const seenAs: Partial<Record<string, string>> = {
+  'node-not-ready': 'node notready',
+  'apiserver-slow': 'kubectl slow',
+  'apiserver-down': 'kubectl hangs, TLS handshake timeout',
+  'apiservice-unavailable': 'kubectl top, metrics API not available',
+  'component-start-failed': 'etcd crashloopbackoff',
+  'etcd-fragmented': 'defrag',
+  'webhook-failing': 'cannot create pods',
+};
+
 /** "restarts", "restarted" and "restarting" are one word. */
 function stem(word: string): string | null {
   const lower = word.toLowerCase();
@@ -57,7 +68,14 @@ function indexed(): MiniSearch {
       // A link's target and what not to do are about other faults.
       const [meaning, rest] = body.replace(/\]\([^)]*\)|^## What not to do[^]*/gm, '').split('## Confirm');
       const symptom = `${group.title} ${group.words}`;
-      words.add({ id, title: `${title} ${id}`, symptom, messages: phrasesOf(id).join(' '), meaning, rest });
+      words.add({
+        id,
+        title: `${title} ${id} ${seenAs[id] ?? ''}`,
+        symptom,
+        messages: phrasesOf(id).join(' '),
+        meaning,
+        rest,
+      });
     }
   }
   return words;

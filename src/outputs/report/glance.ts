@@ -1,3 +1,4 @@
+import { isClearing, namesCause } from '../../core/causes.ts';
 import { isBad } from '../../core/health.ts';
 import { statusOrder } from '../../core/report.ts';
 import type { ClusterReport, Finding, Status, Suspect } from '../../core/report.ts';
@@ -22,17 +23,29 @@ const shownSubjects = 3;
 /** Is it slow, why, and what is it not. */
 export function answers(cluster: ClusterReport): Answer[] {
   const states = ['ruled-out', 'inconclusive', 'not-measured'] as const;
-  return [...slowness(cluster), ...causes(cluster), ...states.flatMap((state) => inState(cluster, state))];
+  return [
+    ...slowness(cluster),
+    ...causes(cluster),
+    ...clearing(cluster),
+    ...states.flatMap((state) => inState(cluster, state)),
+  ];
 }
 
 /** The finding whose next step comes first: the likeliest one that needs attention and is still seen. */
 export function leadFinding({ findings }: ClusterReport): Finding | undefined {
   const pressing = findings.filter((finding) => finding.severity !== 'info');
-  return pressing.find((finding) => finding.cleanRounds === 0) ?? pressing[0] ?? findings[0];
+  return (
+    pressing.find((it) => it.cleanRounds === 0) ??
+    pressing.find((it) => it.unmeasured) ??
+    pressing[0] ??
+    findings[0]
+  );
 }
 
 export function nextStep(cluster: ClusterReport): string {
   const lead = leadFinding(cluster);
+  if (lead && isClearing(lead) && lead.severity !== 'info')
+    return 'Change nothing yet. The fault is no longer seen, and clears in a few rounds unless it comes back.';
   if (lead)
     return lead.severity === 'info' && cluster.status === 'ok' ? `Nothing urgent. ${lead.next}` : lead.next;
   if (cluster.status !== 'ok') return 'There is too little to judge by. See what was not measured.';
@@ -56,9 +69,7 @@ function slowness({ slow, slowThrough, origin, suspects, outcomes }: ClusterRepo
 }
 
 function causes({ findings, outcomes, name }: ClusterReport): Answer[] {
-  const blamed = findings.filter(
-    ({ role, severity }) => (role === 'cause' || role === 'suspected') && severity !== 'info',
-  );
+  const blamed = findings.filter((it) => namesCause(it) && it.severity !== 'info' && !isClearing(it));
   if (blamed.length === 0)
     return outcomes.some(isBad) ? [{ label: 'Cause', text: 'Not found', tone: 'unknown' }] : [];
   const alike = (a: Finding, b: Finding): boolean => a.id === b.id && a.role === b.role;
@@ -75,6 +86,19 @@ function causes({ findings, outcomes, name }: ClusterReport): Answer[] {
       finding,
     };
   });
+}
+
+function clearing({ findings, name }: ClusterReport): Answer[] {
+  const finding = findings.find((it) => it.severity !== 'info' && isClearing(it));
+  if (!finding) return [];
+  const text = finding.subject === name ? titleOf(finding.id) : `${titleOf(finding.id)}: ${finding.subject}`;
+  return [{ label: 'Clearing', text, tone: 'info', finding }];
+}
+
+/** The status waits for findings to clear, and nothing else keeps it up. */
+export function isRecovering({ findings, outcomes }: ClusterReport): boolean {
+  const pressing = findings.filter(({ severity }) => severity !== 'info');
+  return pressing.length > 0 && pressing.every(isClearing) && outcomes.every(({ state }) => state === 'ok');
 }
 
 function inState({ suspects }: ClusterReport, state: Suspect['state']): Answer[] {

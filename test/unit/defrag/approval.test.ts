@@ -97,6 +97,52 @@ describe('progress', () => {
   });
 });
 
+describe('steps', () => {
+  const states = ({ steps }) => steps.map(({ state }) => state).join(' ');
+  const tell = (file: string, ...lines: (string | number)[]) =>
+    writeFileSync(file.replace(/json$/, 'status'), `${[...lines, '', ''].join('\n')}\n`);
+  const second = now / 1000 + 30;
+
+  test("without the script's word, only what a round saw is done, and a long silence is said", async () => {
+    await approve();
+    const first = await progress(minute, finish(fragmented(), 2));
+    expect(states(first)).toBe('unseen done waiting waiting');
+    expect(first.summary).toBe('Under way: 1 of 3 members defragmented.');
+    expect((await progress(6 * minute, finish(fragmented(), 2))).summary).toContain(
+      'Nothing has happened for 5',
+    );
+  });
+
+  test("the run's own pause does not block it, and another member's failure does", async () => {
+    await approve();
+    const busy = () => fragmented().set('etcd-metrics', id(2), { defragmenting: true });
+    expect(planOf(busy()).blockers).not.toEqual([]);
+    expect((await progress(minute, busy())).blockers).toEqual([]);
+    const lost = busy().fail(['etcd-status', 'etcd-reads', 'etcd-metrics'], id(3), 'refused');
+    expect((await progress(minute, lost)).blockers).toEqual([expect.stringMatching(/^etcd3 /)]);
+  });
+
+  test('a defrag that outlives its script is still running', async () => {
+    tell(await approve(), 'stopped', 1, second, 'It timed out.', 'Wait.');
+    const busy = await progress(minute, fragmented().set('etcd-metrics', id(2), { defragmenting: true }));
+    expect(busy).toMatchObject({ state: 'stopped', script: { reason: 'It timed out.', next: 'Wait.' } });
+    expect(states(busy)).toBe('done running waiting waiting');
+  });
+
+  test.each([
+    [1, 'done'],
+    [3, 'stopped'],
+  ])('with every member finished, a stop at step %i reads as %s', async (step, state) => {
+    tell(await approve(), 'stopped', step, second, 'A check failed.', 'Look.');
+    expect((await progress(minute, finish(fragmented(), 1, 2, 3))).state).toBe(state);
+  });
+
+  test('a damaged status is ignored', async () => {
+    tell(await approve(), 'finished', 'x', 1e30);
+    expect(await progress(minute, fragmented())).toMatchObject({ state: 'approved', script: null });
+  });
+});
+
 describe('stored approvals', () => {
   test('the latest is shown whole, and earlier ones stay', async () => {
     expect(await later(0, fragmented())).toMatchObject({ approved: null, problem: null });

@@ -163,6 +163,7 @@ describe('the plan page', () => {
       fragmented().fail(['etcd-status', 'etcd-reads', 'etcd-metrics'], id(3), 'refused').report(),
     );
     for (const { approved } of [planOf(report), planOf(report, 'in-progress')]) {
+      if (approved) approved.progress.blockers = current.blockers;
       const page = planPage({ current, approved, problem: null }, live);
       expect(page).toContain('notice critical');
       expect(page).not.toContain('data-copy>');

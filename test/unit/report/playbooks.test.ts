@@ -48,6 +48,7 @@ describe('search', () => {
     ['apply request took too long', 'etcd-slow-requests'],
     ['NOSPACE', 'etcd-alarm'],
     ['etcd-slow-disk', 'etcd-slow-disk'],
+    ['kubectl top fails', 'apiservice-unavailable'],
     ['node NotReady', 'node-not-ready'],
     ['pods stuck in Pending', 'controller-down'],
     ['namespace stuck terminating', 'apiservice-unavailable'],

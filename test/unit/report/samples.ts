@@ -43,7 +43,15 @@ export function planOf(report: ClusterReport, state?: Progress['state']): PlanVi
     { id: id(2), name: 'etcd2', state: 'done', predicted, actual },
     { id: id(3), name: 'etcd3', state: 'waiting', predicted, actual: null },
   ];
-  const progress = { state, summary: '1 of 2 members is done.', members };
+  const progress = {
+    state,
+    summary: '1 of 2 members is done.',
+    members,
+    steps: [{ kind: 'defrag' as const, member: 'etcd2', memberId: id(2), state: 'done' as const }],
+    changedAt: report.observedAt,
+    script: null,
+    blockers: [],
+  };
   return { current, approved: { approval: approvalOf(current, 'alice', now), progress }, problem: null };
 }
 

@@ -1,5 +1,5 @@
 import type { ClusterReport } from '../../../core/report.ts';
-import { answers, leadFinding, nextStep } from '../glance.ts';
+import { answers, isRecovering, leadFinding, nextStep } from '../glance.ts';
 import type { Answer } from '../glance.ts';
 import { titleOf } from '../playbooks.ts';
 import { figureSections } from '../sections.ts';
@@ -73,10 +73,11 @@ function verdict(cluster: ClusterReport, context: Context, prefix: string): Html
     </div>`;
   };
   const lines = answers(cluster);
+  const [tone, word] = isRecovering(cluster) ? (['info', 'Clearing'] as const) : [cluster.status];
   const [opening = '', ...rest] = cluster.headline.split(/(?<=\.) (?=[A-Z])/);
-  return html`<section id="${prefix}verdict" class="card verdict ${cluster.status}">
+  return html`<section id="${prefix}verdict" class="card verdict ${tone}">
     <div class="said">
-      <p class="state">${badge(cluster.status)}<span class="name">${cluster.name}</span></p>
+      <p class="state">${badge(tone, word)}<span class="name">${cluster.name}</span></p>
       <h1>${prose(opening)} <span class="rest">${prose(rest.join(' '))}</span></h1>
     </div>
     ${recoveryNotice(cluster, context)} ${way(cluster)}

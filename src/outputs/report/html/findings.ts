@@ -1,5 +1,6 @@
 import type { ClusterReport, Finding, Gap, Suspect } from '../../../core/report.ts';
 import { suspectTypes } from '../../../features/features.ts';
+import { isClearing } from '../../../core/causes.ts';
 import { list } from '../../../core/format.ts';
 import { leadFinding } from '../glance.ts';
 import { titleOf } from '../playbooks.ts';
@@ -31,13 +32,12 @@ export function findingsSection(cluster: ClusterReport, context: Context): Card 
 }
 
 function finding(item: Finding, open: boolean, cluster: ClusterReport, context: Context): Html {
+  const over = isClearing(item);
   const facts = [
-    toneWords[item.severity],
+    over ? `Was ${toneWords[item.severity].toLowerCase()}` : toneWords[item.severity],
     roleWords[item.role],
     cluster.origin === 'live' && item.since !== cluster.observedAt && `began ${when(item.since, cluster)}`,
-    item.unmeasured
-      ? `not measured now: ${item.unmeasured}`
-      : item.cleanRounds > 0 && 'not seen in the latest round',
+    item.unmeasured && `not measured now: ${item.unmeasured}`,
   ];
   const related = item.related.map(
     (other, index) =>
@@ -45,17 +45,22 @@ function finding(item: Finding, open: boolean, cluster: ClusterReport, context: 
           >${titleOf(other.id)} (${other.subject})</a
         >`,
   );
-  return html`<details class="finding" id="${findingAnchor(cluster, item)}" ${open && 'open'}>
+  return html`<details
+    class="finding${over && ' clearing'}"
+    id="${findingAnchor(cluster, item)}"
+    ${open && !over && 'open'}
+  >
     <summary>
-      ${icon(item.severity)}
+      ${icon(over ? 'info' : item.severity)}
       <span
-        ><span class="summary">${prose(item.summary)}</span
+        ><span class="summary"
+          >${over && html`<strong>No longer seen.</strong> It said: `}${prose(item.summary)}</span
         ><span class="note">${facts.filter(Boolean).join(' · ')}</span></span
       >
     </summary>
     <div class="more">
       ${bullets(item.evidence)}
-      <p><strong>Next:</strong> ${prose(item.next)}</p>
+      <p><strong>${over ? 'If it comes back:' : 'Next:'}</strong> ${prose(item.next)}</p>
       ${related.length > 0 && html`<p class="note">On the same hosts: ${related}</p>`}
       <p class="note">
         <a href="${context.playbookLink(item.id, cluster, item)}">Playbook: ${titleOf(item.id)}</a> ·

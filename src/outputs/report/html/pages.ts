@@ -12,7 +12,7 @@ import { planLink, playbookLink, reportLink } from './links.ts';
 import { overview, overviewTitle } from './overview.ts';
 import type { Listed } from './overview.ts';
 import { badge, notice } from './parts.ts';
-import { planBody } from './plan.ts';
+import { isUnderWay, planBody } from './plan.ts';
 
 // Every page that the service sends, each a whole document. They link to `report?cluster=&range=&at=`,
 // `incident?cluster=&id=`, `plan?cluster=`, `playbooks/` and `playbooks/ID`, and need no other route.
@@ -110,9 +110,11 @@ export function startingPage(cluster: string, live: Live): string {
 
 export function planPage(plan: PlanView, live: Live): string {
   const { cluster, observedAt } = plan.current;
+  // A script moves on between rounds.
+  const intervalMs = Math.min(live.intervalMs, isUnderWay(plan) ? 2000 : Infinity);
   return layout({
     title: `Defrag plan: ${cluster}`,
-    ...freshness(observedAt, live),
+    ...freshness(observedAt, { ...live, intervalMs }),
     nav: nav(live, { text: 'Report', href: reportLink(cluster) }),
     content: html`<section id="plan" class="card narrow">
       <h1>Defrag plan for ${cluster}</h1>

@@ -1,5 +1,14 @@
 import { approveCommand } from '../../defrag/approve-command.ts';
-import type { MemberProgress, Plan, PlanMember, PlanView, Progress, Step } from '../../defrag/types.ts';
+import { stepName } from '../../defrag/run.ts';
+import type {
+  MemberProgress,
+  Plan,
+  PlanMember,
+  PlanView,
+  Progress,
+  Step,
+  StepProgress,
+} from '../../defrag/types.ts';
 import type { ClusterReport } from '../../../core/report.ts';
 import { bytes, millis, plural } from '../../../core/format.ts';
 import { notApplicable } from '../../../core/table.ts';
@@ -20,10 +29,28 @@ const planStates: Record<Plan['status'], [Tone, string]> = {
 const progressStates: Record<Progress['state'], [Tone, string]> = {
   approved: ['info', 'Approved'],
   'in-progress': ['info', 'In progress'],
+  stopped: ['critical', 'Stopped'],
   done: ['ok', 'Done'],
   expired: ['unknown', 'Expired'],
   outdated: ['warning', 'Outdated'],
 };
+
+const stepStates: Record<StepProgress['state'], [Tone, string] | string> = {
+  waiting: 'Not started',
+  unseen: 'Not seen from here',
+  next: ['info', 'Next'],
+  asking: ['warning', 'Needs a yes'],
+  running: ['info', 'Running'],
+  done: ['ok', 'Done'],
+  stopped: ['critical', 'Stopped'],
+};
+
+/** For this long, how a run ended matters more than the next plan. */
+const recentMs = 3_600_000;
+
+export function isUnderWay({ approved }: PlanView): boolean {
+  return approved?.progress.state === 'approved' || approved?.progress.state === 'in-progress';
+}
 
 const memberTones = { defragmenting: 'info', done: 'ok', unknown: 'unknown' } as const;
 
@@ -33,23 +60,30 @@ export function planSection(cluster: ClusterReport, { plan }: Context): Card | u
 }
 
 /** An approval that is under way comes first, and its commands are the only ones shown, while they are safe. */
-export function planBody({ current, approved, problem, dataDir }: PlanView, open: boolean): Part {
+export function planBody(view: PlanView, open: boolean): Part {
+  const { current, approved, problem, dataDir } = view;
   const warning = problem !== null && notice('warning', prose(problem));
   if (!approved) return [warning, proposal(current, open, dataDir)];
-  const { state } = approved.progress;
-  if (state !== 'approved' && state !== 'in-progress') {
-    return [
-      warning,
-      proposal(current, open, dataDir),
-      html`<h2 class="later">The last approved plan</h2>`,
-      progress(approved),
-    ];
+  const { script, changedAt } = approved.progress;
+  if (isUnderWay(view)) {
+    const { plan } = approved.approval;
+    // Beside a running script, a command by hand would pause a second member.
+    const byHand = current.blockers.length === 0 && !script;
+    return [warning, progress(approved), byHand && [warnings(plan), steps(plan, open)]];
   }
-  const { plan } = approved.approval;
-  const blockers = current.blockers.map((blocker) =>
-    notice('critical', ['Do not go on now: ', prose(blocker)]),
-  );
-  return [warning, progress(approved), blockers.length > 0 ? blockers : [warnings(plan), steps(plan, open)]];
+  return Date.parse(current.observedAt) - Date.parse(changedAt) < recentMs
+    ? [
+        warning,
+        progress(approved),
+        html`<h2 class="later">A new plan, as of now</h2>`,
+        proposal(current, open, dataDir),
+      ]
+    : [
+        warning,
+        proposal(current, open, dataDir),
+        html`<h2 class="later">The last approved plan</h2>`,
+        progress(approved),
+      ];
 }
 
 function proposal(plan: Plan, open: boolean, dataDir?: string): Part {
@@ -99,7 +133,7 @@ function steps(plan: Plan, open: boolean): Html {
   const step = ({ kind, member, note: what, command: text }: Step): Html =>
     html`<li>
       <p>
-        <strong>${kind}${member !== null && ` ${kind === 'move-leader' ? 'to ' : ''}${member}`}</strong>
+        <strong>${stepName({ kind, member })}</strong>
         ${prose(what)}
       </p>
       ${command(text)}
@@ -115,7 +149,7 @@ function steps(plan: Plan, open: boolean): Html {
 
 function progress({
   approval,
-  progress: { state, summary, members },
+  progress: { state, summary, members, steps: taken, script, blockers },
 }: NonNullable<PlanView['approved']>): Part {
   const row = (label: string, value: (member: MemberProgress) => Cell): Cell[] => [
     label,
@@ -128,11 +162,35 @@ function progress({
     row('Pause, predicted', ({ predicted }) => seconds(predicted.pauseSeconds)),
     row('Pause, actual', ({ actual }) => (actual ? known(actual.pauseSeconds, seconds) : notApplicable)),
   ];
+  const step = (it: StepProgress): Html => {
+    const look = stepStates[it.state];
+    return html`<li>
+      <span>${stepName(it)}</span
+      >${typeof look === 'string' ? html`<span class="note">${look}</span>` : badge(...look)}
+    </li>`;
+  };
   return [
-    html`<p class="state">
-      ${badge(...progressStates[state])}<span>Plan <code>${approval.plan.id}</code></span>
+    html`<p class="state" id="run-state">
+      ${blockers.length > 0 ? badge('critical', 'Blocked') : badge(...progressStates[state])}<span
+        >Plan <code>${approval.plan.id}</code></span
+      >
     </p>`,
-    html`<p>${prose(summary)}</p>`,
+    html`<p id="run-summary" role="status">${prose(summary)}</p>`,
+    blockers.map((blocker) => notice('critical', ['Do not go on now: ', prose(blocker)])),
+    script?.state === 'stopped' &&
+      notice(
+        'critical',
+        html`<p><strong>Why it stopped:</strong> ${script.reason}</p>
+          <p><strong>Safe next:</strong> ${script.next}</p>`,
+      ),
+    html`<ol class="run" id="run-steps">
+      ${taken.map(step)}
+    </ol>`,
+    note(
+      script
+        ? `The script last reported at ${timestamp(script.at)}.`
+        : "The script reports here only when it runs on the service's host. Until it does, this is what the probes see.",
+    ),
     table('Predicted against actual', { head: ['', ...members.map(({ name }) => name)], rows }),
     note(
       `Approved by ${approval.approvedBy} at ${timestamp(approval.approvedAt)}, until ${timestamp(approval.expiresAt)}.`,

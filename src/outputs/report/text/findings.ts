@@ -1,5 +1,6 @@
 import type { ClusterReport, Finding } from '../../../core/report.ts';
 import { suspectTypes } from '../../../features/features.ts';
+import { isClearing } from '../../../core/causes.ts';
 import { list } from '../../../core/format.ts';
 import { roleWords, suspectsInOrder, suspectStates, toneWords } from '../../../core/words.ts';
 import { section, wrap } from './terminal.ts';
@@ -21,9 +22,10 @@ export function suspectsSection(cluster: ClusterReport): string[] {
 export function findingsSection({ findings }: ClusterReport): string[] {
   const pressing = findings.some(({ severity }) => severity !== 'info');
   const lines = findings.flatMap((item, index) => {
+    if (isClearing(item)) return [...cleared(item), ''];
     // The same finding on several masters gives its advice once, after the last of them.
     const following = findings[index + 1];
-    const repeats = following?.id === item.id && following.next === item.next;
+    const repeats = following?.id === item.id && following.next === item.next && !isClearing(following);
     // During an incident, housekeeping goes without its evidence.
     const aside = pressing && item.severity === 'info' && item.role === 'incidental';
     const said = finding(aside ? { ...item, evidence: [] } : item);
@@ -34,18 +36,16 @@ export function findingsSection({ findings }: ClusterReport): string[] {
 
 const indent = 4;
 
-function finding({
-  id,
-  subject,
-  severity,
-  role,
-  summary,
-  evidence,
-  cleanRounds,
-  unmeasured,
-}: Finding): string[] {
-  const fading = unmeasured ? ', not measured now' : ', clearing';
-  const title = `${id}, ${subject} (${roleWords[role]}${cleanRounds > 0 ? fading : ''})`;
+/** Its evidence and advice are of the past. */
+function cleared({ id, subject, severity, summary }: Finding): string[] {
+  return [
+    ...wrap(`${id}, ${subject} (was ${severity})`, { indent: 2, label: 'CLEARING ', labelStyle: 'info' }),
+    ...wrap(`No longer seen. It said: ${summary}`, { indent, style: 'dim' }),
+  ];
+}
+
+function finding({ id, subject, severity, role, summary, evidence, unmeasured }: Finding): string[] {
+  const title = `${id}, ${subject} (${roleWords[role]}${unmeasured ? ', not measured now' : ''})`;
   return [
     ...wrap(title, {
       indent: 2,

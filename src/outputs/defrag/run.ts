@@ -1,0 +1,160 @@
+import type { ClusterReport } from '../../core/report.ts';
+import { duration, iso, plural } from '../../core/format.ts';
+import { change, defragmented, settleMs } from './progress.ts';
+import type { Seen } from './progress.ts';
+import type { Approval, MemberProgress, Progress, ScriptStatus, Step, StepProgress } from './types.ts';
+
+// How an approved run stands: by the rounds, and by the script's own word where it runs beside the service.
+
+/** The script waits 30 s between members, and a round takes time to see a defrag. */
+const silentMs = 180_000;
+
+export function stepName({ kind, member }: Pick<Step, 'kind' | 'member'>): string {
+  const names = {
+    check: 'Check the cluster',
+    snapshot: `Save a snapshot from ${member}`,
+    compact: 'Compact the history',
+    defrag: `Defragment ${member}`,
+    'move-leader': `Hand leadership to ${member}`,
+    disarm: 'Disarm the NOSPACE alarm',
+  };
+  return names[kind];
+}
+
+const atStep = {
+  running: 'running',
+  asking: 'asking',
+  pausing: 'next',
+  stopped: 'stopped',
+  finished: 'done',
+} as const;
+
+function stepsOf(
+  approval: Approval,
+  report: ClusterReport,
+  seen: Seen,
+  script: ScriptStatus | null,
+): StepProgress[] {
+  const planned = approval.plan.steps.filter(({ kind }) => kind !== 'check');
+  const observed = planned.map(({ kind, memberId }): StepProgress['state'] | undefined => {
+    const member = report.members.find(({ id }) => id === memberId);
+    if (kind === 'defrag' && seen.actuals[memberId ?? '']) return 'done';
+    if (kind === 'defrag' && member?.state === 'defragmenting') return 'running';
+    const led = kind === 'move-leader' && member?.role === 'leader';
+    return led || (seen.done && kind === 'disarm') ? 'done' : undefined;
+  });
+  const reached = observed.findLastIndex(Boolean);
+  return planned.map(({ kind, member, memberId }, index) => {
+    const told =
+      script && (index < script.step ? 'done' : index === script.step ? atStep[script.state] : undefined);
+    // A stop does not undo a defrag, nor end one that is under way.
+    const own = told === 'stopped' ? (observed[index] ?? told) : (told ?? observed[index]);
+    // A snapshot and a compaction leave no trace that a round could see.
+    return {
+      kind,
+      member,
+      memberId,
+      state: own ?? (index < reached && kind !== 'defrag' ? 'unseen' : 'waiting'),
+    };
+  });
+}
+
+function membersOf(
+  { plan }: Approval,
+  report: ClusterReport,
+  seen: Seen,
+  steps: StepProgress[],
+): MemberProgress[] {
+  return defragmented(plan).map(({ id, name, forecast }) => {
+    const step = steps.find(({ kind, memberId }) => kind === 'defrag' && memberId === id)?.state;
+    const up = report.members.some((member) => member.id === id && member.state === 'up');
+    return {
+      id,
+      name,
+      state: step === 'done' ? step : step === 'running' ? 'defragmenting' : up ? 'waiting' : 'unknown',
+      predicted: { gainBytes: forecast?.gainBytes ?? 0, pauseSeconds: forecast?.pauseSeconds ?? 0 },
+      actual: seen.actuals[id] ?? null,
+    };
+  });
+}
+
+/** A member that the run itself has paused would block a new plan, but is no news. */
+function isOwnDoing(blocker: string, members: MemberProgress[], now: number): boolean {
+  return members.some(({ name, state, actual }) => {
+    if (state === 'defragmenting' || (state === 'done' && !actual))
+      return blocker.startsWith(`${name} `) && !blocker.startsWith(`${name} is down`);
+    return (
+      actual && now - Date.parse(actual.seenAt) < settleMs && blocker.startsWith(`${name} has just failed`)
+    );
+  });
+}
+
+function doing({ state, step }: ScriptStatus, steps: StepProgress[]): string {
+  const current = steps[step];
+  if (!current) return 'The script is checking the cluster';
+  const place = `step ${step + 1} of ${steps.length} (${stepName(current).replace(/^./, (it) => it.toLowerCase())})`;
+  if (state === 'asking') return `The script waits for a yes in its terminal before ${place}`;
+  return state === 'pausing'
+    ? `The script lets the cluster settle before ${place}`
+    : `The script is at ${place}`;
+}
+
+/** `blockers` are those of a plan that is made now. */
+export function progressOf(
+  approval: Approval,
+  report: ClusterReport,
+  seen: Seen,
+  status: ScriptStatus | null,
+  blockers: string[],
+): Progress {
+  const lastDefrag = approval.plan.steps
+    .filter(({ kind }) => kind !== 'check')
+    .findLastIndex(({ kind }) => kind === 'defrag');
+  const expired = report.observedAt > approval.expiresAt;
+  // The work was finished by hand or from another host, after the script's last word.
+  const overtaken =
+    seen.done && status !== null && status.state !== 'finished' && (status.step < lastDefrag || expired);
+  const script = overtaken ? null : status;
+  const steps = stepsOf(approval, report, seen, script);
+  const members = membersOf(approval, report, seen, steps);
+  const now = Date.parse(report.observedAt);
+  const times = [
+    approval.approvedAt,
+    script?.at ?? '',
+    ...Object.values(seen.actuals).map(({ seenAt }) => seenAt),
+  ];
+  const changedAt = times.sort().at(-1) ?? iso(now);
+
+  const finished = members.filter(({ state }) => state === 'done').length;
+  const tally = `${finished} of ${plural(members.length, 'member')} defragmented`;
+  const at = (state: Progress['state'], summary: string): Progress => ({
+    state,
+    summary,
+    members,
+    steps,
+    changedAt,
+    script,
+    blockers:
+      state === 'approved' || state === 'in-progress'
+        ? blockers.filter((it) => !isOwnDoing(it, members, now))
+        : [],
+  });
+
+  if (script ? script.state === 'finished' : seen.done) return at('done', `Done: ${tally}.`);
+  if (expired) return at('expired', `The approval expired with ${tally}.`);
+  const changed = change(approval, report);
+  if (changed) return at('outdated', `${changed}, so the script will not go on: ${tally}. Plan again.`);
+  if (script?.state === 'stopped') return at('stopped', `The script stopped with ${tally}.`);
+  if (script) return at('in-progress', `${doing(script, steps)}; ${tally}.`);
+
+  const busy = members.find(({ state }) => state === 'defragmenting');
+  if (busy) return at('in-progress', `${busy.name} is defragmenting; ${tally}.`);
+  if (finished === 0) return at('approved', 'Approved; no member has been seen to start.');
+  const quietMs = now - Date.parse(changedAt);
+  const silence =
+    quietMs > silentMs
+      ? ` Nothing has happened for ${duration(quietMs)}: the script waits for an answer, or has stopped. Its terminal says why.`
+      : '';
+  const lead = finished === members.length ? 'The NOSPACE alarm still stands;' : 'Under way:';
+  return at('in-progress', `${lead} ${tally}.${silence}`);
+}
