@@ -32,3 +32,4 @@ export { busyboxImage } from './nodes/image.ts';
 export { startNodeLab, type NodeLab, type NodeLabOptions } from './nodes/node-lab.ts';
 export type { KubeNode } from './nodes/node.ts';
 export type { Service } from './service.ts';
+export { startClusterPrometheus, type Alert } from './cluster-prometheus.ts';

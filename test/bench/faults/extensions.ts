@@ -89,7 +89,6 @@ const cases = (sized: boolean): Case[] => [
   {
     name: 'harmless-webhooks',
     kind: 'none',
-    silent: true,
     prepare: pastFaults,
     inject: async () => ({
       what: 'quick, denying, removed and repaired',

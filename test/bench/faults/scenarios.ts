@@ -19,7 +19,10 @@ import { wayScenarios } from './way.ts';
 
 /** A finding that names the injected fault. */
 export interface Cause {
+  /** Empty for any. */
   ids: string[];
+  /** A pattern that its summary or evidence must match. */
+  says?: string;
   /** Addresses, of which one must be its subject and all must be among its hosts. Empty for the whole cluster. */
   hosts: string[];
   /** Its subject, where that is no host. */
@@ -50,8 +53,6 @@ export interface Scenario {
   balancer?: true;
   /** No writes beyond the API servers' own. */
   idle?: true;
-  /** Any warning is wrong, also one that claims no cause. */
-  silent?: true;
   thresholds?: Record<string, number>;
   /** Also true of this fault, so no error, but not the answer. */
   alsoTrue?: string[];

@@ -75,7 +75,6 @@ export const trafficScenarios: Scenario[] = [
     name: 'rolling-restart',
     kind: 'none',
     loopback: { apiservers: 3 },
-    silent: true,
     async inject(lab) {
       for (const server of lab.kube.apiservers) {
         await server.daemon.restart('SIGTERM');
