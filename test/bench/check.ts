@@ -29,7 +29,7 @@ export async function run(): Promise<Row[]> {
     const sick = await three(1);
 
     return [
-      ratioRow('`check`, every default probe, three masters', healthy, windowMs, 'its window', 1.4, millis),
+      ratioRow('`check`, every default probe, three masters', healthy, windowMs, 'its window', 1.3, millis),
       ratioRow('`check`, a frozen member and a silent host', sick, healthy, 'the healthy run', 1.5, millis),
     ];
   } finally {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bytes, millis } from '../../src/core/format.ts';
-import { startLab } from '../lab/index.ts';
+import { startLab, type Lab } from '../lab/index.ts';
 import { etcdAccess } from '../support/cli.ts';
 import { blackHole } from '../support/misbehaving.ts';
 import { Served, usageOf } from '../support/served.ts';
@@ -38,13 +38,19 @@ async function measure(served: Served) {
 }
 
 export async function run(): Promise<Row[]> {
-  const lab = await startLab();
+  const labs: Lab[] = [];
   try {
+    // With slow heartbeats, the idle members leave the cores to planeprobe.
+    const etcdFlags = ['--heartbeat-interval=500', '--election-timeout=2500'];
+    while (labs.length < 100) {
+      labs.push(...(await Promise.all(Array.from({ length: 10 }, () => startLab({ etcdFlags })))));
+    }
+    const [lab] = labs;
     const { address } = lab.member(1).host;
     const hole = await blackHole(lab.site.scope, address, 2379);
     hole.swallowing = true;
     const { etcd } = etcdAccess(lab);
-    const live = (n: number) => ({ name: `live-${n}`, etcd });
+    const live = (n: number) => ({ ...etcdAccess(labs[n]), name: `live-${n}` });
     const dead = (n: number) => ({
       name: `dead-${n}`,
       etcd: { ...etcd, endpoints: [`https://${address}:${hole.port}`] },
@@ -91,6 +97,6 @@ export async function run(): Promise<Row[]> {
       ),
     ];
   } finally {
-    await lab.stop();
+    await Promise.all(labs.map((lab) => lab.stop()));
   }
 }

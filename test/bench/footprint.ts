@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bytes, percent } from '../../src/core/format.ts';
-import { startHostLab, waitFor, type NamespaceHost } from '../lab/index.ts';
+import { startClusterPrometheus, startHostLab, waitFor, type NamespaceHost } from '../lab/index.ts';
 import { fullAccess } from '../support/cli.ts';
 import { Served, usageOf } from '../support/served.ts';
 import { ratioRow, type Row } from './benchmark.ts';
@@ -34,7 +34,7 @@ async function shares(counters: (() => number)[], work: () => Promise<unknown>):
 export async function run(): Promise<Row[]> {
   const lab = await startHostLab({ apiservers: 3 });
   try {
-    const bare = lab.operator.spawn([process.execPath, '-e', 'setInterval(() => {}, 1000)']);
+    const prometheus = (await startClusterPrometheus(lab)).daemon.pid!;
     const served = await new Served(lab, { schedule: '*/15 * * * * *', clusters: [fullAccess(lab)] }).start();
     const pid = served.daemon.pid!;
     const warm = async () => (await served.metric('rounds_total'))! >= warmUpRounds;
@@ -50,15 +50,18 @@ export async function run(): Promise<Row[]> {
       const pids = [daemon.pid!, lab.kube.apiservers[index].daemon.pid!];
       return () => usageOf(pids[0]).cpuMs + usageOf(pids[1]).cpuMs;
     });
-    let residentBytes = 0;
-    const [own, ...probed] = await shares([() => usageOf(pid).cpuMs, ...hosts, ...servers], async () => {
+    const resident = [0, 0];
+    const cpu = [pid, prometheus].map((each) => () => usageOf(each).cpuMs);
+    const [own, peer, ...probed] = await shares([...cpu, ...hosts, ...servers], async () => {
       for (let round = 0; round < rounds; round++) {
         await Promise.all([sleep(intervalMs), served.text('/metrics')]);
-        residentBytes = Math.max(residentBytes, usageOf(pid).residentBytes);
+        for (const [index, each] of [pid, prometheus].entries())
+          resident[index] = Math.max(resident[index], usageOf(each).residentBytes);
       }
     });
-    const { notMeasured } = await served.report();
+    const { notMeasured, status } = await served.report();
     for (const { source, detail } of notMeasured) console.error(`  not measured by ${source}: ${detail}`);
+    if (status !== 'ok') throw new Error('The cluster was not calm');
     await served.daemon.kill();
     const idle = await shares([...hosts, ...servers], () => sleep(4 * intervalMs));
 
@@ -66,20 +69,8 @@ export async function run(): Promise<Row[]> {
     const mean = (values: number[]) => values.reduce((sum, value) => sum + value) / values.length;
     const [load, inServers] = [mean(added.slice(0, 3)), mean(added.slice(3))];
     return [
-      {
-        what: '`serve`, one cluster: CPU',
-        measured: `${percent(own)} of a core`,
-        goal: 'at most 1%',
-        met: own <= 1,
-      },
-      ratioRow(
-        '`serve`, one cluster: memory',
-        residentBytes,
-        usageOf(bare.pid!).residentBytes,
-        'bare Node.js',
-        3.5,
-        bytes,
-      ),
+      ratioRow('`serve`, one cluster: share of a core', own, peer, "Prometheus's", 1, percent),
+      ratioRow('`serve`, one cluster: memory', resident[0], resident[1], "Prometheus's", 1, bytes),
       {
         what: 'load on each master',
         measured: `${percent(load)} of a core above an idle ${percent(mean(idle.slice(0, 3)))}; ${percent(load - inServers)} is SSH and its commands`,

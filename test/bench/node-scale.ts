@@ -1,13 +1,15 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { configSchema } from '../../src/app/config/schema.ts';
 import { bytes, number } from '../../src/core/format.ts';
 import { Monitor } from '../../src/sources/live/monitor.ts';
 import { startLab, type Lab, waitFor } from '../lab/index.ts';
 import { fullAccess } from '../support/cli.ts';
 import { create, nodeObject, podObject } from '../support/node-objects.ts';
+import { usageOf } from '../support/served.ts';
 import { median, type Row } from './benchmark.ts';
 
 const sizes = [100, 5000];
-const podsPerNode = 1;
+const podsPerNode = 30;
 const rounds = 9;
 
 async function sentByEtcd(lab: Lab, work: () => Promise<unknown>): Promise<number> {
@@ -20,12 +22,13 @@ async function sentByEtcd(lab: Lab, work: () => Promise<unknown>): Promise<numbe
 async function grow(lab: Lab, from: number, to: number): Promise<void> {
   const names = Array.from({ length: to - from }, (_, index) => `node-${from + index}`);
   const lost = { ready: 'Unknown', since: Date.now(), taintedAt: Date.now() } as const;
-  const pods = names.flatMap((name) =>
-    Array.from({ length: podsPerNode }, (_, index) => podObject(`${name}-${index}`, name)),
-  );
-  await create(lab, [...names.map((name) => nodeObject(name, name === 'node-0' ? lost : {})), ...pods], {
-    podStatus: false,
-  });
+  const batch: Parameters<typeof create>[1] = [];
+  for (const name of names) {
+    batch.push(nodeObject(name, name === 'node-0' ? lost : {}));
+    batch.push(...Array.from({ length: podsPerNode }, (_, index) => podObject(`${name}-${index}`, name)));
+    if (batch.length > 3000 || name === names.at(-1))
+      await create(lab, batch.splice(0), { podStatus: false });
+  }
 }
 
 /** Whole rounds of `serve`, with every probe, and one node lost. */
@@ -39,6 +42,8 @@ async function measure(lab: Lab, size: number) {
     const sent: number[] = [];
     const took: number[] = [];
     let stored = 0;
+    const serverCpuMs = () => usageOf(lab.kube.apiserver(1).daemon.pid!).cpuMs;
+    const [began, before] = [performance.now(), serverCpuMs()];
     for (let count = 0; count < rounds; count++) {
       const round = async () => {
         const { probes, added } = await monitor.round();
@@ -49,8 +54,19 @@ async function measure(lab: Lab, size: number) {
       };
       sent.push(await sentByEtcd(lab, round));
     }
+    const [busy, after] = [performance.now() - began, serverCpuMs()];
+    await sleep(busy);
+    const cpuMs = (after - before - (serverCpuMs() - after)) / rounds;
     const plain = await sentByEtcd(lab, () => lab.kube.request('/api/v1/nodes', { timeoutMs: 60_000 }));
-    return { size, sent: sent.reduce((sum, each) => sum + each) / rounds, took: median(took), stored, plain };
+    return {
+      size,
+      sent: sent.reduce((sum, each) => sum + each) / rounds,
+      took: median(took),
+      stored,
+      plain,
+      cpuMs,
+      roundMs: busy / rounds,
+    };
   } finally {
     monitor.close();
   }
@@ -81,6 +97,12 @@ export async function run(): Promise<Row[]> {
         measured: both(({ stored }) => bytes(stored)),
         goal: 'at most twice as large',
         met: large.stored <= 2 * small.stored,
+      },
+      {
+        what: "The API server's CPU for a round, above idle",
+        measured: both(({ cpuMs, roundMs }) => `${number(cpuMs)} ms in a round of ${number(roundMs)} ms`),
+        goal: '',
+        met: null,
       },
       {
         what: 'Time of the nodes probe',

@@ -326,6 +326,59 @@ spec:
             summary: A client keeps making large requests through {{ $labels.subject }}
             runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-large-requests'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+    - name: planeprobe-extensions
+      interval: 15s
+      rules:
+        - alert: WebhookBlocksPods
+          expr: max without (severity) (planeprobe_finding{id="webhook-failing", severity="critical"})
+          for: 5m
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: Writes of pods are refused, because the webhook {{ $labels.subject }} fails
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/webhook-failing'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: WebhookFailing
+          expr: max without (severity) (planeprobe_finding{id="webhook-failing"})
+          for: 5m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: Calls to the webhook {{ $labels.subject }} fail
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/webhook-failing'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: WebhookSlow
+          expr: max without (severity) (planeprobe_finding{id="webhook-slow"})
+          for: 5m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: The webhook {{ $labels.subject }} is slow
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/webhook-slow'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: AggregatedApiUnavailable
+          expr: max without (severity) (planeprobe_finding{id="apiservice-unavailable"})
+          for: 10m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: The aggregated API {{ $labels.subject }} is unavailable
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/apiservice-unavailable'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: EtcdFilledByResource
+          expr: max without (severity) (planeprobe_finding{id="etcd-filled-by", severity!="info"})
+          for: 10m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: etcd is filling up with {{ $labels.subject }}
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-filled-by'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
     - name: planeprobe-lasting-faults
       interval: 15s
       rules:
