@@ -73,10 +73,10 @@ type Chart = Pick<HistoryView, 'from' | 'to' | 'stepMs' | 'series'>;
 export function readChart(database: Database, cluster: string, range: Range, until: number): Chart {
   const { spanMs, stepMs } = ranges[range];
   const chart = chartOf(database, cluster, spanMs, stepMs, until);
+  if (range !== '1h' || chart.series.length > 0) return chart;
   // An hour from which the finest points have gone is still there in coarser ones.
-  return range === '1h' && chart.series.length === 0
-    ? chartOf(database, cluster, spanMs, ranges['24h'].stepMs, until)
-    : chart;
+  const coarse = chartOf(database, cluster, spanMs, ranges['24h'].stepMs, until);
+  return coarse.series.length > 0 ? coarse : chart;
 }
 
 function chartOf(database: Database, cluster: string, spanMs: number, stepMs: number, until: number): Chart {
