@@ -105,7 +105,11 @@ test("Rancher's archives give each node its own memory, and each member its own 
       '-z',
     );
   const { all, topology } = await read({ a: node('cp-1', '192.0.2.11'), b: node('cp-2', '192.0.2.12') });
-  expect(all('host-memory').map(({ subject }) => subject)).toEqual(['cp-1', 'cp-2']);
+  expect(topology.hosts).toMatchObject([
+    { name: 'cp-1', address: '192.0.2.11' },
+    { name: 'cp-2', address: '192.0.2.12' },
+  ]);
+  expect(all('host-memory').map(({ subject }) => subject)).toEqual(['192.0.2.11', '192.0.2.12']);
   expect(topology.members.map(({ host }) => host)).toEqual(['192.0.2.11', '192.0.2.12']);
 });
 

@@ -107,7 +107,16 @@ describe("time is the log's own", () => {
   });
 
   test.each([
-    ['start-up noise', [starting(start), ...slow(6, start + 1000, 100), compaction(start + 5 * minute)], []],
+    [
+      'start-up noise',
+      [
+        starting(start),
+        ...slow(6, start + 1000, 100),
+        zap(start + 2000, 'info', 'embed/serve.go:103', 'ready to serve client requests'),
+        compaction(start + 5 * minute),
+      ],
+      [],
+    ],
     [
       'a few in a week',
       [compaction(start), ...slow(7, start, 24 * 60 * minute)],
