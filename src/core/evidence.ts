@@ -23,7 +23,7 @@ export class Evidence {
       siblings.push(series);
     }
     // So that no report depends on which probe answered first.
-    const name = ([first]: Observation[]): string => `${first!.subject} ${first!.peer ?? ''}`;
+    const name = ([first]: Observation[]): string => `${first?.subject ?? ''} ${first?.peer ?? ''}`;
     for (const siblings of this.#byKind.values()) siblings.sort((a, b) => (name(a) < name(b) ? -1 : 1));
   }
 

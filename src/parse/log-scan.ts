@@ -56,7 +56,7 @@ export class LogScan {
     this.#at = at ?? this.#at;
 
     const count = (match: Match | undefined): void => {
-      if (match && program) match.captures.program ??= program;
+      if (match && program && !match.captures.program) match.captures.program = program;
       if (match && level === 'fatal') match.captures.fatal = 'yes';
       const shown = entry?.format === 'json' ? messageOf(text, entry) : text;
       this.#tally.add(

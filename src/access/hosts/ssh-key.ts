@@ -1,6 +1,5 @@
 import { createPrivateKey } from 'node:crypto';
 import type { KeyObject } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import ssh2 from 'ssh2';
 import { readText } from '../../core/decode.ts';
 import { AccessError } from '../failure.ts';

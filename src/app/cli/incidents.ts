@@ -1,3 +1,4 @@
+import querystring from 'node:querystring';
 import { access, constants, readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { explain } from '../../access/failure.ts';
@@ -107,7 +108,7 @@ async function fromService(typed: string, { tokenFile, cacert, cluster }: Option
   if (!url || !/^https?:$/.test(url.protocol))
     throw new InputError("--url: expected the service's address, such as http://127.0.0.1:9847");
   const token = /\S+/.exec((await textOf('--token-file', tokenFile)) ?? '')?.[0];
-  const login = Buffer.from(unescape(`${url.username}:${url.password}`), 'latin1').toString('base64');
+  const login = Buffer.from(querystring.unescape(`${url.username}:${url.password}`)).toString('base64');
   const authorization = token ? `Bearer ${token}` : url.username ? `Basic ${login}` : undefined;
   const tls = { ca: await textOf('--cacert', cacert) };
   // The address of a page will do, as it is copied from a browser.

@@ -1,5 +1,4 @@
 import { X509Certificate, createPrivateKey } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import type { ClusterConfig } from '../../core/config/schema.ts';
 import { localPath } from '../../core/config/values.ts';
 import { readText } from '../../core/decode.ts';

@@ -4,7 +4,7 @@ import { measureRoutes } from './measure.ts';
 import { routeMetrics } from './metrics.ts';
 import { connectionKinds } from './observations.ts';
 import { routeOutcomes } from './outcomes.ts';
-import { newConnections } from './probe.ts';
+import { newConnections } from './probes.ts';
 import { backendFailing, balancerDown, balancerSlow } from './rules/balancer.ts';
 import { dnsOrProxy, pathLoss } from './rules/paths.ts';
 import { assessBalancer } from './suspects.ts';

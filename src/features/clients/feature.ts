@@ -2,7 +2,7 @@ import type { Feature } from '../feature.ts';
 import { measureClients } from './measure.ts';
 import { clientKinds } from './observations.ts';
 import { clientOutcomes } from './outcomes.ts';
-import { apiServerClients } from './probe.ts';
+import { apiServerClients } from './probes.ts';
 import { auditReader } from './readers/audit.ts';
 import { dumpReader } from './readers/dump.ts';
 import { loadMapping } from './readers/metrics.ts';

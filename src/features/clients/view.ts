@@ -1,7 +1,7 @@
 import { millis, number, percent } from '../../core/format.ts';
 import { each, ratio, reported, seconds } from '../../core/metric.ts';
 import type { Metric } from '../../core/metric.ts';
-import { highest, sum } from '../../core/numbers.ts';
+import { sum } from '../../core/numbers.ts';
 import type { ClusterReport } from '../../core/report.ts';
 import type { Cell, Table } from '../../core/table.ts';
 import type { Block, Section, Signal } from '../../core/view.ts';

@@ -1,7 +1,8 @@
 import type { Feature } from '../feature.ts';
 import { controllerFacts } from './measure.ts';
 import type { ControllerFacts } from './measure.ts';
-import { components, controllerKinds } from './observations.ts';
+import { components } from '../../core/controllers.ts';
+import { controllerKinds } from './observations.ts';
 import { controllerPodsReader } from './pods.ts';
 import { leasesProbe, podsProbe } from './probes.ts';
 import { controllerDown, controllerOutcomes, controllerRestarting, leaseLost } from './rules.ts';

@@ -2,11 +2,8 @@ import { steps } from '../../core/counters.ts';
 import type { Evidence } from '../../core/evidence.ts';
 import { iso } from '../../core/format.ts';
 import { sum } from '../../core/numbers.ts';
-import { components } from './observations.ts';
+import { changesMs, components } from '../../core/controllers.ts';
 import type { Component, ControllerPod, Lease } from './observations.ts';
-
-/** How far back changes of hands count. */
-export const changesMs = 30 * 60_000;
 
 export interface LeaseFacts {
   /** `late`: not seen to be renewed, but not watched for long enough to call it `lapsed`. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { components } from '../../core/controllers.ts';
 import { maybe, maybeText, time } from '../../core/fields.ts';
 
-export const components = ['kube-controller-manager', 'kube-scheduler'] as const;
 export type Component = (typeof components)[number];
 
 /** Its times are by the holder's clock. */

@@ -1,10 +1,9 @@
-import { z } from 'zod';
 import { Latest } from '../../parse/latest.ts';
 import { msBetween, readPod } from '../../parse/pod.ts';
 import { cite } from '../../parse/reader.ts';
 import type { Reader } from '../../parse/reader.ts';
 import { parseGoDuration } from '../../parse/times.ts';
-import { components } from './observations.ts';
+import { components } from '../../core/controllers.ts';
 import type { ControllerPod } from './observations.ts';
 
 /** A static pod is named after its node. A Deployment's pod belongs to an operator or to a hosted cluster. */

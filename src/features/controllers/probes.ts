@@ -3,7 +3,7 @@ import type { KubeAccess } from '../../access/access.ts';
 import { cached, checked, unlessAbsent } from '../../access/kube/cached.ts';
 import { observe } from '../../access/probe.ts';
 import type { Probe } from '../../access/probe.ts';
-import { components } from './observations.ts';
+import { components } from '../../core/controllers.ts';
 import type { Component, Lease } from './observations.ts';
 import { podFromObject } from './pods.ts';
 

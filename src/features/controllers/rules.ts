@@ -4,7 +4,8 @@ import type { Detection, Measurements, Rule } from '../../core/rule.ts';
 import { hostLabel } from '../../core/topology.ts';
 import type { Topology } from '../../core/topology.ts';
 import { timestamp } from '../../core/words.ts';
-import { changesMs, controllerFacts } from './measure.ts';
+import { changesMs } from '../../core/controllers.ts';
+import { controllerFacts } from './measure.ts';
 import type { LeaseFacts } from './measure.ts';
 import type { Component, ControllerPod } from './observations.ts';
 

@@ -1,6 +1,6 @@
 import type { Feature } from '../feature.ts';
 import { startupKinds } from './observations.ts';
-import { lastLogProbe } from './probe.ts';
+import { lastLogProbe } from './probes.ts';
 import { startFailed } from './rule.ts';
 
 const findings = {

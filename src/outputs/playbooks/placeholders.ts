@@ -56,7 +56,10 @@ const subjectNames: Partial<Record<string, Name>> = {
   'service-failing': 'UNIT',
 };
 
-function masterOf({ masters, members, apiServers }: ClusterReport, name: string | undefined) {
+function masterOf(
+  { masters, members, apiServers }: ClusterReport,
+  name: string | undefined,
+): ClusterReport['masters'][number] | undefined {
   const address = [...members, ...apiServers].find(({ subject }) => subject === name)?.address;
   return masters.find((it) => it.name === name || it.node === name || it.address === address);
 }

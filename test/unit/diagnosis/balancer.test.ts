@@ -21,7 +21,7 @@ const times = (count, make) => Array.from({ length: count }, (_, index) => make(
 /** `through` gives the connection that the balancer sends to master n, and `direct` one to its own address. */
 function behind(
   through,
-  direct = (n, _index) => good(n),
+  direct: (n: number, index: number) => object = (n) => good(n),
   cluster = writtenCluster(),
   url = `https://${balancer}`,
 ) {

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { newConnections } from '../../../src/features/balancer/probe.ts';
+import { newConnections } from '../../../src/features/balancer/probes.ts';
 
 const ms = { dns: null, proxy: null, connect: 0.4, tls: 6, firstByte: 2 };
 const connect = async () => ({ ms, addresses: [], certificate: null, failure: null });

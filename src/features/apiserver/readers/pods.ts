@@ -1,5 +1,4 @@
 import { isIP } from 'node:net';
-import { z } from 'zod';
 import type { Observation, Value } from '../../../core/observation.ts';
 import { readPod } from '../../../parse/pod.ts';
 import {

@@ -37,7 +37,7 @@ export function readThroughApiServer({ evidence, topology }: Pick<Scope, 'eviden
 }
 
 export function measureQuorum(scope: Scope, members: MemberFacts[]): QuorumFacts {
-  const { evidence, topology } = scope;
+  const { evidence } = scope;
   const voters = members.filter(({ learner, role }) => !learner && role !== 'learner');
   const majority = majorityOf(voters.length);
   const leaders = members
