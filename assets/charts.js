@@ -9,7 +9,7 @@ const leastPoints = 4;
 const plots = new Map();
 let shared;
 /** Both are times and not places, so that they outlast a refresh. */
-let cursor = null;
+let cursor;
 let zoom = null;
 let pressed = false;
 
@@ -204,23 +204,34 @@ function reading() {
       ),
       ...shared.marks.filter(([when]) => within(when)).map(([when, , text]) => `${text} at ${clock(when)}`),
     ],
+    // The text must leave a phone's chart in view, but an incident matters more than that.
+    room: clamp(incidents.length, 3, 8),
     link: shared.link && `${shared.link}&at=${new Date(Math.min(at, shared.until)).toISOString()}`,
   };
 }
 
+/** The last step may have just begun, and have no round yet. */
+function latestPoint() {
+  const last = pointAt(shared.to - 1);
+  const lines = [...plots.values()].flatMap(({ chart }) => chart.lines);
+  return lines.some(({ values, down }) => values[last] !== null || down.includes(last)) ? last : last - 1;
+}
+
 function showCursor() {
-  const point = pointAt(cursor ?? shared.to - 1);
-  const { time = '', events = [], link } = cursor === null ? {} : reading();
+  const point = cursor === null ? latestPoint() : pointAt(cursor);
+  // The last point is the worst of up to an hour, and may hold a fault that is over.
+  const failed = cursor === null ? 'was down' : 'down';
+  const { time = '', events = [], room = 0, link } = cursor === null ? {} : reading();
   for (const [element, { u, chart }] of plots) {
     const texts = chart.lines.map(({ values, down }) => {
       const value = values[point] ?? null;
-      return down.includes(point) ? 'down' : value === null ? '–' : formats[chart.unit](value);
+      return down.includes(point) ? failed : value === null ? '–' : formats[chart.unit](value);
     });
     const [head, ...cells] = element.parentElement.querySelectorAll('.now');
-    head.textContent = cursor === null ? 'latest' : clock(startOf(point));
+    head.textContent = cursor === null ? 'last point' : clock(startOf(point));
     cells.forEach((cell, index) => {
       cell.textContent = texts[index];
-      cell.classList.toggle('is-down', texts[index] === 'down');
+      cell.classList.toggle('is-down', texts[index] === failed);
     });
     const spoken = chart.lines.map(
       ({ label }, index) => `${label} ${texts[index].replace('–', 'not measured')}`,
@@ -235,21 +246,21 @@ function showCursor() {
   const create = (tag, textContent, more) =>
     Object.assign(document.createElement(tag), { textContent, ...more });
   const [from, to] = shown();
-  const more = events.length > 3 ? [`${events.length - 3} more`] : [];
+  const more = events.length > room ? [`${events.length - room} more`] : [];
   document
     .getElementById('reading')
     .replaceChildren(
       cursor === null
         ? create(
             'span',
-            `${zoom ? 'Zoomed to ' : ''}${clock(from, 0)} to ${clock(to, to - from < 86_400_000 ? 11 : 0)} UTC`,
+            `${zoom ? 'Zoomed to ' : ''}${clock(from, 0)} to ${clock(to, clock(from, 0, 10) === clock(to, 0, 10) ? 11 : 0)} UTC`,
           )
         : create(
             link ? 'a' : 'strong',
             time,
             link && { href: link, title: 'Open the report as it was then' },
           ),
-      create('span', [...events.slice(0, 3), ...more].join(' · '), { className: 'note' }),
+      create('span', [...events.slice(0, room), ...more].join(' · '), { className: 'note' }),
     );
 }
 
@@ -262,6 +273,7 @@ function draw() {
   plots.clear();
   if (!holder) return;
   shared = JSON.parse(holder.dataset.plots);
+  if (cursor === undefined) cursor = shared.cursor < shared.to ? shared.cursor : null;
   if (zoom && zoom[1] <= shared.from) zoom = null;
   if (cursor !== null && cursor < shared.from) cursor = null;
   for (const element of holder.querySelectorAll('.charts:not(details:not([open]) *) .plot')) {

@@ -4,7 +4,8 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { reportOf } from '../src/core/report.ts';
 import { renderReport } from '../src/outputs/report/render.ts';
-import { fragment, hasProgram, slowRequests, startLab, steadyWrites, unmet, waitFor } from './lab/index.ts';
+import { fragment, hasProgram, repeating, slowRequests, startExtensions, startLab } from './lab/index.ts';
+import { steadyWrites, unmet, waitFor } from './lab/index.ts';
 import { fullAccess, planeprobe } from './support/cli.ts';
 import { serve } from './support/served.ts';
 
@@ -49,6 +50,28 @@ try {
   say('The diagnosis');
   process.stdout.write(await renderReport(reportOf([slow]), 'text'));
 
+  if (apiservers) {
+    say('Adding an admission webhook that takes 1.2 s a call, and clients whose writes wait for it');
+    await waitFor(async () => !(await report()).slow, { what: 'the reads to clear', timeoutMs: 300_000 });
+    const { webhook, write } = await startExtensions(lab);
+    const undos = [
+      await webhook('policy.demo.example', { afterMs: 1200 }),
+      repeating(write),
+      repeating(write),
+      repeating(write),
+    ];
+    const named = await waitFor(
+      async () => {
+        const latest = await report();
+        return latest.findings.some(({ id }) => id === 'webhook-slow') && latest;
+      },
+      { what: 'planeprobe to name the webhook', timeoutMs: 180_000 },
+    );
+    say('The second diagnosis');
+    process.stdout.write(await renderReport(reportOf([named]), 'text'));
+    for (const undo of undos) await undo();
+  }
+
   say(`planeprobe plan --config ${config}`);
   const [node, program] = planeprobe;
   await once(
@@ -57,7 +80,7 @@ try {
   );
 
   say(`The report is at ${url}/report`);
-  console.error(`    The large reads have stopped, so it clears and keeps them as an incident.`);
+  console.error(`    The faults have stopped, so it clears and keeps each as an incident.`);
   console.error(`    Ctrl-C stops everything; so does waiting ${lifetimeMinutes} minutes.`);
   await sleep(lifetimeMinutes * 60_000);
 } finally {

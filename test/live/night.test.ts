@@ -101,11 +101,14 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
   async function seek(page: Page, title: string) {
     const plot = page.locator('#plot-readMs');
     await plot.press('Home');
-    for (let step = 0; !(await page.locator('#reading').innerText()).includes(title); step++) {
-      expect(step).toBeLessThan(40);
-      await plot.press('ArrowRight');
+    const read: string[] = [];
+    while (true) {
+      const text = await page.locator('#reading').innerText();
+      if (text.includes(title)) return text;
+      expect(read, `"${title}" is in no step`).not.toContain(text);
+      read.push(text);
+      await page.keyboard.press('ArrowRight');
     }
-    return page.locator('#reading').innerText();
   }
 
   const row = (page: Page, chart: string, label: string) =>
@@ -236,6 +239,7 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
       });
       expect(await page.locator('h1').innerText()).toBe(title);
       expect(await page.locator('#timeline').innerText()).toMatch(/Began[^]*Ended/);
+      expect(await page.locator('#reading').innerText()).toContain(title);
       expect(await seek(page, title)).toContain(title);
       expect(await page.locator('#findings .finding[open] li').count()).toBeGreaterThan(0);
       await page.locator('#incident').getByText('Playbook:').click();

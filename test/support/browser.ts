@@ -22,7 +22,7 @@ export async function visit(browser: Browser, url: string, options: BrowserConte
     complaints.push(`dialog: ${dialog.message()}`);
     void dialog.dismiss();
   });
-  page.on('request', (sent) => sent.url() === url || complaints.push(`request: ${sent.url()}`));
+  page.on('request', (sent) => sent.url() === url.split('#')[0] || complaints.push(`request: ${sent.url()}`));
   const response = await page.goto(url);
   return { page, complaints, headers: response!.headers() };
 }

@@ -58,14 +58,14 @@ export function findMarks(seen: Seen, report: ClusterReport, at: number): { seen
     .sort((a, b) => (b.term ?? 0) - (a.term ?? 0));
   const term = leader?.term ?? seen.term;
   if (leader && term !== null && seen.term !== null && term > seen.term) {
-    marks.push({ kind: 'election', at, subject: leader.name });
+    marks.push({ kind: 'election', at, subject: leader.subject });
   }
 
   return { seen: { term, members, apiServers }, marks };
 }
 
 function memberMarks(before: SeenMember, member: MemberFacts, at: number): Mark[] {
-  const { name: subject, startedAt, defragsTotal, defragSecondsTotal, dbSizeBytes } = member;
+  const { subject, startedAt, defragsTotal, defragSecondsTotal, dbSizeBytes } = member;
   if (startedAt && startedAgain(before.startedAt, startedAt)) {
     return [{ kind: 'restart', at: Date.parse(startedAt), subject, process: 'etcd', reason: null }];
   }

@@ -28,7 +28,7 @@ export interface Series {
 interface DefragMark {
   kind: 'defrag';
   at: number;
-  /** The member's name. */
+  /** As findings name the member. Release 0.1.0 wrote its name in etcd. */
   subject: string;
   seconds: number | null;
   beforeBytes: number | null;

@@ -21,7 +21,16 @@ export function finding(id, more = {}) {
 
 export function member(more = {}) {
   const unknown = { startedAt: null, defragsTotal: null, defragSecondsTotal: null, dbSizeBytes: null };
-  return { id: 'a1', name: 'etcd1', role: 'leader', term: 2, raftIndex: null, ...unknown, ...more };
+  return {
+    id: 'a1',
+    name: 'etcd1',
+    subject: 'master-1',
+    role: 'leader',
+    term: 2,
+    raftIndex: null,
+    ...unknown,
+    ...more,
+  };
 }
 
 /** The parts of a report that history reads. */

@@ -255,13 +255,13 @@ describe('charts', () => {
       {
         kind: 'defrag',
         at: t0 + 30 * second,
-        subject: 'etcd1',
+        subject: 'master-1',
         seconds: 1.5,
         beforeBytes: 90,
         afterBytes: 40,
       },
-      { kind: 'restart', at: t0 + 40 * second, subject: 'etcd1', process: 'etcd', reason: null },
-      { kind: 'election', at: t0 + 45 * second, subject: 'etcd1' },
+      { kind: 'restart', at: t0 + 40 * second, subject: 'master-1', process: 'etcd', reason: null },
+      { kind: 'election', at: t0 + 45 * second, subject: 'master-1' },
     ]);
   });
 });

@@ -53,7 +53,7 @@ describe('the report page', () => {
   test.each([undefined, '24h', '7d'] as const)('has every section, and no hole in its text (%s)', (range) => {
     const page = reportPage(incident(), history(range), planOf(incident()), live);
     expect(all(page, /<section id="(\w+)"/g).join(' ')).toBe(
-      'verdict findings suspects masters database requests network memory restarts history incidents plan gaps',
+      'verdict findings suspects masters database requests network memory restarts incidents history plan gaps',
     );
     const main = page
       .split('<main>')[1]!
@@ -77,6 +77,21 @@ describe('the report page', () => {
     expect(page).toContain(`highest etcd1 1.2 s ${clock(2)} etcd2 down ${clock(1)} `);
     expect(page).toContain(`lowest master-01 300 MB ${clock(1)} `);
     expect(page).toMatch(/planeprobe was not running from [\d :-]+ UTC to [\d :-]+ UTC/);
+  });
+
+  test("an incident's page leads with the chart of its cause, and gives its own worst and not a neighbour's", () => {
+    const view = history();
+    const spiked = (own, other) => Array(120).fill(5).with(80, own).with(92, other);
+    view.series = [
+      { signal: 'readMs', subject: 'etcd1', values: spiked(40, 900) },
+      { signal: 'etcdDown', subject: 'etcd1', values: Array(120).fill(null).with(93, 1) },
+      { signal: 'webhookMs', subject: 'policy.example', values: spiked(1200, 5) },
+    ];
+    const lead = { id: 'webhook-slow', subject: 'policy.example', role: 'cause', summary: 'It is slow.' };
+    const detail = { incident: { ...view.incidents[0], lead }, view, report: incident() };
+    expect(words(incidentPage('prod', detail, now))).toMatch(
+      /Webhook call .* policy\.example 1\.2 s .* etcd read .* highest master-\d+ 40 ms [\d:]+ (?!down)/,
+    );
   });
 
   test.each([

@@ -2,9 +2,9 @@
 import { bytes, duration, iso, millis, percent, plural } from '../../../core/format.ts';
 import type { MemberFacts } from '../../../core/facts.ts';
 import { timestamp } from '../../../core/words.ts';
-import type { HistoryView, Mark } from '../../history/types.ts';
+import type { HistoryView, IncidentBrief, Mark } from '../../history/types.ts';
 import { incidentTitle, markText } from '../incidents.ts';
-import { chartsOf } from './charts.ts';
+import { chartsOf, worstWithin } from './charts.ts';
 import type { Chart, Line } from './charts.ts';
 import { html } from './html.ts';
 import type { Html, Part } from './html.ts';
@@ -20,9 +20,31 @@ const units = new Map([
   [percent, '%'],
 ]);
 
-/** A saved file has no service to link to, so `linked` is false. */
-export function charts(view: HistoryView, cluster: string, members: MemberFacts[], linked: boolean): Part {
-  const { first, further } = chartsOf(view, members);
+interface Options {
+  /** A saved file has no service to link to. */
+  linked: boolean;
+  /** A page of the past opens with the cursor at its moment. */
+  cursor?: number | undefined;
+  /** The page is about this one, so the worst values are its own and not a neighbour's. */
+  incident?: IncidentBrief;
+}
+
+export function charts(
+  view: HistoryView,
+  cluster: string,
+  members: MemberFacts[],
+  { linked, cursor, incident }: Options,
+): Part {
+  const all = chartsOf(view, members);
+  // The chart of a webhook or a client that is the cause comes first. A master is in nearly every chart.
+  const cause = members.some(({ subject }) => subject === incident?.lead.subject)
+    ? undefined
+    : incident?.lead.subject;
+  const leading = [...all.first, ...all.further].filter(({ lines }) =>
+    lines.some(({ label }) => label === cause),
+  );
+  const first = [...new Set([...leading, ...all.first])];
+  const further = all.further.filter((it) => !leading.includes(it));
   const { from, to, stepMs } = view;
   const incidents = [...view.incidents, ...view.earlier].filter(
     ({ start, end }) => start < to && (end ?? to) > from,
@@ -33,6 +55,7 @@ export function charts(view: HistoryView, cluster: string, members: MemberFacts[
     from,
     to,
     until: view.until,
+    cursor,
     stepMs,
     pauses,
     incidents: incidents.map((it) => [it.start, it.end, it.worstAt, it.status, incidentTitle(it, cluster)]),
@@ -43,15 +66,20 @@ export function charts(view: HistoryView, cluster: string, members: MemberFacts[
     iso(from + point * stepMs)
       .slice(view.range === '7d' ? 5 : 11, view.range === '1h' ? 19 : 16)
       .replace('T', ' ');
+  const pointAt = (at: number): number => Math.floor((at - from) / stepMs);
+  const span = incident && ([pointAt(incident.start), pointAt(incident.end ?? to)] as const);
   const grid = (some: Chart[]): Html =>
-    html`<div class="charts">${some.map((it) => figure(it, clock))}</div>`;
+    html`<div class="charts">${some.map((it) => figure(it, clock, span))}</div>`;
   const missed = pauses
     .slice(-3)
     .map(([start, end]) => `from ${timestamp(Math.max(from, start))} to ${timestamp(end)}`);
   return html`<div id="plots" data-plots="${JSON.stringify(shared)}">
     <p class="note">
       Times are UTC. A point is the worst of ${duration(stepMs)}.
-      <span class="with-script"
+      <span class="with-script by-touch"
+        >Touch a chart to read values${linked && ', and the time below to open the report as it was'}.</span
+      >
+      <span class="with-script by-mouse"
         >Point or use the arrow keys to read values, drag to
         zoom${linked && ', click to open the report as it was'}.</span
       >
@@ -82,6 +110,7 @@ export function charts(view: HistoryView, cluster: string, members: MemberFacts[
 function figure(
   { name, title, lines, format, floor, lowest }: Chart,
   clock: (point: number) => string,
+  span: readonly [first: number, last: number] | undefined,
 ): Html {
   const data = {
     title,
@@ -89,7 +118,9 @@ function figure(
     floor,
     lines: lines.map(({ label, values, down, style }) => ({ label, values, down, style: style % styles })),
   };
-  const row = ({ label, values, down: [downFrom], worst, style }: Line): Html => {
+  const row = (line: Line): Html => {
+    const { label, values, style } = line;
+    const [worst, downFrom] = span ? worstWithin(line, lowest, ...span) : [line.worst, line.down[0]];
     const value = values[worst] ?? null;
     return html`<tr>
       <th scope="row">
@@ -111,7 +142,7 @@ function figure(
         <tr>
           <td></td>
           <th scope="col" class="now with-script">at the cursor</th>
-          <th scope="col">${lowest ? 'lowest' : 'highest'}</th>
+          <th scope="col">${span && "incident's "}${lowest ? 'lowest' : 'highest'}</th>
         </tr>
       </thead>
       <tbody>

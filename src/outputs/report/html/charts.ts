@@ -53,6 +53,23 @@ export function cropped(view: HistoryView, from: number, to: number): HistoryVie
   };
 }
 
+/** The line's worst point and the first in which it was down, among those from `first` to `last`. */
+export function worstWithin(
+  { values, down }: Line,
+  lowest: boolean,
+  first: number,
+  last: number,
+): [worst: number, down: number | undefined] {
+  const within = (point: number): boolean => point >= first && point <= last;
+  return [
+    worstOf(
+      values.map((value, point) => (within(point) ? value : null)),
+      lowest,
+    ),
+    down.find(within),
+  ];
+}
+
 export function chartsOf(view: HistoryView, members: Members): { first: Chart[]; further: Chart[] } {
   const seriesOf = (signal: string | undefined): Series[] => view.series.filter((it) => it.signal === signal);
   const downPoints = (signal: string | undefined, subject: string): number[] => {
@@ -72,10 +89,11 @@ export function chartsOf(view: HistoryView, members: Members): { first: Chart[];
           values.map(() => null),
         );
     const lowest = keep === 'lowest';
-    const all = [...series].map(([label, values]) => ({
-      label,
+    const all = [...series].map(([subject, values]) => ({
+      // Points are stored under a member's name in etcd, while findings and incidents name its master.
+      label: members.find((it) => it.name === subject)?.subject ?? subject,
       values,
-      down: downPoints(down, label),
+      down: downPoints(down, subject),
       worst: worstOf(values, lowest),
     }));
     const badness = ({ values, worst }: (typeof all)[number]): number =>
@@ -84,10 +102,8 @@ export function chartsOf(view: HistoryView, members: Members): { first: Chart[];
       .sort((a, b) => badness(b) - badness(a))
       .slice(0, mostLines)
       .sort((a, b) => (a.label < b.label ? -1 : 1));
-    // A master keeps its line's look from chart to chart, under its member's name or its own.
-    const own = lines.map(({ label }) =>
-      members.findIndex((it) => it.name === label || it.subject === label),
-    );
+    // A master keeps its line's look from chart to chart.
+    const own = lines.map(({ label }) => members.findIndex((it) => it.subject === label));
     const styleOf = (index: number): number => (own.includes(-1) ? index : (own[index] ?? index));
     const title =
       all.length > mostLines ? `${chart.title} (the worst ${mostLines} of ${all.length})` : chart.title;

@@ -22,7 +22,7 @@ export function clusterReport(cluster: ClusterReport, context: Context, prefix =
     findingsSection(cluster, context),
     suspectsSection(cluster),
     ...cardsOf(figureSections(cluster)),
-    ...[historySection, incidentsSection, planSection].map((card) => card(cluster, context)),
+    ...[incidentsSection, historySection, planSection].map((card) => card(cluster, context)),
     gapsSection(cluster),
     ...cardsOf([inputsSection(cluster)]),
   ].filter((card) => card !== undefined);

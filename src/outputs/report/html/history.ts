@@ -44,7 +44,7 @@ export function historySection(cluster: ClusterReport, { history, at }: Context)
   );
   const body = [
     html`<nav class="tabs" aria-label="Time range">${tabs}</nav>`,
-    charts(view, cluster.name, cluster.members, true),
+    charts(view, cluster.name, cluster.members, { linked: true, cursor: at }),
     events(history),
   ];
   return { id: 'history', title: 'History', body, wide: true };

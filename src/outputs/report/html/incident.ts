@@ -85,7 +85,7 @@ function content(
     {
       id: 'history',
       title: 'Charts',
-      body: charts(around, cluster, report?.members ?? [], linked),
+      body: charts(around, cluster, report?.members ?? [], { linked, cursor: worstAt, incident }),
       wide: true,
     },
     ...evidenceCards(report, incident, context),
