@@ -31,6 +31,10 @@ function messageOf(text: string, entry: LogEntry | null): string {
   return (entry?.message ?? text.replace(/^[\d: .-]{26} [A-Z] \| /, '')) + (error ? `: ${error}` : '');
 }
 
+/** The unit that `systemctl status` is about, if this is its first line. */
+export const statusHeading = (text: string): string | undefined =>
+  /^\s*(?:\S )?(?<unit>[\w@.-]{1,100}\.service)(?: - |$)/.exec(text)?.groups?.unit;
+
 /** k3s prints the values of a slow statement, which may be a Secret's. */
 function safe(text: string): string {
   return quote(redactQuote(quote(text.replace(/ : \[.*|\[\d+ \d+ \d+.*/s, ''), Infinity)));
@@ -41,10 +45,11 @@ export class LogScan {
   readonly #tally = new LogTally(safe);
   #at: number | null = null;
   #afterCut = false;
+  #unit: string | undefined;
 
   /** `program` wrote it, if that is known. Undefined if it is neither a known message nor an error. */
   add(line: Line, entry: LogEntry | null, at: number | null, program?: string): Match | undefined {
-    const text = line.text.slice(0, maxMatched);
+    const text = this.#withUnit(line.text.slice(0, maxMatched));
     const known = matchOf(text);
     const event = entry ? null : parseEventRow(text);
     let level = event?.isWarning ? 'error' : levelOf(text, entry);
@@ -74,6 +79,12 @@ export class LogScan {
     const unknown = { pattern: unknownLines[level], captures: { group, message } };
     count(unknown);
     return known ?? unknown;
+  }
+
+  /** `systemctl status` names its unit only in its first line. */
+  #withUnit(text: string): string {
+    this.#unit = statusHeading(text) ?? this.#unit;
+    return this.#unit && /^\s*(?:Active|Process): /.test(text) ? `${this.#unit}: ${text.trim()}` : text;
   }
 
   summary(host: string | null): LogSummary {

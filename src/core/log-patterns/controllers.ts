@@ -10,6 +10,7 @@ const exitedLately =
   /(?:second|minute)s? ago +Exited +(?<group>etcd|kube-apiserver) +(?<attempt>[3-9]|\d{2,}) /;
 const exitedInDocker =
   /Exited \(\d+\) [\w ]{1,20}(?:second|minute)s? ago +k8s_(?<group>etcd|kube-apiserver)_\S+_(?<attempt>[3-9]|\d{2,})$/;
+const noNode = /(?:kubelet\.go:\d+\] |"Error getting node" err=")node "(?<group>[\w.-]+)" not found/;
 const previousLog =
   'Add the log of its last run: on that master, `crictl ps -a`, then `crictl logs` with its ID.';
 const leaseLost = {
@@ -34,6 +35,10 @@ export const controllerPatterns: readonly LogPattern[] = [
   { name: 'controller-crash-loop', log: 'kubelet', finding: 'controller-restarting', quietSeconds: 600, captures: backOff,
     says: ['kube-controller-manager', 'kube-scheduler'].flatMap((name) => [`restarting failed container=${name} pod=`, `failed container ${name} in pod`, `for "${name}" with CrashLoop`]),
     report: { proof: 'indirect', atLeast: 5, summary: '{group}[ on {node}] keeps exiting: it is in CrashLoopBackOff[, and waits {wait} between starts].', next: previousLog } },
+  // Every kubelet says so until it has registered.
+  { name: 'node-not-found', log: 'kubelet', finding: 'node-not-ready', says: ['" not found'], confirm: (text) => noNode.test(text), captures: [noNode], endedBy: ['registered', 'ready'], quietSeconds: 30,
+    report: { proof: 'indirect', fallback: true, atLeast: 3, summary: 'The kubelet does not find its node {group}: it has not reached the API server, or is registered under another name.',
+      next: 'Add its lines about "register node", which say why.' } },
   { name: 'lease-not-renewed', log: 'controller', finding: 'controller-lease-lost', says: ['failed to renew lease'], captures: [leaseName, /(?<program>kube-controller-manager|kube-scheduler)/], endedBy: ['lease-acquired'],
     report: { ...leaseLost, summary: '{program}[ on {host}] could not renew its lease[ {group}] in time, and so lost it.' } },
   { name: 'lease-lost', log: 'controller', finding: 'controller-lease-lost', says: ['leader election lost', 'lost master'], endedBy: ['lease-acquired'],

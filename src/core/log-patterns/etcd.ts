@@ -19,6 +19,7 @@ export const etcdWarnings = [
 
 const member = /(?:"local-member-id":"|local member |raft\.node: |INFO: |"msg":")(?<member>[\da-f]{12,16})\b/;
 const unhealthyMember = /(?:^member|connection to peer) (?<subject>[\da-f]{12,16}) is (?<state>un\w+)/;
+const unhealthyComponent = /^(?<subject>etcd-\d+) +Unhealthy /;
 const serving = ['etcd-serving'];
 const replace =
   'Copy its data folder first. If the other members have quorum, remove this member and add it again with an empty folder; if not, restore a snapshot.';
@@ -66,6 +67,11 @@ export const etcdPatterns: readonly LogPattern[] = [
   { name: 'etcd-unhealthy', log: 'etcd', finding: 'etcd-member-not-serving', says: ['{"health": "false"', '/health error', 'serving /health false'], unless: ['NOSPACE', 'ALARM'], endedBy: ['etcd-working', ...serving], quietSeconds: 120,
     captures: [/(?:"reason":"|due to |error; )(?<why>[\w :]+)/],
     report: { proof: 'indirect', fallback: true, atLeast: 3, summary: 'etcd[ on {host}] fails its health check[: {why}].', next: 'Add `etcdctl endpoint status --cluster`, and the logs of the other members.' } },
+  // A row of `kubectl get componentstatuses`.
+  { name: 'etcd-component-unhealthy', log: 'kubectl', finding: 'etcd-member-down', says: [' Unhealthy '], confirm: (text) => unhealthyComponent.test(text), captures: [unhealthyComponent, /https?:\/\/(?<address>[\w.:-]+)/],
+    report: { proof: 'indirect', summary: 'The API server finds {subject}[ at {address}] unhealthy.', next: 'Add `etcdctl endpoint status --cluster`, and the log of that member.' } },
+  { name: 'etcd-buffer-full', log: 'etcd', finding: 'etcd-member-down', says: ['sending buffer is full'], endedBy: ['etcd-peer-back'], quietSeconds: 60, captures: [/(?:"remote-peer-id":"|message to )(?<subject>[\da-f]{12,16})/],
+    report: { proof: 'indirect', atLeast: 3, summary: 'etcd[ on {host}] drops messages that its peer[ {subject}] does not take: that member is down or stalled, or the way to it is.', next: "Add that member's log, and a `ping` to it." } },
   { name: 'etcd-starts', log: 'etcd', finding: 'etcd-restarting', says: ['"starting an etcd server"', 'etcdmain: etcd Version: '], endedBy: serving,
     report: { proof: 'indirect', atLeast: 3, always: true, summary: 'etcd[ on {host}] started {times}.', next: 'Read the lines before each start. If they show no error, something killed it: a liveness probe, or the OOM killer.' } },
   { name: 'etcd-stops', log: 'etcd', finding: 'etcd-restarting', says: ['received signal; shutting down', 'signal, shutting down'], endedBy: serving,

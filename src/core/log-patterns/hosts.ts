@@ -1,3 +1,4 @@
+import { sum } from '../numbers.ts';
 import type { LogPattern } from './pattern.ts';
 
 const peer =
@@ -22,6 +23,26 @@ const serviceFailed = {
   summary: '{subject}[ on {host}] failed[ with status {status}].',
   next: 'Read what it logged just before: `journalctl -u {subject} --no-pager -n 200`.',
 } as const;
+
+const addJournal = 'Add its journal: `journalctl -u NAME --no-pager -n 200`.';
+/** `LogScan` puts it before the lines of `systemctl status`. */
+const unit = /^(?<subject>\S+\.service): /;
+
+const outOfMemory = ['out of memory: Kill', 'Killed process'];
+const killed = /process \d+ \((?<group>etcd|k3s-server|k3s|rke2)\)/;
+/** A row of `kubectl top nodes`. */
+const fullNode = /^(?<subject>[\w.-]+) +\d+m +\d+% +\d+Mi +(?<share>9[5-9]%|1\d\d%)$/;
+
+/** By the head of `top`, or a row of `iostat -c`. Both give the share that waits for I/O, which is not work. */
+function isCpuUsedUp(text: string): boolean {
+  const { idle, wait } =
+    (
+      /^%?Cpu\(s\):.*?(?<![\d.])(?<idle>[\d.]+)[ %]id, *(?<wait>[\d.]+)/.exec(text) ??
+      /^ *(?:\d+\.\d\d +){3}(?<wait>\d+\.\d\d) +\d+\.\d\d +(?<idle>\d+\.\d\d)$/.exec(text)
+    )?.groups ?? {};
+  const total = text.includes('Cpu') ? 100 : sum(text.trim().split(/ +/).map(Number));
+  return Number(idle) + Number(wait) < 5 && Math.abs(total - 100) < 1;
+}
 
 /** What any program may say of its host and its connections. */
 // prettier-ignore
@@ -50,12 +71,31 @@ export const hostPatterns: readonly LogPattern[] = [
   // A service that has given up is silent, so only a start ends these.
   { name: 'server-unit-failed', log: 'systemd', finding: 'service-failing', says: ['.service: main process exited, code=', '.service failed because'], unless: stopped, endedBy: restarted,
     confirm: (text) => serverUnit.test(text), captures: [serverUnit, status], report: serviceFailed },
-  { name: 'unit-inactive', log: 'systemd', finding: 'service-failing', says: ['Active: failed (', 'Active: activating (auto-restart)'], captures: [/Result: (?<result>[\w-]+)/],
-    report: { ...serviceFailed, summary: 'A service[ on {host}] has failed[ ({result})].', next: 'Add its journal: `journalctl -u NAME --no-pager -n 200`.' } },
+  { name: 'unit-inactive', log: 'systemd', finding: 'service-failing', says: ['Active: failed (', 'Active: activating (auto-restart)'], captures: [unit, /Result: (?<result>[\w-]+)/],
+    report: { ...serviceFailed, summary: 'A service[ on {host}] has failed[: {subject}][ ({result})].', next: addJournal } },
+  // Without `since` it has never run, as is right for the agent's unit on a server.
+  { name: 'unit-stopped', log: 'systemd', finding: 'service-failing', says: ['Active: inactive (dead) since'], captures: [unit],
+    confirm: (text) => /^\S*(?:etcd|kubelet|apiserver|k3s|rke2|containerd|crio)\S*\.service:/.test(text) && !/backup|snapshot|defrag/.test(text),
+    report: { ...serviceFailed, summary: '{subject}[ on {host}] has stopped.', next: addJournal } },
+  { name: 'task-failed', log: 'talos', finding: 'service-failing', says: ['going to restart forever'], endedBy: restarted, quietSeconds: 900,
+    captures: [/service\[(?<subject>[\w-]+)\]/, /exit code (?<status>\d+)/], report: { ...serviceFailed, next: 'Add its log: `talosctl logs {subject}`.' } },
   { name: 'unit-failed', log: 'systemd', finding: 'service-failing', says: ['.service: main process exited, code='], unless: stopped, endedBy: restarted, quietSeconds: 900,
     captures: [/(?<subject>[\w@.-]{1,100}\.service): main/i, status], report: serviceFailed },
   { name: 'unit-status', log: 'systemd', finding: 'service-failing', says: ['ExecStart=/'], and: ['(code='], unless: stopped,
-    captures: [/ExecStart=\S*\/(?<subject>[\w.-]+)/, status], report: { ...serviceFailed, next: 'Add its journal: `journalctl -u NAME --no-pager -n 200`.' } },
+    captures: [unit, /ExecStart=\S*\/(?<subject>[\w.-]+)/, status], report: { ...serviceFailed, next: addJournal } },
+  { name: 'kubeadm-failed', log: 'kubeadm', finding: 'component-start-failed', says: ['error execution phase '], captures: [/phase (?<phase>[\w/-]+)(?:: (?<why>.{0,160}\w))?/],
+    report: { proof: 'indirect', fallback: true, summary: 'kubeadm[ on {host}] failed[ in its phase {phase}][: {why}].', next: "Add that host's `journalctl -u kubelet`, `crictl ps -a`, and the logs of the containers that exited." } },
+  { name: 'apiserver-killed', log: 'kernel', finding: 'apiserver-oom-killed', says: outOfMemory, and: ['(kube-apiserver)'], quietSeconds: 900,
+    report: { proof: 'confirmed', summary: 'The kernel[ on {host}] killed the API server for want of memory.', next: 'Raise its memory or its limit. The audit log would name the client whose lists fill it.' } },
+  { name: 'server-killed', log: 'kernel', finding: 'master-memory-low', says: outOfMemory, confirm: (text) => killed.test(text), captures: [killed], quietSeconds: 900,
+    report: { proof: 'confirmed', summary: 'The kernel[ on {host}] killed {group} for want of memory.', next: 'Give that host more memory, or raise the limit that the line names.' } },
+  { name: 'etcd-blocked', log: 'kernel', finding: 'etcd-slow-disk', says: ['task etcd:'], and: ['blocked for more than'], captures: [/more than (?<seconds>\d+) seconds/], quietSeconds: 900,
+    report: { proof: 'unconfirmed', summary: 'etcd[ on {host}] hung in the kernel[ for over {seconds} s], most often for its disk.', next: "Read the kernel's lines around it for errors of the disk, or of the way to it." } },
+  // One look at a host that may be no master, so these prove little.
+  { name: 'cpu-used-up', log: 'host', finding: 'master-cpu-starved', says: ['Cpu(s):', ' 0.00 '], confirm: isCpuUsedUp,
+    report: { proof: 'indirect', fallback: true, summary: 'The CPUs[ of {host}] are used up.', next: 'Run `top` there, to see what takes them.' } },
+  { name: 'node-memory-used-up', log: 'kubectl', finding: 'master-memory-low', says: ['Mi '], confirm: (text) => fullNode.test(text), captures: [fullNode],
+    report: { proof: 'indirect', fallback: true, summary: '{subject} uses {share} of the memory that it has for pods.', next: 'If it is a master, add `free` and `ps aux` from it.' } },
 ];
 
 /** These two take the lines that no other pattern knows, by their level. */
@@ -68,3 +108,8 @@ export const unknownLines = {
     report: { proof: 'indirect', fallback: true, atLeast: 3, always: true, summary: '{program}[ on {host}] logged an error that planeprobe does not know ({times}): {message}',
       next: 'Start from the quoted line. Add the log of the program or address that it names.' } },
 } as const satisfies Record<string, LogPattern>;
+
+/** What is left of a crash whose first line was not pasted. A program that goes on after it has not crashed. */
+// prettier-ignore
+export const stackFrame: LogPattern = { name: 'stack-frame', log: 'host', finding: 'log-fatal-error', says: [' +0x'], confirm: (text) => /\.go:\d+ \+0x[\da-f]+$/.test(text), endedBy: restarted, quietSeconds: 5,
+  report: { proof: 'indirect', fallback: true, atLeast: Infinity, summary: '{program}[ on {host}] printed a stack trace, as it does when it crashes.', next: 'Add the lines before the trace: the first of them says why.' } };

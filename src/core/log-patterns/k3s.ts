@@ -26,6 +26,10 @@ export const k3sPatterns: readonly LogPattern[] = [
       next: 'Give it its old address back. If you cannot: with other servers, delete the node and join it again; alone, take a snapshot and use --cluster-reset.' } },
   { name: 'k3s-starts', log: 'k3s', finding: 'apiserver-restarting', says: ['msg="Starting k3s v', 'msg="Starting rke2 v'], endedBy: ['k3s-running'],
     report: { proof: 'indirect', fallback: true, atLeast: 3, always: true, summary: '{program}[ on {host}] started {times}.', next: 'Read the lines before each start.' } },
+  // Every start logs these for a while.
+  { name: 'k3s-waits', log: 'k3s', finding: 'apiserver-down', says: ['Waiting for API server to become', 'Waiting for etcd server to become', 'configuration; server is not ready'], unless: ['dial tcp'], endedBy: ['k3s-running'], quietSeconds: 120,
+    captures: [/Waiting for (?<part>API server|etcd)/],
+    report: { proof: 'indirect', fallback: true, atLeast: 3, summary: '{program}[ on {host}] has not finished its start[: it waits for its {part}].', next: "Add the logs of its etcd and API server. RKE2 keeps them under /var/log/pods." } },
   { name: 'k3s-running', log: 'k3s', says: ['k3s is up and running', 'rke2 is up and running', 'agent is up and running'], healthy: true },
   { name: 'sql-compacted', log: 'k3s', says: ['COMPACT compacted from'], healthy: true },
   { name: 'alarm-disarmed', log: 'k3s', says: ['alarms disarmed', 'disarmed successfully', 'alarm disarmed'] },

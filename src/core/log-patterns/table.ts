@@ -2,7 +2,7 @@ import { apiServerPatterns, extensionPatterns } from './apiserver.ts';
 import { clientPatterns } from './clients.ts';
 import { controllerPatterns } from './controllers.ts';
 import { etcdPatterns, etcdWarnings } from './etcd.ts';
-import { hostPatterns, unknownLines } from './hosts.ts';
+import { hostPatterns, stackFrame, unknownLines } from './hosts.ts';
 import { k3sPatterns } from './k3s.ts';
 import { nodePatterns } from './nodes.ts';
 import type { LogPattern } from './pattern.ts';
@@ -22,6 +22,7 @@ export const logPatterns: readonly LogPattern[] = [
   ...clientPatterns,
   ...etcdWarnings,
   ...Object.values(unknownLines),
+  stackFrame,
 ];
 
 export interface Match {

@@ -29,7 +29,9 @@ function logged(
     const count = sum(hit.map(({ counted }) => counted?.[field]));
     const percent = field === 'slow' ? limits.apiSlowPercent : limits.apiFailedPercent;
     const dense = sum(flows.map(({ counted }) => counted?.[field])) >= fewestBad[field];
-    if (!dense && count < Math.max(3, (whole.requests * percent) / 100)) return undefined;
+    // A paste of a few events is what its sender picked out.
+    const fewest = Math.max(Math.min(3, whole.requests / 2), (whole.requests * percent) / 100);
+    if (count === 0 || (!dense && count < fewest)) return undefined;
     const [top] = hit.toSorted((a, b) => (b.counted?.[field] ?? 0) - (a.counted?.[field] ?? 0));
     const most = top?.user ? `, above all ${top.verb} ${top.resource} by ${top.user}` : '';
     return { count, flows: hit, what: most };

@@ -2,7 +2,7 @@ import { parseEventRow } from '../../parse/event-row.ts';
 import { Latest } from '../../parse/latest.ts';
 import { parseLogEntry } from '../../parse/log-entry.ts';
 import { writerOf } from '../../parse/log-program.ts';
-import { LogScan } from '../../parse/log-scan.ts';
+import { LogScan, statusHeading } from '../../parse/log-scan.ts';
 import { cite, type Line, type Reader } from '../../parse/reader.ts';
 
 const labels: Record<string, string> = {
@@ -46,7 +46,7 @@ export const logReader: Reader = {
         const at = line.at ?? entry?.at ?? null;
         const program = named.program ?? nodeLogs[claim ?? ''] ?? line.unit ?? stream.program;
         const match = stream.scan.add(line, entry, at, program);
-        if (!entry && !match) return parseEventRow(text) ? 'events' : undefined;
+        if (!entry && !match && !statusHeading(text)) return parseEventRow(text) ? 'events' : undefined;
         streams.set(key, stream);
         stream.program = named.program ?? stream.program;
         if (entry?.at && named.program) lastAt = Math.max(entry.at, lastAt ?? 0);

@@ -80,6 +80,13 @@ const wrappers: Wrapper[] = [
     ),
     take: ({ bare, bracketed }, line) => (line.at = parseTime(bare ?? bracketed ?? '')),
   },
+  {
+    // `talosctl dmesg`.
+    prefix: new RegExp(
+      String.raw`^(?:(?<host>[\w.-]{1,253}): +)?(?:kern|user|daemon): +\w+: \[(?<time>${iso})\]: `,
+    ),
+    take: ({ host, time = '' }, line) => Object.assign(line, { at: parseTime(time), host: host ?? null }),
+  },
   { prefix: /^\[pod\/(?<pod>[\w.-]+)\/[\w.-]+\] /, take: ({ pod }, line) => (line.unit = pod ?? null) },
   { prefix: /^(?:\d\d:\d\d:\d\d|\[\d\d:\d\d:\d\d\]) / },
   {

@@ -92,6 +92,21 @@ const faults: [id: string, mentions: string, Form][] = [
   ['component-start-failed', 'attempt 12', () => '0a1b2c   3d4e5f   40 seconds ago   Exited   kube-apiserver   12   6a7b8c   kube-apiserver-m7'],
   ['etcd-member-isolated', '2c2c2c2c2c2c2c2c', zap('info', '1b1b1b1b1b1b1b1b [logterm: 3, index: 9, vote: 0] ignored MsgPreVote from 2c2c2c2c2c2c2c2c [logterm: 2, index: 4] at term 3: lease is not expired (remaining ticks: 7)')],
   ['service-failing', 'rke2-server.service', journal('systemd', 'rke2-server.service: Main process exited, code=killed, status=9/KILL')],
+  ['service-failing', 'etcd on 192.0.2.7 failed with status 2', (second) => `192.0.2.7: user: warning: [${stamp(second)}]: [talos] service[etcd](Waiting): Error running Containerd(etcd), going to restart forever: task "etcd" failed: exit code 2`],
+  ['component-start-failed', 'phase check-etcd', () => 'error execution phase check-etcd: etcd cluster is not healthy'],
+  ['apiserver-oom-killed', 'on m7', journal('kernel', 'Out of memory: Killed process 8 (kube-apiserver) total-vm:9kB')],
+  ['master-memory-low', 'killed etcd', () => '[  77.100200] Memory cgroup out of memory: Kill process 8 (etcd) score 1900 or sacrifice child'],
+  ['master-memory-low', 'm7 uses 98%', () => 'm7     900m    22%    7700Mi    98%'],
+  ['master-cpu-starved', 'used up', () => '%Cpu(s): 88.1 us, 10.6 sy,  0.0 ni,  0.9 id,  0.4 wa,  0.0 hi,  0.0 si,  0.0 st'],
+  ['master-cpu-starved', 'used up', () => '          60.00    0.00    9.00    0.50   30.00    0.50'],
+  ['etcd-slow-disk', '120 s', journal('kernel', 'INFO: task etcd:8 blocked for more than 120 seconds.')],
+  ['etcd-member-down', 'etcd-2 at 192.0.2.9:2379', () => 'etcd-2    Unhealthy   Get "https://192.0.2.9:2379/health": EOF'],
+  ['etcd-member-down', '2c2c2c2c2c2c2c2c', zap('warn', 'dropped internal Raft message since sending buffer is full', { 'remote-peer-id': '2c2c2c2c2c2c2c2c' })],
+  ['etcd-member-down', 'm7', () => 'kube-system   etcd-m7   0/1   CrashLoopBackOff   9 (1m ago)   3d'],
+  ['apiserver-down', 'waits for its etcd', k3s('info', 'Waiting for etcd server to become available')],
+  ['apiserver-requests-failing', 'ServiceUnavailable', () => 'Error from server (ServiceUnavailable): the server is currently unable to handle the request (get nodes)'],
+  ['node-not-ready', 'its node m7', klog('E', 'kubelet', '"Error getting node" err="node \\"m7\\" not found"')],
+  ['log-fatal-error', 'etcd on m7 printed a stack trace', journal('etcd', '\t/src/server/backend.go:81 +0x1c')],
   ['log-fatal-error', 'the moon is full', zap('fatal', 'cannot go on', { error: 'the moon is full' })],
   ['log-repeated-error', '(6 times): Could not turn the widget: it is stuck', odd],
   ['log-repeated-error', 'CrashLoopBackOff', backOff('web', 'web-1_shop')],
@@ -100,7 +115,7 @@ const faults: [id: string, mentions: string, Form][] = [
 test.each(faults)('%s, naming %s', async (id, mentions, form) => {
   const { status, findings } = await report({ log: times(form) });
   expect(findings[0]).toMatchObject({ id, summary: expect.stringContaining(mentions) });
-  expect(findings[0].evidence[0]).toMatch(/^log:\d+: /);
+  expect(findings[0].evidence[0]).toMatch(/^log:\d+: |\(log:\d+\)$/);
   expect(['warning', 'critical']).toContain(status);
 });
 
@@ -117,9 +132,56 @@ test.each<[string, string[]]>([
   ['quick calls', times(call(40))],
   ['a short wait in the client', [call(40)(0), ...times(klog('I', 'request', 'Waited for 180.2ms due to client-side throttling, not priority and fairness'))]],
   ['a restart of containerd', [klog('I', 'ssh_runner', 'Completed: systemctl restart containerd: (2.1s)')(0), klog('I', 'kubelet_node_status', '"Successfully registered node" node="a"')(9)]],
+  ['a k3s that finished its start', [...times(k3s('info', 'Waiting for API server to become available')), k3s('info', 'k3s is up and running')(40)]],
+  ['a kubelet that then registered', [...times(klog('E', 'kubelet', 'node "m7" not found')), klog('I', 'kubelet_node_status', 'Successfully registered node m7')(40)]],
+  ['a stack trace that its program outlived', [served(0), '\t/src/log.go:60 +0xcd', served(30)]],
+  ["a workload's OOM kill", [journal('kernel', 'Memory cgroup out of memory: Killed process 8 (java)')(0), served(1)]],
+  ['CPUs that only wait, or have room', [served(0), '   9.00   0.00   1.00   89.00   0.00   1.00', '%Cpu(s): 60.0 us,  9.0 sy,  0.0 ni, 31.0 id,  0.0 wa', 'm7  900m  22%  700Mi  61%']],
+  ["a workload's etcd", [served(0), 'etcd-0   0/1   CrashLoopBackOff   9   3d']],
+  ['a unit that never ran', ['○ rke2-agent.service - Agent', '   Active: inactive (dead)', served(0)]],
   ['a service that came back', [journal('systemd', 'k3s.service: Main process exited, code=exited, status=1/FAILURE')(0), k3s('info', 'k3s is up and running')(20)]],
 ])('%s is OK', async (_, log) => {
   expect((await report({ log })).status).toBe('ok');
+});
+
+test.each([
+  ['failed (Result: exit-code) since Thu', 'exited, status=1/FAILURE', 'has failed: kubelet.service'],
+  ['inactive (dead) since Thu', 'exited, status=0/SUCCESS', 'kubelet.service has stopped'],
+])('systemctl status with "%s" is one finding, which names the unit', async (active, code, summary) => {
+  const log = [
+    '× kubelet.service - Node agent',
+    `  Active: ${active}`,
+    `  Process: 7 ExecStart=/opt/run.sh (code=${code})`,
+  ];
+  expect((await report({ log })).findings).toMatchObject([
+    { subject: 'kubelet.service', summary: expect.stringContaining(summary) },
+  ]);
+});
+
+test("the member that did not answer etcdctl leads, and not etcdctl's own warning", async () => {
+  const log = [
+    zap('warn', 'retrying of unary invoker failed', { error: 'context deadline exceeded' })(0),
+    'Failed to get the status of endpoint https://192.0.2.9:2379 (context deadline exceeded)',
+    'https://192.0.2.8:2379, 1b1b1b1b1b1b1b1b, 3.5.9, 20 MB, true, false, 4, 900, 900, ',
+  ];
+  expect((await report({ log })).headline).toContain('192.0.2.9');
+});
+
+test.each([
+  [9, 'warning'],
+  [0, 'unknown'],
+])('one audit event that took %d s is %s', async (seconds, status) => {
+  const event = {
+    auditID: '1',
+    stage: 'ResponseComplete',
+    verb: 'get',
+    user: { username: 'ann' },
+    objectRef: { resource: 'pods' },
+  };
+  const log = [
+    JSON.stringify({ ...event, requestReceivedTimestamp: stamp(0), stageTimestamp: stamp(seconds) }),
+  ];
+  expect((await report({ log })).status).toBe(status);
 });
 
 describe('never OK by default', () => {

@@ -139,6 +139,19 @@ export const podsReader: Reader = {
       finish: ({ now, subjects }) =>
         pods.all().flatMap((pod): Observation[] => {
           const { name, restarts, restartedAgoMs: ago, failing, sighting, source } = pod;
+          if (sighting.runs === 'etcd' && /^(?:CrashLoopBackOff|Error|OOMKilled)$/.test(failing ?? '')) {
+            const missing = { reason: 'refused', detail: `its pod's status is ${failing ?? ''}` } as const;
+            return [
+              {
+                kind: 'etcd-status',
+                subject: subjects.member(sighting),
+                from: now,
+                to: now,
+                source,
+                missing,
+              },
+            ];
+          }
           if (sighting.runs !== 'apiserver' || restarts === undefined) return [];
           if (typeof ago === 'number' && now !== clock && notes.length === 0) {
             const text = "the pods' ages are counted back from the last line of the logs";

@@ -37,7 +37,7 @@ function stateOf(
   if (nobodyAnswers && readThroughApiServer({ evidence, topology })) {
     return { state: 'unknown', problem: `${detail}, but an API server still reads from etcd` };
   }
-  if (reason === 'refused') return { state: 'down', problem: 'it refuses connections' };
+  if (reason === 'refused') return { state: 'down', problem: partial ? detail : 'it refuses connections' };
   // A member stuck behind its disk is silent too, but unlike a frozen one it still serves its metrics.
   if (metrics && reason === 'timeout')
     return { state: 'unknown', problem: `its process runs, but gave ${detail}` };

@@ -36,11 +36,13 @@ export const unreachable: Rule = (situation) => {
     ...common,
     subject: member.subject,
     severity: 'warning',
+    // In a paste, it is the user's own etcdctl that got no answer.
+    proof: situation.partial ? 'indirect' : 'no-effect',
     summary: `${etcdOn(member)} could not be asked, and is not known to be down.`,
     evidence: [
       `${member.endpoint ?? ''}: ${member.problem ?? ''}${situation.evidence.cite('etcd-status', member.id)}`,
     ],
-    next: 'Run `etcdctl endpoint status` on that master. If it answers there, the fault lies on the way from planeprobe.',
+    next: 'Run `etcdctl endpoint status` on that master. If it answers there, the fault lies on the way to it.',
   }));
 };
 
