@@ -5,6 +5,7 @@ const call = [
   /(?:url="|[A-Z]{3,6}[ :])https?:\/\/(?<server>[^/\s"]+)(?<path>[\w./-]{0,200})/,
   /(?:in |milliseconds=)(?<ms>\d+)(?: milliseconds|$)/,
 ];
+const serverError = /[ "](?<status>50[0-4] [A-Z][A-Za-z ]+?)(?: in \d|")/;
 const answered = ['round_trippers.go'];
 
 /** kubectl at `-v=6` and up, and whatever else is built on client-go. */
@@ -29,6 +30,8 @@ export const clientPatterns: readonly LogPattern[] = [
   { name: 'call-failed', log: 'kubectl', finding: 'apiserver-requests-failing', says: ['Error from server (ServiceUnavailable)', 'Error from server (InternalError)'], unless: ['.k8s.io)'], quietSeconds: 120,
     captures: [/server \((?<reason>\w+)\)/],
     report: { proof: 'indirect', fallback: true, atLeast: 3, summary: 'The API server, or what stands before it, failed a call of kubectl[ with {reason}].', next: "Add the API server's log of the same minutes." } },
+  { name: 'call-answered-5xx', log: 'kubectl', finding: 'apiserver-requests-failing', says: answered, confirm: (text) => serverError.test(text), captures: [serverError], unless: ['.k8s.io/'], quietSeconds: 120,
+    report: { proof: 'indirect', fallback: true, atLeast: 3, summary: 'The API server, or what stands before it, answered {program} with {status}.', next: "Add the API server's log of the same minutes." } },
   { name: 'apiserver-unreachable', log: 'kubectl', finding: 'apiserver-down', endedBy: ['apiserver-serving', 'lease-acquired', 'k3s-running', 'registered', 'ready', 'call-quick'], quietSeconds: 120,
     says: ['the connection to the server', 'unable to connect to the server', 'dial tcp '], unless: ['localhost:8080', 'x509', 'getting credentials'],
     confirm: (text) => /to the server|6443: |https:\/\/[^/\s]+\/(?:api\/v1\/(?!nodes\/\S+\/proxy)|apis\/|(?:api|version)\?timeout)/.test(text),

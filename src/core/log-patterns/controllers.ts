@@ -9,7 +9,7 @@ const backOff = [
 const exitedLately =
   /(?:second|minute)s? ago +Exited +(?<group>etcd|kube-apiserver) +(?<attempt>[3-9]|\d{2,}) /;
 const exitedInDocker =
-  /Exited \(\d+\) [\w ]{1,20}(?:second|minute)s? ago +k8s_(?<group>etcd|kube-apiserver)_\S+_(?<attempt>[3-9]|\d{2,})$/;
+  /Exited \((?!(?:0|137|143|255)\).*_[0-2]$)\d+\) [\w ]{1,20}(?:second|minute)s? ago +k8s_(?<group>etcd|kube-apiserver)_\S+_(?<attempt>[1-9]\d*)$/;
 const noNode = /(?:kubelet\.go:\d+\] |"Error getting node" err=")node "(?<group>[\w.-]+)" not found/;
 const previousLog =
   'Add the log of its last run: on that master, `crictl ps -a`, then `crictl logs` with its ID.';
@@ -27,7 +27,7 @@ export const controllerPatterns: readonly LogPattern[] = [
   // A row of `crictl ps -a`.
   { name: 'server-exited', log: 'kubelet', finding: 'component-start-failed', says: [' Exited '], confirm: (text) => exitedLately.test(text), captures: [exitedLately],
     report: { proof: 'indirect', summary: '{group}[ on {host}] keeps exiting: attempt {attempt} ended within minutes.', next: previousLog } },
-  // A row of `docker ps -a`. Its name ends in the number of the attempt.
+  // A row of `docker ps -a`. Its name ends in the number of the attempt. A reboot or a stop ends the first few too.
   { name: 'container-exited', log: 'kubelet', finding: 'component-start-failed', says: [' k8s_etcd', ' k8s_kube-apiserver'], confirm: (text) => exitedInDocker.test(text), captures: [exitedInDocker],
     report: { proof: 'indirect', summary: '{group}[ on {host}] keeps exiting: attempt {attempt} ended within minutes.', next: previousLog.replaceAll('crictl', 'docker') } },
   { name: 'server-probe-failed', log: 'kubelet', finding: 'apiserver-down', says: ['probe failed', 'probe for "kube-apiserver'], and: ['kube-system/kube-apiserver-', 'probe for "kube-apiserver'], unless: ['startup'], quietSeconds: 120,

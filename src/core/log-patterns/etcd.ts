@@ -59,7 +59,7 @@ export const etcdPatterns: readonly LogPattern[] = [
   { name: 'etcd-peer-unreachable', log: 'etcd', finding: 'etcd-member-down', endedBy: ['etcd-peer-back'], quietSeconds: 60,
     says: ['prober detected unhealthy status', 'health check for peer', 'failed to reach the peer', 'failed to get cluster response', 'could not get cluster response'],
     and: ['connection refused', 'i/o timeout', 'no route to host', 'no such host', 'network is unreachable'],
-    captures: [/(?:"remote-(?:peer|member)-id":"|for peer |of member )(?<subject>[\da-f]{12,16})/, /dial tcp (?<address>\S+:\d+): (?:connect: )?(?<why>[a-z/ ]+[a-z])/],
+    captures: [/(?:"remote-(?:peer|member)-id":"|for peer |of member )(?<subject>[\da-f]{12,16})/, /dial tcp (?<address>\S+:\d+): (?:\w+: )?(?<why>[a-z/ ]+[a-z])/],
     report: { proof: 'unconfirmed', atLeast: 3, summary: 'etcd[ on {host}] cannot reach its peer[ {subject}][ at {address}][: {why}].',
       next: "See whether that member runs, and whether its peer port is open from here. Add that member's log." } },
   { name: 'etcd-member-unhealthy', log: 'etcd', finding: 'etcd-member-down', says: [' is unhealthy', ' is unreachable'], confirm: (text) => unhealthyMember.test(text), captures: [unhealthyMember], endedBy: ['etcd-peer-back'], quietSeconds: 120,

@@ -147,7 +147,7 @@ describe('the timeline', () => {
         '01 began: etcd-slow-disk stands',
         '03 began: etcd-slow-requests stands',
         '04 changed: Now critical. It takes seconds.',
-        '04 election: etcd1 became the leader',
+        '04 election: master-1 became the leader',
         '05 ended: Slow requests in etcd',
         '06 ended: Slow disk under etcd: master-1',
       ],

@@ -74,7 +74,7 @@ describe('the report page', () => {
     };
     const clock = (point) => new Date(view.from + point * 30_000).toISOString().slice(11, 19);
     const page = words(reportPage(incident(), view, null, live));
-    expect(page).toContain(`highest etcd1 1.2 s ${clock(2)} etcd2 down ${clock(1)} `);
+    expect(page).toContain(`highest master-01 1.2 s ${clock(2)} master-02 down ${clock(1)} `);
     expect(page).toContain(`lowest master-01 300 MB ${clock(1)} `);
     expect(page).toMatch(/planeprobe was not running from [\d :-]+ UTC to [\d :-]+ UTC/);
   });
