@@ -61,7 +61,8 @@ export function explain(
   types: Declarations,
   slackMs: number,
 ): { role: Role; causes: Candidate[] } {
-  const open = effect.proof !== 'no-effect' && !effect.standsAlone;
+  // What harms nothing belongs to no fault, unless its rule has words for that case.
+  const open = (effect.proof !== 'no-effect' || effect.ifExplained !== undefined) && !effect.standsAlone;
   const causes = all.filter(
     (cause) =>
       open &&

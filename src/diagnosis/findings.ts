@@ -57,7 +57,7 @@ function findingOf(situation: Situation, found: Candidate, all: Candidate[], typ
   // It does not rest on what failed, unless the failure is the finding.
   const sources = asked.some(({ missing }) => !missing) ? asked.filter(({ missing }) => !missing) : asked;
   const cited = lines.some((line) => /:\d+\)/.test(line)) ? '' : fromPhrase(sources);
-  const overruled = causes.length > 0 && found.proof !== 'indirect';
+  const overruled = causes.length > 0 && ['confirmed', 'unconfirmed'].includes(found.proof);
   return {
     id,
     subject,

@@ -83,6 +83,7 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
 
   test.each(ids)('%s is one incident, with its start and its end', async (id) => {
     const [incident, ...others] = await scripted(id);
+    expect(incident, JSON.stringify(await incidents())).toBeDefined();
     expect(others).toEqual([]);
     const { began, ended } = script[id];
     expect(Date.parse(incident.start)).toBeGreaterThanOrEqual(began[0]);
@@ -95,6 +96,11 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
     const opened = await served.recall(encodeURIComponent(timestamp(incident.start)));
     expect(timestamp(opened.observedAt)).toBe(timestamp(incident.start));
     expect(opened.status).not.toBe('ok');
+  });
+
+  test('the full database is part of the incident of its alarm', async () => {
+    const [{ findings }] = await scripted('etcd-alarm');
+    expect(findings).toContainEqual({ id: 'etcd-quota-near', subject: 'lab' });
   });
 
   /** Moves the cursor to the step in which that title shows first, with the keyboard. */

@@ -233,7 +233,7 @@ describe.runIf(needs('lab', 'kube-apiserver', 'kubectl'))('Cluster API on a real
       expect(notMeasured).toMatchObject([
         { reason: 'denied', subjects: ['the log in capi-kubeadm-control-plane-system'] },
       ]);
-      expect(findings.map(({ id, evidence }) => `${id} ${evidence.at(-1)}`)).toEqual([
+      expect(findings.map(({ id, evidence }) => `${id} ${evidence.at(-2)}`)).toEqual([
         expect.stringMatching(/^capi-template-invalid An event on KubeadmControlPlane default\/cp, 7 times/),
         expect.stringMatching(
           /^capi-template-invalid The controller's log on MachineSet default\/md-0-abc12/,

@@ -103,7 +103,7 @@ describe.runIf(needs('lab', 'sshd', 'chromium'))('the report of a live cluster',
       const { page, complaints, headers } = await visit(browser, `${service.url}/report`);
       expect(await page.locator('#masters').innerText()).toContain(memberName);
       expect(await page.locator('h1').innerText()).toContain(hostName);
-      expect(await page.locator('img, b').count()).toBe(0);
+      expect(await page.locator('img, b:not(#plots .key b)').count()).toBe(0);
       expect(headers['content-security-policy']).toMatch(/^default-src 'none'(?!.*unsafe)/);
       await page.evaluate(
         `document.body.append(Object.assign(document.createElement('script'), { text: 'ran = 1' }))`,

@@ -40,7 +40,7 @@ export const findings = {
 
   'etcd-alarm': { rule: alarm, impact: 'outage', restsOn: ['etcd-status'], implicates: ['database'] },
   'etcd-members-diverged': { rule: diverged, impact: 'outage', implicates: ['database'], restsOn: ['etcd-status'] },
-  'etcd-quota-near': { rule: quotaNear, impact: 'risk', restsOn: ['etcd-status', 'etcd-metrics'] },
+  'etcd-quota-near': { rule: quotaNear, impact: 'risk', restsOn: ['etcd-status', 'etcd-metrics'], explainedBy: { anywhere: ['etcd-alarm'] } },
   'etcd-not-compacting': { rule: notCompacting, impact: 'risk', implicates: ['database'], restsOn: ['etcd-metrics'] },
   'etcd-fragmented': { rule: fragmented, impact: 'risk', restsOn: ['etcd-status'] },
 

@@ -122,6 +122,7 @@ export const quotaNear: Rule = (situation) => {
         : window.members.some((member) => (fragmentedPercent(member) ?? 0) >= 20)
           ? 'Run `planeprobe plan` to get the free pages back. At the quota, etcd refuses all writes.'
           : 'Delete what fills it, or raise --quota-backend-bytes. At the quota, etcd refuses all writes.',
+      ifExplained: { next: 'Take the steps for the alarm.' },
     },
   ];
 };
