@@ -87,7 +87,10 @@ export class Metrics<Family extends string> {
 
   /** Summed over its series, bucket by bucket. */
   histogram(family: Family, having?: Sample['labels']): Histogram | null {
-    const [count, sum] = [this.sum(`${family}_count`, having), this.sum(`${family}_sum`, having)];
+    // The count is the last line of a paste, and is not used if it may be cut off.
+    const count =
+      this.sum(`${family}_count`, having) ?? this.sum(`${family}_bucket`, { ...having, le: '+Inf' });
+    const sum = this.sum(`${family}_sum`, having);
     if (count === null || sum === null) return null;
     const buckets = Object.entries(this.sumBy(`${family}_bucket`, 'le', having))
       .map(([edge, seen]): [number, number] => [Number.parseFloat(edge), seen])

@@ -46,7 +46,14 @@ describe.runIf(needs('hosts', 'kube-apiserver', 'haproxy'))('three masters behin
   }
 
   test('a sound balancer is timed and ruled out, and etcd logs nothing of the new connections', async () => {
-    const rejected = () => lab.member(1).daemon.log().split('rejected connection').length;
+    // An API server of 1.34 leaves such a line itself, whenever its metrics are read.
+    const rejected = () =>
+      lab
+        .member(1)
+        .daemon.log()
+        .split('\n')
+        .filter((line) => line.includes('rejected connection') && line.includes(`"${lab.operator.address}:`))
+        .length;
     await inBoth((report) => {
       expect([lead(report), hop(report, 'client'), hop(report, 'balancer')]).toEqual([undefined, 'ok', 'ok']);
       expect(report.routes[0]).toMatchObject({ to: 'balancer', address: balancer.address, kubeconfig: true });

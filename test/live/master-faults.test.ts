@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import type { ClusterReport } from '../../src/core/report.ts';
 import {
   faults,
@@ -89,6 +89,20 @@ describe.runIf(needs('hosts', 'kube-apiserver'))('a fault on one master', () => 
     await lab.healthy();
   });
 
+  // Before the tests that restart a member again and again, which is rightly a finding for minutes.
+  test("6% of a CPU for the leader's host is CPU on that host", async () => {
+    const strict = await new Served(lab, { schedule: '*/2 * * * * *', clusters: [cluster({})] }).start();
+    onTestFinished(() => strict.daemon.kill('SIGTERM'));
+    await lab.moveLeader(lab.member(1));
+    const undo = await faults.starveCpu(lab.member(1).host, 6, 0);
+    const expected = leadsWith({ id: 'master-cpu-starved', subject: 'master-1' });
+    await Promise.all([
+      eventually(async () => expected((await check(lab, cluster({}), [])).report)),
+      eventually(async () => expected(await strict.report())),
+    ]).finally(undo);
+    await lab.healthy();
+  });
+
   test('an expired peer certificate is named, and clears in the round after its renewal', async () => {
     await both(await faults.expiredMasterCertificate(lab, lab.member(2), 'etcd/peer'), (report) => {
       const summary = 'The etcd peer certificate of master-2 expired 1 day ago.';
@@ -168,19 +182,6 @@ describe.runIf(needs('hosts', 'kube-apiserver'))('a fault on one master', () => 
           }),
         ),
     );
-  });
-
-  test("6% of a CPU for the leader's host is CPU on that host", async () => {
-    served.write({ clusters: [cluster({})] });
-    await served.daemon.kill('SIGTERM');
-    await served.start();
-    await lab.moveLeader(lab.member(1));
-    const undo = await faults.starveCpu(lab.member(1).host, 6, 0);
-    const expected = leadsWith({ id: 'master-cpu-starved', subject: 'master-1' });
-    await Promise.all([
-      eventually(async () => expected((await check(lab, cluster({}), [])).report)),
-      eventually(async () => expected(await served.report())),
-    ]).finally(undo);
   });
 });
 

@@ -131,7 +131,9 @@ describe.runIf(needs('lab')).concurrent('serve, with trouble on its own machine'
 
       await wipe();
       await member.restart(['--initial-cluster-token=rebuilt']);
-      const rebuilt = await seen(original.clusterId);
+      await seen(original.clusterId);
+      // The last round of the cluster before it stands for a little longer than its own time.
+      const rebuilt = await served.after(4);
       await expect(served.recall(original.observedAt)).rejects.toThrow('not-running');
 
       await wipe();

@@ -19,7 +19,8 @@ export async function filledBySecrets(lab: Lab, megabytes: number): Promise<void
   for (let number = 0; number < megabytes * 2; number++) await create('secrets', { data });
   const counted = async () => {
     const page = await lab.kube.request('/metrics', { timeoutMs: 30_000 });
-    const stored = (resource: string) => sumMetric(page, 'apiserver_storage_objects', { resource });
+    const stored = (resource: string) =>
+      sumMetric(page, 'apiserver_storage_objects', `resource="${resource}"`);
     return stored('secrets') >= megabytes * 2 && stored('serviceaccounts') >= megabytes * 2 + 100;
   };
   await waitFor(counted, {

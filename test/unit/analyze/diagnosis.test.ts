@@ -189,6 +189,23 @@ describe('the disk', () => {
     }
   });
 
+  test.each(['\n', ''])(
+    'is suspected by one reading of a histogram with stalls, ending in %j',
+    async (end) => {
+      const series = [
+        'bucket{le="0.016"} 8000',
+        'bucket{le="1.024"} 8800',
+        'bucket{le="+Inf"} 9000',
+        'sum 700',
+        'count 9000',
+      ];
+      const metrics = series.map((line) => `etcd_disk_wal_fsync_duration_seconds_${line}`).join('\n') + end;
+      expect((await report({ metrics: Buffer.from(metrics) })).findings).toMatchObject([
+        { id: 'etcd-slow-disk' },
+      ]);
+    },
+  );
+
   test('is never ruled out by one reading, and only suspected by one slow sync', async () => {
     expect(states(await report({ after })).disk).toBe('not-measured');
     expect(said(await report({ log: [slowSync(start, '1.9s')] }))).toEqual(['etcd-slow-disk log suspected']);
