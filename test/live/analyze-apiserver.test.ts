@@ -10,7 +10,9 @@ import { program } from '../lab/programs/find.ts';
 type Files = Record<string, string | Buffer>;
 
 async function analyze(files: Files): Promise<ClusterReport> {
-  return JSON.parse((await cli(['analyze', folderOf(files), '-o', 'json'])).stdout).clusters[0];
+  const { stdout, stderr } = await cli(['analyze', folderOf(files), '-o', 'json']);
+  expect(stdout, stderr).not.toBe('');
+  return JSON.parse(stdout).clusters[0];
 }
 
 describe.runIf(needs('lab', 'kube-apiserver', 'kubectl'))(

@@ -100,7 +100,7 @@ export function playbookTests(world: () => ExternalEtcdLab) {
           writeConfig(lab, cluster()),
         ]);
         expect(stdout).toMatch(
-          /ok +etcd-log, ping, large-ping, peer-sockets, host-vitals, host-certificates, root-verbs/,
+          /ok +etcd-log, ping, large-ping, peer-sockets, host-vitals, new-connections,\s+host-certificates, root-verbs/,
         );
       });
     },
@@ -126,7 +126,7 @@ export function playbookTests(world: () => ExternalEtcdLab) {
     await eventually(async () => {
       const { stdout, code } = await lab.operator.exec(argv, { check: false });
       expect(stdout).toMatch(/FAIL +etcd-log on master-1\n.*Permission denied.*\n +Fix: .*ssh\.sudo/);
-      expect(stdout).toMatch(/ok +ping, peer-sockets/);
+      expect(stdout).toMatch(/ok +ping, large-ping, peer-sockets/);
       expect(code).toBe(1);
     });
   });
