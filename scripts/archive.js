@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { stringify } from 'yaml';
 import manifest from '../package.json' with { type: 'json' };
+import { copyDependencies } from './dependencies.js';
 
 const [folder = 'release', url = 'https://example.com/planeprobe'] = process.argv.slice(2);
 const arch = { x64: 'amd64' }[process.arch] ?? process.arch;
@@ -23,15 +24,6 @@ function refuse(reason) {
   process.exit(1);
 }
 
-/** A package and all that it needs, as far as installed: npm has left out the builds for other platforms. */
-function withDependencies(name) {
-  if (!existsSync(`node_modules/${name}`) || name.endsWith('-musl')) return [];
-  const { dependencies, optionalDependencies } = JSON.parse(
-    readFileSync(`node_modules/${name}/package.json`),
-  );
-  return [name, ...Object.keys({ ...dependencies, ...optionalDependencies }).flatMap(withDependencies)];
-}
-
 if (process.platform !== 'linux') refuse('it takes the Node.js that runs this, so build it on Linux');
 if (
   Object.entries(process.config.variables).some(([key, on]) => key.startsWith('node_shared') && on === true)
@@ -46,10 +38,9 @@ const scratch = mkdtempSync(join(tmpdir(), 'planeprobe-archive-'));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
 const root = join(scratch, name);
 execFileSync(process.execPath, ['scripts/build.js', join(root, 'dist')], { stdio: 'inherit' });
-const packages = Object.keys(manifest.dependencies).flatMap(withDependencies);
 const shipped = [...manifest.files.filter((path) => path !== 'dist'), 'package.json', 'README.md'];
-for (const path of [...shipped, ...packages.map((it) => `node_modules/${it}`)])
-  cpSync(path, join(root, path), { recursive: true, dereference: true });
+for (const path of shipped) cpSync(path, join(root, path), { recursive: true, dereference: true });
+copyDependencies(root);
 cpSync(process.execPath, join(root, 'runtime/node'));
 cpSync(licence, join(root, 'runtime/LICENSE'));
 // Two files, since krew refuses an archive that holds a link.

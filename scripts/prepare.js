@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, lstatSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { copyDependencies } from './dependencies.js';
 
 const npm = (...args) =>
   execFileSync('npm', args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
@@ -10,12 +11,13 @@ const npm = (...args) =>
 if (!existsSync('node_modules/esbuild')) {
   // This is that inner install. npm runs this script again when it packs the clone.
   if (process.env._PACOTE_NO_PREPARE_) process.exit(0);
+  npm('ci', '--global=false', '--location=project', '--prefix=.', '--include=dev', '--ignore-scripts');
   const installed = join(npm('root', '--global').trim(), 'planeprobe');
   const linked = lstatSync(installed, { throwIfNoEntry: false })?.isSymbolicLink();
   if (linked && /git-clone/.test(process.cwd()) && realpathSync(installed) === process.cwd()) {
     rmSync(installed);
-    mkdirSync(installed);
+    // The link took the place of the folder into which npm had unpacked these.
+    copyDependencies(installed);
   }
-  npm('ci', '--global=false', '--location=project', '--prefix=.', '--include=dev', '--ignore-scripts');
 }
 await import('./build.js');

@@ -37,7 +37,7 @@ export const isTar = (head: Buffer): boolean => /^ustar[\0 ]/.test(head.toString
 export const isZip = (head: Buffer): boolean => ['504b0304', '504b0506'].includes(head.toString('hex', 0, 4));
 
 export async function* tarEntries(name: string, content: Bytes): AsyncIterable<Entry> {
-  const { extract } = await import('tar-stream');
+  const { extract } = (await import('tar-stream')).default;
   const tar = extract();
   const input = Readable.from(content, { highWaterMark: 1 });
   input.on('error', (error) => tar.destroy(error)).pipe(tar as unknown as NodeJS.WritableStream);
