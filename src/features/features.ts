@@ -7,6 +7,7 @@ import { apiserver } from './apiserver/feature.ts';
 import { balancer } from './balancer/feature.ts';
 import { certificates } from './certificates/feature.ts';
 import { clients } from './clients/feature.ts';
+import { consistency } from './consistency/feature.ts';
 import { controllers } from './controllers/feature.ts';
 import { etcd } from './etcd/feature.ts';
 import type { Feature } from './feature.ts';
@@ -37,6 +38,7 @@ export const features: readonly Feature[] = [
   aggregated,
   controllers,
   storage,
+  consistency,
   certificates,
   startup,
   nodes,

@@ -120,7 +120,7 @@ describe.runIf(needs('nodes', 'podman', 'buildah'))('deploy/ and the image', () 
       ];
       const requests = await eventually(async () => {
         // Only without etcd access is the API server asked about etcd.
-        await check(lab, { kubernetes }, ['--window', '1s']);
+        await check(lab, { name: 'lab', kubernetes }, ['--window', '1s']);
         await check(lab, { ...cluster, ssh: fullAccess(lab).ssh }, ['--window', '1s']);
         const requests = requestsIn(lab.kube.apiserver(1).daemon.log());
         expect(requests.map(({ asked }) => asked)).toContain('list cluster.x-k8s.io/machines - -');

@@ -8,7 +8,7 @@ export function balancerOf({ round }: Measurements): RouteFacts | undefined {
 }
 
 /** The API servers that are ready at their own addresses. */
-export function wellServers({ round }: Measurements): string[] {
+export function readyServers({ round }: Measurements): string[] {
   return round.apiServers.filter(({ state }) => state === 'up').map(({ subject }) => subject);
 }
 
@@ -37,7 +37,7 @@ export function isOwnMistake(
   measurements: Measurements,
   { failure, failed, connections }: RouteFacts,
 ): boolean {
-  return failure?.reason === 'tls' && failed === connections && wellServers(measurements).length === 0;
+  return failure?.reason === 'tls' && failed === connections && readyServers(measurements).length === 0;
 }
 
 /** The servers that are slow at their own addresses too. */

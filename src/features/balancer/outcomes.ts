@@ -1,6 +1,6 @@
 import type { Outcome } from '../../core/health.ts';
 import type { Measurements } from '../../core/rule.ts';
-import { clientTrouble, isFailing, isOwnMistake, isSlow, lossyRoutes, wellServers } from './judge.ts';
+import { clientTrouble, isFailing, isOwnMistake, isSlow, lossyRoutes, readyServers } from './judge.ts';
 import type { RouteFacts } from './measure.ts';
 import { failingPhrase, lossPhrase, routePhrase, slowPhrase } from './phrases.ts';
 
@@ -14,7 +14,7 @@ function outcomeOf(measurements: Measurements, route: RouteFacts): Outcome[] {
   if (part === 'etcd' || connections === 0) return [];
   if (part === 'apiserver') {
     // A server that is down has its outcome already, and a firewall may admit only the balancer.
-    const serves = wellServers(measurements).includes(subject) || (route.kubeconfig && failed < connections);
+    const serves = readyServers(measurements).includes(subject) || (route.kubeconfig && failed < connections);
     if (isFailing(route)) return serves ? is('failing', null, failingPhrase(route)) : [];
     return isSlow(route) ? is('slow', route.slowMs, slowPhrase(route)) : [];
   }

@@ -50,6 +50,13 @@ function logged(
     const detail = `${number(slow.count)} ${of} were slow${slow.what}${spent ? `; the time went to ${spent}` : ''}`;
     outcomes.push({ ...about, state: 'slow', detail });
   }
+  // The log does not tell how long a request queued, and a list may take 30 s. So many at once do queue.
+  const crowd = flows.find((it) => it.verb === 'list' && it.seats + it.waiting >= limits.queuedRequests);
+  if (crowd) {
+    const open = plural(Math.round(crowd.seats + crowd.waiting), 'list');
+    const detail = `the audit log of ${subject} shows ${open} of ${crowd.resource} open at a time`;
+    outcomes.push({ ...about, state: 'slow', detail });
+  }
   if (outcomes.length > 0 || whole.requests < fewestGood) return outcomes;
   const ms = (1000 * sum(whole.flows.map(({ counted }) => counted?.seconds))) / whole.requests;
   return [

@@ -148,6 +148,7 @@ export const requestsSlow: Rule = (situation) =>
         evidence: [...linesOf(trouble, slowPhrase), time && `their time went to: ${timePhrase(time)}`],
         next: place?.next ?? 'Find these requests in the audit log, whose annotations split their time.',
         ifExplained,
+        request: trouble.worst.request,
         size: trouble.worst.slow,
       },
     ];
@@ -171,6 +172,7 @@ export const requestsFailing: Rule = (situation) =>
           ? places.queue.next
           : 'Repeat such a request with kubectl (a write with `--dry-run=server`): the error usually names the cause.',
         ifExplained,
+        request: worst.request,
         size: worst.failed,
       },
     ];

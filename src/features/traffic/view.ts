@@ -1,6 +1,6 @@
 import { millis, number, percent } from '../../core/format.ts';
 import { each, ratio, reported, seconds } from '../../core/metric.ts';
-import type { Metric } from '../../core/metric.ts';
+import type { Metric, MetricSample } from '../../core/metric.ts';
 import type { ClusterReport } from '../../core/report.ts';
 import { flagged } from '../../core/table.ts';
 import { signalsOf } from '../../core/view.ts';
@@ -33,7 +33,7 @@ export const trafficMetrics: Metric[] = [
   gauge('apiserver_requests_failed', 'Of those, the ones answered with 5xx or 429', (it) => it.failed),
   gauge('apiserver_request_mean_seconds', 'Their mean time', (it) => seconds(it.meanMs)),
   reported('apiserver_request_time_ratio', 'The share of their time in etcd, queue, admission and rest', ['apiserver', 'part'], (report) =>
-    servers(report).flatMap(({ subject, time }) => Object.entries(time ?? {}).map(([part, share]) => [{ apiserver: subject, part }, ratio(share)])),
+    servers(report).flatMap(({ subject, time }) => Object.entries(time ?? {}).map(([part, share]): MetricSample => [{ apiserver: subject, part }, ratio(share)])),
   ),
 ];
 

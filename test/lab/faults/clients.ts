@@ -110,7 +110,7 @@ export async function apiClient(lab: Lab, { token }: Account, traffic: Traffic):
 export async function listFlood(
   lab: Lab,
   account: Account,
-  { connections = 120, via }: Partial<Traffic> = {},
+  { connections = 40, via }: Partial<Traffic> = {},
 ) {
   const data = { value: randomBytes(30_000).toString('base64') };
   for (let number = 0; number < 50; number++)

@@ -124,6 +124,26 @@ describe('an audit log', () => {
     expect(findings[0]).toMatchObject({ subject: culprit, ended: expect.stringContaining('T00:21') });
   });
 
+  test.each([
+    [40, [`client-overload@${culprit}`]],
+    [2, []],
+  ])('quick lists on %i connections, with no word of a queue, give %j', async (connections, expected) => {
+    const list = JSON.parse(flood.find((line) => line.includes(culprit) && line.includes('"list"'))!);
+    const at = (ms: number) => new Date(Date.parse(list.stageTimestamp) + ms).toISOString();
+    const log = Array.from({ length: connections * 25 }, (_, n) => {
+      const began = (n * 400) / connections;
+      const times = { requestReceivedTimestamp: at(began), stageTimestamp: at(began + 400) };
+      return JSON.stringify({
+        ...list,
+        ...times,
+        stage: 'ResponseComplete',
+        annotations: {},
+        responseStatus: { code: 200 },
+      });
+    });
+    expect(troubles(await report({ log }))).toEqual(expected);
+  });
+
   test('a calm one is OK, and a few lines are unknown', async () => {
     expect(await report({ log: calm })).toMatchObject({ status: 'ok', findings: [] });
     expect((await report({ log: calm.slice(0, 6) })).status).toBe('unknown');

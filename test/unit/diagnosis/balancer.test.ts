@@ -72,6 +72,12 @@ test.each([
     /The time goes to the API server\. Cause not found/,
   ],
   [
+    'a server that keeps its old connections and takes no new one',
+    behind(hangsOn2, hangsOn2),
+    [`balancer-backend-failing@${balancer} symptom`],
+    /Cause not found/,
+  ],
+  [
     'a frozen server',
     stop(behind(hangsOn2, hangsOn2), 'timeout', 2),
     ['apiserver-down@master-02 cause', `balancer-backend-failing@${balancer} symptom`],

@@ -158,3 +158,25 @@ test('hundreds that fail at once give ten findings, and a bounded report', () =>
   expect([findings.length, webhooks?.all.length]).toEqual([10, 100]);
   expect(findings[0].evidence.join()).toContain('290 more webhooks are slow or failing');
 });
+
+test.each([
+  ['POST pods', true],
+  ['LIST pods', false],
+])('a slow one explains slow %s: %s', (request, explains) => {
+  const cluster = listing(clusterWith([], [{ seconds: 2 }]), guard);
+  for (const [count, at] of [
+    [0, now - 15_000],
+    [30, now],
+  ]) {
+    const all = { count, seconds: 2 * count, slow: count, failed: {} };
+    const parts = { etcdSeconds: 0, queueSeconds: 0, admissionSeconds: 0 };
+    cluster.add(
+      'apiserver-requests',
+      server(2),
+      { startedAt: 0, all, groups: { [request]: all }, cut: false, ...parts },
+      { at },
+    );
+  }
+  const { next } = cluster.report().findings.find(({ id }) => id === 'apiserver-requests-slow')!;
+  expect(next.includes('the findings above')).toBe(explains);
+});

@@ -76,7 +76,9 @@ test.each([
   'apiserver_storage_objects{resource="jobs.batch"} 7\napiserver_storage_objects{resource="pods"} -1',
   'apiserver_storage_objects{resource="jobs.batch"} 7\napiserver_resource_objects{group="batch",resource="jobs"} 7',
 ])('objects are counted once, under either name', (text) => {
-  expect(objectsMapping.map(parseSamples(text, objectsMapping.families))).toEqual({ 'object-counts': { 'jobs.batch': 7 } });
+  expect(objectsMapping.map(parseSamples(text, objectsMapping.families))).toEqual({
+    'object-counts': { 'jobs.batch': 7 },
+  });
 });
 
 test("a query's samples, with labels of its own, map as a scrape's do", () => {

@@ -7,7 +7,7 @@ import {
   isSlow,
   lossyRoutes,
   slowServers,
-  wellServers,
+  readyServers,
 } from '../judge.ts';
 import type { RouteFacts } from '../measure.ts';
 import { failingPhrase, routePhrase, shareOf, slowPhrase } from '../phrases.ts';
@@ -23,11 +23,19 @@ function evidenceOf({ round }: Situation, balancer: RouteFacts): string[] {
   ];
 }
 
+/** A server may be ready over a connection that it already had, and take no new one. */
+function wellServers(situation: Situation): string[] {
+  const { routes } = situation.round;
+  return readyServers(situation).filter(
+    (subject) => !routes.some((it) => it.to === 'apiserver' && it.subject === subject && isFailing(it)),
+  );
+}
+
 /** The servers that are not well, apart from those that a firewall hides from planeprobe like all the others. */
 function sickServers(situation: Situation): string[] {
-  const sighted = wellServers(situation).length > 0;
+  const well = wellServers(situation);
   return situation.round.apiServers
-    .filter(({ state }) => state !== 'up' && (sighted || state !== 'unknown'))
+    .filter(({ subject, state }) => !well.includes(subject) && (well.length > 0 || state !== 'unknown'))
     .map(({ subject }) => subject);
 }
 

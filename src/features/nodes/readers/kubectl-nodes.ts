@@ -1,7 +1,16 @@
 import type { NodeStatus } from '../observations.ts';
 import type { Observation } from '../../../core/observation.ts';
 import { cite } from '../../../parse/reader.ts';
-import type { Block, Claim, Ending, KubeDocument, Line, Reader, Reading, Sighting } from '../../../parse/reader.ts';
+import type {
+  Block,
+  Claim,
+  Ending,
+  KubeDocument,
+  Line,
+  Reader,
+  Reading,
+  Sighting,
+} from '../../../parse/reader.ts';
 import { parseGoDuration } from '../../../parse/times.ts';
 import { DescribedNode, isConditionRow } from './describe.ts';
 import { leaseSchema, nodeSchema, podGroups, podSchema, statusOf } from './objects.ts';

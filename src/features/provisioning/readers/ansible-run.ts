@@ -80,7 +80,10 @@ export class AnsibleRun {
         this.#totalSeconds = line.totalSeconds;
         break;
       case 'timing':
-        this.#slowest = [...this.#slowest, { task: redactProvisioning(line.task), seconds: line.seconds, cite }]
+        this.#slowest = [
+          ...this.#slowest,
+          { task: redactProvisioning(line.task), seconds: line.seconds, cite },
+        ]
           .toSorted((a, b) => b.seconds - a.seconds)
           .slice(0, limits.slowest);
     }
