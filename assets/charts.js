@@ -277,7 +277,10 @@ function draw() {
   if (zoom && zoom[1] <= shared.from) zoom = null;
   if (cursor !== null && cursor < shared.from) cursor = null;
   for (const element of holder.querySelectorAll('.charts:not(details:not([open]) *) .plot')) {
-    const chart = JSON.parse(element.parentElement.dataset.chart);
+    const { dataset } = element.parentElement;
+    const chart = JSON.parse(dataset.chart);
+    for (const [index, [values, down]] of JSON.parse(dataset.points).entries())
+      Object.assign(chart.lines[index], { values, down });
     const range = { ariaValueMin: 0, ariaValueMax: pointAt(shared.to - 1) };
     Object.assign(element, { role: 'slider', tabIndex: 0, ariaLabel: `${chart.title}: time`, ...range });
     plots.set(element, { chart, u: create(element, chart) });

@@ -38,8 +38,7 @@ export async function run(): Promise<Row[]> {
       .trim()
       .split('\n')
       .map((line) => JSON.parse(line));
-  const isCreate = (event) =>
-    event.stage === 'ResponseComplete' && event.verb === 'create' && event.user.username === user;
+  const isTheirs = (event) => event.stage === 'ResponseComplete' && event.user.username === user;
   return [
     ...againstJq({
       name: 'etcd log',
@@ -51,8 +50,8 @@ export async function run(): Promise<Row[]> {
     ...againstJq({
       name: 'audit log',
       text: audit,
-      expected: records(audit).filter(isCreate).length,
-      counted: ({ clients }) => clients[0].logged!.requests,
+      expected: records(audit).filter(isTheirs).length,
+      counted: ({ clients }) => clients.find((it) => it.user === user)!.logged!.requests,
       filter:
         'select(.stage == "ResponseComplete") | [.user.username, .verb, .objectRef.resource, .requestReceivedTimestamp, .stageTimestamp]',
     }),

@@ -40,10 +40,12 @@ async function measure(served: Served) {
 export async function run(): Promise<Row[]> {
   const labs: Lab[] = [];
   try {
-    // With slow heartbeats, the idle members leave the cores to planeprobe.
+    // With slow heartbeats, the idle members leave the cores to planeprobe. Three each would take 45 GB.
     const etcdFlags = ['--heartbeat-interval=500', '--election-timeout=2500'];
     while (labs.length < 100) {
-      labs.push(...(await Promise.all(Array.from({ length: 10 }, () => startLab({ etcdFlags })))));
+      labs.push(
+        ...(await Promise.all(Array.from({ length: 10 }, () => startLab({ members: 1, etcdFlags })))),
+      );
     }
     const [lab] = labs;
     const { address } = lab.member(1).host;

@@ -2,7 +2,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, mkdirSync, mkdtempSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
-import { tmpdir } from 'node:os';
+import { freemem, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { program } from './programs/find.ts';
@@ -11,7 +11,8 @@ import { program } from './programs/find.ts';
 function quietFolder(): string {
   try {
     const { bavail, bsize } = statfsSync('/dev/shm');
-    if (bavail * bsize > 3 * 2 ** 30) return '/dev/shm';
+    // What lies there takes memory: 128 MB for each member's log.
+    if (Math.min(bavail * bsize, freemem()) > 3 * 2 ** 30) return '/dev/shm';
   } catch {
     // There is none.
   }

@@ -58,7 +58,7 @@ describe('the report page', () => {
     const main = page
       .split('<main>')[1]!
       .split('</main>')[0]
-      .replace(/data-(?:chart|plots)="[^"]*"/g, '');
+      .replace(/data-(?:chart|points|plots)="[^"]*"/g, '');
     expect(main).not.toMatch(/NaN|Infinity|undefined|null|\[object/);
   });
 

@@ -71,11 +71,15 @@ export const apiServerDown: Rule = (situation) => {
   const { apiServers } = situation.window;
   const serving = apiServers.filter(({ state }) => state === 'up').map(({ subject }) => subject);
   const balancer = situation.round.routes.find(({ to }) => to === 'balancer');
+  // A readiness check that hangs does not say what it waits for.
+  const reads = situation.round.members.flatMap((member) => member.reads ?? []);
+  const etcdIsSilent = reads.length > 0 && reads.every(({ failed, count }) => failed === count);
   return apiServers.flatMap((server): Detection[] => {
     const fault = faultOf(situation, server);
     if (!fault) return [];
     const { subject } = server;
-    const blamesEtcd = server.state === 'not-ready' && Boolean(server.problem?.includes('etcd'));
+    const blamesEtcd =
+      server.state === 'not-ready' && (etcdIsSilent || Boolean(server.problem?.includes('etcd')));
     const chosen = balancer?.backends.map((it) => it.subject) ?? [];
     // Some connections fail, and every server that serves gets its own.
     const drawsFailures =

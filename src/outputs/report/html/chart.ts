@@ -116,8 +116,10 @@ function figure(
     title,
     unit: units.get(format) ?? '',
     floor,
-    lines: lines.map(({ label, values, down, style }) => ({ label, values, down, style: style % styles })),
+    lines: lines.map(({ label, style }) => ({ label, style: style % styles })),
   };
+  // Apart from the words, the numbers need no escaping, which for a week is much of a page's time.
+  const points = JSON.stringify(lines.map(({ values, down }) => [values, down]));
   const row = (line: Line): Html => {
     const { label, values, style } = line;
     const [worst, downFrom] = span ? worstWithin(line, lowest, ...span) : [line.worst, line.down[0]];
@@ -134,7 +136,12 @@ function figure(
       </td>
     </tr>`;
   };
-  return html`<figure class="chart" id="chart-${name}" data-chart="${JSON.stringify(data)}">
+  return html`<figure
+    class="chart"
+    id="chart-${name}"
+    data-chart="${JSON.stringify(data)}"
+    data-points="${points}"
+  >
     <figcaption>${title}</figcaption>
     <div class="plot with-script" id="plot-${name}"></div>
     <table class="legend">
