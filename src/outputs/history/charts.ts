@@ -9,6 +9,11 @@ const hourMs = 3_600_000;
 /** How long the finest points are kept. The others last as long as the retention. */
 export const finePointsMs = 72 * hourMs;
 
+/** Enough for the three ranges of one cluster, in about 2 MB. */
+const mostDrawn = 450;
+/** By row ID. `addPoints` drops what it writes. */
+const drawn = new WeakMap<Database, Map<number, Point[]>>();
+
 function floor(time: number, stepMs: number): number {
   return Math.floor(time / stepMs) * stepMs;
 }
@@ -30,11 +35,13 @@ export function addPoints(
         ...key,
       );
       const data = pack(merge(row ? (unpack(row[0]) as Point[]) : [], readings));
-      database.run(
-        'INSERT INTO points VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data',
-        ...key,
-        data,
-      );
+      const [rowid = 0] =
+        database.row<[number]>(
+          'INSERT INTO points VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data RETURNING rowid',
+          ...key,
+          data,
+        ) ?? [];
+      drawn.get(database)?.delete(rowid);
     }
   }
 }
@@ -45,27 +52,37 @@ function pointsOf(
   stepMs: number,
   from: number,
   to: number,
-  decode = (data: Buffer) => unpack(data) as Point[],
 ): [number, Point[]][] {
   const sql = 'SELECT at, data FROM points WHERE cluster = ? AND step = ? AND at >= ? AND at < ?';
   return database
     .rows<[number, Buffer]>(sql, cluster, stepMs, from, to)
-    .map(([at, data]) => [at, decode(data)]);
+    .map(([at, data]) => [at, unpack(data) as Point[]]);
 }
 
-/** Enough for the three ranges of one cluster, in about 2 MB. */
-const mostDrawn = 450;
-const drawn = new Map<string, Point[]>();
-
-/** A page's refresh needs nearly the same rows again. They are known by their bytes, so none can be out of date. */
-function recentlyDrawn(data: Buffer): Point[] {
-  const key = data.toString('latin1');
-  const points = drawn.get(key) ?? (unpack(data) as Point[]);
-  drawn.delete(key);
-  drawn.set(key, points);
-  const [oldest] = drawn.keys();
-  if (oldest !== undefined && drawn.size > mostDrawn) drawn.delete(oldest);
-  return points;
+/** A page's refresh needs nearly the same rows again, and fetching a row costs more than drawing it. */
+function drawnPoints(
+  database: Database,
+  cluster: string,
+  stepMs: number,
+  from: number,
+  to: number,
+): [number, Point[]][] {
+  const sql = `SELECT json_group_array(json_array(at, rowid)) FROM points
+    WHERE cluster = ? AND step = ? AND at >= ? AND at < ?`;
+  const [listed = '[]'] = database.row<[string]>(sql, cluster, stepMs, from, to) ?? [];
+  const known = drawn.get(database) ?? new Map<number, Point[]>();
+  drawn.set(database, known);
+  return (JSON.parse(listed) as [number, number][]).map(([at, rowid]) => {
+    const [data] = known.has(rowid)
+      ? []
+      : (database.row<[Buffer]>('SELECT data FROM points WHERE rowid = ?', rowid) ?? []);
+    const points = data ? (unpack(data) as Point[]) : (known.get(rowid) ?? []);
+    known.delete(rowid);
+    known.set(rowid, points);
+    const [oldest] = known.size > mostDrawn ? known.keys() : [];
+    if (oldest !== undefined) known.delete(oldest);
+    return [at, points];
+  });
 }
 
 type Chart = Pick<HistoryView, 'from' | 'to' | 'stepMs' | 'series'>;
@@ -91,7 +108,7 @@ function chartOf(database: Database, cluster: string, spanMs: number, stepMs: nu
   };
   // A row nearly always lists its series as the row before it did, which spares the look-up.
   const inPlace: Series[] = [];
-  for (const [at, points] of pointsOf(database, cluster, stepMs, from, to, recentlyDrawn)) {
+  for (const [at, points] of drawnPoints(database, cluster, stepMs, from, to)) {
     points.forEach(([signal, subject, value], place) => {
       let series = inPlace[place];
       if (series?.signal !== signal || series.subject !== subject)

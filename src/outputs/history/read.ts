@@ -77,15 +77,17 @@ export function readView(database: Database, cluster: string, range: Range, unti
   const chart = readChart(database, cluster, range, until);
   const { from, to } = chart;
   const firstAt = database.number('SELECT min(first) FROM spans WHERE cluster = ?', cluster);
-  const earlier = database.rows<[string]>(
-    `SELECT json_set(json, '$.changes', json('[]'), '$.headline', '') FROM incidents WHERE cluster = ?1 AND start < ?3
+  // As one row, since each row costs a call into the driver.
+  const [earlier = '[]'] =
+    database.row<[string]>(
+      `SELECT json_group_array(json_set(json, '$.changes', json('[]'), '$.headline', '')) FROM (SELECT json FROM incidents WHERE cluster = ?1 AND start < ?3
        AND (coalesce(ended, ?3) > ?2 OR start >= coalesce((
          SELECT start FROM incidents WHERE cluster = ?1 AND start < ?3 ORDER BY start DESC LIMIT 1 OFFSET 49), 0))
-     ORDER BY start DESC, id DESC LIMIT 500 OFFSET ${inFull}`,
-    cluster,
-    from,
-    to,
-  );
+     ORDER BY start DESC, id DESC LIMIT 500 OFFSET ${inFull})`,
+      cluster,
+      from,
+      to,
+    ) ?? [];
   return {
     range,
     ...chart,
@@ -94,7 +96,7 @@ export function readView(database: Database, cluster: string, range: Range, unti
     pauses: readPauses(database, cluster, from, until, firstAt),
     marks: readMarks(database, cluster, from, to, 200),
     incidents: readIncidents(database, cluster, { now: until, until: to - 1, limit: inFull }),
-    earlier: earlier.map(([json]) => parsed(json)),
+    earlier: (JSON.parse(earlier) as Partial<Incident>[]).map(upgradedIncident),
   };
 }
 
