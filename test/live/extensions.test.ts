@@ -165,13 +165,15 @@ describe
     const service = await serve(lab, { ...cluster(), etcd: undefined, hosts: undefined }, '*/2 * * * * *');
     await keep(() => service.daemon.kill('SIGTERM'), repeating(extensions.write));
     await service.nextReport();
+    // The server may still be converting what the test before wrote.
+    const added = (report: ClusterReport) => own(report).filter((it) => !/@(?:slows|brokens)\./.test(it));
     const removals = await Promise.all([
       extensions.webhook('broken.lab.example', { does: 'error' }),
       extensions.apiService('gone.lab.example', 'gone'),
     ]);
     const at = await eventually(async () => {
       const report = await service.nextReport();
-      expect(own(report)).toEqual([
+      expect(added(report)).toEqual([
         'webhook-failing@broken.lab.example',
         'apiservice-unavailable@v1beta1.gone.lab.example',
       ]);
@@ -186,7 +188,7 @@ describe
     );
     await Promise.all(removals.map((undo) => undo()));
     // Well inside the window of a minute, which still holds the failures.
-    await eventually(async () => expect(own(await service.nextReport())).toEqual([]), 40_000);
+    await eventually(async () => expect(added(await service.nextReport())).toEqual([]), 40_000);
     await eventually(async () =>
       expect(await request(`${service.url}/report?cluster=lab&at=${at}`)).toMatch(table),
     );

@@ -27,6 +27,15 @@ test.each([
 
 test.each([
   ['one restart', () => watched((back) => (back === 0 ? 2 : undefined))],
+  ['one restart that a peer counted thrice', () => lost(3, 0, minute)],
+  [
+    'one watched restart, whatever a peer counted',
+    () =>
+      watched((back) => (back === 0 ? 2 : undefined)).set('etcd-metrics', id(1), {
+        startedAt: now - minute,
+        peersLost: { [id(2)]: 5 },
+      }),
+  ],
   ['a rolling restart', () => watched((back) => [1, 2, 3][back])],
   ['one restart after a few last month', () => lost(4, 0, 30 * day)],
   ['a peer that was itself cut off often', () => lost(9, 8, 5 * minute)],

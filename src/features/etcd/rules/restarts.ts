@@ -34,10 +34,12 @@ export const restarting: Rule = (situation) =>
 
     const seen = steps(samples).filter(([before, after]) => restarted(before.value, after.value)).length;
     const { times = 0, overMs = Infinity } = lostByPeers(situation, member.id) ?? {};
-    // The peers' count has no dates, so it proves a loop only if it is large for the time that it covers.
-    const sure = seen >= tooMany || (times >= tooMany && overMs < times * spanMs);
     // With earlier rounds to look at, an undated count adds nothing to one restart.
-    if (!sure && (times < 2 * tooMany || (seen < 2 && samples.length > 2))) return [];
+    if (seen < 2 && samples.length > 2) return [];
+    // The peers' count has no dates, so it proves a loop only if it is large for the time that it covers.
+    // It must also be higher, since a busy peer may lose a member more than once during one restart.
+    const sure = seen >= tooMany || (times > tooMany && overMs < times * spanMs);
+    if (!sure && times < 2 * tooMany) return [];
     return [
       {
         id: 'etcd-restarting',

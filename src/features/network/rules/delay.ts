@@ -31,7 +31,8 @@ export const delay: Rule = (situation) => {
     slow === true && high(sockets?.rttMs) && high(etcdRttMs);
   const narrow = (link: LinkFacts): boolean =>
     (throughputOf(situation, [link])?.bits ?? Infinity) < limits.throughputMbits * 1e6;
-  const hinted = ({ ping, etcdRttMs }: LinkFacts): boolean => !ping?.rttMs && high(etcdRttMs);
+  const hinted = ({ ping, etcdRttMs }: LinkFacts): boolean =>
+    slow !== false && !ping?.rttMs && high(etcdRttMs);
   const bad = round.links.filter((link) => [far, queued, narrow, hinted].some((test) => test(link)));
 
   return placesOf(round, bad).map(({ subject, hosts, where, links }): Detection => {
