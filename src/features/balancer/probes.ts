@@ -36,10 +36,10 @@ function targetsOf({ access, topology, calm, report }: ProbeContext): Target[] {
   const { kube } = access;
   const members = topology.members.flatMap(({ id, endpoint: url }): Target[] => {
     const last = report?.members.find((member) => member.id === id);
-    // In a calm round, the reads over the lasting connection tell when to look.
-    const wanted = (!calm || stalled(last?.reads)) && (last?.state ?? 'up') === 'up';
-    return url && wanted
-      ? [{ subject: id, url, connect: () => access.connectToEtcd(url), fewest: toOneServer }]
+    // A lasting connection resends a lost packet within milliseconds, so a calm round needs new ones too.
+    const fewest = calm && !stalled(last?.reads) ? 2 : toOneServer;
+    return url && (last?.state ?? 'up') === 'up'
+      ? [{ subject: id, url, connect: () => access.connectToEtcd(url), fewest }]
       : [];
   });
   if (!kube) return members;

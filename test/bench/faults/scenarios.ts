@@ -352,7 +352,10 @@ export const scenarios: Scenario[] = [
       const mtu = dice.between(1280, 1450);
       return {
         what: `${a.name} and ${b.name}, over ${mtu} bytes`,
-        causes: [{ ids: ['peer-network-loss'], hosts: [a.address, b.address], suspect: 'network' }],
+        // It does no harm until a large write crosses it.
+        causes: [
+          { ids: ['peer-network-loss'], hosts: [a.address, b.address], suspect: 'network', early: true },
+        ],
         undo: await faults.mtuBlackHole(a, b, mtu),
       };
     },

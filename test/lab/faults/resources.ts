@@ -31,7 +31,7 @@ export async function fullDisk(
 
 /** Gives a host that share of one core, and busy processes to compete for it. The quota spares the other hosts. */
 export async function starveCpu(host: NamespaceHost, percent = 25, hogs = 8): Promise<Undo> {
-  const script = `for i in $(seq ${hogs}); do timeout 900 sh -c 'while :; do :; done' & done; echo busy; wait`;
+  const script = `for i in $(seq ${hogs}); do timeout 900 sh -c 'while :; do :; done' & done; echo busy; sleep 900`;
   const busy = host.spawn(['sh', '-c', script], { name: `hogs-${Date.now()}` });
   const quota = String(Math.round(percent * 1000));
   await busy.until(() => busy.log().includes('busy'), { intervalMs: 10 });

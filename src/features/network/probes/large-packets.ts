@@ -2,13 +2,10 @@ import { AccessError } from '../../../access/failure.ts';
 import { outputOf } from '../../../access/hosts/invocation.ts';
 import { observe } from '../../../access/probe.ts';
 import type { Probe, ProbeContext } from '../../../access/probe.ts';
-import { sparingly } from '../../../access/sparingly.ts';
 import { hasHostAccess } from '../../../core/config/hosts.ts';
 import type { Observation } from '../../../core/observation.ts';
 import { readPing } from '../../../parse/ping.ts';
 import { paths } from './paths.ts';
-
-const keepMs = 3 * 60_000;
 
 /** A reply is as large as its request, so one direction tests both. */
 function pingLarge(context: ProbeContext): Promise<Observation[]> {
@@ -37,5 +34,5 @@ export const largePackets: Probe = {
   name: 'large-ping',
   cadence: 'round',
   applies: hasHostAccess,
-  start: () => sparingly(pingLarge, keepMs),
+  start: () => pingLarge,
 };
