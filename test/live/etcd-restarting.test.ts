@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { needs, startLab, type Lab } from '../lab/index.ts';
 import { check, troubles } from '../support/cli.ts';
@@ -22,6 +23,8 @@ describe.runIf(needs('lab'))('restarts of etcd', () => {
     const served = await new Served(lab, { clusters: [cluster] }).start();
     const [victim] = await lab.followers();
     for (let turn = 0; turn < 4; turn++) {
+      // Starts within two seconds of each other read as one, since the clock may have been adjusted.
+      await sleep(2500);
       await victim.kill('SIGKILL');
       await victim.restart();
       await lab.healthy();
