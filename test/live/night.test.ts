@@ -131,7 +131,10 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
         expect(await seek(page, title)).toContain(`${title}, from ${start.slice(11, 19)}`);
       }
       expect(await row(page, 'readMs', dead)).toMatch(/down \d\d:\d\d:\d\d/);
-      expect(await row(page, 'database', 'file')).toContain(bytes(fullBytes));
+      // The file may grow a little more before the alarm is cleared.
+      const peak = parseFloat((await row(page, 'database', 'file')).split('\t').at(-1)!);
+      expect(peak).toBeGreaterThanOrEqual(parseFloat(bytes(fullBytes)));
+      expect(peak).toBeLessThan(1.5 * parseFloat(bytes(fullBytes)));
       const [{ start }] = await scripted('etcd-member-down');
       await seek(page, `etcd member down: ${dead}, from ${start.slice(11, 19)}`);
       expect(

@@ -16,8 +16,8 @@ export class ProbeRunner {
   #running = false;
   #ranAt = -Infinity;
   #crashed = false;
-  /** What the last run could not reach, unless the probe itself said for how long that holds. */
-  #unreached: Observation[] = [];
+  /** What the last run could not measure, unless the probe itself said for how long that holds. */
+  #failures: Observation[] = [];
 
   constructor(probe: Probe) {
     this.probe = probe;
@@ -63,10 +63,8 @@ export class ProbeRunner {
     // A failure ends with the next run, also if that finds nothing there to observe, such as no pod.
     const keyOf = ({ kind, subject, peer }: Observation): string => seriesKey(kind, subject, peer);
     const again = new Set(found.map(keyOf));
-    for (const item of this.#unreached) if (!again.has(keyOf(item))) item.expiresAt = item.to;
-    this.#unreached = stamped.filter(
-      ({ missing }, index) => missing && missing.reason !== 'denied' && found[index]?.expiresAt === undefined,
-    );
+    for (const item of this.#failures) if (!again.has(keyOf(item))) item.expiresAt = item.to;
+    this.#failures = stamped.filter(({ missing }, index) => missing && found[index]?.expiresAt === undefined);
     return stamped;
   }
 }

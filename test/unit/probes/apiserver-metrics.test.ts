@@ -43,15 +43,16 @@ test.each([
   expect(read).toEqual(expected);
 });
 
-test('a failure ends with a run that finds nothing to observe', async () => {
-  const answers = [
-    [unmeasured('apiserver-pod', { subject: 'a' }, new AccessError('refused', 'refused'))],
-    [],
-  ];
-  const runner = new ProbeRunner({ ...apiServerMetrics, start: () => async () => answers.shift() });
-  const run = () => runner.run(contextOf(0, true), 60_000, 40_000);
-  const [failure] = await run();
-  expect(failure.expiresAt).toBeGreaterThan(Date.now());
-  await run();
-  expect(failure.expiresAt).toBeLessThanOrEqual(Date.now());
-});
+// An API server that has just started denies everything until it has read its RBAC rules.
+test.each(['refused', 'denied'] as const)(
+  '%s ends with a run that finds nothing to observe',
+  async (reason) => {
+    const answers = [[unmeasured('apiserver-pod', { subject: 'a' }, new AccessError(reason, reason))], []];
+    const runner = new ProbeRunner({ ...apiServerMetrics, start: () => async () => answers.shift() });
+    const run = () => runner.run(contextOf(0, true), 60_000, 40_000);
+    const [failure] = await run();
+    expect(failure.expiresAt).toBeGreaterThan(Date.now());
+    await run();
+    expect(failure.expiresAt).toBeLessThanOrEqual(Date.now());
+  },
+);
