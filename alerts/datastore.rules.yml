@@ -12,6 +12,15 @@ groups:
           runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/datastore-unavailable'
           report_url: &report '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
 
+      - alert: DatastoreRefusesWrites
+        expr: max without (severity) (planeprobe_finding{id="datastore-refuses-writes"})
+        for: 1m
+        labels: { severity: critical, source: planeprobe }
+        annotations:
+          summary: 'The datastore of {{ $labels.cluster }} refuses writes'
+          runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/datastore-refuses-writes'
+          report_url: *report
+
       - alert: DatastoreSlow
         expr: max without (severity) (planeprobe_finding{id="datastore-slow"})
         for: 10m

@@ -87,7 +87,7 @@ inhibit_rules:
   # Clients and controllers suffer from whatever has paged already.
   - source_matchers:
       - source="planeprobe"
-      - alertname=~"EtcdAlarm|EtcdMemberDown|EtcdMemberIsolated|ApiServerDown|ControlPlaneSlow"
+      - alertname=~"EtcdAlarm|DatastoreRefusesWrites|EtcdMemberDown|EtcdMemberIsolated|ApiServerDown|ControlPlaneSlow"
     target_matchers: ['source="planeprobe"', 'alertname=~"ApiRequests.*|Controller.*"']
     equal: [cluster]
 

@@ -20,6 +20,20 @@ tests:
 
   - interval: 15s
     input_series:
+      - series: planeprobe_finding{id="datastore-refuses-writes", severity="critical", instance="long"}
+        values: 1+0x4
+      - series: planeprobe_finding{id="datastore-refuses-writes", severity="critical", instance="brief"}
+        values: 1+0x3 stale
+    promql_expr_test:
+      - expr: count by (instance, severity) (ALERTS{alertname="DatastoreRefusesWrites", alertstate="firing"})
+        eval_time: 45s
+        exp_samples: []
+      - expr: count by (instance, severity) (ALERTS{alertname="DatastoreRefusesWrites", alertstate="firing"})
+        eval_time: 1m
+        exp_samples: [{ labels: '{instance="long", severity="critical"}', value: 1 }]
+
+  - interval: 15s
+    input_series:
       - series: planeprobe_finding{id="datastore-slow", severity="warning", instance="long"}
         values: 1+0x40
       - series: planeprobe_finding{id="datastore-slow", severity="warning", instance="brief"}

@@ -76,11 +76,12 @@ function condition(report: Judged, situation: Situation, troubles: Finding[]): s
   // With no answer from anywhere, it is as likely that planeprobe is the one cut off.
   const cutOff = blind?.part === 'etcd' && !outcomes.some(({ state, ms }) => state === 'ok' && ms !== null);
   const unserved = apiServers.length > 0 && apiServers.every(({ state }) => state === 'down');
-  const stopped = failing.length > 0 || quorum.held === false || critical('etcd-alarm');
+  const readOnly = critical('etcd-alarm') || critical('datastore-refuses-writes');
+  const stopped = failing.length > 0 || quorum.held === false || readOnly;
   if (blind && !slow && (cutOff || !stopped)) return `${blind.detail}.`;
   if (quorum.held === false || critical('datastore-unavailable') || (unserved && !past))
     return 'The control plane is down.';
-  if (critical('etcd-alarm')) return 'The control plane is not taking writes.';
+  if (readOnly) return 'The control plane is not taking writes.';
   // The others stand in for one server that is down. Nothing does so before the servers, or for the whole cluster.
   const felt = failing.find(
     (outcome) =>

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { needs, startLab, type Lab } from '../lab/index.ts';
+import { faults, needs, startLab, type Lab } from '../lab/index.ts';
 import { check, cli, despiteLoad, suspect, troubles } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
 
@@ -73,6 +73,19 @@ describe.runIf(needs('lab', 'kube-apiserver', 'kubectl'))('a kubeconfig alone', 
     expect(report.findings.map(({ id }) => id)).toContain('cluster-unreachable');
   });
 
+  test('a full etcd is blamed on etcd, until it takes writes again', async () => {
+    const undo = await faults.noSpace(lab);
+    try {
+      await eventually(async () => {
+        const { code, report } = await check(lab, alone(), []);
+        expect([code, report.findings[0]?.id], report.headline).toEqual([2, 'datastore-refuses-writes']);
+      }, 60_000);
+    } finally {
+      await undo();
+    }
+    await eventually(async () => expect((await check(lab, alone(), [])).code).toBe(0), 60_000);
+  }, 180_000);
+
   test('a frozen etcd is blamed on etcd', async () => {
     await lab.member(1).freeze();
     try {
@@ -81,10 +94,6 @@ describe.runIf(needs('lab', 'kube-apiserver', 'kubectl'))('a kubeconfig alone', 
         expect([code, report.findings[0]?.id], report.headline).toEqual([2, 'datastore-unavailable']);
         expect(report.findings.filter(({ role }) => role === 'cause')).toHaveLength(1);
         expect(suspect(report, 'apiserver').state).not.toBe('implicated');
-        console.log(
-          report.headline,
-          report.findings.map((f) => [f.id, f.role, f.evidence]),
-        );
       }, 30_000);
     } finally {
       await lab.member(1).thaw();

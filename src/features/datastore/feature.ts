@@ -4,13 +4,17 @@ import type { ClusterReport } from '../../core/report.ts';
 import type { Section } from '../../core/view.ts';
 import type { Feature } from '../feature.ts';
 import { requestsMapping, sizeMapping, sqlMapping } from './mappings.ts';
-import { datastoreFacts } from './measure.ts';
+import { datastoreFacts, refusedWrites } from './measure.ts';
 import type { DatastoreFacts } from './measure.ts';
 import { datastoreKinds } from './observations.ts';
 import { datastoreQuota, datastoreReady } from './probes.ts';
-import { datastoreOutcomes, slow, unavailable } from './rules.ts';
+import { datastoreOutcomes, refusesWrites, slow, unavailable } from './rules.ts';
 
 const thresholds = {
+  refusedWrites: [
+    3,
+    'Writes in a row that the datastore refuses, over all API servers: more than one bad object',
+  ],
   slowDatastoreMs: [
     100,
     "Mean time of the API server's requests for one object: etcd's own limit for a slow request",
@@ -38,6 +42,7 @@ const explainedBy = {
 // prettier-ignore
 const findings = {
   'datastore-unavailable': { rule: unavailable, impact: 'outage', restsOn: ['datastore-ready'], explainedBy, explains: { here: ['apiserver-down', 'controller-down', ...waiting], anywhere: controllers } },
+  'datastore-refuses-writes': { rule: refusesWrites, impact: 'outage', restsOn: ['datastore-requests'], explainedBy: { anywhere: ['etcd-alarm', 'etcd-no-quorum', 'master-disk-full'] }, explains: { anywhere: ['controller-down', 'apiserver-requests-failing', ...controllers] } },
   'datastore-slow': { rule: slow, impact: 'latency', restsOn: ['datastore-requests'], explainedBy, explains: { here: waiting, anywhere: controllers } },
 } as const;
 
@@ -80,6 +85,9 @@ export const datastore: Feature = {
   findings,
   hop: 'etcd',
   summarize: (measurements) => ({ datastore: datastoreFacts(measurements) }),
+  // In an idle cluster, an API server writes only its own leases, every 10 s.
+  needsWindowMs: ({ members, datastore: { servers } }) =>
+    members.length === 0 && refusedWrites(servers) !== null ? 12_000 : 0,
   sections: [section],
   // prettier-ignore
   metrics: [

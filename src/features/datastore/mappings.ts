@@ -1,23 +1,26 @@
-import type { Histogram } from '../../core/fields.ts';
 import type { Mapping } from '../../core/mapping.ts';
 import { highest } from '../../core/numbers.ts';
 import { Metrics } from '../../parse/prometheus.ts';
 
 const started = 'process_start_time_seconds';
 const requests = 'etcd_request_duration_seconds';
+const errors = 'etcd_request_errors_total';
 
 export const requestsMapping: Mapping = {
   server: 'apiserver',
-  families: [started, requests],
+  families: [started, requests, errors],
   by: ['operation'],
   map: (samples) => {
-    const timed = (...operations: string[]): Histogram | null =>
-      new Metrics(samples.filter(({ labels }) => operations.includes(labels.operation ?? ''))).histogram(
-        requests,
-      );
-    const [reads, writes] = [timed('get'), timed('create', 'update', 'delete')];
+    const of = (...operations: string[]): Metrics<typeof requests | typeof errors> =>
+      new Metrics(samples.filter(({ labels }) => operations.includes(labels.operation ?? '')));
+    const reads = of('get').histogram(requests);
+    const writes = of('create', 'update', 'delete').histogram(requests);
+    const storing = of('create', 'update');
+    const { count: tried = 0, sum: seconds = 0 } = storing.histogram(requests) ?? {};
+    // The series of errors appears with the first one.
+    const puts = { tried, failed: storing.sum(errors) ?? 0, seconds };
     const startedAt = new Metrics(samples).time(started);
-    return { 'datastore-requests': (reads ?? writes) && { startedAt, reads, writes } };
+    return { 'datastore-requests': (reads ?? writes) && { startedAt, reads, writes, puts } };
   },
 };
 

@@ -1,5 +1,6 @@
 import { diskLatency, increase, restarted, steps } from '../../core/counters.ts';
 import type { DiskLatency } from '../../core/facts.ts';
+import { sum } from '../../core/numbers.ts';
 import type { Measured } from '../../core/observation.ts';
 import type { Measurements } from '../../core/rule.ts';
 import { apiServerLabel } from '../../core/topology.ts';
@@ -12,6 +13,10 @@ export interface DatastoreView {
   problem: string | null;
   reads: DiskLatency | null;
   writes: DiskLatency | null;
+  /** Writes refused since the last one that was taken. 0 if some once failed, and none was tried since we look. */
+  refusedWrites: number | null;
+  /** Whether its latest writes were taken. */
+  takesWrites: boolean;
   /** Only where the datastore is an SQL database. */
   statements: DiskLatency | null;
   /** Those that failed, unless one has succeeded since. */
@@ -40,6 +45,25 @@ function failedCompactions(samples: Measured<'datastore-sql'>[]): number | null 
   return increase(samples.slice(succeeded + 1), (value) => value.failedCompactions)?.amount ?? 0;
 }
 
+/** A write that takes longer than this to fail has timed out. */
+const refusalSeconds = 1;
+
+function writesOf(
+  samples: Measured<'datastore-requests'>[],
+): Pick<DatastoreView, 'refusedWrites' | 'takesWrites'> {
+  let refused = 0;
+  for (const step of steps(samples).reverse()) {
+    const grown = (key: 'tried' | 'failed' | 'seconds'): number =>
+      increase(step, ({ puts }) => puts?.[key])?.amount ?? 0;
+    const [tried, failed] = [grown('tried'), grown('failed')];
+    // The two counters are not read at the same instant.
+    if (failed < 0.9 * tried || grown('seconds') > refusalSeconds * tried)
+      return { refusedWrites: refused || null, takesWrites: refused === 0 && failed < 0.9 * tried };
+    refused += failed;
+  }
+  return { refusedWrites: samples.at(-1)?.value.puts?.failed ? refused : null, takesWrites: false };
+}
+
 export function viewsOf({ evidence, topology, limits }: Measurements, spanMs: number): DatastoreView[] {
   return topology.apiServers.map((server) => {
     const { id } = server;
@@ -56,10 +80,17 @@ export function viewsOf({ evidence, topology, limits }: Measurements, spanMs: nu
       problem,
       reads: diskLatency(requests, (value) => value.reads, limits.slowDatastoreMs),
       writes: diskLatency(requests, (value) => value.writes, limits.slowDatastoreMs),
+      ...writesOf(requests),
       statements: diskLatency(sql, (value) => value.statements, limits.slowDatastoreMs),
       failedCompactions: failedCompactions(ofOneProcess(evidence.recent('datastore-sql', id, Infinity))),
     };
   });
+}
+
+/** Null while any API server's writes are taken, or none has ever failed. */
+export function refusedWrites(views: DatastoreView[]): number | null {
+  const counts = views.flatMap((view) => view.refusedWrites ?? []);
+  return counts.length === 0 || views.some(({ takesWrites }) => takesWrites) ? null : sum(counts);
 }
 
 export function datastoreFacts(measurements: Measurements): DatastoreFacts {

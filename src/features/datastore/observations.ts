@@ -10,6 +10,8 @@ export const datastoreKinds = {
     startedAt: time.nullable(),
     reads: histogram.nullable(),
     writes: histogram.nullable(),
+    /** Creates and updates. A full etcd still takes deletes. */
+    puts: z.object({ tried: z.number(), failed: z.number(), seconds: z.number() }).optional(),
   }),
   /** Subject `cluster`. */
   'datastore-size': z.object({ bytes: z.number() }),

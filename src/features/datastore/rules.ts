@@ -1,9 +1,9 @@
 import type { DiskLatency } from '../../core/facts.ts';
-import { list, millis } from '../../core/format.ts';
+import { list, millis, plural } from '../../core/format.ts';
 import type { Outcome } from '../../core/health.ts';
 import { diskPhrase } from '../../core/phrases.ts';
 import type { Detection, Measurements, Rule } from '../../core/rule.ts';
-import { viewsOf } from './measure.ts';
+import { refusedWrites, viewsOf } from './measure.ts';
 import type { DatastoreView } from './measure.ts';
 
 const addEtcd =
@@ -42,12 +42,24 @@ function slowIn(
     : null;
 }
 
+/** The API servers that can read from the datastore, but not write to it. */
+function refusedIn(measurements: Measurements): DatastoreView[] {
+  const answered = views(measurements).filter(({ answers }) => answers !== false);
+  const enough = (refusedWrites(answered) ?? 0) >= measurements.limits.refusedWrites;
+  return enough ? answered.filter((view) => view.refusedWrites) : [];
+}
+
 export function datastoreOutcomes(measurements: Measurements): Outcome[] {
+  const refused = refusedIn(measurements).map(({ id }) => id);
   return views(measurements).flatMap((view): Outcome[] => {
     const { subject, answers, reads, writes } = view;
     const store = storeOf(measurements, view);
     if (answers === false) {
       const detail = `${store} does not answer the API server on ${subject}`;
+      return [{ part: 'etcd', subject, state: 'failing', ms: null, detail }];
+    }
+    if (refused.includes(view.id)) {
+      const detail = `${store} refuses the writes of the API server on ${subject}`;
       return [{ part: 'etcd', subject, state: 'failing', ms: null, detail }];
     }
     const slow = slowIn(measurements, view, 'writes') ?? slowIn(measurements, view, 'reads');
@@ -77,6 +89,28 @@ export const unavailable: Rule = (situation) => {
         ? "Read the server's journal, and see that its database runs and has room."
         : `Look at etcd ${served.length > 0 ? `on ${view.subject}` : 'and its quorum'} before you restart any API server. ${addEtcd}`,
     }));
+};
+
+export const refusesWrites: Rule = (situation) => {
+  const refused = refusedIn(situation);
+  const [first] = refused;
+  if (!first) return [];
+  return [
+    {
+      id: 'datastore-refuses-writes',
+      subject: situation.topology.cluster,
+      severity: 'critical',
+      proof: 'confirmed',
+      summary: `The API servers can read from ${storeOf(situation, first)}, but it refuses their writes.`,
+      evidence: refused.map(
+        (view) => `${view.subject}: ${plural(view.refusedWrites ?? 0, 'write')} in a row failed at once`,
+      ),
+      next: isSql(situation, first)
+        ? 'See that the database has room, and is not read-only.'
+        : `The usual cause is a full database, with its NOSPACE alarm. ${addEtcd}`,
+      ifExplained: { next: 'Deal with the findings above this one.' },
+    },
+  ];
 };
 
 export const slow: Rule = (situation) => {
