@@ -1,5 +1,6 @@
 import type { ClusterReport } from '../../core/report.ts';
 import type { Observation } from '../../core/observation.ts';
+import { redactAll } from '../../core/redact.ts';
 import type { Topology } from '../../core/topology.ts';
 import { pack, unpack } from './database.ts';
 import type { Database } from './database.ts';
@@ -30,6 +31,12 @@ export type DocumentKind = keyof Contents;
 export interface Dated<T> {
   at: number;
   value: T;
+}
+
+/** Release 0.1.0 stored quoted text as it came. A report with `outcomes` is later, and was made from redacted text. */
+function opened(data: Buffer): unknown {
+  const value = unpack(data) as object;
+  return 'outcomes' in value ? value : redactAll(value);
 }
 
 /** One cluster's reports and observations. */
@@ -70,13 +77,13 @@ export class Documents {
       .map((kind) => this.#database.row<[number, Buffer]>(sql, this.#cluster, kind, from, to))
       .filter((found) => found !== undefined)
       .sort(([a], [b]) => b - a);
-    return row && { at: row[0], value: unpack(row[1]) as Contents[K] };
+    return row && { at: row[0], value: opened(row[1]) as Contents[K] };
   }
 
   all<K extends DocumentKind>(kind: K, from: number, to: number): Contents[K][] {
     const sql =
       'SELECT data FROM documents WHERE cluster = ? AND kind = ? AND at BETWEEN ? AND ? ORDER BY at';
     const rows = this.#database.rows<[Buffer]>(sql, this.#cluster, kind, from, to);
-    return rows.map(([data]) => unpack(data) as Contents[K]);
+    return rows.map(([data]) => opened(data) as Contents[K]);
   }
 }

@@ -1,3 +1,4 @@
+import { redactAll } from '../../core/redact.ts';
 // One incident from round to round: its start and end, its lead, its worst round and its timeline.
 import { statusOrder } from '../../core/report.ts';
 import type { ClusterReport, Finding, Role } from '../../core/report.ts';
@@ -43,10 +44,10 @@ export function isPresent({ cleanRounds, ended, unmeasured }: Finding): boolean 
   return unmeasured !== undefined || (cleanRounds === 0 && ended === null);
 }
 
-/** Release 0.1.0 kept no lead and no timeline. It listed the findings by rank, as they appeared. */
+/** Release 0.1.0 kept no lead and no timeline, and redacted nothing. It listed the findings by rank, as they appeared. */
 export function upgradedIncident(stored: Partial<Incident>): Incident {
-  const incident = stored as Incident;
-  if (stored.lead) return incident;
+  if (stored.lead) return stored as Incident;
+  const incident = redactAll(stored as Incident);
   const [first = { id: 'cause-not-found', subject: '' }] = incident.findings;
   return {
     ...incident,

@@ -1,6 +1,8 @@
 import { copyFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { Documents } from '../../../src/outputs/history/documents.ts';
+import { upgradedIncident } from '../../../src/outputs/history/incident.ts';
 import { historyPath, isDamage, openFile } from '../../../src/outputs/history/file.ts';
 import { readQuietHour } from '../../../src/outputs/history/read-only.ts';
 import { migrations } from '../../../src/outputs/history/schema.ts';
@@ -98,4 +100,15 @@ test('the file is private, and reading from outside creates nothing', () => {
   expect(readdirSync(dir).map((name) => statSync(join(dir, name)).mode & 0o777)).toEqual(
     Array(4).fill(0o600),
   );
+});
+
+test('a credential that release 0.1.0 stored is not shown', () => {
+  const headline = 'Get "https://admin:hunter2@192.0.2.5/metrics": refused';
+  const hidden = 'Get "https://[redacted]@192.0.2.5/metrics": refused';
+  const database = openFile(folder());
+  const documents = new Documents(database, 'prod');
+  documents.put(['report'], t0, { headline } as never);
+  expect(documents.latest(['report'], 0, t0)?.value.headline).toBe(hidden);
+  expect(upgradedIncident({ headline, findings: [] }).lead.summary).toBe(hidden);
+  database.close();
 });
