@@ -4,8 +4,8 @@ import type { Access, KubeAccess } from '../../access/access.ts';
 import { AccessError } from '../../access/failure.ts';
 import { outputOf } from '../../access/hosts/invocation.ts';
 import { measured, unmeasured } from '../../access/probe.ts';
-import type { Probe, ProbeContext } from '../../access/probe.ts';
-import { guessedHosts, sparingly } from '../../access/sparingly.ts';
+import type { Probe, ProbeContext, ProbeRun } from '../../access/probe.ts';
+import { guessedHosts } from '../../access/guessed-hosts.ts';
 import { hasHostAccess } from '../../core/config/hosts.ts';
 import { decodeText } from '../../core/decode.ts';
 import { list } from '../../core/format.ts';
@@ -15,9 +15,21 @@ import { HostReport } from '../../parse/host-report.ts';
 /** A date that was seen still holds while its server or host cannot be asked. */
 const keepMs = 20 * 60_000;
 
+const everyMs = 60_000;
+
 /** So that a renewal shows in the next round. */
 function awaitsRenewal({ report }: ProbeContext): boolean {
   return report?.findings.some(({ id }) => id.startsWith('certificate-expir')) ?? false;
+}
+
+/** Once a minute, and in every round while the control plane is unhealthy. */
+function sparingly(run: ProbeRun): ProbeRun {
+  let ranAt = -Infinity;
+  return async (context) => {
+    if (context.calm && !awaitsRenewal(context) && performance.now() - ranAt < everyMs) return [];
+    if (context.topology.hosts.length > 0) ranAt = performance.now();
+    return (await run(context)).map((item) => ({ ...item, expiresAt: item.to + keepMs }));
+  };
 }
 
 async function servedAndHeld({ access, config, topology }: ProbeContext): Promise<Observation[]> {
@@ -52,7 +64,7 @@ export const certificateProbe: Probe = {
   name: 'certificates',
   cadence: 'round',
   applies: () => true,
-  start: () => sparingly(servedAndHeld, keepMs, awaitsRenewal),
+  start: () => sparingly(servedAndHeld),
 };
 
 function expiryOf(base64: string): number[] {
@@ -107,5 +119,5 @@ export const certificateFilesProbe: Probe = {
   name: 'host-certificates',
   cadence: 'round',
   applies: hasHostAccess,
-  start: () => sparingly(onHosts, keepMs, awaitsRenewal),
+  start: () => sparingly(onHosts),
 };

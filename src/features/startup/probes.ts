@@ -5,7 +5,7 @@ import { outputOf } from '../../access/hosts/invocation.ts';
 import { pageOf } from '../../access/http.ts';
 import { measured, observe } from '../../access/probe.ts';
 import type { Probe, ProbeContext } from '../../access/probe.ts';
-import { guessedHosts } from '../../access/sparingly.ts';
+import { guessedHosts } from '../../access/guessed-hosts.ts';
 import { hasHostAccess } from '../../core/config/hosts.ts';
 import type { ApiServerFacts, MemberFacts } from '../../core/facts.ts';
 import { printable } from '../../core/format.ts';

@@ -306,7 +306,7 @@ export const scenarios: Scenario[] = [
   {
     name: 'peer-certificate',
     kind: 'statistical',
-    alsoTrue: ['etcd-member-down', 'etcd-member-isolated'],
+    alsoTrue: ['etcd-member-down', 'etcd-member-isolated', 'datastore-unavailable'],
     inject: expiredCertificate('etcd/peer'),
   },
   {
@@ -318,7 +318,7 @@ export const scenarios: Scenario[] = [
   {
     name: 'etcd-full-disk',
     kind: 'statistical',
-    alsoTrue: ['etcd-member-down', 'master-disk-full'],
+    alsoTrue: ['etcd-member-down', 'master-disk-full', 'datastore-unavailable'],
     async inject(lab, dice) {
       const member = dice.pick(lab.members);
       const undo = await faults.etcdCannotStart(lab, member);

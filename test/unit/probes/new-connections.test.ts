@@ -24,3 +24,24 @@ test.each([
   } as never);
   expect(own).toMatchObject({ subject: 'cluster', value: { localServer: expected } });
 });
+
+// A lasting connection hides loss before port 2379.
+test.each([
+  ['two while they are quick', 0, 2, 2],
+  ['more once one has lost its first packet', 1000, 4, 36],
+])('a calm round opens new connections to etcd: %s', async (_, firstMs, least, most) => {
+  let made = 0;
+  const connectToEtcd = async () => ({
+    ...(await connect()),
+    ms: { ...ms, connect: made++ ? 0.4 : firstMs },
+  });
+  await newConnections.start([])({
+    access: { connectToEtcd },
+    topology: { members: [{ id: 'a', endpoint: 'https://192.0.2.11:2379' }], apiServers: [] },
+    calm: true,
+    spanMs: 10,
+    config: { timeout: 1000 },
+  } as never);
+  expect(made).toBeGreaterThanOrEqual(least);
+  expect(made).toBeLessThanOrEqual(most);
+});
