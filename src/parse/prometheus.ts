@@ -5,16 +5,22 @@ const samplePattern =
   /^(?<name>[a-z_][\w:]*)(?:\{(?<labelText>.{0,2000})\})?[ \t]+(?<digits>[-+\d.e]+|NaN|[+-]Inf)(?: -?\d+)?\s*$/i;
 const labelPattern = /\b(?<key>\w+)="(?<quoted>(?:[^"\\]|\\.)*)"/g;
 
+function unescaped(quoted: string): string {
+  return quoted.replace(/\\(?<escaped>.)/g, (_all, escaped: string) => (escaped === 'n' ? '\n' : escaped));
+}
+
 /** One line of the text format. A value that is garbled or not finite comes as NaN. */
 export function parseSample(line: string): Sample | undefined {
   // A copy, since a slice would keep the whole page in memory for as long as an observation holds a label.
   const { name, labelText = '', digits } = samplePattern.exec(Buffer.from(line).toString())?.groups ?? {};
   if (name === undefined) return undefined;
-  const labels = [...labelText.matchAll(labelPattern)].map(({ groups: { key = '', quoted = '' } = {} }) => [
-    key,
-    quoted.replace(/\\(?<escaped>.)/g, (_all, escaped: string) => (escaped === 'n' ? '\n' : escaped)),
-  ]);
-  return { name, labels: Object.fromEntries(labels) as Sample['labels'], value: Number(digits) };
+  const labels: [string, string][] = [];
+  // A plain loop, since this runs for thousands of labels a round, and unoptimised under `serve`.
+  for (let match; (match = labelPattern.exec(labelText));) {
+    const { key = '', quoted = '' } = match.groups ?? {};
+    labels.push([key, quoted.includes('\\') ? unescaped(quoted) : quoted]);
+  }
+  return { name, labels: Object.fromEntries(labels), value: Number(digits) };
 }
 
 /** Takes a page in chunks that may end anywhere, and keeps the finite samples of the wanted families. */
@@ -60,14 +66,17 @@ export class Metrics<Family extends string> {
   readonly #samples: readonly Sample[];
 
   constructor(samples: readonly Sample[]) {
-    this.#samples = samples.filter(({ value }) => Number.isFinite(value));
+    this.#samples = samples;
   }
 
   /** Those that have all the given labels. */
   series(name: SeriesName<Family>, having: Sample['labels'] = {}): Sample[] {
     const wanted = Object.entries(having);
     return this.#samples.filter(
-      (sample) => sample.name === name && wanted.every(([key, value]) => sample.labels[key] === value),
+      (sample) =>
+        sample.name === name &&
+        Number.isFinite(sample.value) &&
+        wanted.every(([key, value]) => sample.labels[key] === value),
     );
   }
 

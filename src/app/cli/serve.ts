@@ -5,7 +5,11 @@ import type { ServeOptions } from '../../core/config/flags.ts';
 export async function run(options: ServeOptions): Promise<number> {
   // It may share a master that is short of memory, so V8's heap is kept small before the libraries load. Code that
   // runs once a round never earns back what the optimising compiler spends on it.
-  setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30 --max-opt=1');
+  const tune = (): void =>
+    setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=30 --max-opt=1');
+  tune();
+  // V8 puts the growth factor back to 2 whenever it starts a thread.
+  process.on('worker', (worker) => worker.once('online', tune));
   const [{ resolveTarget }, { serve }, { hostNames }] = await Promise.all([
     import('./target.ts'),
     import('../server/serve.ts'),

@@ -10,6 +10,8 @@ export const requestsMapping: Mapping = {
   server: 'apiserver',
   families: [started, requests, errors],
   by: ['operation'],
+  // With all 24, these buckets would be three quarters of what is parsed in a round.
+  edges: { [requests]: [0.005, 0.025, 0.05, 0.1, 0.4, 1, 5, 15] },
   map: (samples) => {
     const of = (...operations: string[]): Metrics<typeof requests | typeof errors> =>
       new Metrics(samples.filter(({ labels }) => operations.includes(labels.operation ?? '')));
