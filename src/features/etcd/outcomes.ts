@@ -2,7 +2,8 @@ import type { MemberFacts } from '../../core/facts.ts';
 import type { Outcome } from '../../core/health.ts';
 import { logShowsTrouble } from './rules/log-timeline.ts';
 import { deadEndpoint } from './measure/unlisted.ts';
-import { lowest } from '../../core/numbers.ts';
+import { plural } from '../../core/format.ts';
+import { highest, lowest, sum } from '../../core/numbers.ts';
 import { etcdOn } from '../../core/phrases.ts';
 import { readsAreSlow, readsOutcome } from '../../core/reads.ts';
 import type { Measurements } from '../../core/rule.ts';
@@ -14,13 +15,26 @@ const startUpSlowRequests = 6;
 /** The default window and the round that overlaps its start. */
 const usualWindowSeconds = 75;
 
+/** One short pause delays every request in flight, so those that it barely made slow count for less. */
+const brief = { timesSlowRead: 2.5, weight: 1 / 4 };
+
+function weighedSlowRequests({ evidence, windowMs, limits }: Measurements, member: MemberFacts): number {
+  const count = member.slowRequests ?? 0;
+  const logs = evidence.recent('etcd-log', member.id, windowMs).map(({ value }) => value);
+  const maxMs = highest(logs.map((log) => log.slowRequests.maxMs)) ?? Infinity;
+  if (maxMs >= limits.slowReadMs * brief.timesSlowRead) return count;
+  // Only the log tells how long they took. A large range is slow by its own work.
+  const short = Math.min(count, sum(logs.map((log) => log.slowRequests.count - log.slowBy.range)));
+  return count - short + short * brief.weight;
+}
+
 export function warnsOfSlowRequests(situation: Measurements, member: MemberFacts): boolean {
   const { round, window, limits, now, evidence } = situation;
   if (evidence.value('etcd-log-timeline', member.id))
     return logShowsTrouble(evidence, member.id, limits.slowRequests);
   const windowStart = now - ((window.windowSeconds ?? 0) + 10) * 1000;
   const starting = member.startedAt !== null && Date.parse(member.startedAt) > windowStart;
-  const count = (member.slowRequests ?? 0) - (starting ? startUpSlowRequests : 0);
+  const count = weighedSlowRequests(situation, member) - (starting ? startUpSlowRequests : 0);
   // On a slow schedule, a handful spread over an hour is no pattern.
   const windows = situation.past ? 0 : (window.windowSeconds ?? 0) / usualWindowSeconds;
   const enough = count >= limits.slowRequests * Math.max(1, windows);
@@ -72,7 +86,12 @@ export function etcdOutcomes(measurements: Measurements): Outcome[] {
   const own = measurements.window.members.flatMap((member): Outcome[] => {
     const { subject, state, hasLeader, learner, reads } = member;
     const slow = state === 'defragmenting' || isMemberSlow(measurements, member);
-    const timed = readsOutcome('etcd', subject, etcdOn(member), reads, slow);
+    const timed = readsOutcome('etcd', subject, etcdOn(member), reads, slow).map((outcome) =>
+      // Quick reads of our own do not say why it counts as slow.
+      !reads?.slow && member.slowRequests && warnsOfSlowRequests(measurements, member)
+        ? { ...outcome, detail: `${etcdOn(member)} logged ${plural(member.slowRequests, 'slow request')}` }
+        : outcome,
+    );
     // In an election it is without a leader for a moment, and then answers a read.
     const out = state === 'down' || (hasLeader === false && !reads?.p50Ms);
     if (measurements.partial && state === 'up' && !out && timed.length === 0)
