@@ -18,6 +18,28 @@ export interface Progress {
   resolved: (addresses: string[]) => void;
 }
 
+const lookEveryMs = 50;
+
+/**
+ * The stopwatch takes off all of planeprobe's own work, which can hide a whole lost packet. But the kernel connects by
+ * itself, so a connect that is still open after a poll for I/O has truly waited that long.
+ */
+export function connectStopwatch(): () => number {
+  const elapsed = stopwatch();
+  let first: number | undefined;
+  let waited = 0;
+  const timer = setInterval(() => {
+    const now = performance.now();
+    // The packet may have left late, but it has left by the first look.
+    const since = now - (first ??= now);
+    setImmediate(() => (waited = since));
+  }, lookEveryMs).unref();
+  return () => {
+    clearInterval(timer);
+    return Math.max(elapsed(), Math.round(waited));
+  };
+}
+
 /** Times the phases of `work`. A failure is part of the result. */
 export async function timePhases(
   timeoutMs: number,
@@ -34,7 +56,7 @@ export async function timePhases(
       work({
         begin(phase) {
           endPhase();
-          current = { phase, elapsed: stopwatch() };
+          current = { phase, elapsed: phase === 'connect' ? connectStopwatch() : stopwatch() };
         },
         sawCertificate: (fingerprint) => void (seen.certificate = fingerprint?.slice(0, 23) ?? null),
         resolved: (addresses) => void (seen.addresses = addresses),
@@ -43,6 +65,8 @@ export async function timePhases(
     endPhase();
     return seen;
   } catch (error) {
+    // This stops its timer.
+    current?.elapsed();
     // A copy, since `work` may go on after the deadline.
     return { ...seen, ms: { ...ms }, failure: { ...explain(error), phase: current?.phase ?? 'connect' } };
   }

@@ -89,11 +89,16 @@ class Sample {
 
   async #begin(usualMs: number): Promise<boolean> {
     const { fewest } = this.#target;
-    await this.#open(fewest, Math.min(this.#spanMs / 3, fewest * 200), () => true);
+    const overMs = Math.min(this.#spanMs / 3, fewest * 200);
+    const loop = performance.eventLoopUtilization();
+    await this.#open(fewest, overMs, () => true);
+    // While planeprobe is busy, as when `check` starts, a short stall cannot be told from its own work.
+    if (fewest === toOneServer && performance.eventLoopUtilization(loop).utilization > 0.5)
+      await this.#open(fewest, overMs, () => true);
     const limitMs = (): number => Math.min(usualMs, ...timesOf(this.#done)) + stallMs;
     const patienceMs = Math.min(limitMs() + stallMs, Math.max(this.#spanMs / 4, 2 * stallMs));
     await withDeadline(patienceMs, () => Promise.all(this.#running)).catch(() => undefined);
-    return timesOf(this.#done).filter((ms) => ms < limitMs()).length < fewest;
+    return timesOf(this.#done).filter((ms) => ms < limitMs()).length < this.#running.length;
   }
 
   async #open(count: number, overMs: number, go: () => boolean): Promise<void> {

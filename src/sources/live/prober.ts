@@ -90,7 +90,8 @@ export class Prober {
       this.run(kubernetes?.due ? [kubernetes] : []),
     );
     const finished = Promise.all([members, apiServers]);
-    const first = etcd ? Promise.all([members, sleep(this.#config.timeout)]) : finished;
+    // A listing whose one call hangs, as on a frozen backend, ends just after that call's deadline.
+    const first = etcd ? Promise.all([members, sleep(this.#config.timeout + rediscoverMs)]) : finished;
     const patience = known ? sleep(rediscoverMs) : first;
     await Promise.race([finished, patience]);
     const present = new Set(subjectsOf(this.#discovery.topology));

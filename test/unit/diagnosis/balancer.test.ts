@@ -250,3 +250,17 @@ test('an expired certificate explains the connections that its server fails', ()
     { id: 'certificate-expired', subject: 'master-02' },
   ]);
 });
+
+test('a frozen server that the cluster no longer lists is not taken for a fault of the balancer', () => {
+  const without2 = (cluster = writtenCluster()) => {
+    cluster.topology.apiServers.splice(1, 1);
+    return behind(hangsOn2, (n) => good(n * 2 - 1), cluster).report();
+  };
+  const report = without2();
+  expect(roles(report)).toContain(`balancer-backend-failing@${balancer} symptom`);
+  expect(report.headline).toContain('still sends to master-02');
+
+  // With no sight of its process, that master may run etcd alone.
+  const blind = without2(writtenCluster().without(/^apiserver-process/));
+  expect(blind.headline).toContain('The API servers on master-01 and master-03 are well.');
+});

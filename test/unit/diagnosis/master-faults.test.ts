@@ -249,6 +249,11 @@ describe('a host with next to no CPU', () => {
     expect(found(quota(1))).toEqual([]);
   });
 
+  test('it does not explain a member or an API server that is gone', () => {
+    expect(found(killServer(kill(quota(147), 1), 1))[0]).toBe('etcd-member-down@master-01 cause');
+    expect(found(killServer(quota(147), 1))).toContain('apiserver-down@master-01 cause');
+  });
+
   const silent = (sshMs: number) => {
     const cluster = writtenCluster()
       .without(/^etcd-process/)
@@ -261,6 +266,17 @@ describe('a host with next to no CPU', () => {
 
   test('too starved to say so, it is suspected from outside', () => {
     expect(found(unheard(silent(5000)))[0]).toBe('master-cpu-starved@master-01 suspected');
+  });
+
+  test('an API server that hangs there, or beside a blocked member, is no cause', () => {
+    const hanging = (cluster: Cluster) =>
+      cluster
+        .fail(['apiserver-ready'], server(1), 'timeout')
+        .set('apiserver-reads', server(1), { ms: [], failed: 3 });
+    const blocked = silent(70).add('etcd-heard', id(1), { heard: true, by: ['etcd2'] });
+    for (const cluster of [unheard(silent(5000)), blocked])
+      expect(found(hanging(cluster))).toContain('apiserver-down@master-01 symptom');
+    expect(found(hanging(writtenCluster()))).toContain('apiserver-down@master-01 cause');
   });
 
   test('a frozen etcd beside a quick sshd is not that, nor is a bad way from planeprobe', () => {

@@ -67,6 +67,18 @@ export function apiServerOutcomes(measurements: Measurements): Outcome[] {
   });
 }
 
+function hangsBeside({ round, evidence }: Measurements, { address }: ApiServerFacts): boolean {
+  return (
+    round.masters.some((it) => it.address === address && it.stalled) ||
+    round.members.some(
+      (it) =>
+        it.address === address &&
+        evidence.latest('etcd-status', it.id)?.missing?.reason === 'timeout' &&
+        evidence.value('etcd-heard', it.id)?.heard === true,
+    )
+  );
+}
+
 export const apiServerDown: Rule = (situation) => {
   const { apiServers } = situation.window;
   const serving = apiServers.filter(({ state }) => state === 'up').map(({ subject }) => subject);
@@ -80,6 +92,8 @@ export const apiServerDown: Rule = (situation) => {
     const { subject } = server;
     const blamesEtcd =
       server.state === 'not-ready' && (etcdIsSilent || Boolean(server.problem?.includes('etcd')));
+    // What hangs beside a silent member, or on a stalled host, most likely waits for that.
+    const hangs = server.state !== 'down' && hangsBeside(situation, server);
     const chosen = balancer?.backends.map((it) => it.subject) ?? [];
     // Some connections fail, and every server that serves gets its own.
     const drawsFailures =
@@ -96,7 +110,7 @@ export const apiServerDown: Rule = (situation) => {
           (isUnanswered(situation, server) || apiServers.every(({ state }) => state !== 'unknown'))
             ? 'critical'
             : 'warning',
-        proof: blamesEtcd ? 'indirect' : fault.sure ? 'confirmed' : 'unconfirmed',
+        proof: blamesEtcd || hangs ? 'indirect' : fault.sure ? 'confirmed' : 'unconfirmed',
         summary: `The ${nameOf(server)} ${fault.condition}${stillSent ? ', and the balancer still sends to it' : ''}.`,
         evidence: [
           `${server.url ?? server.id}: ${server.problem ?? ''}`,

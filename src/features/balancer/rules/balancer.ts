@@ -31,18 +31,28 @@ function wellServers(situation: Situation): string[] {
   );
 }
 
+/** Masters that run an API server which the cluster does not list. A frozen one drops out of the list within seconds. */
+function unlisted({ round: { masters, apiServers } }: Situation): string[] {
+  const listed = masters.filter((master) => apiServers.some(({ address }) => address === master.address));
+  if (listed.length < apiServers.length) return [];
+  return masters.filter((master) => master.apiServer && !listed.includes(master)).map(({ name }) => name);
+}
+
 /** The servers that are not well, apart from those that a firewall hides from planeprobe like all the others. */
 function sickServers(situation: Situation): string[] {
   const well = wellServers(situation);
   return situation.round.apiServers
     .filter(({ subject, state }) => !well.includes(subject) && (well.length > 0 || state !== 'unknown'))
-    .map(({ subject }) => subject);
+    .map(({ subject }) => subject)
+    .concat(unlisted(situation));
 }
 
 function behind(situation: Situation): string {
   const well = wellServers(situation);
   if (well.length === 0) return 'The API servers behind it could not be asked.';
-  const all = well.length === situation.round.apiServers.length;
+  // A master with no listed server may have a frozen one.
+  const { apiServers, masters } = situation.round;
+  const all = well.length === apiServers.length && well.length >= masters.length;
   return well.length > 1
     ? `The API servers ${all ? 'behind it' : `on ${list(well)}`} are well.`
     : `The API server on ${list(well)} is well.`;

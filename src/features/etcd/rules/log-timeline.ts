@@ -104,7 +104,7 @@ export function timelinePhrases(evidence: Evidence, id: string): string[] {
   const also = (event: LogEvent, what: string): string[] => {
     const { count, maxMs, cite } = logged(evidence, id, event);
     return count > 0
-      ? [`${plural(count, what)}${maxMs ? `, up to ${millis(maxMs)}` : ''} (${cite ?? ''})`]
+      ? [`${plural(count, what)}${maxMs ? `, up to ${millis(maxMs)}` : ''}${cite ? ` (${cite})` : ''}`]
       : [];
   };
   return [

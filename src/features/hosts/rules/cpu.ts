@@ -1,7 +1,7 @@
 import type { MasterFacts } from '../../../core/facts.ts';
 import { percent } from '../../../core/format.ts';
 import { busyApiServer } from '../../../core/phrases.ts';
-import type { Detection, Rule } from '../../../core/rule.ts';
+import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import type { Thresholds } from '../../../core/thresholds.ts';
 
 /** The worst of a master's CPU figures as a multiple of its limit. etcd's own wait outranks the host's pressure. */
@@ -72,6 +72,17 @@ function stalledHost(master: MasterFacts): Detection {
   };
 }
 
+/** A starved process is slow to answer. One that refuses connections is gone. */
+function isGone({ round, evidence }: Situation, { id, subject }: Detection): boolean {
+  const refuses = (
+    kind: 'etcd-status' | 'apiserver-ready',
+    all: { id: string; subject: string }[],
+  ): boolean =>
+    all.some((it) => it.subject === subject && evidence.latest(kind, it.id)?.missing?.reason === 'refused');
+  if (id === 'etcd-member-down') return refuses('etcd-status', round.members);
+  return id === 'apiserver-down' && refuses('apiserver-ready', round.apiServers);
+}
+
 export const cpuStarved: Rule = (situation) => {
   const { round, limits } = situation;
   const { slowThrough } = situation.health;
@@ -110,6 +121,7 @@ export const cpuStarved: Rule = (situation) => {
         next: quota
           ? liftQuota(master.name)
           : `Run \`top\` on ${master.name} to see what takes the CPU; check etcd's CPU limit, and on a VM the hypervisor's load.`,
+        accountsFor: (effect) => !isGone(situation, effect),
         // A quota is a cause by itself, and a wait for the CPU may be an effect.
         size: quota ? level * 100 : level,
       },
