@@ -5,6 +5,7 @@ import type { Browser, Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { bytes } from '../../src/core/format.ts';
 import { timestamp } from '../../src/core/words.ts';
+import { findingTypes } from '../../src/features/features.ts';
 import { faults, needs, startLab, waitFor, type Lab } from '../lab/index.ts';
 import { desk, flaws, launchBrowser, phone, visit } from '../support/browser.ts';
 import { cli, despiteLoad } from '../support/cli.ts';
@@ -91,7 +92,10 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
     expect(Date.parse(incident.end)).toBeGreaterThanOrEqual(ended![0]);
     const own = incident.timeline.filter(({ kind }) => kind === 'ended').map(({ at }) => Date.parse(at));
     expect(Math.min(...own)).toBeLessThanOrEqual(ended![1]);
-    expect(Date.parse(incident.end)).toBe(Math.max(...own));
+    // An election or a restart has no end of its own, and may be seen after the rest has ended.
+    if (incident.findings.some(({ id }) => findingTypes[id]?.looksBackOn))
+      expect(Date.parse(incident.end)).toBeGreaterThanOrEqual(Math.max(...own));
+    else expect(Date.parse(incident.end)).toBe(Math.max(...own));
 
     const opened = await served.recall(encodeURIComponent(timestamp(incident.start)));
     expect(timestamp(opened.observedAt)).toBe(timestamp(incident.start));

@@ -1,5 +1,5 @@
-import { redactAll } from '../../core/redact.ts';
 // One incident from round to round: its start and end, its lead, its worst round and its timeline.
+import { redactAll } from '../../core/redact.ts';
 import { statusOrder } from '../../core/report.ts';
 import type { ClusterReport, Finding, Role } from '../../core/report.ts';
 import type { FindingType } from '../../core/rule.ts';
@@ -189,7 +189,9 @@ export function update(open: OpenIncident, own: Finding[], round: IncidentRound)
   const current = own.filter((finding) => !isAftermath(finding));
   const present = current.filter(isPresent);
   const seen = present.filter(({ unmeasured }) => unmeasured === undefined);
-  const ends = current.map(({ ended }) => (ended === null ? at : Date.parse(ended)));
+  const ends = current
+    .filter((finding) => open.states?.[keyOf(finding)] !== 'ended')
+    .map(({ ended }) => (ended === null ? at : Date.parse(ended)));
   const calmSince =
     present.length > 0 ? null : (open.calmSince ?? (ends.length > 0 ? Math.max(...ends) : at));
 

@@ -108,6 +108,8 @@ test.each([
   ['a fault that cannot be measured for a while', [[disk], ...times(3, [{ ...fading, unmeasured: 'SSH fails' }]), [fading], []], ['etcd-slow-disk 0 4']],
   ['a fault that the evidence dates', [[], [], [finding('controller-down', { began: iso(1) })], []], ['controller-down 1 3']],
   ['an outage whose elections are counted for ten minutes', [[down], [down, flapping], ...times(10, [flapping]), []], ['etcd-member-down 0 2']],
+  ['an election that ends an outage', [[down], [clearing(down), flapping], [flapping], []], ['etcd-member-down 0 2']],
+  ['an end that the evidence dates, after another finding has ended', [[disk, slow(disk)], [fading, slow(disk)], [fading, slow(disk)], [fading, { ...slow(disk), ended: iso(2.5) }]], ['etcd-slow-disk 0 2.5']],
   ['elections that go on', [elected(5), elected(5), elected(6), elected(6), elected(6), []], ['etcd-leader-flapping 0 3']],
   ['an OOM kill that is reported for an hour', [[], [apiDown], [killed(1), clearing(apiDown)], ...times(59, [killed(1)])], ['apiserver-oom-killed 1 3']],
 ])('%s', (_name, rounds, expected) => {
