@@ -63,7 +63,7 @@ try {
     const named = await waitFor(
       async () => {
         const latest = await report();
-        return latest.findings.some(({ id }) => id === 'webhook-slow') && latest;
+        return latest.slow && latest.findings.some(({ id }) => id === 'webhook-slow') && latest;
       },
       { what: 'planeprobe to name the webhook', timeoutMs: 180_000 },
     );

@@ -101,7 +101,10 @@ function condition(report: Judged, situation: Situation, troubles: Finding[]): s
   if (critical('apiserver-down'))
     return `${blind ? 'No' : 'etcd is not slow, but no'} API server is serving.`;
   if (failing.length > 0) return 'The control plane is degraded, but the rest of it is not slow.';
-  return troubles.length > 0 ? 'The control plane is not slow now.' : healthy(report);
+  if (troubles.length === 0) return healthy(report);
+  // A slow webhook or disk holds up some requests before it shows in the figures of all.
+  const some = troubles.some((it) => isActive(it) && findingTypes[it.id]?.impact === 'latency');
+  return `The control plane ${some ? 'as a whole ' : ''}is not slow now.`;
 }
 
 /** The last hop that takes much of the time, since the earlier ones wait for it. */

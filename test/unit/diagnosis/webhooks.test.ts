@@ -180,3 +180,12 @@ test.each([
   const { next } = cluster.report().findings.find(({ id }) => id === 'apiserver-requests-slow')!;
   expect(next.includes('the findings above')).toBe(explains);
 });
+
+test.each([
+  [2, 'The control plane as a whole is not slow now.'],
+  [30, 'The control plane is slow now'],
+])('%i slow calls give a headline that agrees with the finding', (count, words) => {
+  const { headline } = listing(clusterWith([], [{ count, seconds: 2 }]), guard).report();
+  expect(headline).toContain(words);
+  expect(headline).toContain('takes 2 s a call');
+});
