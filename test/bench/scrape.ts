@@ -25,7 +25,7 @@ export async function run(): Promise<Row[]> {
   const lab = await startLab({ ssh: true, nodeExporter: true });
   try {
     const row = (what: string, [own, peer]: number[]) =>
-      ratioRow(what, own, peer, "node_exporter's", 1, millis);
+      ratioRow(what, own, peer, "node_exporter's", 0.5, millis);
     const usual = await scrapes(lab, { schedule: '*/15 * * * * *', clusters: [fullAccess(lab)] }, 45_000);
     // Far more scrapes meet the start or the end of a round, when the one thread is busiest.
     const hurried = await scrapes(lab, { clusters: [{ ...fullAccess(lab), timeout: '500ms' }] }, 15_000);
