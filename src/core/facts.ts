@@ -209,3 +209,7 @@ export function hostsUnder({ apiServers, members }: Facts, subject: string): str
   const local = members.filter((member) => member.address === address);
   return [subject, ...(local.length > 0 ? local : members).map((member) => member.subject)];
 }
+
+export function onStalledHost({ masters }: Facts, { address }: { address: string | null }): boolean {
+  return masters.some((it) => it.stalled && it.address === address);
+}

@@ -50,3 +50,8 @@ export function printable(text: string): string {
     /\s/.test(found) ? ' ' : '\ufffd',
   );
 }
+
+/** With its place in a file. A live source has none. */
+export function cited(text: string, cite: string | null | undefined): string {
+  return cite ? `${text} (${cite})` : text;
+}

@@ -501,3 +501,17 @@ test('an API server far busier than its peers keeps requests open, and explains 
     gaps: [expect.stringContaining('uses 80% of a core')],
   });
 });
+
+test.each([
+  ['with no ping, while reads are slow', /^(?:ping|peer-sockets)/, true, ['symptom']],
+  ['with no ping, while nothing is slow', /^(?:ping|peer-sockets)/, false, []],
+  ['beside a quick ping', /^peer-sockets/, true, []],
+])("a long round trip in etcd's own histogram names no cause: %s", (_, unseen, slow, expected) => {
+  const cluster = writtenCluster().without(unseen);
+  for (const back of [0, 1]) {
+    const count = 2 - back;
+    cluster.set('etcd-metrics', id(1), { peerRtt: { [id(2)]: { count, seconds: count * 0.4 } } }, { back });
+  }
+  const { findings } = (slow ? slowOn(cluster, 2) : cluster).report();
+  expect(findings.filter((it) => it.id === 'peer-network-slow').map(({ role }) => role)).toEqual(expected);
+});

@@ -268,6 +268,22 @@ describe('a host with next to no CPU', () => {
     expect(found(unheard(silent(5000)))[0]).toBe('master-cpu-starved@master-01 suspected');
   });
 
+  test('a host too starved to answer does not explain an API server that is gone', () => {
+    const late = quota(1);
+    const { value } = late
+      .input()
+      .observations.findLast(({ kind, subject }) => kind === 'etcd-process' && subject === address(1))!;
+    late
+      .without(/^etcd-process/)
+      .add('etcd-process', address(1), value)
+      .add('etcd-echoes', id(1), { ms: [900, 900, 900] })
+      .set('etcd-metrics', id(2), { slowRequests: 30 });
+    for (const n of [1, 2, 3]) late.add('host-answer', address(n), { ms: n === 1 ? 5000 : 60 });
+    expect(found(killServer(late, 1))).toEqual(
+      expect.arrayContaining(['master-cpu-starved@master-01 cause', 'apiserver-down@master-01 cause']),
+    );
+  });
+
   test('an API server that hangs there, or beside a blocked member, is no cause', () => {
     const hanging = (cluster: Cluster) =>
       cluster

@@ -1,4 +1,4 @@
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { newConnections } from '../../../src/features/balancer/probes.ts';
 
 const ms = { dns: null, proxy: null, connect: 0.4, tls: 6, firstByte: 2 };
@@ -44,4 +44,22 @@ test.each([
   } as never);
   expect(made).toBeGreaterThanOrEqual(least);
   expect(made).toBeLessThanOrEqual(most);
+});
+
+test.each([
+  ['six while planeprobe is idle', 0.1, 6],
+  ['six more while it is busy', 0.9, 12],
+])('a full round opens new connections to etcd: %s', async (_, utilization, expected) => {
+  const loop = vi.spyOn(performance, 'eventLoopUtilization');
+  loop.mockReturnValue({ idle: 0, active: 0, utilization });
+  onTestFinished(() => loop.mockRestore());
+  const connectToEtcd = vi.fn(connect);
+  await newConnections.start([])({
+    access: { connectToEtcd },
+    topology: { members: [{ id: 'a', endpoint: 'https://192.0.2.11:2379' }], apiServers: [] },
+    calm: false,
+    spanMs: 10,
+    config: { timeout: 1000 },
+  } as never);
+  expect(connectToEtcd).toHaveBeenCalledTimes(expected);
 });

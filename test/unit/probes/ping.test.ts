@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { largePackets } from '../../../src/features/network/probes/large-packets.ts';
 import { ping } from '../../../src/features/network/probes/ping.ts';
 
 const members = ['a', 'b', 'c'].map((host) => ({ host, peerUrl: `https://${host}:2380` }));
@@ -28,4 +29,13 @@ test.each([
   [{ unreached: 'a' }, ['ba bc ca', 'ba ca cb']],
 ])('every pair is pinged in every round: %j', async (setting, expected) => {
   expect(await rounds(setting)).toEqual(expected);
+});
+
+test('a calm round sends large pings too, one way for each pair', async () => {
+  const run = async () => ({ stdout: 'segment 1448\n3 packets transmitted, 0 received' });
+  const access = { hosts: { reaches: () => true, run } };
+  const found = await largePackets.start()({ access, topology: { members }, calm: true });
+  expect(found.map(({ subject, peer, value }) => [subject + peer, value])).toEqual(
+    ['ab', 'ac', 'bc'].map((pair) => [pair, { bytes: 1448, sent: 3, received: 0 }]),
+  );
 });

@@ -2,7 +2,7 @@ import type { Outcome } from '../../../core/health.ts';
 import { readsAreSlow, readsOutcome } from '../../../core/reads.ts';
 import type { Detection, Measurements, Rule } from '../../../core/rule.ts';
 import { list } from '../../../core/format.ts';
-import { hostsUnder, type ApiServerFacts } from '../../../core/facts.ts';
+import { hostsUnder, onStalledHost, type ApiServerFacts } from '../../../core/facts.ts';
 import { readsPhrase } from '../../../core/phrases.ts';
 
 function isSlow({ round }: Measurements, { id, reads }: ApiServerFacts): boolean {
@@ -69,7 +69,7 @@ export function apiServerOutcomes(measurements: Measurements): Outcome[] {
 
 function hangsBeside({ round, evidence }: Measurements, { address }: ApiServerFacts): boolean {
   return (
-    round.masters.some((it) => it.address === address && it.stalled) ||
+    onStalledHost(round, { address }) ||
     round.members.some(
       (it) =>
         it.address === address &&

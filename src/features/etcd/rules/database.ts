@@ -1,5 +1,5 @@
 import type { Facts, MemberFacts } from '../../../core/facts.ts';
-import { bytes, number, percent, plural } from '../../../core/format.ts';
+import { bytes, cited, number, percent, plural } from '../../../core/format.ts';
 import { sum } from '../../../core/numbers.ts';
 import { quotaRisk, quotaUse } from '../../../core/quota.ts';
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
@@ -47,7 +47,7 @@ function pastAlarm(situation: Situation): Detection[] {
       severity: 'warning',
       proof: 'no-effect',
       summary: `etcd had exceeded its quota and refused writes; ${at === null ? 'its status shows no alarm' : `the alarm was disarmed at ${timestamp(at)}`}.`,
-      evidence: [`${plural(seen.count, 'log line')} of an exceeded quota (${seen.cite ?? ''})`],
+      evidence: [cited(`${plural(seen.count, 'log line')} of an exceeded quota`, seen.cite)],
       next: 'Find out what filled the database, or it will fill again.',
     },
   ];
@@ -86,7 +86,10 @@ export const alarm: Rule = (situation) => {
       evidence: [
         witness
           ? `alarms: ${[...alarms].join(', ')}${situation.evidence.cite('etcd-status', witness.id)}`
-          : `${plural(sum(refusals.map(({ count }) => count)), 'log line')} of an exceeded quota${refusals[0]?.cite ? ` (${refusals[0].cite})` : ''}`,
+          : cited(
+              `${plural(sum(refusals.map(({ count }) => count)), 'log line')} of an exceeded quota`,
+              refusals[0]?.cite,
+            ),
         ...window.members.flatMap(sizePhrase),
         ...contents(window),
       ],

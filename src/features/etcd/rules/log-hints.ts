@@ -2,7 +2,7 @@ import type { Detection, Situation } from '../../../core/rule.ts';
 import { quantileMs } from '../../../core/counters.ts';
 import type { Histogram } from '../../../core/fields.ts';
 import { timestamp } from '../../../core/words.ts';
-import { duration, list, millis, plural } from '../../../core/format.ts';
+import { cited, duration, list, millis, plural } from '../../../core/format.ts';
 import type { MemberFacts } from '../../../core/facts.ts';
 import { diskPhrase, etcdOn } from '../../../core/phrases.ts';
 import { endingPhrase, endOf, logged, spanOf, timelinePhrases, timelinesOf } from './log-timeline.ts';
@@ -30,7 +30,7 @@ export function diskHints(situation: Situation, member: MemberFacts): Detection[
         ...common,
         summary,
         evidence: [
-          `a pause of the whole host looks the same (${sync.cite ?? ''})`,
+          cited('a pause of the whole host looks the same', sync.cite),
           ...endingPhrase(evidence, member.id, 'slowSyncs'),
         ],
         ended: endOf(evidence, member.id, 'slowSyncs'),
@@ -91,7 +91,7 @@ export function requestHints({ evidence }: Situation, member: MemberFacts): Dete
       summary: `${etcdOn(member)} logged ${list(said)}${stalls ? '' : ', too few to show trouble'}.`,
       evidence: [
         slow.count > 0 &&
-          `${slow.maxMs ? `up to ${millis(slow.maxMs)}` : 'the duration is cut off'} (${slow.cite ?? ''})`,
+          cited(slow.maxMs ? `up to ${millis(slow.maxMs)}` : 'the duration is cut off', slow.cite),
         ...timelinePhrases(evidence, member.id),
       ],
       next: stalls

@@ -2,7 +2,7 @@ import type { Situation } from '../../../core/rule.ts';
 import type { Burst } from '../log-observations.ts';
 import type { Value } from '../../../core/observation.ts';
 import { timestamp } from '../../../core/words.ts';
-import { duration, millis, number, plural } from '../../../core/format.ts';
+import { cited, duration, millis, number, plural } from '../../../core/format.ts';
 import type { Evidence } from '../../../core/evidence.ts';
 import { highest, lowest, sum } from '../../../core/numbers.ts';
 
@@ -103,9 +103,7 @@ export function timelinePhrases(evidence: Evidence, id: string): string[] {
   const rate = burst && burstMs >= 10_000 ? `, ${number((burst.count * 60_000) / burstMs)} a minute` : '';
   const also = (event: LogEvent, what: string): string[] => {
     const { count, maxMs, cite } = logged(evidence, id, event);
-    return count > 0
-      ? [`${plural(count, what)}${maxMs ? `, up to ${millis(maxMs)}` : ''}${cite ? ` (${cite})` : ''}`]
-      : [];
+    return count > 0 ? [cited(`${plural(count, what)}${maxMs ? `, up to ${millis(maxMs)}` : ''}`, cite)] : [];
   };
   return [
     ...(timelines.length > 0

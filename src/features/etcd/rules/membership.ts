@@ -1,8 +1,8 @@
 import { increase } from '../../../core/counters.ts';
-import type { MemberFacts } from '../../../core/facts.ts';
+import { onStalledHost } from '../../../core/facts.ts';
 import { number } from '../../../core/format.ts';
 import { etcdOn, readsPhrase } from '../../../core/phrases.ts';
-import type { Detection, Rule, Situation } from '../../../core/rule.ts';
+import type { Detection, Rule } from '../../../core/rule.ts';
 import { deadEndpoint } from '../measure/unlisted.ts';
 import { blindness } from '../outcomes.ts';
 import { silentPeers } from './log-hints.ts';
@@ -46,10 +46,6 @@ export const unreachable: Rule = (situation) => {
   }));
 };
 
-function onStalledHost({ window }: Situation, member: MemberFacts): boolean {
-  return window.masters.some(({ address, stalled }) => stalled && address === member.address);
-}
-
 const unlistedDown: Rule = (situation) => {
   const dead = deadEndpoint(situation);
   if (!dead) return [];
@@ -73,7 +69,11 @@ export const memberDown: Rule = (situation) => [
       id: 'etcd-member-down',
       subject: member.subject,
       severity: member.learner || situation.window.quorum.mayFail ? 'warning' : 'critical',
-      proof: member.learner ? 'no-effect' : onStalledHost(situation, member) ? 'indirect' : 'confirmed',
+      proof: member.learner
+        ? 'no-effect'
+        : onStalledHost(situation.window, member)
+          ? 'indirect'
+          : 'confirmed',
       summary: `${etcdOn(member)} is down.`,
       evidence: [
         `member ${member.name}: ${member.problem ?? ''}${situation.evidence.cite('etcd-status', member.id)}`,

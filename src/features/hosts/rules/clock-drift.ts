@@ -1,6 +1,6 @@
 import type { Rule } from '../../../core/rule.ts';
 import { highest, median, sum } from '../../../core/numbers.ts';
-import { millis, number, plural } from '../../../core/format.ts';
+import { cited, millis, number, plural } from '../../../core/format.ts';
 
 export const clockDrift: Rule = ({ window, limits, evidence, windowMs, topology }) => {
   const common = {
@@ -39,7 +39,7 @@ export const clockDrift: Rule = ({ window, limits, evidence, windowMs, topology 
       subject: topology.cluster,
       summary: `etcd warns that its members' clocks differ by up to ${millis(highest(warnings.map(({ maxMs }) => maxMs)) ?? 1000)}.`,
       evidence: [
-        `${plural(count, 'warning')}${warnings[0]?.cite ? ` (${warnings[0].cite})` : ''}`,
+        cited(plural(count, 'warning'), warnings[0]?.cite),
         'a stalled peer causes the same warning',
       ],
     },

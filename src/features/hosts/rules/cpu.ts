@@ -90,10 +90,11 @@ export const cpuStarved: Rule = (situation) => {
   const loaded = round.members.some(
     (it) => (it.clientSentBytesPerSecond ?? 0) >= limits.clientSentBytesPerSecond,
   );
+  const accountsFor = (effect: Detection): boolean => !isGone(situation, effect);
   return round.masters.flatMap((master): Detection[] => {
     const level = starvation(master, limits) ?? 0;
     if (master.stalled && level < 1 && typeof master.etcd?.cpuWaitPercent !== 'number')
-      return [stalledHost(master)];
+      return [{ ...stalledHost(master), accountsFor }];
     if (level < (slowThrough.includes(master.name) || master.stalled ? 1 : 2)) return [];
     const quota = quotaPhrase(master);
     const mild = level < 2 && onlyStolen(master, limits);
@@ -121,7 +122,7 @@ export const cpuStarved: Rule = (situation) => {
         next: quota
           ? liftQuota(master.name)
           : `Run \`top\` on ${master.name} to see what takes the CPU; check etcd's CPU limit, and on a VM the hypervisor's load.`,
-        accountsFor: (effect) => !isGone(situation, effect),
+        accountsFor,
         // A quota is a cause by itself, and a wait for the CPU may be an effect.
         size: quota ? level * 100 : level,
       },

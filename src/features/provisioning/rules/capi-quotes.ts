@@ -1,10 +1,9 @@
 import type { CapiCondition, CapiError, CapiObject } from '../observations.ts';
-import { duration, iso, plural } from '../../../core/format.ts';
+import { cited, duration, iso, plural } from '../../../core/format.ts';
 import { refLabel, unhealthyConditions } from './capi-objects.ts';
 import type { CapiObjects } from './capi-objects.ts';
 import { providerOf } from './capi-stops.ts';
 import type { Halt } from './capi-walk.ts';
-import { cited } from './words.ts';
 
 function quoteCondition(object: CapiObject, { type, status, reason, message, list }: CapiCondition): string {
   const place = list === null ? '' : ` in ${list}`;

@@ -1,10 +1,10 @@
 import type { Value } from '../../../core/observation.ts';
 import type { KubesprayFailure, KubesprayRun } from '../observations.ts';
-import { list, plural } from '../../../core/format.ts';
+import { cited, list, plural } from '../../../core/format.ts';
 import type { Evidence } from '../../../core/evidence.ts';
 import type { Detection, Rule } from '../../../core/rule.ts';
 import { isBeforeCni, isReadyWait, nextStep, stageEvidence, stageName } from './kubespray-advice.ts';
-import { cited, some } from './words.ts';
+import { some } from './words.ts';
 
 const maxListed = 20;
 
