@@ -111,8 +111,12 @@ describe
     await eventually(async () =>
       expect((await served.recall(observedAt)).clients[0].user).toBe(culprit.user),
     );
-    const logged = await analyzeLog(from);
-    expect(troubles(logged)[0], logged.headline).toBe(`client-overload@${culprit.user}`);
+    // The log holds a request only once it has ended.
+    const logged = await eventually(async () => {
+      const logged = await analyzeLog(from);
+      expect(troubles(logged)[0], logged.headline).toBe(`client-overload@${culprit.user}`);
+      return logged;
+    });
     for (const text of [page, scrape, readFileSync(bundle, 'utf8'), JSON.stringify([report, logged])])
       expect(text).not.toContain('private-');
 

@@ -20,6 +20,8 @@ const flow = z.object({
     .object({
       requests: z.number(),
       seconds: z.number(),
+      /** From the start of its first request to the end of its last. */
+      spanSeconds: z.number().optional(),
       rejected: z.number(),
       failed: z.number(),
       slow: z.number(),

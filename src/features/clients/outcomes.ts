@@ -6,12 +6,23 @@ import { labelOf } from '../../core/phrases.ts';
 import type { Measurements } from '../../core/rule.ts';
 import { isConfined } from './flows.ts';
 import { spentOf } from './measure.ts';
+import type { Flow } from './observations.ts';
 import { levelName, queuePhrase, spentPhrase } from './words.ts';
 
 /** Fewer in one stretch are a hiccup. */
 const fewestBad = { slow: 3, failed: 10 };
 /** Fewer say nothing about health. */
 const fewestGood = 20;
+/** A shorter burst is spread over this long. */
+const briefestSeconds = 3;
+
+/** While the client was sending, since a flood may fill only a part of its stretch. */
+function openOf({ seats, waiting, counted }: Flow): number {
+  const whileSending = counted?.spanSeconds
+    ? counted.seconds / Math.max(briefestSeconds, counted.spanSeconds)
+    : 0;
+  return Math.max(seats + waiting, whileSending);
+}
 
 function logged(
   { topology, limits }: Measurements,
@@ -51,9 +62,9 @@ function logged(
     outcomes.push({ ...about, state: 'slow', detail });
   }
   // The log does not tell how long a request queued, and a list may take 30 s. So many at once do queue.
-  const crowd = flows.find((it) => it.verb === 'list' && it.seats + it.waiting >= limits.queuedRequests);
+  const crowd = flows.find((it) => it.verb === 'list' && openOf(it) >= limits.queuedRequests);
   if (crowd) {
-    const open = plural(Math.round(crowd.seats + crowd.waiting), 'list');
+    const open = plural(Math.round(openOf(crowd)), 'list');
     const detail = `the audit log of ${subject} shows ${open} of ${crowd.resource} open at a time`;
     outcomes.push({ ...about, state: 'slow', detail });
   }

@@ -125,24 +125,31 @@ describe('an audit log', () => {
   });
 
   test.each([
-    [40, [`client-overload@${culprit}`]],
-    [2, []],
-  ])('quick lists on %i connections, with no word of a queue, give %j', async (connections, expected) => {
-    const list = JSON.parse(flood.find((line) => line.includes(culprit) && line.includes('"list"'))!);
-    const at = (ms: number) => new Date(Date.parse(list.stageTimestamp) + ms).toISOString();
-    const log = Array.from({ length: connections * 25 }, (_, n) => {
-      const began = (n * 400) / connections;
-      const times = { requestReceivedTimestamp: at(began), stageTimestamp: at(began + 400) };
-      return JSON.stringify({
-        ...list,
-        ...times,
-        stage: 'ResponseComplete',
-        annotations: {},
-        responseStatus: { code: 200 },
+    [40, 25, [`client-overload@${culprit}`]],
+    [30, 10, [`client-overload@${culprit}`]],
+    [40, 2, []],
+    [2, 25, []],
+  ])(
+    '%i connections with %i quick lists each, and no word of a queue, give %j',
+    async (connections, each, expected) => {
+      const list = JSON.parse(flood.find((line) => line.includes(culprit) && line.includes('"list"'))!);
+      const at = (ms: number) => new Date(Date.parse(list.stageTimestamp) + ms).toISOString();
+      // One lone list comes first, so the others fill only the end of a stretch.
+      const log = Array.from({ length: connections * each + 1 }, (_, n) => {
+        const began = n === 0 ? -5000 : (n * 400) / connections;
+        const times = { requestReceivedTimestamp: at(began), stageTimestamp: at(began + 400) };
+        return JSON.stringify({
+          ...list,
+          ...times,
+          ...(n === 0 && { user: { username: victim } }),
+          stage: 'ResponseComplete',
+          annotations: {},
+          responseStatus: { code: 200 },
+        });
       });
-    });
-    expect(troubles(await report({ log }))).toEqual(expected);
-  });
+      expect(troubles(await report({ log }))).toEqual(expected);
+    },
+  );
 
   test('a calm one is OK, and a few lines are unknown', async () => {
     expect(await report({ log: calm })).toMatchObject({ status: 'ok', findings: [] });

@@ -19,6 +19,8 @@ const slowMs = (verb: string): number => (verb === 'list' || verb === 'deletecol
 class Sums {
   requests = 0;
   ms = 0;
+  from = Infinity;
+  to = 0;
   rejected = 0;
   failed = 0;
   slow = 0;
@@ -29,6 +31,8 @@ class Sums {
     const ms = Math.max(0, at - receivedAt);
     this.requests++;
     this.ms += ms;
+    if (receivedAt < this.from) this.from = receivedAt;
+    if (at > this.to) this.to = at;
     const slow = ms > slowMs(verb);
     // A quick time-out is a client that hung up.
     const failed = code >= 500 && (code !== 504 || ms >= 1000);
@@ -62,6 +66,7 @@ interface Stretch {
 
 function flowOf({ user, verb, resource, level, agent, address }: Known, sums: Sums, spanMs: number): Flow {
   const { requests, ms, rejected, failed, slow, longestWaitMs } = sums;
+  const spanSeconds = (sums.to - sums.from) / 1000;
   const waitedMs = Math.min(ms, sums.spent?.get('apf-queue-wait') ?? 0);
   const spent = Object.fromEntries(
     [...(sums.spent ?? [])].map(([where, took]) => [nameOf(where), took / 1000]),
@@ -71,7 +76,7 @@ function flowOf({ user, verb, resource, level, agent, address }: Known, sums: Su
     seats: (ms - waitedMs) / spanMs,
     waiting: waitedMs / spanMs,
     runningMs: (ms - waitedMs) / requests,
-    counted: { requests, seconds: ms / 1000, rejected, failed, slow, spent, agent, address },
+    counted: { requests, seconds: ms / 1000, spanSeconds, rejected, failed, slow, spent, agent, address },
   };
 }
 
