@@ -25,6 +25,15 @@ test.each([
   expect(own).toMatchObject({ subject: 'cluster', value: { localServer: expected } });
 });
 
+const etcdRound = (connectToEtcd: () => Promise<unknown>, { calm }: { calm: boolean }) =>
+  newConnections.start([])({
+    access: { connectToEtcd },
+    topology: { members: [{ id: 'a', endpoint: 'https://192.0.2.11:2379' }], apiServers: [] },
+    calm,
+    spanMs: 10,
+    config: { timeout: 1000 },
+  } as never);
+
 // A lasting connection hides loss before port 2379.
 test.each([
   ['two while they are quick', 0, 2, 2],
@@ -35,13 +44,7 @@ test.each([
     ...(await connect()),
     ms: { ...ms, connect: made++ ? 0.4 : firstMs },
   });
-  await newConnections.start([])({
-    access: { connectToEtcd },
-    topology: { members: [{ id: 'a', endpoint: 'https://192.0.2.11:2379' }], apiServers: [] },
-    calm: true,
-    spanMs: 10,
-    config: { timeout: 1000 },
-  } as never);
+  await etcdRound(connectToEtcd, { calm: true });
   expect(made).toBeGreaterThanOrEqual(least);
   expect(made).toBeLessThanOrEqual(most);
 });
@@ -54,12 +57,6 @@ test.each([
   loop.mockReturnValue({ idle: 0, active: 0, utilization });
   onTestFinished(() => loop.mockRestore());
   const connectToEtcd = vi.fn(connect);
-  await newConnections.start([])({
-    access: { connectToEtcd },
-    topology: { members: [{ id: 'a', endpoint: 'https://192.0.2.11:2379' }], apiServers: [] },
-    calm: false,
-    spanMs: 10,
-    config: { timeout: 1000 },
-  } as never);
+  await etcdRound(connectToEtcd, { calm: false });
   expect(connectToEtcd).toHaveBeenCalledTimes(expected);
 });
