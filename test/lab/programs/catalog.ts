@@ -116,6 +116,17 @@ export const catalog = {
     bundle: 'sudo-rs',
   },
   prometheus: unpacked('prometheus', 'prometheus'),
+  'prometheus@3': {
+    files: ['prometheus'],
+    source: { from: 'apt', packages: ['prometheus'], suite: 'forky' },
+    bundle: 'prometheus-forky',
+    version: { args: ['--version'], pattern: /version 3\./ },
+  },
+  'victoria-metrics': {
+    files: ['victoria-metrics'],
+    source: { from: 'apt', packages: ['victoria-metrics'], suite: 'forky' },
+    bundle: 'victoria-metrics-forky',
+  },
   promtool: unpacked('prometheus', 'promtool'),
   alertmanager: {
     files: ['alertmanager', 'prometheus-alertmanager'],
