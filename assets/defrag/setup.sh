@@ -119,14 +119,14 @@ left_running() { recorded "start $1" && [[ $(<"$journal") =~ .*(start|failed)\ $
 # Two runs side by side could each pass their checks and then pause two members at once. The lock is on a folder,
 # which every account can open, and the kernel frees it when the script and its etcdctl have ended.
 lock_cluster() {
-  local tool descriptor folder=/tmp/planeprobe-defrag-$cluster_id
+  local tool folder=/tmp/planeprobe-defrag-$cluster_id
   for tool in flock mkdir head tail od sha256sum; do
     type -P "$tool" >/dev/null || stop "$tool is not on PATH." 'Install coreutils and util-linux.'
   done
   [[ -e $folder ]] || mkdir -m 1777 "$folder" 2>/dev/null
-  { [[ -d $folder && ! -L $folder ]] && exec {descriptor}<"$folder"; } ||
+  { [[ -d $folder && ! -L $folder ]] && exec {lock}<"$folder"; } ||
     stop "Cannot use $folder as a lock." 'It must be a folder that this account can read.'
-  flock -n "$descriptor" || stop 'Another defrag script is running for this cluster on this host.' 'Let that run finish.'
+  flock -n "$lock" || stop 'Another defrag script is running for this cluster on this host.' 'Let that run finish.'
   spent_mark=$folder/spent-$plan_id-$expires_at
 }
 
@@ -139,9 +139,19 @@ tell() {
   (
     umask 022
     cd -P -- "${approval_file%/*}/" && [[ -f $name ]] &&
-      printf '%s\n' "$1" "$step_number" "$now" "${reason//[[:cntrl:]]/ }" "${next//[[:cntrl:]]/ }" |
+      printf '%s\n' "$1" "$step_number" "$now" "${reason//[[:cntrl:]]/ }" "${next//[[:cntrl:]]/ }" "$gains" |
       dd of="$draft" conv=excl && mv -fT "$draft" "${name%.json}.status"
   ) &>/dev/null || true
+}
+
+# A script that is killed has no last word. So its status is touched every 5 s, until the script and its commands
+# have ended and the pipe closes.
+start_heartbeat() {
+  [[ -n $telling ]] || return 0
+  exec {heartbeat}> >(
+    exec {lock}<&- &>/dev/null
+    while read -rt 5 || (($? > 128)); do touch -ch -- "${approval_file%.json}.status"; done
+  )
 }
 
 # `sleep`, without the program: a read from a pipe that nothing writes to.

@@ -168,6 +168,8 @@ defrag() {
   report "Defragmented ${names[$1]} in about $((SECONDS - started)) s"
   await_member "$1"
   check_cluster
+  gains+=" ${hex_ids[$1]}=$((before - sizes[$1]))"
+  tell running
   say "Its file went from $(megabytes "$before") to $(megabytes "${sizes[$1]}"). Every voter is healthy."
   is_full "$1" || return 0
   # Members hold the same data, so if the first one had room, this one's own compaction was not over.
@@ -234,7 +236,7 @@ end_spent() {
 
 main() {
   local step member remaining=''
-  did='' in_flight='' just_paused='' alarmed='' term='' spent_mark='' telling='' step_number=-1 sizes=() in_use=()
+  did='' in_flight='' just_paused='' alarmed='' term='' spent_mark='' telling='' gains='' step_number=-1 sizes=() in_use=()
   read_options "$@"
   trap 'stop "Interrupted."' INT TERM HUP
   say "Plan $plan_id for $cluster, approved by $approved_by, valid until $expires_text."
@@ -244,6 +246,7 @@ main() {
   # Only the run that holds the lock speaks, and a spent script has had its say.
   [[ -d $spent_mark ]] || telling=$approval_file
   tell running
+  start_heartbeat
   record "run $now"
   data_dir=$(setting "$data_dir_setting" "$data_dir")
   take_credentials

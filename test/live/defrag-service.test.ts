@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { bytes, millis } from '../../src/core/format.ts';
@@ -59,6 +59,13 @@ describe.runIf(needs('lab'))('a plan from /plan', () => {
       output: expect.stringContaining('STOPPED: Another defrag script is running'),
     });
     expect(loggedDefrags(lab)).toEqual([]);
+    expect(await paste(moving)).toMatchObject({ code: 2, stderr: expect.stringContaining('is running') });
+    const status = readdirSync(operator.dataDir, { recursive: true }).find((name) =>
+      /status$/.test(`${name}`),
+    );
+    const touched = () => statSync(join(operator.dataDir, `${status}`)).mtimeMs;
+    const asked = touched();
+    await eventually(() => expect(touched()).toBeGreaterThan(asked));
     running.child.stdin.end('y\ny\ny\n');
     const { code, output } = await running.ended;
     expect(code, output).toBe(0);

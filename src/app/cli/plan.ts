@@ -5,13 +5,14 @@ import { quote } from 'shlex';
 import type { ClusterConfig } from '../../core/config/schema.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
 import { list } from '../../core/format.ts';
-import { approvalOf, saveApproval } from '../../outputs/defrag/approvals.ts';
-import { approveCommand } from '../../outputs/defrag/approve-command.ts';
-import { withStoredElections } from '../../outputs/defrag/elections.ts';
-import { planDefrag } from '../../outputs/defrag/plan.ts';
-import { scriptFor } from '../../outputs/defrag/script.ts';
-import { renderApproval, renderPlanText, renderRefusal } from '../../outputs/defrag/text.ts';
-import type { Plan, PlanOptions } from '../../outputs/defrag/types.ts';
+import { approvalOf, saveApproval } from '../../outputs/plans/approvals.ts';
+import { approveCommand } from '../../outputs/plans/approve-command.ts';
+import { withStoredElections } from '../../outputs/plans/defrag/elections.ts';
+import { planDefrag } from '../../outputs/plans/defrag/plan.ts';
+import { scriptFor } from '../../outputs/plans/defrag/script.ts';
+import { renderApproval, renderPlanText, renderRefusal } from '../../outputs/plans/defrag/text.ts';
+import type { Plan, PlanOptions } from '../../outputs/plans/types.ts';
+import { planView } from '../../outputs/plans/view.ts';
 import { readQuietHour } from '../../outputs/history/read-only.ts';
 import { checkCluster } from '../../sources/live/check-cluster.ts';
 import type { TargetOptions } from '../../core/config/flags.ts';
@@ -34,7 +35,8 @@ async function planNow(options: Options): Promise<{ plan: Plan; cluster: Cluster
   const { all = false, moveLeader = false } = options;
   const quietHour = readQuietHour(dataDir, cluster.name);
   const plan = planDefrag(report, cluster, { all, moveLeader }, quietHour, Object.keys(process.env));
-  return { plan, cluster, dataDir };
+  const { current } = await planView(dataDir, report, plan);
+  return { plan: current, cluster, dataDir };
 }
 
 export async function run(options: Options & { output: 'text' | 'json' }): Promise<number> {

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { ClusterConfig } from '../../core/config/schema.ts';
-import { trackProgress } from '../../outputs/defrag/view.ts';
+import { trackProgress } from '../../outputs/plans/view.ts';
 import { messageOf } from '../../core/errors.ts';
 import { diagnosisOf, Entries } from '../../outputs/history/entry.ts';
 import type { History } from '../../outputs/history/history.ts';

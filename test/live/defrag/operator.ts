@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Plan } from '../../../src/outputs/defrag/types.ts';
+import type { Plan } from '../../../src/outputs/plans/types.ts';
 import { etcdProgram, program, waitFor, type Lab, type Member, type Result } from '../../lab/index.ts';
 import { cli, etcdAccess, writeConfig } from '../../support/cli.ts';
 import { eventually } from '../../support/eventually.ts';

@@ -1,12 +1,21 @@
-import { chownSync, cpSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chownSync,
+  cpSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { iso } from '../../../src/core/format.ts';
-import { approvalOf, saveApproval } from '../../../src/outputs/defrag/approvals.ts';
-import { approveCommand } from '../../../src/outputs/defrag/approve-command.ts';
-import { scriptFor } from '../../../src/outputs/defrag/script.ts';
-import { planView, trackProgress } from '../../../src/outputs/defrag/view.ts';
+import { approvalOf, saveApproval } from '../../../src/outputs/plans/approvals.ts';
+import { approveCommand } from '../../../src/outputs/plans/approve-command.ts';
+import { scriptFor } from '../../../src/outputs/plans/defrag/script.ts';
+import { planView, trackProgress } from '../../../src/outputs/plans/view.ts';
 import { run } from '../../lab/run.ts';
 import { day, hour, id, minute, now } from '../../support/cluster.ts';
 import { clusterConfig, each, fragmented, lead, planOf, type Written } from './written.ts';
@@ -62,6 +71,17 @@ describe('progress', () => {
     await approve();
     await progress(minute, fragmented().set('etcd-metrics', id(2), { defrag: { count: 1, seconds: 1.4 } }));
     expect((await progress(1.25 * minute, finish(fragmented(), 2))).members[0].actual?.gainBytes).toBe(109e6);
+  });
+
+  test('measures the gain from the file as it had grown, and never calls an unseen one 0', async () => {
+    await approve();
+    const grown = fragmented().set('etcd-status', id(2), { dbSizeBytes: 350e6 });
+    await progress(minute, grown);
+    const after = finish(fragmented(), 2, 3)
+      .set('etcd-status', id(2), { dbSizeBytes: 226e6 })
+      .set('etcd-status', id(3), { dbSizeBytes: 226e6 });
+    const { members } = await progress(2 * minute, after);
+    expect(members.map(({ actual }) => actual?.gainBytes)).toEqual([124e6, null, undefined]);
   });
 
   test('counts from zero after a restart', async () => {
@@ -135,6 +155,50 @@ describe('steps', () => {
   ])('with every member finished, a stop at step %i reads as %s', async (step, state) => {
     tell(await approve(), 'stopped', step, second, 'A check failed.', 'Look.');
     expect((await progress(minute, finish(fragmented(), 1, 2, 3))).state).toBe(state);
+  });
+
+  test("the script's own figure for a gain comes first", async () => {
+    tell(await approve(), 'pausing', 2, second, '', '', ` ${id(2)}=124000000`);
+    expect((await progress(minute, finish(fragmented(), 2))).members[0].actual?.gainBytes).toBe(124e6);
+  });
+
+  test.each(['running', 'asking', 'pausing'])(
+    'a script that is killed while %s has stopped',
+    async (state) => {
+      const file = await approve();
+      tell(file, state, 1, second);
+      utimesSync(file.replace(/json$/, 'status'), second + 3600, second + 3600);
+      expect((await progress(hour + 45_000, fragmented())).state).toBe('in-progress');
+      expect(await progress(hour + 2 * minute, fragmented())).toMatchObject({
+        state: 'stopped',
+        script: { reason: expect.stringContaining('no sign of life') },
+      });
+    },
+  );
+
+  test('a run on another host that goes silent is not in progress for ever', async () => {
+    await approve();
+    await progress(minute, finish(fragmented(), 2));
+    expect((await progress(20 * minute, finish(fragmented(), 2))).state).toBe('stopped');
+  });
+
+  test('a later approval hides no running script, and no other plan is offered beside it', async () => {
+    const first = await approve();
+    await approve(finish(fragmented(), 2), {}, now + minute);
+    tell(first, 'pausing', 2, second);
+    const { approved, current } = await later(2 * minute, finish(fragmented(), 2));
+    expect(approved?.approval.approvedAt).toBe(iso(now));
+    expect(current).toMatchObject({ status: 'blocked', steps: [] });
+    tell(first, 'finished', 4, second + 150);
+    const ended = await later(4 * minute, finish(fragmented(), 1, 2, 3));
+    expect(ended.approved).toMatchObject({ approval: { approvedAt: iso(now) }, progress: { state: 'done' } });
+  });
+
+  test('a later approval hides no run on another host', async () => {
+    await approve();
+    await progress(minute, finish(fragmented(), 2));
+    await approve(finish(fragmented(), 2), {}, now + minute);
+    expect((await progress(2 * minute, finish(fragmented(), 2))).summary).toContain('1 of 3');
   });
 
   test('a damaged status is ignored', async () => {

@@ -1,6 +1,6 @@
 import { configSchema } from '../../../src/app/config/schema.ts';
-import { planDefrag } from '../../../src/outputs/defrag/plan.ts';
-import type { Plan, PlanOptions } from '../../../src/outputs/defrag/types.ts';
+import { planDefrag } from '../../../src/outputs/plans/defrag/plan.ts';
+import type { Plan, PlanOptions } from '../../../src/outputs/plans/types.ts';
 import { id, writtenCluster } from '../../support/cluster.ts';
 
 export type Written = ReturnType<typeof writtenCluster>;

@@ -3,6 +3,7 @@ import { reportOf } from '../../../src/core/report.ts';
 import {
   errorPage,
   overviewPage,
+  planListPage,
   planPage,
   playbookPage,
   recallPage,
@@ -14,6 +15,7 @@ import { playbookIds } from '../../../src/outputs/report/playbooks.ts';
 import { renderReport } from '../../../src/outputs/report/render.ts';
 import { hour, id, now, writtenCluster } from '../../support/cluster.ts';
 import { historyView } from './history-view.ts';
+import { planHint } from '../../../src/outputs/report/html/plan.ts';
 import { fragmented, incident, live, markup, planOf, tainted } from './samples.ts';
 
 const history = (range?: '24h' | '7d') =>
@@ -171,6 +173,31 @@ describe('the plan page', () => {
     expect(page).toContain('Pause, predicted 2 s 2 s Pause, actual not measured – ');
     expect(page).toContain('Approved by alice');
     expect(page).not.toContain('plan approve');
+  });
+
+  test('tells how to get the script until the run starts', () => {
+    expect(planPage(planOf(report, 'approved'), live)).toContain('plan approve');
+  });
+
+  test('puts a blocked plan before a run that went well', () => {
+    const { current } = planOf(fragmented().fail(['etcd-status'], id(3), 'refused').report());
+    const page = words(planPage({ ...planOf(report, 'done'), current }, live));
+    expect(page).toMatch(/Blocked .*The last approved plan Done/);
+  });
+
+  test('is hinted at in the list of clusters, which links to it', () => {
+    const listed = [{ name: 'prod', report, stale: false, planHint: planHint(planOf(report)) }];
+    expect(words(overviewPage(listed, 1000))).toContain('A defrag plan is ready');
+    expect(planListPage(listed, 1000)).toContain('href="plan?cluster=prod"');
+    expect(
+      planHint(
+        planOf(
+          fragmented()
+            .set('etcd-status', id(1), { alarms: ['CORRUPT'] })
+            .report(),
+        ),
+      ),
+    ).toBeNull();
   });
 
   test('gives no command while it is blocked, even if it was approved', () => {

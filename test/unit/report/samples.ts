@@ -1,8 +1,8 @@
 import { configSchema } from '../../../src/app/config/schema.ts';
 import type { ClusterReport } from '../../../src/core/report.ts';
-import { approvalOf } from '../../../src/outputs/defrag/approvals.ts';
-import { planDefrag } from '../../../src/outputs/defrag/plan.ts';
-import type { PlanView, Progress } from '../../../src/outputs/defrag/types.ts';
+import { approvalOf } from '../../../src/outputs/plans/approvals.ts';
+import { planDefrag } from '../../../src/outputs/plans/defrag/plan.ts';
+import type { PlanView, Progress } from '../../../src/outputs/plans/types.ts';
 import type { Live } from '../../../src/outputs/report/html/pages.ts';
 import { address, events, id, minute, now, server, writtenCluster } from '../../support/cluster.ts';
 

@@ -1,6 +1,7 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import {
   overviewPage,
+  planListPage,
   planPage,
   playbookListPage,
   playbookPage,
@@ -10,6 +11,8 @@ import {
 } from '../../../outputs/report/html/pages.ts';
 import type { Live } from '../../../outputs/report/html/pages.ts';
 import { incidentFile, incidentFileName, incidentPage } from '../../../outputs/report/html/incident.ts';
+import type { Listed } from '../../../outputs/report/html/overview.ts';
+import { planHint } from '../../../outputs/report/html/plan.ts';
 import type { Service } from '../service.ts';
 import type { Watcher } from '../watcher.ts';
 import { only, planOf, recallOf, unreadable } from './answers.ts';
@@ -37,6 +40,15 @@ export function pageRoutes(app: FastifyInstance, service: Service, queue: Queue)
     historyProblem: service.shared.history.health.problem,
   });
 
+  const listed = (request: FastifyRequest): Promise<Listed[]> =>
+    Promise.all(
+      service.watchers.map(async (watcher) => {
+        const { name, round, stale } = watcher.state;
+        const plan = round && (await planOf(service, watcher, round.report, request));
+        return { name, report: round?.report ?? null, stale, planHint: plan && planHint(plan) };
+      }),
+    );
+
   app.get('/', (request, reply) =>
     reply.redirect(`report${URL.parse(request.url, 'http://host')?.search ?? ''}`),
   );
@@ -45,14 +57,7 @@ export function pageRoutes(app: FastifyInstance, service: Service, queue: Queue)
     const watchers = clustersOf(request, service.watchers);
     const [at, range = '1h'] = [timeOf(request), rangeOf(request)];
     const { history, intervalMs } = service.shared;
-    if (watchers.length > 1 && at === undefined) {
-      const listed = watchers.map(({ state: { name, round, stale } }) => ({
-        name,
-        report: round?.report ?? null,
-        stale,
-      }));
-      return overviewPage(listed, intervalMs);
-    }
+    if (watchers.length > 1 && at === undefined) return overviewPage(await listed(request), intervalMs);
 
     const watcher = only(watchers);
     const { name, round } = watcher.state;
@@ -90,7 +95,9 @@ export function pageRoutes(app: FastifyInstance, service: Service, queue: Queue)
   });
 
   page('/plan', async (request) => {
-    const watcher = only(clustersOf(request, service.watchers));
+    const watchers = clustersOf(request, service.watchers);
+    if (watchers.length > 1) return planListPage(await listed(request), service.shared.intervalMs);
+    const watcher = only(watchers);
     const { name, round } = watcher.state;
     const live = liveOf(watcher);
     return round

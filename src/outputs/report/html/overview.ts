@@ -13,6 +13,8 @@ export interface Listed {
   /** Null until its first round ends. */
   report: ClusterReport | null;
   stale: boolean;
+  /** That a plan is ready or under way. */
+  planHint?: string | null;
 }
 
 /** A stale cluster ranks by its last verdict if that was bad, but never counts as well. */
@@ -34,12 +36,12 @@ export function overviewTitle(clusters: readonly Listed[]): string {
 
 export function overview(clusters: readonly Listed[], link: (name: string) => string): Html {
   const ranked = worstFirst(clusters.map((cluster) => ({ ...cluster, status: statusOf(cluster) })));
-  const item = ({ name, report, stale, status }: (typeof ranked)[number]): Html =>
+  const item = ({ name, report, stale, status, planHint }: (typeof ranked)[number]): Html =>
     html`<li id="${anchor('listed', name)}" class="card verdict ${status}">
       <a href="${link(name)}">
         <p class="state">
           ${report ? badge(status) : badge(status, 'Starting')}<span class="name">${name}</span
-          >${stale && badge('critical', 'Stale')}
+          >${stale && badge('critical', 'Stale')}${planHint && badge('info', planHint)}
         </p>
         <p>${report ? prose(report.headline) : 'Waiting for the first round.'}</p>
         ${stale && report && note(`That was at ${timestamp(report.observedAt)}. No round has ended since.`)}

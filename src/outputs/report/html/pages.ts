@@ -1,4 +1,4 @@
-import type { PlanView } from '../../defrag/types.ts';
+import type { PlanView } from '../../plans/types.ts';
 import type { ClusterReport } from '../../../core/report.ts';
 import type { HistoryView, Recall } from '../../history/types.ts';
 import { duration } from '../../../core/format.ts';
@@ -120,6 +120,16 @@ export function planPage(plan: PlanView, live: Live): string {
       <h1>Defrag plan for ${cluster}</h1>
       ${planBody(plan, true)}
     </section>`,
+  });
+}
+
+/** `/plan` with several clusters and none named. */
+export function planListPage(clusters: readonly Listed[], intervalMs: number): string {
+  return layout({
+    title: 'Plans',
+    nav: nav({ fleet: true }),
+    refresh: { everyMs: refreshMs(intervalMs), ageMs: null, stale: false },
+    content: overview(clusters, planLink),
   });
 }
 

@@ -1,14 +1,15 @@
-import { approveCommand } from '../../defrag/approve-command.ts';
-import { stepName } from '../../defrag/run.ts';
+import { approveCommand } from '../../plans/approve-command.ts';
+import { stepName } from '../../plans/defrag/run.ts';
 import type {
   MemberProgress,
   Plan,
   PlanMember,
   PlanView,
   Progress,
+  Run,
   Step,
   StepProgress,
-} from '../../defrag/types.ts';
+} from '../../plans/types.ts';
 import type { ClusterReport } from '../../../core/report.ts';
 import { bytes, millis, plural } from '../../../core/format.ts';
 import { notApplicable } from '../../../core/table.ts';
@@ -54,6 +55,12 @@ export function isUnderWay({ approved }: PlanView): boolean {
 
 const memberTones = { defragmenting: 'info', done: 'ok', unknown: 'unknown' } as const;
 
+/** For a list of clusters. Null if there is nothing to do. */
+export function planHint(view: PlanView): string | null {
+  if (view.approved && isUnderWay(view)) return `Plan: ${progressStates[view.approved.progress.state][1]}`;
+  return view.current.status === 'ready' ? 'A defrag plan is ready' : null;
+}
+
 export function planSection(cluster: ClusterReport, { plan }: Context): Card | undefined {
   if (!plan || cluster.origin === 'files') return undefined;
   return { id: 'plan', title: 'Defrag plan', body: planBody(plan, false), wide: true };
@@ -64,14 +71,11 @@ export function planBody(view: PlanView, open: boolean): Part {
   const { current, approved, problem, dataDir } = view;
   const warning = problem !== null && notice('warning', prose(problem));
   if (!approved) return [warning, proposal(current, open, dataDir)];
-  const { script, changedAt } = approved.progress;
-  if (isUnderWay(view)) {
-    const { plan } = approved.approval;
-    // Beside a running script, a command by hand would pause a second member.
-    const byHand = current.blockers.length === 0 && !script;
-    return [warning, progress(approved), byHand && [warnings(plan), steps(plan, open)]];
-  }
-  return Date.parse(current.observedAt) - Date.parse(changedAt) < recentMs
+  if (isUnderWay(view)) return [warning, progress(approved), waysOn(view, approved, open)];
+  const { state, changedAt } = approved.progress;
+  const recent = Date.parse(current.observedAt) - Date.parse(changedAt) < recentMs;
+  // Why a run stopped always matters. That one went well must not hide what is wrong now.
+  return recent && (state === 'stopped' || current.status !== 'blocked')
     ? [
         warning,
         progress(approved),
@@ -84,6 +88,25 @@ export function planBody(view: PlanView, open: boolean): Part {
         html`<h2 class="later">The last approved plan</h2>`,
         progress(approved),
       ];
+}
+
+/** How to start or go on with an approved plan. Beside a running script, a command by hand would pause a second member. */
+function waysOn({ current, dataDir }: PlanView, { approval, progress: run }: Run, open: boolean): Part {
+  if (current.blockers.length > 0 || run.script) return false;
+  const { plan } = approval;
+  const unstarted = run.state === 'approved' && current.id === plan.id;
+  return [
+    unstarted && [
+      html`<p>
+        The approval saved a script where it was made, with <code>${plan.id}</code> in its name. Run it with
+        <code>bash</code>. ${plan.where} If it is lost, this saves another:
+      </p>`,
+      command(approveCommand(plan, dataDir)),
+    ],
+    notice('warning', 'Take the steps by hand only if no script is running, here or on another host.'),
+    warnings(plan),
+    steps(plan, open),
+  ];
 }
 
 function proposal(plan: Plan, open: boolean, dataDir?: string): Part {
@@ -150,7 +173,7 @@ function steps(plan: Plan, open: boolean): Html {
 function progress({
   approval,
   progress: { state, summary, members, steps: taken, script, blockers },
-}: NonNullable<PlanView['approved']>): Part {
+}: Run): Part {
   const row = (label: string, value: (member: MemberProgress) => Cell): Cell[] => [
     label,
     ...members.map(value),

@@ -1,6 +1,6 @@
 import type { ClusterReport, Finding } from '../../../core/report.ts';
 import type { Section } from '../../../core/view.ts';
-import type { PlanView } from '../../defrag/types.ts';
+import type { PlanView } from '../../plans/types.ts';
 import type { HistoryView } from '../../history/types.ts';
 import type { Part } from './html.ts';
 

@@ -1,9 +1,9 @@
-import type { MemberFacts } from '../../core/facts.ts';
-import { bytes, millis } from '../../core/format.ts';
-import { etcdctl, verifySnapshot } from './commands.ts';
+import type { MemberFacts } from '../../../core/facts.ts';
+import { bytes, millis } from '../../../core/format.ts';
+import { etcdctl, verifySnapshot } from '../commands.ts';
 import type { PlanContext } from './context.ts';
 import { forecastOf } from './forecast.ts';
-import type { Step, StepKind } from './types.ts';
+import type { Step, StepKind } from '../types.ts';
 
 const shortTimeoutSeconds = 10;
 

@@ -1,6 +1,6 @@
-import type { MemberFacts } from '../../core/facts.ts';
-import { bytes, plural } from '../../core/format.ts';
-import type { Forecast } from './types.ts';
+import type { MemberFacts } from '../../../core/facts.ts';
+import { bytes, plural } from '../../../core/format.ts';
+import type { Forecast } from '../types.ts';
 
 /** A defrag copies what is in use. This rate suits a master with an SSD and CPU to spare. */
 const assumedBytesPerSecond = 50e6;

@@ -1,5 +1,5 @@
-import type { MemberFacts } from '../../core/facts.ts';
-import { bytes, list, millis, plural } from '../../core/format.ts';
+import type { MemberFacts } from '../../../core/facts.ts';
+import { bytes, list, millis, plural } from '../../../core/format.ts';
 import { diskOf, isFull, roomNeeded } from './blockers.ts';
 import type { PlanContext } from './context.ts';
 import { forecastOf } from './forecast.ts';

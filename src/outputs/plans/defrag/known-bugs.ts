@@ -1,4 +1,4 @@
-import { list } from '../../core/format.ts';
+import { list } from '../../../core/format.ts';
 
 /** From etcd's changelogs. `fixedIn` gives, for each 3.x series that had the bug, the patch that ended it. */
 const bugs: { harm: string; fixedIn: Partial<Record<number, number>> }[] = [

@@ -1,6 +1,6 @@
-import type { ClusterReport } from '../../core/report.ts';
-import { unpack } from '../history/database.ts';
-import { readHistory } from '../history/read-only.ts';
+import type { ClusterReport } from '../../../core/report.ts';
+import { unpack } from '../../history/database.ts';
+import { readHistory } from '../../history/read-only.ts';
 
 const electionSpanMs = 10 * 60_000;
 

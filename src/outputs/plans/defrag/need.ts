@@ -1,6 +1,6 @@
-import type { MemberFacts } from '../../core/facts.ts';
-import { bytes, percent } from '../../core/format.ts';
-import type { Thresholds } from '../../core/thresholds.ts';
+import type { MemberFacts } from '../../../core/facts.ts';
+import { bytes, percent } from '../../../core/format.ts';
+import type { Thresholds } from '../../../core/thresholds.ts';
 
 // Who needs a defrag. This decides the steps and so the plan's ID, which has to come out the same in `plan`,
 // `/plan` and `plan approve`. So it reads the sizes of the moment, never a peak that only `serve` has seen.

@@ -1,13 +1,14 @@
-import type { ClusterReport } from '../../core/report.ts';
-import { duration, iso, plural } from '../../core/format.ts';
+import type { ClusterReport } from '../../../core/report.ts';
+import { duration, iso, plural } from '../../../core/format.ts';
 import { change, defragmented, settleMs } from './progress.ts';
 import type { Seen } from './progress.ts';
-import type { Approval, MemberProgress, Progress, ScriptStatus, Step, StepProgress } from './types.ts';
+import type { Approval, MemberProgress, Progress, ScriptStatus, Step, StepProgress } from '../types.ts';
 
 // How an approved run stands: by the rounds, and by the script's own word where it runs beside the service.
 
 /** The script waits 30 s between members, and a round takes time to see a defrag. */
 const silentMs = 180_000;
+const abandonedMs = 900_000;
 
 export function stepName({ kind, member }: Pick<Step, 'kind' | 'member'>): string {
   const names = {
@@ -64,16 +65,19 @@ function membersOf(
   report: ClusterReport,
   seen: Seen,
   steps: StepProgress[],
+  script: ScriptStatus | null,
 ): MemberProgress[] {
   return defragmented(plan).map(({ id, name, forecast }) => {
     const step = steps.find(({ kind, memberId }) => kind === 'defrag' && memberId === id)?.state;
     const up = report.members.some((member) => member.id === id && member.state === 'up');
+    const observed = seen.actuals[id] ?? null;
+    const gainBytes = script?.gains[id];
     return {
       id,
       name,
       state: step === 'done' ? step : step === 'running' ? 'defragmenting' : up ? 'waiting' : 'unknown',
       predicted: { gainBytes: forecast?.gainBytes ?? 0, pauseSeconds: forecast?.pauseSeconds ?? 0 },
-      actual: seen.actuals[id] ?? null,
+      actual: observed && gainBytes !== undefined ? { ...observed, gainBytes } : observed,
     };
   });
 }
@@ -116,7 +120,7 @@ export function progressOf(
     seen.done && status !== null && status.state !== 'finished' && (status.step < lastDefrag || expired);
   const script = overtaken ? null : status;
   const steps = stepsOf(approval, report, seen, script);
-  const members = membersOf(approval, report, seen, steps);
+  const members = membersOf(approval, report, seen, steps, script);
   const now = Date.parse(report.observedAt);
   const times = [
     approval.approvedAt,
@@ -155,6 +159,7 @@ export function progressOf(
     quietMs > silentMs
       ? ` Nothing has happened for ${duration(quietMs)}: the script waits for an answer, or has stopped. Its terminal says why.`
       : '';
+  if (quietMs > abandonedMs) return at('stopped', `The run ended with ${tally}.${silence}`);
   const lead = finished === members.length ? 'The NOSPACE alarm still stands;' : 'Under way:';
   return at('in-progress', `${lead} ${tally}.${silence}`);
 }

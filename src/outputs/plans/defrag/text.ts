@@ -1,7 +1,7 @@
-import { notApplicable } from '../../core/table.ts';
-import { paint, section, table, wrap } from '../report/text/terminal.ts';
-import { bytes, list, millis, printable } from '../../core/format.ts';
-import type { Approval, Plan, PlanMember, Step } from './types.ts';
+import { notApplicable } from '../../../core/table.ts';
+import { paint, section, table, wrap } from '../../report/text/terminal.ts';
+import { bytes, list, millis, printable } from '../../../core/format.ts';
+import type { Approval, Plan, PlanMember, Step } from '../types.ts';
 
 const tones = { ready: 'ok', 'not-needed': 'ok', blocked: 'critical' } as const;
 

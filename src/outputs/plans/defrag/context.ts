@@ -1,8 +1,8 @@
-import type { MemberFacts } from '../../core/facts.ts';
-import type { ClusterReport } from '../../core/report.ts';
-import type { Thresholds } from '../../core/thresholds.ts';
-import type { EtcdctlAccess } from './access.ts';
-import type { PlanOptions } from './types.ts';
+import type { MemberFacts } from '../../../core/facts.ts';
+import type { ClusterReport } from '../../../core/report.ts';
+import type { Thresholds } from '../../../core/thresholds.ts';
+import type { EtcdctlAccess } from '../access.ts';
+import type { PlanOptions } from '../types.ts';
 
 /** What the planner has settled before it looks for blockers and warnings, and writes the steps. */
 export interface PlanContext {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { maybe, maybeText } from '../../core/fields.ts';
 import { iso } from '../../core/format.ts';
-import type { Seen } from './progress.ts';
+import type { Seen } from './defrag/progress.ts';
 import type { Approval, ScriptStatus } from './types.ts';
 
 const time = z.iso.datetime();
@@ -69,6 +69,7 @@ export const approvalSchema: z.ZodType<Approval> = z.object({
 export const seenSchema: z.ZodType<Seen & { schemaVersion: 1 }> = z.object({
   schemaVersion: z.literal(1),
   actuals: z.record(z.string(), z.object({ gainBytes: maybe, pauseSeconds: maybe, seenAt: time })),
+  peakBytes: z.record(z.string(), z.number()).default({}),
   done: z.boolean(),
 });
 
@@ -80,11 +81,15 @@ export const statusSchema: z.ZodType<ScriptStatus> = z
     z.coerce.number().min(0).max(1e11),
     z.string(),
     z.string(),
+    z.string(),
   ])
-  .transform(([state, step, seconds, reason, next]) => ({
+  .transform(([state, step, seconds, reason, next, gains]) => ({
     state,
     step,
     at: iso(seconds * 1000),
     reason,
     next,
+    gains: Object.fromEntries(
+      [...gains.matchAll(/(\w+)=(\d+)/g)].map(([, id = '', bytes]) => [id, Number(bytes)]),
+    ),
   }));

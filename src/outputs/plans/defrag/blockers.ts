@@ -1,7 +1,7 @@
-import type { MemberFacts } from '../../core/facts.ts';
-import { bytes, list, plural } from '../../core/format.ts';
-import type { ClusterReport } from '../../core/report.ts';
-import type { Thresholds } from '../../core/thresholds.ts';
+import type { MemberFacts } from '../../../core/facts.ts';
+import { bytes, list, plural } from '../../../core/format.ts';
+import type { ClusterReport } from '../../../core/report.ts';
+import type { Thresholds } from '../../../core/thresholds.ts';
 import type { PlanContext } from './context.ts';
 import { fullShareOfQuota } from './need.ts';
 

@@ -1,6 +1,6 @@
-import type { MemberFacts } from '../../core/facts.ts';
-import type { ClusterReport } from '../../core/report.ts';
-import type { Approval, MemberProgress, Plan, PlanMember } from './types.ts';
+import type { MemberFacts } from '../../../core/facts.ts';
+import type { ClusterReport } from '../../../core/report.ts';
+import type { Approval, MemberProgress, Plan, PlanMember } from '../types.ts';
 
 type Actual = NonNullable<MemberProgress['actual']>;
 
@@ -8,11 +8,13 @@ type Actual = NonNullable<MemberProgress['actual']>;
 export interface Seen {
   /** By member ID. */
   actuals: Record<string, Actual>;
+  /** The largest file seen before each member's defrag. It goes on growing after the approval. */
+  peakBytes: Record<string, number>;
   /** Every member was finished and no NOSPACE alarm stood. */
   done: boolean;
 }
 
-export const nothingSeen: Seen = { actuals: {}, done: false };
+export const nothingSeen: Seen = { actuals: {}, peakBytes: {}, done: false };
 
 /** Size and duration come from different probes, and may arrive rounds apart. */
 export const settleMs = 120_000;
@@ -31,16 +33,18 @@ function pauseSince(plan: Plan, before: PlanMember, now: MemberFacts): number | 
   return now.defragsTotal > count ? (now.defragSecondsTotal - seconds) / (now.defragsTotal - count) : null;
 }
 
-function actualOf(plan: Plan, before: PlanMember, report: ClusterReport, known?: Actual): Actual | undefined {
+function actualOf(plan: Plan, before: PlanMember, report: ClusterReport, seen: Seen): Actual | undefined {
+  const known = seen.actuals[before.id];
   const now = report.members.find(({ id }) => id === before.id);
   if (now?.state !== 'up' || now.dbSizeBytes === null || before.dbSizeBytes === null) return known;
   if (known && Date.parse(report.observedAt) - Date.parse(known.seenAt) > settleMs) return known;
-  const gainBytes = before.dbSizeBytes - now.dbSizeBytes;
+  const gainBytes = (seen.peakBytes[before.id] ?? before.dbSizeBytes) - now.dbSizeBytes;
   const pauseSeconds = known?.pauseSeconds ?? pauseSince(plan, before, now);
   // Nothing but a defrag shrinks the file, which tells even where there are no metrics.
   if (pauseSeconds === null && gainBytes <= (before.forecast?.gainBytes ?? 0) / 2) return known;
   return {
-    gainBytes: Math.max(0, gainBytes, known?.gainBytes ?? 0),
+    // A file that was not seen to shrink may have regrown, or its size may be a round behind the counter.
+    gainBytes: Math.max(0, gainBytes, known?.gainBytes ?? 0) || null,
     pauseSeconds,
     seenAt: known?.seenAt ?? report.observedAt,
   };
@@ -63,13 +67,20 @@ export function observe({ plan, approvedAt, expiresAt }: Approval, report: Clust
   if (observedAt <= approvedAt || observedAt > expiresAt || isRebuilt(plan, report)) return seen;
   const planned = defragmented(plan);
   const actuals = planned.flatMap((member) => {
-    const actual = actualOf(plan, member, report, seen.actuals[member.id]);
+    const actual = actualOf(plan, member, report, seen);
     return actual ? [[member.id, actual] as const] : [];
   });
+  const peakBytes = { ...seen.peakBytes };
+  for (const { id, dbSizeBytes } of planned) {
+    const size = report.members.find((member) => member.id === id)?.dbSizeBytes ?? 0;
+    const finished = actuals.some(([memberId]) => memberId === id);
+    if (!finished && size > (peakBytes[id] ?? dbSizeBytes ?? 0)) peakBytes[id] = size;
+  }
   const answering = report.members.filter(({ state }) => state === 'up');
   const disarmed = answering.length > 0 && answering.every(({ alarms }) => !alarms.includes('NOSPACE'));
   return {
     actuals: Object.fromEntries(actuals),
+    peakBytes,
     done: seen.done || (actuals.length === planned.length && disarmed),
   };
 }

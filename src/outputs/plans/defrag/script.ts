@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { quote } from 'shlex';
-import type { ClusterConfig } from '../../core/config/schema.ts';
-import { packagePath } from '../../package-root.ts';
-import { list, millis, printable } from '../../core/format.ts';
+import type { ClusterConfig } from '../../../core/config/schema.ts';
+import { packagePath } from '../../../package-root.ts';
+import { list, millis, printable } from '../../../core/format.ts';
 import { walMarginBytes } from './blockers.ts';
 import { fullShareOfQuota } from './need.ts';
 import { defragmented } from './progress.ts';
-import { accessOf, tlsFlags } from './access.ts';
-import type { Approval, PlanMember } from './types.ts';
+import { accessOf, tlsFlags } from '../access.ts';
+import type { Approval, PlanMember } from '../types.ts';
 
 type Word = string | number;
 

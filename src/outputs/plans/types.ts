@@ -115,6 +115,8 @@ export interface ScriptStatus {
   /** Why it stopped, and what is safe next. Else empty. */
   reason: string;
   next: string;
+  /** Bytes by member ID, measured just before and after each defrag of this run. */
+  gains: Record<string, number>;
 }
 
 export interface Progress {
@@ -131,12 +133,17 @@ export interface Progress {
   blockers: string[];
 }
 
+export interface Run {
+  approval: Approval;
+  progress: Progress;
+}
+
 /** What `/plan` shows for one cluster. */
 export interface PlanView {
   /** The plan for the cluster as it is now. */
   current: Plan;
-  /** The latest approval, if any. Show it first while its state is `approved` or `in-progress`. */
-  approved: { approval: Approval; progress: Progress } | null;
+  /** The approval whose run is under way, else the latest. Show it first while its state is `approved` or `in-progress`. */
+  approved: Run | null;
   /** Why a stored approval could not be read. */
   problem: string | null;
   /** Where `plan approve` must store an approval for the service to see it. */

@@ -1,17 +1,17 @@
 import { createHash } from 'node:crypto';
-import { hasEtcdAccess } from '../../core/config/hosts.ts';
-import type { ClusterConfig } from '../../core/config/schema.ts';
-import type { MemberFacts } from '../../core/facts.ts';
-import { number, plural } from '../../core/format.ts';
-import type { ClusterReport } from '../../core/report.ts';
-import type { QuietHour } from '../history/types.ts';
-import { accessOf, endpointOf } from './access.ts';
+import { hasEtcdAccess } from '../../../core/config/hosts.ts';
+import type { ClusterConfig } from '../../../core/config/schema.ts';
+import type { MemberFacts } from '../../../core/facts.ts';
+import { number, plural } from '../../../core/format.ts';
+import type { ClusterReport } from '../../../core/report.ts';
+import type { QuietHour } from '../../history/types.ts';
+import { accessOf, endpointOf } from '../access.ts';
 import { blockersOf } from './blockers.ts';
 import type { PlanContext } from './context.ts';
 import { forecastOf } from './forecast.ts';
 import { needOf } from './need.ts';
 import { stepsOf } from './steps.ts';
-import type { Plan, PlanMember, PlanOptions, Step } from './types.ts';
+import type { Plan, PlanMember, PlanOptions, Step } from '../types.ts';
 import { warningsOf } from './warnings.ts';
 
 /** Covers what an approval is about, and nothing that ordinary writes change or that differs by viewer. */

@@ -5,8 +5,9 @@ import type { z } from 'zod';
 import { codeOf, InputError, messageOf } from '../../core/errors.ts';
 import { iso } from '../../core/format.ts';
 import type { ClusterReport } from '../../core/report.ts';
-import { nothingSeen } from './progress.ts';
-import type { Seen } from './progress.ts';
+import { timestamp } from '../../core/words.ts';
+import { nothingSeen } from './defrag/progress.ts';
+import type { Seen } from './defrag/progress.ts';
 import { approvalSchema, seenSchema, statusSchema } from './stored.ts';
 import type { Approval, Plan, ScriptStatus } from './types.ts';
 
@@ -14,6 +15,8 @@ import type { Approval, Plan, ScriptStatus } from './types.ts';
 // TIME-ID.progress.json. The script writes TIME-ID.status. With one writer for each file, they need no lock.
 
 const lifetimeMs = 24 * 3_600_000;
+/** A running script touches its status every 5 s. */
+const heartbeatLostMs = 30_000;
 const approvalName = /^\d{8}T\d{9}Z-[\da-f]+\.json$/;
 
 export interface Stored {
@@ -24,6 +27,10 @@ export interface Stored {
 
 function folderOf(dataDir: string, cluster: string): string {
   return join(dataDir, 'approvals', cluster);
+}
+
+function stampOf(time: string): string {
+  return time.replace(/[-:.]/g, '');
 }
 
 function progressFile(file: string): string {
@@ -78,7 +85,7 @@ async function asOwnerOf(folder: string, work: () => Promise<void>): Promise<voi
 /** Returns the file's path. Earlier approvals stay, as a record. */
 export async function saveApproval(dataDir: string, approval: Approval): Promise<string> {
   const { approvedAt, plan } = approval;
-  const file = join(folderOf(dataDir, plan.cluster), `${approvedAt.replace(/[-:.]/g, '')}-${plan.id}.json`);
+  const file = join(folderOf(dataDir, plan.cluster), `${stampOf(approvedAt)}-${plan.id}.json`);
   await asOwnerOf(dataDir, () => write(file, approval));
   return file;
 }
@@ -101,8 +108,11 @@ function isSameCluster(plan: Plan, { clusterId, members }: ClusterReport): boole
   return clusterId === plan.clusterId && revision >= (plan.position?.revision ?? 0) / 2;
 }
 
-/** Several etcd clusters may have gone by one name, and so share a folder. */
-export async function latestApproval(dataDir: string, report: ClusterReport): Promise<Stored | undefined> {
+/**
+ * Newest first: the latest approval, and every earlier one whose script may still run.
+ * Several etcd clusters may have gone by one name, and so share a folder.
+ */
+export async function recentApprovals(dataDir: string, report: ClusterReport): Promise<Stored[]> {
   const folder = folderOf(dataDir, report.name);
   const names = await readdir(folder).catch((error: unknown) => {
     if (codeOf(error) === 'ENOENT') return [];
@@ -112,14 +122,17 @@ export async function latestApproval(dataDir: string, report: ClusterReport): Pr
     .filter((each) => approvalName.test(each))
     .sort()
     .reverse();
+  const oldestValid = stampOf(iso(Date.parse(report.observedAt) - lifetimeMs));
+  const found: Stored[] = [];
   for (const name of newestFirst) {
+    if (found.length > 0 && name < oldestValid) break;
     const file = join(folder, name);
     const approval = await read(file, approvalSchema);
     if (!approval || !isSameCluster(approval.plan, report)) continue;
-    const { actuals, done } = (await read(progressFile(file), seenSchema)) ?? nothingSeen;
-    return { file, approval, seen: { actuals, done } };
+    const { actuals, peakBytes, done } = (await read(progressFile(file), seenSchema)) ?? nothingSeen;
+    found.push({ file, approval, seen: { actuals, peakBytes, done } });
   }
-  return undefined;
+  return found;
 }
 
 export function saveSeen({ file }: Stored, seen: Seen): Promise<void> {
@@ -127,7 +140,20 @@ export function saveSeen({ file }: Stored, seen: Seen): Promise<void> {
 }
 
 /** Null where the script runs on another host. The rounds then tell what they can, so a bad file is no error. */
-export async function scriptStatus({ file }: Stored): Promise<ScriptStatus | null> {
-  const text = await readFile(file.replace(/\.json$/, '.status'), 'utf8').catch(() => '');
-  return statusSchema.safeParse(text.split('\n').slice(0, 5)).data ?? null;
+export async function scriptStatus({ file }: Stored, now: number): Promise<ScriptStatus | null> {
+  const path = file.replace(/\.json$/, '.status');
+  const [text, about] = await Promise.all([readFile(path, 'utf8'), stat(path)]).catch(() => []);
+  const status = statusSchema.safeParse(text?.split('\n').slice(0, 6)).data;
+  if (!status || !about) return null;
+  if (!isRunning(status) || now - about.mtimeMs < heartbeatLostMs) return status;
+  return {
+    ...status,
+    state: 'stopped',
+    reason: `It has given no sign of life since ${timestamp(iso(about.mtimeMs))}: it was killed or suspended, or its host went down.`,
+    next: 'Look at its terminal. Its last command may still be at work, so run planeprobe check before you run the script again.',
+  };
+}
+
+export function isRunning(status: ScriptStatus | null): boolean {
+  return status !== null && status.state !== 'stopped' && status.state !== 'finished';
 }
