@@ -12,11 +12,28 @@ export function steps<T>(samples: readonly T[]): [T, T][] {
   return samples.slice(1).map((after, index) => [samples[index] as T, after]);
 }
 
-/** Start times are derived from the boot time, which wobbles by a second as the clock is adjusted. */
+/** Start times are derived from the boot time, which wobbles by whole seconds as the clock is adjusted. */
+const wobbleMs = 2000;
+
+function startOf(value: unknown): number | null {
+  const startedAt = (value as { startedAt?: unknown } | null)?.startedAt;
+  return typeof startedAt === 'number' ? startedAt : null;
+}
+
 export function restarted(before: object, after: object): boolean {
-  const startOf = (value: object): unknown => ('startedAt' in value ? value.startedAt : null);
   const [from, to] = [startOf(before), startOf(after)];
-  return typeof from === 'number' && typeof to === 'number' && Math.abs(to - from) > 2000;
+  return from !== null && to !== null && Math.abs(to - from) > wobbleMs;
+}
+
+/**
+ * Whether the later reading's counters tell what happened since the earlier one: it is the same process, or one that
+ * started in between. Behind a load balancer it may be another server, whose counters cover its whole life.
+ */
+export function comparable(before: Sample<unknown>, after: Sample<unknown>): boolean {
+  const [from, to] = [startOf(before.value), startOf(after.value)];
+  if (from === null || to === null) return true;
+  if (Math.abs(to - from) <= wobbleMs) return Math.round(to - from) % 1000 === 0;
+  return to > from && to >= before.to - wobbleMs;
 }
 
 export interface Increase {
@@ -32,7 +49,7 @@ export function increase<V extends object>(
   let [amount, ms] = [0, 0];
   for (const [before, after] of steps(samples)) {
     const [from, to] = [pick(before.value), pick(after.value)];
-    if (typeof from !== 'number' || typeof to !== 'number') continue;
+    if (typeof from !== 'number' || typeof to !== 'number' || !comparable(before, after)) continue;
     amount += to < from || restarted(before.value, after.value) ? to : to - from;
     ms += after.to - before.to;
   }
@@ -62,7 +79,7 @@ export function diskLatency<V extends object>(
   let measured = false;
   for (const [before, after] of steps(samples)) {
     const [earlier, later] = [pick(before.value), pick(after.value)];
-    if (!earlier || !later) continue;
+    if (!earlier || !later || !comparable(before, after)) continue;
     const base = later.count < earlier.count || restarted(before.value, after.value) ? undefined : earlier;
     measured = true;
     grown.count += later.count - (base?.count ?? 0);

@@ -1,3 +1,4 @@
+import { comparable } from './counters.ts';
 import { seriesKey } from './observation.ts';
 import type { Kind, Measured, Observation, Observed, Value } from './observation.ts';
 
@@ -69,7 +70,8 @@ export class Evidence {
 
   /**
    * Samples of a counter whose steps cover the last `ms`, or just the last step if that is longer.
-   * Empty unless the newest sample is current: an old rate says nothing about now.
+   * Empty unless the newest sample is current: an old rate says nothing about now. Those of another server
+   * behind the same address are left out.
    */
   samples<K extends Kind>(kind: K, subject: string, ms: number, peer?: string): Measured<K>[] {
     if (!this.value(kind, subject, peer)) return [];
@@ -79,7 +81,7 @@ export class Evidence {
       const next = taken.at(-1);
       if (next && (item.expiresAt ?? Infinity) < next.to) break;
       if (next && taken.length > 1 && next.to <= this.now - ms) break;
-      taken.push(item);
+      if (!next || comparable(item, next)) taken.push(item);
     }
     return taken.reverse();
   }

@@ -5,7 +5,7 @@ import { iso, list } from '../../core/format.ts';
 import { apiServerLabel } from '../../core/topology.ts';
 import type { ApiServer } from '../../core/topology.ts';
 import type { ApiServerFacts } from '../../core/facts.ts';
-import { readLatency, restarted, steps } from '../../core/counters.ts';
+import { comparable, readLatency, restarted, steps } from '../../core/counters.ts';
 import { highest, lowest } from '../../core/numbers.ts';
 import type { Scope } from '../../core/scope.ts';
 
@@ -38,8 +38,9 @@ function processStart(
   const onHost = evidence.recent('apiserver-process', host ?? '', Infinity);
   const exported = evidence.recent('apiserver-started', id, Infinity);
   const at = highest([onHost.at(-1)?.value.startedAt, exported.at(-1)?.value.startedAt]);
-  const seen = [...steps(onHost), ...steps(exported)].some(([before, after]) =>
-    restarted(before.value, after.value),
+  // An address with no host may be a balancer's, where another start time is often just another server.
+  const seen = [...steps(onHost), ...steps(exported)].some(
+    ([before, after]) => restarted(before.value, after.value) && (host !== null || comparable(before, after)),
   );
   const eldest = lowest(
     topology.members.map((member) => evidence.value('etcd-metrics', member.id)?.startedAt),

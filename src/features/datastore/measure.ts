@@ -29,7 +29,7 @@ export interface DatastoreFacts {
   servers: DatastoreView[];
 }
 
-/** Behind a load balancer the next scrape may be of another server, whose counts are not this window's. */
+/** What a server does while it starts is not how its datastore serves. */
 function ofOneProcess<T extends Measured<'datastore-requests' | 'datastore-sql'>>(samples: T[]): T[] {
   return samples.filter(({ value }) => !restarted(value, samples.at(-1)?.value ?? value));
 }

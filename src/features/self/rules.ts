@@ -1,7 +1,9 @@
+import { comparable } from '../../core/counters.ts';
 import { list } from '../../core/format.ts';
 import { gapsOf } from '../../core/gaps.ts';
 import type { Outcome } from '../../core/health.ts';
 import type { Missing, Observation } from '../../core/observation.ts';
+import { labelOf } from '../../core/phrases.ts';
 import type { Gap } from '../../core/report.ts';
 import type { Measurements, Rule } from '../../core/rule.ts';
 
@@ -10,10 +12,15 @@ function isRefusal({ reason }: Missing): boolean {
   return ['tls', 'login', 'denied', 'host-key'].includes(reason);
 }
 
-function isFailure(
-  { evidence }: Measurements,
-  { kind, subject, peer, source, missing }: Observation,
-): boolean {
+/** One late answer in a series that has long been measured. `check` reads too few times to have one. */
+function isHiccup({ evidence, windowMs }: Measurements, { kind, subject, peer, to }: Observation): boolean {
+  const before = evidence.beforeLatest(kind, subject, peer);
+  if (!before || before.missing) return false;
+  return to - before.to >= windowMs / 2 || evidence.recent(kind, subject, Infinity, peer).length >= 3;
+}
+
+function isFailure(measurements: Measurements, item: Observation): boolean {
+  const { kind, subject, source, missing } = item;
   if (!missing || missing.reason === 'absent' || missing.reason === 'no-leader') return false;
   // Its grant is a component that users may leave out.
   if (source === 'cluster-api' && missing.reason === 'denied') return false;
@@ -21,8 +28,26 @@ function isFailure(
   // Heavy probes give way to any trouble, and a node is visited only because it may be dead.
   if (kind === 'throughput' || kind === 'workloads' || (source === 'nodes' && subject !== 'cluster'))
     return false;
-  // One late answer after a good one is a hiccup.
-  return missing.reason !== 'timeout' || evidence.beforeLatest(kind, subject, peer)?.value === undefined;
+  return missing.reason !== 'timeout' || !isHiccup(measurements, item);
+}
+
+/** One kind from each source of counters. */
+const counterKinds = ['apiserver-started', 'etcd-metrics', 'host-cpu'] as const;
+
+/** Counters that were asked for twice, and still give no rate although the last reading is there. */
+function withoutRate({ evidence, topology }: Measurements): Gap[] {
+  return counterKinds
+    .flatMap((kind) => evidence.each(kind) as Observation[])
+    .flatMap((item): Gap[] => {
+      const { kind, subject, source } = item;
+      const before = evidence.beforeLatest(kind, subject);
+      if (item.missing || !before || evidence.samples(kind, subject, 0).length > 1) return [];
+      const about = { source, subjects: [labelOf(topology, subject)] };
+      if (before.missing) return before.missing.reason === 'timeout' ? [{ ...about, ...before.missing }] : [];
+      // Only an API server's address can lead to several processes.
+      if (kind !== 'apiserver-started' || comparable(before, item)) return [];
+      return [{ ...about, reason: 'invalid', detail: 'two readings reached different servers' }];
+    });
 }
 
 /** Where an access that was configured does not work. */
@@ -36,7 +61,8 @@ function sourcesOf(gaps: Gap[]): string {
 }
 
 export function accessOutcomes(measurements: Measurements): Outcome[] {
-  const failed = failures(measurements);
+  if (measurements.past) return [];
+  const failed = [...failures(measurements), ...withoutRate(measurements)];
   const first = failed.find(isRefusal) ?? failed[0];
   if (!first) return [];
   const where = first.subjects.filter((it) => it !== measurements.topology.cluster).slice(0, 3);

@@ -68,7 +68,8 @@ describe('an access', () => {
 
   test.each([
     [1, 'unknown'],
-    [2, 'ok'],
+    [2, 'unknown'],
+    [4, 'ok'],
   ])('that times out in the last of %i rounds is %s', (rounds, status) => {
     expect(writtenCluster({ rounds }).fail(['host-memory'], address(2), 'timeout').report().status).toBe(
       status,
