@@ -7,19 +7,23 @@ import ts from 'typescript-eslint';
 const features = readdirSync(new URL('src/features', import.meta.url)).filter(
   (name) => !name.endsWith('.ts'),
 );
-const featureList = ['features/features.ts', 'features/feature.ts'];
+const featureList = ['features/features.ts', 'features/feature.ts', 'features/patterns.ts'];
 
 /** What each folder of src/ may import besides itself and `core`. `app` may import anything. */
 const mayImport = {
   core: [],
-  access: [],
+  // A node sends only the lines that these know.
+  access: ['features/nodes/patterns.ts'],
   parse: [],
   ...Object.fromEntries(
-    features.map((name) => [`features/${name}`, ['parse', 'access', 'features/feature.ts']]),
+    features.map((name) => [
+      `features/${name}`,
+      ['parse', 'access', 'features/feature.ts', 'features/patterns.ts'],
+    ]),
   ),
-  diagnosis: featureList,
+  diagnosis: ['parse/log/pattern.ts', ...featureList],
   sources: ['access', 'parse', 'diagnosis', ...featureList],
-  outputs: ['diagnosis', ...featureList],
+  outputs: ['diagnosis', 'parse/log/match.ts', ...featureList],
 };
 
 const zones = [

@@ -1,12 +1,21 @@
 import { millis, plural } from '../core/format.ts';
-import type { LogPattern } from '../core/log-patterns/pattern.ts';
-import { logPatterns } from '../core/log-patterns/table.ts';
 import { quoted, type LogSummary, type Sign } from '../core/log-signs.ts';
 import { highest, sum } from '../core/numbers.ts';
 import { labelOf } from '../core/phrases.ts';
 import type { Detection, Situation } from '../core/rule.ts';
+import { logPatterns } from '../features/patterns.ts';
+import type { LogPattern } from '../parse/log/pattern.ts';
 
-type Report = NonNullable<LogPattern['report']>;
+type Report = LogPattern;
+
+const proofs = {
+  critical: 'confirmed',
+  cause: 'confirmed',
+  suspect: 'unconfirmed',
+  symptom: 'indirect',
+  hint: 'indirect',
+  note: 'no-effect',
+} as const;
 
 const nearMs = 10 * 60_000;
 /** A program that starts waits for the others, and says so in errors. */
@@ -15,7 +24,7 @@ const quotedSigns = 4;
 /** Of one ID. A broken network makes every webhook and every peer fail. */
 const maxSubjects = 10;
 
-const reports = new Map(logPatterns.map(({ name, report }) => [name, report]));
+const reports = new Map(logPatterns.map((it) => [it.name, it.weight && it]));
 
 function areNear({ periods: a = [] }: Sign, { periods: b = [] }: Sign): boolean {
   return !a[0] || !b[0] || a.some((x) => b.some((y) => x.from - y.to <= nearMs && y.from - x.to <= nearMs));
@@ -34,13 +43,13 @@ function filled(template: string, values: Record<string, string | null | undefin
 }
 
 /** Whether it is worth no more than a note. */
-function isSlight(sign: Sign, { atLeast = 1, always }: Report, looksWell: boolean): boolean {
+function isSlight(sign: Sign, { atLeast = 1, routine }: Report, looksWell: boolean): boolean {
   const { count, periods = [], firstAt, lastAt, ended, recovered, captures } = sign;
   if (captures?.fatal) return false;
   if (recovered && (lastAt ?? Infinity) - (firstAt ?? 0) < startUpMs) return true;
   const peak = highest(periods.map((period) => period.count)) ?? count;
   // With nothing else in it, a short paste is what its sender thought to be the trouble.
-  return always && count < atLeast ? true : peak < atLeast && (ended || (looksWell && !always));
+  return routine && count < atLeast ? true : peak < atLeast && (ended || (looksWell && !routine));
 }
 
 interface Reported extends Detection {
@@ -54,17 +63,20 @@ function reportedBy(log: LogSummary, source: string, host: string | null): Repor
     log.healthy !== null &&
     log.signs.every((sign) => {
       const report = reports.get(sign.name);
-      return sign.ended || !report || (report.fallback ?? isSlight(sign, report, true));
+      return sign.ended || !report || report.weight === 'hint' || isSlight(sign, report, true);
     });
-  return logPatterns.flatMap(({ name, log: writer, finding: id, report }) =>
+  return logPatterns.flatMap((report) =>
     log.signs.flatMap((sign): Reported[] => {
-      if (sign.name !== name || !id || !report || told.has(sign)) return [];
-      const { alongside, atLeast = 1, provenAt = 1, severity = 'warning' } = report;
+      const { name, finding: id, weight, alongside, atLeast = 1 } = report;
+      if (sign.name !== name || !id || !weight || told.has(sign)) return [];
+      const severity =
+        ({ critical: 'critical', note: 'info' } as Record<string, Detection['severity']>)[weight] ??
+        'warning';
       const others = log.signs.filter((other) => alongside?.includes(other.name) && areNear(sign, other));
       if (alongside && others.length === 0) return [];
       for (const other of others) told.add(other);
       const values = {
-        program: writer === 'host' ? 'a program' : 'a client',
+        program: report.from.length > 8 ? 'a program' : 'a client',
         ...sign.captures,
         host,
         source,
@@ -74,10 +86,14 @@ function reportedBy(log: LogSummary, source: string, host: string | null): Repor
       const slight = isSlight(sign, report, looksWell);
       // One election or one start is not even worth a note.
       if (severity === 'info' && sign.ended) return [];
-      if (slight && sign.count < atLeast && (sign.ended || (report.always && !sign.captures?.message)))
+      if (slight && sign.count < atLeast && (sign.ended || (report.routine && !sign.captures?.message)))
         return [];
       const proof =
-        others.length === alongside?.length ? 'confirmed' : sign.count < provenAt ? 'indirect' : report.proof;
+        others.length === alongside?.length
+          ? 'confirmed'
+          : name === 'list-slow' && sign.count < atLeast
+            ? 'indirect'
+            : proofs[weight];
       return [
         {
           id,
@@ -87,9 +103,12 @@ function reportedBy(log: LogSummary, source: string, host: string | null): Repor
           proof: slight ? 'no-effect' : proof,
           summary:
             (sign.ended ? 'Over by the end of the log: ' : '') +
-            filled(report.summary, values).replace(/^a /, 'A '),
+            filled((report.summary ?? '').replace('{who}', '{program}[ on {host}]'), values).replace(
+              /^a /,
+              'A ',
+            ),
           evidence: [],
-          next: filled(report.next, values),
+          next: filled(report.next ?? '', values),
           ended: sign.ended ? sign.lastAt : null,
           report,
           signs: [sign, ...others],
@@ -109,12 +128,12 @@ export function logDetections({ evidence, topology }: Situation, detected: Detec
     const isHost = topology.hosts.some(({ name, address }) => (name ?? address) === source);
     return value ? reportedBy(value, source, value.host ?? (isHost ? source : null)) : [];
   });
-  const saysMore = [...detected, ...all.filter(({ report }) => !report.fallback)].some(isTrouble);
+  const saysMore = [...detected, ...all.filter(({ report }) => report.weight !== 'hint')].some(isTrouble);
   const groups = new Map<string, Reported[]>();
   const weight = (it: Reported): number => Number(isTrouble(it)) + Number(it.severity !== 'info');
   const lines = (it: Reported): number => it.signs[0]?.count ?? 0;
   // Among equals the table's order stands, except between the lines of one pattern.
-  const order = new Map(logPatterns.map(({ report }, index) => [report, index]));
+  const order = new Map(logPatterns.map((report, index) => [report, index]));
   all.sort(
     (a, b) =>
       weight(b) - weight(a) || (order.get(a.report) ?? 0) - (order.get(b.report) ?? 0) || lines(b) - lines(a),
@@ -136,12 +155,12 @@ export function logDetections({ evidence, topology }: Situation, detected: Detec
     );
     raised.set(lead.id, (raised.get(lead.id) ?? 0) + 1);
     if (isTold || (raised.get(lead.id) ?? 0) > maxSubjects) return [];
-    if (report.fallback && saysMore && lead.severity === 'info') return [];
+    if (report.weight === 'hint' && saysMore && lead.severity === 'info') return [];
     const every = [...signs, ...others.flatMap((it) => it.signs)];
     return [
       {
         ...lead,
-        ...(report.fallback && saysMore && { severity: 'info', proof: 'no-effect' }),
+        ...(report.weight === 'hint' && saysMore && { severity: 'info', proof: 'no-effect' }),
         hosts: [...new Set([first, ...others].flatMap(({ hosts }) => hosts ?? []))],
         evidence: [
           ...every.slice(0, quotedSigns).flatMap(quoted),

@@ -1,13 +1,11 @@
-import { unknownLines } from '../core/log-patterns/hosts.ts';
-import { logPatterns, matcherOf, type Match } from '../core/log-patterns/table.ts';
+import type { Match, Matcher } from './log/match.ts';
 import type { LogSummary } from '../core/log-signs.ts';
 import { redactQuote } from '../core/redact.ts';
 import { parseEventRow } from './event-row.ts';
 import type { Level, LogEntry } from './log-entry.ts';
 import { LogTally, quote } from './log-tally.ts';
+import type { LogPattern } from './log/pattern.ts';
 import { cite, type Line } from './reader.ts';
-
-const matchOf = matcherOf(logPatterns);
 
 /** Enough for any message that is known. What follows is a dump of some object. */
 const maxMatched = 4000;
@@ -46,11 +44,18 @@ export class LogScan {
   #at: number | null = null;
   #afterCut = false;
   #unit: string | undefined;
+  readonly #match: Matcher;
+  readonly #patterns: readonly LogPattern[];
+
+  constructor(match: Matcher, patterns: readonly LogPattern[]) {
+    this.#match = match;
+    this.#patterns = patterns;
+  }
 
   /** `program` wrote it, if that is known. Undefined if it is neither a known message nor an error. */
   add(line: Line, entry: LogEntry | null, at: number | null, program?: string): Match | undefined {
     const text = this.#withUnit(line.text.slice(0, maxMatched));
-    const known = matchOf(text);
+    const known = this.#match(text);
     const event = entry ? null : parseEventRow(text);
     let level = event?.isWarning ? 'error' : levelOf(text, entry);
     // That is how a program that has been logging says why it exits.
@@ -69,14 +74,15 @@ export class LogScan {
         match,
       );
     };
-    count(known?.pattern.healthy && line.cut ? undefined : known);
-    const { finding, report } = known?.pattern ?? {};
-    const told = known && !report?.alongside && (level !== 'fatal' || finding);
+    count(known?.pattern.shows === 'health' && line.cut ? undefined : known);
+    const { finding, alongside } = known?.pattern ?? {};
+    const told = known && !alongside && (level !== 'fatal' || finding);
     if (told || (level !== 'fatal' && (level !== 'error' || paged))) return known;
     const message = event?.text ?? messageOf(text, entry);
     // Names, numbers and addresses differ between the lines of one error.
     const group = message.replace(/"[^"]*"|\S*[\d/]\S*/g, '_').slice(0, 50);
-    const unknown = { pattern: unknownLines[level], captures: { group, message } };
+    const pattern = this.#patterns.find(({ name }) => name === level);
+    const unknown = pattern && { pattern, captures: { group, message } };
     count(unknown);
     return known ?? unknown;
   }

@@ -1,6 +1,6 @@
-import { configError } from '../core/log-patterns/nodes.ts';
-import type { LogPattern } from '../core/log-patterns/pattern.ts';
-import { type Match, unquoted } from '../core/log-patterns/table.ts';
+import { configError } from '../core/containerd-config.ts';
+import type { LogPattern } from './log/pattern.ts';
+import { type Match, unquoted } from './log/match.ts';
 import type { LogSummary, Sign } from '../core/log-signs.ts';
 import { parseGoDuration } from './times.ts';
 
@@ -102,8 +102,8 @@ export class LogTally {
 
   /** A line that shows a program at work. */
   healthy(): LogSummary['healthy'] {
-    const found = [...this.#tallies.values()].findLast(({ pattern }) => pattern.healthy);
-    return found ? { program: found.pattern.log, cite: found.sign.cite } : null;
+    const found = [...this.#tallies.values()].findLast(({ pattern }) => pattern.shows === 'health');
+    return found ? { program: found.pattern.from[0] ?? '', cite: found.sign.cite } : null;
   }
 
   /** Notes that a log is known up to that time. */
@@ -118,9 +118,18 @@ export class LogTally {
   signs(): Sign[] {
     return [...this.#tallies.values()].flatMap(({ pattern, sign, last }) => {
       const { finding, endedBy = [], quietSeconds = Infinity } = pattern;
-      const passed = endedBy.some((name) =>
+      let passed = endedBy.some((name) =>
         isAfter(this.#tallies.get(`${sign.log} ${name} `)?.last ?? last, last),
       );
+      const isSaidOnce = quietSeconds === Infinity && endedBy.length === 0;
+      passed ||=
+        isSaidOnce &&
+        [...this.#tallies.values()].some(
+          (it) =>
+            it.pattern.shows === 'health' &&
+            it.pattern.from.some((program) => pattern.from.includes(program)) &&
+            isAfter(it.last, last),
+        );
       const silence = sign.lastAt === null ? 0 : (this.#endAt.get(sign.log) ?? 0) - sign.lastAt;
       return finding
         ? {

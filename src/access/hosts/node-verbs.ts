@@ -1,4 +1,5 @@
-import { configError, phrases } from '../../core/log-patterns/nodes.ts';
+import { configError } from '../../core/containerd-config.ts';
+import { phrases } from '../../features/nodes/patterns.ts';
 import type { Verb } from './verb.ts';
 
 // None takes an argument. Each prints lines that begin with a word saying what they hold, and picks what leaves

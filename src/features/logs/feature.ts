@@ -44,7 +44,7 @@ declare module '../../core/registry.ts' {
 const parts: Record<string, Hop> = {
   etcd: 'etcd',
   kubelet: 'nodes',
-  controller: 'controllers',
+  'kube-controller-manager': 'controllers',
   kubectl: 'client',
 };
 

@@ -4,6 +4,7 @@ import { parseLogEntry } from '../../parse/log-entry.ts';
 import { writerOf } from '../../parse/log-program.ts';
 import { LogScan, statusHeading } from '../../parse/log-scan.ts';
 import { cite, type Line, type Reader } from '../../parse/reader.ts';
+import { logPatterns, matchLine } from '../patterns.ts';
 
 const labels: Record<string, string> = {
   'kube-apiserver': 'API server log',
@@ -41,7 +42,7 @@ export const logReader: Reader = {
         const named = writerOf(line, entry);
         const host = named.host ?? line.host;
         const key = [block.file, host ?? block.command].join('\0');
-        const stream = streams.get(key) ?? { scan: new LogScan(), first: line, host };
+        const stream = streams.get(key) ?? { scan: new LogScan(matchLine, logPatterns), first: line, host };
         // Other units have only the journal's time, which has no zone, so that is the one to compare.
         const at = line.at ?? entry?.at ?? null;
         const program = named.program ?? nodeLogs[claim ?? ''] ?? line.unit ?? stream.program;
@@ -50,7 +51,7 @@ export const logReader: Reader = {
         streams.set(key, stream);
         stream.program = named.program ?? stream.program;
         if (entry?.at && named.program) lastAt = Math.max(entry.at, lastAt ?? 0);
-        return claim ?? labels[program ?? (match?.pattern.log === 'k3s' ? 'k3s' : '')] ?? 'log lines';
+        return claim ?? labels[program ?? (match?.pattern.from[0] === 'k3s' ? 'k3s' : '')] ?? 'log lines';
       },
       lastAt: () => lastAt,
       finish: ({ now }) =>

@@ -1,10 +1,11 @@
-import { logPatterns, matcherOf } from '../../core/log-patterns/table.ts';
 import type { Value } from '../../core/observation.ts';
 import { labelOf } from '../../core/phrases.ts';
 import type { Detection, Rule, Situation } from '../../core/rule.ts';
+import { matcherOf } from '../../parse/log/match.ts';
+import { logPatterns } from '../patterns.ts';
 import type { Component } from './observations.ts';
 
-const matchOf = matcherOf(logPatterns.filter(({ report }) => report));
+const matchOf = matcherOf(logPatterns.filter(({ weight }) => weight));
 
 function etcdIsOut({ window: { members }, evidence }: Situation, address: string): boolean {
   if (members.length === 0) return evidence.latest('member-list', 'cluster')?.missing?.reason === 'refused';
@@ -52,7 +53,7 @@ export const startFailed: Rule = (situation) => {
     const name = component === 'etcd' ? 'etcd' : 'The API server';
     const spare =
       component === 'etcd' ? window.quorum.mayFail : window.apiServers.some(({ state }) => state === 'up');
-    const advice = matchOf(fatal.line)?.pattern.report?.next;
+    const advice = matchOf(fatal.line)?.pattern.next;
     const reason =
       fatal.reason.length > 240
         ? `${fatal.reason.slice(0, 100)} … ${fatal.reason.slice(-130)}`

@@ -1,5 +1,6 @@
 import MiniSearch from 'minisearch';
-import { logPatterns, matcherOf, unquoted } from '../../core/log-patterns/table.ts';
+import { logPatterns, matchLine } from '../../features/patterns.ts';
+import { unquoted } from '../../parse/log/match.ts';
 import { playbook } from '../report/playbooks.ts';
 import type { Playbook } from '../report/playbooks.ts';
 import { playbookGroups } from './groups.ts';
@@ -82,7 +83,6 @@ function indexed(): MiniSearch {
 }
 
 let index: MiniSearch | undefined;
-const match = matcherOf(logPatterns);
 
 /** People quote a message without the figures or the error that the diagnosis needs beside it. Longest first. */
 function quoted(text: string): string[] {
@@ -99,7 +99,7 @@ function quoted(text: string): string[] {
 export function searchPlaybooks(query: string): Hit[] {
   const text = query.replace(/\s+/g, ' ').trim();
   // A terminal may have wrapped one message over several lines.
-  const known = [...query.split('\n'), text].flatMap((line) => match(line)?.pattern.finding ?? []);
+  const known = [...query.split('\n'), text].flatMap((line) => matchLine(line)?.pattern.finding ?? []);
   const scored = (index ??= indexed()).search(text);
   const byWords = scored.filter(({ score }) => score >= weakShare * (scored[0]?.score ?? 0));
   const ids = [text.toLowerCase(), ...known, ...quoted(text), ...byWords.map(({ id }) => String(id))];

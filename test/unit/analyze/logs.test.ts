@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { logPatterns } from '../../../src/core/log-patterns/table.ts';
-import { phrases } from '../../../src/core/log-patterns/nodes.ts';
+import { logPatterns } from '../../../src/features/patterns.ts';
+import { phrases } from '../../../src/features/nodes/patterns.ts';
 import { report } from './support.ts';
 
 const stamp = (second: number) => new Date(Date.UTC(2026, 4, 7, 8, 0, second)).toISOString();
@@ -249,11 +249,11 @@ test('a script that checks etcd while its host is renamed shows one member', asy
 test('the table has no two patterns of one name, and ends a sign only by one that it has', () => {
   const names = logPatterns.map(({ name }) => name);
   expect(new Set(names).size).toBe(names.length);
-  const named = logPatterns.flatMap(({ endedBy = [], report }) => [...endedBy, ...(report?.alongside ?? [])]);
+  const named = logPatterns.flatMap(({ endedBy = [], alongside = [] }) => [...endedBy, ...alongside]);
   expect(named.filter((name) => !names.includes(name))).toEqual([]);
 });
 
 test("only a node's own phrases go into the forced command", () => {
-  const others = logPatterns.filter(({ report }) => report).flatMap(({ says }) => says);
+  const others = logPatterns.filter(({ weight }) => weight).flatMap(({ says }) => says);
   expect(phrases.filter((phrase) => others.includes(phrase))).toEqual([]);
 });

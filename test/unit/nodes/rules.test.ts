@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import type { SignName } from '../../../src/core/log-patterns/nodes.ts';
+import type { SignName } from '../../../src/features/nodes/patterns.ts';
 import type { Observation, Value } from '../../../src/core/observation.ts';
 import { emptyTopology } from '../../../src/core/topology.ts';
 import type { KubeletCertificate } from '../../../src/features/nodes/observations.ts';

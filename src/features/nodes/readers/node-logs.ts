@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
-import { identitiesIn, nodePatterns, type LogName } from '../../../core/log-patterns/nodes.ts';
-import { matcherOf, unquoted } from '../../../core/log-patterns/table.ts';
+import { identitiesIn, nodePatterns, type LogName } from '../patterns.ts';
+import { matcherOf, unquoted } from '../../../parse/log/match.ts';
 import type { Observation, Value } from '../../../core/observation.ts';
 import { parseEventRow } from '../../../parse/event-row.ts';
 import { parseLogEntry } from '../../../parse/log-entry.ts';
@@ -76,7 +76,8 @@ export const nodeLogReader: Reader = {
       if (!recognised && !(event ? match : match?.pattern.finding)) return undefined;
       if (!streams.has(key) && streams.size >= maxNodes) return undefined;
 
-      const writer = log ?? match?.pattern.log ?? 'kubelet';
+      const writer =
+        log ?? (/^(?:config-invalid|cri-failed)$/.test(match?.pattern.name ?? '') ? 'runtime' : 'kubelet');
       stream.signs.add({ text, at, log: writer, cite: cite(input), times: event?.times }, match);
       stream.node = event?.node ?? stream.node;
       streams.set(key, stream);

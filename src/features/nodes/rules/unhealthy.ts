@@ -1,6 +1,6 @@
 import { number } from '../../../core/format.ts';
 import { isBad } from '../../../core/health.ts';
-import type { SignName } from '../../../core/log-patterns/nodes.ts';
+import type { SignName } from '../patterns.ts';
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import { nodeCases } from './cases.ts';
 import type { NodeCase } from './cases.ts';

@@ -1,11 +1,11 @@
 import { auditOpening } from '../../../../parse/unwrap/wrappers.ts';
-import { etcdWarnings } from '../../../../core/log-patterns/etcd.ts';
-import { matcherOf } from '../../../../core/log-patterns/table.ts';
+import { etcdWarnings } from '../../patterns/warnings.ts';
+import { matcherOf } from '../../../../parse/log/match.ts';
 import { endOf } from '../../../../parse/in-place.ts';
 import { parseGoDuration, parseTime } from '../../../../parse/times.ts';
 import { describeRequest, type Request } from './request.ts';
 
-export type Warning = (typeof etcdWarnings)[number]['name'];
+export type Warning = 'slowSyncs' | 'lateHeartbeats' | 'readIndexWaits' | 'clockDrift' | 'quotaExceeded';
 
 export type EtcdEvent =
   | { type: 'slow'; ms: number | null; request: Request | null }

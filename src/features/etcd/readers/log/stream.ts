@@ -2,6 +2,7 @@ import type { Value } from '../../../../core/observation.ts';
 import { parseLogEntry } from '../../../../parse/log-entry.ts';
 import { LogScan } from '../../../../parse/log-scan.ts';
 import { cite, type Line } from '../../../../parse/reader.ts';
+import { logPatterns, matchLine } from '../../../patterns.ts';
 import { Bursts } from './bursts.ts';
 import { isEcho, type EtcdLine } from './events.ts';
 import { Identity } from './identity.ts';
@@ -19,7 +20,7 @@ export class Stream {
   readonly identity = new Identity();
   readonly #bursts = new Bursts();
   readonly tally = new Tally(-Infinity, (at) => this.#bursts.add(at));
-  readonly scan = new LogScan();
+  readonly scan = new LogScan(matchLine, logPatterns);
   lines = 0;
   #from = Infinity;
   #to = -Infinity;

@@ -1,4 +1,4 @@
-import type { LogName, SignName } from '../../../../core/log-patterns/nodes.ts';
+import type { LogName, SignName } from '../../patterns.ts';
 import type { Sign } from '../../../../core/log-signs.ts';
 import type { Detection } from '../../../../core/rule.ts';
 import type { Thresholds } from '../../../../core/thresholds.ts';

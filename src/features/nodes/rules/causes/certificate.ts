@@ -1,5 +1,5 @@
 import { iso } from '../../../../core/format.ts';
-import { identitiesIn } from '../../../../core/log-patterns/nodes.ts';
+import { identitiesIn } from '../../patterns.ts';
 import { quoted } from '../../../../core/log-signs.ts';
 import type { KubeletCertificate } from '../../observations.ts';
 import type { NodeCase } from '../cases.ts';

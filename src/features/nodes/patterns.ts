@@ -1,6 +1,6 @@
 // Phrases are plain lower-case text, so that `grep -iF` on a host selects what the reader will match.
 
-import type { LogPattern } from './pattern.ts';
+import { loggedBy, type LogPattern } from '../../parse/log/pattern.ts';
 
 export type LogName = 'kubelet' | 'runtime';
 
@@ -45,16 +45,22 @@ const heartbeat = {
 };
 const back = ['registered', 'ready'];
 
-// prettier-ignore
 const signatures = [
-  { name: 'swap', log: 'kubelet', finding: 'node-swap-on',
+  {
+    name: 'swap',
     says: ['running with swap on is not supported'],
-    endedBy: ['kubelet-started', ...back] },
-  { name: 'identity', log: 'kubelet', finding: 'node-certificate-mismatch',
+    finding: 'node-swap-on',
+    endedBy: ['kubelet-started', ...back],
+  },
+  {
+    name: 'identity',
     says: ['is not allowed to modify node', 'cannot get resource', 'cannot update resource'],
-    confirm: (text: string) => identitiesIn(text.toLowerCase()) !== null,
-    endedBy: back },
-  { name: 'certificate-expired', log: 'kubelet', finding: 'node-certificate-expired',
+    matches: (text: string) => identitiesIn(text.toLowerCase()) !== null,
+    finding: 'node-certificate-mismatch',
+    endedBy: back,
+  },
+  {
+    name: 'certificate-expired',
     says: [
       'bootstrap client certificate',
       'current certificate is expired',
@@ -63,16 +69,25 @@ const signatures = [
     and: ['expired'],
     // The serving certificate's manager uses the same words, and its expiry does not stop a heartbeat.
     unless: ['kubelet-serving'],
-    endedBy: back },
-  { name: 'inotify-instances', log: 'kubelet', finding: 'node-inotify-exhausted',
+    finding: 'node-certificate-expired',
+    endedBy: back,
+  },
+  {
+    name: 'inotify-instances',
     says: ['fsnotify watcher', 'inotify_init', 'new watcher'],
     and: ['too many open files'],
-    endedBy: ['runtime-starting', 'cri-serving', 'kubelet-running'] },
-  { name: 'inotify-watches', log: 'kubelet', finding: 'node-inotify-exhausted',
+    finding: 'node-inotify-exhausted',
+    endedBy: ['runtime-starting', 'cri-serving', 'kubelet-running'],
+  },
+  {
+    name: 'inotify-watches',
     says: ['inotify_add_watch', 'failed to watch cni conf dir', 'failed to add watch on'],
     and: ['no space left on device'],
-    endedBy: ['runtime-starting', 'cri-serving', 'kubelet-running'] },
-  { name: 'config-invalid', log: 'runtime', finding: 'node-runtime-config-invalid',
+    finding: 'node-inotify-exhausted',
+    endedBy: ['runtime-starting', 'cri-serving', 'kubelet-running'],
+  },
+  {
+    name: 'config-invalid',
     says: [
       'failed to load toml',
       'failed to unmarshal toml',
@@ -82,96 +97,124 @@ const signatures = [
     ],
     unless: ['hosts.toml'],
     // A row and a column, and not the time that `restart containerd` took.
-    confirm: (text: string) => !/containerd: \((?!\d+, )/.test(text),
-    endedBy: ['runtime-booted'] },
-  { name: 'cri-failed', log: 'runtime', finding: 'node-cri-unavailable',
+    matches: (text: string) => !/containerd: \((?!\d+, )/.test(text),
+    finding: 'node-runtime-config-invalid',
+    endedBy: ['runtime-booted'],
+  },
+  {
+    name: 'cri-failed',
     says: ['failed to load plugin'],
     // containerd 2 names the plugin after the error, where a host cuts the line.
     and: ['io.containerd.grpc.v1.cri', 'io.containerd.cri.v1', 'unable to load cri'],
-    endedBy: ['runtime-starting'] },
-  { name: 'cri-unknown', log: 'kubelet', finding: 'node-cri-unavailable',
+    finding: 'node-cri-unavailable',
+    endedBy: ['runtime-starting'],
+  },
+  {
+    name: 'cri-unknown',
     says: ['unknown service runtime.v1'],
+    finding: 'node-cri-unavailable',
+    quietSeconds: 90,
     endedBy: ['kubelet-started', 'ready'],
-    quietSeconds: 90 },
-  { name: 'runtime-down', log: 'kubelet', finding: 'node-cri-unavailable',
+  },
+  {
+    name: 'runtime-down',
     says: ['container runtime is down', 'containerd.sock: connect:', 'crio.sock: connect:'],
     // cAdvisor tries every runtime's socket at each start.
     unless: ['container factory'],
+    finding: 'node-cri-unavailable',
+    quietSeconds: 90,
     endedBy: ['kubelet-started', 'ready'],
-    quietSeconds: 90 },
-  { name: 'pleg', log: 'kubelet', finding: 'node-pleg-stuck',
+  },
+  {
+    name: 'pleg',
     says: ['pleg was last seen active'],
+    finding: 'node-pleg-stuck',
+    quietSeconds: 90,
     endedBy: ['kubelet-started', 'ready'],
-    quietSeconds: 90 },
-  { name: 'cni', log: 'kubelet', finding: 'node-cni-missing',
+  },
+  {
+    name: 'cni',
     says: ['cni plugin not initialized', 'no cni configuration file in', 'cni config uninitialized'],
+    finding: 'node-cni-missing',
+    quietSeconds: 30,
     endedBy: ['kubelet-started', 'ready', 'cri-serving'],
-    quietSeconds: 30 },
-  { name: 'cgroup-driver', log: 'kubelet', finding: 'node-cgroup-mismatch',
+  },
+  {
+    name: 'cgroup-driver',
     says: ['kubelet cgroup driver', 'expected cgroupspath to be of format', 'cri-o configured with'],
     and: ['is different from', 'for systemd cgroups', 'slice as parent'],
+    finding: 'node-cgroup-mismatch',
+    quietSeconds: 90,
     endedBy: ['kubelet-running', 'cri-serving'],
-    quietSeconds: 90 },
-  { name: 'cgroup-v1', log: 'kubelet', finding: 'node-cgroup-mismatch',
+  },
+  {
+    name: 'cgroup-v1',
     says: ['configured to not run on a host using cgroup v1'],
-    endedBy: ['kubelet-started', ...back] },
-  { name: 'disk-pressure', log: 'kubelet', finding: 'node-disk-pressure',
+    finding: 'node-cgroup-mismatch',
+    endedBy: ['kubelet-started', ...back],
+  },
+  {
+    name: 'disk-pressure',
     says: ['evictionthresholdmet', 'attempting to reclaim', 'nodehasdiskpressure'],
     // The same words are used for memory and process IDs.
     unless: ['memory', 'pids'],
+    finding: 'node-disk-pressure',
+    quietSeconds: 90,
     endedBy: ['kubelet-started', 'disk-recovered'],
-    quietSeconds: 90 },
-  { name: 'unauthorized', log: 'kubelet', finding: 'node-certificate-mismatch',
+  },
+  {
+    name: 'unauthorized',
     ...heartbeat,
     and: ['unauthorized'],
+    finding: 'node-certificate-mismatch',
+    quietSeconds: 40,
     endedBy: back,
-    quietSeconds: 40 },
-  { name: 'no-route', log: 'kubelet', finding: 'node-network-lost',
+  },
+  {
+    name: 'no-route',
     ...heartbeat,
     and: ['no route to host', 'network is unreachable'],
+    finding: 'node-network-lost',
+    quietSeconds: 40,
     endedBy: back,
-    quietSeconds: 40 },
-  { name: 'api-timeout', log: 'kubelet', finding: 'node-api-unreachable',
+  },
+  {
+    name: 'api-timeout',
     ...heartbeat,
     and: ['i/o timeout', 'client.timeout exceeded', 'context deadline exceeded', 'client connection lost'],
+    finding: 'node-api-unreachable',
+    quietSeconds: 40,
     endedBy: back,
-    quietSeconds: 40 },
-  { name: 'api-refused', log: 'kubelet', finding: 'node-api-unreachable',
+  },
+  {
+    name: 'api-refused',
     ...heartbeat,
     and: ['connection refused'],
+    finding: 'node-api-unreachable',
+    quietSeconds: 40,
     endedBy: back,
-    quietSeconds: 40 },
-  { name: 'kubelet-failed', log: 'kubelet', finding: 'node-not-ready',
+  },
+  {
+    name: 'kubelet-failed',
     says: ['failed to run kubelet', 'failed to load kubelet config file', 'failed to start containermanager'],
-    endedBy: ['kubelet-running', ...back] },
-] as const satisfies readonly LogPattern[];
+    finding: 'node-not-ready',
+    endedBy: ['kubelet-running', ...back],
+  },
+] as const satisfies readonly Omit<LogPattern, 'from'>[];
 export type SignName = (typeof signatures)[number]['name'];
 
-export const nodePatterns: readonly LogPattern[] = [
-  ...signatures,
-  ...Object.entries(milestones).map(([name, says]) => ({
-    name,
-    log: 'kubelet',
-    says,
-    healthy: back.includes(name),
-  })),
-];
+/** The rules of this feature weigh these. */
+export const nodePatterns = loggedBy(
+  ['kubelet', 'runtime'],
+  [
+    ...signatures,
+    ...Object.entries(milestones).map(([name, says]) => ({
+      name,
+      says,
+      ...(back.includes(name) && { shows: 'health' as const }),
+    })),
+  ],
+);
 
 /** Only lines with one of these leave a node. */
 export const phrases: readonly string[] = [...new Set(nodePatterns.flatMap(({ says }) => says))];
-
-/**
- * The part of an error about containerd's config that is safe to repeat. What follows it can quote the config,
- * which holds registry passwords. Valid both in JavaScript and for `sed -E`.
- */
-export const configError = [
-  'failed to (load|unmarshal) TOML:?( from)?( [A-Za-z0-9_./-]+[.]toml:)?( failed to unmarshal TOML:?)?' +
-    '( at row [0-9]+ column [0-9]+:)?( [(][0-9]+, [0-9]+[)]:)?( toml:)?' +
-    '( duplicated tables| table [A-Za-z0-9_.-]+ already exists| parsing error' +
-    '| invalid (plugin key|disabled plugin|required plugin) URI| unsupported config version .[0-9]+.' +
-    '| expected containerd config version equal to or less than .[0-9]+., got .[0-9]+.)?',
-  'containerd: [(][0-9]+, [0-9]+[)]',
-  'invalid (plugin key|disabled plugin) URI',
-  'invalid (plugin|cri image) config',
-  'Can.t convert',
-].join('|');

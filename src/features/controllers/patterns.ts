@@ -1,0 +1,31 @@
+import { loggedBy, type LogPattern } from '../../parse/log/pattern.ts';
+
+const leaseName = /(?:renew lease |lock=")(?<group>[\w./-]+)/;
+const leaseAdvice =
+  'A lease is lost when the API server or etcd is slow for ten seconds. Add their logs of the same minutes.';
+
+export const controllerPatterns: LogPattern[] = loggedBy(
+  ['kube-controller-manager', 'kube-scheduler'],
+  [
+    {
+      name: 'lease-not-renewed',
+      says: ['failed to renew lease'],
+      captures: [leaseName, /(?<program>kube-controller-manager|kube-scheduler)/],
+      finding: 'controller-lease-lost',
+      weight: 'symptom',
+      endedBy: ['lease-acquired'],
+      summary: '{who} could not renew its lease[ {group}] in time, and so lost it.',
+      next: leaseAdvice,
+    },
+    {
+      name: 'lease-lost',
+      says: ['leader election lost', 'lost master'],
+      finding: 'controller-lease-lost',
+      weight: 'symptom',
+      endedBy: ['lease-acquired'],
+      summary: '{who} lost its leader election, and exited.',
+      next: leaseAdvice,
+    },
+    { name: 'lease-acquired', says: ['successfully acquired lease'], shows: 'health' },
+  ],
+);

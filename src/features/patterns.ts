@@ -1,0 +1,53 @@
+import { matcherOf } from '../parse/log/match.ts';
+import { anyProgram, type LogPattern } from '../parse/log/pattern.ts';
+import { aggregatedPatterns } from './aggregated/patterns.ts';
+import { checkPatterns, lifePatterns, storagePatterns } from './apiserver/patterns/health.ts';
+import { requestPatterns } from './apiserver/patterns/requests.ts';
+import { certificatePatterns } from './certificates/patterns.ts';
+import { clientPatterns } from './clients/patterns.ts';
+import { controllerPatterns } from './controllers/patterns.ts';
+import { k3sPatterns } from './datastore/patterns.ts';
+import { etcdDataPatterns } from './etcd/patterns/data.ts';
+import { etcdHealthPatterns } from './etcd/patterns/health.ts';
+import { etcdWarnings } from './etcd/patterns/warnings.ts';
+import { resourcePatterns } from './hosts/patterns/resources.ts';
+import { servicePatterns } from './hosts/patterns/services.ts';
+import { stackPatterns, unknownLines } from './logs/patterns.ts';
+import { kubeletPatterns } from './nodes/kubelet-patterns.ts';
+import { nodePatterns } from './nodes/patterns.ts';
+import { installerPatterns } from './provisioning/patterns.ts';
+import { startPatterns, staticPodPatterns } from './startup/patterns.ts';
+import { webhookPatterns } from './webhooks/patterns.ts';
+
+/**
+ * Every message that planeprobe knows. The first that fits a line wins, so a message that quotes an error of the
+ * network or of TLS comes before the patterns for such errors.
+ */
+export const logPatterns: readonly LogPattern[] = [
+  // Bodies that kubectl prints can quote any message, and hold Secrets.
+  { name: 'body', from: anyProgram, says: ['Response Body', 'Request Body', 'curl -v', 'curl -k'] },
+  ...checkPatterns,
+  ...webhookPatterns,
+  ...aggregatedPatterns,
+  ...staticPodPatterns,
+  ...controllerPatterns,
+  ...k3sPatterns,
+  ...etcdDataPatterns,
+  ...etcdHealthPatterns,
+  ...nodePatterns,
+  ...startPatterns,
+  ...certificatePatterns,
+  ...resourcePatterns,
+  ...kubeletPatterns,
+  ...servicePatterns,
+  ...installerPatterns,
+  ...storagePatterns,
+  ...lifePatterns,
+  ...requestPatterns,
+  ...clientPatterns,
+  ...etcdWarnings,
+  ...Object.values(unknownLines),
+  ...stackPatterns,
+];
+
+export const matchLine = matcherOf(logPatterns);

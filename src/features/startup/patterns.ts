@@ -1,0 +1,109 @@
+import { anyProgram, loggedBy, type LogPattern } from '../../parse/log/pattern.ts';
+
+const backOff = [
+  /back-off (?<wait>[\dms]+) restarting failed container=(?<group>[\w-]+) pod=\k<group>-(?<node>[\w.-]+)_/i,
+  /failed container (?<group>[\w-]+) in pod \k<group>-(?<node>[\w.-]+)_/,
+  /for "(?<group>[\w-]+)" with CrashLoop/,
+];
+const exitedLately =
+  /(?:second|minute)s? ago +Exited +(?<group>etcd|kube-apiserver) +(?<attempt>[3-9]|\d{2,}) /;
+const exitedInDocker =
+  /Exited \((?!(?:0|137|143|255)\).*_[0-2]$)\d+\) [\w ]{1,20}(?:second|minute)s? ago +k8s_(?<group>etcd|kube-apiserver)_\S+_(?<attempt>[1-9]\d*)$/;
+const previousLog =
+  'Add the log of its last run: on that master, `crictl ps -a`, then `crictl logs` with its ID.';
+
+/** What the kubelet and the runtime say of the control plane's pods. */
+export const staticPodPatterns: LogPattern[] = loggedBy(
+  ['kubelet', 'kubectl'],
+  [
+    {
+      name: 'server-crash-loop',
+      says: [
+        'restarting failed container=etcd pod=etcd-',
+        'restarting failed container=kube-apiserver pod=',
+        'failed container etcd in pod etcd-',
+        'failed container kube-apiserver in pod',
+        'for "kube-apiserver" with CrashLoop',
+      ],
+      captures: backOff,
+      finding: 'component-start-failed',
+      weight: 'symptom',
+      atLeast: 5,
+      quietSeconds: 600,
+      summary:
+        '{group}[ on {node}] keeps exiting: it is in CrashLoopBackOff[, and waits {wait} between starts].',
+      next: previousLog,
+    },
+    // A row of `crictl ps -a`.
+    {
+      name: 'server-exited',
+      says: [' Exited '],
+      matches: exitedLately,
+      finding: 'component-start-failed',
+      weight: 'symptom',
+      summary: '{group}[ on {host}] keeps exiting: attempt {attempt} ended within minutes.',
+      next: previousLog,
+    },
+    // A row of `docker ps -a`. Its name ends in the number of the attempt. A reboot or a stop ends the first few too.
+    {
+      name: 'container-exited',
+      says: [' k8s_etcd', ' k8s_kube-apiserver'],
+      matches: exitedInDocker,
+      finding: 'component-start-failed',
+      weight: 'symptom',
+      summary: '{group}[ on {host}] keeps exiting: attempt {attempt} ended within minutes.',
+      next: previousLog.replaceAll('crictl', 'docker'),
+    },
+    {
+      name: 'server-probe-failed',
+      says: ['probe failed', 'probe for "kube-apiserver'],
+      and: ['kube-system/kube-apiserver-', 'probe for "kube-apiserver'],
+      unless: ['startup'],
+      finding: 'apiserver-down',
+      weight: 'symptom',
+      atLeast: 5,
+      quietSeconds: 120,
+      summary: "The API server[ on {host}] fails the kubelet's probes.",
+      next: "Add its log and etcd's, and the output of `kubectl get --raw '/readyz?verbose'`.",
+    },
+    {
+      name: 'controller-crash-loop',
+      says: ['kube-controller-manager', 'kube-scheduler'].flatMap((name) => [
+        `restarting failed container=${name} pod=`,
+        `failed container ${name} in pod`,
+        `for "${name}" with CrashLoop`,
+      ]),
+      captures: backOff,
+      finding: 'controller-restarting',
+      weight: 'symptom',
+      atLeast: 5,
+      quietSeconds: 600,
+      summary:
+        '{group}[ on {node}] keeps exiting: it is in CrashLoopBackOff[, and waits {wait} between starts].',
+      next: previousLog,
+    },
+  ],
+);
+
+export const startPatterns: LogPattern[] = loggedBy(anyProgram, [
+  {
+    name: 'start-refused',
+    says: [
+      'unknown flag: --',
+      'flag provided but not defined',
+      'bind: address already in use',
+      'bind: cannot assign requested address',
+      'unable to load server certificate',
+      'unable to load client CA file',
+      'cannot access data directory',
+    ],
+    unless: ['pod', 'port-forward', 'hostport', 'nodeport'],
+    captures: [
+      /(?<why>unknown flag: --[\w-]+|flag provided but not defined: [\w-]+|listen tcp\S* \S+ bind: [a-z ]+[a-z]|unable to load [\w ]+|cannot access data directory)/,
+    ],
+    finding: 'component-start-failed',
+    weight: 'cause',
+    summary: '{who} cannot start[: {why}].',
+    next: 'Correct the flag, address or file that the line names.',
+  },
+]);
