@@ -9,6 +9,7 @@ import { Agent, Client, ProxyAgent } from 'undici';
 import type { Dispatcher } from 'undici';
 import { codeOf, messageOf } from '../core/errors.ts';
 import { bytes } from '../core/format.ts';
+import { hideInData, hideInError, secretsOf } from './echoes.ts';
 import { AccessError, explain, withDeadline } from './failure.ts';
 
 export interface HttpReply {
@@ -27,6 +28,7 @@ export interface HttpRequest {
 }
 
 const defaultMaxBytes = 16 * 2 ** 20;
+const maxErrorLength = 2 ** 16;
 /** After a 429, as in kubectl. */
 const maxRetries = 10;
 /** A retry with less time left would turn a 429 into a timeout. */
@@ -58,9 +60,9 @@ async function decompressTo(take: (piece: Buffer) => void, body: Buffer, maxByte
   if (size > maxBytes) throw tooLarge(maxBytes);
 }
 
-function asText(write: (text: string) => void): (piece: Buffer) => void {
+function asText(write: (text: string) => void, secrets: string[]): (piece: Buffer) => void {
   const decoder = new StringDecoder();
-  return (piece) => write(decoder.write(piece));
+  return (piece) => write(hideInData(decoder.write(piece), secrets));
 }
 
 function decompress(body: Buffer, maxBytes: number): Buffer {
@@ -81,6 +83,7 @@ async function get(
 ): Promise<HttpReply> {
   const { origin, pathname, search } = new URL(url);
   const { headers, timeoutMs, maxBytes = defaultMaxBytes } = request;
+  const secrets = secretsOf(headers?.authorization);
   const chunks: Buffer[] = [];
   let [status, size, gzipped, retryAfterMs] = [0, 0, false, NaN];
   let sent: Dispatcher.DispatchController | undefined;
@@ -95,7 +98,7 @@ async function get(
         onResponseStart(_controller, code, received) {
           [status, gzipped] = [code, received['content-encoding'] === 'gzip'];
           retryAfterMs = Number(received['retry-after']) * 1000;
-          if (code === 200 && request.sink) take = asText(request.sink());
+          if (code === 200 && request.sink) take = asText(request.sink(), secrets);
         },
         onResponseData(controller, chunk) {
           size += chunk.length;
@@ -121,7 +124,9 @@ async function get(
     await decompressTo(take, body, maxBytes);
     return { status, body: '' };
   }
-  return { status, retryAfterMs, body: String(gzipped ? decompress(body, maxBytes) : body) };
+  const text = String(gzipped ? decompress(body, maxBytes) : body);
+  if (status === 200) return { status, body: hideInData(text, secrets) };
+  return { status, retryAfterMs, body: hideInError(text.slice(0, maxErrorLength), secrets) };
 }
 
 /** A fault of the proxy must not read as a server that is down. */

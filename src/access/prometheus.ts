@@ -3,6 +3,7 @@ import type { PrometheusConfig } from '../core/config/schema.ts';
 import { readText } from '../core/decode.ts';
 import { redactQuote } from '../core/redact.ts';
 import type { PrometheusAccess } from './access.ts';
+import { hideInError, secretsOf } from './echoes.ts';
 import { AccessError } from './failure.ts';
 import { Http, pageOf } from './http.ts';
 import type { HttpReply } from './http.ts';
@@ -19,6 +20,8 @@ const series = z.object({
 const answer = z.object({
   status: z.enum(['success', 'error']),
   error: z.string().optional(),
+  /** A VictoriaMetrics cluster's way to say that a store is away. */
+  isPartial: z.boolean().optional(),
   warnings: z.array(z.string()).nullish(),
   data: z.object({ result: z.array(series).nullable() }).nullish(),
 });
@@ -38,16 +41,16 @@ function headersOf(config: PrometheusConfig): Record<string, string> {
   };
 }
 
-function resultOf(reply: HttpReply): z.infer<typeof series>[] {
+function resultOf(reply: HttpReply, secrets: string[]): z.infer<typeof series>[] {
   let json: unknown;
   try {
     json = JSON.parse(reply.body);
   } catch {
     // The status tells what it is instead.
   }
-  const { status, error, warnings, data } = answer.safeParse(json).data ?? {};
-  const quoted = (text: string): string => redactQuote(text).slice(0, 300);
-  // What refuses a login may repeat it.
+  const { status, error, warnings, isPartial, data } = answer.safeParse(json).data ?? {};
+  const quoted = (text: string): string =>
+    redactQuote(hideInError(text.slice(0, 4000), secrets)).slice(0, 300);
   if (error && reply.status !== 401 && reply.status !== 403)
     throw new AccessError('failed', `it refused a query: ${quoted(error)}`);
   if (reply.status === 401)
@@ -59,7 +62,7 @@ function resultOf(reply: HttpReply): z.infer<typeof series>[] {
       `there is no query API at that URL (HTTP status ${reply.status}): it may need a path prefix, such as /prometheus, or a login`,
     );
   // Thanos and remote read answer with what they have when a store is away. That would pass for a member that is gone.
-  const partial = warnings?.find((warning) => !warning.startsWith('PromQL '));
+  const partial = isPartial ? 'a store is away' : warnings?.find((warning) => !warning.startsWith('PromQL '));
   if (partial) throw new AccessError('failed', `its answer is incomplete: ${quoted(partial)}`);
   return data.result ?? [];
 }
@@ -69,14 +72,21 @@ export function openPrometheus(config: PrometheusConfig): PrometheusAccess {
   const http = new Http(timeoutMs);
   return {
     async query(query, at) {
-      const search = new URLSearchParams({ query, time: (at / 1000).toFixed(3) });
+      // Without nocache, VictoriaMetrics answers for 30 s ago when asked about the last 30 s. Others ignore it.
+      const search = new URLSearchParams({ query, time: (at / 1000).toFixed(3), nocache: '1' });
       const tls = cacert ? { ca: readText(cacert) } : {};
-      const request = { headers: headersOf(config), proxy: proxyFor(url), timeoutMs, maxBytes };
+      const headers = headersOf(config);
+      const request = { headers, proxy: proxyFor(url), timeoutMs, maxBytes };
       const reply = await http.get(`${url}/api/v1/query?${String(search)}`, tls, request);
-      return resultOf(reply).map(({ metric, value, values = value ? [value] : [] }) => ({
-        labels: metric,
-        points: values.map(([seconds, text]) => ({ at: Math.round(seconds * 1000), value: Number(text) })),
-      }));
+      return resultOf(reply, secretsOf(headers.authorization)).map(
+        ({ metric, value, values = value ? [value] : [] }) => ({
+          labels: metric,
+          points: values
+            .map(([seconds, text]) => ({ at: Math.round(seconds * 1000), value: Number(text) }))
+            // VictoriaMetrics gives the marker of a series' end as a sample.
+            .filter((it) => !Number.isNaN(it.value)),
+        }),
+      );
     },
     close: () => http.close(),
   };

@@ -4,9 +4,11 @@ import type { EtcdConfig } from '../../core/config/schema.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Missing } from '../../core/observation.ts';
 import type { EtcdAccess } from '../access.ts';
+import { hideInError } from '../echoes.ts';
 import { AccessError, explain, withDeadline } from '../failure.ts';
 import { EtcdConnection } from './connection.ts';
 import type { Login } from './connection.ts';
+import { readEtcdPassword } from './credentials.ts';
 import { quotaOf } from './quota.ts';
 
 const absentKey = Buffer.from('planeprobe/absent');
@@ -57,6 +59,8 @@ export function openEtcd(config: EtcdConfig, timeoutMs: number): EtcdAccess & { 
       if (reason && detail) throw new AccessError(reason, detail);
       // A fresh connection has no back-off to sit out, and reads the certificates again.
       if (connections.get(endpoint)?.opened === opened) drop(endpoint, timeoutMs);
+      if (config.user !== undefined && error instanceof Error && !(error instanceof AccessError))
+        error.message = hideInError(error.message, [readEtcdPassword(config), login.token ?? '']);
       throw error;
     }
   }
