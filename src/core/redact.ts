@@ -9,7 +9,7 @@ const secretWord = String.raw`(?:passw(?:or)?d|passphrase|pwd|token|secret|crede
 const secretName = String.raw`${secretWord}(?:[-_]?(?:data|key|id))?`;
 const value = String.raw`(?!\[redacted)(?:(?:Bearer|Basic) )?(?:\\?"[^"]*"?|'[^']*'?|\S+)`;
 // Go chains errors with colons: `failed to read secret: secrets "x" not found` assigns nothing.
-const errorChain = String.raw`(?<= (?:secret|token|credentials): )[a-z]+ ["a-z]`;
+const errorChain = String.raw`(?<= (?:secret|token|credentials): )[a-z]+ ["a-z]|no such file|permission denied`;
 
 // In each pattern, the group `keep` stays and the rest of the match is hidden.
 
@@ -35,6 +35,43 @@ const likely = [
   /(?<keep>)(?<![\w.-])[a-z0-9]{6}\.[a-z0-9]{16}\b/g,
 ];
 
+const objectName = String.raw`[a-z\d][\w.:%-]{0,252}`;
+const quoteMark = String.raw`\\{0,3}"`;
+/** Cluster API names a Secret after its cluster and its purpose. The purpose stays, since it tells what is missing. */
+const purpose = String.raw`-(?:kubeconfig|ca|etcd|sa|proxy)(?![\w.-])`;
+const secretObject = String.raw`(?:${objectName}(?=${purpose})|${objectName})`;
+
+/** A Secret's name can tell what it guards. Each entry is what stands before the name. */
+const beforeSecretName = [
+  // A request's path, and its field selector.
+  String.raw`/namespaces/[\w-]{1,63}/secrets/`,
+  String.raw`/secrets\?[^\s"]{0,300}?metadata\.name(?:=|%3D)`,
+  // A storage key, under any prefix. /run/secrets is a folder in every pod.
+  String.raw`(?<!/run)/secrets/[\w-]{1,63}/`,
+  // Errors of the API server, the kubelet and controllers.
+  String.raw`\b[Ss]ecrets? ${quoteMark}(?:[\w-]{1,63}(?:${quoteMark})?/(?:${quoteMark})?)?`,
+  String.raw`\b[Ss]ecret (?!and/or)[a-z\d-]{1,63}/`,
+  String.raw`kubernetes\.io[/~]secret/`,
+];
+
+const secretNames = [
+  ...beforeSecretName.map((before) => new RegExp(`(?<keep>${before})${secretObject}`, 'g')),
+  // A trace's fields, which come in any order, and the kubelet's watch of one Secret.
+  new RegExp(String.raw`(?<keep>\bresource:secrets,\S{0,600}?(?<=,)name:)${objectName}`, 'g'),
+  new RegExp(String.raw`(?<keep>[(,]name:)${objectName}(?=[^]{0,800}?\bresource:secrets\b)`, 'g'),
+  new RegExp(
+    String.raw`(?<keep>\bobject-${quoteMark}[\w-]{1,63}${quoteMark}/${quoteMark})${objectName}`,
+    'g',
+  ),
+];
+
+/** A webhook's path is often its only credential. All that the control plane posts outside its own API is to a webhook. */
+const webhookPath = new RegExp(
+  String.raw`(?<keep>(?:\b(?:Post|POST) |[Ww]ebhook[^]{0,300}?)(?:${quoteMark})?https?://[^\s/"]{1,300}/)` +
+    String.raw`(?!apis?\b|\[redacted)[^\s"\\?][^\s"\\]*`,
+  'g',
+);
+
 /** Only in what a provisioning tool says, which handles keys. Elsewhere these are container IDs and list options. */
 const possible = [
   /(?<keep>https?:\/\/[^\s?"']{1,300}\?)(?!timeout=\w+(?![^\s"']))[^\s"']+/g,
@@ -43,6 +80,8 @@ const possible = [
   /(?<keep>)(?<![\w+/]|sha256:)(?=[a-zA-Z+]{0,31}\d)[a-zA-Z\d+]{32,}[\w+/]*={0,2}/g,
   /(?<keep>)(?<![\w+/])(?=[\w+/]*[A-Z])[a-zA-Z\d+/]{20,}={1,2}(?![\w"])/g,
 ];
+
+const inQuotes = [...secretNames, webhookPath, ...likely];
 
 function hide(patterns: RegExp[], text: string): string {
   return patterns.reduce((rest, pattern) => rest.replace(pattern, `$<keep>${hidden}`), text);
@@ -55,12 +94,12 @@ export function redact(message: string): string {
 
 /** For text that others wrote, such as a log line or a library's error. */
 export function redactQuote(text: string): string {
-  return hide(likely, redact(text));
+  return hide(inQuotes, redact(text));
 }
 
 const ownWords = new Set(['detail', 'error', 'cite', 'source', 'summary', 'next', 'notes', 'msg']);
 /** Text without any of these is a name or an ID, as nearly all of a calm round is. */
-const freeText = /[\s=@"]|eyJ/;
+const freeText = /[\s=@"]|eyJ|\/secrets\//;
 
 /** Redacts every string in plain data. What holds no credential is returned as it is, not copied. */
 export function redactAll<T>(data: T, field = ''): T {

@@ -63,6 +63,8 @@ export interface InputUse {
   linesUsed: number;
   /** Why it was not understood, what was left out of it and what was assumed. */
   notes: string[];
+  /** Why some or all of it could not be read. The status is then never `ok`. */
+  lost?: string;
 }
 
 /** One cluster in `/report.json`. Programs read this shape: add to it, never rename. */

@@ -137,6 +137,9 @@ program
     exit((await import('./playbook.ts')).run(words, options)),
   );
 
+// Node.js would exit with 1, which means a warning.
+process.on('uncaughtException', fail);
+
 // A reader that has had enough, such as `head`, is no failure.
 process.stdout.on('error', (error) => {
   if (codeOf(error) !== 'EPIPE') fail(error);

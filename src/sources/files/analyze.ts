@@ -4,6 +4,7 @@ import { sum } from '../../core/numbers.ts';
 import { redactAll } from '../../core/redact.ts';
 import type { ClusterReport, InputUse } from '../../core/report.ts';
 import { diagnose } from '../../diagnosis/diagnose.ts';
+import { withLosses } from './losses.ts';
 import { observe, type Request } from './observe.ts';
 import { readers } from './readers.ts';
 
@@ -16,6 +17,10 @@ const kinds = [...readers.map(({ understands }) => understands), 'a bundle from 
 
 /** The diagnosis of some files, or of one saved bundle. Throws if nothing in them is understood. */
 export async function analyze(request: Request): Promise<ClusterReport> {
+  return withLosses(await diagnoseFiles(request));
+}
+
+async function diagnoseFiles(request: Request): Promise<ClusterReport> {
   const { input, uses, bundles } = redactAll(await observe(request));
   const understood = uses.filter(({ linesUsed }) => linesUsed > 0);
   const [bundle] = bundles;

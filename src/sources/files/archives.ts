@@ -1,9 +1,9 @@
-import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
+import { crc32 } from 'node:zlib';
 import { InputError } from '../../core/errors.ts';
 import { bytes } from '../../core/format.ts';
-import { watched, type Bytes } from './bytes.ts';
-import { limits } from './limits.ts';
+import { endingAtFailure, watched, type Bytes } from './bytes.ts';
+import { limits, Unreadable } from './limits.ts';
 
 /** One entry. It can be opened only until the next is asked for. */
 export interface Entry {
@@ -15,46 +15,79 @@ export interface Entry {
   packedSize?: number;
 }
 
-/** An archive that cannot be read to its end refuses the run: the part that is missing may hold the fault. */
+/** An archive past a limit refuses the run. */
 export class ArchiveError extends InputError {}
 
-function damaged(name: string, error: unknown): ArchiveError {
-  if (error instanceof ArchiveError) return error;
-  return new ArchiveError(
-    `${name}: the archive is cut off or damaged. Copy it again, or unpack what is left of it and give that folder.`,
-  );
+const cutOff = 'the archive is cut off or damaged';
+const blockBytes = 512;
+/** Two empty blocks end a tar, and it may then be filled up to a whole record. */
+const tarEnd = { least: 2 * blockBytes, most: 22 * blockBytes };
+
+function damaged(error: unknown): InputError {
+  return error instanceof InputError ? error : new Unreadable(cutOff);
 }
 
-async function* guarded(name: string, open: () => Bytes | Promise<Bytes>): AsyncGenerator<Uint8Array> {
+async function* guarded(open: () => Bytes | Promise<Bytes>): AsyncGenerator<Uint8Array> {
   try {
     yield* await open();
   } catch (error) {
-    throw damaged(name, error);
+    throw damaged(error);
   }
 }
 
 export const isTar = (head: Buffer): boolean => /^ustar[\0 ]/.test(head.toString('latin1', 257, 263));
 export const isZip = (head: Buffer): boolean => ['504b0304', '504b0506'].includes(head.toString('hex', 0, 4));
 
-export async function* tarEntries(name: string, content: Bytes): AsyncIterable<Entry> {
+/** The library has no name for a sparse file's type. Its holes are only NULs, so its stored data is all its text. */
+const tarFileTypes: unknown[] = ['file', 'contiguous-file', null];
+
+export async function* tarEntries(content: Bytes): AsyncIterable<Entry> {
   const { extract } = (await import('tar-stream')).default;
   const tar = extract();
-  const input = Readable.from(content, { highWaterMark: 1 });
-  input.on('error', (error) => tar.destroy(error)).pipe(tar as unknown as NodeJS.WritableStream);
+  let length = 0;
+  let lastEntryEnd = 0;
+  const { stream: input, rethrow } = endingAtFailure(watched(content, (count) => (length += count)));
+  input.pipe(tar as unknown as NodeJS.WritableStream);
   try {
     for await (const entry of tar) {
-      const { name: path, size, type } = entry.header;
-      const chunks = guarded(name, () => entry as Bytes);
+      const { name, size, type, pax } = entry.header as typeof entry.header & {
+        pax?: Record<string, string>;
+      };
+      lastEntryEnd = entry.offset + blockBytes * (1 + Math.ceil(size / blockBytes));
+      const chunks = guarded(() => entry as Bytes);
       // Without `return`, since a reader that stops early would destroy the whole archive.
       const open = (): Bytes => ({ [Symbol.asyncIterator]: () => ({ next: () => chunks.next() }) });
-      yield { path, size, open: type === 'file' || type === 'contiguous-file' ? open : null };
+      yield { path: pax?.['GNU.sparse.name'] ?? name, size, open: tarFileTypes.includes(type) ? open : null };
       while (!(await chunks.next()).done);
     }
   } catch (error) {
-    throw damaged(name, error);
+    rethrow();
+    throw damaged(error);
   } finally {
     input.destroy();
   }
+  rethrow();
+  requireTarEnd(length, length - lastEntryEnd);
+}
+
+/** The library accepts a tar that stops between two entries, or whose rest was never written. */
+function requireTarEnd(length: number, zeros: number): void {
+  if (zeros < tarEnd.least) throw new Unreadable(cutOff);
+  // A larger record, as `tar -b 128` writes it.
+  const recordBytes = 2 ** Math.ceil(Math.log2(zeros - tarEnd.least + 1));
+  const isPadding = zeros <= tarEnd.most || (recordBytes <= 2 ** 20 && length % recordBytes === 0);
+  if (!isPadding)
+    throw new Unreadable(`the archive ends in ${bytes(zeros)} of zeros, so its rest is missing`);
+}
+
+/** The library leaves the checksum to its caller. */
+async function* verified(content: Bytes, expected: number): Bytes {
+  let checksum = 0;
+  for await (const chunk of content) {
+    checksum = crc32(chunk, checksum);
+    yield chunk;
+  }
+  if (checksum !== expected) throw new Unreadable('it is damaged: its checksum is wrong');
 }
 
 /** A zip's index is at its end, so one that is not a file of its own is held in memory. */
@@ -72,10 +105,13 @@ export async function* zipEntries(name: string, from: string | Bytes): AsyncIter
       ? yauzl.openPromise(from)
       : yauzl.fromBufferPromise(await buffer(watched(from, hold))));
     for await (const entry of zip.eachEntry()) {
-      if (!entry.canDecodeFileData())
-        throw new ArchiveError(`${name}: it has a password, or is not packed with deflate. Unpack it first.`);
       const isLink = entry.externalFileAttributes >>> 28 === 0xa;
-      const open = (): Bytes => guarded(name, () => zip.openReadStreamPromise(entry));
+      const open = (): Bytes =>
+        guarded(async () => {
+          if (!entry.canDecodeFileData())
+            throw new Unreadable('it has a password, or is not packed with deflate. Unpack it first');
+          return verified(await zip.openReadStreamPromise(entry), entry.crc32);
+        });
       yield {
         path: entry.fileName,
         size: entry.uncompressedSize,
@@ -84,6 +120,6 @@ export async function* zipEntries(name: string, from: string | Bytes): AsyncIter
       };
     }
   } catch (error) {
-    throw damaged(name, error);
+    throw damaged(error);
   }
 }

@@ -1,7 +1,7 @@
-import { pipeline, Readable } from 'node:stream';
+import { Readable, type Transform } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { InputError } from '../../core/errors.ts';
-import { Refusal } from './limits.ts';
+import { codeOf, InputError } from '../../core/errors.ts';
+import { Unreadable } from './limits.ts';
 
 export type Bytes = AsyncIterable<Uint8Array>;
 
@@ -46,10 +46,49 @@ export interface Unpacking {
   packed: () => number;
 }
 
+/** Node's streams drop what they have buffered when they fail. Here all that came before a failure is passed on. */
+export async function* through<T>(input: Bytes, transform: Transform): AsyncIterable<T> {
+  const { stream, rethrow } = endingAtFailure(input);
+  try {
+    yield* stream.pipe(transform) as AsyncIterable<T>;
+  } catch (error) {
+    for (let rest: unknown; (rest = transform.read()) !== null;) yield rest as T;
+    rethrow();
+    throw error;
+  } finally {
+    stream.destroy();
+  }
+  rethrow();
+}
+
+/** A stream that ends where the input fails, and the way to raise that failure later. */
+export function endingAtFailure(input: Bytes): { stream: Readable; rethrow: () => void } {
+  let failure: { error: unknown } | undefined;
+  async function* chunks(): Bytes {
+    try {
+      yield* input;
+    } catch (error) {
+      failure = { error };
+    }
+  }
+  const rethrow = (): void => {
+    if (failure) throw failure.error;
+  };
+  return { stream: Readable.from(chunks(), { highWaterMark: 1 }), rethrow };
+}
+
 export function gunzip(packed: Bytes): Unpacking {
   const stream = createGunzip({ chunkSize: 1 << 16 });
-  // An error on either side ends the iteration.
-  return { bytes: pipeline(packed, stream, () => undefined), packed: () => stream.bytesWritten };
+  async function* bytes(): Bytes {
+    try {
+      yield* through<Buffer>(packed, stream);
+    } catch (error) {
+      throw String(codeOf(error)).startsWith('Z_')
+        ? new Unreadable('its gzip data is cut off or damaged')
+        : error;
+    }
+  }
+  return { bytes: bytes(), packed: () => stream.bytesWritten };
 }
 
 /** The library has one decoder, so a second stream waits until the first has ended. */
@@ -61,7 +100,11 @@ export function unxz(packed: Bytes): Unpacking {
     try {
       yield* new xz.XzReadableStream(input as ReadableStream<Uint8Array>);
     } catch (error) {
-      throw error instanceof InputError ? error : new Refusal('its xz data is cut off or damaged');
+      if (error instanceof InputError) throw error;
+      // The decoder is WebAssembly, which reserves 10 GB of address space.
+      if (error instanceof RangeError)
+        throw new Unreadable('there is too little memory to unpack xz. Unpack it first');
+      throw new Unreadable('its xz data is cut off or damaged');
     }
   }
   return { bytes: bytes(), packed: () => taken };

@@ -11,7 +11,8 @@ interface DocumentSink {
   used: (claims: Claim[], lines: number) => void;
   /** Lines that turned out to be no document. */
   giveBack: (line: Line) => void;
-  note: (text: string) => void;
+  /** A Kubernetes object that cannot be parsed. */
+  lose: (reason: string) => void;
 }
 
 interface Open {
@@ -172,7 +173,7 @@ export class Documents {
       );
     } catch {
       // The parser's own message would quote the text, which may be a Secret.
-      this.#sink.note(`the ${format} at line ${first.number} is cut off or damaged`);
+      this.#sink.lose(`the ${format} at line ${first.number} is cut off or damaged`);
       return [];
     }
   }

@@ -5,6 +5,10 @@ const hidden = /(?:^|\/)(?:\.[^./]|__MACOSX\/)/;
 const credentials =
   /(?:^|\/)(?:secrets?(?:\.(?:ya?ml|json)$|\/)|(?:[\w.-]*(?:kubeconfig|talosconfig|token|passwd|shadow)|id_[a-z\d]+|(?:super-)?admin\.conf|(?:k3s|rke2)\.yaml|[^/]*\.(?:key|pem|p12|pfx|jks|env))$)/i;
 
+/** etcd's data, profiles and certificates. Any other binary file may hold a log, and counts as lost. */
+const holdsNoText =
+  /(?:\.(?:db|wal|snap|pprof|prof|der|pyc|so)(?:\.gz)?|(?:^|\/)(?:snap\/db|wal\/\d+\.tmp|[wb]tmp|lastlog|faillog))$/;
+
 const podLogs = [
   // The kubelet's own folders, which sosreport and Rancher's collector copy.
   /(?:^|\/)(?<namespace>[a-z\d-]+)_(?<pod>[a-z\d.-]+)_[\da-f-]{32,36}\/(?<container>[^/]+)\/\d+\.log[^/]*$/,
@@ -40,12 +44,12 @@ const layouts: Record<string, Layout> = {
     others: /^sos_commands\/(?:kubernetes|openshift)\/(?:[^/]+\/)?[^/]*_get_[^/]*(?:nodes|\.metrics)$/,
   },
   mustGather: {
-    root: /(?:^|\/)(?=(?:namespaces\/[^/]+\/.|(?:cluster-scoped-resources|etcd_info|audit_logs|host_service_logs)\/))|(?:^|\/)[\w-]+-sha256-[\da-f]{64}\//,
+    root: /(?:^|\/)(?:[\w-]+-sha256-[\da-f]{64}|inspect\.local\.\d+)\/|(?:^|\/)(?=cluster-scoped-resources\/|audit_logs\/kube-apiserver\/[^/]+-audit[^/]*$|namespaces\/openshift-[\w-]+\/[\w.]+\/.+\.yaml$)/,
     others:
       /^(?:etcd_info\/(?:endpoint|member)|host_service_logs\/\w+\/(?:kubelet|crio)_|cluster-scoped-resources\/(?:core\/nodes|apiregistration\.k8s\.io)\/|namespaces\/openshift-kube-[\w-]+\/core\/pods\.yaml$|audit_logs\/kube-apiserver\/(?<host>[^/]+?)-audit[^/]*$)/,
   },
   troubleshoot: {
-    root: /(?:^|\/)cluster-resources\//,
+    root: /(?:^|\/)cluster-resources\/(?=.*\.json$)/,
     others: /^(?:nodes\.json|(?:pods|leases)\/kube-(?:system|node-lease)\.json)$/,
   },
   talos: {
@@ -58,8 +62,8 @@ const layouts: Record<string, Layout> = {
 export const noOrigin: Origin = { command: null, host: null };
 
 /** Files of a folder or an archive that are never opened. `name` is the path within it. */
-export function isPrivate(name: string): boolean {
-  return hidden.test(name) || credentials.test(name);
+export function isIrrelevant(name: string): boolean {
+  return hidden.test(name) || credentials.test(name) || holdsNoText.test(name);
 }
 
 /** What a support collector's path says about a file. Null if it is not about the control plane. */

@@ -29,3 +29,6 @@ export const limits = {
 
 /** A file that cannot be read on. The message follows the file's name. */
 export class Refusal extends InputError {}
+
+/** The rest of a file is lost, and what came before it still counts. The message follows the file's name. */
+export class Unreadable extends InputError {}

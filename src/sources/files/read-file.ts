@@ -4,7 +4,7 @@ import { plural } from '../../core/format.ts';
 import type { Claim, Line, Reading } from '../../parse/reader.ts';
 import { Unwrapper } from '../../parse/unwrap/lines.ts';
 import { Documents } from './documents.ts';
-import { Refusal } from './limits.ts';
+import { Refusal, Unreadable } from './limits.ts';
 import { LineSplitter, textOf } from './text.ts';
 import type { PlainFile } from './unpack.ts';
 
@@ -48,7 +48,10 @@ export async function readFile(
     giveBack: (line) => {
       if (offer(shared, line) && line.text !== '') use.linesUsed++;
     },
-    note,
+    lose: (reason) => {
+      use.lost ??= reason;
+      note(reason);
+    },
   });
   const last = { unused: false };
   const unwrapper = new Unwrapper({ file, ...origin }, clock, (line, pieces) => {
@@ -63,14 +66,17 @@ export async function readFile(
 
   try {
     const failure = await feed(content, splitter);
-    if (failure) note(failure);
+    if (failure) {
+      use.lost = splitter.lines > 0 ? `${failure} (${plural(splitter.lines, 'line')} read)` : failure;
+      note(use.lost);
+    }
     unwrapper.end(splitter.end());
     documents.end();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     // Half a file could pass for a healthy whole.
     if (use.linesUsed > 0) throw new Refusal(`${file}: ${error.message}`);
-    return { ...use, lines: splitter.lines, notes: [error.message] };
+    return { ...use, lines: splitter.lines, notes: [error.message], lost: error.message };
   }
   if (unwrapper.passedOver > 0)
     note(`${plural(unwrapper.passedOver, 'line')} of pods outside the control plane were passed over`);
@@ -87,10 +93,9 @@ async function feed(stream: AsyncIterable<Uint8Array>, splitter: LineSplitter): 
     for await (const text of textOf(stream)) splitter.write(text);
     return null;
   } catch (error) {
+    if (error instanceof Unreadable) return error.message;
     const code = codeOf(error);
     if (typeof code !== 'string' || code.startsWith('ERR_')) throw error;
-    return code.startsWith('Z_')
-      ? `its gzip data is cut off or damaged after line ${splitter.lines}`
-      : fileProblem(error);
+    return fileProblem(error);
   }
 }

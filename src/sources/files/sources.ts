@@ -1,7 +1,7 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { opendir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileProblem, InputError } from '../../core/errors.ts';
+import { codeOf, fileProblem, InputError } from '../../core/errors.ts';
 import { number } from '../../core/format.ts';
 import { originOf } from './layouts.ts';
 import { limits } from './limits.ts';
@@ -26,6 +26,9 @@ export async function findSources(paths: readonly string[]): Promise<Source[]> {
     const named = folder === undefined;
     const info = await stat(path).catch((error: unknown) => {
       if (named) throw new InputError(`${path}: ${fileProblem(error)}`);
+      // Unlike a link to nothing, it has content. Opening it fails too, and that is reported.
+      if (codeOf(error) !== 'ENOENT')
+        found.set(path, { name: path, size: null, folder, open: () => chunksOf(path) });
     });
     if (info?.isDirectory() && named) {
       for (const file of await filesUnder(path)) await add(file, join(path, '/').replace(/^\.\/$/, ''));

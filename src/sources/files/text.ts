@@ -1,27 +1,35 @@
-import { pipeline } from 'node:stream';
 import { decodeStream } from '../../core/decode.ts';
 import { bytes } from '../../core/format.ts';
-import type { Bytes } from './bytes.ts';
-import { limits, Refusal } from './limits.ts';
+import { through, type Bytes } from './bytes.ts';
+import { limits, Refusal, Unreadable } from './limits.ts';
+
+/** How much text decides whether a file is binary. */
+const sampleLength = 4096;
 
 /** A file's text, in pieces that end anywhere. */
 export async function* textOf(stream: Bytes): AsyncIterable<string> {
-  let first = true;
-  for await (const text of pipeline(stream, decodeStream(), () => undefined) as AsyncIterable<string>) {
-    if (first && isBinary(text.slice(0, 4096))) {
-      throw new Refusal(
+  let sampled = 0;
+  let endsInZeros = false;
+  for await (const piece of through<string>(stream, decodeStream())) {
+    // Runs of NULs are holes: copytruncate leaves one at the start of a log, and a crash in its middle.
+    const text = piece.includes('\0') ? piece.replace(/\0{16,}|^\0+/g, '') : piece;
+    if (sampled < sampleLength && isBinary(text.slice(0, sampleLength))) {
+      throw new Unreadable(
         'it is binary. Decrypt or unpack what is not tar, zip, gzip or xz, export a journal with journalctl, and save text as UTF-8',
       );
     }
-    first = false;
-    // A crash leaves NULs in a log, and a web page leaves no-break spaces in a paste.
+    sampled += text.length;
+    endsInZeros = piece.endsWith('\0');
+    // A web page leaves no-break spaces in a paste.
     yield text.replaceAll('\0', '').replaceAll('\u00a0', ' ');
   }
+  if (endsInZeros) throw new Unreadable('it ends in zeros, so its last part is missing');
 }
 
 function isBinary(text: string): boolean {
-  const share = (mark: string): number => (text.split(mark).length - 1) / text.length;
-  return share('\0') > 0.05 || share('\ufffd') > 0.2;
+  const share = (pattern: RegExp): number => (text.match(pattern)?.length ?? 0) / text.length;
+  // eslint-disable-next-line no-control-regex
+  return share(/[\0-\x06]/g) > 0.05 || share(/\ufffd/g) > 0.2;
 }
 
 /** Cuts text into lines at LF, CRLF or CR. */

@@ -2,8 +2,8 @@ import { bytes, number } from '../../core/format.ts';
 import type { Origin } from '../../parse/reader.ts';
 import { ArchiveError, isTar, isZip, tarEntries, zipEntries, type Entry } from './archives.ts';
 import { gunzip, peek, unxz, watched, type Bytes } from './bytes.ts';
-import { isPrivate, noOrigin, originOf } from './layouts.ts';
-import { limits, Refusal } from './limits.ts';
+import { isIrrelevant, noOrigin, originOf } from './layouts.ts';
+import { limits, Refusal, Unreadable } from './limits.ts';
 import type { Source } from './sources.ts';
 
 /** A file to read. Its content is gone once the next file is asked for. */
@@ -22,6 +22,7 @@ interface Wrapping {
 }
 
 const maxPath = 1000;
+const xzMagic = 'fd377a585a00';
 
 /** The plain files in one source, which may be packed, an archive, or both. Nothing is written to disk. */
 export class Unpacker {
@@ -43,7 +44,7 @@ export class Unpacker {
   }
 
   #choose(name: string, within: string): Origin | null {
-    const origin = isPrivate(within) ? null : originOf(name);
+    const origin = isIrrelevant(within) ? null : originOf(name);
     if (!origin) this.passedOver++;
     return origin;
   }
@@ -51,18 +52,23 @@ export class Unpacker {
   async *#open({ name, open, path }: Source, origin: Origin, outer: Wrapping): AsyncIterable<PlainFile> {
     const raw = await peek(open(), 6);
     const magic = raw.head.toString('hex', 0, 6);
-    const xz = magic === 'fd377a585a00';
-    if (xz && outer.xz)
-      throw new ArchiveError(`${name}: xz inside xz is not read. Unpack the outer one first.`);
-    const packing = xz ? unxz(raw.whole) : magic.startsWith('1f8b') ? gunzip(raw.whole) : undefined;
+    const xz = magic === xzMagic;
+    if (xz && outer.xz) {
+      yield lostFile(name, new Unreadable('xz inside xz is not read. Unpack the outer one first'));
+      return;
+    }
+    const packing = unpackerFor(magic)?.(raw.whole);
     const wrapping = { ...outer, xz: xz || outer.xz, packed: outer.packed ?? packing?.packed };
     const count = (length: number): void => this.#spend('unpacked', length);
     const { head, whole, close } = await peek(packing ? watched(packing.bytes, count) : raw.whole, 512);
     try {
-      if (isTar(head)) yield* this.#entries(name, tarEntries(name, whole), wrapping);
+      if (isTar(head)) yield* this.#entries(name, tarEntries(whole), wrapping);
       else if (isZip(head))
         yield* this.#entries(name, zipEntries(name, (packing ? undefined : path) ?? whole), wrapping);
       else yield { name, origin, content: wrapping.packed ? withinLimits(whole, wrapping.packed) : whole };
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      yield lostFile(name, error);
     } finally {
       await close();
       await raw.close();
@@ -97,6 +103,20 @@ export class Unpacker {
       `${this.#source.name}: holds more than the limit of ${isCount ? `${number(limit)} ${what}` : bytes(limit)}. Unpack it, and name the files to read.`,
     );
   }
+}
+
+function unpackerFor(magic: string): typeof gunzip | undefined {
+  if (magic === xzMagic) return unxz;
+  return magic.startsWith('1f8b') ? gunzip : undefined;
+}
+
+/** Stands for what an archive has lost, so that it is reported like any file that cannot be read. */
+function lostFile(name: string, reason: Unreadable): PlainFile {
+  return {
+    name,
+    origin: noOrigin,
+    content: { [Symbol.asyncIterator]: () => ({ next: () => Promise.reject(reason) }) },
+  };
 }
 
 function withinLimits(content: Bytes, packed: () => number): Bytes {

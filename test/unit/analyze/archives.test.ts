@@ -2,7 +2,6 @@ import { execFileSync } from 'node:child_process';
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { InputError } from '../../../src/core/errors.ts';
 import { analyze } from '../../../src/sources/files/analyze.ts';
 import { originOf } from '../../../src/sources/files/layouts.ts';
 import { limits } from '../../../src/sources/files/limits.ts';
@@ -156,13 +155,6 @@ test('no secret of an archive reaches the report', async () => {
   expect(text).toContain('swap on is not supported');
   expect(text).not.toContain(secret);
   expect(text).not.toContain(key.split('\n')[1]);
-});
-
-test.each(['tar', 'tar.gz', 'tar.xz', 'zip'])('a %s that is cut off refuses the run', async (form) => {
-  const whole = forms[form]({ 'a.log': log, 'b.log': randomBytes(200_000).toString('hex') });
-  const error = await report({ log, case: whole.subarray(0, whole.length / 2) }, 4099).catch((it) => it);
-  expect(error).toBeInstanceOf(InputError);
-  expect(error.message).toContain('case: the archive is cut off or damaged');
 });
 
 test.each([

@@ -19,7 +19,7 @@ test.each([
   [' \n\n', 'it is empty'],
   ['Dear team,\nit is slow.\n', 'it is not recognised (0 of 2 lines used)'],
   [Buffer.from('LPKSHHRH\0\0\0\0'), 'it is binary'],
-  [gzipSync(Buffer.alloc(5000)), 'it is binary'],
+  [gzipSync(Buffer.alloc(5000)), 'it ends in zeros'],
   ['{\n  "apiVersion": "v1",\n  "items": [\n', 'the JSON at line 1 is cut off or damaged'],
   ['x'.repeat(5e6), 'line 1 is longer than the limit of 4 MB'],
   [gzipSync('\n'.repeat(5e7)), 'it unpacks to more than the limit of 700 times its size'],
@@ -39,7 +39,7 @@ test.each([
   expect(error.message).toContain('etcdctl endpoint status');
 });
 
-test('beside a file that is understood, an unusable one is only listed', async () => {
+test('beside a file that is understood, an unusable one is listed', async () => {
   expect((await report({ log: `hello\n${log}`, odd: Buffer.from([0, 1, 2]) })).inputs).toEqual([
     { file: 'log', takenFor: ['etcd log'], lines: 2, linesUsed: 1, notes: [] },
     {
@@ -47,6 +47,7 @@ test('beside a file that is understood, an unusable one is only listed', async (
       takenFor: [],
       lines: 0,
       linesUsed: 0,
+      lost: expect.stringContaining('binary'),
       notes: [expect.stringContaining('binary'), expect.stringContaining('understands')],
     },
   ]);

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { explain } from '../../../src/access/failure.ts';
 import { InputError, messageOf } from '../../../src/core/errors.ts';
-import { redact, redactAll, redactProvisioning } from '../../../src/core/redact.ts';
+import { redact, redactAll, redactProvisioning, redactQuote } from '../../../src/core/redact.ts';
 import { noCni, noRoom, refusal } from '../provisioning/objects.ts';
 import { analyze } from '../../../src/sources/files/analyze.ts';
-import { clock, sourcesOf } from '../analyze/support.ts';
+import { clock, report, sourcesOf } from '../analyze/support.ts';
 import { klog } from '../nodes/support.ts';
 
 test.each([
@@ -44,8 +44,6 @@ test.each([
   'is invalid: spec.joinConfiguration.nodeRegistration: Invalid value: {}: should have at least 1 properties',
   'is invalid: spec.version: Invalid value: "1.34": must start with v',
   'is invalid: spec.files: Invalid value: "object": must be a list',
-  'Secret "prod-kubeconfig" not found',
-  'failed to read secret: secrets "prod-ca" not found',
   'Get "https://192.0.2.1:6443/healthz?timeout=10s": connection refused',
   'Destination directory /usr/local/share/ca-certificates does not exist',
   "{{ kube_version }}: 'kube_version' is undefined",
@@ -104,7 +102,7 @@ test.each([
 
 test('names, IDs and ordinary log lines stay, and are not copied', () => {
   const data = {
-    names: ['top-secret:6443', 'master.internalnetworks', '/registry/secrets/kube-system/token'],
+    names: ['top-secret:6443', 'master.internalnetworks', '/registry/configmaps/kube-system/token'],
     cite: 'my logs/secret:12',
     lines: [
       `StopContainer failed containerID="${'0a'.repeat(32)}"`,
@@ -122,4 +120,90 @@ test("a report quotes a kubelet's line without its credential", async () => {
   const report = JSON.stringify(await analyze({ sources: sourcesOf({ 'a.log': klog(0, line) }), clock }));
   expect(report).toContain('password=[redacted]');
   expect(report).not.toContain('hunter2');
+});
+
+const at = (level, text) => `${level}0309 10:00:00.000000       1 server.go:1] ${text}`;
+const path = '/api/v1/namespaces/shop/secrets/hunter2';
+const namingLines = [
+  at(
+    'I',
+    `"HTTP" verb="GET" URI="${path}" latency="12.5s" userAgent="app/v1" audit-ID="1" srcIP="192.0.2.9:1" resp=504`,
+  ),
+  at(
+    'I',
+    `"HTTP" verb="LIST" URI="/api/v1/namespaces/shop/secrets?fieldSelector=metadata.name%3Dhunter2&limit=500" latency="12.5s" userAgent="app/v1" resp=200`,
+  ),
+  at(
+    'I',
+    `Trace[1]: "Get" url:${path},user-agent:app/v1,client:192.0.2.9 (09-Mar-2026 09:59:48.000) (total time: 12000ms):`,
+  ),
+  at(
+    'I',
+    `Trace[1]: "Get" accept:application/json,client:192.0.2.9,name:hunter2,namespace:shop,resource:secrets,scope:resource,url:${path},user-agent:app/v1,verb:GET (09-Mar-2026 09:59:48.000) (total time: 12000ms):`,
+  ),
+  at(
+    'I',
+    `Trace[1]: "Update" resource:secrets,subresource:,name:hunter2,verb:PUT (09-Mar-2026 09:59:48.000) (total time: 12000ms):`,
+  ),
+  at(
+    'I',
+    `Trace[1]: "GuaranteedUpdate etcd3" audit-id:1,key:/secrets/shop/hunter2,type:*core.Secret (09-Mar-2026 09:59:48.000) (total time: 12000ms):`,
+  ),
+  at('E', `"Post-timeout activity" timeElapsed="3ms" method="GET" path="${path}" result=null`),
+  at('E', `post-timeout activity - time-elapsed: 3ms, GET "${path}" result: <nil>`),
+  at('E', `timeout or abort while handling: method=GET URI="${path}" audit-ID="1"`),
+  at(
+    'E',
+    `failed to list *core.Secret: unable to transform key "/registry/secrets/shop/hunter2": no matching prefix found`,
+  ),
+  at(
+    'E',
+    String.raw`"Unhandled Error" err="unable to transform key \"/kubernetes.io/secrets/shop/hunter2\": invalid padding on input"`,
+  ),
+  at('I', `GET https://192.0.2.1:6443${path} 200 OK in 12000 milliseconds`),
+  at('I', `"Response" verb="GET" url="https://192.0.2.1:6443${path}" status="200 OK" milliseconds=12000`),
+  at(
+    'I',
+    `Waited for 11.2s due to client-side throttling, not priority and fairness, request: GET:https://192.0.2.1:6443${path}`,
+  ),
+  at('F', `Get "https://192.0.2.1:6443${path}": dial tcp 192.0.2.1:6443: connect: connection refused`),
+  at('F', `Couldn't get secret shop/hunter2: secret "hunter2" not found`),
+  at('F', `object-"shop"/"hunter2": Failed to watch *v1.Secret: secrets "hunter2" is forbidden`),
+  at('F', `Operation for "{volumeName:kubernetes.io/secret/0a1b-hunter2 podName:0a1b}" failed`),
+  at(
+    'W',
+    `Failed calling webhook, failing closed gate.example.test: failed calling webhook "gate.example.test": failed to call webhook: Post "https://hooks.example.test/v1/hunter2?timeout=10s": context deadline exceeded`,
+  ),
+  at(
+    'E',
+    `Failed to make webhook authenticator request: Post "https://sso.example.test:8443/hunter2/review?timeout=30s": EOF`,
+  ),
+  at(
+    'E',
+    `Error in audit plugin 'webhook' affecting 1 audit events: Post https://sink.example.test/hunter2: EOF`,
+  ),
+  `Error from server (InternalError): failed calling webhook "gate.example.test": Post "https://hooks.example.test/hunter2": EOF`,
+];
+
+test.each(namingLines)("no Secret's name or webhook's path is left of %s", async (line) => {
+  expect(redactQuote(line)).not.toContain('hunter2');
+  expect(redactQuote(redactQuote(line))).toBe(redactQuote(line));
+  const shown = await report({ log: Array(12).fill(line) }).catch((error) => error.message);
+  expect(JSON.stringify(shown)).not.toContain('hunter2');
+});
+
+test.each([
+  'open /var/run/secrets/kubernetes.io/serviceaccount/token: no such file or directory',
+  'Get "https://192.0.2.1:6443/api/v1/namespaces/shop/secrets?limit=500": EOF',
+  'Post "https://192.0.2.1:6443/api/v1/nodes": EOF',
+  'Get "https://192.0.2.1:6443/api/v1/namespaces/shop/configmaps/settings": EOF',
+  'failed calling webhook "gate.example.test": Post "https://gate.policy.svc:443/?timeout=10s": EOF',
+])('%j names no Secret, and stays', (line) => {
+  expect(redactQuote(line)).toBe(line);
+});
+
+test("Cluster API's Secrets keep their purpose", () => {
+  expect(redactProvisioning('failed to read secret: secrets "prod-ca" not found')).toBe(
+    'failed to read secret: secrets "[redacted]-ca" not found',
+  );
 });
