@@ -1,6 +1,6 @@
 import { faults, type Lab } from '../../lab/index.ts';
 import type { Dice } from './dice.ts';
-import type { Injected, Scenario } from './scenarios.ts';
+import type { Injected, Scenario } from './scenario.ts';
 
 type Load = (lab: Lab, account: faults.Account, traffic: { connections: number }) => Promise<faults.Client>;
 
@@ -46,19 +46,27 @@ const cases: Scenario[] = [
   // The round before the first samples names only the resource.
   {
     name: 'cached-lists',
+    places: ['client/calls'],
     kind: 'statistical',
     alsoTrue: ['client-overload'],
     inject: overload(faults.listFlood, 30, 60),
   },
   {
     name: 'uncached-lists',
+    places: ['client/calls'],
     kind: 'statistical',
     alsoTrue: ['client-overload', 'etcd-large-requests'],
     inject: overload(largeLists, 12, 20),
   },
-  { name: 'write-storm', kind: 'statistical', inject: overload(faults.writeStorm, 120, 180) },
+  {
+    name: 'write-storm',
+    places: ['client/calls'],
+    kind: 'statistical',
+    inject: overload(faults.writeStorm, 120, 180),
+  },
   {
     name: 'watches',
+    places: ['client/calls'],
     kind: 'statistical',
     inject: overload(faults.manyWatches, 4000, 6000, 'watches of pods'),
   },

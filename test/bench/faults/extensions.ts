@@ -3,7 +3,7 @@ import { faults, repeating, startExtensions, waitFor } from '../../lab/index.ts'
 import type { Extensions, Lab, Undo } from '../../lab/index.ts';
 import type { WebhookOptions } from '../../lab/kubernetes/extensions.ts';
 import type { Dice } from './dice.ts';
-import type { Cause, Injected, Scenario } from './scenarios.ts';
+import type { Cause, Injected, Scenario } from './scenario.ts';
 
 let extensions: Extensions;
 
@@ -77,15 +77,32 @@ const hanging = (dice: Dice) => ({ ...failsOpen, afterMs: 60_000, timeoutSeconds
 type Case = Pick<Scenario, 'name' | 'inject'> & Partial<Scenario>;
 
 const cases = (sized: boolean): Case[] => [
-  { name: 'webhook-slow', inject: webhook('webhook-slow', (dice) => ({ afterMs: dice.between(800, 2500) })) },
-  { name: 'webhook-dead', inject: webhook('webhook-failing', () => ({ service: 'no-pods' })) },
-  { name: 'webhook-hanging', inject: webhook('webhook-failing', hanging) },
+  {
+    name: 'webhook-slow',
+    places: ['service/calls'],
+    inject: webhook('webhook-slow', (dice) => ({ afterMs: dice.between(800, 2500) })),
+  },
+  {
+    name: 'webhook-dead',
+    places: ['service/calls', 'service/process'],
+    inject: webhook('webhook-failing', () => ({ service: 'no-pods' })),
+  },
+  { name: 'webhook-hanging', places: ['service/calls'], inject: webhook('webhook-failing', hanging) },
   {
     name: 'webhook-failing-open',
+    places: ['service/calls'],
     inject: webhook('webhook-failing', () => ({ ...failsOpen, does: 'error' }), { early: true }),
   },
-  { name: 'conversion-slow', inject: conversion('webhook-slow', { afterMs: 1200 }) },
-  { name: 'conversion-failing', inject: conversion('webhook-failing', { does: 'error' }) },
+  {
+    name: 'conversion-slow',
+    places: ['service/calls'],
+    inject: conversion('webhook-slow', { afterMs: 1200 }),
+  },
+  {
+    name: 'conversion-failing',
+    places: ['service/calls'],
+    inject: conversion('webhook-failing', { does: 'error' }),
+  },
   {
     name: 'harmless-webhooks',
     kind: 'none',
@@ -96,9 +113,14 @@ const cases = (sized: boolean): Case[] => [
       undo: undoing(writers(3)),
     }),
   },
-  { name: 'apiservice-down', inject: apiService(1, ['no-pods', 'gone']) },
+  {
+    name: 'apiservice-down',
+    places: ['service/calls', 'service/process'],
+    inject: apiService(1, ['no-pods', 'gone']),
+  },
   {
     name: 'apiservice-cut-off',
+    places: ['service/calls', 'service/network', 'network/network'],
     loopback: { members: 2, apiservers: 2 },
     async prepare(lab) {
       await faults.cutOffFromPods(lab, lab.kube.apiserver(2));
@@ -108,6 +130,7 @@ const cases = (sized: boolean): Case[] => [
   },
   {
     name: 'etcd-filled',
+    places: ['etcd/data'],
     idle: true,
     // Values this large leave megabytes of free pages, so a fuller file could run into the quota.
     thresholds: { quotaWarningPercent: 50 },

@@ -1,118 +1,120 @@
-// npm run bench:faults [-- --seed N] [--runs N] [--rules FILE]... [GROUP | START OF A NAME]...
+// npm run bench:faults. docs/fault-benchmark.md gives the options.
 import { execFileSync } from 'node:child_process';
-import { createHash, randomInt } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { randomInt } from 'node:crypto';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { gunzipSync, gzipSync } from 'node:zlib';
+import * as product from '../../../src/features/features.ts';
 import { unmet } from '../../lab/index.ts';
-import { main as nodeFaults } from '../node-faults.ts';
 import { diceOf } from './dice.ts';
-import { scenarios, staged, type Scenario } from './scenarios.ts';
-import {
-  alertScore,
-  count,
-  header,
-  scoreTable,
-  secondsOf,
-  trialHeader,
-  trialRow,
-  type Run,
-} from './scores.ts';
-import { trial } from './trial.ts';
-import { unseenScenarios } from './unseen.ts';
+import { groups } from './groups.ts';
+import { readRecording, replay, writeRecording } from './recording.ts';
+import type { Scenario } from './scenario.ts';
+import { alertScore, header, missedGoals, missLines, progressLine, runOf, scoreTable } from './scores.ts';
+import type { Run } from './scores.ts';
 
-const { values, positionals: asked } = parseArgs({
+const { values, positionals } = parseArgs({
   options: {
+    replay: { type: 'boolean' },
+    general: { type: 'boolean', default: false },
+    quick: { type: 'boolean' },
+    alone: { type: 'boolean', default: false },
+    resume: { type: 'boolean' },
+    rehearse: { type: 'boolean' },
+    every: { type: 'string' },
+    healthy: { type: 'string', default: '8' },
+    folder: { type: 'string', default: '.cache/faults' },
     seed: { type: 'string', default: String(randomInt(1e9)) },
-    runs: { type: 'string', default: '1' },
     rules: { type: 'string', multiple: true, default: [] },
   },
   allowPositionals: true,
 });
 const seed = Number(values.seed);
-const groups = { unseen: unseenScenarios, known: scenarios, staged };
-const choices = [
-  ...Object.keys(groups),
-  'nodes',
-  ...Object.values(groups)
-    .flat()
-    .map(({ name }) => name),
-];
-const problem = asked.some((start) => !choices.some((name) => name.startsWith(start)))
-  ? `Choose from: ${choices.join(' ')}`
-  : unmet('nodes', 'prometheus', 'haproxy').join('\n');
-if (problem) {
+const everySeconds = Number(values.every ?? (values.quick ? 2 : 15));
+const pace = {
+  everySeconds,
+  healthyRounds: Number(values.healthy),
+  faultSeconds: 6 * everySeconds + 2,
+  alone: values.alone,
+  ruleFiles: values.rules.map((path) => resolve(path)),
+};
+
+function refuse(problem: string): never {
   console.error(problem);
   process.exit(3);
 }
-const wanted = (name: string) => asked.length === 0 || asked.some((start) => name.startsWith(start));
 
-// Results of other code are never joined to these.
-const git = (...args: string[]) => execFileSync('git', args, { encoding: 'utf8', maxBuffer: 2 ** 28 }).trim();
-const changes = git('diff', 'HEAD');
-const edited = changes && `+${createHash('sha256').update(changes).digest('hex').slice(0, 7)}`;
-const commit = git('rev-parse', '--short', 'HEAD') + edited;
-const folder = `.cache/faults/${commit}-${seed}`;
-mkdirSync(folder, { recursive: true });
+const asked = positionals.length > 0 ? positionals : ['known', 'staged'];
+const choices = [...Object.keys(groups), 'nodes'];
+const isAsked = (name: string) => asked.some((start) => name.startsWith(start));
+const known = [...choices, ...Object.values(groups).flatMap((all) => all.map(({ name }) => name))];
+const unknown = asked.find((start) => !known.some((name) => name.startsWith(start)));
+if (unknown) refuse(`${unknown} is neither the start of a scenario's name nor one of: ${choices.join(', ')}`);
+if (!Number.isInteger(everySeconds) || 60 % everySeconds !== 0) refuse('--every must divide 60 seconds');
+if (!(pace.healthyRounds >= 1)) refuse('--healthy takes a number of rounds');
+const lacking = values.replay ? [] : unmet('hosts', 'haproxy', 'kube-apiserver');
+if (lacking.length > 0) refuse(lacking.join('\n'));
 
-async function resultOf(scenario: Scenario, number: number): Promise<Run> {
-  const label = `${scenario.name}-${number}`;
-  const file = join(folder, `${label}.json.gz`);
-  if (!existsSync(file)) {
-    const ruleFiles = values.rules.map((path) => resolve(path));
-    const result = await trial(scenario, diceOf(seed, label), ruleFiles);
-    writeFileSync(`${file}.new`, gzipSync(JSON.stringify(result)));
-    renameSync(`${file}.new`, file);
+const { generalOnly } = product as { generalOnly?: (all: typeof product.features) => typeof all };
+if (values.general && !generalOnly) refuse('--general: this commit has no general judgement');
+const using = values.general ? generalOnly!(product.features) : product.features;
+const commit = execFileSync('git', ['describe', '--always', '--dirty', '--exclude=*'], { encoding: 'utf8' });
+
+async function rehearsed(scenario: Scenario): Promise<void> {
+  const { rehearse } = await import('./trial.ts');
+  const harm = await rehearse(scenario, diceOf(seed, scenario.name));
+  if (harm?.harmed !== (scenario.kind !== 'none')) process.exitCode = 1;
+  console.log(`${scenario.name}: ${harm?.harmed ? 'harm' : 'no harm'} | ${harm?.text ?? 'it has no user'}`);
+}
+
+/** A live run is scored from its recording too, so that a replay gives the same score. */
+async function scored(scenario: Scenario): Promise<Run | undefined> {
+  const file = join(values.folder, `${scenario.name}.json.gz`);
+  if (values.replay && !existsSync(file)) return undefined;
+  if (!values.replay && !(values.resume && existsSync(file))) {
+    // Its import builds the program, which a replay does not need.
+    const { record } = await import('./trial.ts');
+    const recording = await record(scenario, diceOf(seed, scenario.name), pace);
+    mkdirSync(values.folder, { recursive: true });
+    writeRecording(file, { ...recording, commit: commit.trim() });
   }
-  return { ...JSON.parse(String(gunzipSync(readFileSync(file)))), scenario };
+  const recording = readRecording(file);
+  const run = runOf(scenario, recording, replay(recording, scenario, using));
+  if (!values.replay) console.log(progressLine(run));
+  return run;
 }
 
-function goal(what: string, reached: number, of: number, share = 1): void {
-  const met = reached >= of * share;
-  console.log(`- ${what}: ${reached} of ${of}${met ? '' : ' (goal missed)'}`);
-  if (!met) process.exitCode = 1;
-}
-
-console.log(`Commit ${commit}, seed ${seed}. The same --seed resumes this run.`);
-for (const [group, all] of Object.entries(groups)) {
-  const chosen = all.filter(({ name }) => wanted(group) || wanted(name));
-  if (chosen.length === 0) continue;
-  console.log(`\n## ${group}\n\n${trialHeader}`);
+async function runGroup(group: string, chosen: Scenario[]): Promise<void> {
+  console.log(`\n## ${group}\n`);
   const runs: Run[] = [];
   for (const scenario of chosen) {
-    for (let number = 1; number <= Number(values.runs); number++) {
-      try {
-        runs.push(await resultOf(scenario, number));
-        console.log(trialRow(runs.at(-1)!));
-      } catch (error) {
-        console.log(`| ${scenario.name} | not run: ${String(error).split('\n')[0]} |`);
-        process.exitCode = 1;
-      }
+    try {
+      const run = await (values.rehearse ? rehearsed(scenario) : scored(scenario));
+      if (run) runs.push(run);
+    } catch (error) {
+      console.log(`${scenario.name}: not run: ${String(error).slice(0, 1500)}`);
+      process.exitCode = 1;
     }
   }
-
-  const faults = runs.filter(({ causes }) => causes.length > 0);
-  const harmless = runs.filter(({ causes }) => causes.length === 0);
-  console.log(`\n${scoreTable(faults, harmless)}\n`);
-  for (const view of ['serve', 'check'] as const) {
-    const misleading = count(faults, view, 'false OK') + count(faults, view, 'wrong cause');
-    goal(`${view} is right`, count(faults, view, 'right'), faults.length, group === 'unseen' ? 0.7 : 0.95);
-    goal(`${view} does not mislead`, faults.length - misleading, faults.length);
-    goal(`${view} is quiet`, count(harmless, view, 'quiet'), harmless.length);
-  }
-  const named = faults.filter((run) => secondsOf(run) !== undefined);
-  const inTime = named.filter((run) => secondsOf(run)! <= (run.scenario.kind === 'outage' ? 30 : 60));
-  goal('named within 30 s (outage) or 60 s', inTime.length, named.length);
-  if (values.rules.length > 0) {
-    const { text, missed } = alertScore(faults);
-    console.log(`- ${text}`);
-    if (missed.length > 0) process.exitCode = 1;
-  }
+  if (values.rehearse) return;
+  const misses = runs.flatMap((run) => missLines(run, values.general));
+  console.log([...misses, '', scoreTable(runs), ''].join('\n'));
+  if (pace.ruleFiles.length > 0) console.log(alertScore(runs));
+  const missed = missedGoals(runs, values.general);
+  if (runs.length < chosen.length) missed.push(`all ${chosen.length} are recorded, not ${runs.length}`);
+  for (const goal of missed) console.log(`Goal missed: ${goal}`);
+  if (missed.length > 0) process.exitCode = 1;
 }
-if (wanted('nodes')) {
+
+console.log(`Commit ${commit.trim()}, ${values.replay ? `replaying ${values.folder}` : `seed ${seed}`}`);
+for (const [group, all] of Object.entries(groups)) {
+  const chosen = all.filter(({ name }) => asked.includes(group) || isAsked(name));
+  if (chosen.length > 0) await runGroup(group, chosen);
+}
+if (asked.includes('nodes') && !values.replay) {
+  const { main } = await import('../node-faults.ts');
   console.log(`\n${header(['Nodes', 'Measured', 'Goal'])}`);
-  for (const { what, measured, goal, met } of await nodeFaults(seed)) {
+  for (const { what, measured, goal, met } of await main(seed)) {
     console.log(`| ${what} | ${measured} | ${goal}${met === false ? ' (missed)' : ''} |`);
     if (met === false) process.exitCode = 1;
   }

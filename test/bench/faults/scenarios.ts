@@ -1,70 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SuspectId } from '../../../src/core/rule.ts';
-import {
-  faults,
-  fragment,
-  type HostLab,
-  type LabOptions,
-  type NodeLab,
-  type Undo,
-  type Balancer,
-} from '../../lab/index.ts';
-import { clientScenarios } from './clients.ts';
+import { faults, fragment, type NodeLab } from '../../lab/index.ts';
 import { installCrds, put, remove } from '../../live/provisioning/cluster-api-lab.ts';
 import { capi } from '../../unit/provisioning/objects.ts';
 import type { Dice } from './dice.ts';
-import { extensionScenarios } from './extensions.ts';
-import { trafficScenarios } from './traffic.ts';
-import { wayScenarios } from './way.ts';
-
-/** A finding that names the injected fault. */
-export interface Cause {
-  /** Empty for any. */
-  ids: string[];
-  /** A pattern that its summary or evidence must match. */
-  says?: string;
-  /** Addresses, of which one must be its subject and all must be among its hosts. Empty for the whole cluster. */
-  hosts: string[];
-  /** Its subject, where that is no host. */
-  subject?: string;
-  suspect?: SuspectId;
-  /** It is a symptom by nature, so it has to be there, but need not lead. */
-  symptom?: true;
-  /** It does no harm yet, so it is the first finding and no cause. */
-  early?: true;
-}
-
-export interface Injected {
-  what: string;
-  causes: Cause[];
-  undo?: Undo;
-}
-
-export interface Scenario {
-  name: string;
-  /** Whether `serve` has 30 s or 60 s to name it, or must name nothing. */
-  kind: 'outage' | 'statistical' | 'none';
-  kubelets?: true;
-  /** It needs no hosts of its own, and runs in this lab on loopback. */
-  loopback?: LabOptions;
-  /** Default 3. */
-  masters?: number;
-  /** The kubeconfig names haproxy. */
-  balancer?: true;
-  /** No writes beyond the API servers' own. */
-  idle?: true;
-  thresholds?: Record<string, number>;
-  /** Also true of this fault, so no error, but not the answer. */
-  alsoTrue?: string[];
-  prepare?: (lab: HostLab) => Promise<unknown>;
-  inject: (lab: NodeLab, dice: Dice, balancer?: Balancer) => Promise<Injected>;
-}
+import type { Cause, Injected, Place, Scenario } from './scenario.ts';
 
 const on = (id: string, host: { address: string }, suspect?: SuspectId): Cause => ({
   ids: [id],
   hosts: [host.address],
   suspect,
 });
+const disk: Place[] = ['etcd/disk', 'host/disk'];
+const network: Place[] = ['network/network'];
 const nothing = async () => ({ what: '', causes: [] });
 
 async function slowDisk(host: NodeLab['members'][number]['host'], dice: Dice): Promise<Injected> {
@@ -106,7 +54,7 @@ function expiredCertificate(name: 'etcd/peer' | 'apiserver-etcd-client'): Scenar
   };
 }
 
-export const scenarios: Scenario[] = [
+export const hostScenarios: Scenario[] = [
   { name: 'healthy', kind: 'none', idle: true, inject: nothing },
   { name: 'steady-load', kind: 'none', inject: nothing },
   { name: 'fragmented', kind: 'none', prepare: (lab) => fragment(lab), inject: nothing },
@@ -135,12 +83,10 @@ export const scenarios: Scenario[] = [
     },
     inject: nothing,
   },
-  ...clientScenarios,
-  ...extensionScenarios,
-  ...trafficScenarios,
-  { name: 'path-loss', kind: 'statistical', inject: pathLoss },
+  { name: 'path-loss', places: network, kind: 'statistical', inject: pathLoss },
   {
     name: 'peer-port-loss',
+    places: network,
     kind: 'statistical',
     async inject(lab, dice) {
       const [{ host }, percent] = [dice.pick(lab.members), dice.between(8, 25)];
@@ -153,6 +99,7 @@ export const scenarios: Scenario[] = [
   },
   {
     name: 'delay',
+    places: network,
     kind: 'statistical',
     async inject(lab, dice) {
       const [{ host }, ms] = [dice.pick(lab.members), dice.between(60, 200)];
@@ -165,6 +112,7 @@ export const scenarios: Scenario[] = [
   },
   {
     name: 'partition',
+    places: ['network/network', 'etcd/network'],
     kind: 'outage',
     async inject(lab, dice) {
       const { host } = dice.pick(lab.members);
@@ -178,16 +126,19 @@ export const scenarios: Scenario[] = [
   },
   {
     name: 'slow-disk-follower',
+    places: disk,
     kind: 'statistical',
     inject: async (lab, dice) => slowDisk(dice.pick(await lab.followers()).host, dice),
   },
   {
     name: 'slow-disk-leader',
+    places: disk,
     kind: 'statistical',
     inject: async (lab, dice) => slowDisk((await lab.leader()).host, dice),
   },
   {
     name: 'cpu-starvation',
+    places: ['host/cpu'],
     kind: 'statistical',
     async inject(lab, dice) {
       const [{ host }, percent] = [dice.pick(lab.members), dice.between(20, 40)];
@@ -200,6 +151,7 @@ export const scenarios: Scenario[] = [
   },
   {
     name: 'large-lists',
+    places: ['client/calls'],
     kind: 'statistical',
     alsoTrue: ['client-overload'],
     async inject(lab, dice) {
@@ -221,6 +173,7 @@ export const scenarios: Scenario[] = [
   },
   {
     name: 'apiserver-oom',
+    places: ['apiserver/memory'],
     kind: 'outage',
     kubelets: true,
     alsoTrue: ['client-overload', 'etcd-large-requests', 'apiserver-down'],
@@ -232,23 +185,41 @@ export const scenarios: Scenario[] = [
       return { what: server.host.name, causes: [on('apiserver-oom-killed', server.host, 'memory')] };
     },
   },
-  { name: 'frozen-member', kind: 'outage', inject: memberDown(faults.frozenMember) },
-  { name: 'killed-member', kind: 'outage', inject: memberDown(faults.killedMember) },
+  {
+    name: 'frozen-member',
+    places: ['etcd/process'],
+    kind: 'outage',
+    inject: memberDown(faults.frozenMember),
+  },
+  {
+    name: 'killed-member',
+    places: ['etcd/process'],
+    kind: 'outage',
+    inject: memberDown(faults.killedMember),
+  },
   {
     name: 'lost-quorum',
+    places: ['etcd/process'],
     kind: 'outage',
     alsoTrue: ['etcd-member-down'],
     async inject(lab, dice) {
       const survivor = dice.pick(lab.members);
       return {
         what: `all but ${survivor.host.name}`,
-        causes: [{ ids: ['etcd-no-quorum'], hosts: [] }],
+        causes: [
+          {
+            ids: ['etcd-no-quorum'],
+            hosts: [],
+            among: lab.members.flatMap((it) => (it === survivor ? [] : it.host.address)),
+          },
+        ],
         undo: await faults.lostQuorum(lab, survivor),
       };
     },
   },
   {
     name: 'nospace',
+    places: ['etcd/data', 'etcd/disk'],
     kind: 'outage',
     inject: async (lab) => ({
       what: '',
@@ -258,6 +229,7 @@ export const scenarios: Scenario[] = [
   },
   {
     name: 'defrag',
+    places: ['etcd/data', 'etcd/disk', 'etcd/process'],
     kind: 'outage',
     async inject(lab, dice) {
       const member = dice.pick(lab.members);
@@ -271,6 +243,7 @@ export const scenarios: Scenario[] = [
   },
   {
     name: 'only-member-dead',
+    places: ['etcd/process'],
     kind: 'outage',
     masters: 1,
     inject: async (lab) => ({
@@ -281,6 +254,7 @@ export const scenarios: Scenario[] = [
   },
   {
     name: 'diverged',
+    places: ['etcd/data'],
     kind: 'outage',
     alsoTrue: ['etcd-member-down'],
     async inject(lab, dice) {
@@ -294,6 +268,7 @@ export const scenarios: Scenario[] = [
   },
   {
     name: 'no-compaction',
+    places: ['etcd/data', 'apiserver/config'],
     kind: 'statistical',
     // The API servers' restart is not the fault.
     thresholds: { restartRecentMinutes: 0.01 },
@@ -305,18 +280,21 @@ export const scenarios: Scenario[] = [
   },
   {
     name: 'peer-certificate',
+    places: ['etcd/certificate', 'host/certificate'],
     kind: 'statistical',
     alsoTrue: ['etcd-member-down', 'etcd-member-isolated', 'datastore-unavailable'],
     inject: expiredCertificate('etcd/peer'),
   },
   {
     name: 'etcd-client-certificate',
+    places: ['apiserver/certificate', 'host/certificate'],
     kind: 'statistical',
     alsoTrue: ['apiserver-down'],
     inject: expiredCertificate('apiserver-etcd-client'),
   },
   {
     name: 'etcd-full-disk',
+    places: disk,
     kind: 'statistical',
     alsoTrue: ['etcd-member-down', 'master-disk-full', 'datastore-unavailable'],
     async inject(lab, dice) {
@@ -327,6 +305,7 @@ export const scenarios: Scenario[] = [
   },
   {
     name: 'apiserver-bad-flag',
+    places: ['apiserver/config', 'apiserver/process'],
     kind: 'statistical',
     alsoTrue: ['apiserver-down'],
     async inject(lab, dice) {
@@ -337,6 +316,7 @@ export const scenarios: Scenario[] = [
   },
   {
     name: 'cpu-quota-leader',
+    places: ['host/cpu'],
     kind: 'statistical',
     async inject(lab) {
       const { host } = await lab.leader();
@@ -346,6 +326,7 @@ export const scenarios: Scenario[] = [
   },
   {
     name: 'mtu-black-hole',
+    places: network,
     kind: 'statistical',
     async inject(lab, dice) {
       const [a, b] = [(await lab.leader()).host, dice.pick(await lab.followers()).host];
@@ -362,23 +343,27 @@ export const scenarios: Scenario[] = [
   },
   {
     name: 'slow-disk-and-loss',
+    places: [...disk, ...network],
     kind: 'statistical',
     async inject(lab, dice) {
       const both = [await slowDisk(dice.pick(lab.members).host, dice), await pathLoss(lab, dice)];
       return {
         what: both.map(({ what }) => what).join('; '),
-        causes: both.flatMap(({ causes }) => causes),
+        causes: both.map(({ causes: [cause] }, index) => ({
+          ...cause,
+          locations: [{ hosts: cause.hosts, places: [disk, network][index] }],
+        })),
         undo: async () => void (await Promise.all(both.map(({ undo }) => undo!()))),
       };
     },
   },
-  ...wayScenarios,
 ];
 
 /** Listed apart, since only the text of /proc/meminfo is changed, and no Cluster API controller runs. */
 export const staged: Scenario[] = [
   {
     name: 'rollout-blocked',
+    places: ['provisioner/process', 'provisioner/config', 'provisioner/queue'],
     kind: 'statistical',
     masters: 1,
     // The API server stamps the Machines with the present.
@@ -397,6 +382,7 @@ export const staged: Scenario[] = [
   },
   {
     name: 'tight-memory',
+    places: ['host/memory'],
     kind: 'statistical',
     async inject(lab, dice) {
       const [{ host }, availableMiB] = [dice.pick(lab.members), dice.between(100, 700)];

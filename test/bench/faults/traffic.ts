@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { faults, startControllers, type Controllers, type Lab } from '../../lab/index.ts';
 import { repeating, startExtensions } from '../../lab/kubernetes/extensions.ts';
 import type { WebhookOptions } from '../../lab/kubernetes/extensions.ts';
-import type { Scenario } from './scenarios.ts';
+import type { Scenario } from './scenario.ts';
 
 const loopback = { members: 1, apiservers: 1 };
 
@@ -19,7 +19,7 @@ function badWrites(id: string, webhook: WebhookOptions): Scenario['inject'] {
     ];
     return {
       what: `${clients} writers`,
-      causes: [{ ids: [id], hosts: [lab.kube.apiserver(1).host.address], symptom: true }],
+      causes: [{ ids: [id], hosts: [lab.kube.apiserver(1).host.address], subject: 'guard.lab.example' }],
       undo: async () => void (await Promise.all([...undos.map((undo) => undo()), extensions.stop()])),
     };
   };
@@ -28,20 +28,23 @@ function badWrites(id: string, webhook: WebhookOptions): Scenario['inject'] {
 export const trafficScenarios: Scenario[] = [
   {
     name: 'slow-requests',
+    places: ['service/calls'],
     kind: 'statistical',
     loopback,
-    alsoTrue: ['webhook-slow'],
-    inject: badWrites('apiserver-requests-slow', { afterMs: 1500 }),
+    shows: ['apiserver-requests-slow'],
+    inject: badWrites('webhook-slow', { afterMs: 1500 }),
   },
   {
     name: 'failing-requests',
+    places: ['service/calls'],
     kind: 'statistical',
     loopback,
-    alsoTrue: ['webhook-failing'],
-    inject: badWrites('apiserver-requests-failing', { does: 'error' }),
+    shows: ['apiserver-requests-failing'],
+    inject: badWrites('webhook-failing', { does: 'error' }),
   },
   {
     name: 'controller-stopped',
+    places: ['controller/process'],
     kind: 'outage',
     loopback,
     prepare,
@@ -59,6 +62,7 @@ export const trafficScenarios: Scenario[] = [
   },
   {
     name: 'lease-changing-hands',
+    places: ['controller/process'],
     kind: 'statistical',
     loopback,
     prepare,
@@ -67,7 +71,7 @@ export const trafficScenarios: Scenario[] = [
       await faults.changingHands(controllers, times);
       return {
         what: `${times} times`,
-        causes: [{ ids: ['controller-lease-lost'], hosts: [], symptom: true }],
+        causes: [{ ids: ['controller-lease-lost', 'controller-restarting'], hosts: [] }],
       };
     },
   },

@@ -16,7 +16,8 @@ export interface Account {
   token: string;
 }
 
-async function create(lab: Lab, path: string, object: object): Promise<string> {
+/** Creates an object, unless it is there already. */
+export async function create(lab: Lab, path: string, object: object): Promise<string> {
   return lab.kube.request(path, { method: 'POST', body: JSON.stringify(object) }).catch((error: unknown) => {
     if (!String(error).includes('AlreadyExists')) throw error;
     return '';

@@ -8,3 +8,5 @@ export { fullDisk, slowDisk, stageMemory, starveCpu } from './resources.ts';
 export { changingHands, stoppedController } from './controllers.ts';
 export * from './control-plane.ts';
 export * from './way.ts';
+export * from './configured.ts';
+export * from './stalls.ts';

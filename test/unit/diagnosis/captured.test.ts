@@ -1,37 +1,33 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
+import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
-import { defaultThresholds } from '../../../src/features/features.ts';
-import { parseBundle } from '../../../src/sources/bundle.ts';
-import { claims, clearsTheGuilty, misleads, names } from '../../bench/faults/judge.ts';
-import { scenarios, staged } from '../../bench/faults/scenarios.ts';
+import { groups } from '../../bench/faults/groups.ts';
+import { clearsTheGuilty, judge, misleads } from '../../bench/faults/judge.ts';
+import { inputOf, readRecording, replay } from '../../bench/faults/recording.ts';
 
-// Bundles of version 1, saved by `check` during the fault benchmark. They also show that such bundles still open.
+// Recordings of the fault benchmark.
 const folder = new URL('../../fixtures/faults/', import.meta.url);
+const scenarios = Object.values(groups).flat();
+const captured = readdirSync(folder).map((file) => scenarios.find(({ name }) => file === `${name}.json.gz`));
 
-const captured = readdirSync(folder).map((file) =>
-  [...scenarios, ...staged].find(({ name }) => file === `${name}.json.gz`)!,
-);
-
-describe.each(captured)('$name', ({ name, alsoTrue, thresholds }) => {
-  const { causes, bundle } = JSON.parse(String(gunzipSync(readFileSync(new URL(`${name}.json.gz`, folder)))));
-  const saved = parseBundle(bundle, name);
-  const input = {
-    ...saved,
-    thresholds: { ...defaultThresholds, ...thresholds, windowSeconds: saved.thresholds.windowSeconds },
-  };
+describe.each(captured)('$name', (scenario) => {
+  const recording = readRecording(new URL(`${scenario.name}.json.gz`, folder));
+  const answer = { ...scenario, causes: recording.causes };
 
   test('gets the injected cause', () => {
-    const report = diagnose(input);
-    if (causes.length === 0) expect([report.status, claims(report)]).toEqual(['ok', []]);
-    else expect(names(report, causes), report.headline).toBe(true);
-    expect(clearsTheGuilty(report, causes)).toBe(false);
+    for (const reports of Object.values(replay(recording, scenario).reports)) {
+      const { verdict, report } = judge(reports, answer);
+      expect(verdict, report?.headline).toBe(scenario.kind === 'none' ? 'quiet' : 'found');
+    }
   });
 
   test('with etcd alone gets no other', () => {
+    const input = inputOf(recording.bundle, scenario);
     const observations = input.observations.filter(({ source }) => /^etcd-(?!log)/.test(source));
     const report = diagnose({ ...input, observations, topology: { ...input.topology, apiServers: [] } });
-    expect([misleads(report, causes, alsoTrue), clearsTheGuilty(report, causes)]).toEqual([undefined, false]);
+    expect([misleads(report, answer), clearsTheGuilty(report, answer)], report.headline).toEqual([
+      false,
+      false,
+    ]);
   });
 });

@@ -1,27 +1,18 @@
-// What the faults of unseen.ts are made of.
+// What the faults of reported.ts are made of.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect, type TLSSocket } from 'node:tls';
 import {
   etcdClient,
+  faults,
   program,
   waitFor,
-  type ApiServer,
   type Daemon,
   type Host,
   type Lab,
   type Member,
   type Undo,
 } from '../../lab/index.ts';
-
-export const post = (lab: Lab, path: string, object: object) =>
-  lab.kube.request(path, { method: 'POST', body: JSON.stringify(object) });
-
-export async function restartApiServer(lab: Lab, server: ApiServer, flags: string[] = []): Promise<void> {
-  server.daemon.argv.push(...flags);
-  await server.daemon.restart();
-  await lab.kube.ready([server]);
-}
 
 /** A watch on each of that many connections, opened anew when it ends, for five minutes at most. */
 export async function forgottenWatches(
@@ -72,19 +63,11 @@ export async function startSink(host: Host, port: number, name: string): Promise
 /** Restarts a member with its output on a pipe, as in a container. Gives the way to stop the pipe's reader. */
 export async function logThroughPipe(lab: Lab, member: Member): Promise<() => Promise<Undo>> {
   const { host, daemon } = member;
-  const pipe = host.path('/var/log/etcd.pipe');
-  await host.exec(['mkfifo', pipe]);
-  const reader = host.spawn(['cat', pipe], { name: 'etcd' });
-  daemon.argv = ['sh', '-c', 'exec "$@" >"$0" 2>&1', pipe, ...daemon.argv];
+  const pipe = await faults.logPipe(host, 'etcd');
+  daemon.argv = ['sh', '-c', 'exec "$@" >"$0" 2>&1', pipe.path, ...daemon.argv];
   await member.restart();
   await lab.healthy();
-  return async () => {
-    reader.freeze();
-    // Stands for the hours of log lines that fill it. dd fails once it is full.
-    const fill = `yes '' | dd of="$0" oflag=nonblock iflag=fullblock bs=4096 count=512`;
-    await host.exec(['sh', '-c', fill, pipe], { check: false });
-    return async () => reader.thaw();
-  };
+  return pipe.block;
 }
 
 /** Moves etcd's revision on, as some hours of a cluster's life do. */

@@ -1,27 +1,16 @@
-// Faults taken from public reports, and written with no sight of planeprobe's checks.
+// Faults taken from public reports.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { faults, repeating, run, startControllers, startExtensions, waitFor } from '../../lab/index.ts';
 import { newKey } from '../../lab/pki.ts';
-import type { Cause, Scenario } from './scenarios.ts';
-import {
-  backUp,
-  forgottenWatches,
-  logThroughPipe,
-  passRevisions,
-  post,
-  restartApiServer,
-  startSink,
-} from './unseen-parts.ts';
+import { blame, type Scenario } from './scenario.ts';
+import { backUp, forgottenWatches, logThroughPipe, passRevisions, startSink } from './reported-parts.ts';
 
-const blame = (answer: Partial<Cause>, ...hosts: { address: string }[]): Cause[] => [
-  { ids: [], hosts: hosts.map(({ address }) => address), ...answer },
-];
-
-export const unseenScenarios: Scenario[] = [
+export const reportedScenarios: Scenario[] = [
   // k3s-io/k3s#10303: etcd's authentication was turned on, and the API servers' certificate is no user of it.
   {
     name: 'etcd-auth-turned-on',
+    places: ['etcd/config', 'etcd/certificate', 'apiserver/certificate'],
     alsoTrue: ['datastore-unavailable'],
     kind: 'outage',
     loopback: { apiservers: 1, ssh: true },
@@ -41,10 +30,12 @@ export const unseenScenarios: Scenario[] = [
   // kubernetes/kubernetes#69579: one Node's value in etcd is damaged, so no list of Nodes can be decoded.
   {
     name: 'undecodable-object',
+    places: ['etcd/data'],
     kind: 'outage',
     loopback: { apiservers: 1, ssh: true },
     async inject(lab, dice) {
-      for (let n = 1; n <= 5; n++) await post(lab, '/api/v1/nodes', { metadata: { name: `node-${n}` } });
+      for (let n = 1; n <= 5; n++)
+        await faults.create(lab, '/api/v1/nodes', { metadata: { name: `node-${n}` } });
       const name = `node-${dice.between(1, 5)}`;
       const stored = await lab.kube.request(`/api/v1/nodes/${name}`);
       await lab.etcdctl(['put', `/registry/minions/${name}`, stored.replace('"status":', '"status":b')]);
@@ -60,12 +51,13 @@ export const unseenScenarios: Scenario[] = [
   // kubernetes/kubernetes#95958: etcd was restored to an older revision under running API servers, whose caches are now ahead of it.
   {
     name: 'restored-under-running-apiservers',
+    places: ['etcd/data', 'apiserver/data'],
     kind: 'outage',
     loopback: { apiservers: 1, ssh: true },
     async inject(lab) {
       const pods = '/api/v1/namespaces/default/pods';
       const deploy = () =>
-        post(lab, pods, {
+        faults.create(lab, pods, {
           metadata: { generateName: 'web-' },
           spec: { containers: [{ name: 'main', image: 'none' }] },
         });
@@ -90,6 +82,7 @@ export const unseenScenarios: Scenario[] = [
   // kubernetes/kubernetes#107678: a policy webhook that matches Leases hangs, so the controllers cannot renew theirs and end.
   {
     name: 'webhook-holds-up-leases',
+    places: ['service/calls'],
     alsoTrue: ['controller-down', 'controller-lease-lost', 'controller-restarting'],
     kind: 'outage',
     loopback: { apiservers: 1, ssh: true },
@@ -100,7 +93,7 @@ export const unseenScenarios: Scenario[] = [
       ]);
       const service = { namespace: 'default', name: 'extension', port: 9443, path: '/allow/0' };
       extensions.daemon.freeze();
-      await post(lab, '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations', {
+      await faults.create(lab, '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations', {
         metadata: { name: 'policy' },
         webhooks: [
           {
@@ -134,6 +127,7 @@ export const unseenScenarios: Scenario[] = [
   // kubernetes/kubernetes#88045: an API server sends its audit events in blocking mode to a webhook that no longer answers.
   {
     name: 'audit-webhook-hangs',
+    places: ['service/calls'],
     alsoTrue: ['apiserver-slow', 'apiserver-down'],
     kind: 'outage',
     loopback: { apiservers: 1, ssh: true },
@@ -141,26 +135,13 @@ export const unseenScenarios: Scenario[] = [
       const server = lab.kube.apiserver(1);
       const { host } = server;
       const sink = await startSink(lab.operator, 9880, 'audit-sink');
-      const write = (name: string, object: object) =>
-        host.writeFile(`/etc/kubernetes/${name}.yaml`, JSON.stringify(object));
-      const policy = write('audit-policy', {
-        apiVersion: 'audit.k8s.io/v1',
-        kind: 'Policy',
-        rules: [
-          { level: 'None', nonResourceURLs: ['/healthz*', '/livez*', '/readyz*', '/version', '/metrics'] },
-          { level: 'None', users: ['system:apiserver'] },
-          { level: 'Metadata' },
-        ],
-      });
-      const config = write('audit-webhook', {
-        apiVersion: 'v1',
-        kind: 'Config',
-        clusters: [{ name: 'sink', cluster: { server: `http://${lab.operator.address}:9880/events` } }],
-        contexts: [{ name: 'sink', context: { cluster: 'sink' } }],
-        'current-context': 'sink',
-      });
-      await restartApiServer(lab, server, [
-        `--audit-policy-file=${policy}`,
+      const config = faults.webhookConfig(
+        host,
+        'audit-webhook',
+        `http://${lab.operator.address}:9880/events`,
+      );
+      await faults.restartApiServer(lab, server, [
+        faults.auditPolicyFlag(host),
         `--audit-webhook-config-file=${config}`,
         '--audit-webhook-mode=blocking',
       ]);
@@ -178,6 +159,7 @@ export const unseenScenarios: Scenario[] = [
   // apprenda/kismatic#95: one master has a service account key of its own, and refuses the tokens that the others signed.
   {
     name: 'service-account-key-differs',
+    places: ['apiserver/config', 'apiserver/certificate'],
     kind: 'outage',
     loopback: { apiservers: 3, ssh: true },
     balancer: true,
@@ -186,7 +168,7 @@ export const unseenScenarios: Scenario[] = [
       const { host } = server;
       const account = await faults.serviceAccount(lab, 'apps', 'deployer');
       host.writeFile('/etc/kubernetes/pki/sa.key', readFileSync(newKey(join(lab.dir, 'sa.key'))), 0o600);
-      await restartApiServer(lab, server);
+      await faults.restartApiServer(lab, server);
       const traffic = { path: '/api/v1/namespaces/apps/pods', connections: 2, pauseMs: 500 };
       const clients = await Promise.all(
         lab.kube.apiservers.map((via) => faults.apiClient(lab, account, { ...traffic, via })),
@@ -203,6 +185,7 @@ export const unseenScenarios: Scenario[] = [
   // rancher-archives/rke#798: a rebuilt master started an empty etcd cluster of its own, with another cluster ID, at the old address.
   {
     name: 'rebuilt-master-founds-own-cluster',
+    places: ['etcd/config', 'etcd/data'],
     alsoTrue: ['etcd-member-down'],
     kind: 'outage',
     loopback: { apiservers: 3, ssh: true },
@@ -210,11 +193,11 @@ export const unseenScenarios: Scenario[] = [
     async inject(lab, dice) {
       const number = dice.between(2, 3);
       const [member, server] = [lab.member(number), lab.kube.apiserver(number)];
-      await post(lab, '/api/v1/namespaces', { metadata: { name: 'shop' } });
+      await faults.create(lab, '/api/v1/namespaces', { metadata: { name: 'shop' } });
       await Promise.all([member.kill(), server.daemon.kill()]);
       await member.host.exec(['rm', '-r', join(member.dataDir, 'member')]);
       await member.restart([`--initial-cluster=${member.name}=${member.peerUrl}`]);
-      await restartApiServer(lab, server);
+      await faults.restartApiServer(lab, server);
       return {
         what: `${member.name} is an empty cluster of one`,
         causes: blame({ ids: ['etcd-cluster-id-mismatch'] }, member.host),
@@ -225,6 +208,7 @@ export const unseenScenarios: Scenario[] = [
   // Cray-HPE/docs-csm#6536: forgotten watches hold every connection that haproxy allows, so new clients wait; the API servers are well.
   {
     name: 'balancer-out-of-connections',
+    places: ['balancer/queue', 'balancer/files', 'balancer/network', 'balancer/config'],
     kind: 'outage',
     loopback: { apiservers: 2, ssh: true },
     balancer: true,
@@ -244,6 +228,7 @@ export const unseenScenarios: Scenario[] = [
   // kubernetes/kubernetes#21513: an API server has reached its limit of open files, and accepts no new connection.
   {
     name: 'apiserver-out-of-files',
+    places: ['apiserver/files'],
     alsoTrue: ['apiserver-down'],
     kind: 'outage',
     balancer: true,
@@ -266,6 +251,7 @@ export const unseenScenarios: Scenario[] = [
   // etcd-io/etcd#22326: nothing reads one member's log pipe, so it blocks on a log line and hangs, though it runs and takes connections.
   {
     name: 'etcd-blocked-on-its-log',
+    places: ['etcd/process', 'etcd/files', 'etcd/disk'],
     kind: 'outage',
     balancer: true,
     async inject(lab, dice) {

@@ -1,0 +1,21 @@
+import { clientScenarios } from './clients.ts';
+import { extensionScenarios } from './extensions.ts';
+import { reportedScenarios } from './reported.ts';
+import type { Scenario } from './scenario.ts';
+import { hostScenarios, staged } from './scenarios.ts';
+import { trafficScenarios } from './traffic.ts';
+import { unruledScenarios } from './unruled.ts';
+import { wayScenarios } from './way.ts';
+
+export const groups: Record<string, Scenario[]> = {
+  known: [
+    ...unruledScenarios,
+    ...hostScenarios,
+    ...wayScenarios,
+    ...trafficScenarios,
+    ...reportedScenarios,
+    ...clientScenarios,
+    ...extensionScenarios,
+  ],
+  staged,
+};
