@@ -10,10 +10,13 @@ export const cutMark = '…';
 const maxName = 200;
 const maxFlows = 40;
 
-/** A bounded copy: a slice would keep the whole text that it came from in memory. */
+/** A slice would keep the whole text that it came from in memory. */
+export const copyOf = (text: string): string => Buffer.from(text).toString();
+
+/** A bounded, printable copy. */
 export function nameOf(text: string): string {
   const short = text.length > maxName ? text.slice(0, maxName) + cutMark : text;
-  return printable(Buffer.from(short).toString());
+  return printable(copyOf(short));
 }
 
 /** Of a path that is no resource, only its first part: the rest may be anything. */

@@ -43,6 +43,29 @@ const watchers = z.object({
 });
 export type Watchers = z.infer<typeof watchers>;
 
+/** `deferred` is a 429 or a watch that failed, both of which clients try again. `denied` is 401 or 403. */
+const harm = z.enum(['unanswered', 'failed', 'deferred', 'denied', 'unready', 'slow', 'slow-reads']);
+export type Harm = z.infer<typeof harm>;
+
+/** In one minute of an audit log, `bad` of `count` requests met one harm. */
+const harmCount = z.object({
+  harm,
+  /** Verb and resource. Empty where all count together. */
+  request: z.string(),
+  /** Empty unless all were one user's. */
+  user: z.string(),
+  /** The start of the minute, then the first and the last bad request in it. */
+  window: time,
+  from: time,
+  to: time,
+  bad: z.number(),
+  count: z.number(),
+  codes: z.array(z.number()),
+  /** The usual time of `slow-reads`. */
+  ms: z.number().optional(),
+});
+export type HarmCount = z.infer<typeof harmCount>;
+
 const level = z.object({
   requests: z.number(),
   waitSeconds: z.number(),
@@ -73,6 +96,11 @@ export const clientKinds = {
         requests: z.number(),
         flows: z.array(flow),
         watches: z.array(watchers),
+        harms: z.array(harmCount).optional(),
+        /** Requests that met no harm. */
+        served: z.number().optional(),
+        /** Those received after the last answer. */
+        lastUnanswered: z.number().optional(),
         /** Where the log goes on calmly for long after the worst. */
         endedAt: time.nullable(),
       })

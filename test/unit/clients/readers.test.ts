@@ -1,5 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { eventOf, parseAuditLine } from '../../../src/features/clients/readers/audit-event.ts';
+import {
+  announcedEvent,
+  eventOf,
+  parseAuditLine,
+} from '../../../src/features/clients/readers/audit-event.ts';
 import { troubles } from '../../support/cli.ts';
 import { read, report } from '../analyze/support.ts';
 import { captured, culprit, victim } from './support.ts';
@@ -73,7 +77,9 @@ describe('an audit log', () => {
     });
 
   test('read in place, each line gives what a JSON parser makes of it', () => {
-    for (const line of lines) expect(parseAuditLine(line), line).toEqual(eventOf(JSON.parse(line)));
+    const full = (record) => ('event' in record ? [record.id, announcedEvent(record)] : record);
+    for (const line of lines)
+      expect(full(parseAuditLine(line)), line).toEqual(full(eventOf(JSON.parse(line))));
   });
 
   test('ranks users by time, with the counts and sums of its lines', async () => {

@@ -5,10 +5,12 @@ import { resourceOf } from '../flows.ts';
 
 /** What is taken from one audit event. Bodies and the names of objects are left where they are. */
 export interface AuditEvent {
+  id: string;
   stage: string;
   user: string;
   verb: string;
   resource: string;
+  namespaced: boolean;
   exempt: boolean;
   agent: string;
   address: string;
@@ -21,15 +23,20 @@ export interface AuditEvent {
   spent: [where: string, ms: number][];
 }
 
-/** An event that only announces a request, whose end is logged too. */
-export const announced = 'announced';
+/** A request was received. Its line is parsed only if no answer follows. */
+export interface Announcement {
+  id: string;
+  event: unknown;
+}
+
+export type AuditRecord = AuditEvent | Announcement;
 
 const latencyKey = 'apiserver.latency.k8s.io/';
 const latency = /"apiserver\.latency\.k8s\.io\/(?<where>[a-z-]{1,40})":"(?<took>[^"]{1,30})"/g;
 
 // The API server writes its fields in one order. Reading them in place is several times as fast as parsing the line.
 const head = new RegExp(
-  String.raw`${auditOpening.source}[^"]*","level":"\w+","auditID":"[^"\\]*","stage":"`,
+  String.raw`${auditOpening.source}[^"]*","level":"\w+","auditID":"(?<id>[^"\\]*)","stage":"`,
   'y',
 );
 const announcement = /RequestReceived",/y;
@@ -37,54 +44,73 @@ const body =
   /(?<stage>\w+)","requestURI":"(?<uri>[^"]*)","verb":"(?<verb>\w*)","user":\{"username":"(?<user>[^"\\]*)"(?:,"uid":"[^"]*")?(?:,"groups":\[(?<groups>[^\]]*)\])?(?:,"extra":\{[^}]*\})?\},"sourceIPs":\["(?<address>[^"]*)"[^\]]*\],(?:"userAgent":"(?<agent>[^"\\]*)",)?(?:"objectRef":\{"resource":"(?<resource>[^"\\]*)"(?:,"(?!subresource)\w+":"[^"\\]*")*(?:,"subresource":"(?<subresource>[^"\\]*)")?\},)?"responseStatus":\{"metadata":\{\},(?:"status":"\w+",)?(?:"message":"[^"\\]*(?:\\.[^"\\]*){0,100}",)?(?<reason>"reason":"\w+",)?(?:"details":\{[^{}]*\},)?"code":(?<code>\d+)\},/y;
 const tail = /"requestReceivedTimestamp":"(?<received>[^"]+)","stageTimestamp":"(?<ended>[^"]+)"/y;
 
-function inPlace(line: string): AuditEvent | typeof announced | null {
+function inPlace(line: string): AuditRecord | null {
   head.lastIndex = 0;
-  if (!head.test(line)) return null;
+  const id = head.exec(line)?.groups?.id;
+  if (id === undefined) return null;
   announcement.lastIndex = body.lastIndex = head.lastIndex;
-  if (announcement.test(line)) return announced;
+  if (announcement.test(line)) return { id, event: line };
   const found = body.exec(line)?.groups;
   if (!found) return null;
-  tail.lastIndex = body.lastIndex;
-  let times = tail.exec(line)?.groups;
-  if (!times) {
-    // Above the level Metadata, the request and its answer stand before the times.
-    tail.lastIndex = line.lastIndexOf('"requestReceivedTimestamp":');
-    times = tail.exec(line)?.groups;
-  }
-  const receivedAt = parseTime(times?.received ?? '');
-  const at = parseTime(times?.ended ?? '');
-  if (receivedAt === null || at === null) return null;
+  // Above the level Metadata, the request and its answer stand before the times.
+  const times =
+    timesIn(line, body.lastIndex) ?? timesIn(line, line.lastIndexOf('"requestReceivedTimestamp":'));
+  if (!times) return null;
+  const { receivedAt, at } = times;
   const code = Number(found.code);
-  const spent: AuditEvent['spent'] = [];
-  if (at - receivedAt >= 500) {
-    for (const { groups } of line.slice(tail.lastIndex).matchAll(latency))
-      spent.push([groups?.where ?? '', parseGoDuration(groups?.took ?? '') ?? 0]);
-  }
+  const { stage = '', user = '', verb = '', uri = '', agent = '', address = '' } = found;
   return {
-    stage: found.stage ?? '',
-    user: found.user ?? '',
-    verb: found.verb ?? '',
-    resource: resourceOf(found.resource ?? '', found.subresource ?? '', found.uri ?? ''),
-    exempt: found.groups?.includes('"system:masters"') ?? false,
-    agent: found.agent ?? '',
-    address: found.address ?? '',
+    id,
+    stage,
+    user,
+    verb,
+    resource: resourceOf(found.resource ?? '', found.subresource ?? '', uri),
+    namespaced: isNamespacedList(verb, uri),
+    exempt: found.groups?.includes('"system:masters"') === true,
+    agent,
+    address,
     code,
     rejected: code === 429 && found.reason === undefined,
     receivedAt,
     at,
-    spent,
+    spent: at - receivedAt >= 500 ? spentIn(line.slice(times.end)) : [],
   };
 }
+
+function timesIn(line: string, from: number): { receivedAt: number; at: number; end: number } | null {
+  tail.lastIndex = from;
+  const { received = '', ended = '' } = tail.exec(line)?.groups ?? {};
+  const receivedAt = parseTime(received);
+  const at = parseTime(ended);
+  return receivedAt === null || at === null ? null : { receivedAt, at, end: tail.lastIndex };
+}
+
+function spentIn(annotations: string): AuditEvent['spent'] {
+  return [...annotations.matchAll(latency)].map(({ groups }) => [
+    groups?.where ?? '',
+    parseGoDuration(groups?.took ?? '') ?? 0,
+  ]);
+}
+
+const isNamespacedList = (verb: string, uri: string): boolean =>
+  verb === 'list' && uri.includes('/namespaces/');
 
 const fieldsOf = (value: unknown): Record<string, unknown> =>
   typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {};
 const textOf = (value: unknown): string => (typeof value === 'string' ? value : '');
 
 /** From an event in any order of fields, as jq or a log shipper leaves it. */
-export function eventOf(object: unknown): AuditEvent | typeof announced | null {
+export function eventOf(object: unknown): AuditRecord | null {
   const event = fieldsOf(object);
   if (typeof event.auditID !== 'string' || typeof event.stage !== 'string') return null;
-  if (event.stage === 'RequestReceived') return announced;
+  return event.stage === 'RequestReceived' ? { id: event.auditID, event } : fullEvent(event);
+}
+
+export function announcedEvent({ event }: Announcement): AuditEvent | null {
+  return fullEvent(fieldsOf(typeof event === 'string' ? parseJson(event) : event));
+}
+
+function fullEvent(event: Record<string, unknown>): AuditEvent | null {
   const receivedAt = parseTime(textOf(event.requestReceivedTimestamp));
   const at = parseTime(textOf(event.stageTimestamp));
   if (receivedAt === null || at === null) return null;
@@ -92,10 +118,12 @@ export function eventOf(object: unknown): AuditEvent | typeof announced | null {
   const user = fieldsOf(event.impersonatedUser ?? event.user);
   const [target, status] = [fieldsOf(event.objectRef), fieldsOf(event.responseStatus)];
   return {
-    stage: event.stage,
+    id: textOf(event.auditID),
+    stage: textOf(event.stage),
     user: textOf(user.username),
     verb: textOf(event.verb),
     resource: resourceOf(textOf(target.resource), textOf(target.subresource), textOf(event.requestURI)),
+    namespaced: isNamespacedList(textOf(event.verb), textOf(event.requestURI)),
     exempt: Array.isArray(user.groups) && user.groups.includes('system:masters'),
     agent: textOf(event.userAgent),
     address: Array.isArray(event.sourceIPs) ? textOf(event.sourceIPs[0]) : '',
@@ -111,7 +139,7 @@ export function eventOf(object: unknown): AuditEvent | typeof announced | null {
   };
 }
 
-export function parseAuditLine(line: string): AuditEvent | typeof announced | null {
+export function parseAuditLine(line: string): AuditRecord | null {
   const quick = line.endsWith('}') ? inPlace(line) : null;
   if (quick !== null || !line.includes('"auditID"')) return quick;
   // `oc adm node-logs` puts the node's name first.

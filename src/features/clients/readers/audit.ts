@@ -4,7 +4,7 @@ import type { Observation } from '../../../core/observation.ts';
 import { Latest } from '../../../parse/latest.ts';
 import { cite } from '../../../parse/reader.ts';
 import type { Claim, Line, Reader } from '../../../parse/reader.ts';
-import { announced, eventOf, parseAuditLine } from './audit-event.ts';
+import { eventOf, parseAuditLine } from './audit-event.ts';
 import { AuditTally } from './audit-tally.ts';
 
 type Place = Pick<Line, 'block' | 'number' | 'host'>;
@@ -29,7 +29,6 @@ export const auditReader: Reader = {
 
     function take(event: ReturnType<typeof eventOf>, place: Place): Claim {
       if (event === null) return undefined;
-      if (event === announced) return 'audit log';
       if (last?.place.block !== place.block || last.place.host !== place.host) {
         const subject = subjectOf(place);
         last = { place, log: logs.get(subject) ?? { subject, first: place, tally: new AuditTally() } };
@@ -44,7 +43,7 @@ export const auditReader: Reader = {
       // As jq prints it.
       document: ({ object, block, number }) => take(eventOf(object), { block, number, host: block.host }),
       json: (text, first) => (text.includes('"auditID"') ? take(eventOf(parseJson(text)), first) : undefined),
-      lastAt: () => highest(logs.all().map(({ tally }) => tally.to)),
+      lastAt: () => highest(logs.all().map(({ tally }) => tally.lastAt())),
       finish: () =>
         logs.all().map(({ subject, first, tally }): Observation => ({
           kind: 'apiserver-clients',
