@@ -23,6 +23,8 @@ export interface EtcdAccess {
 export interface KubeRequest {
   /** One API server's URL. Default: whichever answers. */
   server?: string;
+  /** A lasting connection of its own, which a TCP balancer keeps on one server. */
+  connection?: { id: number; reconnect: boolean };
   accept?: string;
   timeoutMs?: number;
   /** Default 16 MiB. */
@@ -37,6 +39,8 @@ export interface KubeAccess {
   /** The server that the kubeconfig names, which may be a load balancer. */
   readonly server: string;
   readonly context?: string | undefined;
+  /** False with `insecure-skip-tls-verify`. Requests then go only to `server`, and to those that the config names. */
+  readonly verifiesServer: boolean;
   /** Any status but 401 and 403 is an answer. */
   get: (path: string, request?: KubeRequest) => Promise<{ status: number; body: string }>;
   /** Throws unless the status is 200. A 404 has the reason `absent`. */

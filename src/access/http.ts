@@ -21,6 +21,8 @@ export interface HttpReply {
 export interface HttpRequest {
   headers?: Record<string, string | string[] | undefined>;
   proxy?: string | undefined;
+  /** Names a connection that no other request shares. */
+  connection?: { id: number; reconnect: boolean } | undefined;
   timeoutMs: number;
   maxBytes?: number | undefined;
   /** Called when a 200 begins, again after a retry. What it returns takes the body piece by piece, and none is kept. */
@@ -172,8 +174,8 @@ export async function getByProxy(
 /** GET over persistent connections, which are replaced when the TLS material changes. */
 export class Http {
   readonly #connectMs: number;
-  /** By proxy URL. */
-  readonly #agents = new Map<string | undefined, { tls: ConnectionOptions; agent: Dispatcher }>();
+  /** By origin, proxy and connection. */
+  readonly #agents = new Map<string, { tls: ConnectionOptions; agent: Dispatcher }>();
 
   constructor(connectMs: number) {
     this.#connectMs = connectMs;
@@ -181,7 +183,7 @@ export class Http {
 
   async get(url: string, tls: ConnectionOptions, request: HttpRequest): Promise<HttpReply> {
     const { proxy, timeoutMs } = request;
-    const agent = this.#agent(tls, proxy);
+    const agent = this.#agent(url, tls, request);
     const end = performance.now() + timeoutMs;
     const attempt = (): Promise<HttpReply> => get(agent, url, request, end - performance.now());
     try {
@@ -194,7 +196,7 @@ export class Http {
         if (!(performance.now() + (reply.retryAfterMs ?? NaN) + leastAnswerMs < end)) break;
         await sleep(reply.retryAfterMs);
         // The agent may have been replaced meanwhile.
-        reply = await get(this.#agent(tls, proxy), url, request, end - performance.now());
+        reply = await get(this.#agent(url, tls, request), url, request, end - performance.now());
       }
       return reply;
     } catch (error) {
@@ -206,12 +208,13 @@ export class Http {
     for (const { agent } of this.#agents.values()) void agent.destroy();
   }
 
-  #agent(tls: ConnectionOptions, proxy: string | undefined): Dispatcher {
-    const known = this.#agents.get(proxy);
-    if (known && isDeepStrictEqual(known.tls, tls)) return known.agent;
+  #agent(url: string, tls: ConnectionOptions, { proxy, connection }: HttpRequest): Dispatcher {
+    const key = [new URL(url).origin, proxy, connection?.id].join(' ');
+    const known = this.#agents.get(key);
+    if (known && !connection?.reconnect && isDeepStrictEqual(known.tls, tls)) return known.agent;
     const agent = agentFor(tls, proxy, this.#connectMs);
     void known?.agent.close();
-    this.#agents.set(proxy, { tls, agent });
+    this.#agents.set(key, { tls, agent });
     return agent;
   }
 }

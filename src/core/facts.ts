@@ -200,7 +200,13 @@ export interface Facts {
   quorum: QuorumFacts;
   database: DatabaseFacts;
   slowRequests: SlowRequestFacts;
-  certificates: { subject: string; name: string; expiresAt: string; file: string | null }[];
+  certificates: {
+    subject: string;
+    name: string;
+    validFrom: string | null;
+    expiresAt: string;
+    file: string | null;
+  }[];
 }
 
 /** An API server's own host, and that of the etcd that it uses: its local member, or any if etcd is external. */

@@ -26,6 +26,8 @@ const apiServer = z.object({
   id: z.string(),
   url: z.string().nullable(),
   host: z.string().nullable(),
+  /** How many servers this address stands for, where their own addresses cannot be used. */
+  standsFor: z.number().optional(),
 });
 
 export const topologySchema = z.object({

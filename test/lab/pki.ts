@@ -74,7 +74,8 @@ function sign(
   writeFileSync(join(dir, 'serial'), `1${randomBytes(8).toString('hex').slice(1)}\n`);
 
   const notAfter = request.notAfter ?? daysFromNow(365);
-  const notBefore = request.notBefore ?? new Date(Math.min(Date.now(), notAfter.getTime()) - 86_400_000);
+  const notBefore =
+    request.notBefore ?? new Date(Math.min(Date.now() - 86_400_000, notAfter.getTime() - 365 * 86_400_000));
   const subject = `${request.organization ? `/O=${request.organization}` : ''}/CN=${request.commonName}`;
   const openssl = (...args: string[]) =>
     execFileSync(program('openssl'), [...args, '-config', 'config'], { cwd: dir, stdio: 'pipe' });

@@ -9,6 +9,7 @@ import type { Balancer, HostLab, Lab, Undo } from '../lab/index.ts';
 import { check, despiteLoad, etcdAccess, fullAccess, suspect, troubles } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
 import { serve } from '../support/served.ts';
+import { laptopTests } from './balancer/laptop.ts';
 
 const thresholds = { ...despiteLoad, slowApiReadMs: 1500 };
 const hop = (report: ClusterReport, part: string) =>
@@ -66,6 +67,8 @@ describe.runIf(needs('hosts', 'kube-apiserver', 'haproxy'))('three masters behin
       expect([suspect(report, 'balancer').state, rejected()]).toEqual(['ruled-out', before]);
     });
   });
+
+  describe('from a laptop', () => laptopTests(() => ({ lab, balancer })));
 
   test('a stopped balancer is named, with the servers behind it well', async () => {
     await inBoth(

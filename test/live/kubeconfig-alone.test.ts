@@ -1,7 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { parse, stringify } from 'yaml';
+import { openAccess } from '../../src/access/open.ts';
+import { configSchema } from '../../src/app/config/schema.ts';
+import { datastoreReady } from '../../src/features/datastore/probes.ts';
 import { faults, needs, startLab, type Lab } from '../lab/index.ts';
 import { check, cli, despiteLoad, suspect, troubles } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
@@ -100,3 +103,31 @@ describe.runIf(needs('lab', 'kube-apiserver', 'kubectl'))('a kubeconfig alone', 
     }
   });
 });
+
+// The server repeats the last result of its check of etcd to whoever asks within 250 ms of another.
+test.runIf(needs('lab', 'kube-apiserver@1.30'))(
+  'on 1.30, an etcd that has just frozen is blamed at once, while others ask for readiness too',
+  async () => {
+    const lab = await startLab({ members: 1, apiservers: 1, kubernetes: '1.30' });
+    onTestFinished(() => lab.stop());
+    const access = await openAccess(
+      configSchema.parse({ clusters: [{ name: 'lab', kubernetes: { kubeconfig: lab.kube.kubeconfig } }] })
+        .clusters[0],
+    );
+    onTestFinished(() => access.close());
+    const server = lab.kube.apiserver(1).url;
+    await access.kube!.get('/version');
+    await lab.member(1).freeze();
+    onTestFinished(() => lab.member(1).thaw());
+    // Of two checks at once, one gets the result from before the freeze.
+    const context = {
+      access,
+      config: { timeout: 5000 },
+      topology: { apiServers: [{ id: 'a', url: server }] },
+    };
+    const results = await Promise.all([1, 2].map(() => datastoreReady.start([])(context as never)));
+    const failed = { value: { failure: expect.stringContaining('etcd') } };
+    expect(results.flat()).toMatchObject([failed, failed]);
+  },
+  180_000,
+);

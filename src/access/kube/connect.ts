@@ -39,10 +39,11 @@ async function byProxy(
 
 /** Makes timed GETs over new connections. It parses the certificates once, which costs more than a handshake. */
 export function connector(): Connect {
-  let parsed: { given: ConnectionOptions; secureContext: SecureContext } | undefined;
+  let parsed: { material: ConnectionOptions; secureContext: SecureContext } | undefined;
   return (url, given, request) => {
-    if (!parsed || !isDeepStrictEqual(parsed.given, given))
-      parsed = { given, secureContext: createSecureContext(given) };
+    const material = { ca: given.ca, cert: given.cert, key: given.key };
+    if (!parsed || !isDeepStrictEqual(parsed.material, material))
+      parsed = { material, secureContext: createSecureContext(material) };
     const tls = { ...given, secureContext: parsed.secureContext };
     if (request.proxy) return byProxy(request.proxy, url, tls, request);
     return newConnection(url, tls, request.timeoutMs, async (socket) =>

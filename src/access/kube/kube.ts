@@ -27,10 +27,35 @@ export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
   let others: string[] = [];
   let chosen: { server: Promise<string>; at: number } | undefined;
 
-  // Behind a load balancer, a master's certificate need not name the master's own address.
-  function sameCluster(name: string, certificate: PeerCertificate): Error | undefined {
+  const identityChecks = new Map<string, ConnectionOptions['checkServerIdentity']>();
+
+  /** A master's certificate may name the master or the balancer. One function for each host keeps its connections. */
+  function identityCheck(host: string): ConnectionOptions['checkServerIdentity'] {
+    const check =
+      identityChecks.get(host) ??
+      ((name: string, certificate: PeerCertificate) =>
+        checkServerIdentity(name, certificate) &&
+        checkServerIdentity(hostOf(kubeconfig.server), certificate) &&
+        checkServerIdentity(host, certificate));
+    identityChecks.set(host, check);
+    return check;
+  }
+
+  /** OpenShift chooses its certificate by the name that a client sends, so a single server gets kubectl's too. */
+  function tlsName(host: string, proxy: string | undefined): string | undefined {
+    if (!isIP(host)) return undefined;
+    const usual = hostOf(kubeconfig.server);
+    if (!isIP(usual)) return usual;
+    // Through SOCKS, undici would send an IP address as the TLS name, which newer Node.js refuses.
+    return proxy?.startsWith('socks') ? 'kubernetes.default.svc' : undefined;
+  }
+
+  /** A private address may belong to any machine, so without verification only those that the user named will do. */
+  function mayGetCredentials(server: string): boolean {
     return (
-      checkServerIdentity(name, certificate) && checkServerIdentity(hostOf(kubeconfig.server), certificate)
+      kubeconfig.verifiesServer ||
+      server === kubeconfig.server ||
+      Boolean(config.apiServers?.includes(server))
     );
   }
 
@@ -46,14 +71,30 @@ export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
   }
 
   async function prepare(server: string, request: KubeRequest): Promise<[ConnectionOptions, HttpRequest]> {
-    const { accept = 'application/json', timeoutMs = defaultMs, maxBytes, sink } = request;
+    const { accept = 'application/json', timeoutMs = defaultMs, maxBytes, sink, connection } = request;
     const { tls, headers } = await credentials(timeoutMs);
+    if (!mayGetCredentials(server)) {
+      throw new AccessError(
+        'absent',
+        'the kubeconfig does not verify servers, so only its own address is asked: list kubernetes.apiServers',
+      );
+    }
     const proxy = proxyFor(server, kubeconfig.proxyUrl);
-    // Through SOCKS, undici would send an IP address as the TLS name, which newer Node.js refuses.
-    if (proxy?.startsWith('socks') && isIP(hostOf(server))) tls.servername ??= 'kubernetes.default.svc';
+    const host = hostOf(server);
     return [
-      { ...tls, checkServerIdentity: sameCluster },
-      { headers: { ...headers, accept, 'user-agent': 'planeprobe' }, proxy, timeoutMs, maxBytes, sink },
+      {
+        ...tls,
+        servername: tls.servername ?? tlsName(host, proxy),
+        checkServerIdentity: identityCheck(host),
+      },
+      {
+        headers: { ...headers, accept, 'user-agent': 'planeprobe' },
+        proxy,
+        connection,
+        timeoutMs,
+        maxBytes,
+        sink,
+      },
     ];
   }
 
@@ -70,8 +111,7 @@ export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
       if (status >= 500) throw new Error('not ready');
       return server;
     };
-    // Credentials go only to a server that proves it belongs to the cluster.
-    const fallbacks = kubeconfig.verifiesServer ? others.filter((other) => other !== kubeconfig.server) : [];
+    const fallbacks = others.filter((other) => other !== kubeconfig.server && mayGetCredentials(other));
     if (fallbacks.length === 0) return kubeconfig.server;
     // The login's time must not make the usual server look slow.
     await credentials();
@@ -127,6 +167,9 @@ export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
   return {
     get server() {
       return kubeconfig.server;
+    },
+    get verifiesServer() {
+      return kubeconfig.verifiesServer;
     },
     get context() {
       return kubeconfig.context;

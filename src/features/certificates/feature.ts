@@ -8,8 +8,11 @@ import { certificateFilesProbe, certificateProbe } from './probes.ts';
 import { expiring } from './rules.ts';
 
 const thresholds = {
-  certificateWarningDays: [30, 'Days before a certificate expires'],
-  certificateCriticalDays: [7, 'Days before a certificate expires'],
+  certificateWarningDays: [
+    30,
+    'Days before a certificate expires; fewer in proportion if it was issued for under 180 days',
+  ],
+  certificateCriticalDays: [7, 'Days before a certificate expires; fewer in the same way'],
 } as const;
 
 const restsOn = ['certificate', 'certificate-files'] as const;
@@ -38,7 +41,7 @@ const findings = {
 
 const kinds = {
   /** The subject is a member's or an API server's ID, a host's address, `cluster` or `planeprobe`; `peer` says which certificate. */
-  certificate: z.object({ expiresAt: time, file: z.string().optional() }),
+  certificate: z.object({ validFrom: time.optional(), expiresAt: time, file: z.string().optional() }),
   /** The subject is a host's address. Missing when its files could not all be read. */
   'certificate-files': z.object({ count: z.number() }),
 };

@@ -19,7 +19,8 @@ export function measureCertificates({ evidence, topology }: Scope): Facts['certi
     const subject = labelOf(topology, id);
     const key = `${subject}\0${name}`;
     const file = value.file ?? found.get(key)?.file ?? null;
-    found.set(key, { subject, name, expiresAt: iso(value.expiresAt), file });
+    const validFrom = value.validFrom === undefined ? null : iso(value.validFrom);
+    found.set(key, { subject, name, validFrom, expiresAt: iso(value.expiresAt), file });
   }
   return [...found].sort(([a], [b]) => a.localeCompare(b, 'en')).map(([, certificate]) => certificate);
 }

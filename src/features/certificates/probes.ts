@@ -9,7 +9,7 @@ import { guessedHosts } from '../../access/guessed-hosts.ts';
 import { hasHostAccess } from '../../core/config/hosts.ts';
 import { decodeText } from '../../core/decode.ts';
 import { list } from '../../core/format.ts';
-import type { Observation } from '../../core/observation.ts';
+import type { Observation, Value } from '../../core/observation.ts';
 import { HostReport } from '../../parse/host-report.ts';
 
 /** A date that was seen still holds while its server or host cannot be asked. */
@@ -30,6 +30,10 @@ function sparingly(run: ProbeRun): ProbeRun {
     if (context.topology.hosts.length > 0) ranAt = performance.now();
     return (await run(context)).map((item) => ({ ...item, expiresAt: item.to + keepMs }));
   };
+}
+
+function datesOf({ validFrom, validTo }: X509Certificate): Value<'certificate'> {
+  return { validFrom: Date.parse(validFrom), expiresAt: Date.parse(validTo) };
 }
 
 async function servedAndHeld({ access, config, topology }: ProbeContext): Promise<Observation[]> {
@@ -54,7 +58,7 @@ async function servedAndHeld({ access, config, topology }: ProbeContext): Promis
     // Another probe tells why a server cannot be reached.
     const certificate = await reading.catch(() => undefined);
     if (!certificate) return [];
-    return [measured('certificate', { subject, peer }, { expiresAt: Date.parse(certificate.validTo) })];
+    return [measured('certificate', { subject, peer }, datesOf(certificate))];
   });
   return (await Promise.all(found)).flat();
 }
@@ -67,9 +71,9 @@ export const certificateProbe: Probe = {
   start: () => sparingly(servedAndHeld),
 };
 
-function expiryOf(base64: string): number[] {
+function datesIn(base64: string): Value<'certificate'>[] {
   try {
-    return [Date.parse(new X509Certificate(Buffer.from(base64, 'base64')).validTo)];
+    return [datesOf(new X509Certificate(Buffer.from(base64, 'base64')))];
   } catch {
     // A component that cannot read it says so itself.
     return [];
@@ -84,11 +88,11 @@ export function readCertificateFiles(output: string, subject: string): Observati
   for (const line of report.all('file')) {
     const [file = '', ...words] = line.split(' ');
     const name = words.join(' ');
-    const dates = certificates.flatMap(({ heading, rest }) => (heading === line ? expiryOf(rest) : []));
+    const dates = certificates.flatMap(({ heading, rest }) => (heading === line ? datesIn(rest) : []));
     // A chain begins with its own certificate. A bundle of CAs may keep one that has run out.
-    const expiresAt = name.endsWith(' CA') ? dates.sort((a, b) => b - a)[0] : dates[0];
-    if (expiresAt !== undefined && !byName.has(name))
-      byName.set(name, measured('certificate', { subject, peer: name }, { expiresAt, file }));
+    const [own] = name.endsWith(' CA') ? dates.sort((a, b) => b.expiresAt - a.expiresAt) : dates;
+    if (own && !byName.has(name))
+      byName.set(name, measured('certificate', { subject, peer: name }, { ...own, file }));
   }
   const unread = report.all('unreadable');
   const gap = new AccessError('absent', `only root reads ${list(unread.slice(0, 3))}: set ssh.sudo`);

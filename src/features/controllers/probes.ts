@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { KubeAccess } from '../../access/access.ts';
+import { explain } from '../../access/failure.ts';
 import { cached, checked, unlessAbsent } from '../../access/kube/cached.ts';
 import { observe } from '../../access/probe.ts';
 import type { Probe } from '../../access/probe.ts';
@@ -22,8 +23,8 @@ const listSchema = z.object({ items: z.array(z.unknown()) });
 const podsPath = `/api/v1/namespaces/kube-system/pods?labelSelector=${encodeURIComponent(`component in (${components.join()})`)}`;
 
 /** Not from the cache: one that has fallen behind shows a lease that nobody seems to renew. */
-async function readLease(kube: KubeAccess, name: Component): Promise<Lease | null> {
-  const path = `/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/${name}`;
+async function leaseIn(kube: KubeAccess, namespace: string, name: Component): Promise<Lease | null> {
+  const path = `/apis/coordination.k8s.io/v1/namespaces/${namespace}/leases/${name}`;
   const body = await unlessAbsent(kube.json(path, { maxBytes: 2 ** 20 }));
   if (body === null) return null;
   const { metadata, spec } = checked(leaseSchema, body);
@@ -35,6 +36,16 @@ async function readLease(kube: KubeAccess, name: Component): Promise<Lease | nul
     renewedAt: spec.renewTime ?? null,
     transitions: spec.leaseTransitions,
   };
+}
+
+async function readLease(kube: KubeAccess, name: Component): Promise<Lease | null> {
+  const usual = await leaseIn(kube, 'kube-system', name);
+  if (usual || name !== 'kube-scheduler') return usual;
+  return leaseIn(kube, 'openshift-kube-scheduler', name).catch((error: unknown) => {
+    // Anywhere but on OpenShift, nobody has granted it.
+    if (explain(error).reason === 'denied') return null;
+    throw error;
+  });
 }
 
 export const leasesProbe: Probe = {

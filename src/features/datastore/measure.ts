@@ -70,7 +70,7 @@ export function viewsOf({ evidence, topology, limits }: Measurements, spanMs: nu
     const check = evidence.value('datastore-ready', id);
     // /readyz names the check too, and needs no permission.
     const named = evidence.value('apiserver-ready', id)?.failing.some((name) => name.startsWith('etcd'));
-    const problem = check ? check.failure : named ? '/readyz names etcd as failing' : null;
+    const problem = check?.failure ?? (named ? '/readyz names etcd as failing' : null);
     const requests = ofOneProcess(evidence.samples('datastore-requests', id, spanMs));
     const sql = ofOneProcess(evidence.samples('datastore-sql', id, spanMs));
     return {

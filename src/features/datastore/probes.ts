@@ -1,4 +1,5 @@
 import type { KubeAccess } from '../../access/access.ts';
+import { explain } from '../../access/failure.ts';
 import { pageOf } from '../../access/http.ts';
 import { listEtcdPods } from '../../access/kube/list-etcd-pods.ts';
 import { observe } from '../../access/probe.ts';
@@ -24,6 +25,24 @@ async function check(kube: KubeAccess, server: string, timeoutMs: number): Promi
   return { failure: failure ?? null };
 }
 
+/**
+ * The server runs its check at most four times a second, and in between repeats the last result. So just after etcd
+ * has stopped, the check passes although reads hang. By the time that a read has timed out, the result is new.
+ */
+async function confirmedCheck(
+  kube: KubeAccess,
+  server: string,
+  timeoutMs: number,
+): Promise<Value<'datastore-ready'>> {
+  const first = await check(kube, server, timeoutMs);
+  if (first.failure !== null) return first;
+  const hangs = await kube.get('/api/v1/namespaces/default', { server, timeoutMs: checkMs + 300 }).then(
+    ({ status }) => status >= 500,
+    (error: unknown) => explain(error).reason === 'timeout',
+  );
+  return hangs ? check(kube, server, timeoutMs) : first;
+}
+
 export const datastoreReady: Probe = {
   name: 'datastore-ready',
   cadence: 'round',
@@ -34,7 +53,9 @@ export const datastoreReady: Probe = {
       Promise.all(
         topology.apiServers.flatMap(({ id, url }) =>
           kube && url
-            ? observe('datastore-ready', { subject: id }, () => check(kube, url, config.timeout + checkMs))
+            ? observe('datastore-ready', { subject: id }, () =>
+                confirmedCheck(kube, url, config.timeout + checkMs),
+              )
             : [],
         ),
       ),

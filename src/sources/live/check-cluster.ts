@@ -40,9 +40,12 @@ export async function checkCluster(
     );
     const { report } = prober.conclude(false);
     const longerMs = Math.max(...listed(({ needsWindowMs }) => [needsWindowMs?.(report) ?? 0])) - windowMs;
-    if (longerMs > 0) {
-      await sleep(longerMs);
-      await prober.run(light.filter(({ probe }) => probe.cadence === 'counters'));
+    const counters = light.filter(({ probe }) => probe.cadence === 'counters');
+    // One reading that came late would leave no rate, and so no verdict.
+    const unlucky = report.status === 'unknown' ? counters.filter(({ timeouts }) => timeouts === 1) : [];
+    if (longerMs > 0 || unlucky.length > 0) {
+      await sleep(Math.max(longerMs, 1000));
+      await prober.run(longerMs > 0 ? counters : unlucky);
     }
     for (const runner of prober.runners.filter(({ probe }) => heavy.includes(probe.name))) {
       prober.conclude(false);

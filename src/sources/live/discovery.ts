@@ -24,12 +24,15 @@ export class Discovery {
   readonly #access: Access;
   readonly #seen: Sightings = { resolved: new Map(), hostnames: new Map() };
   #grewAt = -Infinity;
+  /** An API server has answered at its own address. */
+  #reached = false;
 
   constructor(config: ClusterConfig, access: Access, remembered: Topology) {
     this.#config = config;
     this.#access = access;
     this.#seen.kubeconfigServer = access.kube?.server;
     const { kube } = access;
+    this.#seen.walledOff = this.#isUnverified();
     const target = kube?.context ? `the context ${kube.context} at ${kube.server}` : kube?.server;
     this.topology = joinTopology(
       { ...remembered, target, distribution: config.distribution },
@@ -65,14 +68,17 @@ export class Discovery {
     const pods = hasEtcdAccess(this.#config)
       ? undefined
       : listEtcdPods(kube).catch(() => this.#seen.etcdPods);
+    const began = performance.now();
     const listing = await listApiServers(kube).catch((error: unknown) => {
       // With the servers named in the config, the listing would only have added the Nodes' names.
       if (!named) throw error;
       return this.#seen.kubernetes;
     });
     this.#seen.etcdPods = await pods;
-    this.#seen.kubernetes =
-      listing && (await this.#isWalledOff(listing.urls)) ? { ...listing, urls: [] } : listing;
+    // A firewall drops packets, and `check` should not wait much longer for that than the listing took.
+    const timeoutMs = Math.min(this.#config.timeout, 1000 + 3 * (performance.now() - began));
+    this.#seen.walledOff = this.#isUnverified() || (await this.#isWalledOff(listing?.urls ?? [], timeoutMs));
+    this.#seen.kubernetes = listing;
     const known = this.topology.apiServers.flatMap(({ url, host }) => (host === null ? [] : url));
     if (known.length > 0 && this.#seen.kubernetes?.urls.some((url) => !known.includes(url)))
       this.#grewAt = performance.now();
@@ -87,15 +93,22 @@ export class Discovery {
     this.#join();
   }
 
-  /** From a laptop only the load balancer may be open. The kubeconfig's address then has to speak for all. */
-  async #isWalledOff(urls: string[]): Promise<boolean> {
+  /** Without verification, a listed address may be any machine's, and must not get the credentials. */
+  #isUnverified(): boolean {
+    return this.#access.kube?.verifiesServer === false && !this.#config.kubernetes?.apiServers;
+  }
+
+  /** From a laptop only the load balancer may be open. It has just answered, so the servers are not all down. */
+  async #isWalledOff(urls: string[], timeoutMs: number): Promise<boolean> {
     const { kube } = this.#access;
-    const reachedBefore = this.topology.apiServers.some(({ url }) => url !== kube?.server);
-    if (!kube || hasEtcdAccess(this.#config) || reachedBefore || urls.includes(kube.server)) return false;
-    return Promise.any(urls.map((server) => kube.get('/version', { server }))).then(
-      () => false,
-      () => true,
-    );
+    if (!kube || this.#config.kubernetes?.apiServers || urls.length === 0) return false;
+    this.#reached ||=
+      urls.includes(kube.server) ||
+      (await Promise.any(urls.map((server) => kube.get('/version', { server, timeoutMs }))).then(
+        () => true,
+        () => false,
+      ));
+    return !this.#reached;
   }
 
   async #resolve(urls: string[]): Promise<void> {

@@ -15,6 +15,8 @@ export interface Sightings {
   /** Asked for only where etcd itself cannot be. */
   etcdPods?: EtcdPod[] | undefined;
   kubeconfigServer?: string | undefined;
+  /** The API servers' own addresses cannot be used, so the kubeconfig's has to speak for all. */
+  walledOff?: boolean;
   /** A new API server has come lately. Without Nodes, only that tells one that was replaced from one that died. */
   replacing?: boolean;
   /** Addresses by host name. */
@@ -134,9 +136,8 @@ export function joinTopology(previous: Topology, config: ClusterConfig, seen: Si
     return { id: new URL(url).host, url, host };
   };
 
-  const listed = (config.kubernetes?.apiServers ?? seen.kubernetes?.urls ?? []).map((url) =>
-    serverAt(url, false),
-  );
+  const urls = seen.kubernetes?.urls ?? [];
+  const listed = (config.kubernetes?.apiServers ?? urls).map((url) => serverAt(url, false));
   const departed = (host: string | null): boolean =>
     !members.some((member) => member.host === host) &&
     (membersOn(previous, host).length > 0 ||
@@ -148,7 +149,9 @@ export function joinTopology(previous: Topology, config: ClusterConfig, seen: Si
   );
   const known = [...listed, ...remembered].sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
   const apiServers =
-    known.length === 0 && seen.kubeconfigServer ? [serverAt(seen.kubeconfigServer, true)] : known;
+    (known.length === 0 || seen.walledOff) && seen.kubeconfigServer
+      ? [{ ...serverAt(seen.kubeconfigServer, true), ...(urls.length > 1 && { standsFor: urls.length }) }]
+      : known;
 
   const addresses = [...new Set([...members, ...apiServers].flatMap(({ host }) => host ?? []))];
   const hostnames = addresses.map((address) => seen.hostnames.get(address));

@@ -12,6 +12,8 @@ import { hasServers } from './discovery.ts';
 export class ProbeRunner {
   readonly probe: Probe;
   outcome: ProbeOutcome | undefined;
+  /** Runs in which a call got no answer in time. */
+  timeouts = 0;
   readonly #run: ProbeRun;
   #running = false;
   #ranAt = -Infinity;
@@ -51,6 +53,7 @@ export class ProbeRunner {
       (error: unknown) => [unmeasured('probe', about, error)],
     );
     this.#crashed = found.some(({ kind, missing }) => kind === 'probe' && missing);
+    if (found.some(({ missing }) => missing?.reason === 'timeout')) this.timeouts += 1;
     // With no member known, a probe of the members has asked nothing, which is no success.
     const success = !found.some(({ missing }) => missing) && (found.length > 0 || known);
     const lastSuccessAt = success ? Date.now() : (this.outcome?.lastSuccessAt ?? null);

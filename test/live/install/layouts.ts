@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { planeprobe } from '../../support/cli.ts';
@@ -18,7 +19,7 @@ export function layoutTests(world: () => ExternalEtcdLab) {
   afterAll(() => named?.stop());
 
   /** Runs planeprobe on master-1 with only these files in the places where masters keep theirs. */
-  async function onMaster(files: Record<string, string>, args: string[], asUser: string[] = []) {
+  async function onMaster(files: Record<string, string>, args: string[], program = planeprobe) {
     const { host } = world().lab.member(1);
     await host.exec('rm -rf /run/layout');
     for (const [path, text] of Object.entries(files)) host.writeFile(`/run/layout${path}`, text, 0o600);
@@ -27,7 +28,7 @@ export function layoutTests(world: () => ExternalEtcdLab) {
       done
       touch /etc/etcd.env /run/layout/etc/etcd.env; mount --bind /run/layout/etc/etcd.env /etc/etcd.env
       cd /run; exec "$@"`;
-    return host.exec(['unshare', '--mount', 'sh', '-ec', script, 'sh', ...asUser, ...planeprobe, ...args], {
+    return host.exec(['unshare', '--mount', 'sh', '-ec', script, 'sh', ...program, ...args], {
       check: false,
     });
   }
@@ -130,7 +131,13 @@ export function layoutTests(world: () => ExternalEtcdLab) {
 
   test('without sudo it says so', async () => {
     const nobody = ['setpriv', '--reuid=65534', '--regid=65534', '--clear-groups'];
-    const { stderr, code } = await onMaster(layouts.kubeadm(), ['check'], nobody);
+    // The checkout, and Node.js too, may lie in a folder that only root can read.
+    const [node, built] = planeprobe;
+    const script = `mkdir /run/open; cd /run/open; cp -r "$1" dist; cp -r "$1/../package.json" "$1/../playbooks" .
+      chmod -R a+rX .; touch node; mount --bind "$0" node
+      exec ${nobody.join(' ')} ./node dist/planeprobe.js check`;
+    const asNobody = ['sh', '-ec', script, node, dirname(built)];
+    const { stderr, code } = await onMaster(layouts.kubeadm(), [], asNobody);
     expect(stderr).toMatch(/etcd\.yaml cannot be read: permission denied[^]*with sudo/);
     expect(code).toBe(3);
   });

@@ -25,6 +25,7 @@ test.each([
     kube: {
       server: url(99, 6443),
       json: (path: string) => listed.then(() => (path.includes('endpointslices') ? slice : { items: [] })),
+      get: async () => ({ status: 200 }),
       fallBackTo: () => undefined,
     },
   };
