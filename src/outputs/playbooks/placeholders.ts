@@ -3,6 +3,7 @@ import type { KnownDistribution } from '../../core/config/distributions.ts';
 import { printable } from '../../core/format.ts';
 import type { ClusterReport, Finding } from '../../core/report.ts';
 import { ways } from './distributions.ts';
+import { findingValues } from './finding-values.ts';
 
 /**
  * In a playbook, each stands alone in a double-quoted word: `"$NODE"`, `"$DATA_DIR/snapshot.db"`. A command that does
@@ -29,12 +30,17 @@ export const placeholders = {
   PEER: 'the address of another master',
   POD: 'the name of the pod',
   REVISION: 'a revision that every member has',
+  SERVICE: 'the name of the Service',
   SYSCTL: 'the name of the sysctl',
   TOKEN: 'the token from the step before',
   UNIT: 'the systemd unit that fails',
+  WEBHOOK: 'the name of the webhook',
+  WEBHOOK_CONFIG: 'the object that holds the webhook, such as validatingwebhookconfiguration/policies',
   WORDS: 'a few words of the error',
+  WORKLOAD: 'what runs the client, such as deployment/sync',
 } as const;
 type Name = keyof typeof placeholders;
+export type Values = Partial<Record<Name, string | null | undefined>>;
 
 /** What a finding is about, by the names in its report. */
 export interface About {
@@ -48,13 +54,8 @@ export interface Setting {
   distribution: KnownDistribution | null;
   /** The host that they are for. */
   host: string | null;
-  values: Partial<Record<Name, string | null | undefined>>;
+  values: Values;
 }
-
-const subjectNames: Partial<Record<string, Name>> = {
-  'apiservice-unavailable': 'API_SERVICE',
-  'service-failing': 'UNIT',
-};
 
 function masterOf(
   { masters, members, apiServers }: ClusterReport,
@@ -73,9 +74,42 @@ function isHost(report: ClusterReport, name: string): boolean {
   );
 }
 
-export function aboutOf(report: ClusterReport, { id, subject, hosts }: Finding): About {
+export function aboutOf(report: ClusterReport, { subject, hosts }: Finding): About {
   const [host, peer] = hosts.filter((name) => isHost(report, name));
-  return { host, peer, subject: subjectNames[id] && subject };
+  return { host, peer, subject };
+}
+
+function addressValues(report: ClusterReport, server: { url: string | null } | undefined): Values {
+  const url = URL.parse(server?.url ?? '');
+  const entrance = report.routes.find(({ kubeconfig }) => kubeconfig);
+  return {
+    API_ADDRESS: url && `${url.hostname}:${url.port || '443'}`,
+    API_HOST: URL.parse(`https://${entrance?.address ?? ''}`)?.hostname.replace(/^\[|\]$/g, ''),
+  };
+}
+
+function hostValues(
+  report: ClusterReport,
+  host: string | null,
+  distribution: Setting['distribution'],
+): Values {
+  if (host === null) return addressValues(report, undefined);
+  const master = masterOf(report, host);
+  const server =
+    report.apiServers.find(({ subject }) => subject === host) ??
+    report.apiServers.find(({ address }) => address === master?.address);
+  const units = distribution ? ways[distribution].units : undefined;
+  // Files may leave masters out, and may name a host where its address belongs.
+  const live = report.origin === 'live';
+  if (!master && !server)
+    return { ...addressValues(report, undefined), NODE: host, NODE_UNIT: live ? units?.worker : null };
+  const values = { ...addressValues(report, server), NODE: master?.node, NODE_UNIT: units?.master };
+  if (!master || !live) return values;
+  return {
+    ...values,
+    DATA_DIR: master.disk?.path,
+    PEER: report.masters.find((it) => it !== master)?.address,
+  };
 }
 
 /** The names only choose among what the report holds, so a link cannot put text of its own into a command. */
@@ -86,30 +120,11 @@ export function settingOf(
 ): Setting {
   if (!report) return { distribution, host: null, values: {} };
   const host = about.host !== undefined && isHost(report, about.host) ? about.host : null;
-  const master = host === null ? undefined : masterOf(report, host);
-  const server =
-    report.apiServers.find(({ subject }) => subject === host) ??
-    report.apiServers.find(({ address }) => address === master?.address);
-  const url = URL.parse(server?.url ?? '');
-  const entrance = report.routes.find(({ kubeconfig }) => kubeconfig);
-  const units = distribution && ways[distribution].units;
-  // Files may leave masters out, and may name a host where its address belongs.
-  const live = report.origin === 'live';
-  const peer =
-    masterOf(report, about.peer ?? '') ?? report.masters.find((it) => live && master && it !== master);
-  const named = report.findings.flatMap(({ id, subject }) => {
-    const name = subjectNames[id];
-    return name && subject === about.subject ? [[name, subject] as const] : [];
-  });
-  const values: Setting['values'] = {
-    API_ADDRESS: url && `${url.hostname}:${url.port || '443'}`,
-    API_HOST: URL.parse(`https://${entrance?.address ?? ''}`)?.hostname.replace(/^\[|\]$/g, ''),
-    DATA_DIR: live ? master?.disk?.path : null,
-    NODE: master ? master.node : server ? null : host,
-    NODE_UNIT: (master ?? server) ? units?.master : live && host !== null ? units?.worker : null,
-    PEER: peer?.address,
-    ...Object.fromEntries(named),
-  };
+  const values = hostValues(report, host, distribution);
+  values.PEER = masterOf(report, about.peer ?? '')?.address ?? values.PEER;
+  for (const { id, subject } of report.findings) {
+    if (subject === about.subject) Object.assign(values, findingValues[id]?.(report, subject));
+  }
   return { distribution, host, values };
 }
 

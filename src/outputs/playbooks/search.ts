@@ -4,6 +4,7 @@ import { unquoted } from '../../parse/log/match.ts';
 import { playbook } from '../report/playbooks.ts';
 import type { Playbook } from '../report/playbooks.ts';
 import { playbookGroups } from './groups.ts';
+import { readVocabulary } from './words.ts';
 
 export const maxQueryLength = 4000;
 const maxHits = 8;
@@ -12,71 +13,54 @@ const weakShare = 0.2;
 
 export interface Hit {
   book: Playbook;
+  /** The heading of the part that matched, in a playbook of several tasks. */
+  section?: string | undefined;
   /** The diagnosis takes the text for evidence of this playbook's finding. */
   known: boolean;
 }
 
-const stopWords = new Set(
-  'a an and are at be by do does for from get has have i in is it its keep keeps my of on or that the this to very was what when why with'.split(
-    ' ',
-  ),
-);
+/** The headings of every finding's playbook. Any other heading names a task of its own. */
+const usualHeadings = ['Meaning', 'Impact', 'Confirm', 'What to do', 'What not to do'];
+const boost = { title: 3, seenAs: 3, symptom: 1, messages: 1, meaning: 1, rest: 0.3 };
 
-/** What people call a fault, where its playbook calls it something else. */
-const seenAs: Partial<Record<string, string>> = {
-  'node-not-ready': 'node notready',
-  'apiserver-slow': 'kubectl slow',
-  'apiserver-down': 'kubectl hangs, TLS handshake timeout',
-  'apiservice-unavailable': 'kubectl top, metrics API not available',
-  'component-start-failed': 'etcd crashloopbackoff',
-  'etcd-fragmented': 'defrag',
-  'webhook-failing': 'cannot create pods',
-};
-
-/** "restarts", "restarted" and "restarting" are one word. */
-function stem(word: string): string | null {
-  const lower = word.toLowerCase();
-  return stopWords.has(lower) ? null : lower.replace(/(?<=[a-z]{3})(?:ing|ed|es|e|(?<!s)s|ly)$/, '');
-}
-
-/** "NotReady" is also "not" and "ready". */
-function tokenize(text: string): string[] {
-  return text.split(/[^\p{L}\p{N}]+/u).flatMap((word) => {
-    const parts = word.split(/(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/);
-    return parts.length > 1 ? [word, ...parts] : word;
-  });
-}
-
-function phrasesOf(id: string): string[] {
-  return logPatterns.flatMap(({ finding, says }) => (finding === id ? says : []));
+function sectionsOf(body: string): Map<string, string> {
+  // A link's target is about another fault.
+  const [, ...sections] = body.replace(/\]\([^)]*\)/g, '').split(/^## /m);
+  return new Map(sections.map((text) => [text.slice(0, text.indexOf('\n')), text]));
 }
 
 function indexed(): MiniSearch {
+  const { termsOf, seenAs } = readVocabulary();
   const words = new MiniSearch({
-    fields: ['title', 'symptom', 'messages', 'meaning', 'rest'],
-    tokenize,
-    processTerm: stem,
+    fields: Object.keys(boost),
+    storeFields: ['book', 'section'],
+    tokenize: termsOf,
     searchOptions: {
-      boost: { title: 4, symptom: 1.5, messages: 1.5, meaning: 1.5, rest: 0.5 },
+      boost,
+      tokenize: (text) => [...new Set(termsOf(text))],
       prefix: (term) => term.length > 4,
-      weights: { prefix: 0.5, fuzzy: 0.8 },
-      fuzzy: (term) => term.length > 5 && term.length < 20 && 1,
+      weights: { prefix: 0.4, fuzzy: 0.6 },
+      fuzzy: (term) => term.length > 4 && term.length < 20 && 1,
     },
   });
   for (const group of playbookGroups()) {
-    for (const id of group.ids) {
-      const { title = '', body = '' } = playbook(id) ?? {};
-      // A link's target and what not to do are about other faults.
-      const [meaning, rest] = body.replace(/\]\([^)]*\)|^## What not to do[^]*/gm, '').split('## Confirm');
-      const symptom = `${group.title} ${group.words}`;
+    for (const { id, title, body } of group.ids.flatMap((it) => playbook(it) ?? [])) {
+      const sections = sectionsOf(body);
+      const textOf = (...headings: string[]): string => headings.map((it) => sections.get(it)).join(' ');
       words.add({
         id,
-        title: `${title} ${id} ${seenAs[id] ?? ''}`,
-        symptom,
-        messages: phrasesOf(id).join(' '),
-        meaning,
-        rest,
+        book: id,
+        title: `${title} ${id}`,
+        seenAs: seenAs[id],
+        symptom: `${group.title} ${group.words}`,
+        messages: logPatterns.flatMap(({ finding, says }) => (finding === id ? says : [])).join(' '),
+        meaning: textOf('Meaning', 'Impact'),
+        rest: textOf('Confirm', 'What to do'),
       });
+      for (const [section, text] of sections) {
+        if (usualHeadings.includes(section)) continue;
+        words.add({ id: `${id} ${section}`, book: id, section, title: section, meaning: title, rest: text });
+      }
     }
   }
   return words;
@@ -87,26 +71,39 @@ let index: MiniSearch | undefined;
 /** People quote a message without the figures or the error that the diagnosis needs beside it. Longest first. */
 function quoted(text: string): string[] {
   const lower = unquoted(text).toLowerCase();
-  const found = logPatterns.flatMap(({ finding, says }) =>
+  const found = logPatterns.flatMap(({ finding, says, weight }) =>
     says.flatMap((phrase) =>
-      finding && phrase.length >= 20 && lower.includes(phrase.toLowerCase()) ? { finding, phrase } : [],
+      finding && weight !== 'hint' && phrase.length >= 20 && lower.includes(phrase.toLowerCase())
+        ? { finding, phrase }
+        : [],
     ),
   );
   return found.sort((a, b) => b.phrase.length - a.phrase.length).map(({ finding }) => finding);
 }
 
-/** By a symptom, an ID or pasted lines. What the diagnosis would make of the text comes first. */
+/** By a symptom, an ID or pasted lines. A message that names its fault comes first. */
 export function searchPlaybooks(query: string): Hit[] {
   const text = query.replace(/\s+/g, ' ').trim();
   // A terminal may have wrapped one message over several lines.
-  const known = [...query.split('\n'), text].flatMap((line) => matchLine(line)?.pattern.finding ?? []);
+  const patterns = [...query.split('\n'), text].flatMap((line) => matchLine(line)?.pattern ?? []);
+  const known: string[] = patterns.flatMap(({ finding, weight }) =>
+    weight === 'hint' ? [] : (finding ?? []),
+  );
+  // Many faults end in such a message as "unable to connect to the server". The words beside it say more.
+  const vague = patterns.flatMap(({ finding }) => finding ?? []);
+
   const scored = (index ??= indexed()).search(text);
   const byWords = scored.filter(({ score }) => score >= weakShare * (scored[0]?.score ?? 0));
-  const ids = [text.toLowerCase(), ...known, ...quoted(text), ...byWords.map(({ id }) => String(id))];
-  return [...new Set(ids)]
+  const [best = '', ...others] = byWords.map(({ book }) => String(book));
+  const ids = new Set([text.toLowerCase(), ...known, ...quoted(text), best, ...vague, ...others]);
+  return [...ids]
     .flatMap((id) => playbook(id) ?? [])
     .slice(0, maxHits)
-    .map((book) => ({ book, known: (known as string[]).includes(book.id) }));
+    .map((book) => ({
+      book,
+      section: byWords.find((it) => it.book === book.id)?.section as string | undefined,
+      known: known.includes(book.id),
+    }));
 }
 
 /** The first sentence of its meaning, without Markdown's links. */

@@ -10,6 +10,7 @@ import { onDistribution, ways } from '../../../src/outputs/playbooks/distributio
 import { playbookGroups } from '../../../src/outputs/playbooks/groups.ts';
 import { aboutOf, filled, placeholders, settingOf } from '../../../src/outputs/playbooks/placeholders.ts';
 import { searchPlaybooks } from '../../../src/outputs/playbooks/search.ts';
+import { readVocabulary } from '../../../src/outputs/playbooks/words.ts';
 import { playbookListPage, playbookPage } from '../../../src/outputs/report/html/pages.ts';
 import { playbook, playbookIds } from '../../../src/outputs/report/playbooks.ts';
 import { renderReport } from '../../../src/outputs/report/render.ts';
@@ -26,10 +27,16 @@ describe('search', () => {
     finding ? says.map((phrase) => ({ finding, text: `${phrase} ${and[0]}` })) : [],
   );
 
-  test('puts first the finding that the diagnosis makes of each known message', () => {
+  test('puts first the finding that the diagnosis makes of each known message, and a mere hint among the first three', () => {
     const diagnosed = messages.filter(({ text }) => match(text)?.pattern.finding);
     expect(diagnosed.length).toBeGreaterThan(150);
-    expect(diagnosed.filter(({ text }) => found(text)[0] !== match(text)!.pattern.finding)).toEqual([]);
+    const misplaced = diagnosed.filter(({ text }) => {
+      const { finding, weight } = match(text)!.pattern;
+      return !found(text)
+        .slice(0, weight === 'hint' ? 3 : 1)
+        .includes(finding);
+    });
+    expect(misplaced).toEqual([]);
   });
 
   test('also finds a message without the figures that the diagnosis needs', () => {
@@ -64,7 +71,32 @@ describe('search', () => {
     ['disk full', 'master-disk-full'],
     ['lost quorom', 'etcd-no-quorum'],
     ['429', 'apiserver-throttling'],
+    ['unauthorized', 'certificate-expired'],
+    ['haproxy', 'balancer-down'],
+    ['vip not responding', 'balancer-down'],
+    ['etcd too big', 'etcd-filled-by'],
+    ['our etcd DB is getting huge', 'etcd-quota-near'],
+    ['kube-apiserver 1.31.2 eats all the RAM', 'apiserver-oom-killed'],
+    ['the controller-manager is crashlooping', 'controller-restarting'],
+    ["etcd won't come up", 'component-start-failed'],
   ])('%j finds %s among the first three', (query, id) => expect(found(query).slice(0, 3)).toContain(id));
+
+  test('a message that many faults end in is not called known', () => {
+    const hits = searchPlaybooks(
+      'Unable to connect to the server: dial tcp: lookup api.example: no such host',
+    );
+    expect(hits[0].book.id).toBe('client-dns-or-proxy');
+    expect(hits.filter(({ known, book }) => known && book.id === 'apiserver-down')).toEqual([]);
+  });
+
+  test('leads to the section of a playbook that holds several tasks', () => {
+    expect(playbookListPage('move leadership')).toContain('href="etcdctl#move-leadership"');
+    expect(playbookPage('etcdctl')).toContain('id="move-leadership"');
+  });
+
+  test('has words only for playbooks that exist', () => {
+    expect(Object.keys(readVocabulary().seenAs).filter((id) => !playbook(id))).toEqual([]);
+  });
 
   test.each(['nope', 'the', '???', '__proto__', ''])('%j finds nothing', (query) => {
     expect(found(query)).toEqual([]);
@@ -113,6 +145,42 @@ describe('placeholders', () => {
       host: 'master-02',
       values: { API_ADDRESS: `${address(2)}:6443`, NODE: 'master-02', NODE_UNIT: 'k3s', PEER: address(1) },
     });
+  });
+
+  test("a webhook's playbook names the webhook, its configuration and its Service, and shows the finding", () => {
+    const settings = [{ type: 'validating', configuration: 'policies', service: 'policy/hook' }];
+    const finding = { id: 'webhook-slow', subject: 'guard.example', hosts: [], summary: 'It takes 3 s.' };
+    const report = {
+      ...incident(),
+      findings: [{ ...incident().findings[0], ...finding }],
+      webhooks: { all: [{ name: 'guard.example', settings }] },
+    };
+    const page = playbookPage('webhook-slow', aboutOf(report, report.findings[0]), report)!;
+    const [before, steps] = page.split('What to do');
+    expect(before).toContain('It takes 3 s.');
+    expect(before).toContain('grep -F guard.example');
+    expect(steps).toContain('kubectl -n policy logs service/hook');
+    expect(steps).toContain('kubectl edit validatingwebhookconfiguration/policies');
+    expect(page).not.toContain('Set <code>');
+  });
+
+  test.each([
+    [
+      'client-overload',
+      'sync',
+      { clients: [{ user: 'sync', workloads: ['Deployment backup/sync'] }] },
+      { NAMESPACE: 'backup', WORKLOAD: 'deployment/sync' },
+    ],
+    [
+      'apiservice-unavailable',
+      'v1.a',
+      { apiServices: [{ name: 'v1.a', service: 'ops/a' }] },
+      { API_SERVICE: 'v1.a', NAMESPACE: 'ops', SERVICE: 'a' },
+    ],
+    ['capi-template-invalid', 'MachineSet fleet/small', {}, { NAMESPACE: 'fleet', MACHINE_SET: 'small' }],
+  ])('those of %s come from the report', (id, subject, facts, values) => {
+    const report = { ...incident(), ...facts, findings: [{ id, subject, hosts: [] }] };
+    expect(settingOf(report, { subject }).values).toMatchObject(values);
   });
 
   test('a host that the report does not have fills in nothing', () => {

@@ -1,4 +1,6 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { iso } from '../../../core/format.ts';
+import type { ClusterReport } from '../../../core/report.ts';
 import {
   overviewPage,
   planListPage,
@@ -48,6 +50,13 @@ export function pageRoutes(app: FastifyInstance, service: Service, queue: Queue)
         return { name, report: round?.report ?? null, stale, planHint: plan && planHint(plan) };
       }),
     );
+
+  /** A playbook is still of use when history cannot fill it in. */
+  async function reportAt(watcher: Watcher, at: number | undefined): Promise<ClusterReport | undefined> {
+    if (at === undefined) return watcher.state.round?.report;
+    const recall = await recallOf(service, watcher, at).catch(() => undefined);
+    return recall?.found ? recall.report : undefined;
+  }
 
   app.get('/', (request, reply) =>
     reply.redirect(`report${URL.parse(request.url, 'http://host')?.search ?? ''}`),
@@ -108,12 +117,14 @@ export function pageRoutes(app: FastifyInstance, service: Service, queue: Queue)
   app.get('/playbooks', (request, reply) =>
     reply.redirect(`playbooks/${URL.parse(request.url, 'http://host')?.search ?? ''}`),
   );
-  page('/playbooks/:id', (request) => {
+  page('/playbooks/:id', async (request) => {
     const { id } = request.params as { id: string };
     const { search, ...asked } = playbookQueryOf(request);
     if (id === '') return playbookListPage(search, asked);
     const [watcher, another] = clustersOf(request, service.watchers);
-    const text = playbookPage(id, asked, another ? undefined : watcher?.state.round?.report);
+    const at = timeOf(request);
+    const report = watcher && !another ? await reportAt(watcher, at) : undefined;
+    const text = playbookPage(id, { ...asked, at: at === undefined ? at : iso(at) }, report);
     if (text === undefined) throw new Refusal(404, 'There is no such playbook. /playbooks/ lists them.');
     return text;
   });

@@ -72,10 +72,14 @@ const whatWouldTell = "The API server's audit log would name it: give that to `p
 /** Where no user stands out, or none was seen, the counters still tell the resource. */
 function unnamed(situation: Situation, known: Detection[]): Detection[] {
   const { round, limits } = situation;
+  const namedUsers = new Set(known.map(({ subject }) => subject));
   const loaded = round.apiServerLoad.flatMap(({ subject, heaviest }) => {
     if (!heaviest || !hurts(situation, subject) || known.some(({ hosts }) => hosts?.includes(subject)))
       return [];
     // Thousands of kubelets write as much on any day, so only lists count without a name.
+    // The counters of one server may show what the samples of another have already named.
+    if (round.clients.some(({ user, resource }) => namedUsers.has(user) && resource === heaviest.resource))
+      return [];
     const heavy = heaviest.verb === 'list' && weigh({ ...heaviest, runningMs: null }, limits) === 'confirmed';
     const seen = round.clients.some((client) => client.subject === subject);
     return heavy ? [{ ...heaviest, subject, seen }] : [];

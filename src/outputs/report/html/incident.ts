@@ -19,7 +19,7 @@ import { exportLink } from './history.ts';
 import { html } from './html.ts';
 import type { Html, Part } from './html.ts';
 import { layout } from './layout.ts';
-import { playbookLink, reportLink } from './links.ts';
+import { pastPlaybookLink, reportLink } from './links.ts';
 import { badge, note, prose } from './parts.ts';
 import type { Card, Context } from './section.ts';
 
@@ -120,7 +120,7 @@ export function incidentPage(cluster: string, detail: IncidentDetail, now: numbe
     title: `Incident ${detail.incident.id}: ${cluster}`,
     nav: [{ text: 'Report', href: reportLink(cluster) }],
     charts: true,
-    content: content(cluster, detail, now, { playbookLink }, true),
+    content: content(cluster, detail, now, { playbookLink: pastPlaybookLink }, true),
   });
 }
 

@@ -31,9 +31,14 @@ export function queryOf(parameters: Record<string, string | undefined>): string 
   return query.size > 0 ? `?${query.toString()}` : '';
 }
 
-export function playbookLink(id: string, cluster?: ClusterReport, finding?: Finding): string {
+/** With `at`, the playbook is filled in from the report of that time. */
+export function playbookLink(id: string, cluster?: ClusterReport, finding?: Finding, at?: string): string {
   const about = cluster && finding && aboutOf(cluster, finding);
-  return `playbooks/${encodeURIComponent(id)}${queryOf({ cluster: cluster?.name, ...about })}`;
+  return `playbooks/${encodeURIComponent(id)}${queryOf({ cluster: cluster?.name, ...about, at })}`;
+}
+
+export function pastPlaybookLink(id: string, cluster?: ClusterReport, finding?: Finding): string {
+  return playbookLink(id, cluster, finding, cluster?.observedAt);
 }
 
 /** An element's ID that stays the same from one refresh to the next, whatever characters the names hold. */

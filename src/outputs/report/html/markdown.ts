@@ -18,6 +18,13 @@ export interface Placement {
 /** Playbooks link to each other as files, so that they also work in a repository's viewer. */
 const sibling = /^(?<id>[a-z\d-]+)\.md(?:#(?<heading>[a-z\d-]+))?$/;
 
+export function headingAnchor(heading: string): string {
+  return heading
+    .toLowerCase()
+    .replaceAll(' ', '-')
+    .replace(/[^\w-]/g, '');
+}
+
 function whatFor({ distribution, host }: Setting): Html {
   const way = distribution
     ? html`Commands are for <strong>${ways[distribution].title}</strong>.`
@@ -41,12 +48,7 @@ export function playbookBody(book: Playbook, { link, prefix, setting }: Placemen
       // A <placeholder> is text.
       html: ({ text }) => String(html`${text}`),
       heading({ tokens, depth, text }) {
-        const id =
-          prefix +
-          text
-            .toLowerCase()
-            .replaceAll(' ', '-')
-            .replace(/[^\w-]/g, '');
+        const id = prefix + headingAnchor(text);
         return String(html`<h${depth} id="${id}">${trusted(this.parser.parseInline(tokens))}</h${depth}>`);
       },
       link({ href, tokens }) {

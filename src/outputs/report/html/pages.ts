@@ -8,7 +8,7 @@ import { html } from './html.ts';
 import type { Html, Part } from './html.ts';
 import { layout } from './layout.ts';
 import type { Layout, Link } from './layout.ts';
-import { planLink, playbookLink, reportLink } from './links.ts';
+import { pastPlaybookLink, planLink, playbookLink, reportLink } from './links.ts';
 import { overview, overviewTitle } from './overview.ts';
 import type { Listed } from './overview.ts';
 import { badge, notice } from './parts.ts';
@@ -69,7 +69,7 @@ export function recallPage(
     </p>`,
     charts: recall.found,
     content: recall.found
-      ? clusterReport(recall.report, { playbookLink, history, at })
+      ? clusterReport(recall.report, { playbookLink: pastPlaybookLink, history, at })
       : unrecorded(cluster, recall),
   });
 }

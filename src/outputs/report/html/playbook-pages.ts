@@ -1,6 +1,8 @@
+import { isClearing } from '../../../core/causes.ts';
 import { knownDistributions } from '../../../core/config/distributions.ts';
 import type { KnownDistribution } from '../../../core/config/distributions.ts';
 import type { ClusterReport } from '../../../core/report.ts';
+import { timestamp } from '../../../core/words.ts';
 import { ways } from '../../playbooks/distributions.ts';
 import { playbookGroups } from '../../playbooks/groups.ts';
 import { settingOf } from '../../playbooks/placeholders.ts';
@@ -12,12 +14,14 @@ import { html } from './html.ts';
 import type { Html, Part } from './html.ts';
 import { layout } from './layout.ts';
 import { queryOf, reportLink } from './links.ts';
-import { playbookBody } from './markdown.ts';
-import { badge, note, prose } from './parts.ts';
+import { headingAnchor, playbookBody } from './markdown.ts';
+import { badge, bullets, note, notice, prose } from './parts.ts';
 
 /** What a playbook's address holds beside its ID. Links between playbooks keep it. */
 export interface Asked extends About {
   cluster?: string | undefined;
+  /** The past round whose report fills it in. */
+  at?: string | undefined;
   distribution?: KnownDistribution | undefined;
 }
 
@@ -35,6 +39,20 @@ function page(title: string, { cluster, distribution }: Asked, body: Part): stri
   });
 }
 
+/** What the report says of the finding from which the playbook was opened. */
+function findingNotice(id: string, { subject }: Asked, report: ClusterReport | undefined): Part {
+  const finding = report?.findings.find((it) => it.id === id && it.subject === subject);
+  if (!report || !finding) return false;
+  return html`<div id="finding">
+    ${notice(isClearing(finding) ? 'info' : finding.severity, [
+      html`<p>${isClearing(finding) && 'No longer seen. '}<strong>${prose(finding.summary)}</strong></p>`,
+      bullets(finding.evidence),
+      html`<p><strong>Next:</strong> ${prose(finding.next)}</p>`,
+      note(`From the report of ${timestamp(report.observedAt)}.`),
+    ])}
+  </div>`;
+}
+
 /** `/playbooks/ID`. Undefined if there is no such playbook. */
 export function playbookPage(id: string, asked: Asked = {}, report?: ClusterReport): string | undefined {
   const book = playbook(id);
@@ -49,6 +67,7 @@ export function playbookPage(id: string, asked: Asked = {}, report?: ClusterRepo
       >${ways[distribution].title}</a
     >`;
   return page(book.title, asked, [
+    findingNotice(id, asked, report),
     html`<nav class="tabs" aria-label="Distribution">${knownDistributions.map(tab)}</nav>`,
     playbookBody(book, { link, prefix: '', setting }),
   ]);
@@ -58,9 +77,11 @@ export function playbookPage(id: string, asked: Asked = {}, report?: ClusterRepo
 export function playbookListPage(query = '', { cluster, distribution }: Asked = {}): string {
   const kept = { cluster, distribution };
   const link = (id: string): Html => html`<a href="${id}${queryOf(kept)}">${titleOf(id)}</a>`;
-  const hit = ({ book, known }: Hit): Html =>
+  const sectionLink = (id: string, section: string): Html =>
+    html`<a href="${id}${queryOf(kept)}#${headingAnchor(section)}">${titleOf(id)}: ${section}</a>`;
+  const hit = ({ book, section, known }: Hit): Html =>
     html`<li>
-      ${link(book.id)}${known && badge('info', 'Known message')}
+      ${section ? sectionLink(book.id, section) : link(book.id)}${known && badge('info', 'Known message')}
       <p class="note">${prose(gistOf(book))}</p>
     </li>`;
   const hits = query === '' ? [] : searchPlaybooks(query);
