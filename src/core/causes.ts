@@ -1,6 +1,7 @@
-// Turns detections into roles and rank, from the declarations alone. The order of its input changes nothing.
-import type { Area, Finding, Role, Severity } from './report.ts';
-import { impacts } from './rule.ts';
+// Which finding explains which, from the graph of components. The order of the input changes nothing.
+import { mayExplain } from './graph.ts';
+import type { Place } from './graph.ts';
+import type { Finding, FindingState, Role } from './report.ts';
 import type { Detection, FindingType, Proof } from './rule.ts';
 
 export type Declarations = Readonly<Record<string, FindingType | undefined>>;
@@ -8,6 +9,10 @@ export type Declarations = Readonly<Record<string, FindingType | undefined>>;
 /** A detection with its place and the time at which it was first seen. */
 export interface Candidate extends Detection {
   hosts: string[];
+  /** Where it lies as a cause. */
+  place: Place;
+  /** The same, with every host on which its own cause may lie. */
+  exposed: Place;
   since: number;
 }
 
@@ -26,14 +31,24 @@ export function namesCause({ role }: Pick<Finding, 'role'>): boolean {
   return role === 'cause' || role === 'suspected';
 }
 
-/** It was measured again and not seen. It stays for a few rounds, in case it comes back. */
-export function isClearing({ cleanRounds, unmeasured }: Finding): boolean {
-  return cleanRounds > 0 && !unmeasured;
+export function stateOf(finding: Pick<Finding, 'cleanRounds' | 'unmeasured' | 'ended'>): FindingState {
+  if (finding.unmeasured) return 'unmeasured';
+  if (finding.cleanRounds > 0) return 'recovered-confirming';
+  return finding.ended === null ? 'active' : 'ended';
+}
+
+export function isClearing(finding: Finding): boolean {
+  return stateOf(finding) === 'recovered-confirming';
 }
 
 /** It needs attention and has not ended. */
 export function isActive({ severity, cleanRounds, ended }: Finding): boolean {
   return severity !== 'info' && cleanRounds === 0 && ended === null;
+}
+
+/** A mere risk spoils nothing until it is critical. */
+export function doesHarm({ id, severity }: Pick<Finding, 'id' | 'severity'>, types: Declarations): boolean {
+  return severity === 'critical' || (severity === 'warning' && types[id]?.impact !== 'risk');
 }
 
 /** `slackMs` is how much longer a cause may take to show than its effect. */
@@ -44,14 +59,24 @@ function fitsInTime(cause: Candidate, effect: Candidate, slackMs: number): boole
   return lateMs <= slackMs && overMs <= slackMs;
 }
 
-function isDeclared(cause: Candidate, effect: Candidate, types: Declarations): boolean {
+function isException(cause: Candidate, effect: Candidate, types: Declarations): boolean {
   const linked = (where: 'here' | 'anywhere'): boolean =>
     Boolean(types[effect.id]?.explainedBy?.[where]?.includes(cause.id)) ||
     Boolean(types[cause.id]?.explains?.[where]?.includes(effect.id));
-  return (
-    linked('anywhere') ||
-    (linked('here') && (effect.dependsOn ?? effect.hosts).some((host) => cause.hosts.includes(host)))
-  );
+  const here = (effect.dependsOn ?? effect.hosts).some((host) => cause.hosts.includes(host));
+  return linked('anywhere') || (here && linked('here'));
+}
+
+/** By the graph, or by a declared exception. */
+export function isLinked(cause: Candidate, effect: Candidate, types: Declarations): boolean {
+  if (isException(cause, effect, types)) return true;
+  if (types[cause.id]?.spreads === false || !doesHarm(cause, types)) return false;
+  // Of the risks, only restarts are the work of another fault.
+  if (types[effect.id]?.impact === 'risk' && effect.place.resource !== 'process') return false;
+  // One host stops only what runs on it.
+  const stopsAll = effect.place.resource === 'process' && effect.place.hosts.length === 0;
+  if (stopsAll && cause.place.component === 'host') return false;
+  return mayExplain(cause.place, effect.exposed);
 }
 
 /** The findings that explain one, and the role that follows. */
@@ -70,7 +95,7 @@ export function explain(
       cause.proof !== 'no-effect' &&
       // A guess does not overrule a measurement.
       !(cause.proof === 'unconfirmed' && effect.proof === 'confirmed') &&
-      isDeclared(cause, effect, types) &&
+      isLinked(cause, effect, types) &&
       (cause.accountsFor?.(effect) ?? true) &&
       fitsInTime(cause, effect, slackMs),
   );
@@ -89,43 +114,4 @@ export function effectsOf(findings: readonly Finding[]): Map<string, Set<Finding
     }
   }
   return effects;
-}
-
-const areas: Area[] = ['control-plane', 'nodes', 'provisioning'];
-const roles: Role[] = ['cause', 'suspected', 'symptom', 'incidental'];
-const severities: Severity[] = ['critical', 'warning', 'info'];
-
-/** An area with a fault comes before one with only notes. Within it, the likeliest cause comes first. */
-export function ranked(
-  findings: readonly Finding[],
-  types: Declarations,
-  sizeOf: (finding: Finding) => number,
-): Finding[] {
-  const effects = effectsOf(findings);
-  const active = new Set(findings.filter(isActive).map(({ area }) => area));
-  const troubled = new Set(findings.filter(({ severity }) => severity !== 'info').map(({ area }) => area));
-  const rankOf = (finding: Finding): number[] => {
-    const explained = [...(effects.get(keyOf(finding)) ?? [])];
-    return [
-      Number(!active.has(finding.area)) + Number(!troubled.has(finding.area)),
-      areas.indexOf(finding.area),
-      Number(finding.cleanRounds > 0 || finding.ended !== null),
-      roles.indexOf(finding.role),
-      severities.indexOf(finding.severity),
-      impacts.indexOf(types[finding.id]?.impact ?? 'risk'),
-      // What concerns the whole cluster comes before what concerns one host.
-      Number(finding.hosts.includes(finding.subject)),
-      -explained.filter(({ subject }) => finding.hosts.includes(subject)).length,
-      -explained.length,
-    ];
-  };
-  const byName = (a: string, b: string): number => Number(a > b) - Number(a < b);
-  return findings
-    .map((finding) => ({ finding, rank: rankOf(finding) }))
-    .sort(
-      ({ finding: a, rank: first }, { finding: b, rank: second }) =>
-        first.map((place, index) => place - (second[index] ?? 0)).find(Boolean) ??
-        (byName(a.id, b.id) || sizeOf(b) - sizeOf(a) || byName(a.subject, b.subject)),
-    )
-    .map(({ finding }) => finding);
 }

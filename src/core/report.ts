@@ -1,3 +1,5 @@
+import type { Change } from './change.ts';
+import type { Component, Resource } from './graph.ts';
 import type { Health } from './health.ts';
 import type { Summaries } from './registry.ts';
 import type { SuspectId } from './rule.ts';
@@ -8,6 +10,13 @@ export type Status = 'ok' | 'warning' | 'critical' | 'unknown';
 export type Severity = 'info' | 'warning' | 'critical';
 export type Role = 'cause' | 'suspected' | 'symptom' | 'incidental';
 export type Area = 'control-plane' | 'nodes' | 'provisioning';
+
+/**
+ * - `recovered-confirming`: it was measured again and not seen. It stays for a few rounds, in case it comes back.
+ * - `unmeasured`: nothing shows whether it has ended.
+ * - `ended`: the evidence dates its end.
+ */
+export type FindingState = 'active' | 'recovered-confirming' | 'unmeasured' | 'ended';
 
 export interface Suspect {
   id: SuspectId;
@@ -20,6 +29,9 @@ export interface Finding {
   id: string;
   subject: string;
   area: Area;
+  component: Component;
+  resource: Resource;
+  state: FindingState;
   severity: Severity;
   role: Role;
   /** One sentence that can stand in the headline. */
@@ -79,6 +91,8 @@ export interface ClusterReport extends Facts, Health, Summaries {
 
   suspects: Suspect[];
   findings: Finding[];
+  /** Of the last day, oldest first. */
+  changes: Change[];
   notMeasured: Gap[];
   /** What the status does not speak for, in words. */
   notCovered: string[];

@@ -3,7 +3,8 @@ import type { Facts } from './facts.ts';
 import type { Area, Finding, Suspect } from './report.ts';
 import type { Kind } from './observation.ts';
 import type { Topology } from './topology.ts';
-import type { Health, Hop } from './health.ts';
+import type { Component, Resource } from './graph.ts';
+import type { Health } from './health.ts';
 import type { Findings, Suspects } from './registry.ts';
 import type { Thresholds } from './thresholds.ts';
 
@@ -46,20 +47,24 @@ export interface Situation extends Measurements {
  */
 export type Proof = 'confirmed' | 'unconfirmed' | 'indirect' | 'no-effect';
 
+export type Site = readonly [Component, Resource];
+
 export interface Detection extends Pick<Finding, 'subject' | 'severity' | 'summary' | 'next'> {
   id: FindingId;
   proof: Proof;
   /** The decisive line first. What is absent is left out. */
   evidence: readonly (string | false | null | undefined)[];
+  /** Default: where its ID is declared to lie. */
+  at?: Site;
   /** Default: the subject, or none if that is the cluster. */
   hosts?: string[];
-  /** The hosts on which a cause counts as `here`. Default: `hosts`. */
+  /** The hosts on which its cause may lie. Default: `hosts`. */
   dependsOn?: string[];
-  /** The evidence itself rules out every declared explanation. */
+  /** The evidence itself rules out every other explanation. */
   standsAlone?: boolean;
   /** The requests that suffer most, such as `POST pods/eviction` or `LIST jobs.batch`. */
   request?: string;
-  /** Narrows what it is declared to explain to what the evidence ties it to. */
+  /** Narrows what the graph lets it explain to what the evidence ties it to. */
   accountsFor?: (effect: Detection) => boolean;
   /** Its words once another finding explains it. */
   ifExplained?: Partial<Pick<Finding, 'summary' | 'next'>>;
@@ -82,13 +87,17 @@ export const impacts = ['outage', 'latency', 'load', 'risk'] as const;
 export interface FindingType {
   /** The one rule that raises it. Several IDs may share a rule. */
   rule?: Rule;
+  /** Its place in the graph of components, from which follows what it explains. */
+  at: Site;
   impact: (typeof impacts)[number];
+  /** It does its own harm, and brings nothing else about. */
+  spreads?: false;
+  /** What the control plane as a whole is while this is critical. */
+  whenCritical?: 'down' | 'read-only' | 'unserved';
   /** Default: `control-plane`. */
   area?: Area;
-  /** Where on the way of a request it lies. Default: its feature's `hop`. */
-  hop?: Hop;
   implicates?: readonly SuspectId[];
-  /** Two ways to say the same thing, so that a new finding can name the old ones and leave their files alone. */
+  /** Exceptions: links that the graph does not give. */
   explainedBy?: Links;
   explains?: Links;
   /** The observations whose source the report names. */
@@ -102,6 +111,8 @@ export type Verdict = Omit<Suspect, 'id'>;
 
 export interface SuspectType {
   name: string;
+  /** It is not ruled out while a figure of this component or resource is unusual. */
+  covers: { component?: Component; resource?: Resource };
   /** For a part that not every cluster has. Default: always. */
   applies?: (situation: Situation) => boolean;
   assess: (situation: Situation) => Verdict;

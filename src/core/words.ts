@@ -1,4 +1,6 @@
 import type { ClusterReport, Role, Severity, Status, Suspect } from './report.ts';
+import { components } from './graph.ts';
+import type { Component, Resource } from './graph.ts';
 import type { Hop } from './health.ts';
 import { duration, iso } from './format.ts';
 
@@ -26,6 +28,30 @@ export const hopNames: Record<Hop, string> = {
   provisioning: 'Provisioning',
   probes: 'Probes',
 };
+
+export const resourceNames: Record<Resource, string> = {
+  calls: 'calls',
+  queue: 'queues',
+  process: 'process',
+  disk: 'disk',
+  network: 'network',
+  cpu: 'CPU',
+  memory: 'memory',
+  files: 'open files',
+  data: 'stored data',
+  certificate: 'certificates',
+  config: 'settings',
+  load: 'load',
+};
+
+/** Such as "etcd on master-02" or "the service 192.0.2.6:8444". A null subject is the whole cluster. */
+export function componentPhrase(component: Component, subject: string | null): string {
+  const name = component === 'etcd' ? 'etcd' : `the ${components[component].name}`;
+  if (subject === null) return name;
+  if (component === 'host') return subject;
+  const runsOnHost = ['apiserver', 'etcd', 'kubelet', 'network'].includes(component);
+  return runsOnHost ? `${name} on ${subject}` : `${name} ${subject}`;
+}
 
 export const roleWords: Record<Role, string> = {
   cause: 'cause',

@@ -1,8 +1,9 @@
-import type { Declarations } from '../core/causes.ts';
+import { stateOf } from '../core/causes.ts';
+import type { Candidate, Declarations } from '../core/causes.ts';
 import type { Observation } from '../core/observation.ts';
 import { labelOf } from '../core/phrases.ts';
 import type { Finding } from '../core/report.ts';
-import type { Detection, Situation } from '../core/rule.ts';
+import type { Situation } from '../core/rule.ts';
 
 /** Why its end cannot have been seen: a kind of observation that showed it has since failed wherever it could tell. */
 function blindness(
@@ -23,26 +24,42 @@ function blindness(
   return [...lost, ...broken][0]?.missing?.detail;
 }
 
+/** Why it cannot show now: a worse fault of the whole cluster stands in its place. */
+function overtakenBy(finding: Finding, outages: Candidate[], types: Declarations): string | undefined {
+  const worse = types[finding.id]?.explainedBy?.anywhere ?? [];
+  return outages.find(({ id, place }) => place.hosts.length === 0 && worse.includes(id))?.summary;
+}
+
+/** What is down now is no longer slow, and the finding that says so takes over. */
+function givesWay(finding: Finding, outages: Candidate[], types: Declarations): boolean {
+  const wasOutage = types[finding.id]?.impact === 'outage';
+  return outages.some(
+    ({ subject, place }) =>
+      subject === finding.subject && (!wasOutage || place.component === finding.component),
+  );
+}
+
 /** Earlier findings that no rule raised this time. Only a round that could have shown one counts towards its end. */
 export function clearing(
   situation: Situation,
   absent: readonly Finding[],
-  detected: readonly Detection[],
+  detected: readonly Candidate[],
   types: Declarations,
 ): Finding[] {
-  // What is down now is no longer slow, and the finding that says so takes over.
-  const out = new Set(
-    detected.flatMap(({ id, subject, severity }) =>
-      types[id]?.impact === 'outage' && severity !== 'info' && id !== 'cause-not-found' ? subject : [],
-    ),
+  const outages = detected.filter(
+    ({ id, severity }) => types[id]?.impact === 'outage' && severity !== 'info' && id !== 'cause-not-found',
   );
+  const whyUnmeasured = (finding: Finding): string | undefined => {
+    if (finding.severity === 'info') return undefined;
+    const worse = overtakenBy(finding, outages, types);
+    if (worse !== undefined || givesWay(finding, outages, types)) return worse;
+    return blindness(situation, finding, types);
+  };
   return absent.flatMap((finding): Finding[] => {
-    const { severity, subject, cleanRounds } = finding;
-    const unmeasured =
-      severity === 'info' || out.has(subject) ? undefined : blindness(situation, finding, types);
-    if (unmeasured) return [{ ...finding, unmeasured, cleanRounds: Math.max(1, cleanRounds) }];
-    return cleanRounds + 1 < situation.limits.cleanRounds
-      ? [{ ...finding, unmeasured: undefined, cleanRounds: cleanRounds + 1 }]
-      : [];
+    const unmeasured = whyUnmeasured(finding);
+    const cleanRounds = unmeasured ? Math.max(1, finding.cleanRounds) : finding.cleanRounds + 1;
+    if (!unmeasured && cleanRounds >= situation.limits.cleanRounds) return [];
+    const kept = { ...finding, unmeasured, cleanRounds };
+    return [{ ...kept, state: stateOf(kept) }];
   });
 }

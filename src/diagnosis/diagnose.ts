@@ -1,3 +1,5 @@
+import { isClearing } from '../core/causes.ts';
+import type { Change } from '../core/change.ts';
 import { healthOf } from '../core/health.ts';
 import type { Coverage, Measurements, Situation } from '../core/rule.ts';
 import { defaultThresholds, features, joined, listed, suspectTypes } from '../features/features.ts';
@@ -11,6 +13,7 @@ import { headlineOf } from './headline.ts';
 import type { DiagnosisInput } from '../core/input.ts';
 import { worstStatus } from '../core/report.ts';
 import type { ClusterReport, Finding, Status } from '../core/report.ts';
+import { withNewFields } from './stored.ts';
 import { suspectsOf, withWhatToAdd } from './suspects.ts';
 
 /** All that the diagnosis makes of where its input came from. */
@@ -21,7 +24,10 @@ const coverages: Record<ClusterReport['origin'], Coverage> = {
 
 function statusOf({ health: { outcomes } }: Situation, findings: Finding[]): Status {
   const blind = outcomes.some(({ state }) => state === 'unknown') || outcomes.length === 0;
-  const raised = findings.flatMap(({ severity }) => (severity === 'info' ? [] : severity));
+  const raised = findings.flatMap((finding): Status[] => {
+    if (finding.severity === 'info') return [];
+    return [isClearing(finding) ? 'warning' : finding.severity];
+  });
   return worstStatus([...raised, blind ? 'unknown' : 'ok']);
 }
 
@@ -58,6 +64,7 @@ export function diagnose(input: DiagnosisInput, using = features): ClusterReport
     ...health,
     suspects,
     findings,
+    changes: [] as Change[],
     ...window,
     ...joined(({ summarize }) => summarize?.(measurements), using),
     notMeasured: gapsOf(situation),
@@ -73,13 +80,7 @@ export function diagnose(input: DiagnosisInput, using = features): ClusterReport
 const empty = { observations: [], previous: [], now: 0, thresholds: defaultThresholds };
 const blank = diagnose({ ...empty, topology: emptyTopology('', 'files') });
 
-/** A finding that an earlier release stored lacks the fields that were added since. */
-function withNewFields(finding: Finding): Finding {
-  const { explainedBy = [], sources = [], began = null, ended = null } = finding as Partial<Finding>;
-  return { ...finding, explainedBy, sources, began, ended };
-}
-
-/** So does its report. They are "not measured". */
+/** A report that an earlier release stored lacks the fields that were added since. They are "not measured". */
 export function upgraded(stored: ClusterReport): ClusterReport {
   return { ...blank, ...stored, findings: stored.findings.map(withNewFields) };
 }

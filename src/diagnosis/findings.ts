@@ -1,13 +1,16 @@
-import { explain, isActive, keyOf, ranked } from '../core/causes.ts';
+import { explain, isActive, isClearing, keyOf, namesCause, stateOf } from '../core/causes.ts';
 import type { Candidate, Declarations } from '../core/causes.ts';
 import { iso, list } from '../core/format.ts';
+import { componentAt } from '../core/graph.ts';
 import { isBad } from '../core/health.ts';
 import type { Outcome } from '../core/health.ts';
 import { fromPhrase, sourcesOf } from '../core/phrases.ts';
+import { accountsFor, exposureOf, placeOfFinding } from '../core/places.ts';
 import type { Finding } from '../core/report.ts';
 import type { Detection, Situation } from '../core/rule.ts';
 import { clearing } from './clearing.ts';
 import { logDetections } from './log-findings.ts';
+import { ranked } from './rank.ts';
 
 /** A node outage can make thousands of findings. */
 const maxRelated = 8;
@@ -34,6 +37,8 @@ function causeNotFound(outcomes: Outcome[], subject: string): Detection[] {
     {
       id: 'cause-not-found',
       subject,
+      at: [componentAt(worst.part), 'calls'],
+      standsAlone: true,
       severity: 'warning',
       proof: 'indirect',
       hosts: [...new Set(outcomes.map((outcome) => outcome.subject))],
@@ -44,8 +49,18 @@ function causeNotFound(outcomes: Outcome[], subject: string): Detection[] {
   ];
 }
 
+function candidateOf(situation: Situation, found: Detection, types: Declarations, since: number): Candidate {
+  const { cluster } = situation.topology;
+  const [component, resource] = found.at ?? types[found.id]?.at ?? ['apiserver', 'calls'];
+  const hosts = found.hosts ?? (found.subject === cluster ? [] : [found.subject]);
+  const place = placeOfFinding(cluster, { subject: found.subject, component, resource, hosts });
+  const exposed = exposureOf(situation, { ...place, hosts: found.dependsOn ?? hosts });
+  return { ...found, hosts, place, exposed, since };
+}
+
 function findingOf(situation: Situation, found: Candidate, all: Candidate[], types: Declarations): Finding {
-  const { id, subject, severity, hosts, began, ended } = found;
+  const { id, subject, severity, hosts, began, place } = found;
+  const ended = found.ended ? iso(found.ended) : null;
   const { area = 'control-plane', implicates = [], restsOn = [] } = types[id] ?? {};
   const { role, causes } = explain(found, all, types, 2 * situation.limits.windowSeconds * 1000);
   const explainedBy = causes
@@ -62,6 +77,9 @@ function findingOf(situation: Situation, found: Candidate, all: Candidate[], typ
     id,
     subject,
     area,
+    component: place.component,
+    resource: place.resource,
+    state: stateOf({ cleanRounds: 0, ended }),
     severity,
     role,
     summary,
@@ -80,7 +98,7 @@ function findingOf(situation: Situation, found: Candidate, all: Candidate[], typ
     sources: [...new Set(sources.map(({ source }) => source))],
     since: iso(found.since),
     began: began ? iso(began) : null,
-    ended: ended ? iso(ended) : null,
+    ended,
     cleanRounds: 0,
   };
 }
@@ -98,6 +116,18 @@ function tied(findings: Finding[]): Finding[] {
   });
 }
 
+/** Counters go on showing a fault in the round in which it ends. That is no new fault without a cause. */
+function justEnded(situation: Situation, findings: Finding[], types: Declarations): Finding | undefined {
+  if (findings.some((it) => isActive(it) && namesCause(it))) return undefined;
+  const bad = situation.health.outcomes.filter(isBad);
+  const causes = findings.filter((it) => isClearing(it) && it.severity !== 'info' && namesCause(it));
+  return causes.find((it) => bad.length > 0 && bad.every((one) => accountsFor(situation, types, it, one)));
+}
+
+function speaksOfHarm({ id, severity, proof }: Detection, types: Declarations): boolean {
+  return severity !== 'info' && proof !== 'no-effect' && !types[id]?.area;
+}
+
 /** Runs the rules, and keeps each earlier finding until enough rounds have shown its end. */
 export function findingsOf(
   situation: Situation,
@@ -105,21 +135,27 @@ export function findingsOf(
   types: Declarations,
 ): Finding[] {
   const { topology, health, now } = situation;
-  const before = new Map(previous.map((finding) => [keyOf(finding), Date.parse(finding.since)]));
-  const detected = detect(situation, types);
-  // A bad outcome that no rule speaks of becomes a finding itself.
-  const told = detected.some(
-    ({ id, severity, proof }) => severity !== 'info' && proof !== 'no-effect' && !types[id]?.area,
-  );
-  const untold = told ? [] : health.outcomes.filter(isBad);
-  const all = [...detected, ...causeNotFound(untold, topology.cluster)].map((it): Candidate => ({
-    ...it,
-    hosts: it.hosts ?? (it.subject === topology.cluster ? [] : [it.subject]),
-    since: before.get(keyOf(it)) ?? now,
-  }));
+  const firstSeen = new Map(previous.map((finding) => [keyOf(finding), Date.parse(finding.since)]));
+  const place = (it: Detection): Candidate =>
+    candidateOf(situation, it, types, firstSeen.get(keyOf(it)) ?? now);
+  const earlier = (seen: Candidate[]): Finding[] => {
+    const keys = new Set(seen.map(keyOf));
+    const absent = previous.filter((finding) => !keys.has(keyOf(finding)));
+    return clearing(situation, absent, seen, types);
+  };
+
+  const detected = detect(situation, types).map(place);
+  const bad = health.outcomes.filter(isBad);
+  const isExplained =
+    detected.some((it) => speaksOfHarm(it, types)) || justEnded(situation, earlier(detected), types);
+  const all = [...detected, ...causeNotFound(isExplained ? [] : bad, topology.cluster).map(place)];
+
+  const findings = [...all.map((it) => findingOf(situation, it, all, types)), ...earlier(all)];
   const sizes = new Map(all.map((it) => [keyOf(it), it.size ?? 0]));
-  const absent = previous.filter((finding) => !sizes.has(keyOf(finding)));
-  const kept = clearing(situation, absent, detected, types);
-  const found = all.map((it) => findingOf(situation, it, all, types));
-  return tied(ranked([...found, ...kept], types, (finding) => sizes.get(keyOf(finding)) ?? 0));
+  const inOrder = ranked(findings, types, {
+    sizeOf: (finding) => sizes.get(keyOf(finding)) ?? 0,
+    hurts: (finding) => bad.some((outcome) => accountsFor(situation, types, finding, outcome)),
+  });
+  const ended = justEnded(situation, inOrder, types);
+  return tied(ended ? [ended, ...inOrder.filter((it) => it !== ended)] : inOrder);
 }

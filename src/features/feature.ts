@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { Probe } from '../access/probe.ts';
 import type { Facts } from '../core/facts.ts';
-import type { Hop, Outcome } from '../core/health.ts';
+import type { Outcome } from '../core/health.ts';
 import type { Mapping } from '../core/mapping.ts';
 import type { Metric } from '../core/metric.ts';
 import type { ClusterReport } from '../core/report.ts';
@@ -26,8 +26,6 @@ export interface Feature {
   uncovered?: (measurements: Measurements) => string[];
   /** Why not? */
   findings?: Record<string, FindingType>;
-  /** The hop that its findings mark on the first screen. */
-  hop?: Hop;
   suspects?: Record<string, SuspectType>;
   /** Its fields of the report, beyond the window's facts. */
   summarize?: (measurements: Measurements) => Partial<ClusterReport>;

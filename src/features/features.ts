@@ -1,5 +1,4 @@
 import type { Declarations } from '../core/causes.ts';
-import type { Hop } from '../core/health.ts';
 import type { SuspectId, SuspectType } from '../core/rule.ts';
 import { commonThresholds, defaultsOf, type Thresholds, type ThresholdTable } from '../core/thresholds.ts';
 import { aggregated } from './aggregated/feature.ts';
@@ -12,6 +11,7 @@ import { controllers } from './controllers/feature.ts';
 import { etcd } from './etcd/feature.ts';
 import type { Feature } from './feature.ts';
 import { hosts } from './hosts/feature.ts';
+import { locate } from './locate/feature.ts';
 import { logs } from './logs/feature.ts';
 import { network } from './network/feature.ts';
 import { nodes } from './nodes/feature.ts';
@@ -24,7 +24,6 @@ import { webhooks } from './webhooks/feature.ts';
 import { datastore } from './datastore/feature.ts';
 
 /** The order is that of the report's sections and suspects. It changes no finding. */
-// prettier-ignore
 export const features: readonly Feature[] = [
   etcd,
   datastore,
@@ -44,6 +43,7 @@ export const features: readonly Feature[] = [
   nodes,
   provisioning,
   logs,
+  locate,
   self,
 ];
 
@@ -57,11 +57,6 @@ export function listed<T>(pick: (feature: Feature) => readonly T[] | undefined, 
 }
 
 export const findingTypes: Declarations = joined(({ findings }) => findings);
-/** Undefined for a finding that may lie anywhere on the way of a request. */
-export function hopOf(id: string): Hop | undefined {
-  return findingTypes[id]?.hop ?? features.find(({ findings }) => findings?.[id])?.hop;
-}
-
 export const suspectTypes = joined(({ suspects }) => suspects) as Record<SuspectId, SuspectType>;
 export const thresholdTable: ThresholdTable = {
   ...commonThresholds,

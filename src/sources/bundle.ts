@@ -1,5 +1,8 @@
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
+import { componentSchema } from '../core/change.ts';
+import { resources } from '../core/graph.ts';
+import { withNewFields } from '../diagnosis/stored.ts';
 import { fileProblem, InputError } from '../core/errors.ts';
 import { time } from '../core/fields.ts';
 import type { DiagnosisInput } from '../core/input.ts';
@@ -18,6 +21,8 @@ const finding = z.object({
   id: z.string(),
   subject: z.string(),
   area: z.enum(['control-plane', 'nodes', 'provisioning']),
+  component: componentSchema.optional(),
+  resource: z.enum(resources).optional(),
   severity: z.enum(['info', 'warning', 'critical']),
   role: z.enum(['cause', 'suspected', 'symptom', 'incidental']),
   summary: z.string(),
@@ -41,7 +46,7 @@ const bundle = z.object({
     'more than 100 members, hosts or API servers',
   ),
   observations: z.array(observationSchema),
-  previous: z.array(finding),
+  previous: z.array(finding.transform(withNewFields)),
   now: time,
   // A threshold that is newer than the bundle takes its default.
   thresholds: z.record(z.string(), z.number()).transform((saved) => ({ ...defaultThresholds, ...saved })),

@@ -15,7 +15,10 @@ const thresholds = {
 const findings = {
   'apiservice-unavailable': {
     rule: apiServiceUnavailable,
+    at: ['service', 'process'],
     impact: 'latency',
+    // Many clusters live with one, and only calls to its own API pass it.
+    spreads: false,
     restsOn: ['apiservices', 'apiservices-unavailable', 'apiservice-discovery'],
   },
 } as const;
@@ -38,7 +41,6 @@ export const aggregated: Feature = {
   thresholds,
   outcomes: aggregatedOutcomes,
   findings,
-  hop: 'apiserver',
   summarize: (measurements) => ({ apiServices: measureApiServices(measurements) }),
   sections: [aggregatedSection],
   metrics: aggregatedMetrics,

@@ -17,39 +17,39 @@ const thresholds = {
   slowApiReadMs: [300, 'A slow small API read: well inside the 1 s objective of Kubernetes, and noticeable'],
 } as const;
 
-/** A stacked API server uses only its local member. */
-const localEtcd = [
-  'etcd-member-down',
-  'etcd-member-isolated',
-  'etcd-member-defragmenting',
-  'etcd-member-lagging',
-  'etcd-slow-requests',
-  'etcd-slow-disk',
-  'etcd-large-requests',
-] as const;
-const allOfEtcd = ['etcd-no-quorum', 'etcd-alarm'] as const;
-const host = ['master-cpu-starved', 'master-memory-low'] as const;
+const restart = { rule: apiServerRestarts, looksBackOn: 'restart', restsOn: ['apiserver-pod'] } as const;
 
-// prettier-ignore
 const findings = {
   'apiserver-down': {
-    rule: apiServerDown, impact: 'outage', implicates: ['apiserver'], restsOn: ['apiserver-ready'],
-    explainedBy: { here: [...localEtcd, 'apiserver-oom-killed', 'master-cpu-starved'], anywhere: allOfEtcd },
+    rule: apiServerDown,
+    at: ['apiserver', 'process'],
+    impact: 'outage',
+    whenCritical: 'unserved',
+    implicates: ['apiserver'],
+    restsOn: ['apiserver-ready'],
   },
   'apiserver-slow': {
-    rule: apiServerSlow, impact: 'latency', implicates: ['apiserver'], restsOn: ['apiserver-reads'],
-    explainedBy: { here: [...localEtcd, ...host, 'apiserver-down', 'apiserver-oom-killed', 'peer-network-loss', 'peer-network-slow'], anywhere: allOfEtcd },
+    rule: apiServerSlow,
+    at: ['apiserver', 'calls'],
+    impact: 'latency',
+    implicates: ['apiserver'],
+    restsOn: ['apiserver-reads'],
   },
   'apiserver-oom-killed': {
-    rule: apiServerRestarts, impact: 'outage', looksBackOn: 'restart', implicates: ['memory', 'apiserver'], restsOn: ['apiserver-pod'],
-    explainedBy: { here: ['master-memory-low'] },
+    ...restart,
+    at: ['apiserver', 'memory'],
+    impact: 'outage',
+    implicates: ['memory', 'apiserver'],
+    // It fills its caches again from etcd.
+    explains: { anywhere: ['etcd-slow-requests'] },
   },
-  'apiserver-restarting': { rule: apiServerRestarts, impact: 'risk', looksBackOn: 'restart', restsOn: ['apiserver-pod'], explainedBy: { here: host } },
+  'apiserver-restarting': { ...restart, at: ['apiserver', 'process'], impact: 'risk' },
 } as const;
 
 const suspects = {
   apiserver: {
     name: 'API server',
+    covers: { component: 'apiserver' },
     assess: assessApiServers,
     needs: { access: 'a kubeconfig', paste: 'the output of `kubectl -n kube-system get pods -o wide`' },
   },
@@ -75,7 +75,6 @@ export const apiserver: Feature = {
   summarize: (measurements) => ({ distribution: distributionOf(measurements) }),
   outcomes: apiServerOutcomes,
   findings,
-  hop: 'apiserver',
   suspects,
   sections: [restartsSection],
   metrics: apiServerSeries,

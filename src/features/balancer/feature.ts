@@ -11,25 +11,28 @@ import { assessBalancer } from './suspects.ts';
 import { routeSignals, routesSection } from './view.ts';
 
 const restsOn = ['new-connections'] as const;
-const own = { hop: 'balancer', implicates: ['balancer'], restsOn } as const;
-const behind = ['client-path-loss', 'peer-network-loss', 'master-cpu-starved', 'master-memory-low'] as const;
+const own = { implicates: ['balancer'], restsOn } as const;
 
-// prettier-ignore
 const findings = {
-  'balancer-down': { ...own, rule: balancerDown, impact: 'outage' },
-  'balancer-backend-failing': { ...own, rule: backendFailing, impact: 'outage', explainedBy: { here: [...behind, 'apiserver-down'] } },
-  'balancer-slow': { ...own, rule: balancerSlow, impact: 'latency', explainedBy: { here: [...behind, 'apiserver-slow', 'peer-network-slow'] } },
-  'client-dns-or-proxy': { rule: dnsOrProxy, impact: 'latency', hop: 'client', restsOn },
+  'balancer-down': { ...own, rule: balancerDown, at: ['balancer', 'process'], impact: 'outage' },
+  'balancer-backend-failing': { ...own, rule: backendFailing, at: ['balancer', 'calls'], impact: 'outage' },
+  'balancer-slow': { ...own, rule: balancerSlow, at: ['balancer', 'calls'], impact: 'latency' },
+  'client-dns-or-proxy': { rule: dnsOrProxy, at: ['client', 'network'], impact: 'latency', restsOn },
   'client-path-loss': {
-    rule: pathLoss, impact: 'latency', implicates: ['network'], restsOn,
+    rule: pathLoss,
+    at: ['network', 'network'],
+    impact: 'latency',
+    implicates: ['network'],
+    restsOn,
     explainedBy: { here: ['peer-network-loss'] },
-    explains: { here: ['apiserver-slow', 'apiserver-down', 'etcd-slow-requests'] },
+    explains: { here: ['apiserver-down'] },
   },
 } as const;
 
 const suspects = {
   balancer: {
     name: 'balancer',
+    covers: { component: 'balancer' },
     applies: ({ window }: Situation): boolean => window.routes.some(({ to }) => to === 'balancer'),
     assess: assessBalancer,
     needs: { access: 'a kubeconfig that names it', paste: 'only `planeprobe check`' },

@@ -51,8 +51,10 @@ export const expired: Rule = (situation) => {
         next: `Renew ${file ?? 'it'}, and restart what uses it. With kubeadm: \`kubeadm certs check-expiration\`, then \`kubeadm certs renew\`.`,
         began: Date.parse(expiresAt),
         // etcd needs none of the API server's certificates.
-        accountsFor: ({ id }) =>
-          !id.startsWith('etcd-') || own.some((it) => it.harmful && it.name.startsWith('etcd ')),
+        at: [
+          own.some((it) => it.harmful && it.name.startsWith('etcd ')) ? 'etcd' : 'apiserver',
+          'certificate',
+        ],
       },
     ];
   });

@@ -18,25 +18,8 @@ const thresholds = {
 const restsOn = ['certificate', 'certificate-files'] as const;
 
 const findings = {
-  'certificate-expiring': { rule: expiring, impact: 'risk', restsOn },
-  'certificate-expired': {
-    rule: expired,
-    impact: 'outage',
-    restsOn,
-    explains: {
-      here: [
-        'etcd-member-isolated',
-        'etcd-member-down',
-        'etcd-no-quorum',
-        'apiserver-down',
-        'apiserver-restarting',
-        'balancer-backend-failing',
-        'component-start-failed',
-        'etcd-restarting',
-        'controller-down',
-      ],
-    },
-  },
+  'certificate-expiring': { rule: expiring, at: ['apiserver', 'certificate'], impact: 'risk', restsOn },
+  'certificate-expired': { rule: expired, at: ['etcd', 'certificate'], impact: 'outage', restsOn },
 } as const;
 
 const kinds = {

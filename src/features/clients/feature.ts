@@ -13,24 +13,15 @@ import { clientSeries, clientSignals, clientsSection } from './view.ts';
 
 const restsOn = ['apiserver-clients', 'apiserver-load'] as const;
 
-// prettier-ignore
+const common = { impact: 'latency', restsOn } as const;
+
 const findings = {
-  'client-overload': {
-    rule: overload, impact: 'latency', implicates: ['requests'], restsOn,
-    explains: {
-      here: [
-        'apiserver-throttling', 'apiserver-slow', 'apiserver-requests-slow', 'apiserver-requests-failing',
-        'etcd-large-requests', 'etcd-slow-requests', 'master-cpu-starved',
-      ],
-    },
-  },
+  'client-overload': { ...common, rule: overload, at: ['client', 'load'], implicates: ['requests'] },
   'apiserver-throttling': {
-    rule: throttling, impact: 'latency', implicates: ['apiserver'], restsOn,
-    // Requests that take longer hold their seats for longer.
-    explainedBy: {
-      here: ['master-cpu-starved', 'master-memory-low', 'etcd-large-requests', 'etcd-member-defragmenting'],
-      anywhere: ['etcd-slow-disk', 'etcd-no-quorum', 'peer-network-loss', 'peer-network-slow', 'webhook-slow', 'webhook-failing'],
-    },
+    ...common,
+    rule: throttling,
+    at: ['apiserver', 'queue'],
+    implicates: ['apiserver'],
   },
 } as const;
 
@@ -42,7 +33,6 @@ declare module '../../core/registry.ts' {
 
 /** Who loads the API servers, and who waits for it. */
 export const clients: Feature = {
-  hop: 'apiserver',
   kinds: clientKinds,
   probes: [apiServerClients],
   readers: [auditReader, dumpReader],

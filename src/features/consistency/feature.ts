@@ -6,16 +6,24 @@ import { cacheAhead, keysDiffer, unreadable } from './rules.ts';
 const common = { impact: 'outage', implicates: ['apiserver'], restsOn: ['apiserver-storage'] } as const;
 
 const findings = {
-  'service-account-key-differs': { ...common, rule: keysDiffer, restsOn: ['token-keys'] },
+  'service-account-key-differs': {
+    ...common,
+    rule: keysDiffer,
+    at: ['apiserver', 'certificate'],
+    spreads: false,
+    restsOn: ['token-keys'],
+  },
   'stored-object-unreadable': {
     ...common,
     rule: unreadable,
+    at: ['apiserver', 'data'],
     implicates: ['database'],
-    explains: { anywhere: ['apiserver-requests-failing'] },
   },
   'apiserver-cache-ahead': {
     ...common,
     rule: cacheAhead,
+    at: ['apiserver', 'data'],
+    spreads: false,
     explainedBy: { anywhere: ['etcd-members-diverged'] },
   },
 } as const;
@@ -27,7 +35,6 @@ declare module '../../core/registry.ts' {
 
 /** API servers that answer quickly but wrongly, because they disagree with each other or with what etcd holds. */
 export const consistency: Feature = {
-  hop: 'apiserver',
   kinds: consistencyKinds,
   probes: [tokenKeys],
   mappings: [storageMapping],

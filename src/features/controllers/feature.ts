@@ -19,20 +19,17 @@ const thresholds = {
   ],
 } as const;
 
-/** A leader that cannot write its lease gives it up and exits. */
-const explainedBy = {
-  here: ['apiserver-down', 'master-cpu-starved', 'master-memory-low', 'master-disk-full'],
-  anywhere: ['etcd-no-quorum', 'etcd-alarm', 'etcd-slow-requests', 'etcd-leader-flapping'],
-} as const;
+const lease = { impact: 'outage', restsOn: ['controller-lease'] } as const;
 
-// prettier-ignore
 const findings = {
-  'controller-down': { rule: controllerDown, impact: 'outage', restsOn: ['controller-lease'], explainedBy },
-  'controller-lease-lost': {
-    rule: leaseLost, impact: 'outage', restsOn: ['controller-lease'],
-    explainedBy: { anywhere: [...explainedBy.anywhere, 'apiserver-slow', 'apiserver-requests-slow'] },
+  'controller-down': { ...lease, rule: controllerDown, at: ['controller', 'process'] },
+  'controller-lease-lost': { ...lease, rule: leaseLost, at: ['controller', 'calls'], looksBackOn: 'restart' },
+  'controller-restarting': {
+    rule: controllerRestarting,
+    at: ['controller', 'process'],
+    impact: 'risk',
+    restsOn: ['controller-pods'],
   },
-  'controller-restarting': { rule: controllerRestarting, impact: 'risk', restsOn: ['controller-pods'], explainedBy },
 } as const;
 
 declare module '../../core/registry.ts' {
@@ -46,7 +43,6 @@ declare module '../../core/registry.ts' {
 
 /** The controller manager and the scheduler. */
 export const controllers: Feature = {
-  hop: 'controllers',
   kinds: controllerKinds,
   probes: [leasesProbe, podsProbe],
   readers: [controllerPodsReader],

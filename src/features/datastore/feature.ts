@@ -21,29 +21,23 @@ const thresholds = {
   ],
 } as const;
 
-/** What etcd's own findings explain where etcd can be asked. */
-const waiting = ['apiserver-slow', 'apiserver-requests-slow', 'apiserver-requests-failing'] as const;
-const controllers = ['controller-lease-lost', 'controller-restarting'] as const;
-const inEtcd = [
-  'etcd-no-quorum',
-  'etcd-member-down',
-  'etcd-member-isolated',
-  'etcd-member-defragmenting',
-  'etcd-slow-disk',
-  'etcd-large-requests',
-  'peer-network-loss',
-  'peer-network-slow',
-] as const;
-const explainedBy = {
-  here: ['master-cpu-starved', 'master-memory-low', 'master-disk-full'],
-  anywhere: inEtcd,
-} as const;
+const requests = { at: ['etcd', 'calls'], restsOn: ['datastore-requests'] } as const;
 
-// prettier-ignore
 const findings = {
-  'datastore-unavailable': { rule: unavailable, impact: 'outage', restsOn: ['datastore-ready'], explainedBy, explains: { here: ['apiserver-down', 'controller-down', ...waiting], anywhere: controllers } },
-  'datastore-refuses-writes': { rule: refusesWrites, impact: 'outage', restsOn: ['datastore-requests'], explainedBy: { anywhere: ['etcd-alarm', 'etcd-no-quorum', 'master-disk-full'] }, explains: { anywhere: ['controller-down', 'apiserver-requests-failing', ...controllers] } },
-  'datastore-slow': { rule: slow, impact: 'latency', restsOn: ['datastore-requests'], explainedBy, explains: { here: waiting, anywhere: controllers } },
+  'datastore-unavailable': {
+    rule: unavailable,
+    at: ['etcd', 'calls'],
+    impact: 'outage',
+    whenCritical: 'down',
+    restsOn: ['datastore-ready'],
+  },
+  'datastore-refuses-writes': {
+    ...requests,
+    rule: refusesWrites,
+    impact: 'outage',
+    whenCritical: 'read-only',
+  },
+  'datastore-slow': { ...requests, rule: slow, impact: 'latency' },
 } as const;
 
 declare module '../../core/registry.ts' {
@@ -83,7 +77,6 @@ export const datastore: Feature = {
   thresholds,
   outcomes: datastoreOutcomes,
   findings,
-  hop: 'etcd',
   summarize: (measurements) => ({ datastore: datastoreFacts(measurements) }),
   // In an idle cluster, an API server writes only its own leases, every 10 s.
   needsWindowMs: ({ members, datastore: { servers } }) =>

@@ -24,6 +24,7 @@ import { databaseSection, etcdSignals, requestsSection } from './view.ts';
 const suspects = {
   disk: {
     name: 'disk',
+    covers: { resource: 'disk' },
     assess: disk,
     restsOn: ['etcd-metrics'],
     needs: {
@@ -33,6 +34,7 @@ const suspects = {
   },
   database: {
     name: 'database',
+    covers: { component: 'etcd', resource: 'data' },
     assess: database,
     restsOn: ['etcd-status', 'etcd-metrics'],
     needs: {
@@ -42,6 +44,7 @@ const suspects = {
   },
   requests: {
     name: 'requests',
+    covers: { resource: 'load' },
     assess: requests,
     needs: { access: "etcd's metrics (--endpoints or --prometheus) or its log", paste: "etcd's log" },
   },
@@ -74,7 +77,6 @@ export const etcd: Feature = {
   },
   outcomes: etcdOutcomes,
   findings,
-  hop: 'etcd',
   suspects,
   summarize: (measurements) => ({ members: distinctMembers(measurements) }),
   sections: [databaseSection, requestsSection],

@@ -29,25 +29,46 @@ const thresholds = {
   clockDriftMs: [1000, 'Clock difference between masters: the level at which etcd warns'],
 } as const;
 
-// prettier-ignore
+const memoryRisk = { rule: memoryUneven, impact: 'risk' } as const;
+
 const findings = {
-  'master-cpu-starved': { rule: cpuStarved, impact: 'load', implicates: ['cpu'], restsOn: ['host-cpu'], explainedBy: { anywhere: ['etcd-large-requests'] }, explains: { here: ['etcd-member-down', 'apiserver-down'] } },
-  'master-memory-low': { rule: memoryLow, impact: 'latency', implicates: ['memory'], restsOn: ['host-memory'] },
-  'master-memory-uneven': { rule: memoryUneven, impact: 'risk', restsOn: ['host-memory'] },
-  'etcd-memory-outlier': { rule: memoryUneven, impact: 'risk', restsOn: ['etcd-process', 'etcd-metrics'] },
-  'master-disk-full': { rule: diskFull, impact: 'risk', implicates: ['disk'], restsOn: ['host-disk'] },
-  'etcd-clock-drift': { rule: clockDrift, impact: 'risk', restsOn: ['host-clock'] },
+  'master-cpu-starved': {
+    rule: cpuStarved,
+    at: ['host', 'cpu'],
+    impact: 'load',
+    implicates: ['cpu'],
+    restsOn: ['host-cpu'],
+  },
+  'master-memory-low': {
+    rule: memoryLow,
+    at: ['host', 'memory'],
+    impact: 'latency',
+    implicates: ['memory'],
+    restsOn: ['host-memory'],
+  },
+  'master-memory-uneven': { ...memoryRisk, at: ['host', 'memory'], restsOn: ['host-memory'] },
+  'etcd-memory-outlier': { ...memoryRisk, at: ['etcd', 'memory'], restsOn: ['etcd-process', 'etcd-metrics'] },
+  'master-disk-full': {
+    rule: diskFull,
+    at: ['host', 'disk'],
+    impact: 'risk',
+    implicates: ['disk'],
+    restsOn: ['host-disk'],
+  },
+  'etcd-clock-drift': { rule: clockDrift, at: ['host', 'config'], impact: 'risk', restsOn: ['host-clock'] },
 } as const;
 
 const access = 'SSH to the masters, or node_exporter,';
 const suspects = {
   cpu: {
     name: 'CPU',
+    covers: { resource: 'cpu' },
     assess: cpu,
     needs: { access, paste: 'only `planeprobe check` with SSH or node_exporter' },
   },
   memory: {
     name: 'memory',
+    covers: { resource: 'memory' },
     assess: memory,
     restsOn: ['host-memory'],
     needs: { access, paste: '`free` from each master' },
@@ -69,7 +90,6 @@ export const hosts: Feature = {
   thresholds,
   measure: (scope) => ({ masters: scope.topology.hosts.map((host) => measureMaster(scope, host)) }),
   findings,
-  hop: 'hosts',
   suspects,
   sections: [memorySection],
   metrics: masterMetrics,

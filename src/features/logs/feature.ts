@@ -10,30 +10,33 @@ const kinds = {
   log: logSummary,
 };
 
-const stopsEtcd = [
-  'etcd-member-down',
-  'etcd-member-not-serving',
-  'etcd-no-quorum',
-  'etcd-slow-requests',
-  'etcd-unreachable',
-  'apiserver-down',
-  'service-failing',
-] as const;
+const unplaced = { at: ['apiserver', 'process'], spreads: false } as const;
+const stopsEtcd = {
+  impact: 'outage',
+  explains: { anywhere: ['etcd-member-down', 'service-failing'] },
+} as const;
 
-/** What only logs tell of. They have no rule: the table of patterns is all that raises them. */
-// prettier-ignore
+/** What only logs tell of. They have no rule: the patterns are all that raises them. */
 const findings = {
-  'etcd-data-corrupt': { impact: 'outage', explains: { anywhere: stopsEtcd, here: ['log-fatal-error'] } },
-  'etcd-cluster-id-mismatch': { impact: 'outage', explains: { anywhere: stopsEtcd } },
-  'etcd-membership-wrong': { impact: 'outage', explains: { anywhere: stopsEtcd } },
-  'etcd-member-not-serving': { impact: 'outage', explainedBy: { anywhere: ['etcd-no-quorum', 'etcd-member-down'] } },
-  'certificate-rejected': { impact: 'outage', explains: { here: ['etcd-no-quorum', 'etcd-member-not-serving'] } },
-  'sql-datastore-slow': { impact: 'latency', explains: { anywhere: ['apiserver-slow', 'apiserver-requests-slow', 'etcd-slow-requests'] } },
-  'client-side-throttling': { impact: 'load' },
-  'client-connection-slow': { impact: 'latency', explains: { here: ['apiserver-slow'] } },
-  'service-failing': { impact: 'outage' },
-  'log-fatal-error': { impact: 'outage' },
-  'log-repeated-error': { impact: 'risk' },
+  'etcd-data-corrupt': {
+    ...stopsEtcd,
+    at: ['etcd', 'data'],
+    explains: { ...stopsEtcd.explains, here: ['log-fatal-error'] },
+  },
+  'etcd-cluster-id-mismatch': { ...stopsEtcd, at: ['etcd', 'config'] },
+  'etcd-membership-wrong': { ...stopsEtcd, at: ['etcd', 'config'] },
+  'etcd-member-not-serving': { at: ['etcd', 'calls'], impact: 'outage' },
+  'certificate-rejected': { at: ['etcd', 'certificate'], impact: 'outage' },
+  'sql-datastore-slow': { at: ['etcd', 'queue'], impact: 'latency' },
+  'client-side-throttling': { at: ['client', 'config'], impact: 'load' },
+  'client-connection-slow': {
+    at: ['client', 'network'],
+    impact: 'latency',
+    explains: { here: ['apiserver-slow'] },
+  },
+  'service-failing': { ...unplaced, impact: 'outage' },
+  'log-fatal-error': { ...unplaced, impact: 'outage' },
+  'log-repeated-error': { at: ['apiserver', 'calls'], impact: 'risk' },
 } as const;
 
 declare module '../../core/registry.ts' {

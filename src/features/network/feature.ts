@@ -14,21 +14,17 @@ import { assessNetwork } from './suspects.ts';
 import { thresholds } from './thresholds.ts';
 import { networkSection, networkSignals } from './view.ts';
 
-const common = { impact: 'latency', implicates: ['network'] } as const;
+const common = { at: ['network', 'network'], impact: 'latency', implicates: ['network'] } as const;
 
 const findings = {
-  'peer-network-loss': {
-    ...common,
-    rule: loss,
-    restsOn: ['ping'],
-    explainedBy: { here: ['master-cpu-starved'] },
-  },
+  'peer-network-loss': { ...common, rule: loss, restsOn: ['ping'] },
   'peer-network-slow': { ...common, rule: delay, restsOn: ['ping', 'throughput'] },
 } as const;
 
 const suspects = {
   network: {
     name: 'network',
+    covers: { resource: 'network' },
     assess: withClientPaths(assessNetwork),
     restsOn: ['ping', 'throughput'],
     needs: { access: 'SSH to the masters', paste: '`ping` and `iperf3` between the masters' },
@@ -49,7 +45,6 @@ export const network: Feature = {
   thresholds,
   measure: (scope) => ({ links: measureLinks(scope) }),
   findings,
-  hop: 'hosts',
   suspects,
   sections: [networkSection],
   metrics: networkMetrics,

@@ -21,25 +21,25 @@ const thresholds = {
 } as const;
 
 const node = { rule: unhealthyNodes, area: 'nodes', impact: 'outage', restsOn: ['nodes'] } as const;
-const fault = { ...node, explains: { here: ['node-not-ready'] } } as const;
+const risk = { area: 'nodes', at: ['kubelet', 'config'], impact: 'risk', spreads: false } as const;
 
 const findings = {
-  'node-many-not-ready': node,
-  'node-not-ready': { ...node, explains: { here: ['workload-slow-failover'] } },
-  'node-network-lost': fault,
-  'node-swap-on': fault,
-  'node-certificate-mismatch': fault,
-  'node-certificate-expired': fault,
-  'node-cni-missing': fault,
-  'node-inotify-exhausted': fault,
-  'node-runtime-config-invalid': fault,
-  'node-cri-unavailable': fault,
-  'node-pleg-stuck': fault,
-  'node-cgroup-mismatch': fault,
-  'node-api-unreachable': fault,
-  'node-disk-pressure': { ...node, impact: 'load' },
-  'node-fix-not-persistent': { rule: bootState, area: 'nodes', impact: 'risk' },
-  'workload-slow-failover': { rule: slowFailover, area: 'nodes', impact: 'risk' },
+  'node-many-not-ready': { ...node, at: ['kubelet', 'load'], spreads: false },
+  'node-not-ready': { ...node, at: ['kubelet', 'calls'], explains: { here: ['workload-slow-failover'] } },
+  'node-network-lost': { ...node, at: ['kubelet', 'network'] },
+  'node-swap-on': { ...node, at: ['kubelet', 'config'] },
+  'node-certificate-mismatch': { ...node, at: ['kubelet', 'certificate'] },
+  'node-certificate-expired': { ...node, at: ['kubelet', 'certificate'] },
+  'node-cni-missing': { ...node, at: ['kubelet', 'config'] },
+  'node-inotify-exhausted': { ...node, at: ['kubelet', 'files'] },
+  'node-runtime-config-invalid': { ...node, at: ['kubelet', 'config'] },
+  'node-cri-unavailable': { ...node, at: ['kubelet', 'queue'] },
+  'node-pleg-stuck': { ...node, at: ['kubelet', 'queue'] },
+  'node-cgroup-mismatch': { ...node, at: ['kubelet', 'config'] },
+  'node-api-unreachable': { ...node, at: ['kubelet', 'network'] },
+  'node-disk-pressure': { ...node, at: ['kubelet', 'disk'], impact: 'load', spreads: false },
+  'node-fix-not-persistent': { ...risk, rule: bootState },
+  'workload-slow-failover': { ...risk, rule: slowFailover },
 } as const;
 
 declare module '../../core/registry.ts' {

@@ -17,8 +17,9 @@ const thresholds = {
   capiErrorMinutes: [5, 'The same once a condition names an error, such as Unschedulable or no CNI'],
 } as const;
 
-const capi = { rule: capiRule, area: 'provisioning', restsOn: ['capi-objects'] } as const;
-const kubespray = { rule: kubesprayRule, area: 'provisioning' } as const;
+const provisioner = { area: 'provisioning', at: ['provisioner', 'config'] } as const;
+const capi = { ...provisioner, rule: capiRule, restsOn: ['capi-objects'] } as const;
+const kubespray = { ...provisioner, rule: kubesprayRule } as const;
 
 const findings = {
   'capi-template-invalid': { ...capi, impact: 'outage' },

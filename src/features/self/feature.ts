@@ -2,11 +2,11 @@ import { z } from 'zod';
 import type { Feature } from '../feature.ts';
 import { accessOutcomes, blindOutcomes, clusterUnreachable, probeFailing } from './rules.ts';
 
+const at = ['planeprobe', 'calls'] as const;
+
 const findings = {
-  'probe-failing': { rule: probeFailing, impact: 'risk' },
-  'cluster-unreachable': { rule: clusterUnreachable, impact: 'outage' },
-  // The diagnosis raises it, once every rule has had its say.
-  'cause-not-found': { impact: 'outage' },
+  'probe-failing': { rule: probeFailing, at, impact: 'risk' },
+  'cluster-unreachable': { rule: clusterUnreachable, at, impact: 'outage' },
 } as const;
 
 const kinds = {

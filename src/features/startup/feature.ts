@@ -6,17 +6,9 @@ import { startFailed } from './rule.ts';
 const findings = {
   'component-start-failed': {
     rule: startFailed,
+    at: ['etcd', 'config'],
     impact: 'outage',
     restsOn: ['last-log'],
-    explains: {
-      here: [
-        'etcd-member-down',
-        'etcd-no-quorum',
-        'etcd-restarting',
-        'apiserver-down',
-        'apiserver-restarting',
-      ],
-    },
   },
 } as const;
 

@@ -62,6 +62,7 @@ export const startFailed: Rule = (situation) => {
       {
         id: 'component-start-failed',
         subject,
+        at: [component === 'etcd' ? 'etcd' : 'apiserver', 'config'],
         severity: spare ? 'warning' : 'critical',
         proof: 'confirmed',
         summary: `${name} on ${subject} does not start: "${reason}".`,

@@ -6,7 +6,7 @@ import { filledBy } from './rules.ts';
 import { storageMetrics, storageSection } from './view.ts';
 
 const findings = {
-  'etcd-filled-by': { rule: filledBy, impact: 'risk', restsOn: ['stored-resources'] },
+  'etcd-filled-by': { rule: filledBy, at: ['etcd', 'data'], impact: 'risk', restsOn: ['stored-resources'] },
 } as const;
 
 declare module '../../core/registry.ts' {
@@ -23,7 +23,6 @@ export const storage: Feature = {
   kinds: storageKinds,
   mappings: [storageMapping],
   findings,
-  hop: 'etcd',
   summarize: (measurements) => ({ storage: measureStorage(measurements) }),
   sections: [storageSection],
   metrics: storageMetrics,

@@ -15,26 +15,11 @@ const thresholds = {
   apiBadRequests: [10, 'Slow or failed requests in the window, below which they are no sample'],
 } as const;
 
-const explainedBy = {
-  here: [
-    'apiserver-down',
-    'apiserver-oom-killed',
-    'etcd-member-down',
-    'etcd-member-isolated',
-    'etcd-member-defragmenting',
-    'etcd-member-lagging',
-    'etcd-large-requests',
-    'master-cpu-starved',
-    'master-memory-low',
-    'peer-network-loss',
-    'peer-network-slow',
-    'etcd-slow-requests',
-    'etcd-slow-disk',
-  ],
-  anywhere: ['etcd-no-quorum', 'etcd-alarm', 'etcd-leader-flapping'],
+const symptom = {
+  at: ['apiserver', 'calls'],
+  implicates: ['apiserver'],
+  restsOn: ['apiserver-requests'],
 } as const;
-
-const symptom = { implicates: ['apiserver'], restsOn: ['apiserver-requests'], explainedBy } as const;
 
 const findings = {
   'apiserver-requests-slow': { ...symptom, rule: requestsSlow, impact: 'latency' },
@@ -53,7 +38,6 @@ declare module '../../core/registry.ts' {
 
 /** The requests of real clients, as each API server counts them. */
 export const traffic: Feature = {
-  hop: 'apiserver',
   kinds: trafficKinds,
   mappings: [trafficMapping],
   thresholds,

@@ -18,9 +18,9 @@ const mostReported = 100;
 
 const common = {
   rule: webhookFaults,
+  at: ['service', 'calls'],
   implicates: ['webhooks'],
   restsOn: ['webhook-calls'],
-  explains: { anywhere: ['apiserver-requests-slow', 'apiserver-requests-failing'] },
 } as const;
 
 const findings = {
@@ -31,6 +31,7 @@ const findings = {
 const suspects = {
   webhooks: {
     name: 'webhooks',
+    covers: { component: 'service' },
     applies: hasWebhooks,
     assess: assessWebhooks,
     restsOn: ['webhook-calls'],
@@ -56,7 +57,6 @@ export const webhooks: Feature = {
   thresholds,
   outcomes: webhookOutcomes,
   findings,
-  hop: 'apiserver',
   suspects,
   summarize: (measurements) => {
     const facts = measureWebhooks(measurements);

@@ -136,7 +136,8 @@ function detectionOf(situation: Situation, it: WebhookFacts, { all, sinceStart }
     next: nextStep(it),
     hosts: hit.map(({ subject }) => subject),
     accountsFor: ({ id, request = '' }) =>
-      (id === 'apiserver-requests-slow' ? slow : refuses) && isOnItsWay(it, request),
+      id === 'apiserver-throttling' ||
+      ((id === 'apiserver-requests-slow' ? slow : refuses) && isOnItsWay(it, request)),
     size: it.seconds ?? 0,
   };
 }

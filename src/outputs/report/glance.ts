@@ -31,15 +31,9 @@ export function answers(cluster: ClusterReport): Answer[] {
   ];
 }
 
-/** The finding whose next step comes first: the likeliest one that needs attention and is still seen. */
+/** The finding of the headline, whose next step comes first. */
 export function leadFinding({ findings }: ClusterReport): Finding | undefined {
-  const pressing = findings.filter((finding) => finding.severity !== 'info');
-  return (
-    pressing.find((it) => it.cleanRounds === 0) ??
-    pressing.find((it) => it.unmeasured) ??
-    pressing[0] ??
-    findings[0]
-  );
+  return findings[0];
 }
 
 export function nextStep(cluster: ClusterReport): string {
@@ -70,29 +64,33 @@ function slowness({ slow, slowThrough, origin, suspects, outcomes }: ClusterRepo
 
 function causes({ findings, outcomes, name }: ClusterReport): Answer[] {
   const blamed = findings.filter((it) => namesCause(it) && it.severity !== 'info' && !isClearing(it));
-  if (blamed.length === 0)
-    return outcomes.some(isBad) ? [{ label: 'Cause', text: 'Not found', tone: 'unknown' }] : [];
+  const [lead] = findings;
+  const isExplained = lead !== undefined && (blamed.includes(lead) || isClearing(lead));
+  const notFound: Answer[] =
+    outcomes.some(isBad) && !isExplained ? [{ label: 'Cause', text: 'Not found', tone: 'unknown' }] : [];
   const alike = (a: Finding, b: Finding): boolean => a.id === b.id && a.role === b.role;
   const shown: Finding[] = [];
   for (const finding of blamed) {
     if (shown.length < shownCauses && !shown.some((other) => alike(finding, other))) shown.push(finding);
   }
-  return shown.map((finding) => {
+  const found = shown.map((finding): Answer => {
+    const role = finding.role === 'cause' ? 'Cause' : 'Suspected';
     const subjects = blamed.filter((other) => alike(finding, other)).map(({ subject }) => subject);
     return {
-      label: finding.role === 'cause' ? 'Cause' : 'Suspected',
+      label: notFound.length > 0 ? 'Also' : role,
       text: finding.subject === name ? titleOf(finding.id) : `${titleOf(finding.id)}: ${some(subjects)}`,
       tone: finding.severity,
       finding,
     };
   });
+  return [...notFound, ...found];
 }
 
 function clearing({ findings, name }: ClusterReport): Answer[] {
   const finding = findings.find((it) => it.severity !== 'info' && isClearing(it));
   if (!finding) return [];
   const text = finding.subject === name ? titleOf(finding.id) : `${titleOf(finding.id)}: ${finding.subject}`;
-  return [{ label: 'Clearing', text, tone: 'info', finding }];
+  return [{ label: 'Recovered', text: `${text} (confirming)`, tone: 'info', finding }];
 }
 
 /** The status waits for findings to clear, and nothing else keeps it up. */

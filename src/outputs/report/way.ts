@@ -1,12 +1,13 @@
 import { isActive, namesCause } from '../../core/causes.ts';
 import { millis } from '../../core/format.ts';
+import { components } from '../../core/graph.ts';
 import { isBad, way } from '../../core/health.ts';
 import type { Hop, Outcome } from '../../core/health.ts';
 import { highest, median } from '../../core/numbers.ts';
 import type { ClusterReport, Finding } from '../../core/report.ts';
 import { hopNames } from '../../core/words.ts';
 import type { Tone } from '../../core/words.ts';
-import { features, hopOf } from '../../features/features.ts';
+import { suspectTypes } from '../../features/features.ts';
 import { some } from './glance.ts';
 
 /** One hop of a request, as the first screen shows it. */
@@ -23,10 +24,13 @@ export interface HopView {
 
 type Look = Pick<HopView, 'tone' | 'state'>;
 
+const ofHosts = ['cpu', 'memory', 'network'];
+
 /** Nothing times the hosts. They are as well as the suspects that lie there. */
 function bySuspects({ suspects }: ClusterReport, hop: Hop): Look {
-  const ids = features.flatMap((it) => (it.hop === hop ? Object.keys(it.suspects ?? {}) : []));
-  const states = suspects.filter(({ id }) => ids.includes(id)).map(({ state }) => state);
+  const states = suspects
+    .filter(({ id }) => ofHosts.includes(suspectTypes[id].covers.resource ?? ''))
+    .map(({ state }) => state);
   if (hop !== 'hosts' || !states.some((state) => state !== 'not-measured'))
     return { tone: 'info', state: 'No data' };
   return states.every((state) => state === 'ruled-out')
@@ -47,7 +51,7 @@ function lookOf(cluster: ClusterReport, hop: Hop, outcomes: Outcome[], findings:
 
 function viewOf(cluster: ClusterReport, hop: Hop): HopView {
   const outcomes = cluster.outcomes.filter(({ part }) => part === hop);
-  const findings = cluster.findings.filter((it) => isActive(it) && hopOf(it.id) === hop);
+  const findings = cluster.findings.filter((it) => isActive(it) && components[it.component].hop === hop);
   const bad = outcomes.filter(isBad);
   // Where requests pass well, only a cause marks the hop.
   const marking = bad.length > 0 ? findings : findings.filter(namesCause);

@@ -43,7 +43,7 @@ describe('the reference incident', () => {
     expect(said(result).slice(0, 8)).toEqual([
       'master-memory-low master-02 suspected',
       'master-memory-low master-03 suspected',
-      ...[1, 2, 3].map((index) => `etcd-slow-requests master-0${index} symptom`),
+      ...[2, 3, 1].map((index) => `etcd-slow-requests master-0${index} symptom`),
       'apiserver-restarting master-02 symptom',
       'apiserver-restarting master-03 symptom',
       'etcd-fragmented master-01 incidental',

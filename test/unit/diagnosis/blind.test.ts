@@ -19,13 +19,15 @@ describe('a finding', () => {
   test('stays while what showed it cannot be measured, and says so', () => {
     const report = after(lowMemory(), blindTo(2));
     expect([report.status, ids(report)]).toEqual(['warning', ['master-memory-low@master-02']]);
-    expect(report.findings.at(-1).unmeasured).toBe('the key was refused');
+    expect(report.findings[0]).toMatchObject({ state: 'unmeasured', unmeasured: 'the key was refused' });
     expect(report.headline).toContain('Seen last, and not measured since: master-02');
   });
 
   test('ends once it is measured again', () => {
     const held = after(lowMemory(), blindTo(2));
-    expect(after({ report: () => held }, writtenCluster(), 1).headline).toContain('Seen a moment ago');
+    expect(after({ report: () => held }, writtenCluster(), 1).headline).toContain(
+      'Recovered, confirming: the memory of master-02.',
+    );
     expect(after({ report: () => held }, writtenCluster(), 2).status).toBe('ok');
   });
 

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { isLinked } from '../../../src/core/causes.ts';
 import { parseBundle } from '../../../src/sources/bundle.ts';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
 import { features, findingTypes } from '../../../src/features/features.ts';
@@ -25,17 +26,17 @@ test('no finding is declared twice', () => {
 });
 
 test('no finding can explain itself, by any detour', () => {
-  const named = (links = {}) => Object.values<string[]>(links).flat();
-  const causesOf = (effect: string) => [
-    ...named(findingTypes[effect]!.explainedBy),
-    ...Object.keys(findingTypes).filter((cause) => named(findingTypes[cause]!.explains).includes(effect)),
-  ];
-  const circular = Object.keys(findingTypes).filter((effect) => {
+  const all = Object.entries(findingTypes).map(([id, { at }]) => {
+    const place = { component: at[0], resource: at[1], hosts: ['a'] };
+    return { id, severity: 'critical', hosts: ['a'], place, exposed: place };
+  });
+  const causesOf = (effect) => all.filter((cause) => isLinked(cause, effect, findingTypes));
+  const circular = all.filter((effect) => {
     const causes = new Set(causesOf(effect));
     for (const cause of causes) for (const deeper of causesOf(cause)) causes.add(deeper);
     return causes.has(effect);
   });
-  expect(circular).toEqual([]);
+  expect(circular.map(({ id }) => id)).toEqual([]);
 });
 
 const slow = () =>

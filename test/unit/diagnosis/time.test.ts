@@ -15,7 +15,9 @@ test('a finding stays through two clean rounds, clears at the third, and keeps i
   const third = writtenCluster().report({ previous: second.findings, now: now + 2 });
   const fourth = writtenCluster().report({ previous: third.findings, now: now + 3 });
   expect([second, third, fourth].map(({ status }) => status)).toEqual(['warning', 'warning', 'ok']);
-  expect(third.headline).toMatch(/^The control plane is not slow now\. Seen a moment ago: /);
+  expect(third.headline).toMatch(
+    /^The control plane is not slow now\. Recovered, confirming: the disk of etcd on /,
+  );
   expect(slowDisk().report({ previous: third.findings, now: now + 3 }).findings[0]).toMatchObject({
     since: first.observedAt,
     cleanRounds: 0,

@@ -11,8 +11,8 @@ const next = (cluster) => reportOf([diagnose({ ...cluster.input(), previous: ear
 
 test('a finding that is clearing is no cause and asks for no action, in the terminal', async () => {
   const text = (await renderReport(next(writtenCluster()), 'text')).replace(/\s+/g, ' ');
-  expect(text).toContain('Clearing etcd member down: master-02 Ruled out');
-  expect(text).toContain('CLEARING etcd-member-down, master-02 (was ');
+  expect(text).toContain('Recovered etcd member down: master-02 (confirming) Ruled out');
+  expect(text).toContain('RECOVERED etcd-member-down, master-02 (was ');
   expect(text).toContain('Next Change nothing yet.');
   expect(text).not.toContain(' Cause ');
   expect(text).not.toContain(earlier.findings[0]!.next);

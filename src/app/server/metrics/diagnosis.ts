@@ -1,5 +1,7 @@
 import { statusOrder } from '../../../core/report.ts';
-import type { Suspect } from '../../../core/report.ts';
+import { isClearing } from '../../../core/causes.ts';
+import { findingTypes } from '../../../features/features.ts';
+import type { ClusterReport, Finding, Suspect } from '../../../core/report.ts';
 import { each, oneOf, reported, epochSeconds } from '../../../core/metric.ts';
 import type { Metric } from '../../../core/metric.ts';
 
@@ -7,7 +9,11 @@ const suspectStates: Suspect['state'][] = ['implicated', 'ruled-out', 'inconclus
 
 const cluster = each((report) => [report], {});
 
-// prettier-ignore
+/** What is back is not down. A finding that rests on samples stays, since the next ones may show it again. */
+function standing({ findings }: ClusterReport): Finding[] {
+  return findings.filter((it) => !isClearing(it) || findingTypes[it.id]?.impact !== 'outage');
+}
+
 export const diagnosisMetrics: Metric[] = [
   reported('status', "1 for the cluster's status: ok, warning, critical or unknown", ['status'], (report) =>
     oneOf('status', statusOrder, report.status),
@@ -17,19 +23,46 @@ export const diagnosisMetrics: Metric[] = [
     report.slowThrough.map((subject) => [{ subject }, 1]),
   ),
   reported('finding', '1 for each finding that stands', ['id', 'subject', 'severity'], (report) =>
-    report.findings.map(({ id, subject, severity }) => [{ id, subject, severity }, 1]),
+    standing(report).map(({ id, subject, severity }) => [{ id, subject, severity }, 1]),
+  ),
+  reported(
+    'finding_recovered',
+    '1 for each finding that is no longer seen, while that is being confirmed',
+    ['id', 'subject'],
+    (report) => report.findings.filter(isClearing).map(({ id, subject }) => [{ id, subject }, 1]),
+  ),
+  reported(
+    'finding_location',
+    'The component and resource of each finding',
+    ['id', 'subject', 'component', 'resource'],
+    (report) =>
+      standing(report).map(({ id, subject, component, resource }) => [
+        { id, subject, component, resource },
+        1,
+      ]),
   ),
   reported('finding_info', 'The area and role of each finding', ['id', 'subject', 'area', 'role'], (report) =>
-    report.findings.map(({ id, subject, area, role }) => [{ id, subject, area, role }, 1]),
+    standing(report).map(({ id, subject, area, role }) => [{ id, subject, area, role }, 1]),
   ),
   reported('finding_since_timestamp_seconds', 'When each finding began', ['id', 'subject'], (report) =>
     report.findings.map(({ id, subject, since }) => [{ id, subject }, epochSeconds(since)]),
   ),
-  reported('suspect', "1 for each suspect's state: implicated, ruled-out, inconclusive or not-measured", ['suspect', 'state'], (report) =>
-    report.suspects.flatMap(({ id, state }) => oneOf('state', suspectStates, state, { suspect: id })),
+  reported(
+    'suspect',
+    "1 for each suspect's state: implicated, ruled-out, inconclusive or not-measured",
+    ['suspect', 'state'],
+    (report) =>
+      report.suspects.flatMap(({ id, state }) => oneOf('state', suspectStates, state, { suspect: id })),
   ),
-  reported('not_measured', '1 for each probe that could not measure something, with the reason', ['probe', 'reason'], (report) =>
-    report.notMeasured.map(({ source, reason }) => [{ probe: source, reason }, 1]),
+  reported(
+    'not_measured',
+    '1 for each probe that could not measure something, with the reason',
+    ['probe', 'reason'],
+    (report) => report.notMeasured.map(({ source, reason }) => [{ probe: source, reason }, 1]),
   ),
-  cluster('window_seconds', 'The time that counts and rates in the window cover', (report) => report.windowSeconds),
+  cluster(
+    'window_seconds',
+    'The time that counts and rates in the window cover',
+    (report) => report.windowSeconds,
+  ),
 ];

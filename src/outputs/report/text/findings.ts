@@ -39,8 +39,8 @@ const indent = 4;
 /** Its evidence and advice are of the past. */
 function cleared({ id, subject, severity, summary }: Finding): string[] {
   return [
-    ...wrap(`${id}, ${subject} (was ${severity})`, { indent: 2, label: 'CLEARING ', labelStyle: 'info' }),
-    ...wrap(`No longer seen. It said: ${summary}`, { indent, style: 'dim' }),
+    ...wrap(`${id}, ${subject} (was ${severity})`, { indent: 2, label: 'RECOVERED ', labelStyle: 'info' }),
+    ...wrap(`No longer seen, and being confirmed. It said: ${summary}`, { indent, style: 'dim' }),
   ];
 }
 
