@@ -1,22 +1,33 @@
 import { createHash } from 'node:crypto';
+import { redactQuote } from '../../core/redact.ts';
+import { isAdministrator, isEssential } from './essential.ts';
 import type { ClientFacts, Remedy } from './facts.ts';
 import { confinedPrefix, cutMark, isConfined, serviceAccountOf } from './flows.ts';
 
 type Client = Pick<ClientFacts, 'user' | 'verb' | 'resource' | 'level'>;
 
-const controlPlane =
-  /^system:(?:node:|kube-|apiserver$|serviceaccount:kube-system:.*-(?:controller|collector)$)/;
+const healthChecks = ['/healthz', '/livez', '/readyz'];
+
+/** In a FlowSchema `*` is everybody, and a name that was shortened, cleaned or redacted is somebody else. */
+function isExactName(user: string): boolean {
+  const changed = user.endsWith(cutMark) || user.includes('\ufffd') || user.includes('[redacted]');
+  // History redacts the manifest that it keeps.
+  return user !== '*' && !changed && redactQuote(user) === user;
+}
 
 /** Why a FlowSchema is not the answer for this client, with what is. */
 export function cannotConfine(client: Client): string | undefined {
-  const { user, level } = client;
+  const { user, level, resource } = client;
   if (level === 'exempt')
     return 'Stop this client. It is exempt from the queues, as all of system:masters is, so give it credentials of its own before you confine it.';
   if (isConfined(client)) return `It is confined to ${level} already. Stop or fix it.`;
-  if (controlPlane.test(user))
-    return 'It is a part of Kubernetes, so do not confine it. Find what keeps it so busy.';
-  // In a FlowSchema `*` is everybody, and a name that was shortened or cleaned is somebody else.
-  if (user === '*' || user.endsWith(cutMark) || user.includes('\ufffd')) return 'Stop or fix this client.';
+  if (user === 'system:anonymous')
+    return 'Health checks and joining nodes send no credentials either, so do not confine this user. The audit log has the address of the client.';
+  if (isAdministrator(user))
+    return 'Find what uses the admin kubeconfig, and stop it or give it credentials of its own. Confining this user would queue your own kubectl too.';
+  if (isEssential(user))
+    return 'The cluster depends on it, so do not confine it. Find what keeps it so busy.';
+  if (healthChecks.includes(resource) || !isExactName(user)) return 'Stop or fix this client.';
   return undefined;
 }
 
@@ -26,8 +37,9 @@ const quoted = JSON.stringify;
 function rulesFor({ verb, resource }: Client): string[] {
   // Its other requests, such as those for its lease, stay where they are.
   const known = /^[a-z]+$/.test(verb) && /^[a-z][\w./-]*$/.test(resource);
+  const paths = resource === '/' ? ['/'] : [resource, `${resource}/*`];
   if (resource.startsWith('/'))
-    return ['nonResourceRules:', '  - verbs: ["*"]', '    nonResourceURLs: ["*"]'];
+    return ['nonResourceRules:', '  - verbs: ["*"]', `    nonResourceURLs: ${quoted(paths)}`];
   return [
     'resourceRules:',
     `  - verbs: [${quoted(known ? verb : '*')}]`,

@@ -213,6 +213,31 @@ describe('the remedy', () => {
     '*',
     'system:node:a',
     'system:kube-scheduler',
-    'system:serviceaccount:kube-system:job-controller',
+    'system:bootstrap:abcdef',
+    'system:anonymous',
+    'system:k3s-controller',
+    'kubernetes-admin',
+    'token=[redacted]',
+    'system:serviceaccount:vault-token:sync',
+    'system:serviceaccount:calico-system:calico-node',
+    'system:serviceaccount:openshift-infra:build-controller',
+    ...['job-controller', 'horizontal-pod-autoscaler', 'persistent-volume-binder', 'kube-proxy', 'coredns'].map(
+      (name) => `system:serviceaccount:kube-system:${name}`,
+    ),
   ])('is not offered for %s', (user) => expect(remedyFor(flow(user, 'list pods', 1))).toBeNull());
+
+  test.each([
+    'kube-system:aws-load-balancer-controller',
+    'kube-system:sealed-secrets-controller',
+    'kube-system:otel-collector',
+    'apps:job-controller',
+  ])('is offered for the add-on %s', (account) => {
+    expect(remedyFor(flow(`system:serviceaccount:${account}`, 'list pods', 1))).not.toBeNull();
+  });
+
+  test('never takes in the health checks', () => {
+    expect(remedyFor(flow('monitor', 'get /readyz', 1))).toBeNull();
+    const schema = parseAllDocuments(remedyFor(flow('monitor', 'get /openapi', 1))!.manifest)[1]!.toJS();
+    expect(schema.spec.rules[0].nonResourceRules[0].nonResourceURLs).toEqual(['/openapi', '/openapi/*']);
+  });
 });
