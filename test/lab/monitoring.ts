@@ -27,6 +27,9 @@ export interface Prometheus {
   stop(): Promise<void>;
 }
 
+export const stores = ['prometheus', 'prometheus@3', 'victoria-metrics'] as const;
+export type Store = (typeof stores)[number];
+
 export interface PrometheusOptions {
   /** Each is `ADDRESS:PORT`, or a URL of which only those count. */
   targets: string[];
@@ -39,6 +42,8 @@ export interface PrometheusOptions {
   jobs?: object[];
   /** Serves under this path. */
   prefix?: string;
+  /** Default: Prometheus 2. VictoriaMetrics only scrapes and answers queries. */
+  store?: Store;
 }
 
 const addressOf = (target: string) => (target.includes('://') ? new URL(target).host : target);
@@ -77,35 +82,49 @@ export function startPrometheus(options: PrometheusOptions): Promise<Prometheus>
     scrape,
     jobs = [],
     prefix = '',
+    store = 'prometheus',
   } = options;
   return inScope(async (scope) => {
     const host = new Host(scope, 'prometheus', `${await claimSubnet(scope)}.2`);
-    const config = stringify({
-      global: { scrape_interval: '1s', evaluation_interval: '1s' },
-      rule_files: ruleFiles.map((file) => (file.startsWith('/') ? file : join(process.cwd(), file))),
-      alerting: {
-        alertmanagers: alertmanager ? [{ static_configs: [{ targets: [addressOf(alertmanager.url)] }] }] : [],
-      },
+    const scraping = {
+      global: { scrape_interval: '1s' },
       scrape_configs: [
         { job_name: job, static_configs: [{ targets: targets.map(addressOf) }], ...scrape },
         ...jobs,
       ],
-    });
-    const daemon = host.spawn([
-      program('prometheus'),
-      `--config.file=${host.writeFile('prometheus.yml', config)}`,
-      `--storage.tsdb.path=${host.path('data')}`,
-      `--web.listen-address=${host.address}:9090`,
-      '--rules.alert.resend-delay=1s',
-      `--web.route-prefix=${prefix || '/'}`,
-    ]);
+    };
+    const config = {
+      ...scraping,
+      global: { ...scraping.global, evaluation_interval: '1s' },
+      rule_files: ruleFiles.map((file) => (file.startsWith('/') ? file : join(process.cwd(), file))),
+      alerting: {
+        alertmanagers: alertmanager ? [{ static_configs: [{ targets: [addressOf(alertmanager.url)] }] }] : [],
+      },
+    };
+    const flags =
+      store === 'victoria-metrics'
+        ? [
+            `-promscrape.config=${host.writeFile('scrape.yml', stringify(scraping))}`,
+            `-storageDataPath=${host.path('data')}`,
+            `-httpListenAddr=${host.address}:9090`,
+            `-http.pathPrefix=${prefix}`,
+            '-memory.allowedBytes=200MB',
+          ]
+        : [
+            `--config.file=${host.writeFile('prometheus.yml', stringify(config))}`,
+            `--storage.tsdb.path=${host.path('data')}`,
+            `--web.listen-address=${host.address}:9090`,
+            '--rules.alert.resend-delay=1s',
+            `--web.route-prefix=${prefix || '/'}`,
+          ];
+    const daemon = host.spawn([program(store), ...flags]);
     const url = `http://${host.address}:9090${prefix}`;
     await daemon.until(() => request(`${url}/-/ready`));
     const api = async (path: string) => JSON.parse(await request(`${url}/api/v1/${path}`)).data;
     return {
       url,
       async query(expression) {
-        const { result } = await api(`query?query=${encodeURIComponent(expression)}`);
+        const { result } = await api(`query?nocache=1&query=${encodeURIComponent(expression)}`);
         return (result as { metric: Labels; value: [number, string] }[]).map(({ metric, value }) => ({
           labels: metric,
           value: Number(value[1]),

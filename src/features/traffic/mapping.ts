@@ -61,7 +61,7 @@ export const trafficMapping: Mapping = {
       }
     };
     const [totals, buckets] = [page.series('apiserver_request_total'), page.series(`${durations}_bucket`)];
-    if (totals.length === 0 || buckets.length === 0) return { 'apiserver-requests': null };
+    if (totals.length === 0) return { 'apiserver-requests': null };
 
     each(totals, (tally, { labels, value }) => {
       const { code = '' } = labels;
@@ -90,6 +90,7 @@ export const trafficMapping: Mapping = {
         all: short(all),
         groups: Object.fromEntries(troubled.slice(0, maxGroups).map(([key, it]) => [key, short(it)])),
         cut: troubled.length > maxGroups,
+        ...(!edges.has(1) && { untimed: true }),
         etcdSeconds: seconds('etcd'),
         // A request that the queue turned away has no duration of which this could be a part.
         queueSeconds: page.sum(`${parts.queue}_sum`, { execute: 'true' }),

@@ -29,6 +29,8 @@ export interface TrafficFacts extends RequestCounts {
   id: string;
   subject: string;
   seconds: number;
+  /** Slow requests could not be counted. */
+  untimed?: true;
   /** Percent of all the requests' time. */
   time: TimeShares | null;
   /** Those with slow or failed requests, worst first. */
@@ -110,6 +112,7 @@ export function measureTraffic(
     subject: apiServerLabel(topology, server),
     seconds: sum(pairs.map(([before, after]) => after.to - before.to)) / 1000,
     ...grown(all.map(([before, after]) => [before.all, after.all])),
+    ...(all.some(([, after]) => after.untimed) && { untimed: true }),
     time: timeOf(all),
     groups: groupsOf(all),
   };

@@ -19,6 +19,8 @@ export const trafficKinds = {
     groups: z.record(z.string(), tally),
     /** Some of those were left out too. */
     cut: z.boolean(),
+    /** The buckets were dropped, so failures are known and slow requests are not. */
+    untimed: z.boolean().optional(),
     etcdSeconds: maybe,
     queueSeconds: maybe,
     admissionSeconds: maybe,

@@ -84,8 +84,9 @@ function samplePhrase({ count, seconds }: TrafficFacts): string {
 }
 
 /** Fewer say nothing good of a server, and a few bad ones are no verdict either way. */
-function isWell({ limits }: Measurements, { count, slow, failed }: TrafficFacts): boolean {
+function isWell({ limits }: Measurements, { count, slow, failed, untimed }: TrafficFacts): boolean {
   return (
+    !untimed &&
     count >= 20 &&
     slow * 100 <= limits.apiSlowPercent * count &&
     failed * 100 <= limits.apiFailedPercent * count

@@ -10,11 +10,11 @@ import type { TrafficFacts } from './measure.ts';
 import { timePhrase } from './rules.ts';
 
 export function trafficSection(cluster: ClusterReport): Section {
-  const rows = cluster.traffic.map(({ subject, count, meanMs, slow, failed, time }) => [
+  const rows = cluster.traffic.map(({ subject, count, meanMs, slow, failed, time, untimed }) => [
     subject,
     number(count),
     known(meanMs, millis),
-    flagged(number(slow), cluster, ['apiserver-requests-slow'], [subject]),
+    untimed ? null : flagged(number(slow), cluster, ['apiserver-requests-slow'], [subject]),
     flagged(number(failed), cluster, ['apiserver-requests-failing'], [subject]),
     known(time, timePhrase),
   ]);
@@ -29,7 +29,7 @@ const gauge = each(servers, { apiserver: (it) => it.subject });
 // prettier-ignore
 export const trafficMetrics: Metric[] = [
   gauge('apiserver_requests', "All clients' requests in the window, without watches and other long calls", (it) => it.count),
-  gauge('apiserver_requests_slow', 'Of those, the ones that took longer than Kubernetes allows', (it) => it.slow),
+  gauge('apiserver_requests_slow', 'Of those, the ones that took longer than Kubernetes allows', (it) => (it.untimed ? null : it.slow)),
   gauge('apiserver_requests_failed', 'Of those, the ones answered with 5xx or 429', (it) => it.failed),
   gauge('apiserver_request_mean_seconds', 'Their mean time', (it) => seconds(it.meanMs)),
   reported('apiserver_request_time_ratio', 'The share of their time in etcd, queue, admission and rest', ['apiserver', 'part'], (report) =>
@@ -43,6 +43,13 @@ const share = (part: number, { count }: TrafficFacts): number | null =>
 
 export const trafficSignals: Signal[] = [
   signal('requestMeanMs', (it) => it.meanMs, 'Real requests, mean', millis, 50),
-  signal('requestSlowPercent', (it) => share(it.slow, it), 'Slow requests of clients', percent, 2, 'further'),
+  signal(
+    'requestSlowPercent',
+    (it) => (it.untimed ? null : share(it.slow, it)),
+    'Slow requests of clients',
+    percent,
+    2,
+    'further',
+  ),
   signal('requestFailedPercent', (it) => share(it.failed, it), 'Failed requests', percent, 5),
 ];

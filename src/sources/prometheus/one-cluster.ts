@@ -20,14 +20,23 @@ function valuesOf(targets: Labels[], label: string): string[] {
   return [...new Set(targets.flatMap((labels) => labels[label] ?? []))].sort();
 }
 
-/** The matchers that keep other clusters' hosts out. Throws if the labels name more than one cluster. */
-export function clusterMatchers(targets: Labels[]): string[] {
-  const labels = new Set(targets.flatMap((it) => Object.keys(it)).filter((key) => clusterLabel.test(key)));
-  return [...labels].flatMap((label) => {
+function clusterLabelsOf(targets: Labels[]): string[] {
+  return [...new Set(targets.flatMap((it) => Object.keys(it)))].filter((key) => clusterLabel.test(key));
+}
+
+/** Throws if the labels name more than one cluster. */
+export function refuseSeveralLabels(targets: Labels[]): void {
+  for (const label of clusterLabelsOf(targets)) {
     const choices = valuesOf(targets, label).map((value) => matching(label, value));
     if (choices.length > 1) throw severalClusters(choices);
-    return targets.every((it) => it[label]) ? choices : [];
-  });
+  }
+}
+
+/** The matchers that keep other clusters' hosts out. */
+export function clusterMatchers(targets: Labels[]): string[] {
+  return clusterLabelsOf(targets)
+    .filter((label) => targets.every((it) => it[label]))
+    .flatMap((label) => valuesOf(targets, label).map((value) => matching(label, value)));
 }
 
 /** Jobs or namespaces that share no API server are clusters, unless each has just one: that may be a job per master. */

@@ -14,7 +14,9 @@ import { openLook, select } from './look.ts';
 import type { Look } from './look.ts';
 import { findMembers } from './members.ts';
 import type { FoundMember } from './members.ts';
-import { clusterMatchers, clusterNameOf, refuseSeparateJobs } from './one-cluster.ts';
+import { clusterMatchers, clusterNameOf, refuseSeparateJobs, refuseSeveralLabels } from './one-cluster.ts';
+import { ownEtcd } from './own-etcd.ts';
+import { readinessOf } from './readiness.ts';
 import { lacking, readingsOf } from './readings.ts';
 import {
   bestOfEach,
@@ -76,9 +78,11 @@ async function readApiServer(
   const source = select('up', target.matchers);
   if (missing)
     return lacking(['apiserver-ready', 'apiserver-started'], { subject, source, at: end }, missing);
-  const [at = end, value] = [target.good.at(-1), { ready: true, failing: [] }];
-  const readings = whole ? await readingsOf(look, target, subject) : [];
-  return [{ kind: 'apiserver-ready', subject, source, from: at, to: at, value }, ...readings];
+  const found = await Promise.all([
+    readinessOf(look, target, subject),
+    whole ? readingsOf(look, target, subject) : [],
+  ]);
+  return found.flat();
 }
 
 function memberOf({ id, target, learner }: FoundMember, all: FoundMember[], masters: Master[]): Member {
@@ -91,9 +95,14 @@ function memberOf({ id, target, learner }: FoundMember, all: FoundMember[], mast
 }
 
 async function read(first: Look, config: ClusterConfig, question: Question): Promise<Queried> {
-  const [etcd, apiServers] = await Promise.all([findTargets(first, 'etcd'), findTargets(first, 'apiserver')]);
-  const look = { ...first, scope: [...first.scope, ...clusterMatchers([...etcd, ...apiServers])] };
+  const [anyEtcd, apiServers] = await Promise.all([
+    findTargets(first, 'etcd'),
+    findTargets(first, 'apiserver'),
+  ]);
+  refuseSeveralLabels([...anyEtcd, ...apiServers]);
   refuseSeparateJobs(apiServers);
+  const etcd = await ownEtcd(first, anyEtcd, apiServers);
+  const look = { ...first, scope: [...first.scope, ...clusterMatchers([...etcd, ...apiServers])] };
   const found = await Promise.all(
     (
       [
@@ -117,10 +126,10 @@ async function read(first: Look, config: ClusterConfig, question: Question): Pro
     );
   }
 
-  const [masters, members, leases] = await Promise.all([
-    findMasters(look, config, found.flat(), question.known ?? []),
+  const masters = await findMasters(look, config, found.flat(), question.known ?? []);
+  const [members, leases] = await Promise.all([
     findMembers(look, ofEtcd, end, question.withTrend),
-    findLeases(look, end),
+    findLeases(look, masters, end),
   ]);
   const servers = withoutReplaced(
     bestOfEach(look, ofApiServers, end, (a, b) => sameServer(masters, a, b)),

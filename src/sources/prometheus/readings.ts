@@ -11,13 +11,35 @@ const mappings = listed((feature) => feature.mappings);
 /** Says whose each series of an answer is. It also keeps `or`, which ignores names, from dropping any. */
 const part = 'planeprobe_part';
 
+/** As it stands in a URL. Proxies refuse long ones: nginx from 8 kB. */
+const maxQueryLength = 3500;
+const familiesPerSelector = 20;
+
+function inGroups(families: readonly string[]): string[][] {
+  const count = Math.ceil(families.length / familiesPerSelector);
+  return Array.from({ length: count }, (_, index) => families.filter((_name, at) => at % count === index));
+}
+
+/** As few queries as give all these series. */
+function joined(parts: string[]): string[] {
+  const queries: string[] = [];
+  for (const next of parts) {
+    const longer = `${queries.at(-1) ?? ''} or ${next}`;
+    const fits =
+      queries.length > 0 && String(new URLSearchParams({ query: longer })).length <= maxQueryLength;
+    if (fits) queries[queries.length - 1] = longer;
+    else queries.push(next);
+  }
+  return queries;
+}
+
 /** The series of one mapping, summed by the Prometheus over every label that the mapping does not read. */
 function queriesOf({ families, edges = {}, by }: Mapping, matchers: string[]): string[] {
   const whole = families.filter((family) => !edges[family]);
   const thinned = families.filter((family) => edges[family]);
   const selectors = [
-    whole.length > 0 && [anyOf('__name__', whole, '(_bucket|_sum|_count)?')],
-    thinned.length > 0 && [anyOf('__name__', thinned, '(_sum|_count)')],
+    ...inGroups(whole).map((some) => [anyOf('__name__', some, '(_bucket|_sum|_count)?')]),
+    ...inGroups(thinned).map((some) => [anyOf('__name__', some, '(_sum|_count)')]),
     // Prometheus 3 writes le="1" as le="1.0".
     ...thinned.map((family) => {
       const wanted = (edges[family] ?? []).map(String);
@@ -50,7 +72,7 @@ export function timesOf({ at, windowMs }: Look, { good, intervalMs }: Target, tr
   return [...new Set([Math.min(old ?? first, first), first, Math.max(recent ?? first, first), last])];
 }
 
-/** One query for each time, whose samples go through the same mappings as a scrape of our own. */
+/** The samples of each time go through the same mappings as a scrape of our own. */
 export async function readingsOf(
   look: Look,
   target: Target,
@@ -61,14 +83,14 @@ export async function readingsOf(
   const parts = own.flatMap((mapping) =>
     queriesOf(mapping, target.matchers).map((text) => ({ mapping, text })),
   );
-  const query = parts
-    .map(({ text }, index) => `label_replace(${text},"${part}","${index}","","")`)
-    .join(' or ');
+  const queries = joined(parts.map(({ text }, index) => `label_replace(${text},"${part}","${index}","","")`));
   const readings = timesOf(look, target, trendMs).map(async (at) => {
-    const samples = (await look.ask(query, at)).flatMap(
-      ({ labels: { __name__: name = '', ...labels }, points }) =>
+    const answers = await Promise.all(queries.map(async (query) => look.ask(query, at)));
+    const samples = answers
+      .flat()
+      .flatMap(({ labels: { __name__: name = '', ...labels }, points }) =>
         points.map(({ value }): Sample => ({ name, labels, value })),
-    );
+      );
     return own.flatMap((mapping) => {
       const given = samples.filter(
         ({ labels, value }) => parts[Number(labels[part])]?.mapping === mapping && Number.isFinite(value),

@@ -50,17 +50,29 @@ export function hostOfInstance({ instance = '' }: Labels): string {
   return instance.replace(/:\d+$/, '').replace(/^\[|\]$/g, '');
 }
 
+function byInstance(a: Labels, b: Labels): number {
+  return (a.instance ?? '').localeCompare(b.instance ?? '', 'en', { numeric: true });
+}
+
 /** The labels of every target that has lately exported the mark, whatever its job is called. */
 export async function findTargets(look: Look, server: Server, having: string[] = []): Promise<Labels[]> {
   const recent = `count_over_time(${markOf(server, [...look.scope, ...having], memoryMs)})`;
-  return (await look.ask(`count without (${marks[server].own}) (${recent})`)).map(({ labels }) => labels);
+  const found = await look.ask(`count without (${marks[server].own}) (${recent})`);
+  // The order of an answer is not defined, and that of a report should not change.
+  return found.map(({ labels }) => labels).sort(byInstance);
 }
 
 /** Targets that have failed for too long to show a mark, in jobs that scrape only this kind of server. */
 export async function findFailing(look: Look, server: Server, found: Labels[]): Promise<Labels[]> {
   if (found.length === 0) return [];
-  const jobs = found.map(({ job = '' }) => job);
-  const up = select('up', [...look.scope, anyOf('job', jobs)]);
+  // One job may also scrape an application's etcd in another namespace.
+  const places = ['job', 'namespace'].map((key) =>
+    anyOf(
+      key,
+      found.map((it) => it[key] ?? ''),
+    ),
+  );
+  const up = select('up', [...look.scope, ...places]);
   const others = `${up} == 1 unless on (job, instance) ${markOf(server, look.scope)}`;
   const failing = await look.ask(`${up} == 0 unless on (job) (${others})`);
   return failing
@@ -77,24 +89,51 @@ function matchersOf(labels: Labels, all: Labels[]): string[] {
   return [...new Set(['job', 'instance', ...differing])].map((key) => matching(key, labels[key] ?? ''));
 }
 
+function timesIn(points: Series['points']): number[] {
+  return [...new Set(points.map(({ at }) => at))].sort((a, b) => a - b);
+}
+
+function intervalOf(times: number[]): number | null {
+  return median(steps(times.slice(-20)).map(([before, after]) => after - before));
+}
+
+/**
+ * The scrapes that have failed since the last good one. kube-prometheus also scrapes /metrics/slis under the same
+ * labels, so `up` may hold the results of two kinds of scrape.
+ */
+function failuresSince(good: number[], up: Series['points'], intervalMs: number): number[] {
+  const [last = 0, before = last] = good.toReversed();
+  const failures = timesIn(up.filter(({ value }) => value === 0));
+  const otherScrapeFails =
+    last - before < 1.5 * intervalMs && failures.some((at) => at > before && at < last);
+  if (otherScrapeFails) return [];
+  const since = failures.filter((at) => at > last);
+  const latest = since.at(-1) ?? 0;
+  const wasDue = latest >= last + 0.9 * intervalMs;
+  return wasDue || up.every(({ at }) => at <= latest) ? since : [];
+}
+
 async function scrapesOf(look: Look, server: Server, labels: Labels, all: Labels[]): Promise<Target> {
   const matchers = [...look.scope, ...matchersOf(labels, all)];
-  const up = (await look.ask(select('up', matchers, memoryMs))).flatMap(({ points }) => points);
+  const pointsOf = async (query: string): Promise<Series['points']> =>
+    (await look.ask(query)).flatMap(({ points }) => points);
   // Federation and remote write may leave `up` out.
-  const marked = up.length > 0 ? [] : await look.ask(markOf(server, matchers, memoryMs));
-  const times = (points: Series['points']): number[] =>
-    [...new Set(points.map(({ at }) => at))].sort((a, b) => a - b);
-  const good = times([...up.filter(({ value }) => value === 1), ...marked.flatMap(({ points }) => points)]);
-  const tried = up.length > 0 ? times(up) : good;
+  const [up, marked] = await Promise.all([
+    pointsOf(select('up', matchers, memoryMs)),
+    pointsOf(markOf(server, matchers, memoryMs)),
+  ]);
+  const good = timesIn(marked);
+  const intervalMs = intervalOf(good.length > 0 ? good : timesIn(up)) ?? 60_000;
+  const failures = failuresSince(good, up, intervalMs);
   return {
     server,
     labels,
     host: hostOfInstance(labels),
     matchers,
     good,
-    failedAt: tried.find((at) => at > (good.at(-1) ?? 0)),
-    triedAt: tried.at(-1) ?? 0,
-    intervalMs: median(steps(tried.slice(-20)).map(([before, after]) => after - before)) ?? 60_000,
+    failedAt: failures[0],
+    triedAt: failures.at(-1) ?? good.at(-1) ?? 0,
+    intervalMs,
   };
 }
 
@@ -147,7 +186,5 @@ export function bestOfEach<T extends Target>(
         String(a.matchers).localeCompare(String(b.matchers), 'en'),
     )
     .filter((target, index, all) => !all.slice(0, index).some((better) => same(better, target)))
-    .sort((a, b) =>
-      (a.labels.instance ?? '').localeCompare(b.labels.instance ?? '', 'en', { numeric: true }),
-    );
+    .sort((a, b) => byInstance(a.labels, b.labels));
 }

@@ -221,9 +221,13 @@ describe('the remedy', () => {
     'system:serviceaccount:vault-token:sync',
     'system:serviceaccount:calico-system:calico-node',
     'system:serviceaccount:openshift-infra:build-controller',
-    ...['job-controller', 'horizontal-pod-autoscaler', 'persistent-volume-binder', 'kube-proxy', 'coredns'].map(
-      (name) => `system:serviceaccount:kube-system:${name}`,
-    ),
+    ...[
+      'job-controller',
+      'horizontal-pod-autoscaler',
+      'persistent-volume-binder',
+      'kube-proxy',
+      'coredns',
+    ].map((name) => `system:serviceaccount:kube-system:${name}`),
   ])('is not offered for %s', (user) => expect(remedyFor(flow(user, 'list pods', 1))).toBeNull());
 
   test.each([

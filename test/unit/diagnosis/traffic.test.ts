@@ -123,3 +123,8 @@ test('where the bucket of its limit was dropped, a request is not counted as slo
   const page = metricsPage([lists]).replace(/^.*le="30".*\n/gm, '');
   expect(mapped(page).all).toMatchObject({ count: 30, slow: 0 });
 });
+
+test('without any bucket, failures are still counted, and slow requests are not known', () => {
+  const page = metricsPage([lists]).replace(/^.*_bucket\{.*\n/gm, '');
+  expect(mapped(page)).toMatchObject({ all: { count: 30, slow: 0 }, untimed: true });
+});

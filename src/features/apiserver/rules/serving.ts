@@ -25,7 +25,10 @@ function faultOf(
   if (state !== 'unknown') return { condition: `is ${state.replace('-', ' ')}`, sure: true };
   const reason = evidence.latest('apiserver-ready', id)?.missing?.reason;
   if (reads || (reason !== 'timeout' && reason !== 'unreachable')) return undefined;
-  const others = window.apiServers.some((it) => it.state === 'up');
+  // A Prometheus may show that a server answers, and not whether it is ready.
+  const others = window.apiServers.some(
+    (it) => it.state === 'up' || evidence.latest('apiserver-ready', it.id)?.missing?.reason === 'absent',
+  );
   if (!others && !isUnanswered(measurements, server)) return undefined;
   // The kernel accepts connections for a process that has stopped, and so it passes a TCP health check.
   const route = round.routes.find((it) => it.to === 'apiserver' && it.subject === subject);
