@@ -32,7 +32,7 @@ export interface KubeRequest {
   /** Called once the credentials are there, which is when the API server's time begins. */
   onSend?: () => void;
   /** Takes a large answer piece by piece, in place of `body`. Called anew for each attempt. */
-  sink?: () => (text: string) => void;
+  sink?: () => (piece: Buffer) => void;
 }
 
 export interface KubeAccess {

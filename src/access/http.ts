@@ -1,5 +1,4 @@
 import type { Duplex } from 'node:stream';
-import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSecureContext } from 'node:tls';
 import type { ConnectionOptions } from 'node:tls';
@@ -26,7 +25,7 @@ export interface HttpRequest {
   timeoutMs: number;
   maxBytes?: number | undefined;
   /** Called when a 200 begins, again after a retry. What it returns takes the body piece by piece, and none is kept. */
-  sink?: (() => (text: string) => void) | undefined;
+  sink?: (() => (piece: Buffer) => void) | undefined;
 }
 
 const defaultMaxBytes = 16 * 2 ** 20;
@@ -62,9 +61,11 @@ async function decompressTo(take: (piece: Buffer) => void, body: Buffer, maxByte
   if (size > maxBytes) throw tooLarge(maxBytes);
 }
 
-function asText(write: (text: string) => void, secrets: string[]): (piece: Buffer) => void {
-  const decoder = new StringDecoder();
-  return (piece) => write(hideInData(decoder.write(piece), secrets));
+function withoutSecrets(write: (piece: Buffer) => void, secrets: string[]): (piece: Buffer) => void {
+  return (piece) => {
+    const clean = !secrets.some((secret) => piece.includes(secret));
+    write(clean ? piece : Buffer.from(hideInData(piece.toString('latin1'), secrets), 'latin1'));
+  };
 }
 
 function decompress(body: Buffer, maxBytes: number): Buffer {
@@ -100,7 +101,7 @@ async function get(
         onResponseStart(_controller, code, received) {
           [status, gzipped] = [code, received['content-encoding'] === 'gzip'];
           retryAfterMs = Number(received['retry-after']) * 1000;
-          if (code === 200 && request.sink) take = asText(request.sink(), secrets);
+          if (code === 200 && request.sink) take = withoutSecrets(request.sink(), secrets);
         },
         onResponseData(controller, chunk) {
           size += chunk.length;

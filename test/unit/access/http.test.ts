@@ -16,7 +16,7 @@ async function get(answer, timeoutMs = 30_000, pieces?: string[]) {
   return http
     .get(url, {}, { timeoutMs, maxBytes: 1000, sink: pieces && (() => (text) => pieces.push(text)) })
     .then(
-      ({ body }) => pieces?.join('') ?? body,
+      ({ body }) => (pieces ? Buffer.concat(pieces).toString() : body),
       ({ message }) => message,
     );
 }

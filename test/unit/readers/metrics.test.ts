@@ -99,3 +99,40 @@ test("a query's samples, with labels of its own, map as a scrape's do", () => {
     totalSeconds: 10,
   });
 });
+
+const typed = String.raw`# HELP other_seconds Not wanted.
+# TYPE other_seconds histogram
+other_seconds_bucket{note="# TYPE up gauge",le="1"} 99
+other_seconds_count 99
+# TYPE took_seconds histogram
+took_seconds_bucket{role="1",le="0.1"} 99
+took_seconds_bucket{role="é#",le="1.0"} 3
+took_seconds_bucket{le="1",role="5"} 4
+took_seconds_sum{role="} 1"} 7 1700000000000
+# TYPE size_bytes histogram
+size_bytes_bucket{le="1"} 99
+size_bytes_sum 5
+# TYPE last gauge
+last 99
+up 1
+`;
+
+test('a page with TYPE comments gives the same in pieces of any size, also when its series are known', () => {
+  const bytes = Buffer.from(typed);
+  for (let size = 1; size <= bytes.length; size++) {
+    const parser = new SampleParser(['took_seconds', 'size_bytes_sum', 'up'], { took_seconds: [1] });
+    for (let at = 0; at < bytes.length; at += size) parser.write(bytes.subarray(at, at + size));
+    expect(parser.end().map(({ labels, value }) => [labels.role, value])).toEqual([
+      ['é#', 3],
+      ['5', 4],
+      ['} 1', 7],
+      [undefined, 5],
+      [undefined, 1],
+    ]);
+  }
+});
+
+test('a series that is known takes its value from the new page', () => {
+  const valuesOf = (value) => parseSamples(`up{a="1"} ${value}`, ['up']).map((it) => it.value);
+  expect(['1', '2e3', '', '0x10', 'NaN', '4 17'].map(valuesOf)).toEqual([[1], [2000], [], [], [], [4]]);
+});

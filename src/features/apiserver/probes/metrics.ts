@@ -22,11 +22,11 @@ const longestPauseMs = 120_000;
 async function read(kube: KubeAccess, mappings: Mapping[], request: KubeRequest): Promise<Page> {
   const newParser = (): SampleParser => new SampleParser(familiesOf(mappings), edgesOf(mappings));
   let [parser, size] = [newParser(), 0];
-  const sink = (): ((text: string) => void) => {
+  const sink = (): ((piece: Buffer) => void) => {
     [parser, size] = [newParser(), 0];
-    return (text) => {
-      size += text.length;
-      parser.write(text);
+    return (piece) => {
+      size += piece.length;
+      parser.write(piece);
     };
   };
   pageOf(await kube.get('/metrics', { ...request, accept: 'text/plain', maxBytes, sink }));
