@@ -28,16 +28,17 @@ interface Judgement {
 
 const over = (percent: number, { bad, count }: HarmCount): boolean => bad * 100 > percent * count;
 const tooManyFail: Judgement['isPastLimit'] = (it, limits) => over(limits.apiFailedPercent, it);
+const tooManySlow: Judgement['isPastLimit'] = (it, limits) => over(limits.apiSlowPercent, it);
 
 const judgements: Record<Harm, Judgement> = {
-  unanswered: { state: 'failing', isPastLimit: tooManyFail, happened: 'were received and never answered' },
+  unanswered: { state: 'failing', isPastLimit: tooManySlow, happened: 'were received and never answered' },
   failed: { state: 'failing', isPastLimit: tooManyFail, happened: 'failed' },
   deferred: { state: 'failing', isPastLimit: tooManyFail, lastsMs: 30_000, happened: 'were turned away' },
   denied: { state: 'failing', isPastLimit: (it) => over(50, it), lastsMs: 30_000, happened: 'were denied' },
   unready: { state: 'failing', isPastLimit: (it) => over(50, it), lastsMs: 180_000, happened: 'failed' },
   slow: {
     state: 'slow',
-    isPastLimit: (it, limits) => over(limits.apiSlowPercent, it),
+    isPastLimit: tooManySlow,
     happened: 'were slow',
   },
   'slow-reads': {
@@ -74,7 +75,12 @@ function worstEpisode(harm: Harm, log: WholeLog, limits: Thresholds): HarmCount[
   const { isPastLimit, lastsMs = 0 } = judgements[harm];
   // A short log may show nothing else.
   const leastMs = Math.min(lastsMs, ((log.seconds - 1) * 1000) / 2);
-  return episodesOf((log.harms ?? []).filter((it) => it.harm === harm && isPastLimit(it, limits)))
+  // If answers stop altogether, it does not matter how many came earlier in that minute.
+  const hasStopped = harm === 'unanswered' && (log.lastUnanswered ?? 0) >= limits.apiBadRequests;
+  const counts = (log.harms ?? []).filter(
+    (it) => it.harm === harm && (hasStopped || isPastLimit(it, limits)),
+  );
+  return episodesOf(counts)
     .filter((episode) => isSample(episode, limits) && endOf(episode) - (episode[0]?.from ?? 0) >= leastMs)
     .sort((a, b) => badOf(b) - badOf(a))[0];
 }
@@ -145,7 +151,13 @@ export function auditOutcomes(
   if (!log) return [];
   const subject = labelOf(topology, seen.subject);
   const outcome = ({ state, detail }: Verdict, ms: number | null = null): Outcome => {
-    return { part: 'apiserver', subject, state, ms, detail: `in the audit log of ${subject}, ${detail}` };
+    return {
+      part: 'apiserver',
+      subject,
+      state,
+      ms,
+      detail: `the audit log of ${subject} shows that ${detail}`,
+    };
   };
   const troubles = troublesOf(log, flows, limits);
   if (troubles.length > 0) return troubles.map((trouble) => outcome(trouble));

@@ -3,10 +3,11 @@ import { apiClients, loggedBy, type LogPattern } from '../../parse/log/pattern.t
 const waited = /(?:waited for |request took |delay=")(?<took>[\dm.]+s)/i;
 const call = [
   /(?:url="|[A-Z]{3,6}[ :])https?:\/\/(?<server>[^/\s"]+)(?<path>[\w./-]{0,200})/,
-  /(?:in |milliseconds=)(?<ms>\d+)(?: milliseconds|$)/,
+  /(?:in |milliseconds=)(?<ms>\d+)(?: milliseconds| \w+Milliseconds=|$)/,
 ];
 const serverError = /[ "](?<status>50[0-4] [A-Z][A-Za-z ]+?)(?: in \d|")/;
 const answered = ['round_trippers.go'];
+const checkOwnMachine = "Check this machine's DNS servers, proxy settings and route to the API's address.";
 
 /** kubectl at `-v=6` and up, and whatever else is built on client-go. */
 export const clientPatterns: LogPattern[] = loggedBy(apiClients, [
@@ -31,11 +32,30 @@ export const clientPatterns: LogPattern[] = loggedBy(apiClients, [
     finding: 'client-connection-slow',
     weight: 'cause',
     summary: '{program} spent {took} on {step}, before the API server had the request.',
-    next: "Check this machine's DNS servers, proxy settings and route to the API's address.",
+    next: checkOwnMachine,
+  },
+  {
+    // From 1.33 on. The times follow the answer's headers, on a line of their own.
+    name: 'lookup-slow-in-fields',
+    says: ['dnsLookupMilliseconds='],
+    matches: /dnsLookupMilliseconds=(?<ms>\d{4,})/,
+    finding: 'client-connection-slow',
+    weight: 'cause',
+    summary: 'kubectl spent {took} on the DNS look-up, before the API server had the request.',
+    next: checkOwnMachine,
+  },
+  {
+    name: 'dial-slow-in-fields',
+    says: ['dialMilliseconds='],
+    matches: /dialMilliseconds=(?<ms>\d{4,})/,
+    finding: 'client-connection-slow',
+    weight: 'cause',
+    summary: 'kubectl spent {took} on opening the connection, before the API server had the request.',
+    next: checkOwnMachine,
   },
   {
     name: 'call-slow',
-    says: answered,
+    says: [...answered, 'dnsLookupMilliseconds=', 'getConnectionMilliseconds='],
     unless: ['watch=true'],
     matches: /in \d{4,} milliseconds|milliseconds=\d{4,}/,
     captures: call,

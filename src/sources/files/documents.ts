@@ -2,6 +2,7 @@ import { parse as parseYaml } from 'yaml';
 import { bytes } from '../../core/format.ts';
 import { isTooDeep, maxJsonDepth } from '../../core/json.ts';
 import type { Claim, KubeDocument, Line } from '../../parse/reader.ts';
+import { kubeObjects, type KubeObject } from './kube-objects.ts';
 import { limits, Refusal } from './limits.ts';
 
 interface DocumentSink {
@@ -25,7 +26,15 @@ interface Open {
   items: number | 'next' | null;
 }
 
+/** A value that was masked with stars, as troubleshoot.sh does, would be an alias in YAML. */
+const masked = /(?<=[:-] )\*{2}[^\s"\\]*$/gm;
+
 const indentOf = (text: string): number => text.length - text.trimStart().length;
+
+function formatBegunBy(text: string): Open['format'] | null {
+  if (text === '{' || text === '[') return 'JSON';
+  return /^(?:(?:- )?(?:(?:apiVersion|kind): \S+|metadata:)|items:)$/.test(text) ? 'YAML' : null;
+}
 
 function depthOf(text: string): number {
   let [depth, deepest] = [0, 0];
@@ -72,12 +81,7 @@ export class Documents {
     if (indent > 0 && !standsAlone) return false;
     const text = line.text.slice(indent);
     const oneLine = /^\[?\{ ?"/.test(text) && (text.length > limits.line || !text.includes('"msg":'));
-    const format =
-      oneLine || text === '{' || text === '['
-        ? 'JSON'
-        : /^(?:- )?(?:apiVersion|kind): \S+$/.test(text)
-          ? 'YAML'
-          : null;
+    const format = oneLine ? 'JSON' : formatBegunBy(text);
     if (!format) return false;
     this.#open = {
       format,
@@ -87,6 +91,7 @@ export class Documents {
       size: 0,
       items: text.startsWith('- ') ? indent : null,
     };
+    if (text === 'items:') this.#open.items = 'next';
     if (format === 'JSON' || !line.cut) this.#add(this.#open, line);
     if (oneLine) this.end();
     return true;
@@ -151,7 +156,7 @@ export class Documents {
         `the JSON at line ${first.number} is nested deeper than the limit of ${maxJsonDepth} levels`,
       );
     }
-    const isKube = format === 'YAML' || body.includes('"apiVersion"');
+    const isKube = format === 'YAML' || body.includes('"apiVersion"') || body.includes('"metadata"');
     const objects = isKube ? this.#parse(format, body, first) : [];
     const claims = objects.map((object) =>
       this.#sink.kube({ ...object, number: first.number, block: first.block }),
@@ -163,33 +168,23 @@ export class Documents {
     }
   }
 
-  #parse(format: Open['format'], body: string, first: Line): Omit<KubeDocument, 'number' | 'block'>[] {
+  #parse(format: Open['format'], body: string, first: Line): KubeObject[] {
     try {
       return kubeObjects(
         format === 'JSON'
           ? JSON.parse(body)
-          : parseYaml(body, { logLevel: 'error', prettyErrors: false, uniqueKeys: false }),
-        {},
+          : parseYaml(body.replace(masked, '"$&"'), {
+              logLevel: 'error',
+              prettyErrors: false,
+              uniqueKeys: false,
+            }),
       );
     } catch {
+      // A manifest, such as one that a log quotes, holds no state that could be lost.
+      if (format === 'YAML' && !/^ *status:/m.test(body)) return [];
       // The parser's own message would quote the text, which may be a Secret.
       this.#sink.lose(`the ${format} at line ${first.number} is cut off or damaged`);
       return [];
     }
   }
-}
-
-/** The API's own lists, such as a PodList, leave the kind and version out of their items. */
-function kubeObjects(
-  value: unknown,
-  list: { kind?: string; apiVersion?: unknown },
-): Omit<KubeDocument, 'number' | 'block'>[] {
-  if (Array.isArray(value))
-    return value.flatMap((item) => (Array.isArray(item) ? [] : kubeObjects(item, list)));
-  if (typeof value !== 'object' || value === null) return [];
-  const object = value as Record<string, unknown>;
-  const { kind = list.kind, apiVersion = list.apiVersion, items } = object;
-  if (typeof kind !== 'string' || typeof apiVersion !== 'string') return [];
-  if (!kind.endsWith('List') || list.kind !== undefined) return [{ apiVersion, kind, object }];
-  return kubeObjects(items, { kind: kind.slice(0, -'List'.length), apiVersion });
 }

@@ -49,13 +49,13 @@ const layouts: Record<string, Layout> = {
       /^(?:etcd_info\/(?:endpoint|member)|host_service_logs\/\w+\/(?:kubelet|crio)_|cluster-scoped-resources\/(?:core\/nodes|apiregistration\.k8s\.io)\/|namespaces\/openshift-kube-[\w-]+\/core\/pods\.yaml$|audit_logs\/kube-apiserver\/(?<host>[^/]+?)-audit[^/]*$)/,
   },
   troubleshoot: {
-    root: /(?:^|\/)cluster-resources\/(?=.*\.json$)/,
+    root: /(?:^|\/)cluster-resources\/(?=custom-resources\/|.*\.json$)/,
     others: /^(?:nodes\.json|(?:pods|leases)\/kube-(?:system|node-lease)\.json)$/,
   },
   talos: {
-    root: /(?:^|\/)(?<host>[\w.:-]+)\/(?=(?:service|kubernetes)-logs\/|resources\/[\w.]+\.(?:talos|cosi|sidero)\.dev\.yaml$|(?:dmesg|controller-runtime)\.log$)/,
+    root: /(?:^|\/)(?<host>[\w.:-]+)\/(?=service-logs\/(?:[\w-]+\.state|(?:etcd|kubelet|cri|containerd|dashboard|apid|machined|trustd|udevd|syslogd|auditd|registryd|ext-[\w-]+)\.log)$|kubernetes-logs\/[\w-]+\/|resources\/[\w.]+\.(?:talos|cosi|sidero)\.dev\.yaml$|(?:dmesg|controller-runtime)\.log$|dependencies\.dot$)/,
     ofHost:
-      /^(?:service-logs\/(?:etcd|kubelet|cri)\.log|kubernetes-logs\/kube-system\/kube-(?:apiserver|controller-manager|scheduler)(?:-exited)?\.log|dmesg\.log)$/,
+      /^(?:service-logs\/(?:(?:etcd|kubelet|cri)\.(?:log|state)|machined\.log)|controller-runtime\.log|kubernetes-logs\/kube-system\/kube-(?:apiserver|controller-manager|scheduler)(?:-exited)?\.log|dmesg\.log)$/,
   },
 };
 

@@ -12,17 +12,18 @@ export async function readSources(
 ): Promise<InputUse[]> {
   /** By what the user named. */
   const named = new Map<string, { uses: InputUse[]; passedOver: number }>();
+  const podLogs = new Set<string>();
   for (const source of sources) {
     const name = source.folder ?? source.name;
     const group = named.get(name) ?? { uses: [], passedOver: 0 };
     named.set(name, group);
-    const unpacker = new Unpacker(source);
+    const unpacker = new Unpacker(source, podLogs);
     for await (const file of unpacker.files()) group.uses.push(await readFile(file, listeners, clock));
     group.passedOver += unpacker.passedOver;
   }
   return [...named].flatMap(([name, { uses, passedOver }]) => {
     const file = name || '.';
-    const note = `passed over in ${file}, as credentials or not about the control plane: ${plural(passedOver, 'file')}`;
+    const note = `passed over in ${file}, as credentials, copies or not about the control plane: ${plural(passedOver, 'file')}`;
     if (uses.length === 0)
       return [
         { file, takenFor: [], lines: 0, linesUsed: 0, notes: [passedOver > 0 ? note : 'it holds no files'] },

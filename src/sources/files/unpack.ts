@@ -31,8 +31,12 @@ export class Unpacker {
   readonly #source: Source;
   readonly #used = { entries: 0, files: 0, declared: 0, unpacked: 0 };
 
-  constructor(source: Source) {
+  readonly #podLogs: Set<string>;
+
+  /** `podLogs` stands for those that were read, and is shared by all sources. */
+  constructor(source: Source, podLogs: Set<string>) {
     this.#source = source;
+    this.#podLogs = podLogs;
   }
 
   async *files(): AsyncIterable<PlainFile> {
@@ -49,7 +53,11 @@ export class Unpacker {
     return origin;
   }
 
-  async *#open({ name, open, path }: Source, origin: Origin, outer: Wrapping): AsyncIterable<PlainFile> {
+  async *#open(
+    { name, open, path, size }: Source,
+    origin: Origin,
+    outer: Wrapping,
+  ): AsyncIterable<PlainFile> {
     const raw = await peek(open(), 6);
     const magic = raw.head.toString('hex', 0, 6);
     const xz = magic === xzMagic;
@@ -65,6 +73,7 @@ export class Unpacker {
       if (isTar(head)) yield* this.#entries(name, tarEntries(whole), wrapping);
       else if (isZip(head))
         yield* this.#entries(name, zipEntries(name, (packing ? undefined : path) ?? whole), wrapping);
+      else if (this.#isCopy(origin, size, head)) this.passedOver++;
       else yield { name, origin, content: wrapping.packed ? withinLimits(whole, wrapping.packed) : whole };
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
@@ -93,6 +102,15 @@ export class Unpacker {
       const packed = outer.packed ?? (packedSize === undefined ? undefined : () => packedSize);
       yield* this.#open({ name, size, open }, origin, { ...outer, archives: outer.archives + 1, packed });
     }
+  }
+
+  /** kind and Rancher's collector save each pod's log under two paths, and its lines must count once. */
+  #isCopy({ command }: Origin, size: number | null, head: Buffer): boolean {
+    if (!command?.startsWith('kubectl ') || !size) return false;
+    const key = `${command} ${size} ${head.toString('base64', 0, 512)}`;
+    const isKnown = this.#podLogs.has(key);
+    this.#podLogs.add(key);
+    return isKnown;
   }
 
   #spend(what: 'entries' | 'files' | 'declared' | 'unpacked', amount: number): void {

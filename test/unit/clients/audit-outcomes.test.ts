@@ -94,6 +94,13 @@ test.each([401, 403, 429, 500])('a short log of nothing but %i warns', async (co
   expect((await judged(logOf(during(0, 5, 8, { code, reason: 'Any' })))).status).toBe('warning');
 });
 
+test('a busy log whose answers stop warns', async () => {
+  const log = logOf(during(0, 30, 100), during(30, 31, 16, { code: null }), request(36_000, { code: null }));
+  expect((await judged(log)).headline).toContain(
+    '16 requests of web to get configmaps were received and never answered',
+  );
+});
+
 test('an episode is given with its times', async () => {
   const { outcomes } = await judged(logOf(leases, during(300, 331, 1, { verb: 'create', code: 500, ms: 0 })));
   expect(outcomes[0].detail).toMatch(/from 2026-03-09T10:05:00\S* to 2026-03-09T10:05:30/);

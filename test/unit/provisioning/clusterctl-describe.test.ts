@@ -77,3 +77,28 @@ describe('clusterctl describe', () => {
     ]);
   });
 });
+
+describe('a control plane that is not ready, with Machines that are', () => {
+  const rows = (reason, machineAge) =>
+    [
+      'NAME                                      READY  SEVERITY  REASON     SINCE  MESSAGE',
+      `Cluster/prod                              False  Warning   ${reason}  3h     At work`,
+      `└─ControlPlane - KubeadmControlPlane/cp   False  Warning   ${reason}  3h     At work`,
+      '  ├─Machine/cp-a                          True                        4h',
+      `  └─Machine/cp-b                          True                        ${machineAge}\n`,
+    ].join('\n');
+
+  test.each(['ScalingUp', 'ScalingDown', 'RollingUpdateInProgress'])(
+    '%s stalls when no Machine is new',
+    async (reason) => {
+      expect((await analyzed(rows(reason, '2h'))).headline).toContain(
+        'KubeadmControlPlane cp has been stalled for 2 hours',
+      );
+      expect((await analyzed(rows(reason, '1m'))).findings).toEqual([]);
+    },
+  );
+
+  test('a reason that no rule knows is not OK', async () => {
+    expect((await analyzed(rows('SomethingNew', '2h'))).status).toBe('unknown');
+  });
+});

@@ -57,16 +57,23 @@ const advice: Record<Layer | 'waiting' | 'unschedulable', [string, string]> = {
   ],
 };
 
-function extent(subject: string, { kind, current, desired }: CapiObject, alike: CapiObject[]): string {
-  if (kind !== 'Machine') return desired === null ? '' : ` (${current ?? 0} of ${desired} exist)`;
+function quoted({ conditions }: Halt): string {
+  const message = conditions.find((found) => found.message)?.message;
+  return message ? ` ("${message.slice(0, 200)}")` : '';
+}
+
+function extent(subject: string, halt: Halt, alike: CapiObject[]): string {
+  const { kind, current, desired } = halt.object;
+  if (kind !== 'Machine') return desired === null ? quoted(halt) : ` (${current ?? 0} of ${desired} exist)`;
   const count = machinesAmong(alike);
   return count === 1 && subject.startsWith('Machine ') ? '' : ` on ${plural(count, 'Machine')}`;
 }
 
-function rolloutState({ object: { current, desired, upToDate }, conditions }: Halt): string {
+function rolloutState(halt: Halt): string {
+  const { current, desired, upToDate } = halt.object;
+  if (desired === null) return quoted(halt);
   const updated = upToDate === null ? '' : `, ${upToDate} up to date`;
-  const said = conditions.find(({ message }) => message)?.message;
-  return ` at ${plural(current ?? 0, 'Machine')} for ${desired ?? 0} wanted${updated}${said ? ` ("${said.slice(0, 200)}")` : ''}`;
+  return ` at ${plural(current ?? 0, 'Machine')} for ${desired} wanted${updated}${quoted(halt)}`;
 }
 
 /** One finding for all that is stalled below one MachineDeployment or control plane. The earliest layer leads. */
@@ -86,7 +93,7 @@ export function stalledFinding(subject: string, halts: [Halt, ...Halt[]], object
     layer === 'creation' && !lead.erring && (object.desired === null || lead.conditions.length === 0);
   const alike = halts.filter((halt) => halt.layer === layer).map((halt) => halt.object);
   const others = halts.filter((halt) => halt !== lead).map((halt) => `${halt.object.name} (${halt.layer})`);
-  const counts = layer === 'rollout' ? rolloutState(lead) : extent(subject, object, alike);
+  const counts = layer === 'rollout' ? rolloutState(lead) : extent(subject, lead, alike);
   const when = proven && forMs ? ` for ${duration(forMs)}` : since === null ? '' : ` since ${iso(since)}`;
   const controlPlane = waiting ? objects.get(objects.clusterOf(object)?.controlPlane ?? null) : undefined;
   return {

@@ -122,16 +122,27 @@ function lacksMachines(owner: CapiObject, machines: CapiObject[]): boolean {
   return short || /CloningFailed/.test(wordsOf([ready]));
 }
 
-/** In clusterctl's older columns a Machine is Ready whatever its Node's state, which only its deployment betrays. */
-function unavailableStop(owner: CapiObject, machines: CapiObject[], objects: CapiObjects): Stop | null {
+/** By the reason of an owner that is not ready. */
+const layerOfReason: Record<string, Layer> = {
+  // In those columns a Machine is Ready whatever its Node's state, which only its deployment shows.
+  WaitingForAvailableMachines: 'node-ready',
+  ScalingUp: 'creation',
+  ScalingDown: 'rollout',
+  RollingUpdateInProgress: 'rollout',
+};
+
+/** How long ago the owner or any of its Machines last changed, by clusterctl's ages. */
+function idleMs(own: CapiCondition | undefined, machines: CapiObject[]): number {
+  const ages = machines.map((machine) => condition(machine, 'Ready')?.ageMs ?? 0);
+  return ages.reduce((a, b) => Math.min(a, b), own?.ageMs ?? 0);
+}
+
+/** clusterctl's older columns have no counts. An owner that is not ready, while all its Machines are, has stopped. */
+function uncountedStop(owner: CapiObject, machines: CapiObject[], objects: CapiObjects): Stop | null {
   const ready = condition(owner, 'Ready');
-  if (
-    ready?.reason !== 'WaitingForAvailableMachines' ||
-    machines.some((machine) => machineStop(machine, objects))
-  )
-    return null;
-  const ages = [owner, ...machines].map((object) => condition(object, 'Ready')?.ageMs ?? 0);
-  return { ...stopAt('node-ready', owner, [ready], null), ageMs: ages.reduce((a, b) => Math.min(a, b)) };
+  const layer = ready?.status === 'False' ? layerOfReason[ready.reason ?? ''] : undefined;
+  if (!layer || machines.some((machine) => machineStop(machine, objects))) return null;
+  return { ...stopAt(layer, owner, [ready], null), ageMs: idleMs(ready, machines) };
 }
 
 /** It has all its Machines and none is under way, yet it neither adds the next nor removes an old one. */
@@ -147,8 +158,9 @@ function rolloutStop(owner: CapiObject, machines: CapiObject[]): Stop {
   ]);
   const began = (steps[0] ?? rolling[0])?.since ?? null;
   const since = began === null ? null : newest([began, rolling[0]?.since, ...progress]);
-  // clusterctl's age is that of the whole rollout, which may be long and healthy.
-  return { ...stopAt('rollout', owner, [...steps, ...checks, ...rolling], since), ageMs: null };
+  // clusterctl's age is that of the whole rollout, which may be long and healthy. Its last step counts.
+  const ageMs = since === null ? idleMs(steps[0] ?? rolling[0], machines) : null;
+  return { ...stopAt('rollout', owner, [...steps, ...checks, ...rolling], since), ageMs };
 }
 
 function ownerStop(owner: CapiObject, objects: CapiObjects): Stop | null {
@@ -156,7 +168,7 @@ function ownerStop(owner: CapiObject, objects: CapiObjects): Stop | null {
   const machines = objects.children(owner, 'Machine');
   if (machines.length === 0 && isControlPlane(owner) && !runsOnMachines.test(owner.kind)) return null;
   const lacks = lacksMachines(owner, machines);
-  if (!lacks && owner.desired === null) return unavailableStop(owner, machines, objects);
+  if (!lacks && owner.desired === null) return uncountedStop(owner, machines, objects);
   // A control plane that rolls out adds a Machine before it removes one.
   const desired = owner.desired ?? 0;
   const rolls =

@@ -1,8 +1,8 @@
 import type { Evidence } from '../../../core/evidence.ts';
 import { duration, iso, list, plural } from '../../../core/format.ts';
 import type { Thresholds } from '../../../core/thresholds.ts';
-import type { KubesprayRun } from '../observations.ts';
-import { refLabel } from './capi-objects.ts';
+import type { CapiObject, KubesprayRun } from '../observations.ts';
+import { condition, isControlPlane, refLabel } from './capi-objects.ts';
 import type { Layer } from './capi-stops.ts';
 import { walk } from './capi-walk.ts';
 import { stageName } from './kubespray-advice.ts';
@@ -68,6 +68,16 @@ function kubesprayFacts({ run, file }: KubesprayLog, baseline: KubesprayLog | un
   };
 }
 
+/** Whatever its reason, and even if no rule knows it, this is not OK. */
+function isUnavailableControlPlane(object: CapiObject): boolean {
+  return (
+    isControlPlane(object) &&
+    !object.paused &&
+    !object.deleting &&
+    condition(object, 'Ready', 'Available')?.status === 'False'
+  );
+}
+
 /** Null when there is no Cluster API, and no kubespray log was read. */
 export function provisioningFacts(evidence: Evidence, limits: Thresholds): ProvisioningFacts | null {
   const [baseline] = kubesprayLogs(evidence, 'baseline');
@@ -105,6 +115,7 @@ export function provisioningFacts(evidence: Evidence, limits: Thresholds): Provi
     objects.all.length === 0 ||
     objects.all.some(({ conditions, phase }) => conditions.length > 0 || phase !== null);
   const open =
+    (halts.length === 0 && objects.all.some(isUnavailableControlPlane)) ||
     halts.some(({ state: halted }) => halted === 'unproven') ||
     (!fullest && loose.some((error) => !error.ended && error.count > 1));
   return {
