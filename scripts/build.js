@@ -1,7 +1,7 @@
 import { chmod, cp, readFile, rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
-import { noticesFor } from './notices.js';
+import { bundledPackages, noticesFor, sbomFor } from './notices.js';
 
 // A test run names a folder of its own, so that it never replaces files under a running program.
 // The soak also names its own entry.
@@ -49,7 +49,9 @@ const { metafile } = await build({
   logLevel: 'warning',
 });
 await cp('node_modules/etcd3/proto', `${outdir}/proto`, { recursive: true });
-await writeFile(`${outdir}/THIRD-PARTY-NOTICES.txt`, await noticesFor(metafile));
+const packages = await bundledPackages(metafile);
+await writeFile(`${outdir}/THIRD-PARTY-NOTICES.txt`, noticesFor(packages));
+await writeFile(`${outdir}/planeprobe.cdx.json`, sbomFor(packages));
 await chmod(`${outdir}/planeprobe.js`, 0o755);
 // The program knows by this name that kubectl runs it.
 await writeFile(`${outdir}/kubectl-planeprobe.js`, "#!/usr/bin/env node\nimport './planeprobe.js';\n", {
