@@ -10,6 +10,8 @@ export const connectionKinds = {
     connections: z.array(connectionSchema),
     /** The `id` of the API server on planeprobe's own host, where `url` is its port on loopback. */
     localServer: z.string().optional(),
+    /** `url` is the kubernetes Service, as a pod sees it. */
+    inCluster: z.boolean().optional(),
   }),
 };
 

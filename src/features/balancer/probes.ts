@@ -153,6 +153,7 @@ export const newConnections: Probe = {
               url,
               connections,
               ...(subject === 'cluster' && { localServer: localServer(context, url) }),
+              ...(subject === 'cluster' && config.kubernetes?.inCluster && { inCluster: true }),
             };
           }),
         ),

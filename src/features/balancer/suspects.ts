@@ -1,8 +1,12 @@
-import { clearIf } from '../../core/verdict.ts';
+import { clearIf, notMeasured } from '../../core/verdict.ts';
 import type { Assess } from '../../core/verdict.ts';
 import { routePhrase } from './phrases.ts';
 
-export const assessBalancer: Assess = ({ window }) => {
+export const assessBalancer: Assess = ({ window, evidence }) => {
+  if (evidence.value('new-connections', 'cluster')?.inCluster)
+    return notMeasured([
+      "a pod reaches the API servers through the kubernetes Service: give planeprobe a kubeconfig with the balancer's address",
+    ]);
   const balancer = window.routes.find(({ to }) => to === 'balancer');
   if (!balancer?.connections)
     return { state: 'inconclusive', because: 'No connection came as far as the balancer.', gaps: [] };
