@@ -66,6 +66,21 @@ async function requireLogin({ listen: { host, port }, web }: Config, log: Logger
   log.warn(`There is no login: ${risk}`);
 }
 
+/** Throws what would stop `serve` from starting with these settings. */
+export async function checkWebSettings(config: Config): Promise<void> {
+  const log = createLog().child({}, { level: 'silent' });
+  await requireLogin(config, log);
+  await new WebSecurity(log).configure(config.web);
+}
+
+async function listen(app: FastifyInstance, { host, port }: Config['listen']): Promise<void> {
+  await app.listen({ host, port }).catch(async (error: unknown) => {
+    // `::` is every address, IPv4 too, but a kernel without IPv6 refuses it.
+    if (host !== '::' || codeOf(error) !== 'EAFNOSUPPORT') throw error;
+    await app.listen({ host: '0.0.0.0', port });
+  });
+}
+
 async function start(load: Load, log: Logger): Promise<Running> {
   const first = await load(log);
   await requireLogin(first, log);
@@ -79,7 +94,7 @@ async function start(load: Load, log: Logger): Promise<Running> {
   jsonRoutes(app, service, queue);
 
   const { host, port } = first.listen;
-  await app.listen({ host, port }).catch(async (error: unknown) => {
+  await listen(app, first.listen).catch(async (error: unknown) => {
     await service.stop();
     const cause = codeOf(error) === 'EADDRINUSE' ? 'the port is in use' : messageOf(error);
     throw new InputError(`Cannot listen on ${host}:${port}: ${cause}. Choose another address with --listen.`);
