@@ -1,13 +1,20 @@
 import type { TargetOptions } from '../../core/config/flags.ts';
 import type { ClusterConfig } from '../../core/config/schema.ts';
+import { messageOf } from '../../core/errors.ts';
 import { list, plural } from '../../core/format.ts';
 import { exitCodes } from '../../core/report.ts';
 import { paint, section, wrap } from '../../outputs/report/text/terminal.ts';
+import type { Config } from '../config/schema.ts';
 import { accessKinds, accessOf, adviceFor, notConfigured } from '../setup/advice.ts';
 import type { AccessKind } from '../setup/advice.ts';
 import { tryAccess } from '../setup/trials.ts';
 import type { Trial } from '../setup/trials.ts';
 import { resolveTarget } from './target.ts';
+
+interface Result {
+  lines: string[];
+  code: number;
+}
 
 /** One fault, such as a refused login, fails several probes on several hosts. It is told once. */
 function failureLines(trials: Trial[], kind: AccessKind): string[] {
@@ -32,15 +39,17 @@ function failureLines(trials: Trial[], kind: AccessKind): string[] {
   ]);
 }
 
-async function checkOne(config: ClusterConfig): Promise<{ lines: string[]; code: number }> {
+async function checkOne(config: ClusterConfig): Promise<Result> {
   const { round, trials } = await tryAccess(config);
   const { members, apiServers } = round.input.topology;
   const absent = notConfigured(config);
+  const untried = accessKinds.filter(
+    (kind) => !absent[kind] && !trials.some(({ name }) => accessOf(name, config) === kind),
+  );
   const blocks = accessKinds.flatMap((kind) => {
     const own = trials.filter(({ name }) => accessOf(name, config) === kind);
     const passed = own.filter(({ failures }) => failures.length === 0).map(({ name }) => name);
-    const untried = own.length === 0 ? 'not tried, since no member is known yet' : undefined;
-    const note = absent[kind] ?? untried;
+    const note = untried.includes(kind) ? 'not tried, since nothing to try it on was found' : absent[kind];
     return section(kind, [
       ...(passed.length > 0 ? wrap(passed.join(', '), { indent: 2, label: 'ok    ', labelStyle: 'ok' }) : []),
       ...failureLines(own, kind),
@@ -52,7 +61,9 @@ async function checkOne(config: ClusterConfig): Promise<{ lines: string[]; code:
     plural(apiServers.length, 'API server'),
   ];
   const failed = trials.some(({ failures }) => failures.length > 0);
-  const verdict = failed ? 'some access fails' : 'every access that it names works';
+  const rest = untried.length > 0 ? 'some access was not tried' : 'every access that it names works';
+  const verdict = failed ? 'some access fails' : rest;
+  const status = failed || untried.length > 0 ? 'warning' : 'ok';
   const asked = (
     absent.etcd ? [...round.report.apiServers, ...round.report.members] : round.report.members
   ).some(({ state }) => state === 'up' || state === 'not-ready');
@@ -62,13 +73,24 @@ async function checkOne(config: ClusterConfig): Promise<{ lines: string[]; code:
       `Found ${list(found)}.`,
       ...blocks,
     ],
-    code: exitCodes[asked ? (failed ? 'warning' : 'ok') : 'critical'],
+    code: exitCodes[asked ? status : 'critical'],
   };
 }
 
+async function checkService(config: Config): Promise<Result[]> {
+  const { checkWebSettings } = await import('../server/serve.ts');
+  try {
+    await checkWebSettings(config);
+    return [];
+  } catch (error) {
+    const lines = wrap(messageOf(error), { indent: 2, label: 'FAIL  ', labelStyle: 'critical' });
+    return [{ lines: ['serve would not start with this config.', ...lines], code: exitCodes.warning }];
+  }
+}
+
 export async function run(options: TargetOptions): Promise<number> {
-  const { clusters } = await resolveTarget(options);
-  const results = await Promise.all(clusters.map(checkOne));
+  const config = await resolveTarget(options);
+  const results = [...(await Promise.all(config.clusters.map(checkOne))), ...(await checkService(config))];
   process.stdout.write(results.map(({ lines }) => `${lines.join('\n')}\n`).join('\n'));
   return Math.max(...results.map(({ code }) => code));
 }

@@ -46,7 +46,8 @@ const advice: Record<AccessKind, Advice> = {
   },
   hosts: {
     login: 'Check ssh.user and ssh.key. playbooks/ansible makes an account for the key.',
-    'host-key': 'Add the host key to ssh.knownHosts, once you have compared its fingerprint.',
+    'host-key':
+      'Add the host key to ssh.knownHosts, once you have compared its fingerprint. playbooks/ansible can write that file.',
     denied: 'Run playbooks/ansible and set ssh.sudo to true. The rest works without it.',
     absent: 'Install what is missing on the host, or set the key that the message names.',
     failed: 'The message is from the host. A minimal one may lack iputils-ping or iproute2.',

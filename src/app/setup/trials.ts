@@ -1,11 +1,15 @@
+import pLimit from 'p-limit';
+import { z } from 'zod';
 import type { Access } from '../../access/access.ts';
 import { AccessError, explain } from '../../access/failure.ts';
 import { outputOf } from '../../access/hosts/invocation.ts';
+import { cached } from '../../access/kube/cached.ts';
 import { openAccess } from '../../access/open.ts';
 import type { ClusterConfig } from '../../core/config/schema.ts';
 import type { Gap } from '../../core/report.ts';
 import { checkCluster } from '../../sources/live/check-cluster.ts';
 import type { Round } from '../../core/round.ts';
+import { nodeSchema, statusOf } from '../../features/nodes/readers/objects.ts';
 import { HostReport } from '../../parse/host-report.ts';
 import { hostLabel } from '../../core/topology.ts';
 
@@ -31,18 +35,54 @@ async function trial(name: string, attempts: [subject: string, work: Promise<unk
   return attempts.length === 0 ? [] : [{ name, failures }];
 }
 
-async function incidentTrials({ kube, hosts }: Access, { input: { topology } }: Round): Promise<Trial[]> {
-  const asRoot = async (address: string): Promise<void> => {
-    const state = hosts && new HostReport(outputOf(await hosts.run(address, 'node-state', [], 2000)));
-    if (state?.last('uid') === '0') return;
-    throw new AccessError('denied', "without root, a node's logs and certificates stay unread: set ssh.sudo");
+async function readAsRoot({ hosts }: Access, address: string): Promise<void> {
+  const state = hosts && new HostReport(outputOf(await hosts.run(address, 'node-state', [], 2000)));
+  if (state?.last('uid') === '0') return;
+  throw new AccessError('denied', "without root, a node's logs and certificates stay unread: set ssh.sudo");
+}
+
+const nodeList = z.object({ items: z.array(nodeSchema) });
+
+/** The nodes that no probe logs in to while they are healthy. */
+async function workersOf({ kube }: Access, { input }: Round): Promise<{ name: string; address: string }[]> {
+  if (!kube) return [];
+  const { items } = await cached(kube, '/api/v1/nodes', nodeList, { timeoutMs: 30_000, maxBytes: 2 ** 28 });
+  const isMaster = (name: string, address: string): boolean =>
+    input.topology.hosts.some((host) => host.address === address || host.node === name);
+  return items
+    .map(statusOf)
+    .flatMap(({ name, address }) => (address && !isMaster(name, address) ? { name, address } : []));
+}
+
+/** Each gets a connection that is closed at once, since there may be thousands. */
+async function workerTrials(access: Access, config: ClusterConfig, round: Round): Promise<Trial[]> {
+  if (!config.ssh) return [];
+  const limit = pLimit(32);
+  const logIn = async (address: string): Promise<void> => {
+    const own = await openAccess({ ...config, kubernetes: undefined, prometheus: undefined });
+    await readAsRoot(own, address).finally(own.close);
   };
+  try {
+    const workers = await workersOf(access, round);
+    return await trial(
+      'workers',
+      workers.map(({ name, address }) => [name, limit(logIn, address)]),
+    );
+  } catch (error) {
+    return [
+      { name: 'node-list', failures: [{ subjects: [round.input.topology.cluster], ...explain(error) }] },
+    ];
+  }
+}
+
+async function incidentTrials(access: Access, { input: { topology } }: Round): Promise<Trial[]> {
+  const { kube, hosts } = access;
   const reached = topology.hosts.filter(({ address }) => hosts?.reaches(address));
   const trials = await Promise.all([
     trial('node-details', kube ? nodeRequests.map((path) => [topology.cluster, kube.get(path)]) : []),
     trial(
       'root-verbs',
-      reached.map(({ address }) => [hostLabel(topology, address), asRoot(address)]),
+      reached.map(({ address }) => [hostLabel(topology, address), readAsRoot(access, address)]),
     ),
   ]);
   return trials.flat();
@@ -59,7 +99,8 @@ export async function tryAccess(config: ClusterConfig): Promise<{ round: Round; 
     .map(({ name }) => ({ name, failures: report.notMeasured.filter(({ source }) => source === name) }));
   const access = await openAccess(config);
   try {
-    return { round, trials: [...trials, ...(await incidentTrials(access, round))] };
+    const more = await Promise.all([incidentTrials(access, round), workerTrials(access, config, round)]);
+    return { round, trials: [...trials, ...more.flat()] };
   } finally {
     access.close();
   }

@@ -81,3 +81,10 @@ test('check-config exits 3 for a bad config, and 2 with a way to fix an etcd tha
     stdout: expect.stringMatching(/connection refused\n +Fix: See that etcd runs/),
   });
 });
+
+test('check-config says that serve would not start off loopback with no login', async () => {
+  const file = join(folder, 'service.yaml');
+  writeFileSync(file, 'listen: ":9847"\nclusters: [{ name: a, etcd: { endpoints: [127.0.0.1:1] } }]\n');
+  const { stdout } = await cli(['check-config', '--config', file]);
+  expect(stdout).toMatch(/serve would not start with this config\.\n +FAIL +With no login/);
+});

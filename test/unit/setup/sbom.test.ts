@@ -15,6 +15,8 @@ test('the build lists its bundled libraries for scanners, each once and at its l
   expect(new Set(urls).size).toBe(urls.length);
   expect(locked).toEqual(expect.arrayContaining(urls));
   const names = components.map(({ name }) => name);
-  expect(names).toEqual(expect.arrayContaining(['ssh2', 'undici', 'fastify', '@grpc/grpc-js', 'find-my-way']));
+  expect(names).toEqual(
+    expect.arrayContaining(['ssh2', 'undici', 'fastify', '@grpc/grpc-js', 'find-my-way']),
+  );
   expect(names).not.toContain('vitest');
 });

@@ -16,7 +16,13 @@ export type Html = Markup;
 /** Text is escaped. `false`, null and undefined give nothing, for `condition && html`...``. */
 export type Part = Html | string | number | false | null | undefined | readonly Part[];
 
-const entities: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&#39;' };
+const entities: Record<string, string> = {
+  '&': '&amp;',
+  '<': '&lt;',
+  '>': '&gt;',
+  '"': '&quot;',
+  "'": '&#39;',
+};
 
 function markupOf(part: Part): string {
   if (part instanceof Markup) return part.toString();
