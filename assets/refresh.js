@@ -11,7 +11,11 @@ let failed = false;
 let busy = false;
 let timer;
 
+/** The page of an incident stops once that is over. */
+const isFinal = () => page.dataset.refreshMs === undefined;
+
 function showAge() {
+  if (isFinal()) return;
   const silentMs = Date.now() - answeredAt;
   // A phone that wakes up has not failed a fetch yet, but what it shows is old all the same.
   const lost = failed || silentMs > Number(page.dataset.refreshMs) + timeoutMs;
@@ -37,7 +41,7 @@ function keepingPlace(change) {
 }
 
 async function refresh() {
-  if (busy) return;
+  if (busy || isFinal()) return;
   busy = true;
   clearTimeout(timer);
   try {
@@ -48,11 +52,11 @@ async function refresh() {
     });
     const fresh = new DOMParser().parseFromString(await response.text(), 'text/html');
     // An error page, or a proxy's login page, must not replace the report.
-    const next = fresh.querySelector('#page[data-refresh-ms]');
+    const next = fresh.querySelector(response.ok ? '#page' : '#page[data-refresh-ms]');
     failed = !next;
     if (next) {
       answeredAt = Date.now();
-      title = fresh.title;
+      document.title = title = fresh.title;
       const beforeAttributeUpdated = (name) => name !== 'open' && name !== 'data-said';
       // charts.js fills these.
       const beforeNodeMorphed = (node) => !node.matches?.('.plot, #reading');

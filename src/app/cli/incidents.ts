@@ -12,8 +12,8 @@ import { historyPath } from '../../outputs/history/file.ts';
 import { withHistory } from '../../outputs/history/read-only.ts';
 import { readIncident, readIncidents } from '../../outputs/history/read.ts';
 import { mostListed } from '../../outputs/history/types.ts';
+import { incidentMarkdown } from '../../outputs/report/incident-summary.ts';
 import {
-  incidentMarkdown,
   incidentsJson,
   listed,
   listedIncident,

@@ -21,6 +21,8 @@ export interface Carried {
   raftIndex: number | null;
   seen: Seen;
   ledger: Ledger;
+  /** Set by the first round of a run: the last round before it, or null if that was long ago. */
+  resumedAfter?: number | null | undefined;
   // Release 0.1.0 wrote none of these three.
   identity?: Identity;
   /** The configured endpoints. */

@@ -2,7 +2,7 @@ import type { DiagnosisInput } from '../../core/input.ts';
 import type { ClusterReport } from '../../core/report.ts';
 import type { Round } from '../../core/round.ts';
 import { findingTypes } from '../../features/features.ts';
-import type { Traits } from './incident.ts';
+import type { Traits } from './tracked.ts';
 import type { Added } from './documents.ts';
 import type { Reading } from './points.ts';
 import { readingsOf } from './signals.ts';

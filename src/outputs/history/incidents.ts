@@ -1,7 +1,8 @@
 // Which findings are one incident. Each new finding begins one of its own, and then those of one fault are joined.
 import type { ClusterReport, Finding } from '../../core/report.ts';
-import { begin, combine, isPresent, keyOf, update, upgradedIncident } from './incident.ts';
-import type { IncidentRound, OpenIncident } from './incident.ts';
+import { begin, combine, settledRounds, update } from './incident.ts';
+import { holdsOpen, isEffect, isLead, isPlanned, isPresent, keyOf } from './tracked.ts';
+import type { IncidentRound, OpenIncident } from './tracked.ts';
 import type { Incident } from './types.ts';
 
 export interface Ledger {
@@ -17,14 +18,17 @@ interface Part {
   into?: Part;
 }
 
-/** With no declared link between them, findings are one fault only if they began this close together. */
+/** Where nothing explains one by the other, findings are one fault only if they began this close together. */
 const togetherMs = 300_000;
 /** A cause may take this much longer to show than its effect. */
 const lateMs = 60_000;
+/** Work that goes on within this time, also on another master, is one piece of maintenance. */
+const maintenanceBreakMs = 900_000;
 
 /** Being blind is an incident too. */
-function matters(finding: Finding, { status }: ClusterReport): boolean {
-  return finding.severity !== 'info' || (status === 'unknown' && finding.id === 'etcd-unreachable');
+function matters(finding: Finding, report: ClusterReport): boolean {
+  const blind = report.status === 'unknown' && finding.id === 'etcd-unreachable';
+  return finding.severity !== 'info' || blind || isPlanned(finding, report);
 }
 
 function rootOf(part: Part): Part {
@@ -35,32 +39,54 @@ function join(part: Part, other: Part): void {
   if (rootOf(part) !== rootOf(other)) rootOf(part).into = rootOf(other);
 }
 
-const hasCause = ({ open }: Part): boolean => open.incident.lead.role === 'cause';
-const isNew = ({ open }: Part): boolean => open.standing.length === 0;
+const isMaintenance = ({ open }: Part): boolean => open.incident.maintenance === true;
+const hasCause = (part: Part): boolean => part.open.incident.lead.role === 'cause' || isMaintenance(part);
+const isNew = ({ open }: Part): boolean => open.incident.id === Infinity;
 const startOf = ({ open }: Part): number => open.incident.start;
+
+/** It is over. Findings that have yet to fade must not tie it to the next fault. */
+function isSettled(part: Part, { report }: IncidentRound): boolean {
+  if (isMaintenance(part)) return !report.findings.some((it) => isPlanned(it, report));
+  return part.open.calmRounds >= settledRounds;
+}
 
 function latest(parts: Part[]): Part | undefined {
   return parts.toSorted((a, b) => startOf(b) - startOf(a))[0];
 }
 
-function partsOf(ledger: Ledger, findings: Finding[], round: IncidentRound): Part[] {
-  const parts = ledger.open.map((open): Part => ({
-    open: { ...open, incident: upgradedIncident(open.incident) },
-    own: [],
-  }));
-  const owners = new Map(parts.flatMap((part) => part.open.standing.map((key) => [key, part] as const)));
+type Owners = Map<string, Part>;
+
+/** `stay` in its incident, `leave` for another, or `wait`: some other fault is why requests suffer. */
+function fateOf(finding: Finding, owner: Part, owners: Owners, round: IncidentRound): 'stay' | 'leave' | 'wait' {
+  if (!isPresent(finding) || isPlanned(finding, round.report)) return 'stay';
+  const { explainedBy } = finding;
+  const hasOtherCause = explainedBy.length > 0 && explainedBy.every((it) => owners.get(keyOf(it)) !== owner);
+  const leads = isLead(finding, owner.open) && !isMaintenance(owner);
+  if (!isSettled(owner, round)) return hasOtherCause && hasCause(owner) && !leads ? 'leave' : 'stay';
+  if (hasOtherCause) return 'leave';
+  if (!holdsOpen(finding, owner.open, round)) return 'stay';
+  const isOtherTrouble = (it: Finding): boolean =>
+    isPresent(it) && it.severity !== 'info' && it.role !== 'incidental' && owners.get(keyOf(it)) !== owner;
+  const mild = isEffect(finding, owner.open) && finding.severity !== 'critical';
+  if (mild && round.report.findings.some(isOtherTrouble)) return 'wait';
+  return leads ? 'stay' : 'leave';
+}
+
+function partsOf(before: OpenIncident[], findings: Finding[], round: IncidentRound): Part[] {
+  const parts = before.map((open): Part => ({ open, own: [] }));
+  const owners: Owners = new Map(
+    parts.flatMap((part) => Object.keys(part.open.tracked).map((key) => [key, part] as const)),
+  );
   for (const finding of findings) {
     const owner = owners.get(keyOf(finding));
-    // A symptom that outlasts its cause, and now has another, must not tie the two faults together.
-    const moved =
-      owner &&
-      hasCause(owner) &&
-      finding.cleanRounds === 0 &&
-      keyOf(finding) !== keyOf(owner.open.incident.lead) &&
-      finding.explainedBy.length > 0 &&
-      finding.explainedBy.every((cause) => owners.get(keyOf(cause)) !== owner);
-    if (owner && !moved) owner.own.push(finding);
-    else if (finding.cleanRounds === 0) parts.push({ open: begin(finding, round), own: [finding] });
+    const fate = owner && fateOf(finding, owner, owners, round);
+    if (owner && fate === 'stay') owner.own.push(finding);
+    else if (owner && fate === 'wait') owner.own.push({ ...finding, cleanRounds: 1, unmeasured: undefined });
+    else if (finding.cleanRounds === 0) {
+      // Its own date is that of the incident that it leaves.
+      const open = begin(owner ? { ...finding, began: null } : finding, round);
+      parts.push({ open, own: [finding] });
+    }
   }
   return parts;
 }
@@ -68,25 +94,27 @@ function partsOf(ledger: Ledger, findings: Finding[], round: IncidentRound): Par
 /** Only the lead counts, so that two causes of one symptom stay two incidents. */
 function joinByCause(parts: Part[]): void {
   const owners = new Map(parts.flatMap((part) => part.own.map((it) => [keyOf(it), part] as const)));
-  for (const part of parts) {
-    const leads = part.own.filter((it) => !hasCause(part) || keyOf(it) === keyOf(part.open.incident.lead));
+  for (const part of parts.filter((it) => !isMaintenance(it))) {
+    const leads = part.own.filter((it) => !hasCause(part) || isLead(it, part.open));
     const causes = leads.filter(isPresent).flatMap(({ explainedBy }) => explainedBy);
-    const cause = latest(causes.flatMap((it) => owners.get(keyOf(it)) ?? []).filter((it) => it !== part));
+    const others = causes.flatMap((it) => owners.get(keyOf(it)) ?? []).filter((it) => it !== part);
+    // Work that begins later does not excuse an incident.
+    const cause = latest(others.filter((it) => isNew(part) || !isMaintenance(it)));
     if (cause) join(part, cause);
   }
 }
 
 /** The same fault on several hosts, or several outages of one host, such as lost quorum and its dead members. */
 function joinAlike(parts: Part[], { traits }: IncidentRound): void {
-  const tiesOf = ({ id, subject, hosts, suspects, role, cleanRounds }: Finding): string[] => [
-    ...(role !== 'symptom' && cleanRounds <= 1 ? [id] : []),
+  const tiesOf = ({ id, subject, hosts, suspects, role, cleanRounds }: Finding): string[] => {
+    if (cleanRounds > 1) return [];
     // What implicates a suspect lists the hosts that suffer from it, and those are not down.
-    ...hosts
-      .filter((host) => traits[id]?.outage && (suspects.length === 0 || host === subject))
-      .map((host) => `down ${host}`),
-  ];
+    const down = hosts.filter((host) => traits[id]?.outage && (suspects.length === 0 || host === subject));
+    return [...(role === 'symptom' ? [] : [id]), ...down.map((host) => `down ${host}`)];
+  };
   const last = new Map<string, Part>();
-  for (const part of parts.toSorted((a, b) => startOf(a) - startOf(b))) {
+  const going = parts.filter((part) => part.open.calmRounds === 0 && !isMaintenance(rootOf(part)));
+  for (const part of going.toSorted((a, b) => startOf(a) - startOf(b))) {
     for (const tie of part.own.flatMap(tiesOf)) {
       const other = last.get(tie);
       const fresh = other && (isNew(part) || isNew(other));
@@ -96,30 +124,52 @@ function joinAlike(parts: Part[], { traits }: IncidentRound): void {
   }
 }
 
-/** Trouble with no known cause goes with the fault that began with it, or that took its place. */
+function areaOf({ own }: Part): string {
+  return own[0]?.area ?? 'control-plane';
+}
+
+/** Whether trouble with no known cause began with another fault, or one took the other's place. */
+function coincides(part: Part, other: Part): boolean {
+  const isSymptom = part.open.incident.lead.role === 'symptom';
+  if (areaOf(part) !== areaOf(other) || !(isNew(part) || isNew(other))) return false;
+  if (isMaintenance(rootOf(other))) return isNew(part) && isSymptom;
+  // Restarts and elections are often counted only once the fault is over.
+  if (other.open.calmRounds > 0) return isSymptom;
+  if ([part, other].some(({ own }) => !own.some(isPresent))) return true;
+  const afterMs = startOf(part) - startOf(other);
+  return afterMs >= -lateMs && afterMs <= (isSymptom ? togetherMs : lateMs);
+}
+
 function joinUnexplained(parts: Part[], { traits }: IncidentRound): void {
   const explained = new Set(parts.filter(hasCause).map(rootOf));
   // Housekeeping can stand for weeks, and would keep an outage's incident open for as long.
   const troubles = parts.filter(
-    ({ open, own }) =>
-      open.calmSince === null && own.some(({ id, role }) => role !== 'incidental' || traits[id]?.outage),
+    (part) => isMaintenance(part) || part.own.some(({ id, role }) => role !== 'incidental' || traits[id]?.outage),
   );
   for (const part of troubles) {
-    if (explained.has(rootOf(part))) continue;
-    const fits = (other: Part): boolean => {
-      const afterMs = startOf(part) - startOf(other);
-      const replaced = [part, other].some(({ own }) => !own.some(isPresent));
-      return (
-        rootOf(other) !== rootOf(part) &&
-        other.own[0]?.area === part.own[0]?.area &&
-        (isNew(part) || isNew(other)) &&
-        (replaced || (afterMs >= -lateMs && afterMs <= togetherMs))
-      );
-    };
-    const fitting = troubles.filter(fits);
+    if (explained.has(rootOf(part)) || part.open.calmRounds > 0) continue;
+    const fitting = troubles.filter((other) => rootOf(other) !== rootOf(part) && coincides(part, other));
     const other = latest(fitting.filter(hasCause)) ?? latest(fitting);
     if (other) join(part, other);
   }
+}
+
+function groupsOf(parts: Part[], round: IncidentRound): Part[][] {
+  const [work, ...moreWork] = parts.filter(isMaintenance);
+  if (work) for (const part of moreWork) join(part, work);
+  const joinable = parts.filter((part) => !isSettled(part, round));
+  joinByCause(joinable);
+  joinAlike(joinable, round);
+  joinUnexplained(joinable, round);
+
+  const groups = new Map(parts.map((part): [Part, Part[]] => [rootOf(part), []]));
+  for (const part of parts) groups.get(rootOf(part))?.push(part);
+  return [...groups.values()];
+}
+
+function isKept({ incident, tracked }: OpenIncident, at: number): boolean {
+  if (!incident.maintenance) return Object.keys(tracked).length > 0;
+  return incident.clearing || at - (incident.end ?? at) <= maintenanceBreakMs;
 }
 
 /** `touched` holds the incidents that were open before the round or are now; `joined`, IDs that are no more. */
@@ -128,39 +178,30 @@ export function advance(
   round: IncidentRound,
 ): { ledger: Ledger; touched: Incident[]; joined: number[] } {
   const findings = round.report.findings.filter((finding) => matters(finding, round.report));
-  const parts = partsOf(ledger, findings, round);
-  joinByCause(parts);
-  joinAlike(parts, round);
-  joinUnexplained(parts, round);
-
-  const groups = new Map(parts.map((part): [Part, Part[]] => [rootOf(part), []]));
-  for (const part of parts) groups.get(rootOf(part))?.push(part);
+  const ranks = new Map(findings.map((finding, rank) => [keyOf(finding), rank]));
+  const byRank = (a: Finding, b: Finding): number => (ranks.get(keyOf(a)) ?? 0) - (ranks.get(keyOf(b)) ?? 0);
+  const before = ledger.open.filter((open) => isKept(open, round.at));
   let { nextId } = ledger;
-  const updated = [...groups.values()].map((group) => {
+  const updated = groupsOf(partsOf(before, findings, round), round).map((group) => {
     const whole = combine(group.map(({ open }) => open));
     if (whole.incident.id === Infinity) whole.incident.id = nextId++;
-    const own = new Set(group.flatMap((part) => part.own));
-    return update(
-      whole,
-      findings.filter((finding) => own.has(finding)),
-      round,
-    );
+    return update(whole, group.flatMap(({ own }) => own).sort(byRank), round);
   });
   const touched = updated.map(({ incident }) => incident);
-  const kept = new Set(touched.map(({ id }) => id));
+  const ids = new Set(touched.map(({ id }) => id));
   return {
-    ledger: { nextId, open: updated.filter(({ standing }) => standing.length > 0) },
+    ledger: { nextId, open: updated.filter((open) => isKept(open, round.at)) },
     touched,
-    joined: ledger.open.map(({ incident }) => incident.id).filter((id) => !kept.has(id)),
+    joined: before.map(({ incident }) => incident.id).filter((id) => !ids.has(id)),
   };
 }
 
-/** Ends what was open when planeprobe last looked, at `lastAt`. */
-export function interrupt({ open }: Ledger, lastAt: number): Incident[] {
-  return open.map(({ incident, calmSince }) => ({
-    ...upgradedIncident(incident),
-    end: calmSince ?? lastAt,
-    interrupted: calmSince === null,
+/** Ends what was open where it was last seen. */
+export function interrupt({ open }: Ledger): Incident[] {
+  return open.map(({ incident, seenAt }) => ({
+    ...incident,
+    end: incident.end ?? seenAt,
+    interrupted: incident.end === null,
     clearing: false,
   }));
 }

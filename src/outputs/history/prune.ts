@@ -1,6 +1,5 @@
 import { finePointsMs } from './charts.ts';
 import type { Database } from './database.ts';
-import { Documents } from './documents.ts';
 import type { DocumentKind } from './documents.ts';
 import { ranges } from './types.ts';
 
@@ -8,17 +7,19 @@ const recentMs = 6 * 3_600_000;
 const dayMs = 86_400_000;
 const monthMs = 30 * dayMs;
 
+/** The report of an incident at its worst stays as long as the incident does. */
+type SizedKind = Exclude<DocumentKind, 'worst'>;
+
 /**
  * What each cluster may keep, newest first. The sizes hold whatever the schedule and however often the diagnosis
  * changes, and leave room under 100 MB for the rest. Those without `ms` grow with a retention beyond 30 days.
  */
-const limits: Record<DocumentKind, { bytes: number; ms?: number }> = {
+const limits: Record<SizedKind, { bytes: number; ms?: number }> = {
   report: { bytes: 8e6, ms: recentMs },
   added: { bytes: 8e6, ms: recentMs },
   window: { bytes: Infinity },
   evidence: { bytes: 24e6 },
   summary: { bytes: 20e6 },
-  worst: { bytes: 6e6 },
 };
 
 /** Drops what is older than each cluster's retention at `now`, and what is over its size. SQLite reuses the space. */
@@ -48,24 +49,36 @@ function retainedFrom(recordedHours: number[], now: number, retentionMs: number)
   return oldest;
 }
 
+/** Keeps the newest, and before those the observations behind each incident's worst round. */
+function dropOverflow(database: Database, cluster: string, kind: SizedKind, now: number, bytes: number): void {
+  // What a wrong clock has dated to the future must not crowd out the present.
+  database.run(
+    `WITH cited AS (
+       SELECT (SELECT max(at) FROM documents WHERE cluster = ?1 AND kind = ?2 AND at <= worst) AS at
+       FROM incidents WHERE cluster = ?1 AND ?2 = 'evidence'
+     )
+     DELETE FROM documents WHERE rowid IN (
+       SELECT place FROM (
+         SELECT rowid AS place, sum(bytes) OVER (ORDER BY coalesce(at IN cited, 0) DESC, at DESC) AS total
+         FROM documents WHERE cluster = ?1 AND kind = ?2 AND at <= ?3
+       ) WHERE total > ?4
+     )`,
+    cluster,
+    kind,
+    now,
+    bytes,
+  );
+}
+
 function pruneCluster(
   database: Database,
   cluster: string,
   { now, oldest, retentionMs }: { now: number; oldest: number; retentionMs: number },
 ): void {
-  const documents = new Documents(database, cluster);
-  for (const [kind, { bytes, ms }] of Object.entries(limits) as [DocumentKind, typeof limits.report][]) {
-    // What a wrong clock has dated to the future must not crowd out the present.
-    const overflow = database.number(
-      `SELECT at FROM (
-         SELECT at, sum(bytes) OVER (ORDER BY at DESC) AS total FROM documents WHERE cluster = ? AND kind = ? AND at <= ?
-       ) WHERE total > ? LIMIT 1`,
-      cluster,
-      kind,
-      now,
-      ms ? bytes : bytes * Math.max(1, retentionMs / monthMs),
-    );
-    documents.remove(kind, 0, Math.max(overflow ?? 0, oldest, now - (ms ?? Infinity)));
+  for (const [kind, { bytes, ms }] of Object.entries(limits) as [SizedKind, typeof limits.report][]) {
+    const sql = 'DELETE FROM documents WHERE cluster = ? AND kind = ? AND at <= ?';
+    database.run(sql, cluster, kind, Math.max(oldest, now - (ms ?? Infinity)));
+    dropOverflow(database, cluster, kind, now, ms ? bytes : bytes * Math.max(1, retentionMs / monthMs));
   }
 
   for (const [range, { stepMs }] of Object.entries(ranges)) {
@@ -82,7 +95,13 @@ function pruneCluster(
   database.run('DELETE FROM incidents WHERE cluster = ?1 AND start < ?2 AND ended < ?2', cluster, oldest);
 
   // A cluster that left the config long ago.
-  if (database.number('SELECT 1 FROM spans WHERE cluster = ?', cluster)) return;
-  database.run('DELETE FROM incidents WHERE cluster = ?', cluster);
-  database.run('DELETE FROM clusters WHERE cluster = ?', cluster);
+  if (!database.number('SELECT 1 FROM spans WHERE cluster = ?', cluster)) {
+    database.run('DELETE FROM incidents WHERE cluster = ?', cluster);
+    database.run('DELETE FROM clusters WHERE cluster = ?', cluster);
+  }
+  database.run(
+    `DELETE FROM documents WHERE cluster = ?1 AND kind = 'worst'
+     AND at NOT IN (SELECT worst FROM incidents WHERE cluster = ?1)`,
+    cluster,
+  );
 }

@@ -2,9 +2,10 @@
 import { readChart } from './charts.ts';
 import type { Database } from './database.ts';
 import { Documents } from './documents.ts';
-import { upgradedIncident } from './incident.ts';
+import { ownMarks, reachOf } from './surroundings.ts';
 import { memoryMs, ranges } from './types.ts';
 import type { HistoryView, Incident, IncidentDetail, IncidentRecord, Mark, Range } from './types.ts';
+import { upgradedIncident } from './upgrade.ts';
 
 export interface IncidentQuery {
   now: number;
@@ -14,8 +15,9 @@ export interface IncidentQuery {
   id?: number | undefined;
 }
 
-/** A restart may come just before its first finding, and an election just after the last. */
-const aroundMs = 60_000;
+/** The latest round may be this late before the time since counts as a pause. */
+const lateMs = 60_000;
+const mostMarks = 30;
 const inFull = 5;
 
 function parsed(json: string): Incident {
@@ -36,10 +38,22 @@ function lastRound(database: Database, cluster: string): { at: number; missedAt:
   return { at, missedAt: at + memoryMs(until - at) };
 }
 
+function marksOf(database: Database, cluster: string, incident: Incident, now: number): Mark[] {
+  const [from, to] = reachOf(incident, now);
+  const marks = readMarks(database, cluster, from, to, 4 * mostMarks);
+  if (marks.length === 0) return marks;
+  const sql = `SELECT json FROM incidents WHERE cluster = ?1 AND id != ?2 AND start < ?4 AND coalesce(ended, ?4) > ?3
+    ORDER BY start DESC LIMIT 20`;
+  const others = database.rows<[string]>(sql, cluster, incident.id, from - lateMs, to + lateMs);
+  const neighbours = others.map(([json]) => parsed(json));
+  return ownMarks(marks, incident, neighbours, now).slice(-mostMarks);
+}
+
 /** Newest first. */
 export function readIncidents(database: Database, cluster: string, query: IncidentQuery): IncidentRecord[] {
   const { now, limit, until = Number.MAX_SAFE_INTEGER, id = null } = query;
-  const sql = `SELECT json FROM incidents WHERE cluster = ?1 AND start <= ?2 AND (?3 IS NULL OR id = ?3)
+  const sql = `SELECT json FROM incidents WHERE cluster = ?1 AND start <= ?2 
+    AND (?3 IS NULL OR id = ?3 OR ?3 IN (SELECT value FROM json_each(incidents.json, '$.formerIds')))
     ORDER BY start DESC, id DESC LIMIT ?4`;
   const last = lastRound(database, cluster);
   return database.rows<[string]>(sql, cluster, until, id, limit).map(([json]) => {
@@ -47,8 +61,7 @@ export function readIncidents(database: Database, cluster: string, query: Incide
     // A service that has stopped could not write that it no longer knows.
     if (incident.end === null && now > last.missedAt)
       Object.assign(incident, { end: last.at, interrupted: true });
-    const to = (incident.end ?? now) + aroundMs;
-    return { ...incident, marks: readMarks(database, cluster, incident.start - aroundMs, to, 30) };
+    return { ...incident, marks: marksOf(database, cluster, incident, now) };
   });
 }
 
@@ -62,7 +75,7 @@ function readPauses(
   // Spans that follow one another meet exactly. One that ends with no other beginning is followed by a pause.
   const pauses = database.rows<[number, number | null]>(
     `SELECT until, (SELECT min(first) FROM spans WHERE cluster = ?1 AND first > span.first) AS next FROM spans AS span
-     WHERE cluster = ?1 AND first < ?3 AND until < coalesce(next, ?3 - ${aroundMs})
+     WHERE cluster = ?1 AND first < ?3 AND until < coalesce(next, ?3 - ${lateMs})
        AND first >= coalesce((SELECT max(first) FROM spans WHERE cluster = ?1 AND first <= ?2), 0)`,
     cluster,
     from,
@@ -114,6 +127,6 @@ export function readIncident(
   const { spanMs } = ranges[range];
   // Of one that is longer than a week, the days around its worst round.
   const until = Math.min(now, Math.min(end, worstAt + spanMs * 0.7) + spanMs * 0.15);
-  const kept = new Documents(database, cluster).latest(['worst', 'summary', 'report'], start, worstAt);
+  const kept = new Documents(database, cluster).latest(['worst', 'summary', 'report'], Math.min(start, worstAt), worstAt);
   return { incident, view: readView(database, cluster, range, until), report: kept?.value ?? null };
 }

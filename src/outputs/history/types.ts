@@ -38,15 +38,23 @@ interface DefragMark {
 export type Mark =
   | DefragMark
   | { kind: 'restart'; at: number; subject: string; process: 'etcd' | 'apiserver'; reason: string | null }
-  /** The subject is the new leader. */
-  | { kind: 'election'; at: number; subject: string };
+  /** The subject is the new leader. With `after`, it took place unseen, between that and `at`. */
+  | { kind: 'election'; at: number; subject: string; after?: number };
 
 /** What became of one finding of an incident. */
-export interface Change extends Pick<Finding, 'id' | 'subject' | 'severity' | 'summary'> {
-  kind: 'began' | 'changed' | 'ended';
+export interface FindingEvent extends Pick<Finding, 'id' | 'subject' | 'severity' | 'summary'> {
+  /** `replaced`: it was no longer reported once something worse began. */
+  kind: 'began' | 'changed' | 'ended' | 'replaced';
   at: number;
   /** The round that showed it, if the evidence dates it earlier. */
   seenAt?: number;
+}
+
+/** A time in which an incident could not be seen, between the rounds on either side. */
+export interface Unseen {
+  from: number;
+  to: number;
+  why: 'stopped' | 'unmeasured';
 }
 
 /** One fault with all that follows from it. Incidents may overlap. */
@@ -55,22 +63,33 @@ export interface Incident {
   start: number;
   /** Null while it lasts. */
   end: number | null;
+  /** Where its start was not seen: it began between this and `start`. */
+  startedAfter?: number | undefined;
+  /** Where its end was not seen: it ended between `end` and this. */
+  endedBy?: number | undefined;
+  unseen?: Unseen[] | undefined;
+  /** Planned work on masters, which is no fault. */
+  maintenance?: true;
+  /** Of incidents that turned out to be part of it. */
+  formerIds?: number[];
   /** It was there when planeprobe started, so it may have begun before `start`. */
   foundStanding: boolean;
   /** Planeprobe stopped during it, so `end` is only the last time that it was seen. */
   interrupted: boolean;
   /** Too few rounds have been clean to be sure of `end`. */
   clearing: boolean;
-  /** At its worst. */
+  /** The worst that it reached. */
   status: Exclude<Status, 'ok'>;
   headline: string;
   /** `/report?at=` with this time shows the evidence at its worst. */
   worstAt: number;
   /** The finding that it is named after. Its role says whether that is a cause. */
   lead: Pick<Finding, 'id' | 'subject' | 'role' | 'summary'>;
+  /** Those that its title names. Releases before 0.3.0 wrote none. */
+  subjects?: string[];
   findings: { id: string; subject: string }[];
   /** Oldest first. Of very many, the middle is left out and counted. */
-  changes: Change[];
+  changes: FindingEvent[];
   changesLeftOut: number;
 }
 

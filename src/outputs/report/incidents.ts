@@ -1,16 +1,17 @@
 // An incident in words, and in the shape that `/incidents.json` gives. The page and the terminal share both.
-import prettyMs from 'pretty-ms';
 import { z } from 'zod';
 import { namesCause } from '../../core/causes.ts';
-import { bytes, iso, list, millis, plural, printable } from '../../core/format.ts';
+import { bytes, iso, list, millis } from '../../core/format.ts';
 import { known, timestamp, toneWords } from '../../core/words.ts';
-import type { Change, IncidentBrief, IncidentRecord, Mark } from '../history/types.ts';
+import type { Tone } from '../../core/words.ts';
+import type { FindingEvent, IncidentBrief, IncidentRecord, Mark, Unseen } from '../history/types.ts';
+import { extentOf, lasted } from './incident-extent.ts';
 import { titleOf } from './playbooks.ts';
 
 const time = z.iso.datetime();
 const finding = { id: z.string(), subject: z.string() };
 
-/** Programs read this shape: add to it, never rename. */
+/** Programs read this shape: add to it, never rename. What is optional, a service before 0.3.0 does not send. */
 export const listedIncident = z.object({
   cluster: z.string(),
   id: z.number(),
@@ -19,21 +20,29 @@ export const listedIncident = z.object({
   state: z.enum(['ongoing', 'clearing', 'over', 'interrupted']),
   start: time,
   end: time.nullable(),
+  maintenance: z.boolean().optional(),
+  /** These differ from `start` and `end` where planeprobe did not see those. Null: no bound is known. */
+  earliestStart: time.nullable().optional(),
+  latestEnd: time.nullable().optional(),
   seconds: z.number(),
+  /** The time for which it was seen, and the most that it can have lasted. */
+  leastSeconds: z.number().optional(),
+  mostSeconds: z.number().nullable().optional(),
   /** It may have lasted longer, since planeprobe did not see its start or its end. */
   atLeast: z.boolean(),
   worstAt: time,
   headline: z.string(),
   cause: z.object({ ...finding, confirmed: z.boolean(), summary: z.string() }).nullable(),
   findings: z.array(z.object(finding)),
-  /** `round` is the time to give to `?at=`. */
-  timeline: z.array(z.object({ at: time, round: time, kind: z.string(), text: z.string() })),
+  /** `round` is the time to give to `?at=`. A `major` entry is about the cause, a critical finding or a gap. */
+  timeline: z.array(z.object({ at: time, round: time, kind: z.string(), text: z.string(), major: z.boolean().optional() })),
   timelineLeftOut: z.number(),
 });
 export type ListedIncident = z.infer<typeof listedIncident>;
 
 export function markText(mark: Mark): string {
-  if (mark.kind === 'election') return `${mark.subject} became the leader`;
+  if (mark.kind === 'election')
+    return `${mark.subject} became the leader${mark.after ? ' while planeprobe was not running' : ''}`;
   if (mark.kind === 'restart') {
     const reason = mark.reason === null ? '' : ` (${mark.reason})`;
     return `${mark.process === 'etcd' ? 'etcd' : 'The API server'} restarted on ${mark.subject}${reason}`;
@@ -46,86 +55,90 @@ export function markText(mark: Mark): string {
 
 function named(id: string, subjects: string[], cluster: string): string {
   const own = subjects.filter((subject) => subject !== cluster && subject !== '');
-  const shown = own.length > 3 ? [...own.slice(0, 2), 'others'] : own;
-  return own.length === 0 ? titleOf(id) : `${titleOf(id)}: ${list(shown)}`;
+  return own.length === 0 ? titleOf(id) : `${titleOf(id)}: ${fewOf(own)}`;
+}
+
+function fewOf(names: string[]): string {
+  return list(names.length > 3 ? [...names.slice(0, 2), 'others'] : names);
 }
 
 /** A name and no sentence, so that it is still true afterwards. */
-export function incidentTitle({ lead, findings }: IncidentBrief, cluster: string): string {
-  const subjects = findings.filter(({ id }) => id === lead.id).map(({ subject }) => subject);
-  const title = named(lead.id, [...new Set([lead.subject, ...subjects])], cluster);
+export function incidentTitle({ lead, findings, subjects, maintenance }: IncidentBrief, cluster: string): string {
+  const alike = subjects ?? findings.filter(({ id }) => id === lead.id).map(({ subject }) => subject);
+  const all = [...new Set([lead.subject, ...alike])];
+  if (maintenance) return `Maintenance of ${fewOf(all)}`;
+  const title = named(lead.id, all, cluster);
   if (lead.role === 'suspected') return `${title} (suspected)`;
   return lead.role === 'symptom' && lead.id !== 'cause-not-found' ? `${title} (cause not found)` : title;
 }
 
-function stateOf({ end, interrupted, clearing }: IncidentBrief): ListedIncident['state'] {
-  return end === null ? 'ongoing' : interrupted ? 'interrupted' : clearing ? 'clearing' : 'over';
+/** Planned work is no warning. */
+export function incidentTone({ status, maintenance }: { status: Tone; maintenance?: boolean }): [Tone, string] {
+  return maintenance ? ['info', 'Planned'] : [status, toneWords[status]];
 }
 
-export function extentOf(
-  incident: IncidentBrief,
-  now: number,
-): Pick<ListedIncident, 'state' | 'seconds' | 'atLeast'> {
-  const { start, end, interrupted, foundStanding } = incident;
-  // From the times as they are printed, so that the three agree.
-  const seconds = Math.max(0, Math.floor((end ?? now) / 1000) - Math.floor(start / 1000));
-  return { state: stateOf(incident), seconds, atLeast: interrupted || foundStanding };
+type Entry = ListedIncident['timeline'][number];
+
+function entry(kind: string, text: string, at: number, more: Partial<Entry> = {}): Entry {
+  return { at: iso(at), round: iso(at), kind, text, ...more };
 }
 
-/** Such as "at least 4 minutes 30 seconds". */
-export function lasted({ seconds, atLeast }: Pick<ListedIncident, 'seconds' | 'atLeast'>): string {
-  return `${atLeast ? 'at least ' : ''}${prettyMs(Math.max(1, seconds) * 1000, { verbose: true, unitCount: 2 })}`;
-}
-
-export function extentWords(extent: ReturnType<typeof extentOf>): string {
+function eventText({ kind, id, subject, severity, summary }: FindingEvent, cluster: string): string {
   return {
-    ongoing: `ongoing for ${lasted(extent)}`,
-    clearing: `clearing after ${lasted(extent)}`,
-    over: `lasted ${lasted(extent)}`,
-    interrupted: `lasted ${lasted(extent)}, until planeprobe stopped`,
-  }[extent.state];
-}
-
-function changeText({ kind, id, subject, severity, summary }: Change, cluster: string): string {
-  if (kind === 'ended') return named(id, [subject], cluster);
-  return kind === 'began' ? summary : `Now ${severity}. ${summary}`;
+    began: summary,
+    changed: `Now ${severity}. ${summary}`,
+    ended: named(id, [subject], cluster),
+    replaced: `${named(id, [subject], cluster)} (no longer reported, as things got worse)`,
+  }[kind];
 }
 
 /** Release 0.1.0 kept only when the whole began and ended. */
-function outline({ start, end, interrupted, lead }: IncidentRecord): Change[] {
+function outline({ start, end, interrupted, lead }: IncidentRecord): FindingEvent[] {
   const common = { ...lead, severity: 'warning' } as const;
   const ended = end === null || interrupted ? [] : [{ ...common, kind: 'ended', at: end } as const];
   return [{ ...common, kind: 'began', at: start }, ...ended];
 }
 
+function unseenEntry({ from, to, why }: Unseen): Entry {
+  const what = why === 'stopped' ? 'planeprobe was not running' : 'The fault could not be measured';
+  return entry('unseen', `${what} until ${timestamp(to)}.`, from, { major: true });
+}
+
+function timelineOf(incident: IncidentRecord, cluster: string): Entry[] {
+  const { start, startedAfter, lead, changes, marks, unseen = [] } = incident;
+  const gaps = [...unseen];
+  if (startedAfter !== undefined && !gaps.some(({ from }) => from === startedAfter))
+    gaps.unshift({ from: startedAfter, to: start, why: 'stopped' });
+  const afterGap = (at: number): string => (gaps.some(({ to }) => to === at) ? ' (by this time)' : '');
+  const events = (changes.length > 0 ? changes : outline(incident)).map((it) =>
+    entry(it.kind, eventText(it, cluster) + afterGap(it.at), it.at, {
+      round: iso(it.seenAt ?? it.at),
+      major: it.id === lead.id || it.severity === 'critical',
+    }),
+  );
+  const all = [...events, ...marks.map((it) => entry(it.kind, markText(it), it.at)), ...gaps.map(unseenEntry)];
+  return all.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+}
+
 export function listed(incident: IncidentRecord, cluster: string, now: number): ListedIncident {
-  const { id, start, end, status, worstAt, headline, lead, findings, changes, marks } = incident;
-  const entry = (kind: string, text: string, at: number, round = at): ListedIncident['timeline'][number] => ({
-    at: iso(at),
-    round: iso(round),
-    kind,
-    text,
-  });
-  const timeline = [
-    ...(changes.length > 0 ? changes : outline(incident)).map((it) =>
-      entry(it.kind, changeText(it, cluster), it.at, it.seenAt),
-    ),
-    ...marks.map((mark) => entry(mark.kind, markText(mark), mark.at)),
-  ];
+  const { id, start, end, status, worstAt, headline, lead, findings, startedAfter, endedBy } = incident;
   const { role, ...cause } = lead;
   return {
     cluster,
     id,
     title: incidentTitle(incident, cluster),
     status,
+    maintenance: incident.maintenance ?? false,
     start: iso(start),
     end: known(end, iso),
+    earliestStart: incident.foundStanding ? null : iso(startedAfter ?? start),
+    latestEnd: incident.interrupted ? null : known(endedBy ?? end, iso),
     ...extentOf(incident, now),
     worstAt: iso(worstAt),
     headline,
     cause: namesCause(lead) ? { ...cause, confirmed: role === 'cause' } : null,
     findings,
-    timeline: timeline.sort((a, b) => Date.parse(a.at) - Date.parse(b.at)),
+    timeline: timelineOf(incident, cluster),
     timelineLeftOut: incident.changesLeftOut,
   };
 }
@@ -142,40 +155,25 @@ export function capitalized(word: string): string {
   return word.charAt(0).toUpperCase() + word.slice(1);
 }
 
-/** The head of an incident, as pairs of a label and its text. */
-export function incidentFacts(incident: ListedIncident): [string, string][] {
-  const { start, end, state, cause, worstAt, headline } = incident;
-  const ended = { ongoing: '', over: '', clearing: ', not yet confirmed', interrupted: ' or later' }[state];
-  return [
-    ['Began', timestamp(start)],
-    ['Ended', end === null ? 'not yet' : timestamp(end) + ended],
-    [end === null ? 'So far' : 'Lasted', lasted(incident)],
-    [cause?.confirmed === false ? 'Suspected' : 'Cause', cause?.summary ?? 'not found'],
-    ['At its worst', `${timestamp(worstAt)}: ${headline}`],
-  ];
+function between(from: string, to: string): string {
+  return from === to ? timestamp(from) : `between ${timestamp(from)} and ${timestamp(to)}`;
 }
 
-const shownInSummary = 15;
+function endWords({ end, latestEnd = end, state }: ListedIncident): string {
+  if (end === null) return 'not yet';
+  if (state === 'interrupted' || latestEnd === null) return `${timestamp(end)} or later`;
+  return between(end, latestEnd) + (state === 'clearing' ? ', not yet confirmed' : '');
+}
 
-/** Short, for a postmortem. */
-export function incidentMarkdown(incident: ListedIncident): string {
-  const { title, cluster, id, status, timeline, timelineLeftOut } = incident;
-  // Names come from the cluster, and must not become markup, a link or a mention.
-  const text = (words: string): string => printable(words).replace(/[\\`*_[\]<>|~&#@]/g, '\\$&');
-  const lines = timeline.map((it) => `- ${timestamp(it.at)}, ${text(it.kind)}: ${text(it.text)}`);
-  const leftOut = timelineLeftOut + Math.max(0, lines.length - shownInSummary);
-  if (leftOut > 0)
-    lines.splice(10, lines.length - shownInSummary, `- (${plural(leftOut, 'more entry', 'more entries')})`);
+/** The head of an incident, as pairs of a label and its text. */
+export function incidentFacts(incident: ListedIncident): [string, string][] {
+  const { start, earliestStart = start, end, cause, worstAt, headline, maintenance } = incident;
+  const causeFact: [string, string] = [cause?.confirmed === false ? 'Suspected' : 'Cause', cause?.summary ?? 'not found'];
   return [
-    `## ${text(title)}`,
-    '',
-    `${toneWords[status]} incident ${id} of ${text(cluster)}.`,
-    '',
-    ...incidentFacts(incident).map(([label, words]) => `- **${label}:** ${text(words)}`),
-    '',
-    '### Timeline',
-    '',
-    ...lines,
-    '',
-  ].join('\n');
+    ['Began', earliestStart === null ? `${timestamp(start)} or earlier` : between(earliestStart, start)],
+    ['Ended', endWords(incident)],
+    [end === null ? 'So far' : 'Lasted', lasted(incident)],
+    ...(maintenance ? [] : [causeFact]),
+    ['At its worst', `${timestamp(worstAt)}: ${headline}`],
+  ];
 }

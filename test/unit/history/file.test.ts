@@ -2,7 +2,7 @@ import { copyFileSync, existsSync, readdirSync, readFileSync, statSync, writeFil
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Documents } from '../../../src/outputs/history/documents.ts';
-import { upgradedIncident } from '../../../src/outputs/history/incident.ts';
+import { upgradedIncident } from '../../../src/outputs/history/upgrade.ts';
 import { historyPath, isDamage, openFile } from '../../../src/outputs/history/file.ts';
 import { readQuietHour } from '../../../src/outputs/history/read-only.ts';
 import { migrations } from '../../../src/outputs/history/schema.ts';
@@ -31,7 +31,9 @@ test.each(migrations.map((_step, index) => index + 1))(
     expect(incidents).toMatchObject([{ id: 1, start: t0 + minute, end: null }]);
     expect(series).toMatchObject([{ signal: 'dbSizeBytes', subject: 'etcd1' }]);
     round(t0 + 3 * minute);
-    expect(store.view('prod', '1h', t0 + 3 * minute).incidents[0].end).toBe(t0 + 3 * minute);
+    expect(store.view('prod', '1h', t0 + 3 * minute).incidents).toMatchObject([
+      { end: t0 + 2 * minute, endedBy: t0 + 3 * minute },
+    ]);
   },
 );
 

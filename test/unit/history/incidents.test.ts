@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { lasted } from '../../../src/outputs/report/incident-extent.ts';
+import { incidentMarkdown } from '../../../src/outputs/report/incident-summary.ts';
 import { listed } from '../../../src/outputs/report/incidents.ts';
-import { finding, folder, hour, member, minute, running, t0 } from './rounds.ts';
+import { day, finding, folder, hour, member, minute, running, t0 } from './rounds.ts';
 
 /** One round a minute, each given by its findings or its facts. */
 function after(rounds, run = running(folder(), { intervalMs: minute }), from = t0) {
@@ -21,6 +23,7 @@ test('runs from its first finding to its first clean round, and keeps its worst 
   const reading = (maxMs) => ({ findings: [disk], members: [member({ reads: { maxMs } })] });
   const { incidents, store, rounds } = after([
     [],
+    [],
     reading(200),
     reading(900),
     reading(300),
@@ -31,18 +34,18 @@ test('runs from its first finding to its first clean round, and keeps its worst 
   expect(incidents).toMatchObject([
     {
       id: 1,
-      start: t0 + minute,
-      end: t0 + 4 * minute,
+      start: t0 + 2 * minute,
+      end: t0 + 5 * minute,
       interrupted: false,
       foundStanding: false,
       clearing: false,
       status: 'warning',
       headline: 'headline of etcd-slow-disk',
-      worstAt: t0 + 2 * minute,
+      worstAt: t0 + 3 * minute,
       findings: [{ id: 'etcd-slow-disk', subject: 'master-1' }],
     },
   ]);
-  rounds(t0 + 7 * minute, t0 + 8 * hour);
+  rounds(t0 + 8 * minute, t0 + 8 * hour);
   expect(store.at('prod', incidents[0].worstAt).report.members[0].reads.maxMs).toBe(900);
 });
 
@@ -86,6 +89,10 @@ const flapping = symptom('etcd-leader-flapping');
 const killed = (round) => finding('apiserver-oom-killed', { began: iso(round) });
 const apiDown = finding('apiserver-down', { severity: 'critical', suspects: ['apiserver'] });
 const times = (count, round) => Array(count).fill(round);
+const unmeasured = { ...fading, unmeasured: 'SSH fails' };
+const restarts = symptom('controller-restarting');
+const failing = (...findings) => ({ findings, outcomes: [{ state: 'failing' }] });
+const healthy = (...findings) => ({ findings, outcomes: [{ state: 'ok' }] });
 const elected = (term) => ({ findings: [flapping], members: [member({ term })] });
 
 // Each incident as its lead, its first round and its first clean round.
@@ -105,7 +112,13 @@ test.each([
   ['a symptom that passes from one cause to the next', [[disk, slow(disk)], [down2, slow(down2), fading], [down2, slow(down2)], []], ['etcd-slow-disk 0 1', 'etcd-member-down 1 3']],
   ['slowness, and a later fault that does not explain it', [[slow()], [slow()], [webhook, slow()], [slow()], []], ['etcd-slow-requests 0 4', 'webhook-failing 2 3']],
   ['the same fault on another host much later', [...times(20, [down]), [down, down2], []], ['etcd-member-down 0 21', 'etcd-member-down 20 21']],
-  ['a fault that cannot be measured for a while', [[disk], ...times(3, [{ ...fading, unmeasured: 'SSH fails' }]), [fading], []], ['etcd-slow-disk 0 4']],
+  ['a fault that cannot be measured for a while', [[disk], ...times(3, [unmeasured]), [disk], [fading], []], ['etcd-slow-disk 0 5']],
+  ['an outage whose effect is reported long after requests have recovered', [failing(down, because(restarts, down)), ...times(12, healthy(restarts)), []], ['etcd-member-down 0 1']],
+  ['an effect that outlasts its cause while requests still suffer', [failing(disk, slow(disk)), failing(slow(), fading), healthy(slow()), []], ['etcd-slow-disk 0 2']],
+  ['an outage with no known cause, whose symptom lingers', [failing(slow()), failing(slow()), ...times(9, healthy(slow())), []], ['etcd-slow-requests 0 2']],
+  ['a later fault that explains what an earlier one left behind', [failing(restarts), ...times(4, healthy(restarts)), failing(cpu, because(restarts, cpu)), []], ['controller-restarting 0 1', 'master-cpu-starved 5 6']],
+  ['a later fault beside what an earlier one left behind', [failing(down, because(restarts, down)), ...times(4, healthy(restarts)), failing(webhook, restarts), healthy(restarts), []], ['etcd-member-down 0 1', 'webhook-failing 5 6']],
+  ['slowness that returns with no cause', [failing(disk, slow(disk)), ...times(4, healthy(slow())), failing(slow()), []], ['etcd-slow-disk 0 1', 'etcd-slow-requests 5 6']],
   ['a fault that the evidence dates', [[], [], [finding('controller-down', { began: iso(1) })], []], ['controller-down 1 3']],
   ['an outage whose elections are counted for ten minutes', [[down], [down, flapping], ...times(10, [flapping]), []], ['etcd-member-down 0 2']],
   ['an election that ends an outage', [[down], [clearing(down), flapping], [flapping], []], ['etcd-member-down 0 2']],
@@ -132,6 +145,7 @@ describe('the timeline', () => {
     const election = { findings: [worse, slow(disk)], members: [member({ term: 3 })] };
     const rounds = [
       [],
+      [],
       [disk],
       [fading],
       [disk, slow(disk)],
@@ -146,12 +160,12 @@ describe('the timeline', () => {
       seconds: 300,
       atLeast: false,
       lines: [
-        '01 began: etcd-slow-disk stands',
-        '03 began: etcd-slow-requests stands',
-        '04 changed: Now critical. It takes seconds.',
-        '04 election: master-1 became the leader',
-        '05 ended: Slow requests in etcd',
-        '06 ended: Slow disk under etcd: master-1',
+        '02 began: etcd-slow-disk stands',
+        '04 began: etcd-slow-requests stands',
+        '05 changed: Now critical. It takes seconds.',
+        '05 election: master-1 became the leader',
+        '06 ended: Slow requests in etcd',
+        '07 ended: Slow disk under etcd: master-1',
       ],
     });
   });
@@ -163,6 +177,26 @@ describe('the timeline', () => {
       state: 'clearing',
       atLeast: true,
     });
+  });
+
+  test('shows when the fault could not be measured, and the duration is then a range', () => {
+    const incident = told([[], [], [disk], [disk], [unmeasured], [unmeasured], [fading], []]);
+    expect(lasted(incident)).toBe('between 1 minute and 4 minutes');
+    expect(incident.lines[1]).toBe('03 unseen: The fault could not be measured until 2026-03-01 00:06:00 UTC.');
+  });
+
+  test('does not call a finding ended that gave way to a worse one', () => {
+    const fragile = because(finding('etcd-no-fault-tolerance', { subject: 'prod' }), down);
+    const { lines } = told([[down, fragile], [noQuorum, down, down2, clearing(fragile)]]);
+    expect(lines.filter((line) => /ended|replaced/.test(line))).toEqual([
+      '01 replaced: etcd cannot lose another member (no longer reported, as things got worse)',
+    ]);
+  });
+
+  test('keeps the end of lost quorum in the summary, among many symptoms', () => {
+    const many = Array.from({ length: 40 }, (_, n) => ({ ...slow(noQuorum), subject: `s${n}` }));
+    const rounds = [[noQuorum, ...many], [...many, clearing(noQuorum)], many.map(clearing), []];
+    expect(incidentMarkdown(told(rounds))).toContain('00:01:00 UTC, ended: etcd has no quorum');
   });
 
   test('of a thousand nodes is one, and stays short', () => {
@@ -213,19 +247,55 @@ test('is raised by being blind, and not by information', () => {
 });
 
 test.each([
-  ['goes on over a short pause', 3 * minute, [{ start: t0, end: null }]],
-  [
-    'ends where it was last seen before a long one',
-    hour,
-    [
-      { end: t0 + minute, interrupted: true },
-      { id: 2, start: t0 + hour },
-    ],
-  ],
-])('%s', (_name, pause, expected) => {
+  ['goes on over a pause', hour, [[disk]], [{ end: null, unseen: [{ from: at(1), to: t0 + hour }] }]],
+  ['goes on if only the second round after a pause can show it', hour, [[], [disk]], [{ end: null }]],
+  ['that ended in a pause has bounds', hour, [[], []], [{ end: at(1), endedBy: t0 + hour, clearing: false }]],
+  ['ends where it was last seen before a pause of days', 2 * day, [[disk]], [{ end: at(1), interrupted: true }, { foundStanding: true }]],
+])('%s', (_name, pause, rounds, expected) => {
   const { store, dataDir } = after([[disk], [disk]]);
   store.close();
-  expect(after([[disk]], running(dataDir, { intervalMs: minute }), t0 + pause).incidents).toMatchObject(
-    expected,
-  );
+  expect(after(rounds, running(dataDir, { intervalMs: minute }), t0 + pause).incidents).toMatchObject(expected);
+});
+
+test('one client is one subject, and the worst round is one that names it', () => {
+  const overload = (subject) => finding('client-overload', { subject, role: 'suspected', hosts: ['master-1'] });
+  const [named, unnamed] = [overload('backup:sync'), overload('lists of secrets')];
+  const slowest = { findings: [unnamed, slow(unnamed), clearing(named)], members: [member({ reads: { maxMs: 900 } })] };
+  for (const first of [[[named]], [[unnamed], [named, clearing(unnamed)]]]) {
+    const [incident, another] = after([...first, [named], [named], slowest, []]).incidents;
+    expect(another).toBeUndefined();
+    expect(listed(incident, 'prod', at(9)).title).toBe('A client overloads the API server: backup:sync (suspected)');
+    expect(incident.worstAt).toBeLessThan(at(4));
+  }
+});
+
+test('is still found by the ID of one that turned out to be part of it', () => {
+  const { store } = after([[disk], [disk, loss], [cpu, because(disk, cpu), because(loss, cpu)]]);
+  expect(store.incident('prod', 2, at(3)).incident).toMatchObject({ id: 1, lead: { id: 'master-cpu-starved' } });
+});
+
+describe('maintenance', () => {
+  const work = (master, state, excused = true, ...more) => {
+    const planned = finding('master-in-maintenance', { subject: master, severity: state === 'down' ? 'warning' : 'info' });
+    const dead = finding('etcd-member-down', { subject: master, severity: excused ? 'warning' : 'critical' });
+    const own = state === 'down' ? [excused ? because(dead, planned) : dead] : [];
+    const findings = excused ? [...more, planned, ...own] : [...more, ...own, planned];
+    return { ...healthy(...findings), maintenance: [{ master, state, excused }] };
+  };
+  const reboot = (master) => [work(master, 'cordoned'), work(master, 'down'), work(master, 'returning')];
+  const titles = (rounds) =>
+    after(rounds).incidents.map((it) => `${listed(it, 'prod', 0).title} ${(it.start - t0) / minute} ${(it.end - t0) / minute}`);
+
+  test.each([
+    ['a rolling reboot is one entry', [...reboot('a'), ...times(5, []), ...reboot('b'), ...reboot('c'), []], ['Maintenance of a, b and c 0 14']],
+    ['work after a long break is another', [...reboot('a'), ...times(20, []), ...reboot('b'), []], ['Maintenance of a 0 3', 'Maintenance of b 23 26']],
+    ['a fault beside it is an incident', [work('a', 'down'), work('a', 'down', true, webhook), []], ['Maintenance of a 0 2', 'Failing webhook: policy 1 2']],
+    ['a mistake after it is an incident', [...reboot('master-1'), [], [], [down], []], ['Maintenance of master-1 0 3', 'etcd member down: master-1 5 6']],
+  ])('%s', (_name, rounds, expected) => expect(titles(rounds)).toEqual(expected));
+
+  test('what is no longer excused is an incident', () => {
+    const all = titles([work('a', 'down'), work('a', 'down', false), work('a', 'down', false), []]);
+    expect(all[0]).toBe('Maintenance of a 0 1');
+    expect(all).toContain('etcd member down: a 1 3');
+  });
 });

@@ -83,6 +83,22 @@ describe('pruning', () => {
     expect(store.evidence('prod', t0 + 390 * 5 * minute)).not.toBeNull();
   }, 60_000);
 
+  test('keeps the evidence of an incident for as long as the incident', () => {
+    const { store, round } = running(folder(), { intervalMs: hour, retentionMs: 2 * day });
+    const headline = randomBytes(1e6).toString('base64');
+    const standing = finding('certificate-expiring', { role: 'incidental' });
+    // Together their reports are over 6 MB.
+    for (let n = 0; n < 16; n++)
+      round(t0 + n * hour, n % 2 ? { findings: [standing, finding('etcd-alarm')], headline } : { findings: [standing] });
+    const evidenceOf = (id, now) => store.incident('prod', id, now)?.report?.findings.map((it) => it.id);
+    round(t0 + 16 * hour, { findings: [standing] });
+    expect(evidenceOf(2, t0 + 16 * hour)).toContain('etcd-alarm');
+
+    for (let n = 17; n < 60; n++) round(t0 + n * hour, { findings: [standing] });
+    expect(evidenceOf(2, t0 + 60 * hour)).toBeUndefined();
+    expect(evidenceOf(1, t0 + 60 * hour)).toEqual(['certificate-expiring']);
+  });
+
   test('counts a clock that is a year ahead at the start, and stays so, as one day', () => {
     const options = { intervalMs: 30 * minute, retentionMs: 2 * day };
     const first = running(folder(), options);

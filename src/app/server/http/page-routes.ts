@@ -94,8 +94,8 @@ export function pageRoutes(app: FastifyInstance, service: Service, queue: Queue)
     const detail = await service.shared.history.read('incident', name, id, now);
     if (detail === undefined) throw unreadable(service);
     if (detail === null)
-      throw new Refusal(404, 'There is no such incident. It may have expired, or be part of another.');
-    if (!download) return incidentPage(name, detail, now);
+      throw new Refusal(404, 'There is no such incident. It may have expired.');
+    if (!download) return incidentPage(name, detail, now, service.shared.intervalMs);
     void reply.header(
       'content-disposition',
       `attachment; filename="${incidentFileName(name, detail.incident)}"`,

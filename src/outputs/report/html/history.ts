@@ -1,16 +1,10 @@
 import { plural } from '../../../core/format.ts';
 import type { ClusterReport } from '../../../core/report.ts';
-import { timestamp, toneWords } from '../../../core/words.ts';
+import { timestamp } from '../../../core/words.ts';
 import type { HistoryView, IncidentBrief, IncidentRecord, Mark, Range } from '../../history/types.ts';
-import {
-  extentOf,
-  extentWords,
-  incidentMarkdown,
-  incidentTitle,
-  lasted,
-  listed,
-  markText,
-} from '../incidents.ts';
+import { extentOf, extentWords, lasted } from '../incident-extent.ts';
+import { incidentMarkdown } from '../incident-summary.ts';
+import { incidentTitle, incidentTone, listed, markText } from '../incidents.ts';
 import { charts, markLetters } from './chart.ts';
 import { cropped } from './charts.ts';
 import { html } from './html.ts';
@@ -85,10 +79,11 @@ export function incidentsSection({ name }: ClusterReport, { history }: Context):
   if (!history) return undefined;
   const { incidents, until } = history;
   const item = (incident: IncidentBrief | IncidentRecord): Html => {
-    const { id, start, status, worstAt } = incident;
-    const facts = [toneWords[status], timestamp(start), extentWords(extentOf(incident, until))];
+    const { id, start, worstAt } = incident;
+    const [tone, word] = incidentTone(incident);
+    const facts = [word, timestamp(start), extentWords(extentOf(incident, until))];
     return html`<li id="incident-${id}">
-      ${icon(status)}
+      ${icon(tone)}
       <div>
         <a class="title" href="${incidentLink(name, id)}">${incidentTitle(incident, name)}</a>
         <p class="note">
@@ -117,7 +112,7 @@ export function recoveryNotice({ name, observedAt }: ClusterReport, { history, a
   const all = [...history.incidents, ...history.earlier];
   const ended = all
     .flatMap((incident) =>
-      incident.end === null || incident.interrupted ? [] : { incident, end: incident.end },
+      incident.end === null || incident.interrupted || incident.maintenance ? [] : { incident, end: incident.end },
     )
     .filter(({ end }) => now - end < newsMs)
     .sort((a, b) => b.end - a.end);
@@ -129,6 +124,7 @@ export function recoveryNotice({ name, observedAt }: ClusterReport, { history, a
     (status !== 'warning' || start >= (last?.incident.start ?? 0));
   if (!last || all.some(eclipses)) return false;
   const { incident, end } = last;
+  const until = incident.endedBy ? `and had ended by ${timestamp(incident.endedBy)}` : `until ${timestamp(end)}`;
   const others =
     ended.length > 1 && html`<a href="#incidents">${ended.length - 1} more in the last 12 hours</a>.`;
   return html`<div id="recovery">
@@ -136,7 +132,7 @@ export function recoveryNotice({ name, observedAt }: ClusterReport, { history, a
       incident.clearing ? 'info' : 'ok',
       html`<strong>${incident.clearing ? 'Seems to be over:' : 'Over:'}</strong>
         <a href="${incidentLink(name, incident.id)}">${incidentTitle(incident, name)}</a>. It lasted
-        ${lasted(extentOf(incident, now))}, until ${timestamp(end)}. ${others}`,
+        ${lasted(extentOf(incident, now))}, ${until}. ${others}`,
     )}
   </div>`;
 }

@@ -3,9 +3,10 @@ import { iso, plural } from '../../../core/format.ts';
 import type { ClusterReport, Finding } from '../../../core/report.ts';
 import { timestamp } from '../../../core/words.ts';
 import { upgraded } from '../../../diagnosis/diagnose.ts';
-import { keyOf } from '../../history/incident.ts';
+import { keyOf } from '../../history/tracked.ts';
 import type { IncidentDetail, IncidentRecord } from '../../history/types.ts';
-import { capitalized, incidentFacts, incidentMarkdown, listed } from '../incidents.ts';
+import { incidentMarkdown } from '../incident-summary.ts';
+import { capitalized, incidentFacts, incidentTone, listed } from '../incidents.ts';
 import type { ListedIncident } from '../incidents.ts';
 import { titleOf } from '../playbooks.ts';
 import { figureSections } from '../sections.ts';
@@ -18,7 +19,7 @@ import { findingsSection, gapsSection, suspectsSection } from './findings.ts';
 import { exportLink } from './history.ts';
 import { html } from './html.ts';
 import type { Html, Part } from './html.ts';
-import { layout } from './layout.ts';
+import { layout, refreshMs } from './layout.ts';
 import { pastPlaybookLink, reportLink } from './links.ts';
 import { badge, note, prose } from './parts.ts';
 import type { Card, Context } from './section.ts';
@@ -50,7 +51,7 @@ function evidenceCards(
 ): (Card | undefined)[] {
   const title = 'Evidence at its worst';
   if (!report) return [{ id: 'findings', title, body: note('That round is no longer kept.'), wide: true }];
-  const ids = new Set(incident.findings.map(keyOf));
+  const ids = new Set([...incident.findings, ...incident.changes].map(keyOf));
   const isOwn = (finding: Finding['related'][number]): boolean => ids.has(keyOf(finding));
   const findings = report.findings.filter(isOwn).map((it) => ({ ...it, related: it.related.filter(isOwn) }));
   const own = findingsSection({ ...report, findings }, context);
@@ -74,11 +75,12 @@ function content(
   linked: boolean,
 ): Part {
   const { incident, view } = detail;
-  const { id, status, start, end, worstAt, lead } = incident;
+  const { id, start, startedAfter = start, end, worstAt, lead } = incident;
+  const [tone, word] = incidentTone(incident);
   const report = detail.report && upgraded(detail.report);
   const shown = listed(incident, cluster, now);
   const marginMs = Math.max(6 * view.stepMs, ((end ?? now) - start) / 4);
-  const around = cropped(view, start - marginMs, (end ?? now) + marginMs);
+  const around = cropped(view, startedAfter - marginMs, (incident.endedBy ?? end ?? now) + marginMs);
   const cause = report?.findings.find((it) => keyOf(it) === keyOf(lead));
   const cards = [
     timelineCard(shown, linked),
@@ -90,8 +92,8 @@ function content(
     },
     ...evidenceCards(report, incident, context),
   ];
-  return html`<section id="incident" class="card incident ${status}">
-      <p class="state">${badge(status)}<span class="name">Incident ${id} of ${cluster}</span></p>
+  return html`<section id="incident" class="card incident ${tone}">
+      <p class="state">${badge(tone, word)}<span class="name">Incident ${id} of ${cluster}</span></p>
       <h1>${shown.title}</h1>
       <dl class="facts">
         ${incidentFacts(shown).map(
@@ -114,9 +116,11 @@ function content(
     ${cardSections(cards.filter((card) => card !== undefined))}`;
 }
 
-/** `/incident?cluster=&id=` */
-export function incidentPage(cluster: string, detail: IncidentDetail, now: number): string {
+/** `/incident?cluster=&id=`. It refreshes until the incident is over. */
+export function incidentPage(cluster: string, detail: IncidentDetail, now: number, intervalMs: number): string {
+  const { end, clearing } = detail.incident;
   return layout({
+    ...((end === null || clearing) && { refresh: { everyMs: refreshMs(intervalMs), ageMs: 0, stale: false } }),
     title: `Incident ${detail.incident.id}: ${cluster}`,
     nav: [{ text: 'Report', href: reportLink(cluster) }],
     charts: true,

@@ -62,6 +62,10 @@ export interface Layout {
   content: Part;
 }
 
+export function refreshMs(intervalMs: number): number {
+  return Math.min(15_000, Math.max(1000, intervalMs));
+}
+
 export function layout({ title, nav = [], banner, refresh, charts, content }: Layout): string {
   const live = refresh && html`data-refresh-ms="${refresh.everyMs}" data-age-ms="${refresh.ageMs}"`;
   const lost = html`<p class="banner critical" id="lost" role="alert" hidden>

@@ -6,7 +6,7 @@ import { timestamp, toneWords } from '../../../core/words.ts';
 import { clusterReport } from './cluster.ts';
 import { html } from './html.ts';
 import type { Html, Part } from './html.ts';
-import { layout } from './layout.ts';
+import { layout, refreshMs } from './layout.ts';
 import type { Layout, Link } from './layout.ts';
 import { pastPlaybookLink, planLink, playbookLink, reportLink } from './links.ts';
 import { overview, overviewTitle } from './overview.ts';
@@ -160,10 +160,6 @@ function nav({ fleet }: Pick<Live, 'fleet'>, ...own: Link[]): Link[] {
   return fleet
     ? [{ text: 'Clusters', href: 'report' }, ...own]
     : [...own, { text: 'Playbooks', href: 'playbooks/' }];
-}
-
-function refreshMs(intervalMs: number): number {
-  return Math.min(15_000, Math.max(1000, intervalMs));
 }
 
 function freshness(observedAt: string, { now, stale, intervalMs }: Live): Pick<Layout, 'banner' | 'refresh'> {

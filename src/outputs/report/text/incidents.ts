@@ -1,13 +1,15 @@
 import { plural } from '../../../core/format.ts';
-import { timestamp, toneWords } from '../../../core/words.ts';
-import { capitalized, extentWords, incidentFacts } from '../incidents.ts';
+import { timestamp } from '../../../core/words.ts';
+import { extentWords } from '../incident-extent.ts';
+import { capitalized, incidentFacts, incidentTone } from '../incidents.ts';
 import type { ListedIncident } from '../incidents.ts';
 import { section, wrap } from './terminal.ts';
 
-function head({ id, status, title }: ListedIncident): string[] {
-  return wrap(title, {
-    label: `${String(id).padEnd(4)} ${toneWords[status].toUpperCase().padEnd(9)}`,
-    labelStyle: status,
+function head(incident: ListedIncident): string[] {
+  const [tone, word] = incidentTone(incident);
+  return wrap(incident.title, {
+    label: `${String(incident.id).padEnd(4)} ${word.toUpperCase().padEnd(9)}`,
+    labelStyle: tone,
   });
 }
 
