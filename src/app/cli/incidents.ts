@@ -13,12 +13,7 @@ import { withHistory } from '../../outputs/history/read-only.ts';
 import { readIncident, readIncidents } from '../../outputs/history/read.ts';
 import { mostListed } from '../../outputs/history/types.ts';
 import { incidentMarkdown } from '../../outputs/report/incident-summary.ts';
-import {
-  incidentsJson,
-  listed,
-  listedIncident,
-  newestFirst,
-} from '../../outputs/report/incidents.ts';
+import { incidentsJson, listed, listedIncident, newestFirst } from '../../outputs/report/incidents.ts';
 import type { ListedIncident } from '../../outputs/report/incidents.ts';
 import { renderIncident, renderIncidents } from '../../outputs/report/text/incidents.ts';
 import { defaultDataDir } from '../config/resolve.ts';

@@ -11,12 +11,17 @@ const mostUnseen = 20;
 /** After this many calm rounds an incident is over, and takes in no new finding. */
 export const settledRounds = 3;
 
-function startBounds(finding: Finding, round: IncidentRound): Pick<Incident, 'foundStanding' | 'startedAfter'> {
+function startBounds(
+  finding: Finding,
+  round: IncidentRound,
+): Pick<Incident, 'foundStanding' | 'startedAfter'> {
   const { unwatchedSince, previousAt, paused, traits } = round;
   // An outage shows in the first round that looks.
   const watched = traits[finding.id]?.outage && previousAt !== null && !paused;
   if (finding.began !== null || unwatchedSince === undefined || watched) return { foundStanding: false };
-  return unwatchedSince === null ? { foundStanding: true } : { foundStanding: false, startedAfter: unwatchedSince };
+  return unwatchedSince === null
+    ? { foundStanding: true }
+    : { foundStanding: false, startedAfter: unwatchedSince };
 }
 
 /** It has no ID until it is known to be part of no other. */
@@ -52,7 +57,9 @@ export function combine(parts: OpenIncident[]): OpenIncident {
   const leading = best(parts, ({ incident }) => (incident.maintenance ? 1 : weightOf(incident.lead)));
   const { start, foundStanding, startedAfter } = best(parts, ({ incident }) => -incident.start).incident;
   const { id, end, endedBy, unseen } = oldest.incident;
-  const formerIds = all.flatMap((it) => [it.id, ...(it.formerIds ?? [])]).filter((it) => it !== id && it < Infinity);
+  const formerIds = all
+    .flatMap((it) => [it.id, ...(it.formerIds ?? [])])
+    .filter((it) => it !== id && it < Infinity);
   return {
     ...oldest,
     incident: {
@@ -89,9 +96,15 @@ function withUnseen(earlier: Unseen[] = [], added: Unseen | undefined): Unseen[]
 }
 
 /** For the first round in which nothing shows the incident. */
-function endBounds(open: OpenIncident, own: Finding[], round: IncidentRound): Pick<Incident, 'end' | 'endedBy'> {
+function endBounds(
+  open: OpenIncident,
+  own: Finding[],
+  round: IncidentRound,
+): Pick<Incident, 'end' | 'endedBy'> {
   const { at, previousAt, paused } = round;
-  const ending = own.filter((it) => open.tracked[keyOf(it)]?.state !== 'ended' && !isLookingBack(it, open, round));
+  const ending = own.filter(
+    (it) => open.tracked[keyOf(it)]?.state !== 'ended' && !isLookingBack(it, open, round),
+  );
   const dates = ending.flatMap(({ ended }) => (ended === null ? [] : Date.parse(ended)));
   if (dates.length > 0 && dates.length === ending.length)
     return { end: Math.max(open.incident.start, ...dates), endedBy: undefined };
@@ -100,7 +113,9 @@ function endBounds(open: OpenIncident, own: Finding[], round: IncidentRound): Pi
 }
 
 function findingsAfter({ lead, findings }: Incident, own: Finding[]): Incident['findings'] {
-  const all = new Map([lead, ...findings, ...own].map(({ id, subject }) => [keyOf({ id, subject }), { id, subject }]));
+  const all = new Map(
+    [lead, ...findings, ...own].map(({ id, subject }) => [keyOf({ id, subject }), { id, subject }]),
+  );
   return [...all.values()].slice(0, mostFindings);
 }
 

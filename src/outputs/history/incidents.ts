@@ -57,7 +57,12 @@ function latest(parts: Part[]): Part | undefined {
 type Owners = Map<string, Part>;
 
 /** `stay` in its incident, `leave` for another, or `wait`: some other fault is why requests suffer. */
-function fateOf(finding: Finding, owner: Part, owners: Owners, round: IncidentRound): 'stay' | 'leave' | 'wait' {
+function fateOf(
+  finding: Finding,
+  owner: Part,
+  owners: Owners,
+  round: IncidentRound,
+): 'stay' | 'leave' | 'wait' {
   if (!isPresent(finding) || isPlanned(finding, round.report)) return 'stay';
   const { explainedBy } = finding;
   const hasOtherCause = explainedBy.length > 0 && explainedBy.every((it) => owners.get(keyOf(it)) !== owner);
@@ -144,7 +149,8 @@ function joinUnexplained(parts: Part[], { traits }: IncidentRound): void {
   const explained = new Set(parts.filter(hasCause).map(rootOf));
   // Housekeeping can stand for weeks, and would keep an outage's incident open for as long.
   const troubles = parts.filter(
-    (part) => isMaintenance(part) || part.own.some(({ id, role }) => role !== 'incidental' || traits[id]?.outage),
+    (part) =>
+      isMaintenance(part) || part.own.some(({ id, role }) => role !== 'incidental' || traits[id]?.outage),
   );
   for (const part of troubles) {
     if (explained.has(rootOf(part)) || part.open.calmRounds > 0) continue;

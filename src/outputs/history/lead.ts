@@ -52,8 +52,13 @@ function takesLead(first: Finding, seen: Finding[], open: OpenIncident): boolean
 function subjectsOf(open: OpenIncident, seen: Finding[]): string[] {
   const { lead, subjects = [], maintenance } = open.incident;
   const counts = maintenance || lead.role === 'cause' || seen.some((it) => isLead(it, open));
-  const alike = seen.filter(({ id, role }) => counts && id === lead.id && (maintenance || role === lead.role));
-  return [...new Set([lead.subject, ...subjects, ...alike.map(({ subject }) => subject)])].slice(0, mostSubjects);
+  const alike = seen.filter(
+    ({ id, role }) => counts && id === lead.id && (maintenance || role === lead.role),
+  );
+  return [...new Set([lead.subject, ...subjects, ...alike.map(({ subject }) => subject)])].slice(
+    0,
+    mostSubjects,
+  );
 }
 
 function withLead(open: OpenIncident, seen: Finding[]): OpenIncident {

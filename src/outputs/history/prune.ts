@@ -50,7 +50,13 @@ function retainedFrom(recordedHours: number[], now: number, retentionMs: number)
 }
 
 /** Keeps the newest, and before those the observations behind each incident's worst round. */
-function dropOverflow(database: Database, cluster: string, kind: SizedKind, now: number, bytes: number): void {
+function dropOverflow(
+  database: Database,
+  cluster: string,
+  kind: SizedKind,
+  now: number,
+  bytes: number,
+): void {
   // What a wrong clock has dated to the future must not crowd out the present.
   database.run(
     `WITH cited AS (

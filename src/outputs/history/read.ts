@@ -127,6 +127,10 @@ export function readIncident(
   const { spanMs } = ranges[range];
   // Of one that is longer than a week, the days around its worst round.
   const until = Math.min(now, Math.min(end, worstAt + spanMs * 0.7) + spanMs * 0.15);
-  const kept = new Documents(database, cluster).latest(['worst', 'summary', 'report'], Math.min(start, worstAt), worstAt);
+  const kept = new Documents(database, cluster).latest(
+    ['worst', 'summary', 'report'],
+    Math.min(start, worstAt),
+    worstAt,
+  );
   return { incident, view: readView(database, cluster, range, until), report: kept?.value ?? null };
 }

@@ -27,7 +27,8 @@ interface Break {
 
 function breakOf({ at, follows, intervalMs }: Entry, carried: Carried | undefined): Break {
   const sinceMs = at - (carried?.at ?? -Infinity);
-  if (sinceMs > longestPauseMs + intervalMs || sinceMs < -memoryMs(intervalMs)) return { paused: true, resumedAfter: null };
+  if (sinceMs > longestPauseMs + intervalMs || sinceMs < -memoryMs(intervalMs))
+    return { paused: true, resumedAfter: null };
   const paused = !follows && sinceMs > 1.5 * intervalMs;
   return { paused, resumedAfter: paused ? carried?.at : undefined };
 }
@@ -58,7 +59,17 @@ export function record(
   const identity = current.revision === null && carried?.identity?.clusterId ? carried.identity : current;
   const { target } = entry.added;
   const { resumedAfter } = gap;
-  saveCluster(database, cluster, { at, spanFirst, raftIndex, seen, ledger, resumedAfter, identity, target, retentionMs });
+  saveCluster(database, cluster, {
+    at,
+    spanFirst,
+    raftIndex,
+    seen,
+    ledger,
+    resumedAfter,
+    identity,
+    target,
+    retentionMs,
+  });
 }
 
 /** A span lasts until the round that replaces it; the last one, until its next round was due. Gives its first round. */
@@ -124,7 +135,8 @@ function recordIncidents(
   });
   for (const incident of [...cut, ...touched]) replaceIncident(database, cluster, incident.id, incident);
   for (const id of joined) replaceIncident(database, cluster, id, null);
-  if (touched.some(({ worstAt }) => worstAt === at)) new Documents(database, cluster).put(['worst'], at, report);
+  if (touched.some(({ worstAt }) => worstAt === at))
+    new Documents(database, cluster).put(['worst'], at, report);
   return ledger;
 }
 

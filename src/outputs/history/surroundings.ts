@@ -6,7 +6,10 @@ type Span = Pick<IncidentBrief, 'id' | 'start' | 'end' | 'startedAfter' | 'ended
 /** A restart may come just before the first finding, and an election just after the last. */
 const aroundMs = 60_000;
 
-export function reachOf({ start, end, startedAfter, endedBy }: Span, now: number): [from: number, to: number] {
+export function reachOf(
+  { start, end, startedAfter, endedBy }: Span,
+  now: number,
+): [from: number, to: number] {
   return [(startedAfter ?? start) - aroundMs, (endedBy ?? end ?? now) + aroundMs];
 }
 

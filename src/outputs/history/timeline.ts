@@ -14,9 +14,15 @@ function stateOf(finding: Finding): Tracked['state'] {
   return isPresent(finding) ? finding.severity : 'ended';
 }
 
-export function trackedAfter({ tracked }: OpenIncident, own: Finding[], { paused }: IncidentRound): OpenIncident['tracked'] {
+export function trackedAfter(
+  { tracked }: OpenIncident,
+  own: Finding[],
+  { paused }: IncidentRound,
+): OpenIncident['tracked'] {
   // The first round after a pause has no rates yet, so what it lacks may show again in the next.
-  const waiting = Object.entries(paused ? tracked : {}).map(([key, it]) => [key, it && { ...it, state: 'ended' as const }] as const);
+  const waiting = Object.entries(paused ? tracked : {}).map(
+    ([key, it]) => [key, it && { ...it, state: 'ended' as const }] as const,
+  );
   const current = Object.fromEntries(
     own.map((finding): [string, Tracked] => {
       const { rounds = 0, explained = false } = tracked[keyOf(finding)] ?? {};
@@ -41,7 +47,10 @@ function shortened(events: FindingEvent[], { lead }: Incident): FindingEvent[] {
   const middle = events.length / 2;
   const kept = new Set(
     [...events.entries()]
-      .sort(([a, first], [b, second]) => weightOf(second) - weightOf(first) || Math.abs(b - middle) - Math.abs(a - middle))
+      .sort(
+        ([a, first], [b, second]) =>
+          weightOf(second) - weightOf(first) || Math.abs(b - middle) - Math.abs(a - middle),
+      )
       .slice(0, mostEvents)
       .map(([, event]) => event),
   );

@@ -73,7 +73,11 @@ export function isSuffering({ outcomes }: ClusterReport): boolean {
 }
 
 /** It is reported for a while after its last restart or election, and this round brought no new one. */
-export function isLookingBack(finding: Finding, open: OpenIncident, { traits, marks }: IncidentRound): boolean {
+export function isLookingBack(
+  finding: Finding,
+  open: OpenIncident,
+  { traits, marks }: IncidentRound,
+): boolean {
   const event = traits[finding.id]?.looksBackOn;
   if (event === undefined || !open.tracked[keyOf(finding)]) return false;
   return !isLead(finding, open) || !marks.some(({ kind }) => kind === event);

@@ -28,7 +28,10 @@ export function upgradedIncident(stored: Partial<Incident>): Incident {
 }
 
 /** `lastAt` is the round that stored it. */
-export function upgradedOpenIncident(stored: OpenIncident | EarlierOpenIncident, lastAt: number): OpenIncident {
+export function upgradedOpenIncident(
+  stored: OpenIncident | EarlierOpenIncident,
+  lastAt: number,
+): OpenIncident {
   if ('tracked' in stored) return stored;
   const { standing, states = {}, calmSince, badness } = stored;
   const incident = { ...upgradedIncident(stored.incident), end: calmSince };

@@ -27,7 +27,8 @@ export function extentOf(incident: IncidentBrief, now: number): Extent {
   const seconds = secondsBetween(start, end);
   // It may have ended and come back in a gap.
   const gaps = unseen.map(({ from, to }) => secondsBetween(Math.max(start, from), Math.min(end, to)));
-  const mostSeconds = interrupted || foundStanding ? null : secondsBetween(startedAfter, incident.endedBy ?? end);
+  const mostSeconds =
+    interrupted || foundStanding ? null : secondsBetween(startedAfter, incident.endedBy ?? end);
   return {
     state: stateOf(incident),
     seconds,

@@ -35,7 +35,9 @@ export const listedIncident = z.object({
   cause: z.object({ ...finding, confirmed: z.boolean(), summary: z.string() }).nullable(),
   findings: z.array(z.object(finding)),
   /** `round` is the time to give to `?at=`. A `major` entry is about the cause, a critical finding or a gap. */
-  timeline: z.array(z.object({ at: time, round: time, kind: z.string(), text: z.string(), major: z.boolean().optional() })),
+  timeline: z.array(
+    z.object({ at: time, round: time, kind: z.string(), text: z.string(), major: z.boolean().optional() }),
+  ),
   timelineLeftOut: z.number(),
 });
 export type ListedIncident = z.infer<typeof listedIncident>;
@@ -63,7 +65,10 @@ function fewOf(names: string[]): string {
 }
 
 /** A name and no sentence, so that it is still true afterwards. */
-export function incidentTitle({ lead, findings, subjects, maintenance }: IncidentBrief, cluster: string): string {
+export function incidentTitle(
+  { lead, findings, subjects, maintenance }: IncidentBrief,
+  cluster: string,
+): string {
   const alike = subjects ?? findings.filter(({ id }) => id === lead.id).map(({ subject }) => subject);
   const all = [...new Set([lead.subject, ...alike])];
   if (maintenance) return `Maintenance of ${fewOf(all)}`;
@@ -73,7 +78,13 @@ export function incidentTitle({ lead, findings, subjects, maintenance }: Inciden
 }
 
 /** Planned work is no warning. */
-export function incidentTone({ status, maintenance }: { status: Tone; maintenance?: boolean }): [Tone, string] {
+export function incidentTone({
+  status,
+  maintenance,
+}: {
+  status: Tone;
+  maintenance?: boolean;
+}): [Tone, string] {
   return maintenance ? ['info', 'Planned'] : [status, toneWords[status]];
 }
 
@@ -116,7 +127,11 @@ function timelineOf(incident: IncidentRecord, cluster: string): Entry[] {
       major: it.id === lead.id || it.severity === 'critical',
     }),
   );
-  const all = [...events, ...marks.map((it) => entry(it.kind, markText(it), it.at)), ...gaps.map(unseenEntry)];
+  const all = [
+    ...events,
+    ...marks.map((it) => entry(it.kind, markText(it), it.at)),
+    ...gaps.map(unseenEntry),
+  ];
   return all.sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
 }
 
@@ -168,7 +183,10 @@ function endWords({ end, latestEnd = end, state }: ListedIncident): string {
 /** The head of an incident, as pairs of a label and its text. */
 export function incidentFacts(incident: ListedIncident): [string, string][] {
   const { start, earliestStart = start, end, cause, worstAt, headline, maintenance } = incident;
-  const causeFact: [string, string] = [cause?.confirmed === false ? 'Suspected' : 'Cause', cause?.summary ?? 'not found'];
+  const causeFact: [string, string] = [
+    cause?.confirmed === false ? 'Suspected' : 'Cause',
+    cause?.summary ?? 'not found',
+  ];
   return [
     ['Began', earliestStart === null ? `${timestamp(start)} or earlier` : between(earliestStart, start)],
     ['Ended', endWords(incident)],

@@ -182,12 +182,17 @@ describe('the timeline', () => {
   test('shows when the fault could not be measured, and the duration is then a range', () => {
     const incident = told([[], [], [disk], [disk], [unmeasured], [unmeasured], [fading], []]);
     expect(lasted(incident)).toBe('between 1 minute and 4 minutes');
-    expect(incident.lines[1]).toBe('03 unseen: The fault could not be measured until 2026-03-01 00:06:00 UTC.');
+    expect(incident.lines[1]).toBe(
+      '03 unseen: The fault could not be measured until 2026-03-01 00:06:00 UTC.',
+    );
   });
 
   test('does not call a finding ended that gave way to a worse one', () => {
     const fragile = because(finding('etcd-no-fault-tolerance', { subject: 'prod' }), down);
-    const { lines } = told([[down, fragile], [noQuorum, down, down2, clearing(fragile)]]);
+    const { lines } = told([
+      [down, fragile],
+      [noQuorum, down, down2, clearing(fragile)],
+    ]);
     expect(lines.filter((line) => /ended|replaced/.test(line))).toEqual([
       '01 replaced: etcd cannot lose another member (no longer reported, as things got worse)',
     ]);
@@ -250,33 +255,52 @@ test.each([
   ['goes on over a pause', hour, [[disk]], [{ end: null, unseen: [{ from: at(1), to: t0 + hour }] }]],
   ['goes on if only the second round after a pause can show it', hour, [[], [disk]], [{ end: null }]],
   ['that ended in a pause has bounds', hour, [[], []], [{ end: at(1), endedBy: t0 + hour, clearing: false }]],
-  ['ends where it was last seen before a pause of days', 2 * day, [[disk]], [{ end: at(1), interrupted: true }, { foundStanding: true }]],
+  [
+    'ends where it was last seen before a pause of days',
+    2 * day,
+    [[disk]],
+    [{ end: at(1), interrupted: true }, { foundStanding: true }],
+  ],
 ])('%s', (_name, pause, rounds, expected) => {
   const { store, dataDir } = after([[disk], [disk]]);
   store.close();
-  expect(after(rounds, running(dataDir, { intervalMs: minute }), t0 + pause).incidents).toMatchObject(expected);
+  expect(after(rounds, running(dataDir, { intervalMs: minute }), t0 + pause).incidents).toMatchObject(
+    expected,
+  );
 });
 
 test('one client is one subject, and the worst round is one that names it', () => {
-  const overload = (subject) => finding('client-overload', { subject, role: 'suspected', hosts: ['master-1'] });
+  const overload = (subject) =>
+    finding('client-overload', { subject, role: 'suspected', hosts: ['master-1'] });
   const [named, unnamed] = [overload('backup:sync'), overload('lists of secrets')];
-  const slowest = { findings: [unnamed, slow(unnamed), clearing(named)], members: [member({ reads: { maxMs: 900 } })] };
+  const slowest = {
+    findings: [unnamed, slow(unnamed), clearing(named)],
+    members: [member({ reads: { maxMs: 900 } })],
+  };
   for (const first of [[[named]], [[unnamed], [named, clearing(unnamed)]]]) {
     const [incident, another] = after([...first, [named], [named], slowest, []]).incidents;
     expect(another).toBeUndefined();
-    expect(listed(incident, 'prod', at(9)).title).toBe('A client overloads the API server: backup:sync (suspected)');
+    expect(listed(incident, 'prod', at(9)).title).toBe(
+      'A client overloads the API server: backup:sync (suspected)',
+    );
     expect(incident.worstAt).toBeLessThan(at(4));
   }
 });
 
 test('is still found by the ID of one that turned out to be part of it', () => {
   const { store } = after([[disk], [disk, loss], [cpu, because(disk, cpu), because(loss, cpu)]]);
-  expect(store.incident('prod', 2, at(3)).incident).toMatchObject({ id: 1, lead: { id: 'master-cpu-starved' } });
+  expect(store.incident('prod', 2, at(3)).incident).toMatchObject({
+    id: 1,
+    lead: { id: 'master-cpu-starved' },
+  });
 });
 
 describe('maintenance', () => {
   const work = (master, state, excused = true, ...more) => {
-    const planned = finding('master-in-maintenance', { subject: master, severity: state === 'down' ? 'warning' : 'info' });
+    const planned = finding('master-in-maintenance', {
+      subject: master,
+      severity: state === 'down' ? 'warning' : 'info',
+    });
     const dead = finding('etcd-member-down', { subject: master, severity: excused ? 'warning' : 'critical' });
     const own = state === 'down' ? [excused ? because(dead, planned) : dead] : [];
     const findings = excused ? [...more, planned, ...own] : [...more, ...own, planned];
@@ -284,13 +308,31 @@ describe('maintenance', () => {
   };
   const reboot = (master) => [work(master, 'cordoned'), work(master, 'down'), work(master, 'returning')];
   const titles = (rounds) =>
-    after(rounds).incidents.map((it) => `${listed(it, 'prod', 0).title} ${(it.start - t0) / minute} ${(it.end - t0) / minute}`);
+    after(rounds).incidents.map(
+      (it) => `${listed(it, 'prod', 0).title} ${(it.start - t0) / minute} ${(it.end - t0) / minute}`,
+    );
 
   test.each([
-    ['a rolling reboot is one entry', [...reboot('a'), ...times(5, []), ...reboot('b'), ...reboot('c'), []], ['Maintenance of a, b and c 0 14']],
-    ['work after a long break is another', [...reboot('a'), ...times(20, []), ...reboot('b'), []], ['Maintenance of a 0 3', 'Maintenance of b 23 26']],
-    ['a fault beside it is an incident', [work('a', 'down'), work('a', 'down', true, webhook), []], ['Maintenance of a 0 2', 'Failing webhook: policy 1 2']],
-    ['a mistake after it is an incident', [...reboot('master-1'), [], [], [down], []], ['Maintenance of master-1 0 3', 'etcd member down: master-1 5 6']],
+    [
+      'a rolling reboot is one entry',
+      [...reboot('a'), ...times(5, []), ...reboot('b'), ...reboot('c'), []],
+      ['Maintenance of a, b and c 0 14'],
+    ],
+    [
+      'work after a long break is another',
+      [...reboot('a'), ...times(20, []), ...reboot('b'), []],
+      ['Maintenance of a 0 3', 'Maintenance of b 23 26'],
+    ],
+    [
+      'a fault beside it is an incident',
+      [work('a', 'down'), work('a', 'down', true, webhook), []],
+      ['Maintenance of a 0 2', 'Failing webhook: policy 1 2'],
+    ],
+    [
+      'a mistake after it is an incident',
+      [...reboot('master-1'), [], [], [down], []],
+      ['Maintenance of master-1 0 3', 'etcd member down: master-1 5 6'],
+    ],
   ])('%s', (_name, rounds, expected) => expect(titles(rounds)).toEqual(expected));
 
   test('what is no longer excused is an incident', () => {

@@ -89,7 +89,10 @@ describe('pruning', () => {
     const standing = finding('certificate-expiring', { role: 'incidental' });
     // Together their reports are over 6 MB.
     for (let n = 0; n < 16; n++)
-      round(t0 + n * hour, n % 2 ? { findings: [standing, finding('etcd-alarm')], headline } : { findings: [standing] });
+      round(
+        t0 + n * hour,
+        n % 2 ? { findings: [standing, finding('etcd-alarm')], headline } : { findings: [standing] },
+      );
     const evidenceOf = (id, now) => store.incident('prod', id, now)?.report?.findings.map((it) => it.id);
     round(t0 + 16 * hour, { findings: [standing] });
     expect(evidenceOf(2, t0 + 16 * hour)).toContain('etcd-alarm');

@@ -93,8 +93,7 @@ export function pageRoutes(app: FastifyInstance, service: Service, queue: Queue)
       throw new Refusal(400, 'Name one incident with ?id=NUMBER. /incidents.json lists them.');
     const detail = await service.shared.history.read('incident', name, id, now);
     if (detail === undefined) throw unreadable(service);
-    if (detail === null)
-      throw new Refusal(404, 'There is no such incident. It may have expired.');
+    if (detail === null) throw new Refusal(404, 'There is no such incident. It may have expired.');
     if (!download) return incidentPage(name, detail, now, service.shared.intervalMs);
     void reply.header(
       'content-disposition',

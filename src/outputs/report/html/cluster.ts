@@ -73,7 +73,9 @@ function verdict(cluster: ClusterReport, context: Context, prefix: string): Html
     </div>`;
   };
   const lines = answers(cluster);
-  const [tone, word] = isRecovering(cluster) ? (['info', 'Clearing'] as const) : [cluster.status];
+  const [tone, word] = isRecovering(cluster)
+    ? (['info', 'Recovered, confirming'] as const)
+    : [cluster.status];
   const [opening = '', ...rest] = cluster.headline.split(/(?<=\.) (?=[A-Z])/);
   return html`<section id="${prefix}verdict" class="card verdict ${tone}">
     <div class="said">

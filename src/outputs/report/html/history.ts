@@ -112,7 +112,9 @@ export function recoveryNotice({ name, observedAt }: ClusterReport, { history, a
   const all = [...history.incidents, ...history.earlier];
   const ended = all
     .flatMap((incident) =>
-      incident.end === null || incident.interrupted || incident.maintenance ? [] : { incident, end: incident.end },
+      incident.end === null || incident.interrupted || incident.maintenance
+        ? []
+        : { incident, end: incident.end },
     )
     .filter(({ end }) => now - end < newsMs)
     .sort((a, b) => b.end - a.end);
@@ -124,7 +126,9 @@ export function recoveryNotice({ name, observedAt }: ClusterReport, { history, a
     (status !== 'warning' || start >= (last?.incident.start ?? 0));
   if (!last || all.some(eclipses)) return false;
   const { incident, end } = last;
-  const until = incident.endedBy ? `and had ended by ${timestamp(incident.endedBy)}` : `until ${timestamp(end)}`;
+  const until = incident.endedBy
+    ? `and had ended by ${timestamp(incident.endedBy)}`
+    : `until ${timestamp(end)}`;
   const others =
     ended.length > 1 && html`<a href="#incidents">${ended.length - 1} more in the last 12 hours</a>.`;
   return html`<div id="recovery">

@@ -117,10 +117,17 @@ function content(
 }
 
 /** `/incident?cluster=&id=`. It refreshes until the incident is over. */
-export function incidentPage(cluster: string, detail: IncidentDetail, now: number, intervalMs: number): string {
+export function incidentPage(
+  cluster: string,
+  detail: IncidentDetail,
+  now: number,
+  intervalMs: number,
+): string {
   const { end, clearing } = detail.incident;
   return layout({
-    ...((end === null || clearing) && { refresh: { everyMs: refreshMs(intervalMs), ageMs: 0, stale: false } }),
+    ...((end === null || clearing) && {
+      refresh: { everyMs: refreshMs(intervalMs), ageMs: 0, stale: false },
+    }),
     title: `Incident ${detail.incident.id}: ${cluster}`,
     nav: [{ text: 'Report', href: reportLink(cluster) }],
     charts: true,
