@@ -16,6 +16,7 @@ const restsOn = ['apiserver-clients', 'apiserver-load'] as const;
 const common = { impact: 'latency', restsOn } as const;
 
 const findings = {
+  'client-access-wrong': { at: ['client', 'config'], impact: 'outage', spreads: false },
   'client-overload': { ...common, rule: overload, at: ['client', 'load'], implicates: ['requests'] },
   'apiserver-throttling': {
     ...common,

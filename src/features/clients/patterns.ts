@@ -1,4 +1,5 @@
 import { apiClients, loggedBy, type LogPattern } from '../../parse/log/pattern.ts';
+import { kubectlPatterns } from './kubectl-patterns.ts';
 
 const waited = /(?:waited for |request took |delay=")(?<took>[\dm.]+s)/i;
 const call = [
@@ -10,7 +11,7 @@ const answered = ['round_trippers.go'];
 const checkOwnMachine = "Check this machine's DNS servers, proxy settings and route to the API's address.";
 
 /** kubectl at `-v=6` and up, and whatever else is built on client-go. */
-export const clientPatterns: LogPattern[] = loggedBy(apiClients, [
+const callPatterns: LogPattern[] = loggedBy(apiClients, [
   {
     name: 'client-throttled',
     says: ['client-side throttling', 'throttling request took'],
@@ -121,3 +122,5 @@ export const clientPatterns: LogPattern[] = loggedBy(apiClients, [
     next: "Add the API server's log and etcd's: on a master, `crictl ps -a` and `crictl logs`.",
   },
 ]);
+
+export const clientPatterns = [...kubectlPatterns, ...callPatterns];

@@ -57,6 +57,7 @@ export const etcdKinds = {
   /** One scrape. Counters and histograms count since the member started. */
   'etcd-metrics': z.object({
     startedAt: time.nullable(),
+    hasLeader: z.boolean().optional(),
     slowRequests: maybe,
     leaderChanges: maybe,
     fsync: histogram.nullable(),

@@ -1,6 +1,7 @@
 import type { MemberFacts } from '../../core/facts.ts';
 import type { Outcome } from '../../core/health.ts';
 import { logShowsTrouble } from './rules/log-timeline.ts';
+import { pageOutcomes } from './single-page.ts';
 import { deadEndpoint } from './measure/unlisted.ts';
 import { plural } from '../../core/format.ts';
 import { highest, lowest, sum } from '../../core/numbers.ts';
@@ -96,6 +97,8 @@ export function etcdOutcomes(measurements: Measurements): Outcome[] {
     const out = state === 'down' || (hasLeader === false && !reads?.p50Ms);
     if (measurements.partial && state === 'up' && !out && timed.length === 0)
       return [{ ...common, subject, state: 'ok', detail: `${etcdOn(member)} answers` }];
+    if (measurements.partial && state === 'unknown' && timed.length === 0)
+      return pageOutcomes(measurements, member);
     const counted = state === 'up' && !measurements.evidence.latest('etcd-reads', member.id);
     if (counted && !out && timed.length === 0) return [byCounters(member)];
     if (!out || learner) return timed;

@@ -4,6 +4,7 @@ import { trafficFacts } from './measure.ts';
 import type { TrafficFacts } from './measure.ts';
 import { trafficKinds } from './observations.ts';
 import { isTrafficJudged, requestsFailing, requestsSlow, trafficOutcomes } from './rules.ts';
+import { outcomesSinceStart } from './since-start.ts';
 import { trafficMetrics, trafficSection, trafficSignals } from './view.ts';
 
 const thresholds = {
@@ -41,7 +42,7 @@ export const traffic: Feature = {
   kinds: trafficKinds,
   mappings: [trafficMapping],
   thresholds,
-  outcomes: trafficOutcomes,
+  outcomes: (measurements) => [...trafficOutcomes(measurements), ...outcomesSinceStart(measurements)],
   uncovered: (measurements) => (isTrafficJudged(measurements) ? [] : ['real traffic']),
   findings,
   summarize: (measurements) => ({

@@ -4,6 +4,7 @@ import { Metrics } from '../../../parse/prometheus.ts';
 
 export const etcdFamilies = [
   'etcd_server_id',
+  'etcd_server_has_leader',
   'etcd_server_slow_apply_total',
   'etcd_server_leader_changes_seen_total',
   'etcd_server_quota_backend_bytes',
@@ -39,6 +40,7 @@ export function mapEtcdMetrics(samples: readonly Sample[]): EtcdPage {
   const page = new Metrics<(typeof etcdFamilies)[number]>(samples);
   const defrag = page.histogram('etcd_disk_backend_defrag_duration_seconds');
   const inflight = page.sum('etcd_disk_defrag_inflight');
+  const leader = page.sum('etcd_server_has_leader');
   const compactedSecond = page.sum('etcd_debugging_mvcc_db_compaction_last');
   const rttSeconds = page.sumBy('etcd_network_peer_round_trip_time_seconds_sum', 'To');
   const rttCounts = Object.entries(page.sumBy('etcd_network_peer_round_trip_time_seconds_count', 'To'));
@@ -47,6 +49,7 @@ export function mapEtcdMetrics(samples: readonly Sample[]): EtcdPage {
     receivedBytes: page.sumBy('etcd_network_peer_received_bytes_total', 'From'),
     metrics: {
       startedAt: page.time('process_start_time_seconds'),
+      ...(leader !== null && { hasLeader: leader > 0 }),
       slowRequests: page.sum('etcd_server_slow_apply_total'),
       leaderChanges: page.sum('etcd_server_leader_changes_seen_total'),
       fsync: page.histogram('etcd_disk_wal_fsync_duration_seconds'),
