@@ -21,7 +21,7 @@ const mayImport = {
       ['parse', 'access', 'features/feature.ts', 'features/patterns.ts'],
     ]),
   ),
-  diagnosis: ['parse/log/pattern.ts', ...featureList],
+  diagnosis: ['parse/log', ...featureList],
   sources: ['access', 'parse', 'diagnosis', ...featureList],
   outputs: ['diagnosis', 'parse/log/match.ts', ...featureList],
 };

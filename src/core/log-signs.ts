@@ -2,14 +2,26 @@ import { z } from 'zod';
 import { time } from './fields.ts';
 import { duration, iso, number, plural } from './format.ts';
 
+const period = z.object({
+  from: time,
+  to: time,
+  count: z.number(),
+  /** It came around a start or a requested stop. */
+  isRestart: z.boolean().optional(),
+});
+export type Period = z.infer<typeof period>;
+
 /** All lines of one log that match one pattern. */
 export const sign = z.object({
   name: z.string(),
+  /** The program that wrote them. */
   log: z.string(),
+  /** What a sentence calls it. */
+  writer: z.string().optional(),
   count: z.number(),
   bursts: z.number(),
   /** The largest bursts, and the last. */
-  periods: z.array(z.object({ from: time, to: time, count: z.number() })).optional(),
+  periods: z.array(period).optional(),
   firstAt: time.nullable(),
   lastAt: time.nullable(),
   /** The log goes on to show that the trouble was over. */

@@ -1,173 +1,208 @@
 import { millis, plural } from '../core/format.ts';
-import { quoted, type LogSummary, type Sign } from '../core/log-signs.ts';
-import { highest, sum } from '../core/numbers.ts';
+import { quoted, type Sign } from '../core/log-signs.ts';
+import { sum } from '../core/numbers.ts';
 import { labelOf } from '../core/phrases.ts';
-import type { Detection, Situation } from '../core/rule.ts';
+import type { Detection, FindingId, Situation } from '../core/rule.ts';
+import { timestamp } from '../core/words.ts';
 import { logPatterns } from '../features/patterns.ts';
-import type { LogPattern } from '../parse/log/pattern.ts';
-
-type Report = LogPattern;
-
-const proofs = {
-  critical: 'confirmed',
-  cause: 'confirmed',
-  suspect: 'unconfirmed',
-  symptom: 'indirect',
-  hint: 'indirect',
-  note: 'no-effect',
-} as const;
+import type { LogPattern, Weight } from '../parse/log/pattern.ts';
+import { standingOf, type Standing } from '../parse/log/standing.ts';
 
 const nearMs = 10 * 60_000;
-/** A program that starts waits for the others, and says so in errors. */
-const startUpMs = 5 * 60_000;
 const quotedSigns = 4;
 /** Of one ID. A broken network makes every webhook and every peer fail. */
 const maxSubjects = 10;
 
-const reports = new Map(logPatterns.map((it) => [it.name, it.weight && it]));
+const meanings: Record<Weight, Pick<Detection, 'severity' | 'proof'>> = {
+  critical: { severity: 'critical', proof: 'confirmed' },
+  cause: { severity: 'warning', proof: 'confirmed' },
+  suspect: { severity: 'warning', proof: 'unconfirmed' },
+  symptom: { severity: 'warning', proof: 'indirect' },
+  hint: { severity: 'warning', proof: 'indirect' },
+  note: { severity: 'info', proof: 'no-effect' },
+};
+
+const patterns = new Map(logPatterns.map((pattern, place) => [pattern.name, { pattern, place }]));
+
+/** A sign with all that its finding needs. */
+interface Report {
+  id: FindingId;
+  weight: Weight;
+  pattern: LogPattern;
+  place: number;
+  sign: Sign;
+  /** The signs that it needs beside it. */
+  alongside: Sign[];
+  standing: Standing;
+  /** The host or member, or else the file. */
+  source: string;
+  host: string | null;
+}
 
 function areNear({ periods: a = [] }: Sign, { periods: b = [] }: Sign): boolean {
   return !a[0] || !b[0] || a.some((x) => b.some((y) => x.from - y.to <= nearMs && y.from - x.to <= nearMs));
 }
 
-function filled(template: string, values: Record<string, string | null | undefined>): string {
-  const fill = (text: string): string =>
-    text.replace(/\{\w+:?\}/g, (key) => {
-      const value = values[key.replace(/\W/g, '')];
-      return value ? (key.includes(':') ? '' : value) : '\0';
-    });
-  return template.replace(/\[[^\]]*\]|\{\w+\}/g, (part) => {
-    const text = fill(part.replace(/^\[|\]$/g, ''));
-    return text.includes('\0') ? '' : text;
-  });
-}
-
-/** Whether it is worth no more than a note. */
-function isSlight(sign: Sign, { atLeast = 1, routine }: Report, looksWell: boolean): boolean {
-  const { count, periods = [], firstAt, lastAt, ended, recovered, captures } = sign;
-  if (captures?.fatal) return false;
-  if (recovered && (lastAt ?? Infinity) - (firstAt ?? 0) < startUpMs) return true;
-  const peak = highest(periods.map((period) => period.count)) ?? count;
-  // With nothing else in it, a short paste is what its sender thought to be the trouble.
-  return routine && count < atLeast ? true : peak < atLeast && (ended || (looksWell && !routine));
-}
-
-interface Reported extends Detection {
-  report: Report;
-  signs: Sign[];
-}
-
-function reportedBy(log: LogSummary, source: string, host: string | null): Reported[] {
-  const told = new Set<Sign>();
-  const looksWell =
-    log.healthy !== null &&
-    log.signs.every((sign) => {
-      const report = reports.get(sign.name);
-      return sign.ended || !report || report.weight === 'hint' || isSlight(sign, report, true);
-    });
-  return logPatterns.flatMap((report) =>
-    log.signs.flatMap((sign): Reported[] => {
-      const { name, finding: id, weight, alongside, atLeast = 1 } = report;
-      if (sign.name !== name || !id || !weight || told.has(sign)) return [];
-      const severity =
-        ({ critical: 'critical', note: 'info' } as Record<string, Detection['severity']>)[weight] ??
-        'warning';
-      const others = log.signs.filter((other) => alongside?.includes(other.name) && areNear(sign, other));
-      if (alongside && others.length === 0) return [];
-      for (const other of others) told.add(other);
-      const values = {
-        program: report.from.length > 8 ? 'a program' : 'a client',
-        ...sign.captures,
-        host,
-        source,
-        times: sign.count === 1 ? 'once' : plural(sign.count, 'time'),
-        took: sign.maxMs ? millis(sign.maxMs) : null,
-      };
-      const slight = isSlight(sign, report, looksWell);
-      // One election or one start is not even worth a note.
-      if (severity === 'info' && sign.ended) return [];
-      if (slight && sign.count < atLeast && (sign.ended || (report.routine && !sign.captures?.message)))
-        return [];
-      const proof =
-        others.length === alongside?.length
-          ? 'confirmed'
-          : name === 'list-slow' && sign.count < atLeast
-            ? 'indirect'
-            : proofs[weight];
+function reportsOf({ evidence, topology }: Situation): Report[] {
+  const logs = evidence.each('log').flatMap(({ subject, value }) => (value ? [{ subject, ...value }] : []));
+  const anyHealthy = logs.some(({ healthy }) => healthy);
+  return logs.flatMap((log) => {
+    const source = labelOf(topology, log.subject);
+    const isHost = topology.hosts.some(({ name, address }) => (name ?? address) === source);
+    const host = log.host ?? (isHost ? source : null);
+    return log.signs.flatMap((sign): Report[] => {
+      const { pattern, place = 0 } = patterns.get(sign.name) ?? {};
+      if (!pattern?.finding || !pattern.weight) return [];
+      const alongside = (pattern.alongside ? logs : [])
+        .flatMap(({ subject, signs }) => (subject === log.subject ? signs : []))
+        .filter((other) => pattern.alongside?.includes(other.name) && areNear(sign, other));
+      if (pattern.alongside && alongside.length === 0) return [];
+      // A command's output is of a later moment than any log.
+      const isCommand = sign.lastAt === null || sign.log === 'kubectl';
+      const standing = standingOf(sign, pattern, log.healthy !== null || (anyHealthy && !isCommand));
       return [
         {
-          id,
-          subject: sign.captures?.subject ?? source,
-          hosts: [source],
-          severity: slight ? 'info' : sign.ended && severity === 'critical' ? 'warning' : severity,
-          proof: slight ? 'no-effect' : proof,
-          summary:
-            (sign.ended ? 'Over by the end of the log: ' : '') +
-            filled((report.summary ?? '').replace('{who}', '{program}[ on {host}]'), values).replace(
-              /^a /,
-              'A ',
-            ),
-          evidence: [],
-          next: filled(report.next ?? '', values),
-          ended: sign.ended ? sign.lastAt : null,
-          report,
-          signs: [sign, ...others],
+          id: pattern.finding,
+          weight: pattern.weight,
+          pattern,
+          place,
+          sign,
+          alongside,
+          standing,
+          source,
+          host,
         },
       ];
-    }),
-  );
+    });
+  });
 }
 
-const isTrouble = ({ severity, proof, ended }: Detection): boolean =>
-  severity !== 'info' && proof !== 'no-effect' && !ended;
+function filled(template: string, { sign, host, source }: Report): string {
+  const program = sign.captures?.program ?? sign.writer;
+  const values: Record<string, string | null | undefined> = {
+    ...sign.captures,
+    program,
+    who: host && program ? `${program} on ${host}` : program,
+    host,
+    source,
+    times: sign.count === 1 ? 'once' : plural(sign.count, 'time'),
+    took: sign.maxMs ? millis(sign.maxMs) : null,
+  };
+  const fill = (part: string): string => {
+    const keys = part.match(/(?<=\{)\w+/g) ?? [];
+    if (!keys.every((key) => values[key])) return '';
+    return part.replace(/^\[|\]$|\{\w+:\}/g, '').replace(/\{\w+\}/g, (key) => values[key.slice(1, -1)] ?? '');
+  };
+  return template
+    .replace(/\[[^\]]*\]|\{\w+\}/g, fill)
+    .replace(/^(?:a|the) /, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+}
+
+function prefixOf({ standing, sign: { ended, firstAt, lastAt } }: Report): string {
+  if (standing === 'restart') return 'Around a start or a stop: ';
+  if (!ended) return '';
+  if (firstAt === null || lastAt === null) return 'Over by the end of the log: ';
+  const span = firstAt === lastAt ? timestamp(lastAt) : `${timestamp(firstAt)} to ${timestamp(lastAt)}`;
+  return `Over by the end of the log (${span}): `;
+}
+
+function meaningOf({
+  standing,
+  weight,
+  sign,
+  pattern,
+  alongside,
+}: Report): Pick<Detection, 'severity' | 'proof'> {
+  if (standing !== 'trouble' && standing !== 'over') return meanings.note;
+  if (weight === 'critical' && standing === 'over') return meanings.cause;
+  if (pattern.alongside?.every((name) => alongside.some((it) => it.name === name))) return meanings.cause;
+  return weight === 'suspect' && sign.count < (pattern.atLeast ?? 1) && sign.maxMs
+    ? meanings.symptom
+    : meanings[weight];
+}
+
+const standings: Standing[] = ['trouble', 'over', 'slight', 'restart', 'support'];
+
+/** One finding for each ID and subject, led by the report that says most. */
+function grouped(reports: Report[]): [Report, ...Report[]][] {
+  const rank = ({ standing }: Report): number => standings.indexOf(standing);
+  const sorted = reports.toSorted(
+    (a, b) => rank(a) - rank(b) || a.place - b.place || b.sign.count - a.sign.count,
+  );
+  const groups = new Map<string, [Report, ...Report[]]>();
+  for (const report of sorted) {
+    const key = `${report.id} ${report.sign.captures?.subject ?? report.source}`;
+    const group = groups.get(key);
+    if (group) group.push(report);
+    else if (report.standing !== 'support' || !sorted.some(({ standing }) => standing !== 'support'))
+      groups.set(key, [report]);
+    else [...groups.values()].find(([{ id }]) => id === report.id)?.push(report);
+  }
+  return [...groups.values()];
+}
+
+function detectionOf(group: [Report, ...Report[]], { topology }: Situation): Detection {
+  const [first] = group;
+  const { id, sign, pattern, source } = first;
+  // A collector may have saved one log twice.
+  const all = group.flatMap((it) => [it.sign, ...it.alongside]);
+  const signs = [...new Map(all.toReversed().map((it) => [it.line, it])).values()].sort(
+    (a, b) => all.indexOf(a) - all.indexOf(b),
+  );
+  return {
+    id,
+    subject: labelOf(topology, sign.captures?.subject ?? source),
+    hosts: [...new Set(group.filter(({ standing }) => standing === first.standing).map((it) => it.source))],
+    ...meaningOf(first),
+    summary: prefixOf(first) + filled(pattern.summary ?? '', first),
+    evidence: [
+      ...signs.slice(0, quotedSigns).flatMap(quoted),
+      signs.length > quotedSigns && `and ${plural(signs.length - quotedSigns, 'more message')}`,
+    ],
+    next: filled(pattern.next ?? '', first),
+    size: sum(signs.map(({ count }) => count)),
+    ended: sign.ended ? sign.lastAt : null,
+  };
+}
+
+function isTrouble({ severity, proof, ended }: Detection): boolean {
+  return severity !== 'info' && proof !== 'no-effect' && !ended;
+}
 
 /** What the log patterns report, beyond what the rules have `detected`. */
-export function logDetections({ evidence, topology }: Situation, detected: Detection[]): Detection[] {
-  const all = evidence.each('log').flatMap(({ subject, value }) => {
-    const source = labelOf(topology, subject);
-    const isHost = topology.hosts.some(({ name, address }) => (name ?? address) === source);
-    return value ? reportedBy(value, source, value.host ?? (isHost ? source : null)) : [];
-  });
-  const saysMore = [...detected, ...all.filter(({ report }) => report.weight !== 'hint')].some(isTrouble);
-  const groups = new Map<string, Reported[]>();
-  const weight = (it: Reported): number => Number(isTrouble(it)) + Number(it.severity !== 'info');
-  const lines = (it: Reported): number => it.signs[0]?.count ?? 0;
-  // Among equals the table's order stands, except between the lines of one pattern.
-  const order = new Map(logPatterns.map((report, index) => [report, index]));
-  all.sort(
-    (a, b) =>
-      weight(b) - weight(a) || (order.get(a.report) ?? 0) - (order.get(b.report) ?? 0) || lines(b) - lines(a),
+export function logDetections(situation: Situation, detected: Detection[]): Detection[] {
+  const reports = reportsOf(situation).filter(({ standing }) => standing !== 'nothing');
+  // The lines that count only together make one finding.
+  const joint = reports.filter(({ alongside, standing }) => alongside.length > 0 && standing !== 'support');
+  const quotedLines = new Set(
+    joint.flatMap(({ sign, alongside }) => [sign, ...alongside]).map(({ cite }) => cite),
   );
-  const keys = new Map<string, string>();
-  for (const item of all) {
-    // A panic has no head that would tie it to the member whose log it ends.
-    const said = `${item.summary} ${item.signs[0]?.cite.replace(/:\d+$/, '') ?? ''}`;
-    const key = keys.get(said) ?? `${item.id} ${item.subject}`;
-    keys.set(said, key);
-    groups.set(key, [...(groups.get(key) ?? []), item]);
-  }
+  const found = grouped(
+    reports.filter(({ sign, alongside }) => alongside.length > 0 || !quotedLines.has(sign.cite)),
+  ).map((group) => ({
+    isHint: group[0].weight === 'hint',
+    isOpenError:
+      group[0].sign.name === 'error' &&
+      group[0].standing === 'slight' &&
+      !group[0].sign.ended &&
+      group[0].sign.count > 2 &&
+      /^(?:etcd|kube-apiserver)$/.test(group[0].sign.log),
+    detection: detectionOf(group, situation),
+  }));
+  const saysMore = [...detected, ...found.flatMap((it) => (it.isHint ? [] : it.detection))].some(isTrouble);
+  // An error that planeprobe does not know may be the cause of harm that nothing else explains.
+  const troubles = [...detected, ...found.map(({ detection }) => detection)].filter(isTrouble);
+  const lacksCause = troubles.length > 0 && troubles.every(({ proof }) => proof === 'indirect');
+  const ofCluster = detected.filter(
+    (it) => it.subject === situation.topology.cluster && it.severity !== 'info',
+  );
   const raised = new Map<string, number>();
-  return [...groups.values()].flatMap(([first, ...others]): Detection[] => {
-    if (!first) return [];
-    const { report, signs, ...lead } = first;
-    const isTold = detected.some(
-      (it) => it.id === lead.id && it.subject === topology.cluster && it.severity !== 'info',
-    );
-    raised.set(lead.id, (raised.get(lead.id) ?? 0) + 1);
-    if (isTold || (raised.get(lead.id) ?? 0) > maxSubjects) return [];
-    if (report.weight === 'hint' && saysMore && lead.severity === 'info') return [];
-    const every = [...signs, ...others.flatMap((it) => it.signs)];
-    return [
-      {
-        ...lead,
-        ...(report.weight === 'hint' && saysMore && { severity: 'info', proof: 'no-effect' }),
-        hosts: [...new Set([first, ...others].flatMap(({ hosts }) => hosts ?? []))],
-        evidence: [
-          ...every.slice(0, quotedSigns).flatMap(quoted),
-          every.length > quotedSigns && `and ${plural(every.length - quotedSigns, 'more message')}`,
-        ],
-        size: sum(every.map(({ count }) => count)),
-      },
-    ];
+  return found.flatMap(({ isHint, isOpenError, detection }) => {
+    const count = (raised.get(detection.id) ?? 0) + 1;
+    raised.set(detection.id, count);
+    if (count > maxSubjects || ofCluster.some(({ id }) => id === detection.id)) return [];
+    if (isOpenError && lacksCause && count <= 2) return { ...detection, ...meanings.symptom };
+    if (!isHint || !saysMore) return detection;
+    return detection.severity === 'info' ? [] : { ...detection, ...meanings.note };
   });
 }

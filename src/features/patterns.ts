@@ -12,8 +12,9 @@ import { etcdHealthPatterns } from './etcd/patterns/health.ts';
 import { etcdWarnings } from './etcd/patterns/warnings.ts';
 import { resourcePatterns } from './hosts/patterns/resources.ts';
 import { servicePatterns } from './hosts/patterns/services.ts';
+import { talosPatterns } from './hosts/patterns/talos.ts';
 import { stackPatterns, unknownLines } from './logs/patterns.ts';
-import { kubeletPatterns } from './nodes/kubelet-patterns.ts';
+import { kubeletPatterns, workloadPatterns } from './nodes/kubelet-patterns.ts';
 import { nodePatterns } from './nodes/patterns.ts';
 import { installerPatterns } from './provisioning/patterns.ts';
 import { startPatterns, staticPodPatterns } from './startup/patterns.ts';
@@ -26,6 +27,7 @@ import { webhookPatterns } from './webhooks/patterns.ts';
 export const logPatterns: readonly LogPattern[] = [
   // Bodies that kubectl prints can quote any message, and hold Secrets.
   { name: 'body', from: anyProgram, says: ['Response Body', 'Request Body', 'curl -v', 'curl -k'] },
+  ...installerPatterns,
   ...checkPatterns,
   ...webhookPatterns,
   ...aggregatedPatterns,
@@ -40,11 +42,12 @@ export const logPatterns: readonly LogPattern[] = [
   ...resourcePatterns,
   ...kubeletPatterns,
   ...servicePatterns,
-  ...installerPatterns,
+  ...talosPatterns,
   ...storagePatterns,
   ...lifePatterns,
   ...requestPatterns,
   ...clientPatterns,
+  ...workloadPatterns,
   ...etcdWarnings,
   ...Object.values(unknownLines),
   ...stackPatterns,

@@ -1,4 +1,5 @@
 import type { Observation } from '../core/observation.ts';
+import type { Logs } from './log/logs.ts';
 
 /** Where a line or a document stands. One object per stretch of input: compare by identity to see a new one begin. */
 export interface Block {
@@ -21,6 +22,8 @@ export interface Line {
   number: number;
   /** The wrapper's time. Prefer the payload's own. */
   at: number | null;
+  /** That time is a journal's, which gives neither year nor zone. */
+  isLocalTime?: boolean;
   /** The journal's host name, else the block's. */
   host: string | null;
   /** The journal's unit without its pid, or the pod in a kubectl or stern prefix. A hint: classify by `text`. */
@@ -108,11 +111,11 @@ export interface Reading {
 /** Text to observations, with no I/O. A live probe can feed one too: see `linesOf` in ./unwrap/lines.ts. */
 export interface Reader {
   /** Completes "planeprobe understands ...", for a user whose file was not recognised. */
-  understands: string;
+  understands?: string;
   /** It is asked first, and no other reader sees a line that it claims. */
   exclusive?: true;
-  /** `clock` is the present, for placing times that have no year. */
-  start: (clock: number) => Reading;
+  /** `clock` is the present, for placing times that have no year. All readers share `logs`. */
+  start: (clock: number, logs: Logs) => Reading;
 }
 
 export function cite({ block, number }: Pick<Line, 'block' | 'number'>): string {

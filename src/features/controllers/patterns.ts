@@ -13,7 +13,7 @@ export const controllerPatterns: LogPattern[] = loggedBy(
       captures: [leaseName, /(?<program>kube-controller-manager|kube-scheduler)/],
       finding: 'controller-lease-lost',
       weight: 'symptom',
-      endedBy: ['lease-acquired'],
+      endedBy: ['lease-acquired', 'lease-sought'],
       summary: '{who} could not renew its lease[ {group}] in time, and so lost it.',
       next: leaseAdvice,
     },
@@ -22,10 +22,18 @@ export const controllerPatterns: LogPattern[] = loggedBy(
       says: ['leader election lost', 'lost master'],
       finding: 'controller-lease-lost',
       weight: 'symptom',
-      endedBy: ['lease-acquired'],
+      endedBy: ['lease-acquired', 'lease-sought'],
       summary: '{who} lost its leader election, and exited.',
       next: leaseAdvice,
     },
+    { name: 'controller-starts', says: ['Generated self-signed cert in-memory'], shows: 'start' },
+    // The scheduler ends every requested stop with an error.
+    {
+      name: 'controller-stops',
+      says: ['finished without leader elect', 'Requested to terminate', 'Stopped listening on'],
+      shows: 'stop',
+    },
+    { name: 'lease-sought', says: ['attempting to acquire leader lease'] },
     { name: 'lease-acquired', says: ['successfully acquired lease'], shows: 'health' },
   ],
 );

@@ -2,6 +2,8 @@ import type { Hop, Outcome } from '../../core/health.ts';
 import { logSummary } from '../../core/log-signs.ts';
 import type { Sign } from '../../core/log-signs.ts';
 import type { Measurements } from '../../core/rule.ts';
+import { bystander } from '../../parse/log/speaker.ts';
+import { logPatterns } from '../patterns.ts';
 import type { Feature } from '../feature.ts';
 import { logReader } from './reader.ts';
 
@@ -48,21 +50,55 @@ const parts: Record<string, Hop> = {
   etcd: 'etcd',
   kubelet: 'nodes',
   'kube-controller-manager': 'controllers',
+  'kube-scheduler': 'controllers',
+  talos: 'hosts',
   kubectl: 'client',
 };
 
-/** An unknown error that repeated is not over by falling silent, since nothing is known of it. */
-const isOpen = ({ ended, recovered, name, count }: Sign): boolean =>
-  !ended || (name === 'error' && count > 2 && !recovered);
+const patterns = new Map(logPatterns.map((pattern) => [pattern.name, pattern]));
+
+function isServer({ log }: Sign): boolean {
+  return log === 'etcd' || log === 'kube-apiserver';
+}
+
+/** It stands at the end of its log, which therefore does not speak for health. */
+function isOpen(sign: Sign): boolean {
+  const { weight, shows } = patterns.get(sign.name) ?? {};
+  if (sign.ended || sign.log === bystander || sign.periods?.at(-1)?.isRestart) return false;
+  // Every kubelet logs some errors that planeprobe does not know.
+  if (sign.name === 'error') return isServer(sign) || sign.count > 2;
+  return weight !== 'note' || shows !== undefined;
+}
+
+/** Why no other log can speak for etcd or an API server either. */
+function doubtOf(sign: Sign): string | undefined {
+  if (!isServer(sign) || !isOpen(sign)) return undefined;
+  if (patterns.get(sign.name)?.shows)
+    return `${sign.log} is not seen to serve after ${sign.cite}. Add the log of its next run`;
+  return sign.name === 'error' && sign.count >= 10
+    ? `${sign.log} repeats an error to its end (${sign.cite})`
+    : undefined;
+}
 
 /** A log speaks for health only by a line that shows it, and only if no error stands at its end. */
 function outcomes({ evidence }: Measurements): Outcome[] {
-  return evidence.each('log').flatMap(({ subject, value }): Outcome[] => {
-    if (!value?.healthy || value.signs.some(isOpen)) return [];
-    const { program, cite } = value.healthy;
-    const detail = `the log shows ${program} at work (${cite})`;
-    return [{ part: parts[program] ?? 'apiserver', subject, state: 'ok', ms: null, detail }];
+  const logs = evidence.each('log').flatMap(({ subject, value }) => (value ? [{ subject, ...value }] : []));
+  const all = logs.flatMap(({ subject, healthy, signs }): Outcome[] => {
+    const doubtful = signs.find(doubtOf);
+    const part = parts[doubtful?.log ?? healthy?.program ?? ''] ?? 'apiserver';
+    if (doubtful) return [{ part, subject, state: 'unknown', ms: null, detail: doubtOf(doubtful) ?? '' }];
+    if (!healthy || signs.some(isOpen)) return [];
+    return [
+      {
+        part,
+        subject,
+        state: 'ok',
+        ms: null,
+        detail: `the log shows ${healthy.program} at work (${healthy.cite})`,
+      },
+    ];
   });
+  return [...new Map(all.map((it) => [`${it.part} ${it.subject} ${it.state}`, it])).values()];
 }
 
 export const logs: Feature = { kinds, readers: [logReader], outcomes, findings };

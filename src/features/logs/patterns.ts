@@ -1,15 +1,5 @@
 import { anyProgram, loggedBy, type LogPattern } from '../../parse/log/pattern.ts';
 
-const restarted = [
-  'etcd-serving',
-  'apiserver-serving',
-  'lease-acquired',
-  'k3s-running',
-  'kubelet-running',
-  'registered',
-  'ready',
-];
-
 /** These two take the lines that no other pattern knows, by their level. */
 export const unknownLines = {
   fatal: {
@@ -18,7 +8,6 @@ export const unknownLines = {
     says: [],
     finding: 'log-fatal-error',
     weight: 'symptom',
-    endedBy: restarted,
     summary: '{who} stopped with an error that planeprobe does not know: {message}',
     next: 'Start from the quoted line, and the lines just before it.',
   },
@@ -27,11 +16,10 @@ export const unknownLines = {
     from: anyProgram,
     says: [],
     finding: 'log-repeated-error',
-    weight: 'hint',
+    weight: 'note',
     atLeast: 3,
     routine: true,
     quietSeconds: 600,
-    endedBy: restarted,
     summary: '{who} logged an error that planeprobe does not know ({times}): {message}',
     next: 'Start from the quoted line. Add the log of the program or address that it names.',
   },
@@ -47,7 +35,6 @@ export const stackPatterns: LogPattern[] = loggedBy(anyProgram, [
     weight: 'hint',
     atLeast: Infinity,
     quietSeconds: 5,
-    endedBy: restarted,
     summary: '{who} printed a stack trace, as it does when it crashes.',
     next: 'Add the lines before the trace: the first of them says why.',
   },

@@ -35,3 +35,42 @@ export const kubeletPatterns: LogPattern[] = loggedBy(
     },
   ],
 );
+
+/** What every kubelet and runtime logs of workloads. They come last, since they can quote an error of the cluster. */
+export const workloadPatterns: LogPattern[] = loggedBy(
+  ['kubelet', 'runtime'],
+  [
+    {
+      name: 'pod-fails',
+      says: ['Error syncing pod'],
+      captures: [/pod="(?<group>[\w./-]+)"/, /with (?<why>[A-Z]\w+): /],
+      finding: 'log-repeated-error',
+      weight: 'note',
+      atLeast: 3,
+      routine: true,
+      quietSeconds: 600,
+      summary:
+        'The pod[ {group}] does not start[ on {host}][: {why}]. That is no fault of the control plane.',
+      next: 'Run `kubectl describe` on that pod.',
+    },
+    { name: 'pod-started', says: ['Observed pod startup duration'], shows: 'health' },
+    {
+      name: 'workload-noise',
+      says: [
+        'PullImage',
+        'Failed to pull image',
+        'start failed in pod',
+        'Nameserver limits',
+        'code = NotFound',
+        'No such container',
+        'mirror pod',
+        'MountVolume.SetUp failed',
+        'Error preparing data for projected volume',
+        "Couldn't get configMap",
+        "Couldn't get secret",
+        'ExecSync',
+        'Probe failed',
+      ],
+    },
+  ],
+);

@@ -45,6 +45,13 @@ const heartbeat = {
 };
 const back = ['registered', 'ready'];
 
+const shown: Record<string, LogPattern['shows']> = {
+  'kubelet-started': 'start',
+  'runtime-starting': 'start',
+  registered: 'health',
+  ready: 'health',
+};
+
 const signatures = [
   {
     name: 'swap',
@@ -100,6 +107,7 @@ const signatures = [
     matches: (text: string) => !/containerd: \((?!\d+, )/.test(text),
     finding: 'node-runtime-config-invalid',
     endedBy: ['runtime-booted'],
+    from: ['runtime'],
   },
   {
     name: 'cri-failed',
@@ -108,6 +116,7 @@ const signatures = [
     and: ['io.containerd.grpc.v1.cri', 'io.containerd.cri.v1', 'unable to load cri'],
     finding: 'node-cri-unavailable',
     endedBy: ['runtime-starting'],
+    from: ['runtime'],
   },
   {
     name: 'cri-unknown',
@@ -200,7 +209,7 @@ const signatures = [
     finding: 'node-not-ready',
     endedBy: ['kubelet-running', ...back],
   },
-] as const satisfies readonly Omit<LogPattern, 'from'>[];
+] as const satisfies readonly (Omit<LogPattern, 'from'> & Partial<LogPattern>)[];
 export type SignName = (typeof signatures)[number]['name'];
 
 /** The rules of this feature weigh these. */
@@ -211,7 +220,8 @@ export const nodePatterns = loggedBy(
     ...Object.entries(milestones).map(([name, says]) => ({
       name,
       says,
-      ...(back.includes(name) && { shows: 'health' as const }),
+      captures: name === 'registered' ? [/node="(?<node>[\w.-]+)"/] : [],
+      shows: shown[name],
     })),
   ],
 );

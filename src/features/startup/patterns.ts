@@ -16,6 +16,18 @@ const previousLog =
 export const staticPodPatterns: LogPattern[] = loggedBy(
   ['kubelet', 'kubectl'],
   [
+    // The kubelet also reads an editor's temporary files, which have other endings.
+    {
+      name: 'manifest-invalid',
+      says: ['Could not process manifest file', "can't process manifest file", "can't process config file"],
+      matches:
+        /(?<file>\/[\w./-]+\.(?:ya?ml|json)): (?:couldn't parse as pod\(|(?=invalid pod))(?<why>.{0,200}?)(?:\), please|"|$)/,
+      finding: 'component-start-failed',
+      weight: 'cause',
+      quietSeconds: 60,
+      summary: 'The kubelet[ on {host}] cannot read the manifest {file}: {why}.',
+      next: 'Correct that file. The kubelet reads it again within 20 seconds.',
+    },
     {
       name: 'server-crash-loop',
       says: [

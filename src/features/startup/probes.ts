@@ -13,7 +13,7 @@ import type { Observation, Value } from '../../core/observation.ts';
 import { hostAt } from '../../core/topology.ts';
 import { HostReport } from '../../parse/host-report.ts';
 import { parseLogEntry } from '../../parse/log-entry.ts';
-import { quote } from '../../parse/log-tally.ts';
+import { quote } from '../../parse/log/quote.ts';
 import { components } from './observations.ts';
 import type { Component } from './observations.ts';
 

@@ -18,6 +18,10 @@ export const anyProgram = [
 ] as const;
 export type Program = (typeof anyProgram)[number];
 
+export function isInstaller(program: Program | undefined): boolean {
+  return program === 'kubeadm' || program === 'minikube';
+}
+
 /** They call the API, and repeat the errors that it answers with. An API server calls itself too. */
 export const apiClients: readonly Program[] = [
   'kubectl',
@@ -54,7 +58,7 @@ export interface LogPattern {
   /** Named groups; the first to give a name wins. Each `subject` or `group` is counted apart; `took` and `ms` are durations. */
   captures?: readonly RegExp[];
   /** A step in the life of its program. Without a line that shows `health`, a log is never OK. */
-  shows?: 'start' | 'health' | 'stop';
+  shows?: 'start' | 'health' | 'stop' | undefined;
   /** What it is evidence of. */
   finding?: FindingId;
   /** With a weight it raises the finding. Without one, the finding's rule weighs the lines itself. */
@@ -76,9 +80,9 @@ export interface LogPattern {
 
 export function loggedBy(
   from: readonly Program[],
-  patterns: readonly Omit<LogPattern, 'from'>[],
+  patterns: readonly (Omit<LogPattern, 'from'> & Partial<LogPattern>)[],
 ): LogPattern[] {
-  return patterns.map((pattern) => ({ ...pattern, from }));
+  return patterns.map((pattern) => ({ from, ...pattern }));
 }
 
 export const whoStopped =

@@ -60,7 +60,16 @@ export class Unwrapper {
       this.#release(false);
       const { block } = this.#transcript;
       this.#sink(
-        { text, number: this.#number, at: null, host: block.host, unit: null, cut: false, block },
+        {
+          text,
+          number: this.#number,
+          at: null,
+          isLocalTime: false,
+          host: block.host,
+          unit: null,
+          cut: false,
+          block,
+        },
         1,
       );
       return;
@@ -118,8 +127,13 @@ export class Unwrapper {
   /** Whether `next`, which begins no record of its own, is the rest of a log record that was wrapped hard. */
   #wasWrapped({ line, pieces, firstLength, lastLength }: Held, next: string): boolean {
     if (firstLength < narrowest || firstLength > widest || pieces > 200 || next.length > widest) return false;
-    if (next === '' || /^(?:\s{3}|\t|```|\$ |\[?[\w.-]+@[\w.-]+[: ]|== |==== |\{"log":)/.test(next))
+    if (
+      next === '' ||
+      /^(?:\s{3}|\t|```|\$ |\[?[\w.-]+@[\w.-]+[: ]|== |(?:\* )?==> |==== |\{"log":)/.test(next)
+    )
       return false;
+    // A wrap seldom falls just before a sentence.
+    if (/^(?:[A-Z][a-z]+ [a-z]+ [a-z]|error: )/.test(next) && /\w$/.test(line.text)) return false;
     const filled = lastLength === this.#longest && lastLength === firstLength;
     if (/^\{"(?:level|ts|log)":/.test(line.text))
       return !/["\d\]]\}\s*$/.test(line.text) && (filled || !line.text.endsWith('>'));
@@ -136,7 +150,16 @@ export class Unwrapper {
     const cut = paged || line.partial || (unfinished && whole === line.text);
     const { block } = this.#transcript;
     this.#sink(
-      { text, number, at: line.at, host: line.host ?? block.host, unit: line.unit, cut, block },
+      {
+        text,
+        number,
+        at: line.at,
+        isLocalTime: line.isLocalTime,
+        host: line.host ?? block.host,
+        unit: line.unit,
+        cut,
+        block,
+      },
       pieces,
     );
   }

@@ -1,3 +1,4 @@
+import { programNamed } from '../log/speaker.ts';
 import { podLogOrigin } from '../pod-log.ts';
 import type { Block } from '../reader.ts';
 
@@ -24,6 +25,11 @@ const heading = new RegExp(
 // The log before it may have ended without a line end.
 const dumpMark =
   /==== (?<edge>START|END) logs for container (?<container>\S+) of pod (?<namespace>[^\s/]+)\/(?<pod>\S+) ====$/;
+/** `minikube logs` puts one of these before each container and unit. */
+const sectionMark = /^(?:\* )?==> (?<title>[A-Za-z][\w -]{0,80}?)(?: \["?(?<run>[\da-f]+)[^\]]*\])? <==$/;
+const notLogs = /^(?:describe nodes|container status)$/;
+/** Headings also say `stderr`, `Reboot` or `Events`. */
+const hostLike = /[\d.-]|master|node|control|worker|server/i;
 const sshOptionsWithValue = /^-[BbcDEeFIiJLlmOopQRSWw]$/;
 
 /** Each form of a prompt or heading has one group, for its host. */
@@ -39,6 +45,8 @@ export class Transcript {
   #heading: string | null = null;
   #promptHost: string | null = null;
   #fenced = false;
+  /** In a section of `minikube logs`, which quotes commands and their output. */
+  #inSection = false;
 
   constructor(first: Block) {
     this.block = first;
@@ -58,6 +66,14 @@ export class Transcript {
   follow(text: string): boolean {
     if (text === '') return false;
     if (this.followDump(text)) return true;
+    const { title, run = '' } = sectionMark.exec(text)?.groups ?? {};
+    if (title) {
+      this.#inSection = true;
+      const container = title === 'Last Start' ? 'minikube' : title.toLowerCase();
+      return this.#begin(notLogs.test(title) ? title : `logs ${container} ${run}`.trim(), null);
+    }
+    if (this.#inSection && !text.startsWith('```')) return false;
+    this.#inSection = false;
     const { command } = this.block;
     if (command?.endsWith('\\') && command.length < 4000)
       return this.#run(command.slice(0, -1) + text.trim());
@@ -72,10 +88,18 @@ export class Transcript {
     }
     const path = /^==> (?<path>\S+) <==$/.exec(text)?.groups?.path;
     if (path) return this.#begin(`tail ${path}`, null);
-    this.#heading = hostIn(heading.exec(text));
-    if (this.#heading === null) return false;
+    return this.#followHeading(text);
+  }
+
+  #followHeading(text: string): boolean {
+    const word = hostIn(heading.exec(text));
+    this.#heading = null;
+    if (word === null) return false;
+    const isProgram = programNamed(word) !== undefined && !/\d/.test(word.replace(/^(?:k3s|k0s|rke2)/, ''));
+    if (isProgram || !(hostLike.test(word) || /(?:host|node):? /i.test(text))) return false;
+    this.#heading = word;
     this.#section = null;
-    return this.#begin(command, this.#heading);
+    return this.#begin(this.block.command, word);
   }
 
   #fence(): boolean {

@@ -6,6 +6,7 @@ import { monthOf } from './months.ts';
 export interface Unwrapped {
   text: string;
   at: number | null;
+  isLocalTime: boolean;
   host: string | null;
   unit: string | null;
   /** The container runtime split a long line, and the rest follows. */
@@ -54,6 +55,7 @@ const wrappers: Wrapper[] = [
       const month = monthOf(monthName);
       const time = clockMs(Number(hour), Number(minute), Number(second), fraction);
       fromJournal(line, month && placeInYear(month, Number(date), time, clock), host, unit);
+      line.isLocalTime = true;
     },
   },
   {
@@ -109,7 +111,7 @@ const wrappers: Wrapper[] = [
 
 /** Takes off every wrapper, however they nest. */
 export function unwrap(raw: string, clock: number): Unwrapped {
-  const line: Unwrapped = { text: raw, at: null, host: null, unit: null, partial: false };
+  const line: Unwrapped = { text: raw, at: null, isLocalTime: false, host: null, unit: null, partial: false };
   for (let depth = 0; depth < 8 && !logHead.test(line.text); depth++) {
     if (!(line.text.startsWith('{') ? openEnvelope(line) : takePrefix(line, clock))) break;
   }

@@ -11,9 +11,11 @@ import { readers } from './readers.ts';
 const shownFiles = 20;
 /** Headings, prompts and blank lines are never used, so less than half may still be all that matters. */
 const leastUnderstood = 1 / 3;
+/** An archive or a dump holds much that is not about the control plane. */
+const enoughLines = 30;
 const whatToAdd =
   "Add etcd's and the API server's whole logs, saved without a pager, and `etcdctl endpoint status --cluster`.";
-const kinds = [...readers.map(({ understands }) => understands), 'a bundle from check --save'];
+const kinds = [...readers.flatMap(({ understands }) => understands ?? []), 'a bundle from check --save'];
 
 /** The diagnosis of some files, or of one saved bundle. Throws if nothing in them is understood. */
 export async function analyze(request: Request): Promise<ClusterReport> {
@@ -34,7 +36,8 @@ async function diagnoseFiles(request: Request): Promise<ClusterReport> {
   const report = { ...diagnose(input), inputs: uses };
   if (report.status !== 'ok' && (report.status !== 'unknown' || report.outcomes.length > 0)) return report;
   const [lines, used] = [sum(uses.map((use) => use.lines)), sum(uses.map((use) => use.linesUsed))];
-  if (report.status === 'ok' && used >= lines * leastUnderstood) return report;
+  if (report.status === 'ok' && used >= Math.min(lines * leastUnderstood, enoughLines))
+    return withoutNoteAsHeadline(report);
   const why =
     report.status === 'ok'
       ? `only ${number(used)} of ${plural(lines, 'line')} were understood`
@@ -42,6 +45,16 @@ async function diagnoseFiles(request: Request): Promise<ClusterReport> {
   const note = report.findings[0]?.summary.replace(/[^.…]$/, '$&.');
   const headline = `${note ? `${note} No other` : 'No'} known fault was found, but ${why}. ${whatToAdd}`;
   return { ...report, status: 'unknown', headline };
+}
+
+/** Under "OK", a note's words would read as a fault. */
+function withoutNoteAsHeadline(report: ClusterReport): ClusterReport {
+  const { findings, headline } = report;
+  if (headline !== findings[0]?.summary) return report;
+  return {
+    ...report,
+    headline: `Nothing wrong was found in what these files cover, beyond ${plural(findings.length, 'note')}.`,
+  };
 }
 
 function nothingUnderstood(uses: InputUse[]): string {

@@ -5,7 +5,10 @@ import type { Kind } from '../../core/observation.ts';
 import type { InputUse } from '../../core/report.ts';
 import type { Topology } from '../../core/topology.ts';
 import { defaultThresholds } from '../../features/features.ts';
+import { logPatterns } from '../../features/patterns.ts';
 import { parseJson } from '../../core/json.ts';
+import { highest } from '../../core/numbers.ts';
+import { Logs } from '../../parse/log/logs.ts';
 import type { Reading } from '../../parse/reader.ts';
 import { isBundle, parseBundle } from '../bundle.ts';
 import { combine } from './combine.ts';
@@ -42,7 +45,8 @@ const aboutHosts: Kind[] = [
 
 /** Reads every file, and joins what they say into the input of a diagnosis. */
 export async function observe({ sources, baseline, clock }: Request): Promise<Observed> {
-  const readings = readers.map((reader) => reader.start(clock));
+  const logs = new Logs(logPatterns, clock);
+  const readings = readers.map((reader) => reader.start(clock, logs));
   if (baseline) await readBaseline(baseline, readings, clock);
   const bundles: Observed['bundles'] = [];
   readings.push(bundleReading(bundles));
@@ -50,8 +54,8 @@ export async function observe({ sources, baseline, clock }: Request): Promise<Ob
   const listeners = { exclusive, shared: readings.filter((reading) => !exclusive.includes(reading)) };
   const uses = await readSources(sources, listeners, clock);
 
-  const times = readings.flatMap((reading) => reading.lastAt?.() ?? []);
-  const now = times.length > 0 ? Math.max(...times) : clock;
+  const dated = highest(readings.map((reading) => reading.lastAt?.() ?? null));
+  const now = highest([dated, logs.close(dated)]) ?? clock;
   const sightings = readings.flatMap((reading) => reading.sightings?.() ?? []);
   requireOneCluster(sightings);
   const masters = new Masters(sightings, commonFolder(uses));

@@ -113,8 +113,6 @@ const faults: [id: string, mentions: string, Form][] = [
   ['node-not-ready', 'its node m7', klog('E', 'kubelet', '"Error getting node" err="node \\"m7\\" not found"')],
   ['log-fatal-error', 'etcd on m7 printed a stack trace', journal('etcd', '\t/src/server/backend.go:81 +0x1c')],
   ['log-fatal-error', 'the moon is full', zap('fatal', 'cannot go on', { error: 'the moon is full' })],
-  ['log-repeated-error', '(6 times): Could not turn the widget: it is stuck', odd],
-  ['log-repeated-error', 'CrashLoopBackOff', backOff('web', 'web-1_shop')],
 ];
 
 test.each(faults)('%s, naming %s', async (id, mentions, form) => {
@@ -210,9 +208,11 @@ describe('never OK by default', () => {
 
   test('what is wrong at the end outranks what ended hours before', async () => {
     const early = times(k3s('info', 'Slow SQL (started: 1) (total time: 9s): SELECT 1'));
-    const { findings } = await report({ log: [...early, ...times(journal('k3s', odd), 6, 20_000)] });
+    const { findings } = await report({
+      log: [...early, ...times(journal('k3s', 'Error from server (InternalError): no'), 6, 20_000)],
+    });
     expect(findings.map(({ id, ended }) => [id, ended !== null])).toEqual([
-      ['log-repeated-error', false],
+      ['apiserver-requests-failing', false],
       ['sql-datastore-slow', true],
     ]);
   });

@@ -104,16 +104,14 @@ export const requestPatterns: LogPattern[] = [
     {
       name: 'request-timed-out',
       says: [
-        'http: Handler timeout',
         'request did not complete within',
-        'timeout or abort while handling',
-        'post-timeout activity',
         'unable to return a response in the time allotted',
+        'metav1.Status: context.deadlineExceededError',
       ],
       finding: 'apiserver-requests-slow',
       weight: 'symptom',
-      atLeast: 10,
       quietSeconds: 120,
+      atLeast: 5,
       summary: 'Requests to the API server timed out, by the log of {who}.',
       next: "Add etcd's log and the audit log of the same minutes, which show where the time went.",
     },
@@ -121,6 +119,18 @@ export const requestPatterns: LogPattern[] = [
   ...loggedBy(
     ['kube-apiserver'],
     [
+      // An API server logs the same lines for a client that hangs up as for its own time-out.
+      {
+        name: 'request-abandoned',
+        says: ['http: Handler timeout', 'timeout or abort while handling', 'post-timeout activity'],
+        finding: 'apiserver-requests-slow',
+        weight: 'note',
+        atLeast: 10,
+        quietSeconds: 120,
+        summary:
+          'Requests to the API server[ on {host}] ended before their answer: their clients hung up, or they timed out.',
+        next: "If users see time-outs, add etcd's log and the audit log of the same minutes.",
+      },
       { name: 'request-served', says: ['resp=200', 'resp=201'], unless: longRunning, shows: 'health' },
       // A client that hung up, two writers at once, and what every start and stop logs.
       {
@@ -136,6 +146,11 @@ export const requestPatterns: LogPattern[] = [
           'found stale data, removed previous endpoints',
           'errorString{s:"context canceled"}',
           'trace[',
+          'code = Canceled',
+          'client disconnected',
+          'use of closed network connection',
+          'no master IPs were listed',
+          'no API server IP addresses were listed',
         ],
       },
     ],

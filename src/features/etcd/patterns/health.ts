@@ -108,7 +108,8 @@ export const etcdHealthPatterns: LogPattern[] = [
         weight: 'symptom',
         atLeast: 3,
         routine: true,
-        endedBy: serving,
+        endedBy: ['etcd-serving', 'etcd-working'],
+        shows: 'start',
         summary: 'etcd[ on {host}] started {times}.',
         next: 'Read the lines before each start. If they show no error, something killed it: a liveness probe, or the OOM killer.',
       },
@@ -117,7 +118,7 @@ export const etcdHealthPatterns: LogPattern[] = [
         says: ['received signal; shutting down', 'signal, shutting down'],
         finding: 'etcd-restarting',
         weight: 'note',
-        endedBy: serving,
+        shows: 'stop',
         summary: 'etcd[ on {host}] was told to stop.',
         next: whoStopped,
       },
@@ -145,6 +146,10 @@ export const etcdHealthPatterns: LogPattern[] = [
         name: 'etcd-working',
         says: ['finished scheduled compaction', 'saved snapshot', '/health OK', 'serving /health true'],
         shows: 'health',
+      },
+      {
+        name: 'etcd-peer-removed',
+        says: ['rejected stream from remote peer because it was removed', 'rejected the stream from peer'],
       },
       // Clients and port checks that hang up, and a member that is being stopped.
       {

@@ -53,6 +53,7 @@ export const resourcePatterns: LogPattern[] = [
         summary: 'The kernel[ on {host}] killed {group} for want of memory.',
         next: 'Give that host more memory, or raise the limit that the line names.',
       },
+      { name: 'host-boots', says: ['Linux version '], shows: 'start' },
       {
         name: 'etcd-blocked',
         says: ['task etcd:'],

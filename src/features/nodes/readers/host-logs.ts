@@ -1,8 +1,10 @@
 import type { Value } from '../../../core/observation.ts';
 import { parseLogEntry } from '../../../parse/log-entry.ts';
-import { LogTally } from '../../../parse/log-tally.ts';
+import { Logs } from '../../../parse/log/logs.ts';
+import { Timeline } from '../../../parse/log/timeline.ts';
+import type { Line } from '../../../parse/reader.ts';
 import type { HostReport } from '../../../parse/host-report.ts';
-import { matchNodeLine } from './node-logs.ts';
+import { nodePatterns } from '../patterns.ts';
 
 /** Reads the `node-logs` verb, and moves its times to planeprobe's clock, which showed `now` when it answered. */
 export function readHostLogs(report: HostReport, now: number): Value<'node-log'> {
@@ -14,17 +16,23 @@ export function readHostLogs(report: HostReport, now: number): Value<'node-log'>
   const hostNow = seconds ? Number(seconds) * 1000 : now;
   const zoneMs =
     (Math.abs(Number(hours)) * 60 + Number(minutes)) * (hours.startsWith('-') ? -60_000 : 60_000);
-  const signs = new LogTally();
-  for (const log of ['kubelet', 'runtime'] as const) {
-    const cite = report.last(`${log}-from`);
-    if (cite === undefined) continue;
+  const logs = new Logs(nodePatterns, hostNow);
+  const read = (['kubelet', 'runtime'] as const).flatMap((log) => {
+    const file = report.last(`${log}-from`);
+    if (file === undefined) return [];
+    const block = { file, command: log, host: null };
+    const empty: Line = { text: '', number: 0, at: null, host: null, unit: null, cut: false, block };
     for (const text of report.all(log)) {
-      const entry = parseLogEntry({ text, at: null, cut: false }, hostNow);
+      const entry = parseLogEntry({ ...empty, text }, hostNow);
       // klog prints local time, without its zone.
       const at = entry?.at ? entry.at - (entry.format === 'klog' ? zoneMs : 0) + now - hostNow : null;
-      signs.add({ text, at, log, cite }, matchNodeLine(text));
+      logs.add({ ...empty, text, at }, log);
     }
-    signs.reaches(log, now);
-  }
-  return { named: true, logs: signs.logs, signs: signs.signs() };
+    const stream = logs.streamOf(empty);
+    stream.reaches(now);
+    return [
+      { log, signs: new Timeline([stream]).summaryOf(stream).signs.map((it) => ({ ...it, cite: file })) },
+    ];
+  });
+  return { named: true, logs: read.map(({ log }) => log), signs: read.flatMap(({ signs }) => signs) };
 }

@@ -1,137 +1,81 @@
 import { dirname } from 'node:path';
+import type { Observation } from '../../../core/observation.ts';
+import { unquoted } from '../../../parse/log/match.ts';
+import type { LogStream } from '../../../parse/log/stream.ts';
+import { Timeline } from '../../../parse/log/timeline.ts';
+import type { Reader } from '../../../parse/reader.ts';
 import { identitiesIn, nodePatterns, type LogName } from '../patterns.ts';
-import { matcherOf, unquoted } from '../../../parse/log/match.ts';
-import type { Observation, Value } from '../../../core/observation.ts';
-import { parseEventRow } from '../../../parse/event-row.ts';
-import { parseLogEntry } from '../../../parse/log-entry.ts';
-import type { LogEntry } from '../../../parse/log-entry.ts';
-import { writerOf } from '../../../parse/log-program.ts';
-import { LogTally } from '../../../parse/log-tally.ts';
-import { cite } from '../../../parse/reader.ts';
-import type { Block, Line, Reader } from '../../../parse/reader.ts';
 
-const maxNodes = 5000;
-export const matchNodeLine = matcherOf(nodePatterns);
+const patterns = new Set(nodePatterns);
+const signNames = new Set(nodePatterns.map(({ name }) => name));
 
-const kubeletCaller =
-  /(?:^|\/)(?:kubelet\w*|kuberuntime_\w+|pod_workers|eviction_manager|remote_runtime|container_manager_linux|reconciler_common|(?:cpu|memory|topology|volume|status|plugin)_manager|pod_startup_latency_tracker)\.go:/;
-const runtimeWords =
-  /io\.containerd\.|starting containerd|containerd successfully|CRI-O|\/runtime\.v1|(?:Run|Stop)PodSandbox|(?:Start|Create)Container|PullImage|shim disconnected/;
-
-/** Rows of `kubectl describe` and trees repeat the kubelet's words, but are not its log. */
-const tableRow = /^\s*(?:Ready|DiskPressure|Normal|Warning|message:|[*│├└|])|\S {3,}\S|^ {2}/;
-
-function programOf({ format, caller, message }: LogEntry, { text, unit }: Line): LogName | undefined {
-  if (format === 'logfmt') {
-    return runtimeWords.test(text) || /^(?:containerd|crio)\b/.test(unit ?? '') ? 'runtime' : undefined;
-  }
-  const own = kubeletCaller.test(caller ?? '') || /^(?:Started kubelet|Kubelet version)/.test(message);
-  return own || /^kube(?:let|nswrapper)\b/.test(unit ?? '') ? 'kubelet' : undefined;
-}
-
-/** The lines of one host, or of one file that names no host. */
-interface Stream {
-  signs: LogTally;
-  file: string;
-  host: string | null;
-  /** What the kubelet calls its node. */
+interface NodeStream {
+  stream: LogStream;
+  logs: LogName[];
+  /** What the kubelet calls its node, or else its host. */
   node: string | null;
-  /** File and unit of each program recognised, whose further lines in the same format are its own too. */
-  known: Set<string>;
+  folder: string;
 }
 
+function nodeStreamOf(stream: LogStream): NodeStream[] {
+  const hits = [...stream.tallies.values()]
+    .map(({ last }) => last)
+    .filter(({ pattern }) => patterns.has(pattern));
+  const programs = new Set([...stream.programs, ...hits.map(({ program }) => program)]);
+  const logs = (['kubelet', 'runtime'] as const).filter((log) => programs.has(log));
+  const refusal = hits.find(({ pattern }) => pattern.name === 'identity');
+  const named =
+    identitiesIn(unquoted(refusal?.text ?? ''))?.node ??
+    hits.findLast((it) => it.captures.node)?.captures.node;
+  const node = named ?? stream.node ?? stream.host;
+  return logs.length > 0 ? [{ stream, logs, node, folder: dirname(stream.first.block.file) }] : [];
+}
+
+/** A log that names no node belongs to another if only that one can be meant: a runtime's never names its node. */
+function partnerOf(own: NodeStream, all: NodeStream[]): NodeStream | undefined {
+  if (own.stream.host !== null) {
+    const renamed = all.find((it) => it.stream.host === own.stream.host && it.node !== it.stream.host);
+    return own.node === own.stream.host ? renamed : undefined;
+  }
+  if (own.node !== null) return undefined;
+  const isKubelet = own.logs.includes('kubelet');
+  for (const near of [all.filter(({ folder }) => folder === own.folder), all]) {
+    const [other, ...more] = near.filter((it) => it.logs.includes('kubelet') !== isKubelet);
+    const isPair = other && more.length === 0 && near.length === 2;
+    if (isPair) return isKubelet && other.node === null ? undefined : other;
+  }
+  return undefined;
+}
+
+/** Gathers what the log pipeline has read of each node, for the rules that weigh it with the node's status. */
 export const nodeLogReader: Reader = {
-  understands: "kubelet, containerd and CRI-O logs; a node's events",
-  start: (clock) => {
-    const streams = new Map<string, Stream>();
-    let lastAt: number | null = null;
-    /** Conditions say how it is now, which the events below them do not. */
-    let withConditions: Block | undefined;
-
-    function line(input: Line): string | undefined {
-      const { text, host, unit, block } = input;
-      const entry = parseLogEntry(input, clock);
-      if (!entry && /^\s*Ready\s+(?:True|False|Unknown)\b/.test(text)) withConditions = block;
-      const event = entry || withConditions === block ? null : parseEventRow(text);
-      // An operator's log can quote a node's condition.
-      if (entry ? entry.fields.has('controller') : !event && tableRow.test(text)) return undefined;
-      // The control plane renews leases and fails to connect in the kubelet's words.
-      if (writerOf(input, entry).program?.startsWith('kube-') && !unit?.startsWith('kubelet'))
-        return undefined;
-      // A listing of events names the node in each row, and a description in only some.
-      const key = (event && text.includes(' node/') ? event.node : host) ?? block.file;
-      const stream = streams.get(key) ?? {
-        signs: new LogTally(),
-        file: block.file,
-        host,
-        node: null,
-        known: new Set<string>(),
-      };
-      const at = entry?.at ?? input.at;
-      const log = entry ? (entry.format === 'logfmt' ? 'runtime' : 'kubelet') : undefined;
-      const program = `${block.file} ${unit ?? ''} ${log ?? ''}`;
-      const recognised =
-        entry !== null && (stream.known.has(program) || programOf(entry, input) !== undefined);
-      const match = matchNodeLine(text);
-      if (!recognised && !(event ? match : match?.pattern.finding)) return undefined;
-      if (!streams.has(key) && streams.size >= maxNodes) return undefined;
-
-      const writer =
-        log ?? (/^(?:config-invalid|cri-failed)$/.test(match?.pattern.name ?? '') ? 'runtime' : 'kubelet');
-      stream.signs.add({ text, at, log: writer, cite: cite(input), times: event?.times }, match);
-      stream.node = event?.node ?? stream.node;
-      streams.set(key, stream);
-      if (entry && stream.known.size < 100) stream.known.add(program);
-      if (match?.pattern.name === 'identity') stream.node = identitiesIn(unquoted(text))?.node ?? stream.node;
-      else if (/register(?:ed)? node/.test(text)) stream.node = entry?.fields.get('node') ?? stream.node;
-      if (at !== null) lastAt = Math.max(at, lastAt ?? at);
-      if (event) return 'events';
-      return writer === 'runtime' ? 'container runtime log' : 'kubelet log';
-    }
-
-    return {
-      line,
-      lastAt: () => lastAt,
-      finish: ({ now }) =>
-        joined([...streams.values()]).map(({ subject, source, value }): Observation => ({
+  start: (_, logs) => ({
+    finish: ({ now }) => {
+      const timeline = new Timeline(logs.streams);
+      const all = logs.streams.flatMap(nodeStreamOf);
+      const byNode = new Map<string, NodeStream[]>();
+      for (const own of all) {
+        const { node, stream } = partnerOf(own, all) ?? own;
+        const subject = node ?? stream.first.block.file;
+        byNode.set(subject, [...(byNode.get(subject) ?? []), own]);
+      }
+      return [...byNode].map(([subject, members]): Observation => {
+        const signs = members
+          .flatMap(({ stream }) => timeline.summaryOf(stream).signs)
+          .filter(({ name, log }) => signNames.has(name) && log !== 'bystander');
+        return {
           kind: 'node-log',
           subject,
-          from: Math.min(now, ...value.signs.map((sign) => sign.firstAt ?? now)),
+          from: Math.min(now, ...signs.map((sign) => sign.firstAt ?? now)),
           to: now,
-          source,
-          value,
-        })),
-    };
-  },
+          source: signs[0]?.cite ?? members[0]?.stream.first.block.file ?? subject,
+          value: {
+            named: members.some(({ node }) => node !== null),
+            logs: [...new Set(members.flatMap((it) => it.logs))].sort(),
+            signs,
+          },
+        };
+      });
+    },
+  }),
 };
-
-/** A runtime's log never names its node, so it is joined to the kubelet's where only one can be meant. */
-function joined(streams: Stream[]): { subject: string; source: string; value: Value<'node-log'> }[] {
-  const nameOf = (stream: Stream): string | null => stream.node ?? stream.host;
-  const kubelets = streams.filter(({ signs }) => signs.logs.includes('kubelet'));
-  const runtimes = streams.filter(({ signs }) => signs.logs.includes('runtime'));
-  const partnerOf = (stream: Stream): Stream | undefined => {
-    if (kubelets.includes(stream)) return undefined;
-    for (const near of [(other: Stream) => dirname(other.file) === dirname(stream.file), () => true]) {
-      const [kubelet, ...others] = kubelets.filter(near);
-      const alone = others.length === 0 && runtimes.filter(near).length === 1;
-      if (kubelet && alone && (stream.host === null || kubelet.host === null)) return kubelet;
-    }
-    return undefined;
-  };
-
-  const groups = new Map<string, Stream[]>();
-  const partners = new Map(streams.map((stream) => [stream, partnerOf(stream)]));
-  const runtimeHosts = new Map([...partners].map(([runtime, kubelet]) => [kubelet, runtime.host]));
-  for (const stream of streams) {
-    const leader = partners.get(stream) ?? stream;
-    const subject = nameOf(leader) ?? runtimeHosts.get(leader) ?? leader.file;
-    groups.set(subject, [...(groups.get(subject) ?? []), stream]);
-  }
-  return [...groups].map(([subject, members]) => {
-    const signs = members.flatMap((member) => member.signs.signs());
-    const logs = [...new Set(members.flatMap((member) => member.signs.logs))].sort();
-    const named = members.some((member) => nameOf(member) !== null);
-    return { subject, source: signs[0]?.cite ?? members[0]?.file ?? subject, value: { named, logs, signs } };
-  });
-}

@@ -1,6 +1,7 @@
 import { plural } from '../../../../core/format.ts';
 import type { Observation } from '../../../../core/observation.ts';
 import { etcdPodHost } from '../../../../parse/etcd-pod.ts';
+import { bystander } from '../../../../parse/log/speaker.ts';
 import { cite, type Line, type Note, type Reader, type Sighting } from '../../../../parse/reader.ts';
 import { parseEtcdLine } from './events.ts';
 import { Stream } from './stream.ts';
@@ -10,7 +11,7 @@ const maxStreams = 2000;
 export const etcdLogReader: Reader = {
   understands: 'etcd logs, as JSON or text',
   exclusive: true,
-  start: () => {
+  start: (_, logs) => {
     const streams = new Map<string, Stream>();
     const writers = new Map<Stream, Sighting>();
     const notes: Note[] = [];
@@ -22,7 +23,7 @@ export const etcdLogReader: Reader = {
         return last.stream;
       const key = [block.file, block.command, host, unit].join('\0');
       const stream =
-        streams.get(key) ?? (last && streams.size >= maxStreams ? last.stream : new Stream(line));
+        streams.get(key) ?? (last && streams.size >= maxStreams ? last.stream : new Stream(line, logs));
       if (streams.size < maxStreams) streams.set(key, stream);
       last = { line, stream };
       return stream;
@@ -31,7 +32,7 @@ export const etcdLogReader: Reader = {
     return {
       line: (line) => {
         const parsed = parseEtcdLine(line.text, line.unit);
-        if (!parsed) return undefined;
+        if (!parsed || logs.streamOf(line).speaker.program === bystander) return undefined;
         streamOf(line).add(parsed, line);
         return 'etcd log';
       },
@@ -42,7 +43,11 @@ export const etcdLogReader: Reader = {
         ),
       sightings: () => {
         const all = [...streams.values()];
-        for (const stream of all) writers.set(stream, selfOf(stream, all));
+        for (const stream of all) {
+          const self = selfOf(stream, all);
+          writers.set(stream, self);
+          logs.streamOf(stream.first).member = self;
+        }
         return [...writers.values(), ...all.flatMap(({ identity }) => identity.members())];
       },
       finish: ({ now, subjects }) => {
@@ -77,7 +82,6 @@ export const etcdLogReader: Reader = {
           return [
             { ...stamp, kind: 'etcd-log', value: stream.tally.value() },
             { ...stamp, kind: 'etcd-log-timeline', value: stream.timeline() },
-            { ...stamp, kind: 'log', peer: stamp.source, value: stream.scan.summary(stream.first.host) },
           ];
         });
       },

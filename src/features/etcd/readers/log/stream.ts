@@ -1,8 +1,6 @@
 import type { Value } from '../../../../core/observation.ts';
-import { parseLogEntry } from '../../../../parse/log-entry.ts';
-import { LogScan } from '../../../../parse/log-scan.ts';
+import type { Logs } from '../../../../parse/log/logs.ts';
 import { cite, type Line } from '../../../../parse/reader.ts';
-import { logPatterns, matchLine } from '../../../patterns.ts';
 import { Bursts } from './bursts.ts';
 import { isEcho, type EtcdLine } from './events.ts';
 import { Identity } from './identity.ts';
@@ -20,7 +18,7 @@ export class Stream {
   readonly identity = new Identity();
   readonly #bursts = new Bursts();
   readonly tally = new Tally(-Infinity, (at) => this.#bursts.add(at));
-  readonly scan = new LogScan(matchLine, logPatterns);
+  readonly #logs: Logs;
   lines = 0;
   #from = Infinity;
   #to = -Infinity;
@@ -29,7 +27,8 @@ export class Stream {
   /** The last word on the leader, and on each peer: null is fine, a citation is lost. */
   readonly #contact = new Map<string, { at: number | null; lost: string | null }>();
 
-  constructor(first: Line) {
+  constructor(first: Line, logs: Logs) {
+    this.#logs = logs;
     this.first = first;
   }
 
@@ -44,13 +43,10 @@ export class Stream {
     if (at !== null && at > this.#to) this.#to = at;
     if (own !== null && line.at !== null) this.#noteLag(line.at - own);
     this.tally.add(event, at, line);
+    this.#logs.pass(line, own, 'etcd');
     if (event.type === 'slow') return;
     this.identity.read(line);
-    if (event.type !== 'warning') {
-      // Parsing is slow, and only tells how bad a line is.
-      const entry = line.text.startsWith('{"level":"info"') ? null : parseLogEntry(line, at ?? 0);
-      this.scan.add(line, entry, at, 'etcd');
-    }
+    if (event.type !== 'warning') this.#logs.add(line, 'etcd');
     if (event.type === 'disarmed') this.#disarmedAt = Math.max(at ?? 0, this.#disarmedAt ?? 0);
     if (event.type === 'start') this.#contact.clear();
     if (event.type === 'leader') this.#noteContact('leader', at, event.change === 'lost' ? cite(line) : null);

@@ -1,0 +1,196 @@
+import { parseEventRow, type EventRow } from '../event-row.ts';
+import { parseLogEntry, type LogEntry } from '../log-entry.ts';
+import { cite, type Line } from '../reader.ts';
+import { Clock } from './clock.ts';
+import { matcherOf, type Match, type Matcher } from './match.ts';
+import { errorIn, messageOf, type ErrorMessage } from './message.ts';
+import { isInstaller, type LogPattern, type Program } from './pattern.ts';
+import { bystander, programOfLine, speakerOf, type Speaker } from './speaker.ts';
+import { LogStream } from './stream.ts';
+
+/** Enough for any message that is known. What follows is a dump of some object. */
+const maxMatched = 4000;
+/** A stream for each node of the largest cluster. */
+const maxStreams = 10_000;
+
+/** Rows of `kubectl describe` and trees repeat the kubelet's words, but are not its log. */
+const tableRow = /^\s*(?:Ready|DiskPressure|Normal|Warning|message:|[*│├└|])|\S {3,}\S|^ {2}/;
+const statusHeading = /^\s*(?:\S )?(?<unit>[\w@.-]{1,100}\.service)(?: - |$)/;
+
+/** One line, as far as it is understood before any pattern is tried. */
+interface ReadLine {
+  line: Line;
+  text: string;
+  entry: LogEntry | null;
+  event: EventRow | null;
+  program: Program | undefined;
+}
+
+/** Who wrote a line. A unit or a container is sure, and then the line's own source file. */
+function programOf({ program, isGuess }: Speaker, own: Speaker['program']): Speaker['program'] {
+  // k3s runs the control plane and the kubelet in one process.
+  if (program && !isGuess) return program === 'k3s' ? (own ?? program) : program;
+  return own ?? (program === bystander ? program : undefined);
+}
+
+/** Whose line it is when neither the stream nor the line says. */
+function likelyProgram(
+  { from }: LogPattern,
+  { entry, program }: ReadLine,
+  stream: LogStream,
+): Program | undefined {
+  if (program && from.includes(program)) return program;
+  if (entry?.format === 'logfmt' && from.includes('runtime') && from.length <= 2) return 'runtime';
+  if (stream.program && from.includes(stream.program)) return stream.program;
+  return from.length <= 2 ? from[0] : (program ?? stream.program);
+}
+
+/**
+ * The one way that log lines take, from files and from probes. It splits them into streams by host, program and run,
+ * counts the known messages of each, and counts the other errors by their template.
+ */
+export class Logs {
+  readonly #streams = new Map<string, LogStream>();
+  readonly #clock: Clock;
+  readonly #match: Matcher;
+  readonly #unknown: Partial<Record<ErrorMessage['level'], LogPattern | undefined>>;
+  #last: { line: Line; stream: LogStream } | undefined;
+  #order = 0;
+
+  /** The patterns named `error` and `fatal` take the errors that no other knows. */
+  constructor(patterns: readonly LogPattern[], now: number) {
+    this.#clock = new Clock(now, this.#streams);
+    this.#match = matcherOf(patterns);
+    const named = (level: string): LogPattern | undefined => patterns.find(({ name }) => name === level);
+    this.#unknown = { error: named('error'), fatal: named('fatal') };
+  }
+
+  get streams(): LogStream[] {
+    return [...this.#streams.values()].filter(({ isLog }) => isLog);
+  }
+
+  streamOf(line: Line): LogStream {
+    const { block, host, unit } = line;
+    const last = this.#last;
+    if (last?.line.block === block && last.line.host === host && last.line.unit === unit) return last.stream;
+    const key = [block.file, block.command, host, unit].join('\0');
+    let stream = this.#streams.get(key);
+    if (!stream) {
+      stream = new LogStream(line, speakerOf(line));
+      if (this.#streams.size < maxStreams) this.#streams.set(key, stream);
+    }
+    this.#last = { line, stream };
+    return stream;
+  }
+
+  /** For a line that its reader counts itself. `own` is the time that it gives, with its year. */
+  pass(line: Line, own: number | null, program: Program): LogStream {
+    const stream = this.streamOf(line);
+    this.#clock.follow(stream, line, own, true);
+    stream.heard(program);
+    return stream;
+  }
+
+  /** Gives the line's stream, unless it is neither a log's line nor a known message nor an event. */
+  add(line: Line, writer?: Program): LogStream | undefined {
+    const entry = parseLogEntry(line, this.#clock.now);
+    const event = entry ? null : parseEventRow(line.text);
+    // A listing of events names the node in each row.
+    const node = line.text.includes(' node/') ? event?.node : undefined;
+    const stream = this.streamOf(node ? { ...line, host: node } : line);
+    this.#clock.follow(stream, line, entry?.at ?? null, entry?.format !== 'klog');
+    const text = entry ? line.text.slice(0, maxMatched) : withContext(stream, line.text.slice(0, maxMatched));
+    const program = writer ?? programOf(stream.speaker, programOfLine(text, entry));
+    if (program === bystander)
+      return this.#addBystander({ line, text, entry, event, program: undefined }, stream);
+    if (program) stream.heard(program);
+    stream.node = event?.node ?? stream.node;
+    const counted = this.#addLine({ line, text, entry, event, program }, stream);
+    stream.wasCut = line.cut;
+    if (!counted && !entry && !event && !program && !isInstaller(stream.program) && !statusHeading.test(text))
+      return undefined;
+    stream.isLog = true;
+    return stream;
+  }
+
+  /** Puts all streams on one timeline, and gives its end. `dated` is a time that the rest of the input gives. */
+  close(dated: number | null): number | null {
+    return this.#clock.close(dated, this.streams);
+  }
+
+  #addBystander(read: ReadLine, stream: LogStream): LogStream {
+    const match = this.#match(read.text);
+    if (match?.pattern.weight)
+      this.#count({ ...match, captures: { ...match.captures, bystander } }, read, stream);
+    stream.isLog = true;
+    return stream;
+  }
+
+  #addLine(read: ReadLine, stream: LogStream): boolean {
+    const { line, text, entry, program } = read;
+    // An installer prints what the programs that it calls have said.
+    const isQuoted = !entry && isInstaller(program);
+    const known = this.#match(text, isQuoted ? undefined : program);
+    if (known && isStale(known.pattern, read, stream)) return false;
+    const error = program === 'minikube' ? null : errorOf(read, stream);
+    const fatal = error?.level === 'fatal' && { fatal: 'yes' };
+    // What a pager cut off may have said the opposite.
+    if (known && !(line.cut && known.pattern.shows === 'health'))
+      this.#count({ ...known, captures: { ...known.captures, ...fatal } }, read, stream);
+    const pattern = error && this.#unknown[error.level];
+    if (!pattern || (known && accountsFor(known.pattern, error))) return known !== undefined;
+    this.#count(
+      { pattern, captures: { group: error.template, message: error.text, ...fatal } },
+      read,
+      stream,
+    );
+    return true;
+  }
+
+  #count({ pattern, captures }: Match, read: ReadLine, stream: LogStream): void {
+    const { line, entry, event } = read;
+    // A table can tell of several hosts.
+    const target = captures.host ? this.streamOf({ ...line, host: captures.host }) : stream;
+    target.count({
+      pattern,
+      captures,
+      program: likelyProgram(pattern, read, stream),
+      at: stream.at,
+      order: ++this.#order,
+      text: entry?.format === 'json' ? messageOf(entry) : read.text,
+      cite: cite(line),
+      times: event?.times ?? 1,
+    });
+  }
+}
+
+/** `systemctl status` names its unit only in its first line. */
+function withContext(stream: LogStream, text: string): string {
+  stream.unit = statusHeading.exec(text)?.groups?.unit ?? stream.unit;
+  stream.hasConditions ||= /^\s*Ready\s+(?:True|False|Unknown)\b/.test(text);
+  return stream.unit && /^\s*(?:Active|Process): /.test(text) ? `${stream.unit}: ${text.trim()}` : text;
+}
+
+/** A rule that weighs lines itself reads a node's conditions from its description, which outrank the events below. */
+function isStale(
+  { finding, weight }: LogPattern,
+  { entry, event, text }: ReadLine,
+  stream: LogStream,
+): boolean {
+  if (entry || weight || !finding) return false;
+  return event ? stream.hasConditions : tableRow.test(text);
+}
+
+function errorOf({ line, text, entry }: ReadLine, stream: LogStream): ErrorMessage | null {
+  const error = errorIn(text, entry);
+  // That is how a program that has been logging says why it exits.
+  if (error && text.startsWith('Error: ') && stream.at !== null && line.unit === null)
+    return { ...error, level: 'fatal' };
+  // What a pager cut off may have made it a known message, and a harmless one.
+  return error?.level === 'error' && line.cut && stream.wasCut ? null : error;
+}
+
+/** A harmless message is harmless only if the program outlives it. */
+function accountsFor({ finding, shows, alongside }: LogPattern, { level }: ErrorMessage): boolean {
+  return !alongside && (level !== 'fatal' || finding !== undefined || shows === 'stop');
+}
