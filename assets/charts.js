@@ -29,6 +29,8 @@ const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
 const shown = () => zoom ?? [shared.from, shared.to];
+/** The moment that the page is about, or else none: the legends then show the latest point. */
+const restingCursor = () => (shared.cursor < shared.to ? shared.cursor : null);
 const pointAt = (at) => Math.floor((at - shared.from) / shared.stepMs);
 const startOf = (point) => shared.from + point * shared.stepMs;
 
@@ -273,9 +275,10 @@ function draw() {
   plots.clear();
   if (!holder) return;
   shared = JSON.parse(holder.dataset.plots);
-  if (cursor === undefined) cursor = shared.cursor < shared.to ? shared.cursor : null;
+  if (cursor === undefined) cursor = restingCursor();
   if (zoom && zoom[1] <= shared.from) zoom = null;
   if (cursor !== null && cursor < shared.from) cursor = null;
+  for (const button of holder.querySelectorAll('[data-pan]')) button.hidden = zoom === null;
   for (const element of holder.querySelectorAll('.charts:not(details:not([open]) *) .plot')) {
     const { dataset } = element.parentElement;
     const chart = JSON.parse(dataset.chart);
@@ -303,9 +306,21 @@ function zoomTo(from, to) {
 
 function zoomBy(how) {
   const [from, to] = shown();
-  const half = (to - from) * { in: 0.25, out: 1, all: 1000 }[how];
+  const half = (to - from) * { in: 0.25, out: 1 }[how];
   const middle = cursor ?? (from + to) / 2;
   zoomTo(middle - half, middle + half);
+}
+
+function pan(direction) {
+  const [from, to] = shown();
+  const shift = (direction * (to - from)) / 2;
+  cursor = null;
+  zoomTo(from + shift, to + shift);
+}
+
+function reset() {
+  [cursor, zoom] = [restingCursor(), null];
+  draw();
 }
 
 function moveTo(at) {
@@ -343,14 +358,21 @@ for (const type of ['pointerup', 'pointercancel'])
     if (type === 'pointerup' && pointerType === 'mouse' && Math.abs(clientX - pressedAt) < 6) open();
     else setTimeout(draw);
   });
-// uPlot hides its own cursor when the mouse leaves, while the values stay.
+document.addEventListener('pointerout', ({ pointerType, target, relatedTarget }) => {
+  if (pointerType !== 'mouse' || pressed || !target.closest('.plot') || relatedTarget?.closest('.plot')) return;
+  cursor = restingCursor();
+  showCursor();
+});
+// uPlot hides its own cursor when the mouse leaves, though the page may have one.
 document.addEventListener('mouseout', () =>
   requestAnimationFrame(() => plots.forEach(({ u }) => u.status === 1 && placeCursor(u))),
 );
 
 document.addEventListener('click', ({ target }) => {
-  const how = target.closest('[data-zoom]')?.dataset.zoom;
-  if (how) zoomBy(how);
+  const { zoom: how, pan: direction } = target.closest('.zoom button')?.dataset ?? {};
+  if (how === 'all') reset();
+  else if (how) zoomBy(how);
+  else if (direction) pan(Number(direction));
 });
 
 document.addEventListener('keydown', (event) => {
@@ -367,10 +389,7 @@ document.addEventListener('keydown', (event) => {
     '+': () => zoomBy('in'),
     '=': () => zoomBy('in'),
     '-': () => zoomBy('out'),
-    Escape() {
-      [cursor, zoom] = [null, null];
-      draw();
-    },
+    Escape: reset,
     Enter: open,
   }[event.key];
   if (!action) return;

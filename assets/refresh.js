@@ -40,6 +40,32 @@ function keepingPlace(change) {
   if (kept && scrollY > 0) scrollBy(0, kept.element.getBoundingClientRect().top - kept.top);
 }
 
+const controls = 'a[href], button, summary, [tabindex]';
+
+/** A control may be made anew or moved. Its successor is the one with its words, or its place, under the same ID. */
+function keepingFocus(change) {
+  const focused = document.activeElement;
+  const holder = focused.closest('#page [id]');
+  if (!holder) return change();
+  const controlsOf = (element) => [element, ...element.querySelectorAll(controls)];
+  const [id, words, place] = [holder.id, focused.textContent, controlsOf(holder).indexOf(focused)];
+  change();
+  const found = document.getElementById(id);
+  if (!found || (document.activeElement === focused && focused.textContent === words)) return;
+  const candidates = controlsOf(found);
+  const same = [candidates[place], ...candidates.slice(1)].find((it) => it?.textContent === words);
+  (same ?? candidates[place])?.focus({ preventScroll: true });
+}
+
+function show(next) {
+  const beforeAttributeUpdated = (name) => name !== 'open' && name !== 'data-said';
+  // charts.js fills these.
+  const beforeNodeMorphed = (node) => !node.matches?.('.plot, #reading');
+  Idiomorph.morph(page, next, { callbacks: { beforeAttributeUpdated, beforeNodeMorphed } });
+  document.dispatchEvent(new Event('refreshed'));
+  showAge();
+}
+
 async function refresh() {
   if (busy || isFinal()) return;
   busy = true;
@@ -57,14 +83,7 @@ async function refresh() {
     if (next) {
       answeredAt = Date.now();
       document.title = title = fresh.title;
-      const beforeAttributeUpdated = (name) => name !== 'open' && name !== 'data-said';
-      // charts.js fills these.
-      const beforeNodeMorphed = (node) => !node.matches?.('.plot, #reading');
-      keepingPlace(() => {
-        Idiomorph.morph(page, next, { callbacks: { beforeAttributeUpdated, beforeNodeMorphed } });
-        document.dispatchEvent(new Event('refreshed'));
-        showAge();
-      });
+      keepingPlace(() => keepingFocus(() => show(next)));
     }
   } catch {
     failed = true;

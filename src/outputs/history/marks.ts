@@ -1,3 +1,4 @@
+import type { Change } from '../../core/change.ts';
 import type { MemberFacts } from '../../core/facts.ts';
 import type { ClusterReport } from '../../core/report.ts';
 import type { Mark } from './types.ts';
@@ -12,6 +13,8 @@ export interface Seen {
   term: number | null;
   members: SeenMember[];
   apiServers: { id: string; startedAt: string | null }[];
+  /** A report repeats each change for a day. These have their mark. */
+  changes?: string[];
 }
 
 export const nothingSeen: Seen = { term: null, members: [], apiServers: [] };
@@ -21,7 +24,19 @@ function startedAgain(before: string | null, now: string): boolean {
   return before !== null && Date.parse(now) - Date.parse(before) > 2000;
 }
 
-/** The restarts, elections and defrags since `seen`. */
+function keyOf({ at, component, subject, what }: Change): string {
+  return [at, component, subject, what].join(' ');
+}
+
+function changeMarks({ changes: marked = [] }: Seen, { changes }: ClusterReport): Mark[] {
+  const isRestart = ({ what, component }: Change): boolean =>
+    what === 'start' && (component === 'etcd' || component === 'apiserver');
+  return changes
+    .filter((change) => !isRestart(change) && !marked.includes(keyOf(change)))
+    .map(({ at, subject, text }) => ({ kind: 'change', at: Date.parse(at), subject, text }));
+}
+
+/** The restarts, elections, defrags and changes since `seen`. */
 export function findMarks(seen: Seen, report: ClusterReport, at: number): { seen: Seen; marks: Mark[] } {
   const marks: Mark[] = [];
 
@@ -61,7 +76,8 @@ export function findMarks(seen: Seen, report: ClusterReport, at: number): { seen
     marks.push({ kind: 'election', at, subject: leader.subject });
   }
 
-  return { seen: { term, members, apiServers }, marks };
+  marks.push(...changeMarks(seen, report));
+  return { seen: { term, members, apiServers, changes: report.changes.map(keyOf) }, marks };
 }
 
 function memberMarks(before: SeenMember, member: MemberFacts, at: number): Mark[] {

@@ -39,7 +39,7 @@ function lastRound(database: Database, cluster: string): { at: number; missedAt:
 }
 
 function marksOf(database: Database, cluster: string, incident: Incident, now: number): Mark[] {
-  const [from, to] = reachOf(incident, now);
+  const [from, to] = reachOf(incident, now, 'change');
   const marks = readMarks(database, cluster, from, to, 4 * mostMarks);
   if (marks.length === 0) return marks;
   const sql = `SELECT json FROM incidents WHERE cluster = ?1 AND id != ?2 AND start < ?4 AND coalesce(ended, ?4) > ?3

@@ -27,10 +27,12 @@ function distance(mark: Mark, incident: Span): number {
 
 /** Each mark belongs to the one incident that is nearest to it. */
 export function ownMarks(marks: Mark[], incident: Span, neighbours: Span[], now: number): Mark[] {
-  return marks.filter((mark) =>
-    neighbours.every((other) => {
-      const [from, to] = reachOf(other, now);
-      return mark.at < from || mark.at > to || distance(mark, incident) <= distance(mark, other);
-    }),
-  );
+  return marks.filter((mark) => {
+    const reaches = (one: Span): boolean => {
+      const [from, to] = reachOf(one, now, mark.kind);
+      return mark.at >= from && mark.at <= to;
+    };
+    const own = distance(mark, incident);
+    return reaches(incident) && neighbours.filter(reaches).every((other) => own <= distance(mark, other));
+  });
 }

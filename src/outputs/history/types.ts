@@ -37,6 +37,8 @@ interface DefragMark {
 
 export type Mark =
   | DefragMark
+  /** One of the report's `changes`, such as a flag, a version or a cordon. */
+  | { kind: 'change'; at: number; subject: string; text: string }
   | { kind: 'restart'; at: number; subject: string; process: 'etcd' | 'apiserver'; reason: string | null }
   /** The subject is the new leader. With `after`, it took place unseen, between that and `at`. */
   | { kind: 'election'; at: number; subject: string; after?: number };
@@ -96,7 +98,7 @@ export interface Incident {
 /** How many incidents one request may list. */
 export const mostListed = 1000;
 
-/** With the restarts, elections and defrags around it. */
+/** With the restarts, elections, defrags and changes that belong to it. */
 export interface IncidentRecord extends Incident {
   marks: Mark[];
 }

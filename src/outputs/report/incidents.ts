@@ -45,6 +45,7 @@ export type ListedIncident = z.infer<typeof listedIncident>;
 export function markText(mark: Mark): string {
   if (mark.kind === 'election')
     return `${mark.subject} became the leader${mark.after ? ' while planeprobe was not running' : ''}`;
+  if (mark.kind === 'change') return mark.text;
   if (mark.kind === 'restart') {
     const reason = mark.reason === null ? '' : ` (${mark.reason})`;
     return `${mark.process === 'etcd' ? 'etcd' : 'The API server'} restarted on ${mark.subject}${reason}`;

@@ -1,9 +1,10 @@
 // Charts as the server sends them: a table of worst values that needs no script, and the data for assets/charts.js.
 import { bytes, duration, iso, millis, percent, plural } from '../../../core/format.ts';
-import type { MemberFacts } from '../../../core/facts.ts';
+import type { ClusterReport } from '../../../core/report.ts';
 import { timestamp } from '../../../core/words.ts';
 import type { HistoryView, IncidentBrief, Mark } from '../../history/types.ts';
 import { incidentTitle, markText } from '../incidents.ts';
+import { ordered } from './chart-order.ts';
 import { chartsOf, worstWithin } from './charts.ts';
 import type { Chart, Line } from './charts.ts';
 import { html } from './html.ts';
@@ -11,7 +12,7 @@ import type { Html, Part } from './html.ts';
 import { reportLink } from './links.ts';
 import { fold, note } from './parts.ts';
 
-export const markLetters: Record<Mark['kind'], string> = { restart: 'R', election: 'E', defrag: 'D' };
+export const markLetters: Record<Mark['kind'], string> = { restart: 'R', election: 'E', defrag: 'D', change: 'C' };
 
 const styles = 5;
 const units = new Map([
@@ -29,51 +30,50 @@ interface Options {
   incident?: IncidentBrief;
 }
 
-export function charts(
-  view: HistoryView,
-  cluster: string,
-  members: MemberFacts[],
-  { linked, cursor, incident }: Options,
-): Part {
-  const all = chartsOf(view, members);
-  // The chart of a webhook or a client that is the cause comes first. A master is in nearly every chart.
-  const cause = members.some(({ subject }) => subject === incident?.lead.subject)
-    ? undefined
-    : incident?.lead.subject;
-  const leading = [...all.first, ...all.further].filter(({ lines }) =>
-    lines.some(({ label }) => label === cause),
-  );
-  const first = [...new Set([...leading, ...all.first])];
-  const further = all.further.filter((it) => !leading.includes(it));
-  const { from, to, stepMs } = view;
+/** What assets/charts.js needs for all charts together. */
+function sharedData(view: HistoryView, cluster: string, { linked, cursor }: Options): string {
+  const { from, to, stepMs, until } = view;
   const incidents = [...view.incidents, ...view.earlier].filter(
     ({ start, end }) => start < to && (end ?? to) > from,
   );
-  if (first.length === 0) return note('Nothing is recorded for this range.');
-  const pauses = view.pauses.filter(([start, end]) => start < to && end > from);
-  const shared = {
+  return JSON.stringify({
     from,
     to,
-    until: view.until,
+    until,
     cursor,
     stepMs,
-    pauses,
-    incidents: incidents.map((it) => [it.start, it.end, it.worstAt, it.status, incidentTitle(it, cluster)]),
+    pauses: pausesOf(view),
+    incidents: incidents.map((it) => [it.start, it.end, it.worstAt, it.maintenance ? 'soft' : it.status, incidentTitle(it, cluster)]),
     marks: view.marks.map((mark) => [mark.at, markLetters[mark.kind], markText(mark)]),
     link: linked ? reportLink(cluster) : null,
-  };
+  });
+}
+
+function pausesOf({ pauses, from, to }: HistoryView): HistoryView['pauses'] {
+  return pauses.filter(([start, end]) => start < to && end > from);
+}
+
+export function charts(view: HistoryView, cluster: string, report: ClusterReport | null, options: Options): Part {
+  const { linked, incident } = options;
+  const { from, to, stepMs } = view;
+  const pointAt = (at: number): number => Math.floor((at - from) / stepMs);
+  const span = incident && ([pointAt(incident.start), pointAt(incident.end ?? to)] as const);
+  const members = report?.members ?? [];
+  const everywhere = [cluster, ...[...members, ...(report?.apiServers ?? [])].map(({ subject }) => subject)];
+  const subject = incident?.lead.subject;
+  const cause = everywhere.includes(subject ?? '') ? undefined : subject;
+  const { open, folded } = ordered(chartsOf(view, members), { span, cause, unusual: [] });
+  if (open.length === 0) return note('Nothing is recorded for this range.');
   const clock = (point: number): string =>
     iso(from + point * stepMs)
       .slice(view.range === '7d' ? 5 : 11, view.range === '1h' ? 19 : 16)
       .replace('T', ' ');
-  const pointAt = (at: number): number => Math.floor((at - from) / stepMs);
-  const span = incident && ([pointAt(incident.start), pointAt(incident.end ?? to)] as const);
   const grid = (some: Chart[]): Html =>
     html`<div class="charts">${some.map((it) => figure(it, clock, span))}</div>`;
-  const missed = pauses
+  const missed = pausesOf(view)
     .slice(-3)
     .map(([start, end]) => `from ${timestamp(Math.max(from, start))} to ${timestamp(end)}`);
-  return html`<div id="plots" data-plots="${JSON.stringify(shared)}">
+  return html`<div id="plots" data-plots="${sharedData(view, cluster, options)}">
     <p class="note">
       Times are UTC. A point is the worst of ${duration(stepMs)}.
       <span class="with-script by-touch"
@@ -92,13 +92,15 @@ export function charts(
       <span><i class="down"></i>down</span><span><i class="band critical"></i>critical</span>
       <span><i class="band warning"></i>warning</span
       ><span><i class="paused"></i>planeprobe was not running</span> <span><b>R</b>restart</span
-      ><span><b>E</b>election</span><span><b>D</b>defrag</span>
+      ><span><b>E</b>election</span><span><b>D</b>defrag</span><span><b>C</b>change</span>
     </p>
-    ${grid(first)}
-    ${further.length > 0 && fold('more-charts', plural(further.length, 'more chart'), grid(further))}
+    ${grid(open)}
+    ${folded.length > 0 && fold('more-charts', plural(folded.length, 'more chart'), grid(folded))}
     <div class="readout with-script">
       <p id="reading"></p>
       <div class="zoom" role="group" aria-label="Zoom">
+        <button type="button" data-pan="-1" aria-label="Earlier" hidden>‹</button>
+        <button type="button" data-pan="1" aria-label="Later" hidden>›</button>
         <button type="button" data-zoom="in" aria-label="Zoom in">+</button>
         <button type="button" data-zoom="out" aria-label="Zoom out">−</button>
         <button type="button" data-zoom="all">All</button>

@@ -19,7 +19,7 @@ export interface Line {
   style: number;
 }
 
-export interface Chart extends Omit<NonNullable<Signal['chart']>, 'further'> {
+export interface Chart extends NonNullable<Signal['chart']> {
   name: string;
   lines: Line[];
   lowest: boolean;
@@ -70,7 +70,7 @@ export function worstWithin(
   ];
 }
 
-export function chartsOf(view: HistoryView, members: Members): { first: Chart[]; further: Chart[] } {
+export function chartsOf(view: HistoryView, members: Members): Chart[] {
   const seriesOf = (signal: string | undefined): Series[] => view.series.filter((it) => it.signal === signal);
   const downPoints = (signal: string | undefined, subject: string): number[] => {
     const points: number[] = [];
@@ -111,10 +111,7 @@ export function chartsOf(view: HistoryView, members: Members): { first: Chart[];
       { ...chart, name, title, lowest, lines: lines.map((it, index) => ({ ...it, style: styleOf(index) })) },
     ];
   };
-  return {
-    first: [...signals.filter(({ chart }) => !chart?.further).flatMap(drawn), ...databaseChart(seriesOf)],
-    further: signals.filter(({ chart }) => chart?.further).flatMap(drawn),
-  };
+  return [...signals.flatMap(drawn), ...databaseChart(seriesOf)];
 }
 
 function databaseChart(seriesOf: (signal: string) => Series[]): Chart[] {

@@ -38,7 +38,7 @@ export function historySection(cluster: ClusterReport, { history, at }: Context)
   );
   const body = [
     html`<nav class="tabs" aria-label="Time range">${tabs}</nav>`,
-    charts(view, cluster.name, cluster.members, { linked: true, cursor: at }),
+    charts(view, cluster.name, cluster, { linked: true, cursor: at }),
     events(history),
   ];
   return { id: 'history', title: 'History', body, wide: true };
@@ -50,7 +50,7 @@ function events({ marks }: HistoryView): Part {
       <strong>${markLetters[mark.kind]}</strong>
       <div>${markText(mark)}${note(timestamp(mark.at))}</div>
     </li>`;
-  const title = `Restarts, elections and defrags (${marks.length})`;
+  const title = `Restarts, elections, defrags and changes (${marks.length})`;
   return (
     marks.length > 0 &&
     fold(

@@ -87,7 +87,7 @@ function content(
     {
       id: 'history',
       title: 'Charts',
-      body: charts(around, cluster, report?.members ?? [], { linked, cursor: worstAt, incident }),
+      body: charts(around, cluster, report, { linked, cursor: worstAt, incident }),
       wide: true,
     },
     ...evidenceCards(report, incident, context),
