@@ -359,7 +359,8 @@ for (const type of ['pointerup', 'pointercancel'])
     else setTimeout(draw);
   });
 document.addEventListener('pointerout', ({ pointerType, target, relatedTarget }) => {
-  if (pointerType !== 'mouse' || pressed || !target.closest('.plot') || relatedTarget?.closest('.plot')) return;
+  if (pointerType !== 'mouse' || pressed || !target.closest('.plot') || relatedTarget?.closest('.plot'))
+    return;
   cursor = restingCursor();
   showCursor();
 });

@@ -1,7 +1,7 @@
 import type { Measurements } from './rule.ts';
-import type { Observation } from './observation.ts';
+import type { Kind, Observation } from './observation.ts';
 import { labelOf } from './phrases.ts';
-import type { Gap } from './report.ts';
+import type { BlindSpot, Gap } from './report.ts';
 
 /** What was asked for and not obtained, with one entry for the same failure on several subjects. */
 export function gapsOf(
@@ -18,4 +18,30 @@ export function gapsOf(
     gaps.set(key, gap);
   }
   return [...gaps.values()].sort((a, b) => a.source.localeCompare(b.source, 'en'));
+}
+
+/**
+ * For what is read through the Kubernetes API, as observations of `kind`. `grant` is what the read needs. `otherwise` is for
+ * a read that worked, and did not give enough.
+ */
+export function apiBlindSpot(
+  { evidence }: Measurements,
+  { what, kind, grant }: { what: string; kind: Kind; grant: string },
+  otherwise?: Omit<BlindSpot, 'what'>,
+): BlindSpot {
+  const reads = evidence.each(kind) as Observation[];
+  const failure = reads.find(({ missing }) => missing)?.missing;
+  if (failure) {
+    const step =
+      failure.reason === 'denied'
+        ? `Allow planeprobe's user to ${grant}.`
+        : 'Check that the API server answers planeprobe.';
+    return { what, why: `The read failed: ${failure.detail}.`, step };
+  }
+  if (reads.length > 0 && otherwise) return { what, ...otherwise };
+  return {
+    what,
+    why: 'The Kubernetes API was not asked for it.',
+    step: `Give planeprobe a kubeconfig whose user may ${grant}.`,
+  };
 }

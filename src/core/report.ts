@@ -66,6 +66,15 @@ export interface Gap extends Missing {
   subjects: string[];
 }
 
+/** Something that the status does not speak for. */
+export interface BlindSpot {
+  /** As the headline names it. */
+  what: string;
+  why: string;
+  /** The one step that would measure it. */
+  step: string;
+}
+
 /** What `analyze` made of one file. */
 export interface InputUse {
   file: string;
@@ -96,6 +105,8 @@ export interface ClusterReport extends Facts, Health, Summaries {
   notMeasured: Gap[];
   /** What the status does not speak for, in words. */
   notCovered: string[];
+  /** The same, each with its reason. */
+  blindSpots: BlindSpot[];
 
   /** Only from `analyze`. */
   inputs?: InputUse[];

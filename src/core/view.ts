@@ -2,8 +2,8 @@
 import type { ClusterReport } from './report.ts';
 import type { Table } from './table.ts';
 
-/** Shares from 0 to 1, drawn over one another. */
-export type Bar = Partial<Record<'track' | 'hollow' | 'solid', number>>;
+/** Shares from 0 to 1, drawn over one another. What was not measured has no layer. */
+export type Bar = Partial<Record<'track' | 'hollow' | 'solid' | 'outline', number>>;
 
 /** A block that holds nothing is not drawn. */
 export type Block = { only?: 'page' | 'terminal' } & (

@@ -2,7 +2,7 @@ import { isClearing } from '../core/causes.ts';
 import type { Change } from '../core/change.ts';
 import { healthOf } from '../core/health.ts';
 import type { Coverage, Measurements, Situation } from '../core/rule.ts';
-import { defaultThresholds, features, joined, listed, suspectTypes } from '../features/features.ts';
+import { defaultThresholds, features, joined, listed } from '../features/features.ts';
 import { iso } from '../core/format.ts';
 import { emptyTopology } from '../core/topology.ts';
 import { Evidence } from '../core/evidence.ts';
@@ -14,7 +14,7 @@ import type { DiagnosisInput } from '../core/input.ts';
 import { worstStatus } from '../core/report.ts';
 import type { ClusterReport, Finding, Status } from '../core/report.ts';
 import { withNewFields } from './stored.ts';
-import { suspectsOf, withWhatToAdd } from './suspects.ts';
+import { suspectsOf, unmeasuredSuspects, withWhatToAdd } from './suspects.ts';
 
 /** All that the diagnosis makes of where its input came from. */
 const coverages: Record<ClusterReport['origin'], Coverage> = {
@@ -57,6 +57,11 @@ export function diagnose(input: DiagnosisInput, using = features): ClusterReport
   );
   const suspects = suspectsOf(situation, found);
   const findings = withWhatToAdd(situation, found, suspects);
+  const blindSpots = [
+    ...unmeasuredSuspects(situation, suspects),
+    // Files never claim to be the whole.
+    ...(coverage.partial ? [] : listed(({ uncovered }) => uncovered?.(measurements))),
+  ];
   const summary = { name: topology.cluster, observedAt: iso(now), status: statusOf(situation, findings) };
   const judged = {
     origin: topology.origin,
@@ -68,11 +73,8 @@ export function diagnose(input: DiagnosisInput, using = features): ClusterReport
     ...window,
     ...joined(({ summarize }) => summarize?.(measurements), using),
     notMeasured: gapsOf(situation),
-    notCovered: [
-      ...suspects.flatMap(({ id, state }) => (state === 'not-measured' ? suspectTypes[id].name : [])),
-      // Files never claim to be the whole.
-      ...(coverage.partial ? [] : listed(({ uncovered }) => uncovered?.(measurements))),
-    ],
+    notCovered: blindSpots.map(({ what }) => what),
+    blindSpots,
   } as Omit<ClusterReport, keyof typeof summary | 'headline'>;
   return { ...summary, headline: headlineOf(judged, situation), ...judged };
 }

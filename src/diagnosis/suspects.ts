@@ -3,7 +3,7 @@ import type { Situation, SuspectId, SuspectType, Verdict } from '../core/rule.ts
 import { suspectTypes } from '../features/features.ts';
 import { list } from '../core/format.ts';
 import { fromPhrase, sourcesOf } from '../core/phrases.ts';
-import type { Finding, Suspect } from '../core/report.ts';
+import type { BlindSpot, Finding, Suspect } from '../core/report.ts';
 
 function verdictOf(situation: Situation, { assess, needs, restsOn = [] }: SuspectType): Verdict {
   const verdict = assess(situation);
@@ -56,4 +56,17 @@ export function withWhatToAdd({ partial }: Situation, findings: Finding[], suspe
   return findings.map((it) =>
     it.id === 'etcd-slow-requests' && it.severity !== 'info' ? { ...it, next: `${advice} ${it.next}` } : it,
   );
+}
+
+export function unmeasuredSuspects({ past }: Situation, suspects: Suspect[]): BlindSpot[] {
+  return suspects
+    .filter(({ state }) => state === 'not-measured')
+    .map(({ id, because }) => {
+      const { name, needs } = suspectTypes[id];
+      return {
+        what: name,
+        why: because,
+        step: past ? `It needs ${needs.paste}.` : `Give planeprobe ${needs.access}.`,
+      };
+    });
 }

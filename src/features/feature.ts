@@ -4,7 +4,7 @@ import type { Facts } from '../core/facts.ts';
 import type { Outcome } from '../core/health.ts';
 import type { Mapping } from '../core/mapping.ts';
 import type { Metric } from '../core/metric.ts';
-import type { ClusterReport } from '../core/report.ts';
+import type { BlindSpot, ClusterReport } from '../core/report.ts';
 import type { FindingType, Measurements, SuspectType } from '../core/rule.ts';
 import type { Scope } from '../core/scope.ts';
 import type { ThresholdTable } from '../core/thresholds.ts';
@@ -23,7 +23,7 @@ export interface Feature {
   /** Is it well? */
   outcomes?: (measurements: Measurements) => Outcome[];
   /** What it would judge and could not, as nouns, for "OK" to list. Its suspects are listed without this. */
-  uncovered?: (measurements: Measurements) => string[];
+  uncovered?: (measurements: Measurements) => BlindSpot[];
   /** Why not? */
   findings?: Record<string, FindingType>;
   suspects?: Record<string, SuspectType>;

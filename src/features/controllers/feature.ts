@@ -1,3 +1,4 @@
+import { apiBlindSpot } from '../../core/gaps.ts';
 import type { Feature } from '../feature.ts';
 import { controllerFacts } from './measure.ts';
 import type { ControllerFacts } from './measure.ts';
@@ -32,6 +33,16 @@ const findings = {
   },
 } as const;
 
+const uncovered: Feature['uncovered'] = (measurements) => {
+  if (controllerFacts(measurements.evidence).filter(({ lease }) => lease).length === components.length)
+    return [];
+  const read = { what: 'controllers', kind: 'controller-lease', grant: 'get leases in kube-system' } as const;
+  const why = 'The controller manager or the scheduler has no lease in kube-system.';
+  return [
+    apiBlindSpot(measurements, read, { why, step: 'Check that both run, with `--leader-elect=true`.' }),
+  ];
+};
+
 declare module '../../core/registry.ts' {
   interface Kinds extends Readonly<typeof controllerKinds> {}
   interface Findings extends Readonly<typeof findings> {}
@@ -48,8 +59,7 @@ export const controllers: Feature = {
   readers: [controllerPodsReader],
   thresholds,
   outcomes: controllerOutcomes,
-  uncovered: ({ evidence }) =>
-    controllerFacts(evidence).filter(({ lease }) => lease).length < components.length ? ['controllers'] : [],
+  uncovered,
   findings,
   summarize: ({ evidence }) => ({ controllers: controllerFacts(evidence) }),
   sections: [controllersSection],

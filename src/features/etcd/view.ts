@@ -1,5 +1,5 @@
 import { signalsOf } from '../../core/view.ts';
-import type { Section, Signal } from '../../core/view.ts';
+import type { Bar, Section, Signal } from '../../core/view.ts';
 import type { MemberFacts } from '../../core/facts.ts';
 import type { ClusterReport } from '../../core/report.ts';
 import { bytes, list, millis, number, percent, plural } from '../../core/format.ts';
@@ -56,13 +56,20 @@ function databaseNotes(cluster: ClusterReport): string[] {
 export function databaseSection(cluster: ClusterReport): Section {
   const { members } = cluster;
   const scale = Math.max(1, ...members.flatMap((it) => [it.quotaBytes ?? 0, it.dbSizeBytes ?? 0]));
-  // Without the in-use size the whole file is drawn as full: none of it is known to be free.
-  const rows = members.map(({ dbSizeBytes: file, dbSizeInUseBytes: used, quotaBytes: quota }) => ({
-    track: (quota ?? 0) / scale,
-    hollow: (file ?? 0) / scale,
-    solid: (used ?? file ?? 0) / scale,
-  }));
-  const bars = { rows, key: { solid: 'in use', hollow: 'free in the file', track: 'left of the quota' } };
+  const rows = members.map(({ dbSizeBytes: file, dbSizeInUseBytes: used, quotaBytes: quota }): Bar => {
+    if (file === null) return {};
+    const track = (quota ?? 0) / scale;
+    return used === null
+      ? { track, outline: file / scale }
+      : { track, hollow: file / scale, solid: used / scale };
+  });
+  const key = {
+    solid: 'in use',
+    hollow: 'free in the file',
+    outline: 'file, use not measured',
+    track: 'left of the quota',
+  };
+  const bars = { rows, key };
   const blocks = [
     { label: 'Database by member', table: databaseTable(cluster), bars },
     { note: databaseNotes(cluster) },
@@ -76,11 +83,12 @@ const member = signalsOf(
   'etcdDown',
 );
 
-function isDown({ state, subject }: MemberFacts, { quorum, outcomes }: ClusterReport): boolean {
+/** One that answers is up, as in the table, even if its reads fail for lack of a quorum. */
+function isDown({ state, subject }: MemberFacts, { outcomes }: ClusterReport): boolean {
   const failing = outcomes.some(
     (it) => it.part === 'etcd' && it.subject === subject && it.state === 'failing',
   );
-  return failing || state === 'down' || quorum.held === false;
+  return state === 'down' || (state === 'unknown' && failing);
 }
 
 export const etcdSignals: Signal[] = [

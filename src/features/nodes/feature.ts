@@ -1,3 +1,4 @@
+import { apiBlindSpot } from '../../core/gaps.ts';
 import type { Feature } from '../feature.ts';
 import { nodeMetrics } from './metrics.ts';
 import { nodeKinds } from './observations.ts';
@@ -63,7 +64,10 @@ export const nodes: Feature = {
     const ready = { part: 'nodes', subject: topology.cluster, state: 'ok', ms: null, detail } as const;
     return partial && total > 0 && notReady === 0 ? [ready] : [];
   },
-  uncovered: ({ evidence }) => (evidence.value('nodes', 'cluster') ? [] : ['nodes']),
+  uncovered: (measurements) =>
+    measurements.evidence.value('nodes', 'cluster')
+      ? []
+      : [apiBlindSpot(measurements, { what: 'nodes', kind: 'nodes', grant: 'list nodes' })],
   findings,
   summarize: ({ evidence, limits }) => ({ nodes: nodeFacts(evidence, limits) }),
   sections: [nodesSection],

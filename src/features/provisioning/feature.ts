@@ -1,3 +1,4 @@
+import { apiBlindSpot } from '../../core/gaps.ts';
 import type { Feature } from '../feature.ts';
 import { provisioningKinds } from './observations.ts';
 import { clusterApiProbe } from './probes/cluster-api.ts';
@@ -56,8 +57,16 @@ export const provisioning: Feature = {
     } as const;
     return provisioningSummaries(facts).map((summary) => ({ ...common, detail: summary.replace(/\.$/, '') }));
   },
-  uncovered: ({ evidence }) =>
-    evidence.each('capi-objects').some(({ missing }) => missing) ? ['Cluster API'] : [],
+  uncovered: (measurements) =>
+    measurements.evidence.each('capi-objects').some(({ missing }) => missing)
+      ? [
+          apiBlindSpot(measurements, {
+            what: 'Cluster API',
+            kind: 'capi-objects',
+            grant: "list Cluster API's objects",
+          }),
+        ]
+      : [],
   findings,
   summarize: ({ evidence, limits }) => ({ provisioning: provisioningFacts(evidence, limits) }),
   sections: [provisioningSection],

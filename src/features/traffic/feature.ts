@@ -3,7 +3,7 @@ import { trafficMapping } from './mapping.ts';
 import { trafficFacts } from './measure.ts';
 import type { TrafficFacts } from './measure.ts';
 import { trafficKinds } from './observations.ts';
-import { isTrafficJudged, requestsFailing, requestsSlow, trafficOutcomes } from './rules.ts';
+import { unjudgedTraffic, requestsFailing, requestsSlow, trafficOutcomes } from './rules.ts';
 import { outcomesSinceStart } from './since-start.ts';
 import { trafficMetrics, trafficSection, trafficSignals } from './view.ts';
 
@@ -43,7 +43,7 @@ export const traffic: Feature = {
   mappings: [trafficMapping],
   thresholds,
   outcomes: (measurements) => [...trafficOutcomes(measurements), ...outcomesSinceStart(measurements)],
-  uncovered: (measurements) => (isTrafficJudged(measurements) ? [] : ['real traffic']),
+  uncovered: unjudgedTraffic,
   findings,
   summarize: (measurements) => ({
     traffic: trafficFacts(measurements).map((it) => ({ ...it, groups: it.groups.slice(0, 10) })),

@@ -1,7 +1,9 @@
 import { hostsUnder } from '../../core/facts.ts';
 import { duration, list, millis, number, percent, plural } from '../../core/format.ts';
+import { apiBlindSpot } from '../../core/gaps.ts';
 import type { Outcome } from '../../core/health.ts';
 import { sum } from '../../core/numbers.ts';
+import type { BlindSpot } from '../../core/report.ts';
 import type { Detection, Measurements, Rule } from '../../core/rule.ts';
 import { measureTraffic } from './measure.ts';
 import type { GroupCounts, TimeShares, TrafficFacts } from './measure.ts';
@@ -112,13 +114,27 @@ export function trafficOutcomes(measurements: Measurements): Outcome[] {
   });
 }
 
-/** Whether every server that is up had enough requests to be judged. */
-export function isTrafficJudged(measurements: Measurements): boolean {
-  const known = judged(measurements).filter((it) => it.slow ?? it.failed ?? isWell(measurements, it.traffic));
-  return (
-    known.length > 0 &&
-    known.length >= measurements.window.apiServers.filter(({ state }) => state === 'up').length
-  );
+/** Nothing if every server that is up had enough requests to be judged. */
+export function unjudgedTraffic(measurements: Measurements): BlindSpot[] {
+  const counted = judged(measurements);
+  const known = counted.filter((it) => it.slow ?? it.failed ?? isWell(measurements, it.traffic));
+  const up = measurements.window.apiServers.filter(({ state }) => state === 'up');
+  if (known.length > 0 && known.length >= up.length) return [];
+
+  const read = { what: 'real traffic', kind: 'apiserver-requests', grant: 'get /metrics' } as const;
+  const why = 'Too few requests were counted to judge by.';
+  const spot = apiBlindSpot(measurements, read, {
+    why,
+    step: 'Count for longer, with `--window` or `planeprobe serve`.',
+  });
+  if (counted.length === 0) return [spot];
+  // The report shows a table of what was counted, so the words must say what is still missing.
+  const unread = up.filter(({ id }) => !counted.some(({ traffic }) => traffic.id === id));
+  const what =
+    unread.length > 0
+      ? `real traffic on ${list(unread.map(({ subject }) => subject))}`
+      : 'enough real traffic to judge';
+  return [{ ...spot, what }];
 }
 
 function linesOf(

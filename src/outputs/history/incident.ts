@@ -148,10 +148,12 @@ export function update(before: OpenIncident, own: Finding[], round: IncidentRoun
   else if (incident.end === null) Object.assign(incident, endBounds(before, own, round));
   incident.clearing = !goesOn && mayReturn(before, own, round);
 
+  const tracked = trackedAfter(open, own, round);
   return {
     ...open,
     incident,
-    tracked: trackedAfter(open, own, round),
+    tracked,
+    leadRounds: tracked[keyOf(incident.lead)]?.rounds ?? open.leadRounds,
     seenAt: goesOn && !blind ? round.at : open.seenAt,
     calmRounds,
     suffered: open.suffered || (goesOn && isSuffering(round.report)),

@@ -45,7 +45,7 @@ function takesLead(first: Finding, seen: Finding[], open: OpenIncident): boolean
   }
   // Of two guesses at one fault, the one that was seen for longer is the better.
   const rounds = tracked[keyOf(first)]?.rounds ?? 0;
-  return !current && first.role !== 'cause' && rounds > (tracked[keyOf(incident.lead)]?.rounds ?? Infinity);
+  return !current && first.role !== 'cause' && rounds > (open.leadRounds ?? Infinity);
 }
 
 /** A guess that comes when the lead is gone is another name for the same fault, not a second subject. */

@@ -6,11 +6,16 @@ type Span = Pick<IncidentBrief, 'id' | 'start' | 'end' | 'startedAfter' | 'ended
 /** A restart may come just before the first finding, and an election just after the last. */
 const aroundMs = 60_000;
 
-export function reachOf(
-  { start, end, startedAfter, endedBy }: Span,
-  now: number,
-): [from: number, to: number] {
-  return [(startedAfter ?? start) - aroundMs, (endedBy ?? end ?? now) + aroundMs];
+/** A change may take a while to do harm. */
+const beforeMs = 600_000;
+
+/** The time in which marks of a kind may belong to it. That of changes is the widest. */
+export function reachOf(incident: Span, now: number, kind: Mark['kind']): [from: number, to: number] {
+  const { start, end, startedAfter, endedBy } = incident;
+  return [
+    (startedAfter ?? start) - (kind === 'change' ? beforeMs : aroundMs),
+    (endedBy ?? end ?? now) + aroundMs,
+  ];
 }
 
 /** Lower is nearer. Being inside counts most, then being about the same host, then the time to its start or end. */

@@ -41,6 +41,8 @@ export interface OpenIncident {
   tracked: Record<string, Tracked | undefined>;
   /** The last round in which it was seen to go on. */
   seenAt: number;
+  /** In how many rounds its lead was seen. */
+  leadRounds?: number | undefined;
   /** The rounds since it ended. */
   calmRounds: number;
   /** Requests were slow or failed during it. */

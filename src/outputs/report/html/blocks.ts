@@ -7,7 +7,9 @@ import { bar, bullets, cell, command, note, prose, table } from './parts.ts';
 import type { Card } from './section.ts';
 
 function gauges({ head, rows }: Table, bars: Bar[], key: Record<string, string> = {}): Part {
-  const keys = Object.entries(key).map(([layer, word]) => html`<span>${bar({ [layer]: 1 })}${word}</span>`);
+  const keys = Object.entries(key)
+    .filter(([layer]) => bars.some((it) => layer in it))
+    .map(([layer, word]) => html`<span>${bar({ [layer]: 1 })}${word}</span>`);
   const figure = (value: Cell, column: number): Html =>
     html`<div>
       <dt>${head[column + 1]}</dt>

@@ -30,7 +30,9 @@ function ratioOf(line: Line, { floor, lowest }: Chart, [first, last]: readonly [
 }
 
 function isFlat({ lines, floor, lowest }: Chart): boolean {
-  return !lowest && lines.every(({ values, worst, down }) => down.length === 0 && (values[worst] ?? 0) < floor);
+  return (
+    !lowest && lines.every(({ values, worst, down }) => down.length === 0 && (values[worst] ?? 0) < floor)
+  );
 }
 
 /** The charts that left their usual level within the span, the farthest first. */
@@ -45,7 +47,9 @@ function departing(all: Chart[], span: Focus['span']): string[] {
 
 export function ordered(all: Chart[], { span, cause, unusual }: Focus): { open: Chart[]; folded: Chart[] } {
   const departed = departing(all, span);
-  const ofCause = all.filter(({ lines }) => lines.some(({ label }) => label === cause)).map(({ name }) => name);
+  const ofCause = all
+    .filter(({ lines }) => lines.some(({ label }) => label === cause))
+    .map(({ name }) => name);
   const names = [...new Set([...ofCause, ...unusual, ...departed])];
   const notable = names.flatMap((name) => all.find((it) => it.name === name) ?? []);
   const usual = all.filter(({ further }) => !further);

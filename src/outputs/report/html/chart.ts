@@ -12,7 +12,12 @@ import type { Html, Part } from './html.ts';
 import { reportLink } from './links.ts';
 import { fold, note } from './parts.ts';
 
-export const markLetters: Record<Mark['kind'], string> = { restart: 'R', election: 'E', defrag: 'D', change: 'C' };
+export const markLetters: Record<Mark['kind'], string> = {
+  restart: 'R',
+  election: 'E',
+  defrag: 'D',
+  change: 'C',
+};
 
 const styles = 5;
 const units = new Map([
@@ -43,7 +48,13 @@ function sharedData(view: HistoryView, cluster: string, { linked, cursor }: Opti
     cursor,
     stepMs,
     pauses: pausesOf(view),
-    incidents: incidents.map((it) => [it.start, it.end, it.worstAt, it.maintenance ? 'soft' : it.status, incidentTitle(it, cluster)]),
+    incidents: incidents.map((it) => [
+      it.start,
+      it.end,
+      it.worstAt,
+      it.maintenance ? 'soft' : it.status,
+      incidentTitle(it, cluster),
+    ]),
     marks: view.marks.map((mark) => [mark.at, markLetters[mark.kind], markText(mark)]),
     link: linked ? reportLink(cluster) : null,
   });
@@ -53,7 +64,12 @@ function pausesOf({ pauses, from, to }: HistoryView): HistoryView['pauses'] {
   return pauses.filter(([start, end]) => start < to && end > from);
 }
 
-export function charts(view: HistoryView, cluster: string, report: ClusterReport | null, options: Options): Part {
+export function charts(
+  view: HistoryView,
+  cluster: string,
+  report: ClusterReport | null,
+  options: Options,
+): Part {
   const { linked, incident } = options;
   const { from, to, stepMs } = view;
   const pointAt = (at: number): number => Math.floor((at - from) / stepMs);

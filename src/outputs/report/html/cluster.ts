@@ -6,12 +6,12 @@ import { figureSections } from '../sections.ts';
 import { inputsSection } from '../inputs.ts';
 import { hopsOf } from '../way.ts';
 import type { HopView } from '../way.ts';
-import { basis } from '../../../core/words.ts';
+import { basis, suspectStates } from '../../../core/words.ts';
 import { cardsOf } from './blocks.ts';
-import { findingAnchor, findingsSection, gapsSection, suspectsSection } from './findings.ts';
+import { blindSpotAnchor, findingAnchor, findingsSection, gapsSection, suspectsSection } from './findings.ts';
 import { historySection, incidentsSection, recoveryNotice } from './history.ts';
 import { html } from './html.ts';
-import type { Html } from './html.ts';
+import type { Html, Part } from './html.ts';
 import { badge, icon, prose } from './parts.ts';
 import { planSection } from './plan.ts';
 import type { Card, Context } from './section.ts';
@@ -63,13 +63,28 @@ function way(cluster: ClusterReport): Html | false {
   );
 }
 
+/** Links each name of what was not measured to the reason. */
+function withReasons(cluster: ClusterReport, names: string): Part {
+  const spot = cluster.blindSpots.find(({ what }) => names.includes(what));
+  if (!spot) return prose(names);
+  const [before = '', ...after] = names.split(spot.what);
+  const link = html`<a href="#${blindSpotAnchor(cluster, spot.what)}">${spot.what}</a>`;
+  return [withReasons(cluster, before), link, withReasons(cluster, after.join(spot.what))];
+}
+
+function restOfHeadline(cluster: ClusterReport, text: string): Part {
+  const [before = '', label, names = ''] = text.split(/(?<label>Not measured: )/);
+  return [prose(before), label, withReasons(cluster, names)];
+}
+
 function verdict(cluster: ClusterReport, context: Context, prefix: string): Html {
   const lead = leadFinding(cluster);
   const answer = ({ label, text, tone, finding }: Answer): Html => {
-    const said = finding ? html`<a href="#${findingAnchor(cluster, finding)}">${text}</a>` : text;
+    const plain = label === suspectStates['not-measured'].word ? withReasons(cluster, text) : text;
+    const words = finding ? html`<a href="#${findingAnchor(cluster, finding)}">${text}</a>` : plain;
     return html`<div>
       <dt>${label}</dt>
-      <dd>${icon(tone)}<span>${said}</span></dd>
+      <dd>${icon(tone)}<span>${words}</span></dd>
     </div>`;
   };
   const lines = answers(cluster);
@@ -80,7 +95,7 @@ function verdict(cluster: ClusterReport, context: Context, prefix: string): Html
   return html`<section id="${prefix}verdict" class="card verdict ${tone}">
     <div class="said">
       <p class="state">${badge(tone, word)}<span class="name">${cluster.name}</span></p>
-      <h1>${prose(opening)} <span class="rest">${prose(rest.join(' '))}</span></h1>
+      <h1>${prose(opening)} <span class="rest">${restOfHeadline(cluster, rest.join(' '))}</span></h1>
     </div>
     ${recoveryNotice(cluster, context)} ${way(cluster)}
     ${lines.length > 0 && html`<dl class="answers">${lines.map(answer)}</dl>`}

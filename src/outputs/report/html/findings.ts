@@ -1,4 +1,4 @@
-import type { ClusterReport, Finding, Gap, Suspect } from '../../../core/report.ts';
+import type { BlindSpot, ClusterReport, Finding, Gap, Suspect } from '../../../core/report.ts';
 import { suspectTypes } from '../../../features/features.ts';
 import { isClearing } from '../../../core/causes.ts';
 import { list } from '../../../core/format.ts';
@@ -87,8 +87,18 @@ export function suspectsSection(cluster: ClusterReport): Card | undefined {
   };
 }
 
-export function gapsSection({ notMeasured }: ClusterReport): Card | undefined {
-  if (notMeasured.length === 0) return undefined;
+export function blindSpotAnchor({ name }: ClusterReport, what: string): string {
+  return anchor('unmeasured', name, what);
+}
+
+export function gapsSection(cluster: ClusterReport): Card | undefined {
+  const { notMeasured, blindSpots } = cluster;
+  if (notMeasured.length + blindSpots.length === 0) return undefined;
+  const spot = ({ what, why, step }: BlindSpot): Html =>
+    html`<div id="${blindSpotAnchor(cluster, what)}">
+      <dt><span>${what}</span></dt>
+      <dd>${prose(why)} <strong>Next:</strong> ${prose(step)}</dd>
+    </div>`;
   const gap = ({ source, subjects, reason, detail }: Gap): Html =>
     html`<div>
       <dt><span>${source}</span>${badge('unknown', reason)}</dt>
@@ -97,7 +107,7 @@ export function gapsSection({ notMeasured }: ClusterReport): Card | undefined {
   return {
     id: 'gaps',
     title: 'Not measured',
-    body: html`<dl class="entries">${notMeasured.map(gap)}</dl>`,
+    body: html`<dl class="entries">${blindSpots.map(spot)}${notMeasured.map(gap)}</dl>`,
     wide: true,
   };
 }
