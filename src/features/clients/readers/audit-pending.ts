@@ -2,14 +2,15 @@ import { copyOf } from '../flows.ts';
 import { announcedEvent, type Announcement, type AuditEvent } from './audit-event.ts';
 
 /** Most are answered within a few lines, and need never be parsed. Each keeps its piece of the file in memory. */
-const maxUnparsed = 200;
+const maxUnparsed = 100;
 const maxPending = 10_000;
 
 /** Requests that were received, and whose answer has not been logged. */
 export class Pending {
   /** Since the last answer. */
   receivedInARow = 0;
-  readonly #unparsed = new Map<string, Announcement>();
+  /** Not a Map: one that changes with every line keeps old pieces of the file from the garbage collector. */
+  #unparsed: Announcement[] = [];
   readonly #parsed = new Map<string, AuditEvent>();
   readonly #giveUp: (request: AuditEvent) => void;
 
@@ -19,13 +20,14 @@ export class Pending {
 
   receive(announcement: Announcement): void {
     this.receivedInARow++;
-    this.#unparsed.set(announcement.id, announcement);
-    if (this.#unparsed.size > maxUnparsed) this.#parse();
+    if (this.#unparsed.push(announcement) > maxUnparsed) this.#parse();
   }
 
   answer(id: string): void {
     this.receivedInARow = 0;
-    if (!this.#unparsed.delete(id)) this.#parsed.delete(id);
+    const index = this.#unparsed.findLastIndex((it) => it.id === id);
+    if (index >= 0) this.#unparsed.splice(index, 1);
+    else if (this.#parsed.size > 0) this.#parsed.delete(id);
   }
 
   remaining(): AuditEvent[] {
@@ -34,11 +36,11 @@ export class Pending {
   }
 
   #parse(): void {
-    for (const [id, announcement] of this.#unparsed) {
+    for (const announcement of this.#unparsed) {
       const request = announcedEvent(announcement);
-      if (request) this.#parsed.set(copyOf(id), request);
+      if (request) this.#parsed.set(copyOf(announcement.id), request);
     }
-    this.#unparsed.clear();
+    this.#unparsed = [];
     for (const [id, request] of this.#parsed) {
       if (this.#parsed.size <= maxPending) break;
       this.#parsed.delete(id);
