@@ -10,12 +10,7 @@ import { codeOf, messageOf } from '../core/errors.ts';
 import { bytes } from '../core/format.ts';
 import { hideInData, hideInError, secretsOf } from './echoes.ts';
 import { AccessError, explain, withDeadline } from './failure.ts';
-
-export interface HttpReply {
-  status: number;
-  body: string;
-  retryAfterMs?: number;
-}
+import type { HttpReply } from './reply.ts';
 
 export interface HttpRequest {
   headers?: Record<string, string | string[] | undefined>;
@@ -230,11 +225,4 @@ export async function getThrough(stream: Duplex, url: string, request: HttpReque
   } finally {
     void client.destroy();
   }
-}
-
-export function pageOf({ status, body }: HttpReply): string {
-  if (status === 200) return body;
-  if (status === 429) throw new AccessError('failed', 'the server is throttling requests (HTTP status 429)');
-  const reason = status === 401 ? 'login' : status === 403 ? 'denied' : status === 404 ? 'absent' : 'failed';
-  throw new AccessError(reason, `the server answered with HTTP status ${status}`);
 }

@@ -4,7 +4,8 @@ import { readEtcdTls } from './etcd/credentials.ts';
 import { openEtcd } from './etcd/etcd.ts';
 import { greet, handshake } from './handshake.ts';
 import { newConnection } from './new-connection.ts';
-import { Http, pageOf } from './http.ts';
+import { Http } from './http.ts';
+import { pageOf } from './reply.ts';
 import { openPrometheus } from './prometheus.ts';
 
 /** Connects to nothing yet. The libraries for Kubernetes and SSH load only where they are configured. */

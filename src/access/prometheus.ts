@@ -5,8 +5,9 @@ import { redactQuote } from '../core/redact.ts';
 import type { PrometheusAccess } from './access.ts';
 import { hideInError, secretsOf } from './echoes.ts';
 import { AccessError } from './failure.ts';
-import { Http, pageOf } from './http.ts';
-import type { HttpReply } from './http.ts';
+import { Http } from './http.ts';
+import { pageOf } from './reply.ts';
+import type { HttpReply } from './reply.ts';
 import { proxyFor } from './kube/proxy.ts';
 
 const maxBytes = 32 * 2 ** 20;

@@ -2,8 +2,8 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync }
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { needs, slowRequests, startLab, type Lab } from '../lab/index.ts';
-import { check, cli, etcdAccess } from '../support/cli.ts';
+import { needs, run, slowRequests, startLab, type Lab } from '../lab/index.ts';
+import { check, cli, etcdAccess, planeprobe } from '../support/cli.ts';
 import { fixture } from '../unit/analyze/support.ts';
 
 const scratch = mkdtempSync(join(tmpdir(), 'planeprobe-analyze-'));
@@ -40,6 +40,24 @@ test.each([
     stderr: expect.stringContaining(message),
   });
 });
+
+test('4 GB of address space is enough, since no HTTP client is loaded', async () => {
+  const argv = [...planeprobe, 'analyze', fixture('reference/session.txt')];
+  const limited = await run(['sh', '-c', 'ulimit -v 4000000 && exec "$@"', 'sh', ...argv], { check: false });
+  expect(limited).toMatchObject({ code: 1, stderr: '', stdout: expect.stringContaining('WARNING') });
+});
+
+test.each(['throw new Error("broken")', 'Promise.reject(new Error("broken"))'])(
+  'a crash exits 3: %s',
+  async (crash) => {
+    const preload = join(scratch, 'crash.cjs');
+    writeFileSync(preload, `process.stdin.once('end', () => { ${crash}; });`);
+    const [node, program] = planeprobe;
+    const input = readFileSync(fixture('reference/session.txt'), 'utf8');
+    const crashed = await run([node, '--require', preload, program, 'analyze', '-'], { check: false, input });
+    expect(crashed).toMatchObject({ code: 3, stderr: 'planeprobe: internal error: broken\n' });
+  },
+);
 
 describe.runIf(needs('lab'))('a real cluster', () => {
   let lab: Lab;

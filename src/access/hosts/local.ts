@@ -5,7 +5,8 @@ import type { ClusterConfig } from '../../core/config/schema.ts';
 import { isLoopback } from '../../core/urls.ts';
 import type { HostAccess, VerbResult } from '../access.ts';
 import { AccessError, withDeadline } from '../failure.ts';
-import { Http, pageOf } from '../http.ts';
+import { Http } from '../http.ts';
+import { pageOf } from '../reply.ts';
 import { finish, invocation } from './invocation.ts';
 
 type OpenHosts = HostAccess & { close: () => void };

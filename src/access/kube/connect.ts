@@ -4,8 +4,10 @@ import type { ConnectionOptions, SecureContext } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
 import type { Connection } from '../../core/connection.ts';
 import { handshake } from '../handshake.ts';
-import { getByProxy, getThrough, pageOf } from '../http.ts';
-import type { HttpReply, HttpRequest } from '../http.ts';
+import { getByProxy, getThrough } from '../http.ts';
+import { pageOf } from '../reply.ts';
+import type { HttpRequest } from '../http.ts';
+import type { HttpReply } from '../reply.ts';
 import { newConnection, timePhases } from '../new-connection.ts';
 
 type Connect = (url: string, tls: ConnectionOptions, request: HttpRequest) => Promise<Connection>;

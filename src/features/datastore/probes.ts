@@ -1,6 +1,6 @@
 import type { KubeAccess } from '../../access/access.ts';
 import { explain } from '../../access/failure.ts';
-import { pageOf } from '../../access/http.ts';
+import { pageOf } from '../../access/reply.ts';
 import { listEtcdPods } from '../../access/kube/list-etcd-pods.ts';
 import { observe } from '../../access/probe.ts';
 import type { Probe } from '../../access/probe.ts';

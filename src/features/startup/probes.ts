@@ -2,7 +2,7 @@ import type { HostAccess, KubeAccess } from '../../access/access.ts';
 import { AccessError, explain } from '../../access/failure.ts';
 import { lastWords, logEntry } from '../../access/hosts/control-plane-verbs.ts';
 import { outputOf } from '../../access/hosts/invocation.ts';
-import { pageOf } from '../../access/http.ts';
+import { pageOf } from '../../access/reply.ts';
 import { measured, observe } from '../../access/probe.ts';
 import type { Probe, ProbeContext } from '../../access/probe.ts';
 import { guessedHosts } from '../../access/guessed-hosts.ts';

@@ -26,7 +26,7 @@ async function diagnoseFiles(request: Request): Promise<ClusterReport> {
   const { input, uses, bundles } = redactAll(await observe(request));
   const understood = uses.filter(({ linesUsed }) => linesUsed > 0);
   const [bundle] = bundles;
-  if (bundle && (understood.length > 1 || bundles.length > 1)) {
+  if (bundle && (understood.length > 1 || bundles.length > 1 || uses.some(({ lost }) => lost))) {
     throw new InputError(`${bundle.file}: a bundle is replayed as it was saved, so give it alone`);
   }
   if (bundle) return diagnose(bundle.input);

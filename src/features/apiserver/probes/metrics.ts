@@ -1,6 +1,6 @@
 import type { KubeAccess, KubeRequest } from '../../../access/access.ts';
 import { AccessError } from '../../../access/failure.ts';
-import { pageOf } from '../../../access/http.ts';
+import { pageOf } from '../../../access/reply.ts';
 import { measured, unmeasured } from '../../../access/probe.ts';
 import type { Probe, ProbeContext } from '../../../access/probe.ts';
 import { applyMappings, edgesOf, familiesOf } from '../../../core/mapping.ts';

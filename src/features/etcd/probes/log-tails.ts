@@ -1,7 +1,7 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import type { HostAccess, KubeAccess } from '../../../access/access.ts';
 import { outputOf } from '../../../access/hosts/invocation.ts';
-import { pageOf } from '../../../access/http.ts';
+import { pageOf } from '../../../access/reply.ts';
 import { parseTime } from '../../../parse/times.ts';
 
 /** Each call gives the lines written since the call before. The first only finds its place. */

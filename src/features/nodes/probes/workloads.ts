@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import type { KubeAccess } from '../../../access/access.ts';
 import { AccessError } from '../../../access/failure.ts';
-import { pageOf } from '../../../access/http.ts';
+import { pageOf } from '../../../access/reply.ts';
 import { isUnhealthy } from '../../../core/report.ts';
 import { podSchema } from '../readers/objects.ts';
 import { WorkloadTally } from '../readers/workloads.ts';

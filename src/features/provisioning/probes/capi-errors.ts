@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { KubeAccess } from '../../../access/access.ts';
-import { pageOf } from '../../../access/http.ts';
+import { pageOf } from '../../../access/reply.ts';
 import type { CapiError, CapiRef } from '../observations.ts';
 import { CapiLog } from '../readers/capi-log.ts';
 import { readCapiEvent } from '../readers/capi-object.ts';
