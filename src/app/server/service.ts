@@ -8,7 +8,8 @@ import { targetOf } from './memory.ts';
 import { Watcher } from './watcher.ts';
 import type { Shared } from './watcher.ts';
 
-const widestStaggerMs = 250;
+/** A calm round takes about this long. */
+const widestStaggerMs = 500;
 
 /** The clusters, their schedule and their history: all of `serve` but HTTP. */
 export class Service {
@@ -16,6 +17,8 @@ export class Service {
   readonly #log: Logger;
   readonly #shared: Shared;
   readonly #staggered = new Set<NodeJS.Timeout>();
+  /** Instances with the same schedule must not all probe a cluster in the same second. */
+  readonly #jitter = Math.random();
   #config: Config;
   #schedule: Schedule;
   #watchers: Watcher[];
@@ -108,7 +111,7 @@ export class Service {
       this.#log.warn(`The clock stepped ${stepMs > 0 ? 'forward' : 'back'} by ${duration(Math.abs(stepMs))}`);
       for (const watcher of this.#watchers) watcher.clockStepped();
     };
-    return new Schedule(schedule, { turn: () => this.#turn(), clockStep });
+    return new Schedule(schedule, { turn: () => this.#turn(), clockStep }, this.#jitter);
   }
 
   #historyOf({ dataDir, retention }: Config): History {

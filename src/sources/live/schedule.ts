@@ -10,6 +10,7 @@ export interface ScheduleEvents {
 const stepMs = 2000;
 const watchMs = 1000;
 const hourMs = 3_600_000;
+const longestDelayMs = 60_000;
 
 /**
  * The turns of a cron schedule, the first of them at once. node-cron says when each is due, but its own timer is not
@@ -24,13 +25,18 @@ export class Schedule {
   #timer: NodeJS.Timeout | undefined;
   #offset = Date.now() - performance.now();
   #due = 0;
+  readonly #delayMs: number;
+  /** When the turn comes that is due, but delayed. */
+  #delayed = Infinity;
 
-  constructor(expression: string, events: ScheduleEvents) {
+  /** Each turn is late by `jitter`, from 0 to under 1, times the interval or a minute, whichever is shorter. */
+  constructor(expression: string, events: ScheduleEvents, jitter = 0) {
     this.#events = events;
     this.#task = createTask(expression, events.turn);
     const runs = this.#task.getNextRuns(6).map(Number);
     const gaps = runs.slice(1).map((run, index) => run - (runs[index] ?? run));
     this.intervalMs = gaps.sort((a, b) => a - b)[2] ?? 0;
+    this.#delayMs = Math.floor(jitter * Math.min(this.intervalMs, longestDelayMs));
   }
 
   start(): void {
@@ -38,16 +44,33 @@ export class Schedule {
     this.#offset += step;
     const stepped = Math.abs(step) >= stepMs;
     if (stepped) this.#events.clockStep?.(step);
-    if (stepped || Date.now() >= this.#due) {
+    const now = Date.now();
+    if (stepped || this.#due === 0) {
       this.#due = this.#next();
+      // The turn that was due last may still be to come.
+      const last = this.#due - this.intervalMs + this.#delayMs;
+      this.#delayed = last > now && last - this.#delayMs <= now ? last : Infinity;
       this.#events.turn();
-    }
-    this.#timer = setTimeout(() => this.start(), Math.max(1, Math.min(watchMs, this.#due - Date.now())));
+    } else this.#advance(now);
+    const waitMs = Math.min(watchMs, this.#due - Date.now(), this.#delayed - Date.now());
+    this.#timer = setTimeout(() => this.start(), Math.max(1, waitMs));
   }
 
   stop(): void {
     clearTimeout(this.#timer);
     void this.#task.destroy();
+  }
+
+  #advance(now: number): void {
+    let turn = now >= this.#delayed;
+    if (turn) this.#delayed = Infinity;
+    if (now >= this.#due) {
+      const delayed = this.#due + this.#delayMs;
+      if (now >= delayed) turn = true;
+      else this.#delayed = Math.min(this.#delayed, delayed);
+      this.#due = this.#next();
+    }
+    if (turn) this.#events.turn();
   }
 
   /** When summer time ends, an hour comes twice, and node-cron lists the turns of only one of the two. */

@@ -73,3 +73,22 @@ test.each([
 test('a daily job in the hour that comes twice runs once', () => {
   expect(turnsFrom('Europe/Berlin', '2026-10-24T23:50Z', '30 2 * * *', 3).slice(1)).toHaveLength(1);
 });
+
+test.each([
+  ['*/15 * * * * *', 0.2, [7.5, 18, 33, 48]],
+  ['*/15 * * * * *', 0.8, [7.5, 12, 27, 42]],
+  ['*/15 * * * * *', 0.9999, [7.5, 14.998, 29.998, 44.998]],
+  ['0 * * * *', 0.5, [7.5, 30, 3630, 7230]],
+])('%s with a jitter of %d has its turns at %j s', (expression, jitter, expected) => {
+  const midnight = Date.parse('2026-03-01T00:00:00Z');
+  vi.useFakeTimers({ now: midnight + 7500 });
+  const turns = [];
+  const schedule = new Schedule(expression, { turn: () => turns.push((Date.now() - midnight) / 1000) }, jitter);
+  onTestFinished(() => {
+    schedule.stop();
+    vi.useRealTimers();
+  });
+  schedule.start();
+  vi.advanceTimersByTime(expected.at(-1)! * 1000);
+  expect(turns).toEqual(expected);
+});
