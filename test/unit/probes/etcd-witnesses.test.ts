@@ -38,3 +38,17 @@ test('the silence between two followers does not count once their leader is gone
   vi.setSystemTime(60_000);
   expect(await round(witnesses, null, Infinity)).toBeUndefined();
 });
+
+test.each([
+  ['whose links are all silent knows after 3 s', () => 900, false, 3020],
+  ['that still has a link waits for a campaign', () => 900 + Math.floor(Date.now() / 1667), undefined, 6040],
+  ['that counts no link heartbeats waits too', () => undefined, undefined, 6040],
+])('a member with no leader %s', async (_name, linkBytes, heard, tookMs) => {
+  const verdicts = await new Witnesses().listen({
+    members,
+    answered: new Map([['a', { role: 'follower', leaderId: null }]]),
+    receivedBytes: async () => ({ b: 5, 0: linkBytes() }),
+    limitMs: 5500,
+  });
+  expect([verdicts.get('b')?.heard, Date.now()]).toEqual([heard, tookMs]);
+});

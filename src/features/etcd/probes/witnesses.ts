@@ -6,6 +6,9 @@ import type { Member } from '../../../core/topology.ts';
 const heartbeatsMs = 1500;
 /** With no leader, members talk only to campaign: within two election time-outs, of 5 s in kubespray, RKE2 and k3s. */
 const campaignMs = 10_500;
+/** Each link to a running peer also carries a heartbeat every 1.7 s, which etcd counts under this sender. */
+const anyLink = '0';
+const linksMs = 3000;
 
 type Role = Pick<Value<'etcd-status'>, 'role' | 'leaderId'>;
 
@@ -24,6 +27,26 @@ interface Traffic {
   /** When that count was first seen. */
   since: number;
   grew: boolean;
+  /** The same of all its links together. */
+  linkBytes: number | undefined;
+  linksSince: number;
+}
+
+function trafficOf(received: Record<string, number>, peer: string, before: Traffic | undefined): Traffic {
+  const [bytes, linkBytes] = [received[peer] ?? 0, received[anyLink]];
+  const same = bytes === before?.bytes;
+  return {
+    bytes,
+    since: same ? before.since : Date.now(),
+    grew: same ? before.grew : bytes > (before?.bytes ?? bytes),
+    linkBytes,
+    linksSince: same && linkBytes && linkBytes === before.linkBytes ? before.linksSince : Date.now(),
+  };
+}
+
+/** A member that hears nothing on any link need not wait for a campaign. */
+function isSilent({ since, linksSince }: Traffic, waitMs: number, askedAt: number): boolean {
+  return askedAt - since >= waitMs || (waitMs === campaignMs && askedAt - linksSince >= linksMs);
 }
 
 /** How long a silence proves something. Two followers have nothing to say to each other. */
@@ -70,13 +93,9 @@ export class Witnesses {
       for (const pair of pairs.filter((one) => one.witness === witness)) {
         pair.state = 'unread';
         if (!received) continue;
-        const [bytes, before] = [received[pair.peer] ?? 0, pair.traffic];
-        pair.traffic =
-          bytes === before?.bytes
-            ? before
-            : { bytes, since: Date.now(), grew: bytes > (before?.bytes ?? bytes) };
-        const silent = askedAt - pair.traffic.since >= pair.waitMs;
-        pair.state = silent ? 'silent' : pair.traffic.grew ? 'heard' : 'open';
+        pair.traffic = trafficOf(received, pair.peer, pair.traffic);
+        if (isSilent(pair.traffic, pair.waitMs, askedAt)) pair.state = 'silent';
+        else pair.state = pair.traffic.grew ? 'heard' : 'open';
       }
     };
     const undecided = ({ peer, state, waitMs }: (typeof pairs)[number]): boolean =>
