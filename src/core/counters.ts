@@ -21,7 +21,8 @@ function startOf(value: unknown): number | null {
 }
 
 export function restarted(before: object, after: object): boolean {
-  const [from, to] = [startOf(before), startOf(after)];
+  const from = startOf(before);
+  const to = startOf(after);
   return from !== null && to !== null && Math.abs(to - from) > wobbleMs;
 }
 
@@ -30,7 +31,8 @@ export function restarted(before: object, after: object): boolean {
  * started in between. Behind a load balancer it may be another server, whose counters cover its whole life.
  */
 export function comparable(before: Sample<unknown>, after: Sample<unknown>): boolean {
-  const [from, to] = [startOf(before.value), startOf(after.value)];
+  const from = startOf(before.value);
+  const to = startOf(after.value);
   if (from === null || to === null) return true;
   if (Math.abs(to - from) <= wobbleMs) return Math.round(to - from) % 1000 === 0;
   return to > from && to >= before.to - wobbleMs;
@@ -46,13 +48,19 @@ export function increase<V extends object>(
   samples: readonly Sample<V>[],
   pick: (value: V) => number | null | undefined,
 ): Increase | null {
-  let [amount, ms] = [0, 0];
-  for (const [before, after] of steps(samples)) {
-    const [from, to] = [pick(before.value), pick(after.value)];
-    if (typeof from !== 'number' || typeof to !== 'number' || !comparable(before, after)) continue;
-    amount += to < from || restarted(before.value, after.value) ? to : to - from;
-    ms += after.to - before.to;
-  }
+  let amount = 0;
+  let ms = 0;
+  let from: ReturnType<typeof pick>;
+  // This runs thousands of times in a round, and unoptimised under `serve`, so it builds no pairs.
+  samples.forEach((after, index) => {
+    const to = pick(after.value);
+    const before = index > 0 ? samples[index - 1] : undefined;
+    if (before && typeof from === 'number' && typeof to === 'number' && comparable(before, after)) {
+      amount += to < from || restarted(before.value, after.value) ? to : to - from;
+      ms += after.to - before.to;
+    }
+    from = to;
+  });
   return ms > 0 ? { amount, seconds: ms / 1000 } : null;
 }
 

@@ -1,4 +1,4 @@
-import type { Mapping } from '../../core/mapping.ts';
+import type { Mapping, Sample } from '../../core/mapping.ts';
 import { highest } from '../../core/numbers.ts';
 import { Metrics } from '../../parse/prometheus.ts';
 
@@ -13,8 +13,10 @@ export const requestsMapping: Mapping = {
   // With all 24, these buckets would be three quarters of what is parsed in a round.
   edges: { [requests]: [0.005, 0.025, 0.05, 0.1, 0.4, 1, 5, 15] },
   map: (samples) => {
+    const ofOperation = new Map(['get', 'create', 'update', 'delete'].map((name) => [name, [] as Sample[]]));
+    samples.forEach((sample) => ofOperation.get(sample.labels.operation ?? '')?.push(sample));
     const of = (...operations: string[]): Metrics<typeof requests | typeof errors> =>
-      new Metrics(samples.filter(({ labels }) => operations.includes(labels.operation ?? '')));
+      new Metrics(operations.flatMap((name) => ofOperation.get(name) ?? []));
     const reads = of('get').histogram(requests);
     const writes = of('create', 'update', 'delete').histogram(requests);
     const storing = of('create', 'update');
