@@ -10,10 +10,14 @@ export interface ProbeContext {
   config: ClusterConfig;
   access: Access;
   topology: Topology;
+  /** The time between rounds. */
+  intervalMs: number;
   /** How long a probe that samples, such as ping, may go on sampling. */
   spanMs: number;
   /** Under `serve`, while the control plane was last seen well: a few quick samples will do. */
   calm: boolean;
+  /** Calmer still: the status was `ok`, and nothing in this round has been late. Costly work may take turns. */
+  sparing: boolean;
   /** The latest diagnosis. Null in the first round. */
   report: ClusterReport | null;
   /** Aborts when a heavy probe should stop: the control plane turned unhealthy, or planeprobe is stopping. */
@@ -36,6 +40,10 @@ export interface Probe {
     | 'round'
     | { everyMs: number }
     | { schedule: (config: ClusterConfig) => string; deadlineMs: number };
+  /** It measures latency, so a calm round runs it first and alone. */
+  timed?: true;
+  /** A fault that it shows has other signs too, so most sparing rounds leave it out. Any such sign brings it back. */
+  rests?: true;
   /** Whether the config gives it the access that it needs. */
   applies: (config: ClusterConfig) => boolean;
   /** Called once per cluster, so that a cursor can live in the closure. */

@@ -14,16 +14,21 @@ export interface Sampling {
   quickMs: number;
 }
 
-const ownWorkMs = 10;
+/** What sending a request and taking its answer may cost us while the server works. */
+const ownWorkMs = 1;
 /** Three reads this far apart cover the 100 ms by which the kernel rations CPU, and find our own caches still warm. */
 const quickEveryMs = 35;
+
+/** The series of one probe start this far apart, so that one's answer does not wait for another's request. */
+const apartMs = 6;
+const seriesStarted = new WeakMap<object, number>();
 
 /** Starts now, and tells the milliseconds that have gone into waiting since. */
 export function stopwatch(): () => number {
   const [began, loop] = [performance.now(), performance.eventLoopUtilization()];
   return () => {
     const took = performance.now() - began;
-    // While planeprobe itself was busy, the answer may have been lying there. A short stall is just the call.
+    // While planeprobe itself was busy, the answer may have been lying there.
     const stalled = Math.max(0, performance.eventLoopUtilization(loop).active - ownWorkMs);
     return Math.round((took - stalled) * 10) / 10;
   };
@@ -37,9 +42,13 @@ async function timed(read: Sampling['read']): Promise<number> {
 
 /** Repeats a small read, one at a time. A read that hangs is a measurement; one that is refused is not. */
 export async function timedReads(
-  { spanMs, calm }: Pick<ProbeContext, 'spanMs' | 'calm'>,
+  context: Pick<ProbeContext, 'spanMs' | 'calm'>,
   { read, greet, everyMs, fewest, quickMs }: Sampling,
 ): Promise<Reads> {
+  const { spanMs, calm } = context;
+  const place = seriesStarted.get(context) ?? 0;
+  seriesStarted.set(context, place + 1);
+  if (place > 0) await sleep(place * apartMs);
   let began = performance.now();
   const end = began + spanMs;
   const took = calm ? await withDeadline(everyMs, () => timed(read)).catch(() => Infinity) : Infinity;

@@ -11,6 +11,7 @@ import type { TargetOptions } from '../../core/config/flags.ts';
 import { hasDirectAccess } from '../../core/config/hosts.ts';
 import { parseTime, timeForms } from '../../core/config/time.ts';
 import { checkPrometheus } from '../../sources/prometheus/check-alone.ts';
+import { progressPrinter } from './check-progress.ts';
 import { resolveTarget } from './target.ts';
 
 interface CheckOptions extends TargetOptions {
@@ -65,7 +66,11 @@ export async function run(options: CheckOptions): Promise<number> {
             at,
             windowMs: options.window ? windowMs : undefined,
           })
-        : checkCluster(cluster, { windowMs, heavy }),
+        : checkCluster(cluster, {
+            windowMs,
+            heavy,
+            onProgress: process.stderr.isTTY ? progressPrinter(clusters.length > 1) : undefined,
+          }),
     ),
   );
   const reports = rounds.map(({ report }) => report);

@@ -5,6 +5,7 @@ import { observe } from '../../access/probe.ts';
 import type { Probe, ProbeContext } from '../../access/probe.ts';
 import type { Connection } from '../../core/connection.ts';
 import type { ReadLatency } from '../../core/facts.ts';
+import type { Observation } from '../../core/observation.ts';
 import { hostOf, isLoopback, portOf } from '../../core/urls.ts';
 import { lostOf, timeOf } from './observations.ts';
 
@@ -27,34 +28,51 @@ const most = 36;
 const mostUnanswered = 6;
 const enoughLost = 4;
 const leastSpanMs = 500;
+/** Between the few connections of a calm round, which should end before the other probes begin. */
+const calmGapMs = 35;
 
 function stalled(reads: ReadLatency | null | undefined): boolean {
   return Boolean(reads && (reads.failed > 0 || (reads.maxMs ?? 0) - (reads.p50Ms ?? 0) >= stallMs));
 }
 
-function targetsOf({ access, topology, calm, report }: ProbeContext): Target[] {
-  const { kube } = access;
-  const members = topology.members.flatMap(({ id, endpoint: url }): Target[] => {
+/** How many a calm round opens to one of `count` like targets. In a sparing round they take turns. */
+function calmShare({ sparing }: ProbeContext, turn: number, index: number, count: number): number {
+  return !sparing || turn % count === index ? 1 : 0;
+}
+
+function memberTargets(context: ProbeContext, turn: number): Target[] {
+  const { access, topology, calm, report } = context;
+  return topology.members.flatMap(({ id, endpoint: url }, index, all): Target[] => {
     const last = report?.members.find((member) => member.id === id);
     // A lasting connection resends a lost packet within milliseconds, so a calm round needs new ones too.
-    const fewest = calm && !stalled(last?.reads) ? 2 : toOneServer;
+    const fewest =
+      calm && !stalled(last?.reads) ? 2 * calmShare(context, turn, index, all.length) : toOneServer;
     return url && (last?.state ?? 'up') === 'up'
       ? [{ subject: id, url, connect: () => access.connectToEtcd(url), fewest }]
       : [];
   });
-  if (!kube) return members;
+}
+
+function serverTargets(context: ProbeContext, turn: number): Target[] {
+  const { access, topology, calm, report } = context;
+  const { kube } = access;
+  if (!kube) return [];
   const target = (subject: string, url: string, fewest: number): Target => ({
     subject,
     url,
     fewest,
     connect: () => kube.connect(url),
   });
-  const others = topology.apiServers.flatMap(({ id, url }) => {
+  const others = topology.apiServers.flatMap(({ id, url }, index, all) => {
     const quiet = calm && !stalled(report?.apiServers.find((server) => server.id === id)?.reads);
-    return url && url !== kube.server ? target(id, url, quiet ? 1 : toOneServer) : [];
+    const fewest = quiet ? calmShare(context, turn, index, all.length) : toOneServer;
+    return url && url !== kube.server ? target(id, url, fewest) : [];
   });
-  const behind = others.length === topology.apiServers.length ? Math.max(1, others.length) : 1;
-  return [target('cluster', kube.server, calm ? behind : throughBalancer), ...others, ...members];
+  const behind =
+    others.length === topology.apiServers.length
+      ? Math.max(1, others.length)
+      : (topology.apiServers[0]?.standsFor ?? 1);
+  return [target('cluster', kube.server, calm ? behind : throughBalancer), ...others];
 }
 
 /** Begins connections one after the other, and waits for none, so that those that hang cost no samples. */
@@ -89,7 +107,7 @@ class Sample {
 
   async #begin(usualMs: number): Promise<boolean> {
     const { fewest } = this.#target;
-    const overMs = Math.min(this.#spanMs / 3, fewest * 200);
+    const overMs = Math.min(this.#spanMs / 3, fewest * (fewest < toOneServer ? calmGapMs : 200));
     const loop = performance.eventLoopUtilization();
     await this.#open(fewest, overMs, () => true);
     // While planeprobe is busy, as when `check` starts, a short stall cannot be told from its own work.
@@ -128,36 +146,54 @@ function localServer({ topology }: ProbeContext, url: string): string | undefine
 /** A lasting connection hides a bad backend, and the other probes go round a bad balancer. */
 export const newConnections: Probe = {
   name: 'new-connections',
+  timed: true,
   cadence: 'round',
   applies: () => true,
   start: () => {
-    let usual = new Map<string, number>();
-    return (context) => {
-      const { spanMs, config } = context;
+    let past = new Map<string, { quickestMs: number; stalled: boolean }>();
+    let turn = 0;
+
+    async function finish(
+      context: ProbeContext,
+      target: Target,
+      sample: Sample,
+      compare?: Promise<boolean>,
+    ): Promise<Observation[]> {
+      const { subject, url } = target;
+      const found = await observe('new-connections', { subject }, async () => {
+        const connections = await sample.finish(compare);
+        if (connections.length > 0)
+          past.set(url, { quickestMs: Math.min(...timesOf(connections)), stalled: await sample.stalled });
+        if (subject !== 'cluster') return { url, connections };
+        const inCluster = context.config.kubernetes?.inCluster && { inCluster: true };
+        return { url, connections, localServer: localServer(context, url), ...inCluster };
+      });
+      if (found.kind === 'new-connections' && found.value?.connections.length === 0) return [];
+      // It has to last until its next turn.
+      const turns = Math.max(context.topology.members.length, context.topology.apiServers.length);
+      return [found.missing ? found : { ...found, expiresAt: found.to + (turns + 2) * context.intervalMs }];
+    }
+
+    return async (context) => {
+      const { spanMs, config, topology } = context;
+      turn += 1;
+      const targets = [...serverTargets(context, turn), ...memberTargets(context, turn)];
+      past = new Map([...past].filter(([url]) => targets.some((target) => target.url === url)));
       // In `check`, even the last one's deadline is about the end of the window.
       const beginWithinMs = Math.max(spanMs / 2, spanMs - config.timeout);
-      const samples = targetsOf(context).map((target) => ({
-        ...target,
-        sample: new Sample(target, beginWithinMs, usual.get(target.url)),
-      }));
+      const samples = targets.map((target) => {
+        const last = past.get(target.url);
+        // One that is new, or has just stalled, does not wait for its turn.
+        const fewest = last?.stalled === false ? target.fewest : Math.max(1, target.fewest);
+        return { target, sample: new Sample({ ...target, fewest }, beginWithinMs, last?.quickestMs) };
+      });
       // To tell the balancer from a backend, each server needs a sample of its own from the same round.
-      const wayStalled = samples.find(({ subject }) => subject === 'cluster')?.sample.stalled;
-      usual = new Map();
-      return Promise.all(
-        samples.map(({ subject, url, sample }) =>
-          observe('new-connections', { subject }, async () => {
-            const isServer = context.topology.apiServers.some(({ id }) => id === subject);
-            const connections = await sample.finish(isServer ? wayStalled : undefined);
-            usual.set(url, Math.min(...timesOf(connections)));
-            return {
-              url,
-              connections,
-              ...(subject === 'cluster' && { localServer: localServer(context, url) }),
-              ...(subject === 'cluster' && config.kubernetes?.inCluster && { inCluster: true }),
-            };
-          }),
-        ),
-      );
+      const wayStalled = samples.find(({ target }) => target.subject === 'cluster')?.sample.stalled;
+      const found = samples.map(({ target, sample }) => {
+        const isServer = topology.apiServers.some(({ id }) => id === target.subject);
+        return finish(context, target, sample, isServer ? wayStalled : undefined);
+      });
+      return (await Promise.all(found)).flat();
     };
   },
 };

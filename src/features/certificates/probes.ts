@@ -15,14 +15,14 @@ import { HostReport } from '../../parse/host-report.ts';
 /** A date that was seen still holds while its server or host cannot be asked. */
 const keepMs = 20 * 60_000;
 
-const everyMs = 60_000;
+const everyMs = 300_000;
 
 /** So that a renewal shows in the next round. */
 function awaitsRenewal({ report }: ProbeContext): boolean {
   return report?.findings.some(({ id }) => id.startsWith('certificate-expir')) ?? false;
 }
 
-/** Once a minute, and in every round while the control plane is unhealthy. */
+/** Every five minutes, and in every round while the control plane is unhealthy. */
 function sparingly(run: ProbeRun): ProbeRun {
   let ranAt = -Infinity;
   return async (context) => {

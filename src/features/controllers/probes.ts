@@ -68,6 +68,7 @@ export const leasesProbe: Probe = {
 
 export const podsProbe: Probe = {
   name: 'controller-pods',
+  rests: true,
   cadence: 'round',
   applies: (config) => config.kubernetes !== undefined,
   start:

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { withDeadline } from '../../access/failure.ts';
 import { openAccess } from '../../access/open.ts';
 import { isHeavy } from '../../access/probe.ts';
 import type { ClusterConfig } from '../../core/config/schema.ts';
+import type { ClusterReport } from '../../core/report.ts';
 import { listed } from '../../features/features.ts';
 import { Prober } from './prober.ts';
 import type { Round } from '../../core/round.ts';
@@ -11,14 +13,50 @@ export interface CheckOptions {
   windowMs: number;
   /** Heavy probes to run after the window, by name. */
   heavy?: string[];
+  /** Gets what is known so far, about once a second. */
+  onProgress?: ((report: ClusterReport) => void) | undefined;
 }
 
-/** Probes one cluster once: counters at both ends of the window, and ping and reads all through it. */
+const progressEveryMs = 1000;
+
+/** Counters at both ends of the window, and ping and reads all through it. */
+async function probeWindow(config: ClusterConfig, prober: Prober, windowMs: number): Promise<void> {
+  const light = prober.runners.filter(({ probe }) => !isHeavy(probe));
+  const end = performance.now() + windowMs;
+  const first = new Map(light.map((runner) => [runner, prober.run([runner])]));
+  // A first look, for probes that decide by the diagnosis. With no server there is nothing to wait for.
+  const looked = withDeadline(windowMs, () => Promise.all(first.values()))
+    .catch(() => undefined)
+    .then(() => hasServers(config, prober.look().input.topology));
+  const both = [...first].map(async ([runner, running]) => {
+    await running;
+    if (runner.probe.cadence !== 'counters') return;
+    // One that waited for a silent server will wait again, so it begins early enough to end with the window.
+    const earlyMs = runner.timeouts > 0 ? (runner.outcome?.durationMs ?? 0) : 0;
+    if (earlyMs > 0) prober.look();
+    if (earlyMs > 0 || (await looked)) await sleep(Math.max(0, end - earlyMs - performance.now()));
+    await prober.run([runner]);
+  });
+  await Promise.all([looked, ...both]);
+
+  const { report } = prober.look();
+  const longerMs = Math.max(...listed(({ needsWindowMs }) => [needsWindowMs?.(report) ?? 0])) - windowMs;
+  const counters = light.filter(({ probe }) => probe.cadence === 'counters');
+  // One reading that came late would leave no rate, and so no verdict.
+  const unlucky = report.status === 'unknown' ? counters.filter(({ timeouts }) => timeouts === 1) : [];
+  if (longerMs > 0 || unlucky.length > 0) {
+    await sleep(Math.max(longerMs, 1000));
+    await prober.run(longerMs > 0 ? counters : unlucky);
+  }
+}
+
+/** Probes one cluster once. */
 export async function checkCluster(
   config: ClusterConfig,
-  { windowMs, heavy = [] }: CheckOptions,
+  { windowMs, heavy = [], onProgress }: CheckOptions,
 ): Promise<Round> {
   const access = await openAccess(config);
+  let progress: NodeJS.Timeout | undefined;
   try {
     // Nothing observed in this one run may age out of it, however long a heavy probe takes.
     const runMs = windowMs + 3_600_000;
@@ -26,33 +64,15 @@ export async function checkCluster(
     const pace = { intervalMs: runMs, windowMs: runMs, spanMs, thorough: true } as const;
     const prober = new Prober(config, access, pace, undefined, heavy);
     await prober.discover();
-    const light = prober.runners.filter(({ probe }) => !isHeavy(probe));
-    const windowEnd = sleep(windowMs);
-    const first = new Map(light.map((runner) => [runner, prober.run([runner])]));
-    await Promise.race([Promise.all(first.values()), windowEnd]);
-    // A first look, for probes that decide by the diagnosis. With no server there is nothing to wait for.
-    if (hasServers(config, prober.conclude(false).input.topology)) await windowEnd;
-    await Promise.all(
-      [...first].map(async ([runner, running]) => {
-        await running;
-        if (runner.probe.cadence === 'counters') await prober.run([runner]);
-      }),
-    );
-    const { report } = prober.conclude(false);
-    const longerMs = Math.max(...listed(({ needsWindowMs }) => [needsWindowMs?.(report) ?? 0])) - windowMs;
-    const counters = light.filter(({ probe }) => probe.cadence === 'counters');
-    // One reading that came late would leave no rate, and so no verdict.
-    const unlucky = report.status === 'unknown' ? counters.filter(({ timeouts }) => timeouts === 1) : [];
-    if (longerMs > 0 || unlucky.length > 0) {
-      await sleep(Math.max(longerMs, 1000));
-      await prober.run(longerMs > 0 ? counters : unlucky);
-    }
+    progress = onProgress && setInterval(() => onProgress(prober.peek().report), progressEveryMs);
+    await probeWindow(config, prober, windowMs);
     for (const runner of prober.runners.filter(({ probe }) => heavy.includes(probe.name))) {
-      prober.conclude(false);
+      prober.look();
       await prober.run([runner]);
     }
     return prober.conclude();
   } finally {
+    clearInterval(progress);
     access.close();
   }
 }

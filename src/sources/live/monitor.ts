@@ -2,10 +2,10 @@ import type { Access } from '../../access/access.ts';
 import { openAccess } from '../../access/open.ts';
 import type { ClusterConfig } from '../../core/config/schema.ts';
 import { isUnhealthy } from '../../core/report.ts';
-import { isHeavy } from '../../access/probe.ts';
 import { Prober } from './prober.ts';
 import type { Remembered } from './prober.ts';
 import type { Round } from '../../core/round.ts';
+import { runRound } from './run-round.ts';
 import { Schedule } from './schedule.ts';
 
 /** One cluster under `serve`. The caller decides when each round runs. */
@@ -32,12 +32,7 @@ export class Monitor {
   async round(): Promise<Round> {
     const { prober } = (this.#open ??= await this.#start());
     if (this.#closed) this.close();
-    const { finished } = await prober.discover();
-    await Promise.all([
-      finished,
-      prober.run(prober.runners.filter((runner) => !isHeavy(runner.probe) && runner.due)),
-    ]);
-    const round = prober.conclude();
+    const round = await runRound(prober);
     if (isUnhealthy(round.report)) this.#stopHeavyRuns();
     return round;
   }
@@ -67,7 +62,7 @@ export class Monitor {
       const turn = (): void => {
         if (!prober.report || isUnhealthy(prober.report)) return;
         const pause = Math.max(schedule.intervalMs, intervalMs);
-        void prober.run([runner], { signal: this.#heavyRuns.signal, intervalMs: pause });
+        void prober.run([runner], { heavy: { signal: this.#heavyRuns.signal, intervalMs: pause } });
       };
       // The turn that follows a step of the clock is none that anybody chose.
       const schedule = new Schedule(cadence.schedule(config), {

@@ -8,6 +8,10 @@ import type { ProbeOutcome } from '../../core/round.ts';
 import { listed } from '../../features/features.ts';
 import { hasServers } from './discovery.ts';
 
+/** A probe that rests still runs in every fourth round, and about once a minute on a slow schedule. */
+const restRounds = 3;
+const longestRestMs = 55_000;
+
 /** Runs one probe for one cluster: never twice at once, never past its deadline, and never throwing. */
 export class ProbeRunner {
   readonly probe: Probe;
@@ -18,6 +22,9 @@ export class ProbeRunner {
   #running = false;
   #ranAt = -Infinity;
   #crashed = false;
+  #roundsRested = 0;
+  /** Runs in a row with no late answer. A probe of counters or a log needs two to tell anything. */
+  #promptRuns = 0;
   /** What the last run could not measure, unless the probe itself said for how long that holds. */
   #failures: Observation[] = [];
 
@@ -38,11 +45,24 @@ export class ProbeRunner {
     return performance.now() - this.#ranAt >= waitMs;
   }
 
+  /** Leaves out one sparing round, if it may. */
+  rest(): boolean {
+    const mayRest =
+      this.probe.rests === true &&
+      this.#promptRuns >= 2 &&
+      this.#roundsRested < restRounds &&
+      performance.now() - this.#ranAt < longestRestMs;
+    if (mayRest) this.#roundsRested += 1;
+    return mayRest;
+  }
+
   async run(context: ProbeContext, deadlineMs: number, freshMs: number): Promise<Observation[]> {
     if (this.#running) return [];
     const { name } = this.probe;
     const began = performance.now();
     this.#running = true;
+    this.#roundsRested = 0;
+    const restMs = this.probe.rests ? longestRestMs : 0;
     // Until there is something to ask, a rare probe has not had its turn.
     const known = hasServers(context.config, context.topology);
     if (known) this.#ranAt = began;
@@ -53,7 +73,9 @@ export class ProbeRunner {
       (error: unknown) => [unmeasured('probe', about, error)],
     );
     this.#crashed = found.some(({ kind, missing }) => kind === 'probe' && missing);
-    if (found.some(({ missing }) => missing?.reason === 'timeout')) this.timeouts += 1;
+    const late = found.some(({ missing }) => missing?.reason === 'timeout');
+    if (late) this.timeouts += 1;
+    this.#promptRuns = late ? 0 : this.#promptRuns + 1;
     // With no member known, a probe of the members has asked nothing, which is no success.
     const success = !found.some(({ missing }) => missing) && (found.length > 0 || known);
     const lastSuccessAt = success ? Date.now() : (this.outcome?.lastSuccessAt ?? null);
@@ -61,7 +83,7 @@ export class ProbeRunner {
     const stamped = found.map((item) => ({
       ...redactAll(item),
       source: name,
-      expiresAt: Math.max(item.expiresAt ?? 0, item.to + freshMs),
+      expiresAt: Math.max(item.expiresAt ?? 0, item.to + freshMs + restMs),
     }));
     // A failure ends with the next run, also if that finds nothing there to observe, such as no pod.
     const keyOf = ({ kind, subject, peer }: Observation): string => seriesKey(kind, subject, peer);

@@ -30,6 +30,12 @@ export interface Pace {
   thorough?: true;
 }
 
+interface RunOptions {
+  /** For a probe with a schedule of its own. */
+  heavy?: { signal: AbortSignal; intervalMs: number };
+  sparing?: boolean;
+}
+
 /** How long a round waits for news of the topology when it has one already. */
 const rediscoverMs = 400;
 
@@ -100,17 +106,24 @@ export class Prober {
     return { finished };
   }
 
-  /** Side by side. `heavy` is for a probe with a schedule of its own. */
-  async run(runners: ProbeRunner[], heavy?: { signal: AbortSignal; intervalMs: number }): Promise<void> {
-    const { intervalMs, spanMs, thorough } = this.#pace;
+  /** Under `serve`, while the control plane was last seen well. */
+  get calm(): boolean {
+    return !this.#pace.thorough && !(this.report && isUnhealthy(this.report));
+  }
+
+  /** Side by side. */
+  async run(runners: ProbeRunner[], { heavy, sparing = false }: RunOptions = {}): Promise<void> {
+    const { intervalMs, spanMs } = this.#pace;
     const config = this.#config;
     const signal = heavy?.signal ?? new AbortController().signal;
     const context = {
       config,
       access: this.#access,
       topology: this.#probed,
+      intervalMs,
       spanMs,
-      calm: !thorough && !(this.report && isUnhealthy(this.report)),
+      calm: this.calm,
+      sparing,
       report: this.report,
       signal,
     };
@@ -133,8 +146,8 @@ export class Prober {
     await Promise.all(running);
   }
 
-  /** `final` is false for a first look, whose findings no later diagnosis has to honour. */
-  conclude(final = true): Round {
+  /** A diagnosis of what is known so far, which changes nothing. */
+  peek(): Pick<Round, 'input' | 'report'> {
     const now = Date.now();
     // Names may have been learnt since, but a member found since has not been probed yet.
     const named = this.#discovery.topology.hosts;
@@ -147,8 +160,18 @@ export class Prober {
       now,
       thresholds: { ...this.#config.thresholds, windowSeconds: this.#pace.windowMs / 1000 },
     };
-    const report = (this.report = diagnose(input));
-    if (final) this.#previous = report.findings;
+    return { input, report: diagnose(input) };
+  }
+
+  /** One by which probes decide. No later one has to honour its findings, unless it is given to `conclude`. */
+  look(): Pick<Round, 'input' | 'report'> {
+    const seen = this.peek();
+    this.report = seen.report;
+    return seen;
+  }
+
+  conclude({ input, report } = this.look()): Round {
+    this.#previous = report.findings;
     const outcomes = [...this.#discoverers, ...this.runners].flatMap(({ outcome }) => outcome ?? []);
     return { input, added: this.#added.splice(0), report, probes: outcomes };
   }

@@ -83,7 +83,11 @@ test.each([
   const midnight = Date.parse('2026-03-01T00:00:00Z');
   vi.useFakeTimers({ now: midnight + 7500 });
   const turns = [];
-  const schedule = new Schedule(expression, { turn: () => turns.push((Date.now() - midnight) / 1000) }, jitter);
+  const schedule = new Schedule(
+    expression,
+    { turn: () => turns.push((Date.now() - midnight) / 1000) },
+    jitter,
+  );
   onTestFinished(() => {
     schedule.stop();
     vi.useRealTimers();

@@ -60,3 +60,34 @@ test.each([
   await etcdRound(connectToEtcd, { calm: false });
   expect(connectToEtcd).toHaveBeenCalledTimes(expected);
 });
+
+test('in sparing rounds the servers take turns, and every backend of the balancer is tried each time', async () => {
+  const urls = (port) => [1, 2, 3].map((n) => `https://192.0.2.${n}:${port}`);
+  const balancer = 'https://192.0.2.9:6443';
+  const made: string[] = [];
+  const note = (url) => (made.push(url), connect());
+  const context = {
+    access: { kube: { server: balancer, connect: note }, connectToEtcd: note },
+    topology: {
+      members: urls(2379).map((endpoint) => ({ id: endpoint, endpoint })),
+      apiServers: urls(6443).map((url) => ({ id: url, url })),
+    },
+    calm: true,
+    intervalMs: 15_000,
+    spanMs: 10,
+    config: { timeout: 1000 },
+  };
+  const run = newConnections.start([]);
+  const round = async (sparing: boolean) => {
+    const found = await run({ ...context, sparing } as never);
+    for (const { to, expiresAt } of found) expect(expiresAt - to).toBeGreaterThan(3 * context.intervalMs);
+    return made.splice(0);
+  };
+  expect(new Set(await round(true)).size, 'a new target does not wait for its turn').toBe(7);
+  const turns = [await round(true), await round(true), await round(true)];
+  expect(turns.map((all) => [all.length, all.filter((url) => url === balancer).length])).toEqual(
+    Array(3).fill([6, 3]),
+  );
+  expect(new Set(turns.flat()).size).toBe(7);
+  expect(await round(false)).toHaveLength(12);
+});

@@ -1,9 +1,11 @@
 import type { KubeAccess } from '../../../access/access.ts';
-import { AccessError } from '../../../access/failure.ts';
+import { AccessError, withDeadline } from '../../../access/failure.ts';
 import type { Value } from '../../../core/observation.ts';
 import { observe } from '../../../access/probe.ts';
 import type { Probe, ProbeContext } from '../../../access/probe.ts';
 import { timedReads } from '../../../access/timed-reads.ts';
+
+const quickReadsMs = 100;
 
 async function readiness(kube: KubeAccess, server: string): Promise<Value<'apiserver-ready'>> {
   const { status, body } = await kube.get('/readyz', { server, maxBytes: 2 ** 20 });
@@ -29,19 +31,21 @@ function latency(context: ProbeContext, kube: KubeAccess, server: string): Promi
 /** Each API server at its own address, since a load balancer hides the sick one. */
 export const apiServerHealth: Probe = {
   name: 'apiserver-health',
+  timed: true,
   cadence: 'round',
   applies: (config) => config.kubernetes !== undefined,
-  start: () => (context) => {
+  start: () => async (context) => {
     const { kube } = context.access;
-    return Promise.all(
-      context.topology.apiServers.flatMap(({ id, url: server }) =>
-        kube && server
-          ? [
-              observe('apiserver-ready', { subject: id }, () => readiness(kube, server)),
-              observe('apiserver-reads', { subject: id }, () => latency(context, kube, server)),
-            ]
-          : [],
-      ),
-    );
+    const perServer = context.topology.apiServers.flatMap(({ id: subject, url: server }) => {
+      if (!kube || !server) return [];
+      const reads = observe('apiserver-reads', { subject }, () => latency(context, kube, server));
+      // /readyz makes the server work, so it waits for reads that are quick.
+      const readsDone = context.calm ? withDeadline(quickReadsMs, () => reads) : Promise.resolve();
+      const ready = readsDone
+        .catch(() => undefined)
+        .then(() => observe('apiserver-ready', { subject }, () => readiness(kube, server)));
+      return [ready, reads];
+    });
+    return Promise.all(perServer);
   },
 };

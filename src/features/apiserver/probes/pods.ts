@@ -6,6 +6,7 @@ import { readPod } from '../../../parse/pod.ts';
 
 export const apiServerPods: Probe = {
   name: 'apiserver-pods',
+  rests: true,
   cadence: 'round',
   applies: (config) => config.kubernetes !== undefined,
   start:

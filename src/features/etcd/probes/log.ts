@@ -53,6 +53,7 @@ async function search(tails: Tail[]): Promise<Tail> {
 
 export const etcdLog: Probe = {
   name: 'etcd-log',
+  rests: true,
   cadence: 'counters',
   applies: (config) =>
     config.etcd.log.source !== 'off' && (hasHostAccess(config) || Boolean(config.kubernetes)),

@@ -37,6 +37,7 @@ function timeMember(context: ProbeContext, member: Member): Promise<Observation>
 
 export const etcdReads: Probe = {
   name: 'etcd-reads',
+  timed: true,
   cadence: 'round',
   applies: hasEtcdAccess,
   start: () => (context) =>

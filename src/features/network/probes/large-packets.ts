@@ -32,6 +32,7 @@ function pingLarge(context: ProbeContext): Promise<Observation[]> {
 /** Small pings pass a path that silently drops full packets, as when a tunnel has a smaller MTU than its hosts. */
 export const largePackets: Probe = {
   name: 'large-ping',
+  rests: true,
   cadence: 'round',
   applies: hasHostAccess,
   start: () => pingLarge,

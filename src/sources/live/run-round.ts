@@ -1,0 +1,45 @@
+import { withDeadline } from '../../access/failure.ts';
+import { isHeavy } from '../../access/probe.ts';
+import type { Round } from '../../core/round.ts';
+import type { Prober } from './prober.ts';
+
+/** How long a timed probe has the thread and the servers to itself. One that needs longer has met something slow. */
+const aloneMs = 300;
+
+/**
+ * One round of `serve`. A calm one runs the timed probes one after another, so that a latency holds neither our own
+ * work nor the load of our other probes. It does not spread further, since that would delay the diagnosis.
+ */
+export async function runRound(prober: Prober): Promise<Round> {
+  const { finished } = await prober.discover();
+  const waiting = new Set(prober.runners.filter((runner) => !isHeavy(runner.probe) && runner.due));
+  const running = [finished];
+  let sparing = prober.calm && prober.report?.status === 'ok';
+
+  for (const runner of prober.calm ? [...waiting].filter(({ probe }) => probe.timed) : []) {
+    waiting.delete(runner);
+    const run = prober.run([runner], { sparing });
+    running.push(run);
+    const inTime = await withDeadline(aloneMs, () => run).then(
+      () => runner.outcome?.success,
+      () => false,
+    );
+    if (inTime) continue;
+    sparing = false;
+    break;
+  }
+
+  const resting = sparing ? [...waiting].filter((runner) => runner.rest()) : [];
+  for (const runner of resting) waiting.delete(runner);
+  await Promise.all([...running, prober.run([...waiting], { sparing })]);
+
+  const before = prober.report;
+  const first = prober.look();
+  const isNews = first.report.findings.some(
+    ({ id, subject }) => !before?.findings.some((known) => known.id === id && known.subject === subject),
+  );
+  if (resting.length === 0 || (first.report.status === 'ok' && !isNews)) return prober.conclude(first);
+  // What rested may hold the cause.
+  await prober.run(resting);
+  return prober.conclude();
+}

@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { AccessError } from '../../../src/access/failure.ts';
+import { unmeasured } from '../../../src/access/probe.ts';
+import { ProbeRunner } from '../../../src/sources/live/probe-runner.ts';
+import { runRound } from '../../../src/sources/live/run-round.ts';
+
+const context = { config: { etcd: { endpoints: [] } }, topology: { apiServers: [{}] } } as never;
+
+/** Two timed probes, one of counters and one that rests, under a diagnosis that the test sets. */
+function world() {
+  const events: string[] = [];
+  const state = { status: 'ok', findings: [], readsMs: 5, refused: false };
+  const runner = (name: string, more: object = {}) => {
+    const run = async () => {
+      events.push(name);
+      if (name !== 'reads') return [];
+      await sleep(state.readsMs);
+      events.push('reads done');
+      return state.refused
+        ? [unmeasured('etcd-reads', { subject: 'a' }, new AccessError('refused', ''))]
+        : [];
+    };
+    return new ProbeRunner({ name, cadence: 'round', applies: () => true, start: () => run, ...more });
+  };
+  const prober = {
+    calm: true,
+    report: { status: 'ok', findings: [] },
+    runners: [
+      runner('counters'),
+      runner('pods', { rests: true }),
+      runner('reads', { timed: true }),
+      runner('connections', { timed: true }),
+    ],
+    discover: async () => ({ finished: Promise.resolve() }),
+    run: (runners) => Promise.all(runners.map((it) => it.run(context, 60_000, 0))),
+    look: () => ({ report: (prober.report = { status: state.status, findings: state.findings }) }),
+    conclude: (seen = undefined) => seen ?? prober.look(),
+  };
+  const round = async (change = {}) => {
+    Object.assign(state, change);
+    await runRound(prober as never);
+    return events.splice(0);
+  };
+  return { round, prober };
+}
+
+test('a calm round runs the timed probes first, each alone', async () => {
+  expect(await world().round()).toEqual(['reads', 'reads done', 'connections', 'counters', 'pods']);
+});
+
+test('on an unhealthy cluster, no probe waits for another', async () => {
+  const { round, prober } = world();
+  prober.calm = false;
+  expect((await round()).at(-1)).toBe('reads done');
+});
+
+test('a probe that rests runs twice, and then in every fourth round', async () => {
+  const { round } = world();
+  const ran = [];
+  for (let count = 1; count <= 10; count++) if ((await round()).includes('pods')) ran.push(count);
+  expect(ran).toEqual([1, 2, 6, 10]);
+});
+
+test.each([
+  ['a timed probe is late', { readsMs: 600 }],
+  ['a timed probe fails', { refused: true }],
+  ['the diagnosis is not OK', { status: 'warning' }],
+  ['the diagnosis has a new note', { findings: [{ id: 'apiserver-restarting', subject: 'a' }] }],
+])('it runs in the same round in which %s', async (_name, change) => {
+  const { round } = world();
+  await round();
+  await round();
+  expect(await round(change)).toContain('pods');
+});
