@@ -17,6 +17,7 @@ groups:
         expr: >-
           max without (severity) (planeprobe_finding{id="etcd-member-down"})
           unless ignoring (area, role) planeprobe_finding_info{role="incidental"}
+          unless on (instance, cluster, subject) planeprobe_master_in_maintenance == 1
         for: 90s
         labels: { severity: critical, source: planeprobe }
         annotations:
@@ -28,6 +29,7 @@ groups:
         expr: >-
           max without (severity) (planeprobe_finding{id="etcd-member-isolated"})
           unless ignoring (area, role) planeprobe_finding_info{role="incidental"}
+          unless on (instance, cluster, subject) planeprobe_master_in_maintenance == 1
         for: 90s
         labels: { severity: critical, source: planeprobe }
         annotations:
@@ -135,7 +137,9 @@ groups:
     rules:
       # Slow in seven of the last eight rounds. Slowness pages; its causes only open tickets.
       - alert: ControlPlaneSlow
-        expr: sum_over_time(planeprobe_slow_through[2m:15s]) >= 7
+        expr: >-
+          sum_over_time(planeprobe_slow_through[2m:15s]) >= 7
+          unless on (instance, cluster, subject) planeprobe_master_in_maintenance == 1
         for: 30s
         labels: { severity: critical, source: planeprobe }
         annotations:

@@ -6,7 +6,9 @@ groups:
     rules:
       # One round later than EtcdMemberDown, which inhibits it.
       - alert: ApiServerDown
-        expr: max without (severity) (planeprobe_finding{id="apiserver-down"})
+        expr: >-
+          max without (severity) (planeprobe_finding{id="apiserver-down"})
+          unless on (instance, cluster, subject) planeprobe_master_in_maintenance == 1
         for: 105s
         labels: { severity: critical, source: planeprobe }
         annotations:

@@ -5,7 +5,9 @@ groups:
     rules:
       # Short enough to catch an outage that heals before any pod is evicted.
       - alert: NodeNotReady
-        expr: max without (severity) (planeprobe_finding{id="node-not-ready"})
+        expr: >-
+          max without (severity) (planeprobe_finding{id="node-not-ready"})
+          unless on (instance, cluster, subject) planeprobe_master_in_maintenance == 1
         for: 1m
         labels: { severity: warning, source: planeprobe }
         annotations:
@@ -16,6 +18,7 @@ groups:
       - alert: NodeFault
         expr: >-
           max without (severity) (planeprobe_finding{id=~"node-(network-lost|api-unreachable|swap-on|certificate-.*|cni-missing|inotify-exhausted|runtime-config-invalid|cri-unavailable|pleg-stuck|cgroup-mismatch|disk-pressure)"})
+          unless on (instance, cluster, subject) planeprobe_master_in_maintenance == 1
         for: 1m
         labels: { severity: warning, source: planeprobe }
         annotations:

@@ -5,6 +5,9 @@ route:
   group_by: [cluster, alertname]
   group_wait: 30s
   routes:
+    # kured reads this one from Prometheus.
+    - matchers: ['source="planeprobe"', 'alertname="MasterRebootUnsafe"']
+      receiver: nobody
     - matchers: ['source="planeprobe"', 'severity="critical"']
       receiver: pager
     - matchers: ['source="planeprobe"', 'severity="info"']
@@ -14,6 +17,7 @@ route:
 receivers:
   - name: pager
   - name: tickets
+  - name: nobody
 
 # One cause pages once. Each source fires sooner than the pages that it inhibits.
 inhibit_rules:

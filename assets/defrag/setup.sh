@@ -1,7 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # The other parts and the plan set and use variables.
-# Options, credentials, the lock and the journal.
-
-say() { printf '%s\n' "$*"; }
+# Finding etcdctl and its credentials.
 
 usage() {
   say "Usage: bash SCRIPT [--yes] [--pause SECONDS] [--snapshot FILE] [--journal FILE]
@@ -10,32 +8,6 @@ usage() {
   --snapshot  where to save the backup, as etcdctl sees the path
   --journal   where to note finished members for the next run (default: in \$HOME)
 ETCDCTL and ETCDUTL may name other commands. ETCDCTL_PASSWORD holds the password, if etcd needs one."
-}
-
-bad_usage() {
-  say "$1" >&2
-  usage >&2
-  exit 3
-}
-
-read_options() {
-  yes='' pause=30 snapshot='' journal=${HOME:-$PWD}/.planeprobe-defrag-$plan_id-$expires_at
-  while (($#)); do
-    [[ $1 != --*=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
-    case $1 in
-      --yes | -y) yes=1 ;;
-      --help | -h) usage && exit 0 ;;
-      --pause | --snapshot | --journal)
-        [[ -n ${2-} && $2 != --* ]] || bad_usage "$1 needs a value."
-        printf -v "${1#--}" %s "$2"
-        shift
-        ;;
-      *) bad_usage "Unknown option: $1" ;;
-    esac
-    shift
-  done
-  [[ $pause =~ ^([0-9]{1,5})s?$ ]] || bad_usage '--pause takes whole seconds.'
-  pause=$((10#${BASH_REMATCH[1]}))
 }
 
 # setting NAME DEFAULT: what etcd's manifest or environment file on this host gives for NAME.
@@ -109,52 +81,5 @@ take_credentials() {
   export ETCDCTL_USER=$login ETCDCTL_PASSWORD=$password
 }
 
-record() { say "$*" >>"$journal" || stop "Cannot write to $journal. Name another file with --journal."; }
-
-recorded() { [[ -e $journal && $'\n'$(<"$journal")$'\n' == *$'\n'"$*"$'\n'* ]]; }
-
 # Whether the member's last defrag was started, and not seen to fail.
 left_running() { recorded "start $1" && [[ $(<"$journal") =~ .*(start|failed)\ $1 && ${BASH_REMATCH[1]} == start ]]; }
-
-# Two runs side by side could each pass their checks and then pause two members at once. The lock is on a folder,
-# which every account can open, and the kernel frees it when the script and its etcdctl have ended.
-lock_cluster() {
-  local tool folder=/tmp/planeprobe-defrag-$cluster_id
-  for tool in flock mkdir head tail od sha256sum; do
-    type -P "$tool" >/dev/null || stop "$tool is not on PATH." 'Install coreutils and util-linux.'
-  done
-  [[ -e $folder ]] || mkdir -m 1777 "$folder" 2>/dev/null
-  { [[ -d $folder && ! -L $folder ]] && exec {lock}<"$folder"; } ||
-    stop "Cannot use $folder as a lock." 'It must be a folder that this account can read.'
-  flock -n "$lock" || stop 'Another defrag script is running for this cluster on this host.' 'Let that run finish.'
-  spent_mark=$folder/spent-$plan_id-$expires_at
-}
-
-# tell STATE [REASON NEXT]: leaves the state beside the approval, for /plan, if that is on this host. Root may be
-# writing in the service's folder, so the file is new and is renamed into place: neither follows a link.
-tell() {
-  [[ -n $telling ]] || return 0
-  local name=${approval_file##*/} reason=${2-} next=${3-} draft=.status-$$-$RANDOM
-  clock
-  (
-    umask 022
-    cd -P -- "${approval_file%/*}/" && [[ -f $name ]] &&
-      printf '%s\n' "$1" "$step_number" "$now" "${reason//[[:cntrl:]]/ }" "${next//[[:cntrl:]]/ }" "$gains" |
-      dd of="$draft" conv=excl && mv -fT "$draft" "${name%.json}.status"
-  ) &>/dev/null || true
-}
-
-# A script that is killed has no last word. So its status is touched every 5 s, until the script and its commands
-# have ended and the pipe closes.
-start_heartbeat() {
-  [[ -n $telling ]] || return 0
-  exec {heartbeat}> >(
-    exec {lock}<&- &>/dev/null
-    while read -rt 5 || (($? > 128)); do touch -ch -- "${approval_file%.json}.status"; done
-  )
-}
-
-# `sleep`, without the program: a read from a pipe that nothing writes to.
-wait_seconds() { (($1 == 0)) || read -rt "$1" <> <(:) || true; }
-
-clock() { printf -v now '%(%s)T' -1; }

@@ -1,7 +1,6 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # The other parts and the plan set and use variables.
 # The steps. Members are numbered by their place in `ids`.
 
-plan_again='Run planeprobe check, then make and approve a new plan.'
 other_defrag='Find who else defragments, such as a timer or another host. When that has ended, run this script again.'
 
 # stop REASON [WHAT IS SAFE NEXT]
@@ -42,21 +41,9 @@ is_finished() {
   ! is_full "$1" && { recorded "defrag ${ids[$1]}" || ((${sizes[$1]:-planned_sizes[$1]} < planned_sizes[$1])); }
 }
 
-check_expiry() {
-  clock
-  ((now < expires_at)) || stop "The approval expired at $expires_text." "$plan_again"
-}
-
 # The operator may take long to answer, so the checks come after the question.
 go_ahead() {
-  local reply
-  if [[ -z $yes ]]; then
-    tell asking
-    printf '%s [y/N] ' "$1"
-    read -r reply || [[ -n $reply ]] || stop 'Nobody answered.' 'Run the script from a file in a terminal, or pass --yes.'
-    [[ ${reply,,} =~ ^[[:space:]]*y(es)?[[:space:]]*$ ]] ||
-      stop 'You did not say yes.' 'Run this script again when ready: it skips finished members.'
-  fi
+  confirm "$1"
   tell running
   check_expiry
   check_cluster
@@ -215,9 +202,6 @@ resume() {
   leader=$successor
 }
 
-# Beside the lock and not in the journal, so that every account sees it. The journal still tells if this fails.
-mark_spent() { mkdir -p "$spent_mark" 2>/dev/null; }
-
 # It is a success only while the result still holds.
 end_spent() {
   local member free
@@ -237,17 +221,11 @@ end_spent() {
 main() {
   local step member remaining=''
   did='' in_flight='' just_paused='' alarmed='' term='' spent_mark='' telling='' gains='' step_number=-1 sizes=() in_use=()
-  read_options "$@"
-  trap 'stop "Interrupted."' INT TERM HUP
-  say "Plan $plan_id for $cluster, approved by $approved_by, valid until $expires_text."
-  check_expiry
-  PATH+=:/usr/bin:/bin
-  lock_cluster
-  # Only the run that holds the lock speaks, and a spent script has had its say.
-  [[ -d $spent_mark ]] || telling=$approval_file
-  tell running
-  start_heartbeat
-  record "run $now"
+  pause=30 snapshot=''
+  read_options 'pause snapshot journal' "$@"
+  [[ $pause =~ ^([0-9]{1,5})s?$ ]] || bad_usage '--pause takes whole seconds.'
+  pause=$((10#${BASH_REMATCH[1]}))
+  begin
   data_dir=$(setting "$data_dir_setting" "$data_dir")
   take_credentials
   find_etcdctl

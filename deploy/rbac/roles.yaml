@@ -12,6 +12,8 @@ rules:
   - { apiGroups: [''], resources: [nodes], verbs: [get, list] }
   # The control plane's restarts, the pods of a lost node or a heavy client, and the workload audit.
   - { apiGroups: [''], resources: [pods], verbs: [list] }
+  # When a CronJob last backed up etcd. Optional.
+  - { apiGroups: [batch], resources: [cronjobs], verbs: [list] }
   # Each webhook's Service, time-out and failure policy, and why an aggregated API is unavailable.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]

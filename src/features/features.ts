@@ -15,6 +15,7 @@ import { locate } from './locate/feature.ts';
 import { logs } from './logs/feature.ts';
 import { network } from './network/feature.ts';
 import { nodes } from './nodes/feature.ts';
+import { planned } from './planned/feature.ts';
 import { provisioning } from './provisioning/feature.ts';
 import { self } from './self/feature.ts';
 import { startup } from './startup/feature.ts';
@@ -40,6 +41,7 @@ export const features: readonly Feature[] = [
   consistency,
   certificates,
   startup,
+  planned,
   nodes,
   provisioning,
   logs,

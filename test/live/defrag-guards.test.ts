@@ -72,7 +72,7 @@ describe.runIf(needs('lab', 'shellcheck'))("the defrag script's guards", () => {
     await expectStop(operator.answer(approved.script, ''), 'Nobody answered');
     const waiting = operator.start(approved.script);
     await waiting.prints('[y/N]');
-    await expectStop(operator.execute(approved.script), 'Another defrag script is running');
+    await expectStop(operator.execute(approved.script), 'Another script is running');
     waiting.child.kill('SIGINT');
     await expectStop(waiting.ended, 'Interrupted');
   });

@@ -56,7 +56,7 @@ describe.runIf(needs('lab'))('a plan from /plan', () => {
     await running.prints('[y/N]');
     expect(await operator.execute(second, [], { HOME: lab.dir })).toEqual({
       code: 1,
-      output: expect.stringContaining('STOPPED: Another defrag script is running'),
+      output: expect.stringContaining('STOPPED: Another script is running'),
     });
     expect(loggedDefrags(lab)).toEqual([]);
     expect(await paste(moving)).toMatchObject({ code: 2, stderr: expect.stringContaining('is running') });

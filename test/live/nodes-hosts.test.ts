@@ -4,7 +4,7 @@ import { invocation } from '../../src/access/hosts/invocation.ts';
 import type { VerbName } from '../../src/access/hosts/verbs.ts';
 import { readHostCertificates } from '../../src/features/nodes/readers/host-certificates.ts';
 import { HostReport } from '../../src/parse/host-report.ts';
-import { readHostState } from '../../src/features/nodes/readers/host-state.ts';
+import { readHostState } from '../../src/parse/host-state.ts';
 import { faults, needs, startNodeLab, type KubeNode, type NodeLab } from '../lab/index.ts';
 import { containerdConfig, paths } from '../lab/nodes/node-files.ts';
 import { check, fullAccess, troubles } from '../support/cli.ts';

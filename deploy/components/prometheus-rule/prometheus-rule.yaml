@@ -195,7 +195,7 @@ spec:
             runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-no-quorum'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
         - alert: EtcdMemberDown
-          expr: max without (severity) (planeprobe_finding{id="etcd-member-down"}) unless ignoring (area, role) planeprobe_finding_info{role="incidental"}
+          expr: max without (severity) (planeprobe_finding{id="etcd-member-down"}) unless ignoring (area, role) planeprobe_finding_info{role="incidental"} unless on (instance, cluster, subject) planeprobe_master_in_maintenance == 1
           for: 90s
           labels:
             severity: critical
@@ -205,7 +205,7 @@ spec:
             runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-member-down'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
         - alert: EtcdMemberIsolated
-          expr: max without (severity) (planeprobe_finding{id="etcd-member-isolated"}) unless ignoring (area, role) planeprobe_finding_info{role="incidental"}
+          expr: max without (severity) (planeprobe_finding{id="etcd-member-isolated"}) unless ignoring (area, role) planeprobe_finding_info{role="incidental"} unless on (instance, cluster, subject) planeprobe_master_in_maintenance == 1
           for: 90s
           labels:
             severity: critical
@@ -320,7 +320,7 @@ spec:
       interval: 15s
       rules:
         - alert: ControlPlaneSlow
-          expr: sum_over_time(planeprobe_slow_through[2m:15s]) >= 7
+          expr: sum_over_time(planeprobe_slow_through[2m:15s]) >= 7 unless on (instance, cluster, subject) planeprobe_master_in_maintenance == 1
           for: 30s
           labels:
             severity: critical
@@ -459,7 +459,7 @@ spec:
       interval: 15s
       rules:
         - alert: ApiServerDown
-          expr: max without (severity) (planeprobe_finding{id="apiserver-down"})
+          expr: max without (severity) (planeprobe_finding{id="apiserver-down"}) unless on (instance, cluster, subject) planeprobe_master_in_maintenance == 1
           for: 105s
           labels:
             severity: critical
@@ -597,7 +597,7 @@ spec:
       interval: 15s
       rules:
         - alert: NodeNotReady
-          expr: max without (severity) (planeprobe_finding{id="node-not-ready"})
+          expr: max without (severity) (planeprobe_finding{id="node-not-ready"}) unless on (instance, cluster, subject) planeprobe_master_in_maintenance == 1
           for: 1m
           labels:
             severity: warning
@@ -607,7 +607,7 @@ spec:
             runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/node-not-ready'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
         - alert: NodeFault
-          expr: max without (severity) (planeprobe_finding{id=~"node-(network-lost|api-unreachable|swap-on|certificate-.*|cni-missing|inotify-exhausted|runtime-config-invalid|cri-unavailable|pleg-stuck|cgroup-mismatch|disk-pressure)"})
+          expr: max without (severity) (planeprobe_finding{id=~"node-(network-lost|api-unreachable|swap-on|certificate-.*|cni-missing|inotify-exhausted|runtime-config-invalid|cri-unavailable|pleg-stuck|cgroup-mismatch|disk-pressure)"}) unless on (instance, cluster, subject) planeprobe_master_in_maintenance == 1
           for: 1m
           labels:
             severity: warning
@@ -727,6 +727,48 @@ spec:
           annotations:
             summary: planeprobe refused its new config and runs with the old one
             runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/planeprobe-down'
+    - name: planeprobe-planned-work
+      interval: 15s
+      rules:
+        - alert: MasterRebootUnsafe
+          expr: max without (verdict) (planeprobe_preflight{verdict=~"unsafe|unknown"} == 1) unless on (instance, cluster) planeprobe_etcd_voters < 3
+          labels:
+            severity: info
+            source: planeprobe
+          annotations:
+            summary: '{{ $labels.subject }} must not be taken down now'
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/master-in-maintenance'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: MasterWouldNotStart
+          expr: max without (severity) (planeprobe_finding{id="master-would-not-start"})
+          for: 10m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: '{{ $labels.subject }} would not start again'
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/master-would-not-start'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: EtcdBackupStopped
+          expr: max without (severity) (planeprobe_finding{id="etcd-backup-stopped"})
+          for: 15m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: The backups of etcd have stopped
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/etcd-backup-stopped'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: MaintenanceOverrun
+          expr: max without (severity) (planeprobe_finding{id="maintenance-overrun"})
+          for: 1m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: The maintenance of {{ $labels.subject }} does not go to plan
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/maintenance-overrun'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
     - name: planeprobe-provisioning
       interval: 15s
       rules:

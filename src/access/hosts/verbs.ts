@@ -1,3 +1,4 @@
+import { bootVerbs } from './boot-verbs.ts';
 import { controlPlaneVerbs } from './control-plane-verbs.ts';
 import { logVerbs } from './log-verbs.ts';
 import { masterVerbs } from './master-verbs.ts';
@@ -10,6 +11,7 @@ export const verbs = {
   ...controlPlaneVerbs,
   ...logVerbs,
   ...nodeVerbs,
+  ...bootVerbs,
 } satisfies Record<string, Verb>;
 
 export type VerbName = keyof typeof verbs;

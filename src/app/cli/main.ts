@@ -60,6 +60,15 @@ withTarget(program.command('check'))
   .addOption(output('text', 'json', 'html'))
   .action(async (_options, command: Command) => exit(await (await import('./check.ts')).run(command.opts())));
 
+withTarget(program.command('preflight <master>'))
+  .description('may this master go down? exits 0 safe, 1 safe with risks, 2 not safe, 3 cannot tell')
+  .option('--wait <duration>', 'ask again until it is safe, for at most that long')
+  .option('--upgrade <version>', 'also check the way to that version of Kubernetes')
+  .addOption(output('text', 'json'))
+  .action(async (master: string, _options, command: Command) =>
+    exit(await (await import('./preflight.ts')).run(master, command.opts())),
+  );
+
 function withPlanOptions(command: Command): Command {
   return withTarget(command)
     .option('--all', 'also defragment members with little to gain')
@@ -72,8 +81,47 @@ const plan = withPlanOptions(program.command('plan'))
   .addOption(output('text', 'json'))
   .action(async (_options, command: Command) => exit(await (await import('./plan.ts')).run(command.opts())));
 
-withPlanOptions(plan.command('approve <id>'))
+function withRepairOptions(command: Command): Command {
+  return command.option(
+    '--login <user>',
+    'the account that the printed commands log in as, with sudo (default: root)',
+  );
+}
+
+function withRestoreOptions(command: Command): Command {
+  return withRepairOptions(command)
+    .option('--lost <masters>', 'masters whose data is gone for good, with commas')
+    .option('--from <master>', 'restore on this master, and not on the one that the plan picks')
+    .option('--snapshot <file>', "restore this file on that master, and not the master's own data")
+    .option('--roll-back', 'go back to the snapshot although quorum holds or may return');
+}
+
+function repairCommand(name: string): Command {
+  return withTarget(plan.command(name))
+    .option('--data-dir <dir>', 'where history and approvals are kept')
+    .addOption(new Option('-o, --output <format>', 'default: text').choices(['text', 'json']));
+}
+
+withRepairOptions(repairCommand('replace <master>'))
+  .description('print a plan to replace a dead, wiped or diverged master; exits 0 ready, 2 blocked')
+  .action(async (replace: string, _options, command: Command) =>
+    exit(await (await import('./plan.ts')).run({ ...command.optsWithGlobals(), ...command.opts(), replace })),
+  );
+
+withRestoreOptions(repairCommand('restore'))
+  .description('print a plan to restore etcd after quorum is lost for good; exits 0 ready, 2 blocked')
+  .action(async (_options, command: Command) =>
+    exit(
+      await (
+        await import('./plan.ts')
+      ).run({ ...command.optsWithGlobals(), ...command.opts(), restore: true }),
+    ),
+  );
+
+withRestoreOptions(withPlanOptions(plan.command('approve <id>')))
   .description('probe again, record the approval and print its script; exits 2 if the ID no longer holds')
+  .option('--replace <master>', 'it is the plan to replace that master')
+  .option('--restore', 'it is the plan to restore')
   .option('--by <name>', 'who approves (default: your login)')
   .option('--script-dir <dir>', 'save the script there as a new file, instead of printing it')
   .action(async (id: string, _options, command: Command) =>

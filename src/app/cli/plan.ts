@@ -4,42 +4,47 @@ import { basename, resolve } from 'node:path';
 import { quote } from 'shlex';
 import type { ClusterConfig } from '../../core/config/schema.ts';
 import { InputError, messageOf } from '../../core/errors.ts';
-import { list } from '../../core/format.ts';
 import { approvalOf, saveApproval } from '../../outputs/plans/approvals.ts';
 import { approveCommand } from '../../outputs/plans/approve-command.ts';
 import { withStoredElections } from '../../outputs/plans/defrag/elections.ts';
 import { planDefrag } from '../../outputs/plans/defrag/plan.ts';
-import { scriptFor } from '../../outputs/plans/defrag/script.ts';
-import { renderApproval, renderPlanText, renderRefusal } from '../../outputs/plans/defrag/text.ts';
+import { scriptFor } from '../../outputs/plans/script.ts';
+import { renderApproval, renderPlanText, renderRefusal } from '../../outputs/plans/text.ts';
+import { planRepair } from '../../outputs/plans/repair/plan.ts';
+import { repairRequest } from '../../outputs/plans/repair/request.ts';
+import type { RepairOptions } from '../../outputs/plans/repair/request.ts';
 import type { Plan, PlanOptions } from '../../outputs/plans/types.ts';
 import { planView } from '../../outputs/plans/view.ts';
 import { readQuietHour } from '../../outputs/history/read-only.ts';
 import { checkCluster } from '../../sources/live/check-cluster.ts';
 import type { TargetOptions } from '../../core/config/flags.ts';
-import { resolveTarget } from './target.ts';
+import { resolveOneCluster } from './one-cluster.ts';
 
-type Options = TargetOptions & Partial<PlanOptions>;
+type Options = TargetOptions & Partial<PlanOptions> & RepairOptions;
 
 /** A plan needs the state of the moment and a few reads, and no rates. */
 const windowMs = 1000;
 const refused = 2;
 
 async function planNow(options: Options): Promise<{ plan: Plan; cluster: ClusterConfig; dataDir: string }> {
-  const { clusters, dataDir } = await resolveTarget(options);
-  const [cluster, another] = clusters;
-  if (!cluster || another) {
-    const names = list(clusters.map(({ name }) => name));
-    throw new InputError(`A plan is for one cluster, and the config has ${names}. Pick one with --cluster.`);
-  }
+  const request = repairRequest(options);
+  const { cluster, dataDir } = await resolveOneCluster(options);
   const report = withStoredElections((await checkCluster(cluster, { windowMs })).report, dataDir);
   const { all = false, moveLeader = false } = options;
-  const quietHour = readQuietHour(dataDir, cluster.name);
-  const plan = planDefrag(report, cluster, { all, moveLeader }, quietHour, Object.keys(process.env));
+  const plan = request
+    ? planRepair(report, cluster, request)
+    : planDefrag(
+        report,
+        cluster,
+        { all, moveLeader },
+        readQuietHour(dataDir, cluster.name),
+        Object.keys(process.env),
+      );
   const { current } = await planView(dataDir, report, plan);
   return { plan: current, cluster, dataDir };
 }
 
-export async function run(options: Options & { output: 'text' | 'json' }): Promise<number> {
+export async function run(options: Options & { output?: 'text' | 'json' }): Promise<number> {
   const { plan, dataDir } = await planNow(options);
   process.stdout.write(
     options.output === 'json'
@@ -91,7 +96,7 @@ export async function approve(
     process.stdout.write(script);
     return 0;
   }
-  const path = resolve(scriptDir, `defrag-${basename(file, '.json')}.sh`);
+  const path = resolve(scriptDir, `${plan.kind}-${basename(file, '.json')}.sh`);
   await writeFile(path, script, { flag: 'wx' }).catch(cannotSave);
   process.stderr.write('The script is saved. To run it:\n');
   process.stdout.write(`bash ${quote(path)}\n`);

@@ -92,6 +92,8 @@ export async function saveApproval(dataDir: string, approval: Approval): Promise
 
 /** The cluster ID alone does not tell: a restore may change it, a rebuild may keep it, and an outage hides it. */
 function isSameCluster(plan: Plan, { clusterId, members }: ClusterReport): boolean {
+  // These change the members and the ID on purpose.
+  if (plan.kind !== 'defrag') return true;
   const inPlace = members.some(({ endpoint, clientUrl, name }) =>
     plan.members.some(
       (then) =>

@@ -5,6 +5,7 @@ import { join } from 'shlex';
 import { targetFlags } from '../../core/config/flags.ts';
 import { localPath } from '../../core/config/values.ts';
 import type { Plan } from './types.ts';
+import { flagsOf } from './words.ts';
 
 const namespaceFile = '/var/run/secrets/kubernetes.io/serviceaccount/namespace';
 
@@ -48,9 +49,10 @@ export function approveCommand(plan: Plan, dataDir?: string, invocation = thisPr
     ...(offPath ? argv.slice(0, 2) : ['planeprobe']),
     ...['plan', 'approve', plan.id, '--cluster', plan.cluster, ...targetOf(invocation)],
     ...(dataDir ? ['--data-dir', dataDir] : []),
-    ...(plan.options.all ? ['--all'] : []),
-    ...(plan.options.moveLeader ? ['--move-leader'] : []),
+    ...flagsOf(plan),
   ]);
   // A file that is saved in a pod would be out of reach.
-  return pod ? `(set -C; ${command} > "defrag-$(date +%s)-${plan.id}.sh")` : `${command} --script-dir .`;
+  return pod
+    ? `(set -C; ${command} > "${plan.kind}-$(date +%s)-${plan.id}.sh")`
+    : `${command} --script-dir .`;
 }

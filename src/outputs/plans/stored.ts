@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { maybe, maybeText } from '../../core/fields.ts';
 import { iso } from '../../core/format.ts';
 import type { Seen } from './defrag/progress.ts';
+import { stepKinds } from './types.ts';
 import type { Approval, ScriptStatus } from './types.ts';
 
 const time = z.iso.datetime();
@@ -32,11 +33,52 @@ const member = z.object({
 });
 
 const step = z.object({
-  kind: z.enum(['check', 'snapshot', 'defrag', 'move-leader', 'compact', 'disarm']),
+  kind: z.enum(stepKinds),
   member: maybeText,
   memberId: maybeText,
   note: z.string(),
   command: z.string(),
+});
+
+const base = z.object({
+  schemaVersion: z.literal(1),
+  id: z.string(),
+  cluster: z.string(),
+  clusterId: maybeText,
+  observedAt: time,
+  status: z.literal('ready'),
+  why: z.string(),
+  blockers: texts,
+  warnings: texts,
+  where: z.string(),
+  steps: z.array(step),
+});
+
+const defragPlan = base.extend({
+  kind: z.literal('defrag'),
+  options: z.object({ all: z.boolean(), moveLeader: z.boolean() }),
+  leaderId: maybeText,
+  position: z.object({ term: maybe, raftIndex: maybe, revision: maybe }).optional(),
+  alarms: texts,
+  quietestHourUtc: maybe,
+  when: z.string(),
+  members: z.array(member),
+});
+
+const repairPlan = base.extend({
+  kind: z.enum(['replace', 'restore']),
+  title: z.string(),
+  request: z.union([
+    z.object({ kind: z.literal('replace'), login: z.string(), master: z.string() }),
+    z.object({
+      kind: z.literal('restore'),
+      login: z.string(),
+      lost: texts,
+      from: z.string().optional(),
+      snapshot: z.string().optional(),
+      rollBack: z.boolean(),
+    }),
+  ]),
 });
 
 export const approvalSchema: z.ZodType<Approval> = z.object({
@@ -44,26 +86,11 @@ export const approvalSchema: z.ZodType<Approval> = z.object({
   approvedBy: z.string(),
   approvedAt: time,
   expiresAt: time,
-  plan: z.object({
-    schemaVersion: z.literal(1),
-    id: z.string(),
-    cluster: z.string(),
-    clusterId: maybeText,
-    observedAt: time,
-    status: z.literal('ready'),
-    why: z.string(),
-    blockers: texts,
-    warnings: texts,
-    options: z.object({ all: z.boolean(), moveLeader: z.boolean() }),
-    leaderId: maybeText,
-    position: z.object({ term: maybe, raftIndex: maybe, revision: maybe }).optional(),
-    alarms: texts,
-    quietestHourUtc: maybe,
-    when: z.string(),
-    where: z.string(),
-    members: z.array(member),
-    steps: z.array(step),
-  }),
+  // A stored plan without a kind is a defrag.
+  plan: z.preprocess(
+    (plan) => ({ kind: 'defrag', ...(plan as object) }),
+    z.discriminatedUnion('kind', [defragPlan, repairPlan]),
+  ),
 });
 
 export const seenSchema: z.ZodType<Seen & { schemaVersion: 1 }> = z.object({
@@ -73,7 +100,7 @@ export const seenSchema: z.ZodType<Seen & { schemaVersion: 1 }> = z.object({
   done: z.boolean(),
 });
 
-/** The lines that `tell` in assets/defrag/setup.sh writes. */
+/** The lines that `tell` in assets/plans/common.sh writes. */
 export const statusSchema: z.ZodType<ScriptStatus> = z
   .tuple([
     z.enum(['running', 'asking', 'pausing', 'stopped', 'finished']),

@@ -1,7 +1,26 @@
 // Programs read these shapes, in `plan -o json` and in stored approvals: add to them, never rename.
 // Times are ISO 8601. Null means not measured. Names, URLs and commands hold text from the cluster.
 
-export type StepKind = 'check' | 'snapshot' | 'defrag' | 'move-leader' | 'compact' | 'disarm';
+export const stepKinds = [
+  'check',
+  'snapshot',
+  'defrag',
+  'move-leader',
+  'compact',
+  'disarm',
+  'prepare',
+  'drain',
+  'stop',
+  'remove',
+  'remove-node',
+  'restore',
+  'start',
+  'clean',
+  'copy',
+  'token',
+  'join',
+] as const;
+export type StepKind = (typeof stepKinds)[number];
 
 export interface Step {
   kind: StepKind;
@@ -52,17 +71,26 @@ export interface PlanOptions {
   moveLeader: boolean;
 }
 
-export interface Plan {
+/** What every plan has. */
+interface PlanBase {
   schemaVersion: 1;
   id: string;
   cluster: string;
   clusterId: string | null;
   observedAt: string;
   status: 'ready' | 'blocked' | 'not-needed';
-  /** Why a defrag is or is not worth doing. */
+  /** Why it is or is not worth doing. Of a restore, where the data comes from and what is lost. */
   why: string;
   blockers: string[];
   warnings: string[];
+  /** Where to run the commands, and what they need there. */
+  where: string;
+  /** Empty unless the status is `ready`. */
+  steps: Step[];
+}
+
+export interface DefragPlan extends PlanBase {
+  kind: 'defrag';
   options: PlanOptions;
   leaderId: string | null;
   /** The leader's counters, which fall only when a cluster is rebuilt or restored. Older approvals lack them. */
@@ -72,21 +100,45 @@ export interface Plan {
   quietestHourUtc: number | null;
   /** That hour as advice, or why there is none. */
   when: string;
-  /** Where to run the commands, and what they need there. */
-  where: string;
   /** Those that get a defrag first, in their order. */
   members: PlanMember[];
-  /** Empty unless the status is `ready`. */
-  steps: Step[];
 }
 
-export interface Approval {
+export interface ReplaceRequest {
+  kind: 'replace';
+  master: string;
+  /** The account that the commands log in as. */
+  login: string;
+}
+
+export interface RestoreRequest {
+  kind: 'restore';
+  login: string;
+  /** Masters whose data the operator knows to be gone. */
+  lost: string[];
+  from?: string | undefined;
+  snapshot?: string | undefined;
+  /** Go back to the snapshot although quorum holds or may return. */
+  rollBack: boolean;
+}
+
+export type RepairRequest = ReplaceRequest | RestoreRequest;
+
+export interface RepairPlan extends PlanBase {
+  kind: RepairRequest['kind'];
+  title: string;
+  request: RepairRequest;
+}
+
+export type Plan = DefragPlan | RepairPlan;
+
+export interface Approval<P extends Plan = Plan> {
   schemaVersion: 1;
   approvedBy: string;
   approvedAt: string;
   /** Its script refuses to go on after this. */
   expiresAt: string;
-  plan: Plan;
+  plan: P;
 }
 
 /** Predicted against actual, for one member that the approved plan defragments. */

@@ -4,7 +4,12 @@ import type { ClusterReport } from '../../core/report.ts';
 import { isRunning, recentApprovals, saveSeen, scriptStatus } from './approvals.ts';
 import { observe } from './defrag/progress.ts';
 import { progressOf } from './defrag/run.ts';
-import type { Plan, PlanView, Run } from './types.ts';
+import { reportedProgress } from './progress.ts';
+import type { Approval, DefragPlan, Plan, PlanView, Run } from './types.ts';
+
+function isDefrag(approval: Approval): approval is Approval<DefragPlan> {
+  return approval.plan.kind === 'defrag';
+}
 
 /** The run that matters most: a live script, else work that the probes see going on, else the latest. */
 async function mainRun(dataDir: string, report: ClusterReport, blockers: string[]): Promise<Run | null> {
@@ -12,7 +17,9 @@ async function mainRun(dataDir: string, report: ClusterReport, blockers: string[
   for (const stored of await recentApprovals(dataDir, report)) {
     const { approval, seen } = stored;
     const script = await scriptStatus(stored, Date.parse(report.observedAt));
-    const progress = progressOf(approval, report, observe(approval, report, seen), script, blockers);
+    const progress = isDefrag(approval)
+      ? progressOf(approval, report, observe(approval, report, seen), script, blockers)
+      : reportedProgress(approval, script, report.observedAt);
     runs.push({ approval, progress });
   }
   // Work is seen for every approval that is open, so a script's own word tells whose work it is.
@@ -37,7 +44,7 @@ function besideRun(plan: Plan, run: Run | null): Plan {
 /** What `/plan` shows. It writes nothing, and an unreadable approval becomes its `problem`. */
 export async function planView(dataDir: string, report: ClusterReport, current: Plan): Promise<PlanView> {
   try {
-    const approved = await mainRun(dataDir, report, current.blockers);
+    const approved = await mainRun(dataDir, report, current.kind === 'defrag' ? current.blockers : []);
     return { current: besideRun(current, approved), approved, problem: null, dataDir };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
@@ -48,6 +55,7 @@ export async function planView(dataDir: string, report: ClusterReport, current: 
 /** For `serve`, after each round: keeps each member's actual gain and pause as they were when it finished. */
 export async function trackProgress(dataDir: string, report: ClusterReport): Promise<void> {
   for (const stored of await recentApprovals(dataDir, report)) {
+    if (!isDefrag(stored.approval)) continue;
     const seen = observe(stored.approval, report, stored.seen);
     if (!isDeepStrictEqual(seen, stored.seen)) await saveSeen(stored, seen);
   }

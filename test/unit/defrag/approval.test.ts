@@ -14,7 +14,7 @@ import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { iso } from '../../../src/core/format.ts';
 import { approvalOf, saveApproval } from '../../../src/outputs/plans/approvals.ts';
 import { approveCommand } from '../../../src/outputs/plans/approve-command.ts';
-import { scriptFor } from '../../../src/outputs/plans/defrag/script.ts';
+import { scriptFor } from '../../../src/outputs/plans/script.ts';
 import { planView, trackProgress } from '../../../src/outputs/plans/view.ts';
 import { run } from '../../lab/run.ts';
 import { day, hour, id, minute, now } from '../../support/cluster.ts';

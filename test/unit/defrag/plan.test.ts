@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { knownBugs } from '../../../src/outputs/plans/defrag/known-bugs.ts';
 import { planDefrag } from '../../../src/outputs/plans/defrag/plan.ts';
-import { renderPlanText } from '../../../src/outputs/plans/defrag/text.ts';
+import { renderPlanText } from '../../../src/outputs/plans/text.ts';
 import { address, id, now, writtenCluster } from '../../support/cluster.ts';
 import { clusterConfig, each, fragmented, lead, makeLearner, planOf, work, type Written } from './written.ts';
 

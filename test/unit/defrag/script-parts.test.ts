@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 
-const functions = ['setup', 'checks', 'steps']
-  .map((name) => readFileSync(`assets/defrag/${name}.sh`, 'utf8'))
+const functions = ['plans/common', 'defrag/setup', 'defrag/checks', 'defrag/steps']
+  .map((name) => readFileSync(`assets/${name}.sh`, 'utf8'))
   .join('\n')
   .replace('{ main "$@"; exit; }', 'stop() { say "$1"; exit 1; }');
 

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { nodeVerbs } from '../../../src/access/hosts/node-verbs.ts';
 import { readHostLogs } from '../../../src/features/nodes/readers/host-logs.ts';
 import { HostReport } from '../../../src/parse/host-report.ts';
-import { readHostState } from '../../../src/features/nodes/readers/host-state.ts';
+import { readHostState } from '../../../src/parse/host-state.ts';
 import { quote } from '../../../src/parse/log/quote.ts';
 
 const error = 'dial unix /run/containerd/containerd.sock: connect: connection refused';

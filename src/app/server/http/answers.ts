@@ -1,16 +1,19 @@
 import type { FastifyRequest } from 'fastify';
 import { withDeadline } from '../../../access/failure.ts';
-import { messageOf } from '../../../core/errors.ts';
+import type { ClusterConfig } from '../../../core/config/schema.ts';
+import { InputError, messageOf } from '../../../core/errors.ts';
 import { list } from '../../../core/format.ts';
 import type { ClusterReport } from '../../../core/report.ts';
 import { upgraded } from '../../../diagnosis/diagnose.ts';
 import { planDefrag } from '../../../outputs/plans/defrag/plan.ts';
-import type { PlanView } from '../../../outputs/plans/types.ts';
+import { planRepair } from '../../../outputs/plans/repair/plan.ts';
+import { repairRequest } from '../../../outputs/plans/repair/request.ts';
+import type { Plan, PlanView } from '../../../outputs/plans/types.ts';
 import { planView } from '../../../outputs/plans/view.ts';
 import type { Recall } from '../../../outputs/history/types.ts';
 import type { Service } from '../service.ts';
 import type { Watcher } from '../watcher.ts';
-import { switchOf } from './query.ts';
+import { parameter, switchOf } from './query.ts';
 import { Refusal } from './refusal.ts';
 
 // What the pages and their JSON twins both need.
@@ -34,7 +37,24 @@ export async function recallOf(service: Service, { config }: Watcher, at: number
   return recall.found ? { ...recall, report: upgraded(recall.report) } : recall;
 }
 
-/** `?all=true` and `?move-leader=true` are the flags of `planeprobe plan`. */
+function repairPlanOf(
+  request: FastifyRequest,
+  report: ClusterReport,
+  config: ClusterConfig,
+): Plan | undefined {
+  const [replace, login, lost, from, snapshot] = ['replace', 'login', 'lost', 'from', 'snapshot'].map(
+    (name) => parameter(request, name),
+  );
+  const [restore, rollBack] = [switchOf(request, 'restore'), switchOf(request, 'roll-back')];
+  try {
+    const wanted = repairRequest({ replace, restore, login, lost, from, snapshot, rollBack });
+    return wanted && planRepair(report, config, wanted);
+  } catch (error) {
+    throw error instanceof InputError ? new Refusal(400, error.message) : error;
+  }
+}
+
+/** The query takes the flags of `planeprobe plan`, such as `?all=true` or `?replace=MASTER`. */
 export async function planOf(
   { shared }: Service,
   { config }: Watcher,
@@ -43,7 +63,8 @@ export async function planOf(
 ): Promise<PlanView> {
   const options = { all: switchOf(request, 'all'), moveLeader: switchOf(request, 'move-leader') };
   const quietHour = await shared.history.read('quietHour', config.name, Date.now());
-  const current = planDefrag(report, config, options, quietHour ?? null);
+  const current =
+    repairPlanOf(request, report, config) ?? planDefrag(report, config, options, quietHour ?? null);
   // Approvals lie in the data folder, and a disk that hangs must not take the report with it.
   return withDeadline(approvalsMs, () => planView(shared.dataDir, report, current)).catch(
     (error: unknown) => ({

@@ -109,7 +109,7 @@ export function pageRoutes(app: FastifyInstance, service: Service, queue: Queue)
     const { name, round } = watcher.state;
     const live = liveOf(watcher);
     return round
-      ? planPage(await planOf(service, watcher, round.report, request), live)
+      ? planPage(await planOf(service, watcher, round.report, request), live, round.report)
       : startingPage(name, live);
   });
 

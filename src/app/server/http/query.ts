@@ -11,7 +11,7 @@ import type { Watcher } from '../watcher.ts';
 import { Refusal } from './refusal.ts';
 
 /** An empty value counts as none, since that is what a form sends for an empty field. */
-function parameter(request: FastifyRequest, name: string): string | undefined {
+export function parameter(request: FastifyRequest, name: string): string | undefined {
   const value = (request.query as Record<string, string | string[] | undefined>)[name];
   if (Array.isArray(value)) throw new Refusal(400, `Give "${name}" once.`);
   return value?.trim() === '' ? undefined : value?.trim();

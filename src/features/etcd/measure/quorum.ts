@@ -3,12 +3,9 @@ import type { MemberFacts, QuorumFacts } from '../../../core/facts.ts';
 import { highest, lowest } from '../../../core/numbers.ts';
 import type { Scope } from '../../../core/scope.ts';
 import { holdsEvents, isStandIn } from '../../../core/topology.ts';
+import { majorityOf } from '../../../core/voters.ts';
 
 const electionSpanMs = 10 * 60_000;
-
-export function majorityOf(voters: number): number {
-  return Math.floor(voters / 2) + 1;
-}
 
 /** Terms that had a leader. A member that is cut off may run its own term up, and every member logs each one. */
 function electionsOf({ evidence, topology, past }: Scope): number | null {

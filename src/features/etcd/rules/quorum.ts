@@ -1,7 +1,7 @@
 import type { Rule } from '../../../core/rule.ts';
 import { list, plural } from '../../../core/format.ts';
 import { noLeader } from './log-hints.ts';
-import { majorityOf } from '../measure/quorum.ts';
+import { majorityOf } from '../../../core/voters.ts';
 
 const mayHaveLost = 'etcd may have lost quorum: the members that answer have no leader.';
 const bringBack =

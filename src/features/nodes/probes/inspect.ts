@@ -7,7 +7,7 @@ import type { Observation, Value } from '../../../core/observation.ts';
 import { readHostCertificates } from '../readers/host-certificates.ts';
 import { readHostLogs } from '../readers/host-logs.ts';
 import { HostReport } from '../../../parse/host-report.ts';
-import { readHostState } from '../readers/host-state.ts';
+import { readHostState } from '../../../parse/host-state.ts';
 import { readPing } from '../../../parse/ping.ts';
 import { observe } from '../../../access/probe.ts';
 import { cached } from '../../../access/kube/cached.ts';

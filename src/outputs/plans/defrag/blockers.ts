@@ -2,6 +2,7 @@ import type { MemberFacts } from '../../../core/facts.ts';
 import { bytes, list, plural } from '../../../core/format.ts';
 import type { ClusterReport } from '../../../core/report.ts';
 import type { Thresholds } from '../../../core/thresholds.ts';
+import { voterProblem, withDetail } from '../../../core/voters.ts';
 import type { PlanContext } from './context.ts';
 import { fullShareOfQuota } from './need.ts';
 
@@ -25,28 +26,10 @@ export function isFull({ dbSizeInUseBytes, quotaBytes }: MemberFacts): boolean {
   return quotaBytes !== null && (dbSizeInUseBytes ?? 0) >= quotaBytes * fullShareOfQuota;
 }
 
-function sentence(text: string, detail: string | null | undefined): string {
-  return `${text}${detail ? `: ${detail.replace(/\.$/, '')}` : ''}.`;
-}
-
-/** Unknown is not healthy: a defrag takes one voter away, so each of the others must be seen to work. */
 function unhealthy(member: MemberFacts, limits: Thresholds): string | undefined {
-  const { name, state, problem, reads, lagEntries } = member;
-  if (state === 'defragmenting') return `${name} is defragmenting now. Wait until it answers again.`;
-  if (state === 'down') return sentence(`${name} is down`, problem);
-  if (state === 'unknown') return sentence(`${name} could not be asked, so it may be down`, problem);
-  if (member.revisionGap) {
-    return `${name} has diverged: its revision differs from the others' at the same applied index. Replace the damaged member first.`;
-  }
-  if (!reads) return `${name} answered no linearizable read.`;
-  if (reads.failed > 0) return `${name} has just failed ${plural(reads.failed, 'linearizable read')}.`;
-  if (lagEntries !== null && lagEntries > limits.lagEntries) {
-    return `${name} is lagging by ${plural(lagEntries, 'entry', 'entries')}. Wait until it has caught up.`;
-  }
-  if (member.dbSizeBytes === null || member.dbSizeInUseBytes === null) {
-    return `${name} did not tell how much of its database is in use, which takes etcd 3.4 or later.`;
-  }
-  return undefined;
+  const sized = member.dbSizeBytes !== null && member.dbSizeInUseBytes !== null;
+  const unsized = `${member.name} did not tell how much of its database is in use, which takes etcd 3.4 or later.`;
+  return voterProblem(member, limits.lagEntries) ?? (sized ? undefined : unsized);
 }
 
 function leadership({ report, voters, leader, limits }: PlanContext): string[] {
@@ -110,7 +93,7 @@ export function blockersOf(context: PlanContext): string[] {
       ];
     }
     const gap = report.notMeasured.find(({ source }) => source.startsWith('etcd'));
-    return [sentence('etcd could not be asked', report.members[0]?.problem ?? gap?.detail)];
+    return [withDetail('etcd could not be asked', report.members[0]?.problem ?? gap?.detail)];
   }
   return [
     ...alarms

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { hasEtcdAccess } from '../../../core/config/hosts.ts';
 import type { ClusterConfig } from '../../../core/config/schema.ts';
 import type { MemberFacts } from '../../../core/facts.ts';
@@ -6,24 +5,14 @@ import { number, plural } from '../../../core/format.ts';
 import type { ClusterReport } from '../../../core/report.ts';
 import type { QuietHour } from '../../history/types.ts';
 import { accessOf, endpointOf } from '../access.ts';
+import { planId } from '../id.ts';
 import { blockersOf } from './blockers.ts';
 import type { PlanContext } from './context.ts';
 import { forecastOf } from './forecast.ts';
 import { needOf } from './need.ts';
 import { stepsOf } from './steps.ts';
-import type { Plan, PlanMember, PlanOptions, Step } from '../types.ts';
+import type { DefragPlan, PlanMember, PlanOptions } from '../types.ts';
 import { warningsOf } from './warnings.ts';
-
-/** Covers what an approval is about, and nothing that ordinary writes change or that differs by viewer. */
-function planId({ report, leader }: PlanContext, steps: Step[]): string {
-  const covered = [
-    report.clusterId,
-    report.members.map(({ id, learner }) => `${id} ${learner ? 'learner' : 'voter'}`).sort(),
-    leader?.id ?? null,
-    steps.map(({ kind, memberId }) => [kind, memberId]),
-  ];
-  return createHash('sha256').update(JSON.stringify(covered)).digest('hex').slice(0, 8);
-}
 
 /** By code unit and not by locale, so that every machine arrives at the same order and ID. */
 function byName(a: MemberFacts, b: MemberFacts): number {
@@ -70,7 +59,7 @@ export function planDefrag(
   options: PlanOptions,
   quietHour: QuietHour | null,
   exported: readonly string[] = [],
-): Plan {
+): DefragPlan {
   const members = report.members.toSorted(byName);
   const leaders = members.filter(({ role, learner }) => role === 'leader' && !learner);
   const voters = [...members.filter((each) => !each.learner && !leaders.includes(each)), ...leaders];
@@ -96,7 +85,8 @@ export function planDefrag(
   const status = blockers.length > 0 ? 'blocked' : steps.length > 0 ? 'ready' : 'not-needed';
   return {
     schemaVersion: 1,
-    id: planId(context, steps),
+    kind: 'defrag',
+    id: planId(report, leader?.id ?? null, steps),
     cluster: report.name,
     clusterId: report.clusterId,
     observedAt: report.observedAt,

@@ -1,6 +1,6 @@
 import type { MemberFacts } from '../../../core/facts.ts';
 import type { ClusterReport } from '../../../core/report.ts';
-import type { Approval, MemberProgress, Plan, PlanMember } from '../types.ts';
+import type { Approval, MemberProgress, DefragPlan, PlanMember } from '../types.ts';
 
 type Actual = NonNullable<MemberProgress['actual']>;
 
@@ -19,12 +19,12 @@ export const nothingSeen: Seen = { actuals: {}, peakBytes: {}, done: false };
 /** Size and duration come from different probes, and may arrive rounds apart. */
 export const settleMs = 120_000;
 
-export function defragmented({ members, steps }: Plan): PlanMember[] {
+export function defragmented({ members, steps }: DefragPlan): PlanMember[] {
   return members.filter(({ id }) => steps.some(({ kind, memberId }) => kind === 'defrag' && memberId === id));
 }
 
 /** The mean length of the defrags that it has finished since the plan was made. */
-function pauseSince(plan: Plan, before: PlanMember, now: MemberFacts): number | null {
+function pauseSince(plan: DefragPlan, before: PlanMember, now: MemberFacts): number | null {
   const restarted = now.startedAt !== null && now.startedAt > plan.observedAt;
   const [count, seconds] = restarted ? [0, 0] : [before.defragsTotal, before.defragSecondsTotal];
   if (count === null || seconds === null || now.defragsTotal === null || now.defragSecondsTotal === null) {
@@ -33,7 +33,12 @@ function pauseSince(plan: Plan, before: PlanMember, now: MemberFacts): number | 
   return now.defragsTotal > count ? (now.defragSecondsTotal - seconds) / (now.defragsTotal - count) : null;
 }
 
-function actualOf(plan: Plan, before: PlanMember, report: ClusterReport, seen: Seen): Actual | undefined {
+function actualOf(
+  plan: DefragPlan,
+  before: PlanMember,
+  report: ClusterReport,
+  seen: Seen,
+): Actual | undefined {
   const known = seen.actuals[before.id];
   const now = report.members.find(({ id }) => id === before.id);
   if (now?.state !== 'up' || now.dbSizeBytes === null || before.dbSizeBytes === null) return known;
@@ -51,7 +56,7 @@ function actualOf(plan: Plan, before: PlanMember, report: ClusterReport, seen: S
 }
 
 /** A cluster that is built again with the same names and URLs gets the same ID, but counts from the start. */
-function isRebuilt({ clusterId, position, observedAt }: Plan, report: ClusterReport): boolean {
+function isRebuilt({ clusterId, position, observedAt }: DefragPlan, report: ClusterReport): boolean {
   const leader = report.members.find(({ role }) => role === 'leader');
   const fell = (['term', 'raftIndex', 'revision'] as const).some(
     (counter) => (leader?.[counter] ?? Infinity) < (position?.[counter] ?? 0),
@@ -62,7 +67,11 @@ function isRebuilt({ clusterId, position, observedAt }: Plan, report: ClusterRep
 }
 
 /** Adds what a report shows. One from before the approval or after its expiry is about other work. */
-export function observe({ plan, approvedAt, expiresAt }: Approval, report: ClusterReport, seen: Seen): Seen {
+export function observe(
+  { plan, approvedAt, expiresAt }: Approval<DefragPlan>,
+  report: ClusterReport,
+  seen: Seen,
+): Seen {
   const { observedAt } = report;
   if (observedAt <= approvedAt || observedAt > expiresAt || isRebuilt(plan, report)) return seen;
   const planned = defragmented(plan);
@@ -86,7 +95,10 @@ export function observe({ plan, approvedAt, expiresAt }: Approval, report: Clust
 }
 
 /** What has changed that the script would stop at. */
-export function change({ plan, approvedAt }: Approval, report: ClusterReport): string | undefined {
+export function change(
+  { plan, approvedAt }: Approval<DefragPlan>,
+  report: ClusterReport,
+): string | undefined {
   if (report.clusterId === null || report.observedAt <= approvedAt) return undefined;
   if (isRebuilt(plan, report)) return 'The cluster was rebuilt or restored';
   const kept = report.members.filter(({ id, learner }) =>

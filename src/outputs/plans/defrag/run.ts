@@ -1,8 +1,9 @@
 import type { ClusterReport } from '../../../core/report.ts';
 import { duration, iso, plural } from '../../../core/format.ts';
+import { reportedState, scriptSummary } from '../progress.ts';
 import { change, defragmented, settleMs } from './progress.ts';
 import type { Seen } from './progress.ts';
-import type { Approval, MemberProgress, Progress, ScriptStatus, Step, StepProgress } from '../types.ts';
+import type { Approval, DefragPlan, MemberProgress, Progress, ScriptStatus, StepProgress } from '../types.ts';
 
 // How an approved run stands: by the rounds, and by the script's own word where it runs beside the service.
 
@@ -10,28 +11,8 @@ import type { Approval, MemberProgress, Progress, ScriptStatus, Step, StepProgre
 const silentMs = 180_000;
 const abandonedMs = 900_000;
 
-export function stepName({ kind, member }: Pick<Step, 'kind' | 'member'>): string {
-  const names = {
-    check: 'Check the cluster',
-    snapshot: `Save a snapshot from ${member}`,
-    compact: 'Compact the history',
-    defrag: `Defragment ${member}`,
-    'move-leader': `Hand leadership to ${member}`,
-    disarm: 'Disarm the NOSPACE alarm',
-  };
-  return names[kind];
-}
-
-const atStep = {
-  running: 'running',
-  asking: 'asking',
-  pausing: 'next',
-  stopped: 'stopped',
-  finished: 'done',
-} as const;
-
 function stepsOf(
-  approval: Approval,
+  approval: Approval<DefragPlan>,
   report: ClusterReport,
   seen: Seen,
   script: ScriptStatus | null,
@@ -46,10 +27,9 @@ function stepsOf(
   });
   const reached = observed.findLastIndex(Boolean);
   return planned.map(({ kind, member, memberId }, index) => {
-    const told =
-      script && (index < script.step ? 'done' : index === script.step ? atStep[script.state] : undefined);
+    const reported = reportedState(script, index);
     // A stop does not undo a defrag, nor end one that is under way.
-    const own = told === 'stopped' ? (observed[index] ?? told) : (told ?? observed[index]);
+    const own = reported === 'stopped' ? (observed[index] ?? reported) : (reported ?? observed[index]);
     // A snapshot and a compaction leave no trace that a round could see.
     return {
       kind,
@@ -61,7 +41,7 @@ function stepsOf(
 }
 
 function membersOf(
-  { plan }: Approval,
+  { plan }: Approval<DefragPlan>,
   report: ClusterReport,
   seen: Seen,
   steps: StepProgress[],
@@ -93,19 +73,9 @@ function isOwnDoing(blocker: string, members: MemberProgress[], now: number): bo
   });
 }
 
-function doing({ state, step }: ScriptStatus, steps: StepProgress[]): string {
-  const current = steps[step];
-  if (!current) return 'The script is checking the cluster';
-  const place = `step ${step + 1} of ${steps.length} (${stepName(current).replace(/^./, (it) => it.toLowerCase())})`;
-  if (state === 'asking') return `The script waits for a yes in its terminal before ${place}`;
-  return state === 'pausing'
-    ? `The script lets the cluster settle before ${place}`
-    : `The script is at ${place}`;
-}
-
 /** `blockers` are those of a plan that is made now. */
 export function progressOf(
-  approval: Approval,
+  approval: Approval<DefragPlan>,
   report: ClusterReport,
   seen: Seen,
   status: ScriptStatus | null,
@@ -149,7 +119,7 @@ export function progressOf(
   const changed = change(approval, report);
   if (changed) return at('outdated', `${changed}, so the script will not go on: ${tally}. Plan again.`);
   if (script?.state === 'stopped') return at('stopped', `The script stopped with ${tally}.`);
-  if (script) return at('in-progress', `${doing(script, steps)}; ${tally}.`);
+  if (script) return at('in-progress', `${scriptSummary(script, steps)}; ${tally}.`);
 
   const busy = members.find(({ state }) => state === 'defragmenting');
   if (busy) return at('in-progress', `${busy.name} is defragmenting; ${tally}.`);

@@ -1,31 +1,13 @@
-import { readFileSync } from 'node:fs';
-import { quote } from 'shlex';
 import type { ClusterConfig } from '../../../core/config/schema.ts';
-import { packagePath } from '../../../package-root.ts';
-import { list, millis, printable } from '../../../core/format.ts';
+import { list, millis } from '../../../core/format.ts';
 import { walMarginBytes } from './blockers.ts';
 import { fullShareOfQuota } from './need.ts';
 import { defragmented } from './progress.ts';
 import { accessOf, tlsFlags } from '../access.ts';
-import type { Approval, PlanMember } from '../types.ts';
-
-type Word = string | number;
-
-// SC2016 and SC111x would take a `$` or a curly quote in a member's name for a mistake.
-const head = `#!/usr/bin/env bash
-# Defragments etcd by a plan that was approved in planeprobe. Run it with --help to see its options.
-# shellcheck disable=SC1003,SC1111,SC1112,SC2016
-if [ "\${BASH_VERSINFO:-0}" -lt 4 ]; then echo 'Run this script with bash 4.2 or later.' >&2; exit 3; fi
-set -u
-`;
-
-function assignment(name: string, value: Word | Word[]): string {
-  const word = (item: Word): string => quote(printable(String(item)));
-  return `${name}=${Array.isArray(value) ? `(${value.map(word).join(' ')})` : word(value)}`;
-}
+import type { DefragPlan, PlanMember } from '../types.ts';
 
 /** As etcdctl prints an ID in its JSON. */
-function decimal(hex: string): string {
+export function decimal(hex: string): string {
   return BigInt(`0x${hex}`).toString();
 }
 
@@ -34,24 +16,16 @@ function impact({ forecast, stalls }: PlanMember): string {
   return `It pauses for about ${millis((forecast?.pauseSeconds ?? 0) * 1000)}${servers}.`;
 }
 
-/** The bash in assets/defrag, below the plan's data. Text from the cluster appears only here, and quoted. */
-export function scriptFor(
-  { plan, approvedBy, expiresAt }: Approval,
+/** The variables of the bash in assets/defrag. */
+export function defragVariables(
+  plan: DefragPlan,
   cluster: ClusterConfig,
-  approvalFile = '',
-): string {
+): Record<string, string | number | (string | number)[]> {
   const access = accessOf(cluster);
   const voters = plan.members.filter(({ role }) => role !== 'learner');
   const place = (id: string | null): number => voters.findIndex((voter) => voter.id === id);
   const move = plan.steps.find(({ kind }) => kind === 'move-leader');
-  const data: Record<string, Word | Word[]> = {
-    plan_id: plan.id,
-    cluster: plan.cluster,
-    approved_by: approvedBy,
-    approval_file: approvalFile,
-    expires_at: Math.floor(Date.parse(expiresAt) / 1000),
-    expires_text: expiresAt,
-    cluster_id: decimal(plan.clusterId ?? '0'),
+  return {
     position: [plan.position?.term ?? 0, plan.position?.raftIndex ?? 0, plan.position?.revision ?? 0],
     membership: plan.members.map(({ id, role }) => `${decimal(id)}:${String(role === 'learner')}`),
     known_alarm: plan.alarms.includes('NOSPACE') ? 'NOSPACE' : '',
@@ -80,9 +54,4 @@ export function scriptFor(
     tls: tlsFlags.map((flag) => `${flag}=${access.settings?.[flag] ?? ''}=${access.tls[flag] ?? ''}`),
     user: access.user ?? '',
   };
-  const parts = ['setup', 'checks', 'steps'].map((name) =>
-    readFileSync(packagePath(`assets/defrag/${name}.sh`), 'utf8').replace(/^# shellcheck .*\n/, ''),
-  );
-  const assignments = Object.entries(data).map(([name, value]) => assignment(name, value));
-  return [head, `${assignments.join('\n')}\n`, ...parts].join('\n');
 }

@@ -1,4 +1,5 @@
 import type { PlanView } from '../../plans/types.ts';
+import { titleOf } from '../../plans/words.ts';
 import type { ClusterReport } from '../../../core/report.ts';
 import type { HistoryView, Recall } from '../../history/types.ts';
 import { duration } from '../../../core/format.ts';
@@ -12,7 +13,7 @@ import { pastPlaybookLink, planLink, playbookLink, reportLink } from './links.ts
 import { overview, overviewTitle } from './overview.ts';
 import type { Listed } from './overview.ts';
 import { badge, notice } from './parts.ts';
-import { isUnderWay, planBody } from './plan.ts';
+import { isUnderWay, otherPlans, planBody } from './plan.ts';
 
 // Every page that the service sends, each a whole document. They link to `report?cluster=&range=&at=`,
 // `incident?cluster=&id=`, `plan?cluster=`, `playbooks/` and `playbooks/ID`, and need no other route.
@@ -108,17 +109,17 @@ export function startingPage(cluster: string, live: Live): string {
   });
 }
 
-export function planPage(plan: PlanView, live: Live): string {
+export function planPage(plan: PlanView, live: Live, report?: ClusterReport): string {
   const { cluster, observedAt } = plan.current;
   // A script moves on between rounds.
   const intervalMs = Math.min(live.intervalMs, isUnderWay(plan) ? 2000 : Infinity);
   return layout({
-    title: `Defrag plan: ${cluster}`,
+    title: `${titleOf(plan.current)}: ${cluster}`,
     ...freshness(observedAt, { ...live, intervalMs }),
     nav: nav(live, { text: 'Report', href: reportLink(cluster) }),
     content: html`<section id="plan" class="card narrow">
-      <h1>Defrag plan for ${cluster}</h1>
-      ${planBody(plan, true)}
+      <h1>${titleOf(plan.current)} for ${cluster}</h1>
+      ${planBody(plan, true)} ${report && otherPlans(report)}
     </section>`,
   });
 }

@@ -1,5 +1,4 @@
 import { approveCommand } from '../../plans/approve-command.ts';
-import { stepName } from '../../plans/defrag/run.ts';
 import type {
   MemberProgress,
   Plan,
@@ -10,6 +9,7 @@ import type {
   Step,
   StepProgress,
 } from '../../plans/types.ts';
+import { stepName, titleOf } from '../../plans/words.ts';
 import type { ClusterReport } from '../../../core/report.ts';
 import { bytes, millis, plural } from '../../../core/format.ts';
 import { notApplicable } from '../../../core/table.ts';
@@ -18,6 +18,7 @@ import { known, timestamp } from '../../../core/words.ts';
 import type { Tone } from '../../../core/words.ts';
 import { html } from './html.ts';
 import type { Html, Part } from './html.ts';
+import { queryOf } from './links.ts';
 import { badge, command, fold, note, notice, prose, table } from './parts.ts';
 import type { Context, Card } from './section.ts';
 
@@ -58,12 +59,27 @@ const memberTones = { defragmenting: 'info', done: 'ok', unknown: 'unknown' } as
 /** For a list of clusters. Null if there is nothing to do. */
 export function planHint(view: PlanView): string | null {
   if (view.approved && isUnderWay(view)) return `Plan: ${progressStates[view.approved.progress.state][1]}`;
-  return view.current.status === 'ready' ? 'A defrag plan is ready' : null;
+  return view.current.kind === 'defrag' && view.current.status === 'ready' ? 'A defrag plan is ready' : null;
 }
 
 export function planSection(cluster: ClusterReport, { plan }: Context): Card | undefined {
   if (!plan || cluster.origin === 'files') return undefined;
-  return { id: 'plan', title: 'Defrag plan', body: planBody(plan, false), wide: true };
+  return {
+    id: 'plan',
+    title: titleOf(plan.current),
+    body: [planBody(plan, false), otherPlans(cluster)],
+    wide: true,
+  };
+}
+
+export function otherPlans({ name: cluster, masters }: ClusterReport): Html {
+  const link = (text: string, query: Record<string, string>): Html =>
+    html`<a href="plan${queryOf({ cluster, ...query })}">${text}</a>`;
+  return html`<p class="note" id="other-plans">
+    Plans:
+    ${link('defragment', {})}${masters.map(({ name }) => [', ', link(`replace ${name}`, { replace: name })])},
+    ${link('restore etcd', { restore: 'true' })}.
+  </p>`;
 }
 
 /** An approval that is under way comes first, and its commands are the only ones shown, while they are safe. */
@@ -71,6 +87,12 @@ export function planBody(view: PlanView, open: boolean): Part {
   const { current, approved, problem, dataDir } = view;
   const warning = problem !== null && notice('warning', prose(problem));
   if (!approved) return [warning, proposal(current, open, dataDir)];
+  // One that has not been seen to start, or never will be, must not stand in for the plan that was asked for.
+  const other =
+    approved.approval.plan.kind !== current.kind ||
+    (current.kind !== 'defrag' && current.id !== approved.approval.plan.id);
+  if (other && !approved.progress.script)
+    return [warning, proposal(current, open, dataDir), lastApproved(approved)];
   if (isUnderWay(view)) return [warning, progress(approved), waysOn(view, approved, open)];
   const { state, changedAt } = approved.progress;
   const recent = Date.parse(current.observedAt) - Date.parse(changedAt) < recentMs;
@@ -82,12 +104,11 @@ export function planBody(view: PlanView, open: boolean): Part {
         html`<h2 class="later">A new plan, as of now</h2>`,
         proposal(current, open, dataDir),
       ]
-    : [
-        warning,
-        proposal(current, open, dataDir),
-        html`<h2 class="later">The last approved plan</h2>`,
-        progress(approved),
-      ];
+    : [warning, proposal(current, open, dataDir), lastApproved(approved)];
+}
+
+function lastApproved(run: Run): Part {
+  return [html`<h2 class="later">The last approved plan</h2>`, progress(run)];
 }
 
 /** How to start or go on with an approved plan. Beside a running script, a command by hand would pause a second member. */
@@ -117,8 +138,8 @@ function proposal(plan: Plan, open: boolean, dataDir?: string): Part {
     </p>`,
     html`<p>${prose(plan.why)}</p>`,
     plan.blockers.map((blocker) => notice('critical', prose(blocker))),
-    plan.status !== 'not-needed' && [warnings(plan), forecast(plan.members)],
-    ready && [note(plan.when), approve(plan, dataDir), steps(plan, open)],
+    plan.status !== 'not-needed' && [warnings(plan), plan.kind === 'defrag' && forecast(plan.members)],
+    ready && [plan.kind === 'defrag' && note(plan.when), approve(plan, dataDir), steps(plan, open)],
   ];
 }
 
@@ -195,7 +216,7 @@ function progress({
   return [
     html`<p class="state" id="run-state">
       ${blockers.length > 0 ? badge('critical', 'Blocked') : badge(...progressStates[state])}<span
-        >Plan <code>${approval.plan.id}</code></span
+        >${titleOf(approval.plan)} <code>${approval.plan.id}</code></span
       >
     </p>`,
     html`<p id="run-summary" role="status">${prose(summary)}</p>`,
@@ -214,7 +235,8 @@ function progress({
         ? `The script last reported at ${timestamp(script.at)}.`
         : "The script reports here only when it runs on the service's host. Until it does, this is what the probes see.",
     ),
-    table('Predicted against actual', { head: ['', ...members.map(({ name }) => name)], rows }),
+    members.length > 0 &&
+      table('Predicted against actual', { head: ['', ...members.map(({ name }) => name)], rows }),
     note(
       `Approved by ${approval.approvedBy} at ${timestamp(approval.approvedAt)}, until ${timestamp(approval.expiresAt)}.`,
     ),

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import type { Value } from '../../../core/observation.ts';
-import type { HostReport } from '../../../parse/host-report.ts';
+import type { Value } from '../core/observation.ts';
+import type { HostReport } from './host-report.ts';
 
 type NodeHost = Value<'node-host'>;
 

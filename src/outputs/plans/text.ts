@@ -1,7 +1,8 @@
-import { notApplicable } from '../../../core/table.ts';
-import { paint, section, table, wrap } from '../../report/text/terminal.ts';
-import { bytes, list, millis, printable } from '../../../core/format.ts';
-import type { Approval, Plan, PlanMember, Step } from '../types.ts';
+import { notApplicable } from '../../core/table.ts';
+import { paint, section, table, wrap } from '../report/text/terminal.ts';
+import { bytes, list, millis, printable } from '../../core/format.ts';
+import type { Approval, DefragPlan, Plan, PlanMember, Step } from './types.ts';
+import { stepName, titleOf } from './words.ts';
 
 const tones = { ready: 'ok', 'not-needed': 'ok', blocked: 'critical' } as const;
 
@@ -35,29 +36,37 @@ function memberNotes(members: PlanMember[]): string[] {
   return [...new Set(lines)].flatMap((line) => wrap(line, { indent: 2, style: 'dim' }));
 }
 
-/** On one line whatever its length, so that it can be pasted. */
+/** Never wrapped, so that it can be pasted. The end of a here-document must begin its line. */
 function command(text: string): string {
-  return `     ${printable(text)}`;
+  return text.includes('\n') ? text.split('\n').map(printable).join('\n') : `     ${printable(text)}`;
 }
 
-function stepLines({ kind, member, note, command: text }: Step, index: number): string[] {
-  const title = member === null ? kind : `${kind} ${kind === 'move-leader' ? 'to ' : ''}${member}`;
+function stepLines(step: Step, index: number): string[] {
   const label = `${String(index + 1).padStart(3)}. `;
-  return ['', ...wrap(`${title}: ${note}`, { label, labelStyle: 'bold' }), command(text)];
+  return [
+    '',
+    ...wrap(`${stepName(step)}: ${step.note}`, { label, labelStyle: 'bold' }),
+    command(step.command),
+  ];
+}
+
+function memberLines({ members }: DefragPlan): string[] {
+  const head = ['Member', 'Role', 'File', 'Gets back', 'Pause', 'API server stalls'];
+  return [...table({ head, rows: members.map(row) }), ...memberNotes(members)];
 }
 
 /** `approve` is the command that approves this plan. */
 export function renderPlanText(plan: Plan, approve: string): string {
   const ready = plan.status === 'ready';
-  const head = ['Member', 'Role', 'File', 'Gets back', 'Pause', 'API server stalls'];
   const status = paint(tones[plan.status], plan.status.replace('-', ' '));
+  const heading = plan.kind === 'defrag' ? `Defrag plan ${plan.id}` : `${titleOf(plan)} (${plan.id})`;
   const lines = [
-    `${paint('bold', `Defrag plan ${plan.id} for ${plan.cluster}:`)} ${status}`,
+    `${paint('bold', `${heading} for ${plan.cluster}:`)} ${status}`,
     ...wrap(plan.why),
     ...section('Blocked because', bullets(plan.blockers)),
-    ...section('Members', [...table({ head, rows: plan.members.map(row) }), ...memberNotes(plan.members)]),
+    ...section('Members', plan.kind === 'defrag' ? memberLines(plan) : []),
     ...section('Warnings', bullets(plan.warnings)),
-    ...section('When', ready ? wrap(plan.when, { indent: 2 }) : []),
+    ...section('When', ready && plan.kind === 'defrag' ? wrap(plan.when, { indent: 2 }) : []),
     ...section('Steps', ready ? [...wrap(plan.where, { indent: 2 }), ...plan.steps.flatMap(stepLines)] : []),
     ...section(
       'Or approve it',
@@ -76,7 +85,8 @@ export function renderPlanText(plan: Plan, approve: string): string {
 
 /** For standard error, so without colour. `plan` is what a new look at the cluster gave. */
 export function renderRefusal(id: string, plan: Plan): string {
-  const sameFlags = 'If the plan was made with --all or --move-leader, approve needs them too.';
+  const sameFlags =
+    'Approve needs the flags that the plan was made with, such as --all or --move-leader, --replace or --restore.';
   const reasons = {
     blocked: ['Not approved: the plan is blocked.', ...plan.blockers.map((blocker) => `- ${blocker}`)],
     'not-needed': [`Not approved: ${id} no longer holds, as no defrag is needed now.`, plan.why, sameFlags],

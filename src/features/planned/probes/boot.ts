@@ -1,0 +1,68 @@
+import type { HostAccess } from '../../../access/access.ts';
+import { AccessError, explain } from '../../../access/failure.ts';
+import { outputOf } from '../../../access/hosts/invocation.ts';
+import { measured, unmeasured } from '../../../access/probe.ts';
+import type { Probe, ProbeContext } from '../../../access/probe.ts';
+import { hasHostAccess } from '../../../core/config/hosts.ts';
+import type { Observation } from '../../../core/observation.ts';
+import { HostReport } from '../../../parse/host-report.ts';
+import { readHostState } from '../../../parse/host-state.ts';
+import { readBackupFiles, readBoot } from '../boot-reader.ts';
+
+const calmMs = 300_000;
+const watchfulMs = 25_000;
+const verbMs = 4000;
+
+async function ask(
+  hosts: HostAccess,
+  address: string,
+  verb: 'boot-state' | 'node-state',
+): Promise<HostReport> {
+  const report = new HostReport(outputOf(await hosts.run(address, verb, [], verbMs)));
+  if (!report.has('end')) throw new AccessError('invalid', `the output of ${verb} was cut short`);
+  return report;
+}
+
+async function inspect(hosts: HostAccess, subject: string): Promise<Observation[]> {
+  try {
+    const boot = await ask(hosts, subject, 'boot-state');
+    const host = readHostState(await ask(hosts, subject, 'node-state'));
+    return [
+      measured('master-boot', { subject }, readBoot(boot, host, Date.now())),
+      measured('backups', { subject }, readBackupFiles(boot)),
+    ];
+  } catch (error) {
+    // The probes of every round tell why a host cannot be asked. The last answer stands until it expires.
+    return explain(error).reason === 'absent' ? [unmeasured('master-boot', { subject }, error)] : [];
+  }
+}
+
+/** While its answer is about to be needed, or about to change. */
+function isWatched({ report }: ProbeContext, address: string): boolean {
+  const master = report?.planned.masters.find((it) => it.address === address);
+  return Boolean(master?.cordonedSince ?? (master?.boot?.stopping || master?.boot?.faults.length));
+}
+
+export const bootProbe: Probe = {
+  name: 'master-boot',
+  cadence: 'round',
+  applies: hasHostAccess,
+  start() {
+    const asked = new Map<string, { at: number; answered: boolean }>();
+    const isDue = (context: ProbeContext, address: string): boolean => {
+      const last = asked.get(address);
+      const waitMs = last?.answered && !isWatched(context, address) ? calmMs : watchfulMs;
+      return !last || performance.now() - last.at >= waitMs;
+    };
+    return async (context) => {
+      const { hosts } = context.access;
+      const found = context.topology.hosts.map(async ({ address }) => {
+        if (!hosts?.reaches(address) || !isDue(context, address)) return [];
+        const observations = await inspect(hosts, address);
+        asked.set(address, { at: performance.now(), answered: observations.length > 0 });
+        return observations.map((item) => ({ ...item, expiresAt: item.to + 2 * calmMs }));
+      });
+      return (await Promise.all(found)).flat();
+    };
+  },
+};

@@ -1,0 +1,14 @@
+import { createHash } from 'node:crypto';
+import type { ClusterReport } from '../../core/report.ts';
+import type { Step } from './types.ts';
+
+/** Covers what an approval is about, and nothing that ordinary writes change or that differs by viewer. */
+export function planId(report: ClusterReport, premise: unknown, steps: Step[]): string {
+  const covered = [
+    report.clusterId,
+    report.members.map(({ id, learner }) => `${id} ${learner ? 'learner' : 'voter'}`).sort(),
+    premise,
+    steps.map(({ kind, memberId }) => [kind, memberId]),
+  ];
+  return createHash('sha256').update(JSON.stringify(covered)).digest('hex').slice(0, 8);
+}

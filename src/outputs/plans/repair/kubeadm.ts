@@ -1,0 +1,153 @@
+import { bracketed } from '../../../core/urls.ts';
+import { verifySnapshot } from '../commands.ts';
+import type { Step } from '../types.ts';
+import { checkNode, kubectl, rejoin, removeNode, stop } from './kubeadm-master.ts';
+import { check, checkVoters, defineCtl, makeKeep, on, snapshotStep, step, waitFor } from './shell.ts';
+import type { Procedure, Replacement, Restoration, Site, Target } from './site.ts';
+
+const manifest = '/etc/kubernetes/manifests/etcd.yaml';
+/** What etcd's guide suggests: more than a week of 1,500 writes a second. */
+const revisionBump = 1_000_000_000;
+
+function checkOthers(site: Site, { old, helper }: Replacement): Step {
+  const id = old.member?.id;
+  const lines = [
+    defineCtl(site, helper),
+    `test -f ${manifest} -a -f /etc/kubernetes/pki/ca.key`,
+    ...(id ? [`ctl member list | grep '^${id},'`] : []),
+    `others=$(ctl member list | awk -F ', ' '$1 != "${id ?? ''}" { print $5 }')`,
+    `ctl endpoint health --cluster 2>&1 | grep ' is healthy' | grep -cF "$others" | grep -x "$(wc -l <<<"$others")"`,
+  ];
+  return check(
+    `${helper.name} holds the CA, the members are as planned, and all but ${old.name} are healthy.`,
+    on(site, helper, lines),
+  );
+}
+
+function replace(site: Site, work: Replacement): Step[] {
+  const { old, helper, members } = work;
+  const drain = `${kubectl} drain ${old.node} --ignore-daemonsets --delete-emptydir-data --timeout=5m`;
+  const serves = old.member?.state === 'up';
+  const remove = (id: string): Step =>
+    step(
+      'remove',
+      old,
+      'Remove it before the new one joins: adding first would raise the majority while a member is missing.',
+      on(site, helper, [defineCtl(site, helper), `ctl member remove ${id}`]),
+    );
+  return [
+    checkOthers(site, work),
+    snapshotStep(site, helper),
+    ...(serves ? [step('drain', old, 'Move its workloads away.', on(site, helper, [drain]))] : []),
+    stop(site, old),
+    ...(old.member ? [remove(old.member.id)] : []),
+    checkVoters(site, helper, members - 1),
+    removeNode(site, helper, old),
+    ...rejoin(site, helper, old, members),
+  ];
+}
+
+/** etcd's image holds static programs. Before 3.6 its etcdctl can restore too, and not every image has etcdutl. */
+function prepare(site: Site, { source, snapshot }: Restoration): Step {
+  const { keep, dataDir } = site;
+  const lines = [
+    makeKeep(site),
+    `cd ${keep}`,
+    `open=$(find -L /proc/[0-9]*/fd -maxdepth 1 -samefile ${dataDir}/member/snap/db -printf %h -quit 2>/dev/null) || true`,
+    'root=$open/../root',
+    `[ -n "$open" ] || { root=${keep}/image; ctr -n k8s.io images mount "$(awk '$1 == "image:" { print $2 }' ${manifest})" $root; }`,
+    'cp $root/usr/local/bin/etcdutl restorer 2>/dev/null || cp $root/usr/local/bin/etcdctl restorer',
+    `[ -n "$open" ] || ctr -n k8s.io images unmount --rm $root`,
+    './restorer snapshot restore --help | grep -e --bump-revision',
+    ...(snapshot === null
+      ? []
+      : [`${verifySnapshot(snapshot)} || exit 1`, `./restorer snapshot status ${snapshot} -w table`]),
+    `[ "$(df -k --output=avail . | tail -n 1)" -gt "$((3 * $(du -k ${snapshot ?? `${dataDir}/member/snap/db`} | cut -f 1) + 400000))" ]`,
+  ];
+  const what = snapshot === null ? '' : ', the snapshot is whole';
+  return step(
+    'prepare',
+    source,
+    `Take the restoring tool from etcd's image. It fails unless the tool can bump the revision${what}, and the disk has room.`,
+    on(site, source, lines),
+  );
+}
+
+function restoreData(site: Site, { source, snapshot }: Restoration): Step {
+  const { keep, dataDir } = site;
+  const flag = (name: string): string => `$(sed -n 's/^ *- --${name}=//p' ${keep}/manifests/etcd.yaml)`;
+  const lines = [
+    `cd ${keep}`,
+    `test ! -e restored-ok`,
+    `[ -e old-member ] || [ ! -e ${dataDir}/member ] || mv -T ${dataDir}/member old-member`,
+    `name=${flag('name')} peer=${flag('initial-advertise-peer-urls')}`,
+    'rm -rf new',
+    `./restorer snapshot restore ${snapshot ?? 'old-member/snap/db --skip-hash-check'} --data-dir new \\`,
+    `  --name "$name" --initial-cluster "$name=$peer" --initial-advertise-peer-urls "$peer" \\`,
+    `  --initial-cluster-token "restored-$(date +%s)" --bump-revision ${revisionBump} --mark-compacted`,
+    `mkdir -p ${dataDir}`,
+    `mv -T new/member ${dataDir}/member`,
+    'touch restored-ok',
+  ];
+  const note = `Make a new cluster of one member from ${snapshot ?? 'its own data'}. The old data stays in ${keep}/old-member. The revision is bumped, so that every cache and watch starts anew.`;
+  return step('restore', source, note, on(site, source, lines));
+}
+
+function start(site: Site, source: Target): Step[] {
+  const back = (files: string): string => `cp ${site.keep}/manifests/${files} /etc/kubernetes/manifests/`;
+  const server = `https://${bracketed(source.address)}:${source.apiPort}`;
+  const bumped = `[ "$(ctl endpoint status -w fields | awk '/"Revision"/ { print $3 }')" -gt ${revisionBump} ] 2>/dev/null`;
+  const ready = `${kubectl} --server ${server} get --raw /readyz && ${kubectl} get --raw /readyz`;
+  return [
+    step(
+      'start',
+      source,
+      'Start etcd alone.',
+      on(site, source, [back('etcd.yaml'), 'systemctl restart kubelet']),
+    ),
+    check(
+      'etcd serves the restored data, at the bumped revision.',
+      on(site, source, [defineCtl(site, source), ...waitFor(`ctl endpoint health && ${bumped}`, 180)]),
+    ),
+    step(
+      'start',
+      source,
+      'Start the API server, the controller manager and the scheduler.',
+      on(site, source, [back('*.yaml')]),
+    ),
+    check(
+      "The API server is ready, also through the cluster's endpoint.",
+      on(site, source, waitFor(ready, 240)),
+    ),
+    checkNode(site, source, source),
+  ];
+}
+
+function restore(site: Site, work: Restoration): Step[] {
+  const { source, others, rollBack } = work;
+  const stillLost = [
+    defineCtl(site, source),
+    "if ctl get planeprobe-check; then echo 'Quorum is back.'; exit 1; fi",
+  ];
+  return [
+    ...(rollBack
+      ? []
+      : [check('Quorum is still lost, so this read times out.', on(site, source, stillLost))]),
+    prepare(site, work),
+    ...others.map((other) => stop(site, other)),
+    stop(site, source, 'must'),
+    restoreData(site, work),
+    ...start(site, source),
+    ...others.map((other) => removeNode(site, source, other)),
+    ...others.flatMap((other, index) => rejoin(site, source, other, index + 2)),
+  ];
+}
+
+const joinLosesEdits =
+  "A master that joins gets the manifests that kubeadm's stored config gives. Edits by hand, --patches, kubelet flags and the Node's labels must be applied again; the old ones are kept.";
+
+export const kubeadm: Procedure = {
+  replace,
+  restore,
+  warnings: { replace: [joinLosesEdits], restore: [joinLosesEdits] },
+};
