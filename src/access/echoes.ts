@@ -10,8 +10,8 @@ const unmistakableLength = 20;
 /** The secrets in an Authorization header: a token, or a basic login and its password. */
 export function secretsOf(authorization: unknown): string[] {
   if (typeof authorization !== 'string') return [];
-  const [scheme = '', value = ''] = authorization.split(/ (.*)/s);
-  if (scheme !== 'Basic') return [value];
+  const value = authorization.slice(authorization.indexOf(' ') + 1);
+  if (!authorization.startsWith('Basic ')) return [value];
   const login = Buffer.from(value, 'base64').toString();
   return [value, login.slice(login.indexOf(':') + 1)];
 }

@@ -1,6 +1,8 @@
 planeprobe_user: planeprobe
 # On the machine that runs Ansible. One key a line, so that an old and a new one can overlap.
 planeprobe_public_key_file: ''
+# On that machine too. Each host's keys are added to this file, for ssh.knownHosts. Empty: no file.
+planeprobe_known_hosts_file: ''
 # Addresses or ranges from which the key may log in. Empty: from anywhere.
 planeprobe_from: []
 # False leaves out sudoers. planeprobe then reports what it could not read.

@@ -14,7 +14,7 @@
 
 - name: Gather each host's names and addresses
   ansible.builtin.setup:
-    gather_subset: ['!all', '!min', network, platform]
+    gather_subset: ['!all', '!min', network, platform, ssh_pub_keys]
 
 - name: List the addresses of the inventory
   ansible.builtin.set_fact:
@@ -100,3 +100,18 @@
         PermitTTY no
     validate: /usr/sbin/sshd -t -f %s
   notify: Reload sshd
+
+# The keys come over Ansible's own connection, which has been verified. ssh-keyscan would trust whoever answers.
+- name: Add the host's keys to planeprobe's known_hosts
+  ansible.builtin.blockinfile:
+    path: "{{ [lookup('env', 'PWD'), planeprobe_known_hosts_file | expanduser] | path_join }}"
+    marker: '# {mark} {{ inventory_hostname }}'
+    block: "{{ lookup('template', 'known_hosts.j2') }}"
+    create: true
+    mode: '0644'
+  delegate_to: localhost
+  become: false
+  # An inventory's ansible_become would win over the line above.
+  vars: { ansible_become: false }
+  throttle: 1
+  when: planeprobe_known_hosts_file | length > 0
