@@ -46,27 +46,27 @@ const cases: Scenario[] = [
   // The round before the first samples names only the resource.
   {
     name: 'cached-lists',
-    places: ['client/calls'],
+    places: ['client/load'],
     kind: 'statistical',
     alsoTrue: ['client-overload'],
     inject: overload(faults.listFlood, 30, 60),
   },
   {
     name: 'uncached-lists',
-    places: ['client/calls'],
+    places: ['client/load'],
     kind: 'statistical',
     alsoTrue: ['client-overload', 'etcd-large-requests'],
     inject: overload(largeLists, 12, 20),
   },
   {
     name: 'write-storm',
-    places: ['client/calls'],
+    places: ['client/load'],
     kind: 'statistical',
     inject: overload(faults.writeStorm, 120, 180),
   },
   {
     name: 'watches',
-    places: ['client/calls'],
+    places: ['client/load'],
     kind: 'statistical',
     inject: overload(faults.manyWatches, 4000, 6000, 'watches of pods'),
   },

@@ -1,3 +1,4 @@
+import { batch1 } from './batch-1/index.ts';
 import { clientScenarios } from './clients.ts';
 import { extensionScenarios } from './extensions.ts';
 import { reportedScenarios } from './reported.ts';
@@ -18,4 +19,5 @@ export const groups: Record<string, Scenario[]> = {
     ...extensionScenarios,
   ],
   staged,
+  'batch-1': batch1,
 };

@@ -22,10 +22,7 @@ const present = (report: ClusterReport) => report.findings.filter(({ cleanRounds
 export const claims = (report: ClusterReport) =>
   present(report).filter(({ role }) => role === 'cause' || role === 'suspected');
 
-export function placeOf(finding: Finding): Place {
-  const { component, resource } = finding as Finding & { component?: string; resource?: string };
-  return `${component}/${resource}` as Place;
-}
+export const placeOf = ({ component, resource }: Finding): Place => `${component}/${resource}`;
 
 /** Whether some finding could name these causes. */
 export const nameable = (causes: Cause[]) => causes.every(({ ids, says }) => ids.length > 0 || says);

@@ -46,8 +46,17 @@ function refuse(problem: string): never {
 
 const asked = positionals.length > 0 ? positionals : ['known', 'staged'];
 const choices = [...Object.keys(groups), 'nodes'];
-const isAsked = (name: string) => asked.some((start) => name.startsWith(start));
-const known = [...choices, ...Object.values(groups).flatMap((all) => all.map(({ name }) => name))];
+/** A batch's scenarios go by `batch-N/NAME`, so that the start of a name never runs an unseen one by chance. */
+const titleOf = (group: string, { name }: Scenario) =>
+  group.startsWith('batch-') ? `${group}/${name}` : name;
+const isAsked = (title: string) =>
+  asked.some(
+    (start) => title.startsWith(start) && (start.startsWith('batch-') || !title.startsWith('batch-')),
+  );
+const known = [
+  ...choices,
+  ...Object.entries(groups).flatMap(([group, all]) => all.map((it) => titleOf(group, it))),
+];
 const unknown = asked.find((start) => !known.some((name) => name.startsWith(start)));
 if (unknown) refuse(`${unknown} is neither the start of a scenario's name nor one of: ${choices.join(', ')}`);
 if (!Number.isInteger(everySeconds) || 60 % everySeconds !== 0) refuse('--every must divide 60 seconds');
@@ -108,7 +117,7 @@ async function runGroup(group: string, chosen: Scenario[]): Promise<void> {
 
 console.log(`Commit ${commit.trim()}, ${values.replay ? `replaying ${values.folder}` : `seed ${seed}`}`);
 for (const [group, all] of Object.entries(groups)) {
-  const chosen = all.filter(({ name }) => asked.includes(group) || isAsked(name));
+  const chosen = all.filter((it) => asked.includes(group) || isAsked(titleOf(group, it)));
   if (chosen.length > 0) await runGroup(group, chosen);
 }
 if (asked.includes('nodes') && !values.replay) {

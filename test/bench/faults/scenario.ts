@@ -1,31 +1,8 @@
+import type { Component, Resource } from '../../../src/core/graph.ts';
 import type { SuspectId } from '../../../src/core/rule.ts';
 import type { Balancer, HostLab, LabOptions, NodeLab, Undo } from '../../lab/index.ts';
 import type { Dice } from './dice.ts';
 import type { Habits } from './user.ts';
-
-type Component =
-  | 'client'
-  | 'balancer'
-  | 'apiserver'
-  | 'etcd'
-  | 'controller'
-  | 'kubelet'
-  | 'host'
-  | 'network'
-  | 'service'
-  | 'provisioner';
-type Resource =
-  | 'cpu'
-  | 'memory'
-  | 'disk'
-  | 'network'
-  | 'files'
-  | 'queue'
-  | 'process'
-  | 'certificate'
-  | 'config'
-  | 'data'
-  | 'calls';
 
 export type Place = `${Component}/${Resource}`;
 

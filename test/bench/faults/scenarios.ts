@@ -151,7 +151,7 @@ export const hostScenarios: Scenario[] = [
   },
   {
     name: 'large-lists',
-    places: ['client/calls'],
+    places: ['client/load', 'etcd/load'],
     kind: 'statistical',
     alsoTrue: ['client-overload'],
     async inject(lab, dice) {

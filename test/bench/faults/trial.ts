@@ -155,7 +155,7 @@ export function rehearse(scenario: Scenario, dice: Dice): Promise<Harm | undefin
   return inLab(scenario, dice, async ({ inject }) => {
     await sleep(3000);
     const { harm } = await inject();
-    await sleep(1000 * (scenario.watchSeconds ?? 8));
+    await sleep(1000 * (scenario.watchSeconds ?? 14));
     return harm();
   });
 }

@@ -118,8 +118,8 @@ export const unruledScenarios: Scenario[] = [
     async (lab, dice) => ({
       async inject() {
         const { host, daemon } = dice.pick(lab.kube.apiservers);
-        const undo = await faults.throttledProcess(host, daemon.pid!, 2);
-        return { what: `${host.name}, 2% of a core`, causes: blame({ suspect: 'cpu' }, host), undo };
+        const undo = await faults.throttledProcess(host, daemon.pid!, 1);
+        return { what: `${host.name}, 1% of a core`, causes: blame({ suspect: 'cpu' }, host), undo };
       },
     }),
   ),

@@ -13,7 +13,7 @@ export interface Habits {
   credentials?: Credentials;
   /** In place of a certificate. */
   token?: () => string;
-  /** Beside a read, a list and a write. A call that waits by design returns how many milliseconds that was. */
+  /** Once a second, beside a read, a list and a write. A call that waits by design returns how many milliseconds that was. */
   calls?: Record<string, (send: Send) => Promise<unknown>>;
 }
 
@@ -34,7 +34,7 @@ export const userGroup = 'developers';
 export const userSpace = '/api/v1/namespaces/shop';
 export const userCertificate = { commonName: 'developer', organization: userGroup, usage: 'client' } as const;
 
-const [everyMs, slowMs, patienceMs] = [400, 1000, 8000];
+const [slowMs, patienceMs] = [1000, 8000];
 
 const usualCalls: Habits['calls'] = {
   read: (send) => send(`${userSpace}/configmaps/settings`),
@@ -117,15 +117,17 @@ export async function startUser(lab: Lab, balancer: Balancer, habits: Habits) {
   };
   // Calls do not wait for each other, so that one which hangs does not thin out the rest. They come in no fixed
   // order, or the balancer's round robin would tie each kind to one master.
-  const timer = setInterval(() => {
-    for (const kind of kinds) setTimeout(() => void make(kind), Math.random() * everyMs);
-  }, everyMs);
-  lab.site.scope.onStop(() => clearInterval(timer));
+  const timers = kinds.map((kind) => {
+    const everyMs = kind[0] in usualCalls ? 400 : 1000;
+    return setInterval(() => setTimeout(() => void make(kind), Math.random() * everyMs), everyMs);
+  });
+  const stop = () => timers.forEach(clearInterval);
+  lab.site.scope.onStop(stop);
 
   return {
     /** Compares the calls since the injection with those before it began. */
     async harm(injecting: number, since: number): Promise<Harm> {
-      clearInterval(timer);
+      stop();
       const made = calls.slice();
       await waitFor(() => made.every(({ ms }) => ms !== undefined), { what: "the user's last calls" });
       const harms = kinds.map(([kind]) => {
