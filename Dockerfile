@@ -26,4 +26,4 @@ EXPOSE 9847
 HEALTHCHECK --interval=30s --timeout=5s --start-period=10s CMD ["node", "/opt/planeprobe/healthcheck.js"]
 ENTRYPOINT ["node", "/opt/planeprobe/dist/planeprobe.js"]
 # On this address it starts only if the config has a login, or web.allowAnonymous.
-CMD ["serve", "--config", "/etc/planeprobe/planeprobe.yaml", "--listen", "0.0.0.0:9847"]
+CMD ["serve", "--config", "/etc/planeprobe/planeprobe.yaml", "--listen", ":9847"]

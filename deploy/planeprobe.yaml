@@ -1,8 +1,8 @@
 # yaml-language-server: $schema=../config.schema.json
 # The files under /etc/planeprobe/secrets are the keys of the Secret planeprobe.
 
-# '[::]:9847' where pods have IPv6 addresses.
-listen: 0.0.0.0:9847
+# Every address, IPv4 and IPv6.
+listen: ':9847'
 # Every pod can reach that address. People log in with the password, and Prometheus with the token.
 web:
   basicAuth: { user: planeprobe, passwordFile: /etc/planeprobe/secrets/password }

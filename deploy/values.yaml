@@ -10,6 +10,9 @@ config:
 # A Secret of yours, such as etcd's certificates or an SSH key. Its keys appear under /etc/planeprobe/secrets.
 extraSecret: ''
 
+# Added to the pod's securityContext, such as { runAsUser: 1000 }.
+podSecurityContext: {}
+
 # Lets it read the logs of pods in kube-system, for etcd's.
 etcdLog: true
 clusterApi: false

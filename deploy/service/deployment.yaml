@@ -10,10 +10,8 @@ spec:
       serviceAccountName: planeprobe
       enableServiceLinks: false
       securityContext:
+        # The image names its user. OpenShift picks another, and refuses a pod that insists on one.
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        fsGroup: 65532
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: planeprobe
@@ -43,6 +41,6 @@ spec:
             - { name: history, mountPath: /var/lib/planeprobe }
       volumes:
         - { name: config, configMap: { name: planeprobe } }
-        # 288 is 0440.
-        - { name: secrets, secret: { secretName: planeprobe, defaultMode: 288 } }
+        # 292 is 0444, for whichever user it runs as. The pod has no other.
+        - { name: secrets, secret: { secretName: planeprobe, defaultMode: 292 } }
         - { name: history, emptyDir: {} }

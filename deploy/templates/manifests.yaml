@@ -18,6 +18,12 @@
   {{- if and (not (hasPrefix "Cluster" $object.kind)) (eq (default "planeprobe" $object.metadata.namespace) "planeprobe") }}
     {{- $_ := set $object.metadata "namespace" $namespace }}
   {{- end }}
+  {{- /* Its account and roles have their own names, so that they can stand beside those of deploy/rbac. */}}
+  {{- if regexMatch "^ServiceAccount$|Role" $object.kind }}
+    {{- range concat (list $object.metadata) (compact (list $object.roleRef)) (default list $object.subjects) }}
+      {{- $_ := set . "name" (replace "planeprobe" "planeprobe-chart" .name) }}
+    {{- end }}
+  {{- end }}
   {{- range $object.subjects }}{{ $_ := set . "namespace" $namespace }}{{ end }}
   {{- $labels := merge dict $name (default dict $object.metadata.labels) }}
   {{- if hasPrefix "monitoring." $object.apiVersion }}{{ $labels = merge $labels $.Values.monitoringLabels }}{{ end }}
@@ -27,6 +33,13 @@
     {{- $_ := set $object.spec "selector" (dict "matchLabels" $name) }}
     {{- $checksum := dict "checksum/config" (toYaml $.Values.config | sha256sum) }}
     {{- $_ := set $object.spec.template "metadata" (dict "labels" $name "annotations" $checksum) }}
+    {{- $_ := set $object.spec.template.spec "serviceAccountName" "planeprobe-chart" }}
+    {{- $security := $object.spec.template.spec.securityContext }}
+    {{- /* A group makes the volume writable. OpenShift sets its own. */}}
+    {{- if and $.Values.persistentHistory (not ($.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}
+      {{- $_ := set $security "fsGroup" 65532 }}
+    {{- end }}
+    {{- $_ := mergeOverwrite $security $.Values.podSecurityContext }}
     {{- $_ := set (first $object.spec.template.spec.containers) "image" $.Values.image }}
     {{- range $object.spec.template.spec.volumes }}
       {{- if and (eq .name "history") $.Values.persistentHistory }}

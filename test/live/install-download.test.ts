@@ -97,9 +97,19 @@ describe.runIf(needs('lab', 'kube-apiserver', 'kubectl', 'helm'))(
       ]);
     });
 
-    test('helm installs it with a login, which an upgrade keeps', async () => {
+    test('the pod names no user, and on OpenShift no group either', async () => {
+      const idsOf = async (...flags: string[]) => {
+        const { stdout } = await helm('template', 'probe', chart, '--set=persistentHistory=true', ...flags);
+        return stdout.match(/runAsUser|runAsGroup|fsGroup/g);
+      };
+      expect(await idsOf()).toEqual(['fsGroup']);
+      expect(await idsOf('--api-versions=security.openshift.io/v1')).toBeNull();
+    });
+
+    test('helm installs it beside deploy/rbac, with a login that an upgrade keeps', async () => {
       const data = async (kind: string) =>
         JSON.parse(await lab.kube.kubectl(['-n', 'ops', 'get', kind, 'planeprobe', '-o', 'json'])).data;
+      await lab.kube.kubectl(['apply', '-k', join(chart, 'rbac')]);
       await helm('install', 'probe', chart, '--create-namespace');
       const login = await data('secret');
       expect([atob(login.password).length, atob(login.token).length]).toEqual([32, 32]);

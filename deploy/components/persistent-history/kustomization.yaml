@@ -10,5 +10,7 @@ patches:
       spec:
         template:
           spec:
+            # Makes the volume writable. On OpenShift, which sets its own, remove this line.
+            securityContext: { fsGroup: 65532 }
             volumes:
               - { name: history, emptyDir: null, persistentVolumeClaim: { claimName: planeprobe } }
