@@ -8,6 +8,7 @@ import { datastoreReady } from '../../src/features/datastore/probes.ts';
 import { faults, needs, startLab, type Lab } from '../lab/index.ts';
 import { check, cli, despiteLoad, suspect, troubles } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
+import { httpRelay } from '../support/misbehaving.ts';
 
 describe.runIf(needs('lab', 'kube-apiserver', 'kubectl'))('a kubeconfig alone', () => {
   let lab: Lab;
@@ -74,6 +75,22 @@ describe.runIf(needs('lab', 'kube-apiserver', 'kubectl'))('a kubeconfig alone', 
     expect([code, troubles(report)]).toEqual([3, []]);
     expect(report.headline).toContain('401');
     expect(report.findings.map(({ id }) => id)).toContain('cluster-unreachable');
+  });
+
+  test.each([
+    ['every read but the first', (read: number) => read > 1, 'unknown'],
+    ['the second read alone', (read: number) => read === 2, 'ok'],
+  ])('when %s of /metrics times out', async (_name, hangs, status) => {
+    let reads = 0;
+    const relay = await httpRelay(lab.site.scope, lab.member(1).host.address, (path) =>
+      path === '/metrics' && hangs(++reads) ? new Promise(() => {}) : lab.kube.request(path),
+    );
+    const kubernetes = {
+      kubeconfig: lab.kube.kubeconfigFor({ token: 'any' }, relay.url),
+      apiServers: [relay.url],
+    };
+    const { report } = await check(lab, { ...alone(), kubernetes, timeout: '4s' }, ['--window', '1s']);
+    expect([report.status, reads], report.headline).toEqual([status, 3]);
   });
 
   test('a full etcd is blamed on etcd, until it takes writes again', async () => {

@@ -13,6 +13,8 @@ export const connectionKinds = {
     /** `url` is the kubernetes Service, as a pod sees it. */
     inCluster: z.boolean().optional(),
   }),
+  /** The subject is the `id` of an address that stands for `listed` API servers. `counted` are in its counters. */
+  'servers-behind': z.object({ listed: z.number(), counted: z.number() }),
 };
 
 /** Without the look-up of the name, which is the client's affair. */

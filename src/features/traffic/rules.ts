@@ -114,12 +114,24 @@ export function trafficOutcomes(measurements: Measurements): Outcome[] {
   });
 }
 
+/** Servers that the kubeconfig's address did not lead to, as behind a virtual IP. */
+function unreachedServers({ evidence }: Measurements): BlindSpot[] {
+  return evidence.each('servers-behind').flatMap(({ subject, value }) => {
+    if (!value || value.counted >= value.listed) return [];
+    return {
+      what: `real traffic on ${value.listed - value.counted} of ${value.listed} API servers`,
+      why: `Only ${subject} can be asked, and it did not lead to each of them.`,
+      step: 'Run planeprobe where it reaches the masters, or list them in `kubernetes.apiServers`.',
+    };
+  });
+}
+
 /** Nothing if every server that is up had enough requests to be judged. */
 export function unjudgedTraffic(measurements: Measurements): BlindSpot[] {
   const counted = judged(measurements);
   const known = counted.filter((it) => it.slow ?? it.failed ?? isWell(measurements, it.traffic));
   const up = measurements.window.apiServers.filter(({ state }) => state === 'up');
-  if (known.length > 0 && known.length >= up.length) return [];
+  if (known.length > 0 && known.length >= up.length) return unreachedServers(measurements);
 
   const read = { what: 'real traffic', kind: 'apiserver-requests', grant: 'get /metrics' } as const;
   const why = 'Too few requests were counted to judge by.';

@@ -1,12 +1,13 @@
 import { expect, test } from 'vitest';
 import { ServerPool } from '../../../src/features/apiserver/probes/server-pool.ts';
+import { now, server, writtenCluster } from '../../support/cluster.ts';
 
 /** Servers with long and different pasts, behind a balancer that picks by `choose` for each new connection. */
 function world(choose: (made: number) => number, { perRequest = false, starts = [1e9, 2e9, 1.5e9] } = {}) {
   const servers = starts.map((startedAt, n) => ({ startedAt, ok: [9e6, 4, 7e3][n], failed: [5, 800, 0][n] }));
   const connections = new Map<number, number>();
   const pool = new ServerPool();
-  let [made, pages] = [0, 0];
+  let [made, pages, counted] = [0, 0, 0];
   const readPage = async (id: number, reconnect: boolean) => {
     if (perRequest || reconnect || !connections.has(id)) connections.set(id, choose(made++));
     const { startedAt, ok, failed } = servers[connections.get(id)!];
@@ -20,7 +21,8 @@ function world(choose: (made: number) => number, { perRequest = false, starts = 
     return { samples, size: 1, at: 0 };
   };
   const read = async () => {
-    const { samples } = await pool.read(readPage, 3, 1000);
+    const { samples, servers: inPage } = await pool.read(readPage, 3, 1000);
+    counted = inPage;
     return Object.fromEntries(samples.map(({ name, labels, value }) => [labels['code'] ?? name, value]));
   };
   /** How each series changed while `happen` did. */
@@ -33,6 +35,7 @@ function world(choose: (made: number) => number, { perRequest = false, starts = 
     servers,
     read,
     change: async (happen) => Object.fromEntries(await change(happen)),
+    counted: () => counted,
     pages: () => pages,
   };
 }
@@ -64,9 +67,30 @@ test.each([
   ['each of three servers', uneven, 3],
   ['a virtual address, which leads to one server', () => 1, 1],
 ])('once found, a reading costs one page for %s', async (_name, choose, expected) => {
-  const { read, pages } = world(choose);
+  const { read, pages, counted } = world(choose);
   await read();
   const before = pages();
   await read();
-  expect(pages() - before).toBe(expected);
+  expect([pages() - before, counted()]).toEqual([expected, expected]);
+});
+
+test.each([
+  [3, false],
+  [1, true],
+])('with %i of 3 servers counted, the headline names the rest as not measured: %s', (counted, named) => {
+  const cluster = writtenCluster({ masters: 1 }).add('servers-behind', server(1), { listed: 3, counted });
+  for (const back of [1, 0]) {
+    const all = { count: 900 - 400 * back, seconds: 2 - back, slow: 0, failed: {} };
+    const value = {
+      startedAt: null,
+      all,
+      groups: {},
+      cut: false,
+      etcdSeconds: 0,
+      queueSeconds: 0,
+      admissionSeconds: 0,
+    };
+    cluster.add('apiserver-requests', server(1), value, { at: now - back * 15_000 });
+  }
+  expect(cluster.report().headline.includes('real traffic on 2 of 3 API servers')).toBe(named);
 });

@@ -78,10 +78,13 @@ export const apiServerMetrics: Probe = {
       const resting = known && known.scrapes > 1 && performance.now() < known.calmAt;
       if (!kube || (context.calm && resting)) return [];
       try {
-        const { samples, size, at } = await pageAt(kube, server, patienceMs(context, subject, known?.size));
+        const page = await pageAt(kube, server, patienceMs(context, subject, known?.size));
+        const { samples, size, at, servers: counted = 1 } = page;
         const found = applyMappings(own, samples, subject);
         if (!found.some(({ kind }) => kind === 'apiserver-started'))
           throw new AccessError('invalid', "the metrics page is not an API server's");
+        const listed = server.standsFor;
+        if (listed) found.push({ kind: 'servers-behind', subject, value: { listed, counted } });
         const pauseMs = size > largeBytes ? Math.min(longestPauseMs, size / calmBytesPerMs) : 0;
         const kinds = found.filter((it) => it.subject === subject).map(({ kind }) => kind);
         const scrapes = (known?.scrapes ?? 0) + 1;

@@ -7,6 +7,8 @@ export interface Page {
   size: number;
   /** When it was read. */
   at: number;
+  /** How many servers' counters it holds, if it is a pool's. */
+  servers?: number;
 }
 
 /** Reads a page over the lasting connection of that number. `reconnect` lets the balancer choose again. */
@@ -77,6 +79,7 @@ export class ServerPool {
           add(speaker.fromOthers, key, sample, Math.max(0, grown));
       }
     }
+    const compared = [...pages.keys()].filter((server) => this.#last.size === 0 || this.#last.has(server));
     this.#speaker = speaker;
     this.#last = new Map([...pages.keys()].map((server) => [server, server.counters]));
 
@@ -86,6 +89,7 @@ export class ServerPool {
     const all = [...pages.values()];
     return {
       samples: [...page.samples.filter((sample) => !counted.has(sample)), ...totals.values()],
+      servers: Math.max(1, compared.length),
       size: sum(all.map(({ size }) => size)),
       at: Math.round(sum(all.map(({ at }) => at)) / all.length),
     };
