@@ -144,8 +144,10 @@ export function saveSeen({ file }: Stored, seen: Seen): Promise<void> {
 /** Null where the script runs on another host. The rounds then tell what they can, so a bad file is no error. */
 export async function scriptStatus({ file }: Stored, now: number): Promise<ScriptStatus | null> {
   const path = file.replace(/\.json$/, '.status');
-  const [text, about] = await Promise.all([readFile(path, 'utf8'), stat(path)]).catch(() => []);
-  const status = statusSchema.safeParse(text?.split('\n').slice(0, 6)).data;
+  const [text, about] = await Promise.all([readFile(path, 'utf8'), stat(path)]).catch(
+    () => ['', null] as const,
+  );
+  const status = statusSchema.safeParse(text.split('\n').slice(0, 6)).data;
   if (!status || !about) return null;
   if (!isRunning(status) || now - about.mtimeMs < heartbeatLostMs) return status;
   return {

@@ -117,6 +117,6 @@ export const statusSchema: z.ZodType<ScriptStatus> = z
     reason,
     next,
     gains: Object.fromEntries(
-      [...gains.matchAll(/(\w+)=(\d+)/g)].map(([, id = '', bytes]) => [id, Number(bytes)]),
+      [...gains.matchAll(/(?<id>\w+)=(?<bytes>\d+)/g)].map(([, id = '', bytes]) => [id, Number(bytes)]),
     ),
   }));

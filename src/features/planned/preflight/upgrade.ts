@@ -40,7 +40,7 @@ function kubeletSkew({ kubelets }: Versions, target: number): Reason[] {
 /** kubeadm 1.34 brings etcd 3.6, which trips over what older 3.5 releases left in the member list. */
 function etcdTrap({ report }: Question, target: number): Reason[] {
   const old = report.members.filter(
-    ({ version }) => Number(/^3\.5\.(\d+)/.exec(version ?? '')?.[1] ?? Infinity) < 26,
+    ({ version }) => Number(/(?<=^3\.5\.)\d+/.exec(version ?? '')?.[0] ?? Infinity) < 26,
   );
   if (target < 34 || old.length === 0) return [];
   const members = list(old.map(({ name, version }) => `${name} (${version ?? ''})`));

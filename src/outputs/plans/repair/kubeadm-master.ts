@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { bracketed } from '../../../core/urls.ts';
 import type { Step } from '../types.ts';
-import { check, checkVoters, ifReachable, makeKeep, on, piped, step, waitFor } from './shell.ts';
+import { check, checkVoters, unlessGone, makeKeep, on, piped, step, stopNote, waitFor } from './shell.ts';
 import type { Site, Target } from './site.ts';
 
 // The steps that take one kubeadm master out, and bring it back as a new one.
@@ -11,7 +11,7 @@ export const kubectl = 'kubectl --kubeconfig /etc/kubernetes/admin.conf --reques
 const manifests = '/etc/kubernetes/manifests';
 
 /** The kubelet stops a pod whose manifest is gone. Where no kubelet runs, the processes are told directly. */
-export function stop(site: Site, target: Target, reach?: 'must'): Step {
+export function stop(site: Site, target: Target): Step {
   const { keep, dataDir } = site;
   const holders = `find -L /proc/[0-9]*/fd -maxdepth 1 -samefile ${dataDir}/member/snap/db 2>/dev/null | cut -d / -f 3`;
   const lines = [
@@ -26,14 +26,7 @@ export function stop(site: Site, target: Target, reach?: 'must'): Step {
     ...waitFor(`[ -z "$(${holders})" ]`, 240),
   ];
   const note = 'Stop its API server and controllers, then its etcd, and wait until they have ended.';
-  return reach
-    ? step('stop', target, note, on(site, target, lines))
-    : step(
-        'stop',
-        target,
-        `${note} If ssh cannot log in, make sure that the host is off before you go on.`,
-        ifReachable(site, target, lines),
-      );
+  return step('stop', target, stopNote(target, note), unlessGone(site, target, lines));
 }
 
 /** kubeadm finds etcd by its mirror pods, so those of the old master go at once. */
@@ -109,7 +102,7 @@ function join(site: Site, { node, address, apiPort }: Target): string[] {
     'systemctl enable kubelet',
     `$(cat ${site.keep}/join) --control-plane --node-name ${node}${advertise} --apiserver-bind-port ${apiPort} </dev/null`,
     `mv ${site.keep}/join ${site.keep}/joined`,
-    `for file in ${site.keep}/kubernetes/manifests/*; do [ ! -f "$file" ] || [ -e "${manifests}/\${file##*/}" ] || cp "$file" ${manifests}/; done`,
+    `for file in ${site.keep}/kubernetes/manifests/*.y*ml; do [ ! -f "$file" ] || [ -e "${manifests}/\${file##*/}" ] || cp "$file" ${manifests}/; done`,
   ];
 }
 

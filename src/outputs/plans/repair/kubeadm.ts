@@ -135,7 +135,7 @@ function restore(site: Site, work: Restoration): Step[] {
       : [check('Quorum is still lost, so this read times out.', on(site, source, stillLost))]),
     prepare(site, work),
     ...others.map((other) => stop(site, other)),
-    stop(site, source, 'must'),
+    stop(site, source),
     restoreData(site, work),
     ...start(site, source),
     ...others.map((other) => removeNode(site, source, other)),

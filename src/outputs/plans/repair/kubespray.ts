@@ -1,6 +1,6 @@
 import { list } from '../../../core/format.ts';
 import type { Step } from '../types.ts';
-import { check, checkVoters, ifReachable, makeKeep, on, snapshotStep, step } from './shell.ts';
+import { check, checkVoters, unlessGone, makeKeep, on, snapshotStep, step } from './shell.ts';
 import type { Procedure, Replacement, Restoration, Site, Target } from './site.ts';
 
 const inventory = '-i "${INVENTORY:?name your inventory in INVENTORY}"';
@@ -14,7 +14,7 @@ function keepData(site: Site, target: Target): Step {
     'prepare',
     target,
     `kubespray deletes etcd's data, so keep a copy in ${site.keep}.`,
-    ifReachable(site, target, [makeKeep(site), copy]),
+    unlessGone(site, target, [makeKeep(site), copy]),
   );
 }
 

@@ -1,6 +1,6 @@
 import { bracketed } from '../../../core/urls.ts';
 import type { Step } from '../types.ts';
-import { check, ifReachable, makeKeep, on, piped, step, waitFor } from './shell.ts';
+import { check, unlessGone, makeKeep, on, piped, step, stopNote, waitFor } from './shell.ts';
 import type { Procedure, Replacement, Restoration, Site, Target } from './site.ts';
 
 // RKE2 and k3s manage etcd's members themselves, by the same code.
@@ -26,8 +26,8 @@ export function rancher(name: keyof typeof layouts): Procedure {
     step(
       'stop',
       target,
-      'If ssh cannot log in, make sure that the host is off before you go on.',
-      ifReachable(site, target, [path, `systemctl cat ${unit} >/dev/null || exit 0`, ...stop]),
+      stopNote(target, `Stop ${unit}.`),
+      unlessGone(site, target, [path, `systemctl cat ${unit} >/dev/null || exit 0`, ...stop]),
     );
 
   const checkReady = (site: Site, helper: Target, { node }: Target): Step => {

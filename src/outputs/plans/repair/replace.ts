@@ -43,7 +43,10 @@ function quorumBlockers(report: ClusterReport, old: Master, maxLagEntries: numbe
 
 export function draftReplace(report: ClusterReport, name: string, maxLagEntries: number): Draft {
   const old = findMaster(report, name);
-  if (!old && report.quorum.held) throw new InputError(noSuchMaster(report, name));
+  if (!old && report.quorum.held)
+    throw new InputError(
+      `${noSuchMaster(report, name)} One whose member is already removed only has to join again.`,
+    );
   const title = `Plan to replace ${old?.name ?? name}`;
   if (!old)
     return {

@@ -23,9 +23,7 @@ function named(report: ClusterReport, name: string): Master {
 function isWiped({ planned }: ClusterReport, master: Master): boolean {
   const boot = planned.masters.find(({ address }) => address === master.address)?.boot;
   const moved = planned.masters.some((it) => ![null, undefined, '/var/lib/etcd'].includes(it.boot?.dataDir));
-  return (
-    !answers(master) && boot?.root === true && boot.etcdData === false && (boot.dataDir !== null || !moved)
-  );
+  return !answers(master) && boot?.root === true && !boot.etcdData && (boot.dataDir !== null || !moved);
 }
 
 /** A restore beside members that come back gives two clusters, and loses what only they hold. */

@@ -11,9 +11,16 @@ export function on(site: Site, target: Target, lines: string[], after = ''): str
   return [`${ssh(site, target)} bash -es <<'EOF'${after}`, ...lines, 'EOF'].join('\n');
 }
 
-/** For a host that may be gone. ssh exits with 255 when it cannot get there. */
-export function ifReachable(site: Site, target: Target, lines: string[]): string {
-  return on(site, target, lines, ` || [ $? = 255 ]`).replace('ssh ', 'ssh -o ConnectTimeout=10 ');
+/** A host whose member does not answer may be gone, and ssh then exits with 255. One that answers must be reached. */
+export function unlessGone(site: Site, target: Target, lines: string[]): string {
+  if (target.member?.state === 'up') return on(site, target, lines);
+  return on(site, target, lines, ' || [ $? = 255 ]').replace('ssh ', 'ssh -o ConnectTimeout=10 ');
+}
+
+export function stopNote({ member }: Target, what: string): string {
+  return member?.state === 'up'
+    ? what
+    : `${what} If ssh cannot log in, make sure that the host is off before you go on.`;
 }
 
 /** What the lines print goes to a command on another master, and is stored nowhere in between. */
