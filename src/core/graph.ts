@@ -56,7 +56,7 @@ export const dependencies: Partial<Record<Component, Partial<Record<Component, D
 const shows: Partial<Record<Resource, readonly Resource[]>> = {
   calls: resources.filter((resource) => resource !== 'calls'),
   queue: resources.filter((resource) => resource !== 'calls' && resource !== 'queue'),
-  process: ['cpu', 'memory', 'files', 'data', 'certificate', 'config'],
+  process: ['cpu', 'memory', 'files', 'certificate', 'config'],
   // A program times its disk and its peers by the wall clock, so whatever holds it up shows there.
   disk: ['cpu', 'memory'],
   network: ['cpu', 'certificate'],

@@ -23,6 +23,8 @@ export interface Outcome {
   state: 'ok' | 'slow' | 'failing' | 'unknown';
   /** The usual time that it took, if it was timed. */
   ms: number | null;
+  /** The figure that it comes from, if it is one. */
+  figure?: string;
   /** A clause that can stand in the headline, such as "reads of etcd on master-2 take 400 ms". */
   detail: string;
 }

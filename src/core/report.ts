@@ -1,4 +1,6 @@
 import type { Change } from './change.ts';
+import type { Clue } from './clue.ts';
+import type { FigureFacts } from './figure.ts';
 import type { Component, Resource } from './graph.ts';
 import type { Health } from './health.ts';
 import type { Summaries } from './registry.ts';
@@ -100,6 +102,9 @@ export interface ClusterReport extends Facts, Health, Summaries {
 
   suspects: Suspect[];
   findings: Finding[];
+  figures: FigureFacts[];
+  /** Where the time goes, what is unusual, what changed and what the logs began to say. Empty while nobody suffers. */
+  clues: Clue[];
   /** Of the last day, oldest first. */
   changes: Change[];
   notMeasured: Gap[];

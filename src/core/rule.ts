@@ -1,3 +1,6 @@
+import type { Change } from './change.ts';
+import type { Clue } from './clue.ts';
+import type { FigureFacts } from './figure.ts';
 import type { Evidence } from './evidence.ts';
 import type { Facts } from './facts.ts';
 import type { Area, Finding, Suspect } from './report.ts';
@@ -33,8 +36,17 @@ export interface Measurements extends Coverage {
   now: number;
 }
 
+/** The numbers, judged, with what else may explain them. */
+export interface Readings extends Measurements {
+  figures: FigureFacts[];
+  changes: Change[];
+  clues: Clue[];
+  /** For how long changes have been watched for. */
+  watchedMs: number;
+}
+
 /** All that a rule sees. It never sees what another rule found. */
-export interface Situation extends Measurements {
+export interface Situation extends Readings {
   health: Health;
 }
 

@@ -1,12 +1,18 @@
 import { isClearing } from '../core/causes.ts';
-import type { Change } from '../core/change.ts';
-import { healthOf } from '../core/health.ts';
-import type { Coverage, Measurements, Situation } from '../core/rule.ts';
-import { defaultThresholds, features, joined, listed } from '../features/features.ts';
+import type { Known } from '../core/figure.ts';
+import type { Summaries } from '../core/registry.ts';
+import { healthOf, isBad } from '../core/health.ts';
+import type { Coverage, Measurements, Readings, Situation } from '../core/rule.ts';
+import { defaultThresholds, features, figureTypes, joined, listed } from '../features/features.ts';
 import { iso } from '../core/format.ts';
 import { emptyTopology } from '../core/topology.ts';
 import { Evidence } from '../core/evidence.ts';
 import type { Facts } from '../core/facts.ts';
+import { changesOf, differencesOf } from './changes.ts';
+import { courseReader } from './figures/courses.ts';
+import { judgeFigures } from './figures/judge.ts';
+import { cluesOf } from './locate/clues.ts';
+import { figureOutcomes } from './locate/harm.ts';
 import { findingsOf } from './findings.ts';
 import { gapsOf } from '../core/gaps.ts';
 import { headlineOf } from './headline.ts';
@@ -31,25 +37,45 @@ function statusOf({ health: { outcomes } }: Situation, findings: Finding[]): Sta
   return worstStatus([...raised, blind ? 'unknown' : 'ok']);
 }
 
-/** Pure: the same input gives the same report, whether it comes from probes, a bundle or files. */
-export function diagnose(input: DiagnosisInput, using = features): ClusterReport {
-  const { topology, observations, previous, now, thresholds: limits } = input;
+function measure(input: DiagnosisInput): Measurements {
+  const { topology, observations, now, thresholds: limits } = input;
   const coverage = coverages[topology.origin];
   const known = { ...coverage, topology, evidence: new Evidence(observations, now), limits };
-  const measure = (spanMs: number): Facts =>
-    joined((it) => it.measure?.({ ...known, spanMs }), using) as Facts;
+  const over = (spanMs: number): Facts => joined((it) => it.measure?.({ ...known, spanMs })) as Facts;
   const windowMs = coverage.past ? Infinity : limits.windowSeconds * 1000;
-  const window = measure(windowMs);
-  const measurements: Measurements = {
-    ...known,
-    round: coverage.past ? window : measure(0),
-    window,
-    windowMs,
-    now,
-  };
+  const window = over(windowMs);
+  return { ...known, round: coverage.past ? window : over(0), window, windowMs, now };
+}
 
-  const health = healthOf(listed(({ outcomes }) => outcomes?.(measurements)));
-  const situation = { ...measurements, health };
+function judge(input: DiagnosisInput, measurements: Measurements, summaries: Summaries): Readings {
+  const { baseline, now, thresholds } = input;
+  const known = (facts: Facts): Known => ({ ...facts, ...summaries, observedAt: iso(now) });
+  const read = courseReader(measurements, known(measurements.round), known(measurements.window));
+  const settings = listed((feature) => feature.settings?.(measurements));
+  const dated = listed((feature) => feature.changes?.(measurements));
+  return {
+    ...measurements,
+    figures: judgeFigures(figureTypes, read, baseline, thresholds),
+    changes: changesOf(measurements, [...(input.changes ?? []), ...dated], settings, baseline),
+    clues: [...listed((feature) => feature.clues?.(measurements)), ...differencesOf(settings)],
+    watchedMs: baseline ? now - baseline.since : 0,
+  };
+}
+
+/**
+ * Pure: the same input gives the same report, whether it comes from probes, a bundle or files. The findings are those
+ * that the features in `using` declare.
+ */
+export function diagnose(input: DiagnosisInput, using = features): ClusterReport {
+  const { topology, previous, now } = input;
+  const measurements = measure(input);
+  const summaries = joined(({ summarize }) => summarize?.(measurements)) as Summaries;
+  const readings = judge(input, measurements, summaries);
+  const health = healthOf([
+    ...listed(({ outcomes }) => outcomes?.(measurements)),
+    ...figureOutcomes(readings, input.baseline),
+  ]);
+  const situation = { ...readings, health };
   const found = findingsOf(
     situation,
     previous.map(withNewFields),
@@ -60,7 +86,7 @@ export function diagnose(input: DiagnosisInput, using = features): ClusterReport
   const blindSpots = [
     ...unmeasuredSuspects(situation, suspects),
     // Files never claim to be the whole.
-    ...(coverage.partial ? [] : listed(({ uncovered }) => uncovered?.(measurements))),
+    ...(measurements.partial ? [] : listed(({ uncovered }) => uncovered?.(measurements))),
   ];
   const summary = { name: topology.cluster, observedAt: iso(now), status: statusOf(situation, findings) };
   const judged = {
@@ -69,9 +95,11 @@ export function diagnose(input: DiagnosisInput, using = features): ClusterReport
     ...health,
     suspects,
     findings,
-    changes: [] as Change[],
-    ...window,
-    ...joined(({ summarize }) => summarize?.(measurements), using),
+    figures: readings.figures,
+    clues: health.outcomes.some(isBad) ? cluesOf(situation) : [],
+    changes: readings.changes,
+    ...measurements.window,
+    ...summaries,
     notMeasured: gapsOf(situation),
     notCovered: blindSpots.map(({ what }) => what),
     blindSpots,

@@ -2,15 +2,19 @@ import { explain, isActive, isClearing, keyOf, namesCause, stateOf } from '../co
 import type { Candidate, Declarations } from '../core/causes.ts';
 import { iso, list } from '../core/format.ts';
 import { componentAt } from '../core/graph.ts';
+import type { Place } from '../core/graph.ts';
 import { isBad } from '../core/health.ts';
 import type { Outcome } from '../core/health.ts';
 import { fromPhrase, sourcesOf } from '../core/phrases.ts';
 import { accountsFor, exposureOf, placeOfFinding } from '../core/places.ts';
 import type { Finding } from '../core/report.ts';
-import type { Detection, Situation } from '../core/rule.ts';
+import type { Detection, Situation, SuspectId } from '../core/rule.ts';
+import { suspectTypes } from '../features/features.ts';
 import { clearing } from './clearing.ts';
+import { withLocated } from './locate/locate.ts';
 import { logDetections } from './log-findings.ts';
 import { ranked } from './rank.ts';
+import { isCovered } from './suspects.ts';
 
 /** A node outage can make thousands of findings. */
 const maxRelated = 8;
@@ -58,6 +62,10 @@ function candidateOf(situation: Situation, found: Detection, types: Declarations
   return { ...found, hosts, place, exposed, since };
 }
 
+function suspectsAt(place: Place): SuspectId[] {
+  return (Object.keys(suspectTypes) as SuspectId[]).filter((id) => isCovered(suspectTypes[id], place));
+}
+
 function findingOf(situation: Situation, found: Candidate, all: Candidate[], types: Declarations): Finding {
   const { id, subject, severity, hosts, began, place } = found;
   const ended = found.ended ? iso(found.ended) : null;
@@ -92,7 +100,7 @@ function findingOf(situation: Situation, found: Candidate, all: Candidate[], typ
     ],
     next,
     hosts,
-    suspects: [...implicates],
+    suspects: id === 'fault-located' ? suspectsAt(place) : [...implicates],
     explainedBy,
     related: [],
     sources: [...new Set(sources.map(({ source }) => source))],
@@ -144,7 +152,8 @@ export function findingsOf(
     return clearing(situation, absent, seen, types);
   };
 
-  const detected = detect(situation, types).map(place);
+  const named = detect(situation, types).map(place);
+  const detected = types['fault-located'] ? withLocated(situation, named, types, place) : named;
   const bad = health.outcomes.filter(isBad);
   const isExplained =
     detected.some((it) => speaksOfHarm(it, types)) || justEnded(situation, earlier(detected), types);

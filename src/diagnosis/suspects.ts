@@ -1,6 +1,8 @@
 import { isClearing, namesCause } from '../core/causes.ts';
 import type { Situation, SuspectId, SuspectType, Verdict } from '../core/rule.ts';
 import { suspectTypes } from '../features/features.ts';
+import type { Place } from '../core/graph.ts';
+import { lineOf, signsOf } from './locate/leads.ts';
 import { list } from '../core/format.ts';
 import { fromPhrase, sourcesOf } from '../core/phrases.ts';
 import type { BlindSpot, Finding, Suspect } from '../core/report.ts';
@@ -16,6 +18,18 @@ function verdictOf(situation: Situation, { assess, needs, restsOn = [] }: Suspec
   return from ? { ...verdict, because: `${verdict.because} From ${from}.` } : verdict;
 }
 
+export function isCovered({ covers }: SuspectType, { component, resource }: Omit<Place, 'hosts'>): boolean {
+  return (covers.component ?? component) === component && (covers.resource ?? resource) === resource;
+}
+
+/** A suspect is ruled out only if no figure that it covers is unusual, on any component. */
+function unlessUnusual(situation: Situation, type: SuspectType, verdict: Verdict): Verdict {
+  const signs = verdict.state === 'ruled-out' ? signsOf(situation) : [];
+  const unusual = signs.filter(({ place, type: { harm } }) => !harm && isCovered(type, place));
+  if (unusual.length === 0) return verdict;
+  return { ...verdict, state: 'inconclusive', gaps: [...unusual.slice(0, 3).map(lineOf), ...verdict.gaps] };
+}
+
 export function suspectsOf(situation: Situation, findings: Finding[]): Suspect[] {
   const { members, hosts, apiServers } = situation.topology;
   if (situation.partial && members.length + hosts.length + apiServers.length === 0) return [];
@@ -23,7 +37,7 @@ export function suspectsOf(situation: Situation, findings: Finding[]): Suspect[]
     (id) => suspectTypes[id].applies?.(situation) ?? true,
   );
   return ids.map((id) => {
-    const verdict = verdictOf(situation, suspectTypes[id]);
+    const verdict = unlessUnusual(situation, suspectTypes[id], verdictOf(situation, suspectTypes[id]));
     const about = findings.filter(({ suspects, severity }) => suspects.includes(id) && severity !== 'info');
     const accusing = about.filter(namesCause);
     if (accusing.length === 0) {

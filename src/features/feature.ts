@@ -1,5 +1,8 @@
 import type { z } from 'zod';
 import type { Probe } from '../access/probe.ts';
+import type { Change } from '../core/change.ts';
+import type { Clue, Settings } from '../core/clue.ts';
+import type { FigureTypes } from '../core/figure.ts';
 import type { Facts } from '../core/facts.ts';
 import type { Outcome } from '../core/health.ts';
 import type { Mapping } from '../core/mapping.ts';
@@ -20,7 +23,14 @@ export interface Feature {
   thresholds?: ThresholdTable;
   /** Its numbers. Called for the latest round, and for the whole window. */
   measure?: (scope: Scope) => Partial<Facts>;
-  /** Is it well? */
+  /** Numbers that are judged against a limit, the other masters and their own past. */
+  figures?: FigureTypes;
+  /** What is compared between the masters and over time. */
+  settings?: (known: Pick<Measurements, 'topology' | 'evidence'>) => Settings[];
+  /** The changes that its evidence dates. */
+  changes?: (measurements: Measurements) => Change[];
+  clues?: (measurements: Measurements) => Clue[];
+  /** Is it healthy? */
   outcomes?: (measurements: Measurements) => Outcome[];
   /** What it would judge and could not, as nouns, for "OK" to list. Its suspects are listed without this. */
   uncovered?: (measurements: Measurements) => BlindSpot[];

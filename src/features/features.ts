@@ -1,4 +1,6 @@
 import type { Declarations } from '../core/causes.ts';
+import type { FigureTypes } from '../core/figure.ts';
+import type { ClusterReport } from '../core/report.ts';
 import type { SuspectId, SuspectType } from '../core/rule.ts';
 import { commonThresholds, defaultsOf, type Thresholds, type ThresholdTable } from '../core/thresholds.ts';
 import { aggregated } from './aggregated/feature.ts';
@@ -10,6 +12,7 @@ import { consistency } from './consistency/feature.ts';
 import { controllers } from './controllers/feature.ts';
 import { etcd } from './etcd/feature.ts';
 import type { Feature } from './feature.ts';
+import { figureViews } from './figure-views.ts';
 import { hosts } from './hosts/feature.ts';
 import { locate } from './locate/feature.ts';
 import { logs } from './logs/feature.ts';
@@ -18,6 +21,8 @@ import { nodes } from './nodes/feature.ts';
 import { planned } from './planned/feature.ts';
 import { provisioning } from './provisioning/feature.ts';
 import { self } from './self/feature.ts';
+import { settings } from './settings/feature.ts';
+import { stalls } from './stalls/feature.ts';
 import { startup } from './startup/feature.ts';
 import { storage } from './storage/feature.ts';
 import { traffic } from './traffic/feature.ts';
@@ -25,7 +30,7 @@ import { webhooks } from './webhooks/feature.ts';
 import { datastore } from './datastore/feature.ts';
 
 /** The order is that of the report's sections and suspects. It changes no finding. */
-export const features: readonly Feature[] = [
+const declared: readonly Feature[] = [
   etcd,
   datastore,
   network,
@@ -45,9 +50,29 @@ export const features: readonly Feature[] = [
   nodes,
   provisioning,
   logs,
+  stalls,
+  settings,
   locate,
   self,
 ];
+
+export const figureTypes: FigureTypes = joined(({ figures }) => figures, declared);
+export const features: readonly Feature[] = [...declared, figureViews(figureTypes)];
+
+/** Without the rules that each know one fault, to show what the general judgement finds alone. */
+export function generalOnly(all: readonly Feature[]): Feature[] {
+  return all.map((feature) =>
+    feature === locate || feature === self ? feature : { ...feature, findings: {} },
+  );
+}
+
+/** The charts of the figures that are unusual, the most unusual first. */
+export function unusualSignals({ figures }: Pick<ClusterReport, 'figures'>): string[] {
+  const unusual = figures
+    .filter((it) => it.unusual)
+    .sort((a, b) => (b.unusual?.degree ?? 0) - (a.unusual?.degree ?? 0));
+  return [...new Set(unusual.map(({ name }) => figureTypes[name]?.signal ?? name))];
+}
 
 /** One table from the same table of each feature. */
 export function joined<T extends object>(pick: (feature: Feature) => T | undefined, from = features): T {

@@ -1,6 +1,7 @@
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
-import { componentSchema } from '../core/change.ts';
+import { baselineSchema } from '../core/baseline.ts';
+import { changeSchema, componentSchema } from '../core/change.ts';
 import { resources } from '../core/graph.ts';
 import { withNewFields } from '../diagnosis/stored.ts';
 import { fileProblem, InputError } from '../core/errors.ts';
@@ -47,6 +48,8 @@ const bundle = z.object({
   ),
   observations: z.array(observationSchema),
   previous: z.array(finding.transform(withNewFields)),
+  baseline: baselineSchema.optional(),
+  changes: z.array(changeSchema).optional(),
   now: time,
   // A threshold that is newer than the bundle takes its default.
   thresholds: z.record(z.string(), z.number()).transform((saved) => ({ ...defaultThresholds, ...saved })),

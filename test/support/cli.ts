@@ -64,7 +64,8 @@ export const despiteLoad = Object.fromEntries(
       'peerRttMs',
     ],
     ...['retransmitPercent', 'cpuWaitPercent', 'cpuPressurePercent', 'cpuStealPercent'],
-    'apiBadRequests',
+    ...['apiBadRequests', 'apiPooledBadPercent', 'slowGetMeanMs', 'slowWriteMeanMs', 'slowListMeanMs'],
+    ...['stallMs', 'unusualPeersRatio', 'unusualPastRatio'],
   ].map((name) => [name, 1e6]),
 );
 

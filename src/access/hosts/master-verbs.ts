@@ -29,14 +29,14 @@ exit 0`;
 // Written for few forks, since they run on every master in every round.
 export const masterVerbs = {
   vitals: {
-    does: 'Reads the clock, the host name, and memory and CPU figures of the host, etcd and the API server, with their CPU quotas',
+    does: 'Reads the clock, the host name, and the kernel’s figures of the host, etcd and the API server, with their CPU quotas',
     root: false,
     args: [],
     script: String.raw`
 echo "clock:$(date +%s.%N)"
 cd /proc || exit
-grep -sH '' sys/kernel/hostname pressure/memory pressure/cpu
-grep -sHE '^(MemTotal:|MemAvailable:|oom_kill |pgmajfault |cpu[0-9]* |btime )' meminfo vmstat stat${processes}`,
+grep -sH '' sys/kernel/hostname pressure/memory pressure/cpu pressure/io sys/net/netfilter/nf_conntrack_count sys/net/netfilter/nf_conntrack_max
+grep -sHE '^(MemTotal:|MemAvailable:|oom_kill |pgmajfault |cpu[0-9]* |btime |Tcp(Ext)?: )' meminfo vmstat stat net/snmp net/netstat${processes}`,
   },
 
   processes: {

@@ -1,5 +1,6 @@
 import { bootVerbs } from './boot-verbs.ts';
 import { controlPlaneVerbs } from './control-plane-verbs.ts';
+import { inspectVerbs } from './inspect-verbs.ts';
 import { logVerbs } from './log-verbs.ts';
 import { masterVerbs } from './master-verbs.ts';
 import { nodeVerbs } from './node-verbs.ts';
@@ -9,6 +10,7 @@ import type { Verb } from './verb.ts';
 export const verbs = {
   ...masterVerbs,
   ...controlPlaneVerbs,
+  ...inspectVerbs,
   ...logVerbs,
   ...nodeVerbs,
   ...bootVerbs,

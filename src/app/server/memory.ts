@@ -1,4 +1,7 @@
 import { Kubeconfig } from '../../access/kube/kubeconfig.ts';
+import { baselineSchema } from '../../core/baseline.ts';
+import { changeSchema } from '../../core/change.ts';
+import { carriedOver } from '../../diagnosis/carry.ts';
 import type { ClusterConfig, KubernetesConfig } from '../../core/config/schema.ts';
 import type { Round } from '../../core/round.ts';
 import { topologySchema } from '../../core/topology.ts';
@@ -25,7 +28,7 @@ export function targetOf({ etcd, kubernetes }: ClusterConfig): string {
 }
 
 export function carryOver(round: Round | null): Remembered | null {
-  return round && { ...round.input, previous: round.report.findings };
+  return round && { ...round.input, ...carriedOver(round.input, round.report) };
 }
 
 /** From history, if it answers soon. Whatever this version does not understand is left behind. */
@@ -38,5 +41,7 @@ export async function refill(
   const topology = topologySchema.safeParse(stored?.topology).data;
   if (!stored || !topology) return null;
   const observations = stored.observations.flatMap((item) => observationSchema.safeParse(item).data ?? []);
-  return { topology, observations, previous: stored.previous };
+  const baseline = baselineSchema.safeParse(stored.baseline).data;
+  const changes = stored.changes.flatMap((change) => changeSchema.safeParse(change).data ?? []);
+  return { topology, observations, previous: stored.previous, baseline, changes };
 }

@@ -1,8 +1,12 @@
 import type { KnownDistribution } from '../../core/config/distributions.ts';
 import type { Feature } from '../feature.ts';
+import { apiServerFigures } from './figures.ts';
 import { distributionOf, measureApiServer } from './measure.ts';
 import { apiServerSeries } from './metrics.ts';
 import { apiServerKinds } from './observations.ts';
+import { measureWaits, waitClues } from './goroutines.ts';
+import type { WaitFacts } from './goroutines.ts';
+import { apiServerGoroutines } from './probes/goroutines.ts';
 import { apiServerHealth } from './probes/health.ts';
 import { apiServerMetrics } from './probes/metrics.ts';
 import { apiServerPods } from './probes/pods.ts';
@@ -61,19 +65,26 @@ declare module '../../core/registry.ts' {
   interface Suspects extends Readonly<typeof suspects> {}
   interface Summaries {
     distribution: KnownDistribution | null;
+    /** From the goroutine dumps, while something is wrong. */
+    waits: WaitFacts[];
   }
   interface Limits extends Readonly<typeof thresholds> {}
 }
 
 export const apiserver: Feature = {
   kinds: apiServerKinds,
-  probes: [apiServerHealth, apiServerPods, apiServerMetrics],
+  probes: [apiServerHealth, apiServerPods, apiServerMetrics, apiServerGoroutines],
   readers: [podsReader],
   mappings: [processMapping, objectsMapping],
   thresholds,
   measure: (scope) => ({ apiServers: scope.topology.apiServers.map((it) => measureApiServer(scope, it)) }),
-  summarize: (measurements) => ({ distribution: distributionOf(measurements) }),
+  summarize: (measurements) => ({
+    distribution: distributionOf(measurements),
+    waits: measureWaits(measurements),
+  }),
+  clues: waitClues,
   outcomes: apiServerOutcomes,
+  figures: apiServerFigures,
   findings,
   suspects,
   sections: [restartsSection],

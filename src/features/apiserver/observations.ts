@@ -19,6 +19,8 @@ export const apiServerKinds = {
   }),
   /** From the server's own metrics, for distributions that run it without a pod. */
   'apiserver-started': z.object({ startedAt: time, residentBytes: maybe, version: z.string().optional() }),
+  /** The packages in which most of its requests stand. */
+  'apiserver-waits': z.array(z.object({ place: z.string(), requests: z.number() })),
   /** Subject `cluster`: stored objects by resource. */
   'object-counts': z.record(z.string(), z.number()),
 };

@@ -1,5 +1,6 @@
 import type { Situation } from '../../core/rule.ts';
 import type { Feature } from '../feature.ts';
+import { routeFigures } from './figures.ts';
 import { measureRoutes } from './measure.ts';
 import { routeMetrics } from './metrics.ts';
 import { connectionKinds } from './observations.ts';
@@ -51,6 +52,7 @@ export const balancer: Feature = {
   probes: [newConnections],
   measure: (scope) => ({ routes: measureRoutes(scope) }),
   outcomes: routeOutcomes,
+  figures: routeFigures,
   findings,
   suspects,
   sections: [routesSection],

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { time } from '../../core/fields.ts';
 import { each, epochSeconds } from '../../core/metric.ts';
 import type { Feature } from '../feature.ts';
+import { certificateFigures } from './figures.ts';
 import { expired } from './expired.ts';
 import { measureCertificates } from './measure.ts';
 import { certificateFilesProbe, certificateProbe } from './probes.ts';
@@ -42,6 +43,7 @@ export const certificates: Feature = {
   probes: [certificateProbe, certificateFilesProbe],
   thresholds,
   measure: (scope) => ({ certificates: measureCertificates(scope) }),
+  figures: certificateFigures,
   findings,
   metrics: [
     certificate('certificate_expiry_timestamp_seconds', 'When each certificate expires', (c) =>

@@ -1,4 +1,5 @@
 import type { Feature } from '../feature.ts';
+import { clientFigures } from './figures.ts';
 import { measureClients } from './measure.ts';
 import { clientKinds } from './observations.ts';
 import { clientOutcomes } from './outcomes.ts';
@@ -41,6 +42,7 @@ export const clients: Feature = {
   thresholds,
   measure: measureClients,
   outcomes: clientOutcomes,
+  figures: clientFigures,
   findings,
   summarize: (measurements) => ({ clientRemedies: remedies(measurements) }),
   sections: [clientsSection],

@@ -1,5 +1,6 @@
 import { apiBlindSpot } from '../../core/gaps.ts';
 import type { Feature } from '../feature.ts';
+import { controllerFigures } from './figures.ts';
 import { controllerFacts } from './measure.ts';
 import type { ControllerFacts } from './measure.ts';
 import { components } from '../../core/controllers.ts';
@@ -60,6 +61,7 @@ export const controllers: Feature = {
   thresholds,
   outcomes: controllerOutcomes,
   uncovered,
+  figures: controllerFigures,
   findings,
   summarize: ({ evidence }) => ({ controllers: controllerFacts(evidence) }),
   sections: [controllersSection],

@@ -3,6 +3,7 @@ import { each, seconds } from '../../core/metric.ts';
 import type { ClusterReport } from '../../core/report.ts';
 import type { Section } from '../../core/view.ts';
 import type { Feature } from '../feature.ts';
+import { datastoreFigures } from './figures.ts';
 import { requestsMapping, sizeMapping, sqlMapping } from './mappings.ts';
 import { datastoreFacts, refusedWrites } from './measure.ts';
 import type { DatastoreFacts } from './measure.ts';
@@ -76,6 +77,7 @@ export const datastore: Feature = {
   mappings: [requestsMapping, sizeMapping, sqlMapping],
   thresholds,
   outcomes: datastoreOutcomes,
+  figures: datastoreFigures,
   findings,
   summarize: (measurements) => ({ datastore: datastoreFacts(measurements) }),
   // In an idle cluster, an API server writes only its own leases, every 10 s.

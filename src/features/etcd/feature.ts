@@ -1,4 +1,5 @@
 import type { Feature } from '../feature.ts';
+import { etcdFigures } from './figures.ts';
 import { findings } from './findings.ts';
 import { fileKinds } from './log-observations.ts';
 import { measureDatabase } from './measure/database.ts';
@@ -76,6 +77,7 @@ export const etcd: Feature = {
     };
   },
   outcomes: etcdOutcomes,
+  figures: etcdFigures,
   findings,
   suspects,
   summarize: (measurements) => ({ members: distinctMembers(measurements) }),

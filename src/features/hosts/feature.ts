@@ -1,7 +1,10 @@
 import type { Feature } from '../feature.ts';
+import { hostFigures } from './figures.ts';
 import { measureMaster } from './measure.ts';
 import { masterMetrics } from './metrics.ts';
 import { hostKinds } from './observations.ts';
+import { hostTakers } from './probes/takers.ts';
+import { takerClues } from './takers.ts';
 import { hostVitals } from './probes/vitals.ts';
 import { memoryReader } from './readers/memory.ts';
 import { nodeMapping } from './readers/node-exporter.ts';
@@ -84,11 +87,13 @@ declare module '../../core/registry.ts' {
 
 export const hosts: Feature = {
   kinds: hostKinds,
-  probes: [hostVitals],
+  probes: [hostVitals, hostTakers],
   readers: [memoryReader],
   mappings: [nodeMapping],
   thresholds,
   measure: (scope) => ({ masters: scope.topology.hosts.map((host) => measureMaster(scope, host)) }),
+  figures: hostFigures,
+  clues: takerClues,
   findings,
   suspects,
   sections: [memorySection],

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { maybe, time } from '../../core/fields.ts';
+import { takersKind } from './takers.ts';
 
 const processVitals = z.object({
   startedAt: time.nullable(),
@@ -35,6 +36,7 @@ export const hostKinds = {
   'host-disk': z.object({ path: z.string(), freeBytes: z.number(), totalBytes: z.number() }),
   /** The host's clock minus planeprobe's. */
   'host-clock': z.object({ offsetMs: z.number(), uncertaintyMs: z.number() }),
+  'host-takers': takersKind,
   'etcd-process': processVitals,
   /** `compacts` is false if its flag turns etcd's compaction off. */
   'apiserver-process': processVitals.extend({ compacts: z.boolean().optional() }),

@@ -51,5 +51,4 @@ export const hostSignals: Signal[] = [
   { ...master('memoryAvailableBytes', (it) => it.memory?.availableBytes, 'Memory available', bytes, 1e9), keep: 'lowest' },
   master('etcdResidentBytes', (it) => it.etcd?.residentBytes, 'etcd resident memory', bytes, 1e8, 'further'),
   master('apiServerResidentBytes', (it) => it.apiServer?.residentBytes, 'API server resident memory', bytes, 1e8, 'further'),
-  master('etcdCpuWaitPercent', (it) => it.etcd?.cpuWaitPercent, 'etcd CPU wait', percent, 20, 'further'),
 ];

@@ -15,7 +15,7 @@ const kinds = {
 const unplaced = { at: ['apiserver', 'process'], spreads: false } as const;
 const stopsEtcd = {
   impact: 'outage',
-  explains: { anywhere: ['etcd-member-down', 'service-failing'] },
+  explains: { anywhere: ['etcd-no-quorum', 'etcd-member-down', 'service-failing'] },
 } as const;
 
 /** What only logs tell of. They have no rule: the patterns are all that raises them. */

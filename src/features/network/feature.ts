@@ -1,4 +1,5 @@
 import type { Feature } from '../feature.ts';
+import { networkFigures } from './figures.ts';
 import { withClientPaths } from './client-paths.ts';
 import { measureLinks } from './measure.ts';
 import { networkMetrics } from './metrics.ts';
@@ -44,6 +45,7 @@ export const network: Feature = {
   readers: [networkReader],
   thresholds,
   measure: (scope) => ({ links: measureLinks(scope) }),
+  figures: networkFigures,
   findings,
   suspects,
   sections: [networkSection],

@@ -6,10 +6,7 @@ const link = each((report) => report.links, { a: (l) => l.a, b: (l) => l.b });
 // prettier-ignore
 export const networkMetrics: Metric[] = [
   link('peer_ping_packets', 'Pings sent between two masters in the window, both ways', (l) => l.ping?.sent),
-  link('peer_loss_ratio', 'Share of pings lost in the window', (l) => ratio(l.ping?.lossPercent)),
   link('peer_loss_bound_ratio', 'The true loss is below this, with 95% confidence', (l) => ratio(l.ping?.lossBoundPercent)),
-  link('peer_large_loss_ratio', 'Share of the latest full-size pings that was lost', (l) => l.largePing && l.largePing.lost / l.largePing.sent),
-  link('peer_rtt_seconds', 'Mean round trip of pings in the window', (l) => seconds(l.ping?.rttMs)),
   link('peer_rtt_max_seconds', 'Longest round trip of pings in the window', (l) => seconds(l.ping?.maxMs)),
   link('peer_jitter_seconds', 'Jitter of pings in the window', (l) => seconds(l.ping?.jitterMs)),
   link('peer_socket_segments', "Segments sent on etcd's peer sockets in the window", (l) => l.sockets?.segments),

@@ -108,6 +108,4 @@ const link = signalsOf(
 // prettier-ignore
 export const networkSignals: Signal[] = [
   link('rttMs', (it) => it.ping?.rttMs ?? it.sockets?.rttMs ?? it.etcdRttMs, 'Peer round trip', millis, 2),
-  link('lossPercent', (it) => it.ping?.lossPercent, 'Pings lost', percent, 2),
-  link('retransmitPercent', ({ sockets }) => sockets && (100 * sockets.retransmits) / sockets.segments, 'Peer segments resent', percent, 2, 'further'),
 ];

@@ -1,4 +1,5 @@
 import type { Feature } from '../feature.ts';
+import { trafficFigures } from './figures.ts';
 import { trafficMapping } from './mapping.ts';
 import { trafficFacts } from './measure.ts';
 import type { TrafficFacts } from './measure.ts';
@@ -13,6 +14,17 @@ const thresholds = {
     'Share of one verb and resource that may be slow: the objectives of Kubernetes are at p99',
   ],
   apiFailedPercent: [5, 'Share of one verb and resource that may end in 5xx or 429'],
+  apiPooledBadPercent: [
+    5,
+    'Share of all requests to one API server that may take over 1 s, fail or be cut off',
+  ],
+  apiRefusedPercent: [
+    50,
+    'Share of all requests that may end in 401 or 403, where no baseline tells what is usual',
+  ],
+  slowGetMeanMs: [150, 'Mean read of one object, over all clients: some ten times that of a busy cluster'],
+  slowWriteMeanMs: [500, 'Mean write, over all clients: half of the 1 s objective of Kubernetes'],
+  slowListMeanMs: [5000, "Mean list, over all clients: kubernetes-mixin's limit for a list in a namespace"],
   apiBadRequests: [10, 'Slow or failed requests in the window, below which they are no sample'],
 } as const;
 
@@ -44,6 +56,7 @@ export const traffic: Feature = {
   thresholds,
   outcomes: (measurements) => [...trafficOutcomes(measurements), ...outcomesSinceStart(measurements)],
   uncovered: unjudgedTraffic,
+  figures: trafficFigures,
   findings,
   summarize: (measurements) => ({
     traffic: trafficFacts(measurements).map((it) => ({ ...it, groups: it.groups.slice(0, 10) })),

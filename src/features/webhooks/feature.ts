@@ -1,4 +1,5 @@
 import type { Feature } from '../feature.ts';
+import { serviceFigures } from './figures.ts';
 import { webhookMapping } from './mapping.ts';
 import { measureWebhooks } from './measure.ts';
 import type { WebhooksFacts } from './measure.ts';
@@ -6,7 +7,7 @@ import { webhookKinds } from './observations.ts';
 import { webhookSettings } from './probes.ts';
 import { webhookFaults, webhookOutcomes } from './rules.ts';
 import { assessWebhooks, hasWebhooks } from './suspects.ts';
-import { webhookMetrics, webhookSignals, webhooksSection } from './view.ts';
+import { webhookMetrics, webhooksSection } from './view.ts';
 
 const thresholds = {
   slowWebhookMs: [500, "A webhook's mean call: half of the 1 s that Kubernetes allows a whole write"],
@@ -56,6 +57,7 @@ export const webhooks: Feature = {
   mappings: [webhookMapping],
   thresholds,
   outcomes: webhookOutcomes,
+  figures: serviceFigures,
   findings,
   suspects,
   summarize: (measurements) => {
@@ -65,5 +67,4 @@ export const webhooks: Feature = {
   needsWindowMs: (report) => (report.webhooks?.settledInSeconds ?? 0) * 1000,
   sections: [webhooksSection],
   metrics: webhookMetrics,
-  signals: webhookSignals,
 };

@@ -11,7 +11,6 @@ import type { WebhookFacts } from './measure.ts';
 import { guardedBy, spanPhrase } from './words.ts';
 
 const shownRows = 15;
-const mostCharted = 5;
 
 function figures(it: WebhookFacts): Cell[] {
   const { state, calls, failed, meanMs, writeSharePercent, type } = it;
@@ -84,18 +83,5 @@ const webhook = each(counted, {
 export const webhookMetrics: Metric[] = [
   webhook('webhook_calls', 'Calls to the webhook that ended in the window', (it) => it.calls),
   webhook('webhook_calls_failed', 'Calls in the window that got no valid answer; a denial is an answer', (it) => it.failed),
-  webhook('webhook_call_mean_seconds', 'Mean time of the calls in the window', (it) => seconds(it.meanMs)),
   webhook('webhook_write_time_ratio', 'Its time as a share of the time of all writes', (it) => ratio(it.writeSharePercent)),
-];
-
-const charted = signalsOf(
-  (report) =>
-    counted(report)
-      .filter(({ calls }) => calls > 0)
-      .slice(0, mostCharted),
-  ({ name }) => name,
-);
-
-export const webhookSignals: Signal[] = [
-  charted('webhookMs', (it) => it.meanMs, 'Webhook call', millis, 100, 'further'),
 ];

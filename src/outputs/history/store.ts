@@ -1,5 +1,5 @@
 import type { DiagnosisInput } from '../../core/input.ts';
-import type { Finding } from '../../core/report.ts';
+import type { ClusterReport, Finding } from '../../core/report.ts';
 import { quietHourOf } from './charts.ts';
 import { keyOf, storedClusters } from './clusters.ts';
 import type { Database } from './database.ts';
@@ -25,6 +25,8 @@ export interface Refill {
   topology: unknown;
   observations: unknown[];
   previous: Finding[];
+  baseline: unknown;
+  changes: readonly unknown[];
 }
 
 const pruneEveryMs = 600_000;
@@ -95,6 +97,7 @@ export class Store {
     const last = documents.latest(['added'], 0, now)?.value;
     if (!last) return null;
     const window = documents.latest(['window'], 0, now);
+    const report: Partial<ClusterReport> | undefined = documents.latest(['report'], 0, now)?.value;
     const added = documents.all('added', (window?.at ?? now - hourMs) + 1, now);
     return {
       topology: last.topology,
@@ -103,6 +106,8 @@ export class Store {
         ...added.flatMap(({ observations }) => observations),
       ],
       previous: documents.latest(['report'], now - memoryMs(intervalMs), now)?.value.findings ?? [],
+      baseline: window?.value.baseline,
+      changes: report?.changes ?? window?.value.changes ?? [],
     };
   }
 

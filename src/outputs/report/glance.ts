@@ -1,11 +1,13 @@
 import { isClearing, namesCause } from '../../core/causes.ts';
+import { questions } from '../../core/clue.ts';
 import { isBad } from '../../core/health.ts';
 import { statusOrder } from '../../core/report.ts';
 import type { ClusterReport, Finding, Status, Suspect } from '../../core/report.ts';
 import { suspectTypes } from '../../features/features.ts';
 import { list, plural } from '../../core/format.ts';
 import { titleOf } from './playbooks.ts';
-import { suspectStates } from '../../core/words.ts';
+import { components } from '../../core/graph.ts';
+import { resourceNames, suspectStates } from '../../core/words.ts';
 import type { Tone } from '../../core/words.ts';
 
 /** One line of the first screen. */
@@ -26,6 +28,7 @@ export function answers(cluster: ClusterReport): Answer[] {
   return [
     ...slowness(cluster),
     ...causes(cluster),
+    ...clues(cluster),
     ...clearing(cluster),
     ...states.flatMap((state) => inState(cluster, state)),
   ];
@@ -62,6 +65,12 @@ function slowness({ slow, slowThrough, origin, suspects, outcomes }: ClusterRepo
   ];
 }
 
+/** A located fault has no name of its own, so its place stands for one. */
+function nameOf({ id, component, resource }: Finding): string {
+  if (id !== 'fault-located') return titleOf(id);
+  return resource === component ? 'Network' : `${components[component].name}, ${resourceNames[resource]}`;
+}
+
 function causes({ findings, outcomes, name }: ClusterReport): Answer[] {
   const blamed = findings.filter((it) => namesCause(it) && it.severity !== 'info' && !isClearing(it));
   const [lead] = findings;
@@ -78,12 +87,22 @@ function causes({ findings, outcomes, name }: ClusterReport): Answer[] {
     const subjects = blamed.filter((other) => alike(finding, other)).map(({ subject }) => subject);
     return {
       label: notFound.length > 0 ? 'Also' : role,
-      text: finding.subject === name ? titleOf(finding.id) : `${titleOf(finding.id)}: ${some(subjects)}`,
+      text: finding.subject === name ? nameOf(finding) : `${nameOf(finding)}: ${some(subjects)}`,
       tone: finding.severity,
       finding,
     };
   });
   return [...notFound, ...found];
+}
+
+/** The first answer to each question that the lead's own words do not hold already. */
+function clues({ clues: all, findings: [lead] }: ClusterReport): Answer[] {
+  // A rule that is sure of its cause needs no help on the first screen.
+  const wanted = lead?.role === 'cause' && lead.id !== 'fault-located' ? ['changed'] : Object.keys(questions);
+  return Object.entries(questions).flatMap(([question, label]): Answer[] => {
+    const [first] = all.filter((clue) => clue.question === question && wanted.includes(question));
+    return first ? [{ label, text: first.text, tone: 'info' }] : [];
+  });
 }
 
 function clearing({ findings, name }: ClusterReport): Answer[] {

@@ -1,10 +1,12 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Access } from '../../access/access.ts';
 import type { ClusterConfig } from '../../core/config/schema.ts';
+import { carriedOver } from '../../diagnosis/carry.ts';
+import type { Carried } from '../../diagnosis/carry.ts';
 import { diagnose } from '../../diagnosis/diagnose.ts';
 import type { DiagnosisInput } from '../../core/input.ts';
 import { isUnhealthy } from '../../core/report.ts';
-import type { ClusterReport, Finding } from '../../core/report.ts';
+import type { ClusterReport } from '../../core/report.ts';
 import type { Observation } from '../../core/observation.ts';
 import { discoveryProbes } from './discovery-probes.ts';
 import type { Probe } from '../../access/probe.ts';
@@ -17,7 +19,7 @@ import { Window } from './window.ts';
 import { GapFiller } from '../prometheus/gap-filler.ts';
 import { Discovery, hasServers } from './discovery.ts';
 
-export type Remembered = Pick<DiagnosisInput, 'topology' | 'observations' | 'previous'>;
+export type Remembered = Pick<DiagnosisInput, 'topology' | 'observations'> & Carried;
 
 export interface Pace {
   /** The time between rounds. */
@@ -55,7 +57,7 @@ export class Prober {
   readonly #window: Window;
   readonly #filler: GapFiller;
   #probed: Topology;
-  #previous: readonly Finding[];
+  #carried: Carried;
   #added: Observation[] = [];
 
   constructor(
@@ -80,7 +82,8 @@ export class Prober {
     this.#window = new Window(pace.windowMs);
     // What does not expire came from a Prometheus, which is asked again.
     this.#window.add(remembered?.observations.filter(({ expiresAt }) => expiresAt !== undefined) ?? []);
-    this.#previous = remembered?.previous ?? [];
+    const { previous = [], baseline, changes } = remembered ?? {};
+    this.#carried = { previous, baseline, changes };
   }
 
   /** Settles who is to be probed. What is still unanswered by then counts from the next call. */
@@ -156,7 +159,7 @@ export class Prober {
     );
     const input: DiagnosisInput = {
       ...this.#filler.fill({ topology: { ...this.#probed, hosts }, observations: this.#window.at(now) }, now),
-      previous: this.#previous,
+      ...this.#carried,
       now,
       thresholds: { ...this.#config.thresholds, windowSeconds: this.#pace.windowMs / 1000 },
     };
@@ -171,7 +174,7 @@ export class Prober {
   }
 
   conclude({ input, report } = this.look()): Round {
-    this.#previous = report.findings;
+    this.#carried = carriedOver(input, report);
     const outcomes = [...this.#discoverers, ...this.runners].flatMap(({ outcome }) => outcome ?? []);
     return { input, added: this.#added.splice(0), report, probes: outcomes };
   }

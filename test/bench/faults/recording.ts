@@ -3,6 +3,7 @@ import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import type { DiagnosisInput } from '../../../src/core/input.ts';
 import type { ClusterReport } from '../../../src/core/report.ts';
+import { carriedOver, type Carried } from '../../../src/diagnosis/carry.ts';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
 import { defaultThresholds, features } from '../../../src/features/features.ts';
 import { parseBundle } from '../../../src/sources/bundle.ts';
@@ -56,7 +57,13 @@ export function packRounds(rounds: { phase: Phase; bundle: Bundle }[], everySeco
   };
   const list = rounds.map(({ phase, bundle }) => ({
     phase,
-    bundle: { ...bundle, previous: [], observations: bundle.observations.map(indexOf) },
+    bundle: {
+      ...bundle,
+      previous: [],
+      baseline: undefined,
+      changes: [],
+      observations: bundle.observations.map(indexOf),
+    },
   }));
   return { everySeconds, observations, list };
 }
@@ -78,12 +85,13 @@ export function inputOf(bundle: Bundle, { name, thresholds }: Scenario): Diagnos
 
 function replayRounds({ observations, list }: Rounds, scenario: Scenario, using: typeof features) {
   const all = inputOf({ ...list[0].bundle, observations }, scenario).observations;
-  let previous: DiagnosisInput['previous'] = [];
+  let carried: Carried = { previous: [], baseline: undefined, changes: [] };
   return list.map(({ phase, bundle }) => {
     const input = inputOf({ ...bundle, observations: [] }, scenario);
     const observed = bundle.observations.map((index) => all[index]);
-    const report = diagnose({ ...input, observations: observed, previous }, using);
-    previous = report.findings;
+    const whole = { ...input, observations: observed, ...carried };
+    const report = diagnose(whole, using);
+    carried = carriedOver(whole, report);
     return { phase, report };
   });
 }

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { readNodeExporter } from '../../../src/features/hosts/readers/node-exporter.ts';
+import { parseSamples } from '../../../src/parse/prometheus.ts';
+import { mapNodeExporter, nodeMapping } from '../../../src/features/hosts/readers/node-exporter.ts';
 import { readVitals } from '../../../src/features/hosts/readers/vitals.ts';
 import { readIperfJson } from '../../../src/features/network/readers/iperf.ts';
 import { readSockets } from '../../../src/features/network/readers/sockets.ts';
@@ -65,7 +66,7 @@ test("node_exporter: the disk is the nearest mount above etcd's folder", () => {
     (mount, index) =>
       `node_filesystem_avail_bytes{mountpoint="${mount}"} ${index}\nnode_filesystem_size_bytes{mountpoint="${mount}"} 9\n`,
   );
-  expect(readNodeExporter(page.join(''), '/var/lib/etcd').disk).toEqual({
+  expect(mapNodeExporter(parseSamples(page.join(''), nodeMapping.families), '/var/lib/etcd').disk).toEqual({
     path: '/var/lib/etcd',
     freeBytes: 1,
     totalBytes: 9,

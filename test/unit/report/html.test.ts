@@ -55,7 +55,7 @@ describe('the report page', () => {
   test.each([undefined, '24h', '7d'] as const)('has every section, and no hole in its text (%s)', (range) => {
     const page = reportPage(incident(), history(range), planOf(incident()), live);
     expect(all(page, /<section id="(\w+)"/g).join(' ')).toBe(
-      'verdict findings suspects masters database requests network memory restarts preflight incidents history plan gaps',
+      'verdict findings suspects masters database requests network memory restarts preflight changes figures incidents history plan gaps',
     );
     const main = page
       .split('<main>')[1]!

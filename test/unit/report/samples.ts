@@ -56,7 +56,8 @@ export function planOf(report: ClusterReport, state?: Progress['state']): PlanVi
 }
 
 /** Values that planeprobe chooses from a fixed set, or formats itself. */
-const fixed = /^(status|severity|role|state|area|origin|suspects|range|signal|kind|process|since|\w+At)$/;
+const fixed =
+  /^(status|severity|role|state|area|origin|suspects|range|signal|kind|process|since|at|component|resource|question|\w+At)$/;
 
 /** A copy with `text` added to every string that could have come from a cluster, a file or a user. */
 export function tainted<T>(value: T, text: string): T {

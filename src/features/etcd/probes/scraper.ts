@@ -1,23 +1,27 @@
 import { AccessError, explain } from '../../../access/failure.ts';
 import type { ProbeContext } from '../../../access/probe.ts';
 import { hostSettings } from '../../../core/config/hosts.ts';
+import type { Sample } from '../../../core/mapping.ts';
 import type { Member } from '../../../core/topology.ts';
 import { fillHost } from '../../../core/urls.ts';
 import { parseSamples } from '../../../parse/prometheus.ts';
 import { etcdFamilies, mapEtcdMetrics } from '../readers/metrics.ts';
 import type { EtcdPage } from '../readers/metrics.ts';
 
-export type EtcdScraper = (context: ProbeContext, member: Member) => Promise<EtcdPage>;
+type Scraped = EtcdPage & { samples: Sample[] };
+export type EtcdScraper = (context: ProbeContext, member: Member) => Promise<Scraped>;
 
-function pageOfMember(text: string, member: Member): EtcdPage {
-  const page = mapEtcdMetrics(parseSamples(text, etcdFamilies));
-  if (page.memberId === member.id) return page;
+function pageOf(text: string, member: Member, families: readonly string[]): Scraped {
+  const samples = parseSamples(text, families);
+  const page = mapEtcdMetrics(samples);
+  if (page.memberId === member.id) return { ...page, samples };
   const whose = page.memberId === null ? "is not etcd's" : `belongs to member ${page.memberId.slice(0, 16)}`;
   throw new AccessError('invalid', `the metrics page ${whose}`);
 }
 
 /** Reads a member's metrics from a configured URL, else its client port, else an SSH forward. */
-export function etcdScraper(): EtcdScraper {
+export function etcdScraper(families: readonly string[] = etcdFamilies): EtcdScraper {
+  const pageOfMember = (text: string, member: Member): Scraped => pageOf(text, member, families);
   const forwarded = new Set<string>();
   return async ({ config, access }, member) => {
     const { id, host, endpoint } = member;

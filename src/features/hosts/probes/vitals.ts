@@ -8,12 +8,16 @@ import { hasHostAccess, hostSettings } from '../../../core/config/hosts.ts';
 import type { Observation, Value } from '../../../core/observation.ts';
 import { membersOn } from '../../../core/topology.ts';
 import { fillHost } from '../../../core/urls.ts';
-import { readNodeExporter } from '../readers/node-exporter.ts';
+import { applyMappings, familiesOf } from '../../../core/mapping.ts';
+import type { Mapping, Sample } from '../../../core/mapping.ts';
+import { parseSamples } from '../../../parse/prometheus.ts';
+import { kernelSamples } from '../readers/kernel.ts';
+import { mapNodeExporter } from '../readers/node-exporter.ts';
 import { readDiskFree, readVitals } from '../readers/vitals.ts';
 import type { HostProcess, Vitals } from '../readers/vitals.ts';
 import { apiServerProcesses, etcdProcesses } from './own-processes.ts';
 
-type HostReading = Vitals & { disk?: Value<'host-disk'> | null };
+type HostReading = Vitals & { disk?: Value<'host-disk'> | null; samples: Sample[] };
 
 const diskEveryMs = 60_000;
 
@@ -46,19 +50,30 @@ async function processesOf(
   throw new AccessError('denied', `${cause}: set ssh.sudo`);
 }
 
-async function read(context: ProbeContext, address: string): Promise<HostReading | undefined> {
+async function read(
+  context: ProbeContext,
+  address: string,
+  mappings: Mapping[],
+): Promise<HostReading | undefined> {
   const { config, access } = context;
   const exporter = hostSettings(config, address)?.nodeExporterUrl ?? config.nodeExporterUrl;
   const { hosts } = access;
   const attempts: (() => Promise<HostReading>)[] = [];
   if (hosts?.reaches(address))
     // A starved host is late, and its figures are then the ones that matter.
-    attempts.push(async () => readVitals(outputOf(await hosts.run(address, 'vitals', [], config.timeout))));
+    attempts.push(async () => {
+      const text = outputOf(await hosts.run(address, 'vitals', [], config.timeout));
+      return { ...readVitals(text), samples: kernelSamples(text) };
+    });
   if (exporter) {
     const dataDir = config.etcd.dataDir ?? presetDataDir(context, address);
-    attempts.push(async () =>
-      readNodeExporter(await access.metrics(fillHost(exporter, address), false), dataDir),
-    );
+    attempts.push(async () => {
+      const samples = parseSamples(
+        await access.metrics(fillHost(exporter, address), false),
+        familiesOf(mappings),
+      );
+      return { ...mapNodeExporter(samples, dataDir), samples };
+    });
   }
   const [first, second] = attempts;
   return second ? first?.().catch(second) : first?.();
@@ -68,11 +83,12 @@ async function observeHost(
   context: ProbeContext,
   address: string,
   withDisk: boolean,
+  mappings: Mapping[],
 ): Promise<Observation[]> {
   const { config, access, topology } = context;
   const about = { subject: address };
   const began = Date.now();
-  const vitals = await read(context, address);
+  const vitals = await read(context, address, mappings);
   if (!vitals) return [];
   if (!vitals.memory) throw new AccessError('invalid', 'the answer holds no memory figures');
   const half = (Date.now() - began) / 2;
@@ -81,6 +97,9 @@ async function observeHost(
     measured('host-answer', about, { ms: 2 * half }),
     measured('host-memory', about, vitals.memory),
     measured('host-cpu', about, vitals.cpu),
+    ...applyMappings(mappings, vitals.samples, address)
+      .filter(({ kind }) => kind === 'node-series')
+      .map(({ kind, value }) => measured(kind, about, value)),
   ];
   const processes = await processesOf(context, address, vitals, names).catch((error: unknown) => {
     found.push(unmeasured(names.length > 0 ? 'etcd-process' : 'apiserver-process', about, error));
@@ -121,14 +140,15 @@ export const hostVitals: Probe = {
   cadence: 'counters',
   applies: (config) =>
     hasHostAccess(config) || [config, ...config.hosts].some(({ nodeExporterUrl }) => nodeExporterUrl),
-  start() {
+  start(all) {
+    const mappings = all.filter(({ server }) => server === 'node');
     const diskReadAt = new Map<string, number>();
     return async (context) => {
       const perHost = context.topology.hosts.map(async ({ address }) => {
         const withDisk = performance.now() - (diskReadAt.get(address) ?? -Infinity) >= diskEveryMs;
         const began = Date.now();
         try {
-          const found = await observeHost(context, address, withDisk);
+          const found = await observeHost(context, address, withDisk, mappings);
           if (withDisk) diskReadAt.set(address, performance.now());
           return found;
         } catch (error) {

@@ -1,6 +1,6 @@
 import type { Mapping, Sample } from '../../../core/mapping.ts';
 import type { Value } from '../../../core/observation.ts';
-import { Metrics, parseSamples } from '../../../parse/prometheus.ts';
+import { Metrics } from '../../../parse/prometheus.ts';
 import type { Vitals } from './vitals.ts';
 
 const nodeExporterFamilies = [
@@ -28,10 +28,6 @@ function diskUnder(page: Page, path: string): Value<'host-disk'> | null {
     .sort((a, b) => (b.labels.mountpoint?.length ?? 0) - (a.labels.mountpoint?.length ?? 0));
   const freeBytes = page.sum('node_filesystem_avail_bytes', size?.labels);
   return size?.value && freeBytes !== null ? { path, freeBytes, totalBytes: size.value } : null;
-}
-
-export function readNodeExporter(text: string, dataDir: string | undefined): HostPage {
-  return mapNodeExporter(parseSamples(text, nodeExporterFamilies), dataDir);
 }
 
 /** One host's samples, all or some of them. */

@@ -1,0 +1,58 @@
+// What one round hands to the next.
+import type { Baseline } from '../core/baseline.ts';
+import { Evidence } from '../core/evidence.ts';
+import { figureKey } from '../core/figure.ts';
+import { isBad } from '../core/health.ts';
+import type { DiagnosisInput } from '../core/input.ts';
+import type { ClusterReport } from '../core/report.ts';
+import { figureTypes, listed } from '../features/features.ts';
+import { settingsKey } from './changes.ts';
+
+export type Carried = Pick<DiagnosisInput, 'previous' | 'baseline' | 'changes'>;
+
+/** A lasting shift becomes the usual value in about this time, as long as nobody suffers. */
+const adaptMs = 3_600_000;
+/** What has not been learned for this long is forgotten. So a state that nobody mends does not warn for ever. */
+const forgetMs = 7 * 24 * 3_600_000;
+
+/** A fault is not learned as normal: nor is the time in which it clears. */
+function isHealthy({ outcomes, findings }: ClusterReport): boolean {
+  const harmful = findings.filter(
+    ({ area, severity, role }) => area === 'control-plane' && severity !== 'info' && role !== 'incidental',
+  );
+  return !outcomes.some(isBad) && harmful.length === 0;
+}
+
+function learn(known: Baseline['figures'], report: ClusterReport, now: number): Baseline['figures'] {
+  const figures = Object.fromEntries(Object.entries(known).filter(([, [, , at]]) => now - at < forgetMs));
+  for (const figure of isHealthy(report) ? report.figures : []) {
+    const type = figureTypes[figure.name];
+    const key = figureKey(figure);
+    const [usual = figure.value, rounds = 0, at = now] = figures[key] ?? [];
+    // A jump may be a fault that is setting in, so it only nudges the usual value.
+    const jumped = figure.unusual?.by.includes('past') ?? false;
+    if (!type || (jumped && rounds === 0)) continue;
+    const value = Math.min(figure.value, Math.max(2 * usual, type.floor));
+    const weight = Math.max(jumped ? 0 : 1 / (rounds + 1), Math.min(0.1, (now - at) / adaptMs));
+    figures[key] = [Number((usual + weight * (value - usual)).toPrecision(4)), rounds + 1, now];
+  }
+  return figures;
+}
+
+export function carriedOver(input: DiagnosisInput, report: ClusterReport): Carried {
+  const { baseline, now, topology, observations } = input;
+  const evidence = new Evidence(observations, now);
+  const seen = listed((feature) => feature.settings?.({ topology, evidence }));
+  return {
+    previous: report.findings,
+    changes: report.changes,
+    baseline: {
+      since: baseline?.since ?? now,
+      figures: learn(baseline?.figures ?? {}, report, now),
+      settings: {
+        ...baseline?.settings,
+        ...Object.fromEntries(seen.map((it) => [settingsKey(it), it.values])),
+      },
+    },
+  };
+}

@@ -1,0 +1,96 @@
+// Who is to blame: the last component down the graph that is unusual while what depends on it suffers.
+import { canCause, mayExplain, shareHost } from '../../core/graph.ts';
+import type { Place } from '../../core/graph.ts';
+import { isBad } from '../../core/health.ts';
+import type { Outcome } from '../../core/health.ts';
+import { exposureOf, placeOfOutcome } from '../../core/places.ts';
+import type { Situation } from '../../core/rule.ts';
+import { figureTypes } from '../../features/features.ts';
+import { fits } from './harm.ts';
+import { leadsOf } from './leads.ts';
+import type { Lead } from './leads.ts';
+
+/** One resource of one kind of component, on each host where it is unusual. */
+export interface Suspicion {
+  leads: Lead[];
+  /** The bad outcomes that it can account for. */
+  covers: Outcome[];
+  /** What is unusual because of it. */
+  victims: Lead[];
+  score: number;
+}
+
+/** Under its limit, a figure that is less far out than this may be noise. */
+const strongDegree = 1.5;
+
+function isStrong({ signs, degree }: Lead): boolean {
+  return (
+    signs.length === 0 || degree >= strongDegree || signs.some(({ unusual }) => unusual.by.includes('limit'))
+  );
+}
+
+function covers(situation: Situation, lead: Lead, outcome: Outcome): boolean {
+  const effect = exposureOf(situation, placeOfOutcome(situation, outcome));
+  const harm = figureTypes[outcome.figure ?? '']?.harm;
+  return fits(lead, harm) && mayExplain(lead.place, effect);
+}
+
+function isSameKind(a: Lead, b: Lead): boolean {
+  const isNamed = a.place.component === 'service' || a.place.component === 'client';
+  const samePlace = a.place.component === b.place.component && a.place.resource === b.place.resource;
+  return samePlace && (!isNamed || a.subject === b.subject || !a.signs[0]?.part);
+}
+
+/** A host that has as much of it, and through which nobody suffers, shows that the trouble lies elsewhere. */
+function isHarmlessElsewhere(lead: Lead, all: Lead[], suffering: Place): boolean {
+  if (lead.decisive || lead.signs.length === 0) return false;
+  return all.some(
+    (other) =>
+      isSameKind(lead, other) && !shareHost(other.place, suffering) && other.degree >= lead.degree * 0.7,
+  );
+}
+
+function causes(situation: Situation, cause: Lead, effect: Lead): boolean {
+  if (effect.decisive && effect.place.resource !== 'process') return false;
+  // A change to the whole cluster is a cause only where nothing else is found.
+  if (cause.signs.length === 0 && cause.place.hosts.length === 0) return false;
+  return mayExplain(cause.place, exposureOf(situation, effect.place));
+}
+
+/** A program that its own quota holds back makes its host look short of the same resource. */
+function showsOn(cause: Lead, effect: Lead): boolean {
+  const isOwnLimit = cause.decisive && !effect.decisive && cause.place.resource === effect.place.resource;
+  return isOwnLimit && shareHost(cause.place, effect.place) && canCause(effect.place, cause.place);
+}
+
+function weightOf({ degree, decisive }: Lead): number {
+  return Math.log2(1 + degree) + (decisive ? 10 : 0);
+}
+
+/** The likeliest first. */
+export function suspicionsOf(situation: Situation): Suspicion[] {
+  const bad = situation.health.outcomes.filter(isBad);
+  if (bad.length === 0) return [];
+  const places = bad.map((outcome) => placeOfOutcome(situation, outcome));
+  const hosts = places.flatMap((place) => place.hosts);
+  const suffering = { component: 'apiserver', resource: 'calls', hosts } as const;
+  const all = leadsOf(situation).filter(isStrong);
+  const relevant = all.filter(
+    (lead) => bad.some((it) => covers(situation, lead, it)) && !isHarmlessElsewhere(lead, all, suffering),
+  );
+  const explains = (cause: Lead, effect: Lead): boolean =>
+    causes(situation, cause, effect) || showsOn(cause, effect);
+  const roots = relevant.filter((effect) => !relevant.some((cause) => explains(cause, effect)));
+
+  const suspicions: Suspicion[] = [];
+  for (const root of roots) {
+    if (suspicions.some(({ leads }) => leads.includes(root))) continue;
+    const leads = roots.filter((other) => other === root || isSameKind(root, other));
+    const covered = bad.filter((outcome) => leads.some((lead) => covers(situation, lead, outcome)));
+    const victims = relevant.filter((effect) => leads.some((lead) => explains(lead, effect)));
+    const [own, ofVictims] = [leads, victims].map((some) => Math.max(0, ...some.map(weightOf)));
+    const score = (((own ?? 0) + (ofVictims ?? 0) / 2) * covered.length) / bad.length;
+    suspicions.push({ leads, covers: covered, victims, score });
+  }
+  return suspicions.sort((a, b) => b.score - a.score);
+}

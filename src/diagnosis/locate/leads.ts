@@ -1,0 +1,104 @@
+// A lead is one place in the graph where something is unusual.
+import type { Clue } from '../../core/clue.ts';
+import type { FigureFacts, FigureType, Unusual } from '../../core/figure.ts';
+import { shareHost } from '../../core/graph.ts';
+import type { Place } from '../../core/graph.ts';
+import type { Readings } from '../../core/rule.ts';
+import { componentPhrase } from '../../core/words.ts';
+import { figureTypes } from '../../features/features.ts';
+
+export interface Sign extends FigureFacts {
+  unusual: Unusual;
+  type: FigureType;
+  place: Place;
+}
+
+export interface Lead {
+  place: Place;
+  subject: string;
+  /** The most unusual first. None for a lead that rests on settings alone. */
+  signs: Sign[];
+  clues: Clue[];
+  degree: number;
+  decisive: boolean;
+}
+
+/** A change that is older than this is not offered as a cause. */
+const recentMs = 15 * 60_000;
+
+export function signsOf({ figures }: Pick<Readings, 'figures'>): Sign[] {
+  return figures
+    .flatMap((figure): Sign[] => {
+      const [type, { unusual, hosts = [figure.subject] }] = [figureTypes[figure.name], figure];
+      if (!type || !unusual) return [];
+      return [{ ...figure, unusual, type, place: { component: type.at[0], resource: type.at[1], hosts } }];
+    })
+    .sort((a, b) => b.unusual.degree - a.unusual.degree);
+}
+
+/** The figure in words, after whose it is. A service or a client is measured at the API server that it deals with. */
+export function lineOf({ subject, unusual, place }: Sign): string {
+  const isOutside = place.component === 'service' || place.component === 'client';
+  const measuredAt = isOutside && place.hosts.length > 0 ? 'apiserver' : place.component;
+  return `${componentPhrase(measuredAt, subject)}: ${unusual.text}`;
+}
+
+export function bearsOn(clue: Clue, place: Place): boolean {
+  if (!shareHost(clue, place)) return false;
+  // What takes a host's CPU also bears on a program that lacks it.
+  if (clue.component === 'host' && clue.resource === place.resource) return true;
+  return (
+    clue.component === place.component && (clue.question !== 'unusual' || clue.resource === place.resource)
+  );
+}
+
+function fromFigures(readings: Readings): Lead[] {
+  const leads = new Map<string, Lead>();
+  for (const sign of signsOf(readings).filter(({ type }) => !type.harm)) {
+    const { place, type, unusual } = sign;
+    // Each service and each client is a component of its own.
+    const isNamed = place.component === 'service' || place.component === 'client';
+    const subject = (isNamed ? sign.part : undefined) ?? sign.subject;
+    const key = [place.component, place.resource, subject, ...place.hosts].join();
+    const clues = readings.clues.filter((clue) => clue.decisive && bearsOn(clue, place));
+    const lead = leads.get(key) ?? {
+      place,
+      subject,
+      signs: [],
+      clues,
+      degree: unusual.degree,
+      decisive: false,
+    };
+    lead.signs.push(sign);
+    const isProven = clues.some(({ component }) => component === place.component);
+    lead.decisive ||= isProven || (type.decisive === true && unusual.by.includes('limit'));
+    leads.set(key, lead);
+  }
+  return [...leads.values()];
+}
+
+/** What differs on one master, and what was changed or taken away a moment ago. What was only added rarely breaks. */
+function fromSettings({ clues, changes, now, topology }: Readings): Lead[] {
+  const differences = clues.filter(
+    ({ question, resource }) => question === 'changed' && resource === 'config',
+  );
+  const recent = changes
+    .filter(({ at, what }) => now - Date.parse(at) < recentMs && what !== 'start')
+    .filter(({ subject, before, after }) => subject !== topology.cluster || before !== null || after === null)
+    .map(({ component, subject, text }): Clue => {
+      const hosts = subject === topology.cluster ? [] : [subject];
+      return { question: 'changed', component, resource: 'config', hosts, text };
+    });
+  return [...differences, ...recent.toReversed()].map((clue) => ({
+    place: { component: clue.component, resource: 'config', hosts: clue.hosts },
+    subject: clue.hosts[0] ?? topology.cluster,
+    signs: [],
+    clues: [clue],
+    degree: clue.hosts.length > 0 ? 2 : 1,
+    decisive: false,
+  }));
+}
+
+export function leadsOf(readings: Readings): Lead[] {
+  return [...fromFigures(readings), ...fromSettings(readings)];
+}

@@ -1,0 +1,27 @@
+import { readingsOf } from '../../core/figure.ts';
+import type { FigureType, FigureTypes } from '../../core/figure.ts';
+
+function expiredOf(component: 'etcd' | 'apiserver'): FigureType {
+  const ofCertificates = readingsOf(
+    ({ certificates }) =>
+      certificates.filter(({ name }) => name.startsWith('etcd ') === (component === 'etcd')),
+    [],
+    ({ subject, name }) => ({ subject, part: name, labels: {} }),
+  );
+  return {
+    title: 'Certificate expired',
+    says: 'its {part} certificate has expired',
+    at: [component, 'certificate'],
+    kind: 'errors',
+    unit: 'flag',
+    from: ofCertificates(({ expiresAt }, { observedAt }) => Number(expiresAt <= observedAt)),
+    floor: 1,
+    limit: 1,
+    decisive: true,
+  };
+}
+
+export const certificateFigures: FigureTypes = {
+  etcd_certificate_expired: expiredOf('etcd'),
+  apiserver_certificate_expired: expiredOf('apiserver'),
+};

@@ -1,0 +1,23 @@
+import { readingsOf } from '../../core/figure.ts';
+import type { FigureTypes } from '../../core/figure.ts';
+
+const ofClients = readingsOf(
+  ({ clients }) => clients,
+  [],
+  ({ subject, user }) => ({ subject, part: user, labels: {} }),
+);
+
+export const clientFigures: FigureTypes = {
+  client_open_requests: {
+    // A series for each user would have no bound. The feature has a chart and a metric of the worst ones.
+    internal: true,
+    title: "One client's requests that run or wait",
+    says: '{part} keeps {value} requests open',
+    at: ['client', 'load'],
+    kind: 'demand',
+    unit: 'number',
+    from: ofClients(({ seats, waiting }) => seats + waiting),
+    floor: 4,
+    limit: 'clientRequests',
+  },
+};

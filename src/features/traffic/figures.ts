@@ -1,0 +1,156 @@
+// All that clients get from an API server, pooled over verbs and resources.
+import type { FigureTypes } from '../../core/figure.ts';
+import { seriesOf } from '../../core/series.ts';
+
+const { gauge, mean, rate, share } = seriesOf('apiserver');
+const durations = 'apiserver_request_duration_seconds';
+const answers = 'apiserver_request_total';
+
+/** Not the health checks, nor the calls that last as long as the client or a kubelet wants. */
+const ofObjects = { resource: /./, subresource: /^(?!log$|exec$|attach$|portforward$|proxy$)/ };
+const reads = { ...ofObjects, verb: /^GET$/ };
+const writes = { ...ofObjects, verb: /^(?:POST|PUT|PATCH|APPLY|DELETE)$/, scope: /^resource$/ };
+const short = { ...ofObjects, verb: /^(?:GET|POST|PUT|PATCH|APPLY)$/ };
+const notLong = { ...ofObjects, verb: /^(?!WATCH|CONNECT|PROXY)/ };
+const allAnswers = { series: answers, where: notLong };
+
+const at = ['apiserver', 'calls'] as const;
+const slow = { at, kind: 'latency', unit: 'ms', harm: 'slow' } as const;
+const errors = { at, kind: 'errors', unit: 'percent' } as const;
+const demand = { at: ['client', 'load'], kind: 'demand' } as const;
+
+export const trafficFigures: FigureTypes = {
+  apiserver_get_mean_seconds: {
+    ...slow,
+    title: 'Read of one object, mean',
+    says: 'a read of one object takes {value}',
+    from: mean(durations, { where: reads }),
+    floor: 30,
+    limit: 'slowGetMeanMs',
+  },
+  apiserver_write_mean_seconds: {
+    ...slow,
+    title: 'Write, mean',
+    says: 'a write takes {value}',
+    from: mean(durations, { where: writes }),
+    floor: 80,
+    limit: 'slowWriteMeanMs',
+  },
+  apiserver_list_mean_seconds: {
+    ...slow,
+    title: 'List, mean',
+    says: 'a list takes {value}',
+    from: mean(durations, { where: { ...ofObjects, verb: /^LIST$/ } }),
+    floor: 1000,
+    limit: 'slowListMeanMs',
+  },
+  apiserver_stage_mean_seconds: {
+    ...slow,
+    title: 'Stage of a request, mean',
+    says: 'a request waits {value} in {part}',
+    from: mean('apiserver_request_filter_duration_seconds', {
+      by: 'filter',
+      where: { filter: /^(?:authentication|authorization|audit|impersonation)$/ },
+    }),
+    floor: 10,
+    limit: 'slowGetMeanMs',
+  },
+  apiserver_over_a_second_ratio: {
+    ...slow,
+    unit: 'percent',
+    title: 'Requests over 1 s',
+    says: '{value} of the requests take over 1 s',
+    from: share(
+      { series: `${durations}_count`, where: short, over: 1 },
+      { series: `${durations}_count`, where: short },
+    ),
+    floor: 1,
+    limit: 'apiPooledBadPercent',
+  },
+  apiserver_errors_ratio: {
+    ...errors,
+    title: 'Requests that end in 5xx',
+    says: '{value} of the requests fail with 5xx',
+    from: share({ series: answers, where: { ...notLong, code: /^5/ } }, allAnswers),
+    floor: 1,
+    limit: 'apiPooledBadPercent',
+    harm: 'failing',
+  },
+  apiserver_cut_off_ratio: {
+    ...errors,
+    title: 'Requests that are cut off',
+    says: '{value} of the requests are cut off before they end',
+    from: share(
+      { series: 'apiserver_request_terminations_total', where: { ...notLong, code: /^5/ } },
+      allAnswers,
+    ),
+    floor: 1,
+    limit: 'apiPooledBadPercent',
+    harm: 'failing',
+  },
+  apiserver_unauthorized_ratio: {
+    ...errors,
+    title: 'Requests refused with 401',
+    says: '{value} of the requests are refused with 401',
+    from: share(
+      { series: 'authentication_attempts', where: { result: /^(?!success)/ } },
+      { series: 'authentication_attempts' },
+    ),
+    floor: 2,
+    limit: 'apiRefusedPercent',
+    harm: 'refused',
+  },
+  apiserver_forbidden_ratio: {
+    ...errors,
+    title: 'Requests refused with 403',
+    says: '{value} of the requests are refused with 403',
+    from: share(
+      { series: 'authorization_attempts_total', where: { result: /^(?!allowed)/ } },
+      { series: 'authorization_attempts_total' },
+    ),
+    floor: 2,
+    limit: 'apiRefusedPercent',
+    harm: 'refused',
+  },
+  apiserver_not_found_ratio: {
+    ...errors,
+    title: 'Requests that end in 404, 410 or 413',
+    says: '{value} of the requests end in 404, 410 or 413',
+    from: share({ series: answers, where: { verb: notLong.verb, code: /^(?:404|410|413)$/ } }, allAnswers),
+    floor: 10,
+    harm: 'refused',
+  },
+  apiserver_short_watches_per_second: {
+    ...errors,
+    unit: 'number',
+    title: 'Watches that end within 30 s, a second',
+    says: '{value} watches a second end within 30 s',
+    from: rate(`${durations}_count`, { where: { verb: /^WATCH/ }, upTo: 30 }),
+    floor: 0.3,
+    harm: 'refused',
+  },
+  apiserver_served_per_second: {
+    ...demand,
+    unit: 'number',
+    title: 'Requests served a second',
+    says: 'clients send {value} requests a second',
+    from: rate(answers, { where: { ...notLong, code: /^2/ } }),
+    floor: 100,
+  },
+  apiserver_sent_bytes_per_second: {
+    ...demand,
+    unit: 'bytes',
+    title: 'Answers sent a second',
+    says: 'clients fetch {value} a second',
+    from: rate('apiserver_response_sizes_sum', { where: ofObjects }),
+    floor: 5e6,
+  },
+  apiserver_open_watches: {
+    ...demand,
+    unit: 'number',
+    title: 'Open watches',
+    says: 'clients hold {value} watches open',
+    from: gauge('apiserver_longrunning_requests', { where: { verb: /^WATCH/ } }),
+    floor: 2000,
+  },
+};
