@@ -25,17 +25,7 @@ const findings = {
     at: ['host', 'process'],
     impact: 'outage',
     restsOn: ['cordons'],
-    // Only what is down on that master is expected. Whatever else goes wrong meanwhile needs its own cause.
-    spreads: false,
-    explains: {
-      here: [
-        'etcd-member-down',
-        'etcd-member-isolated',
-        'apiserver-down',
-        'node-not-ready',
-        'node-network-lost',
-      ],
-    },
+    explains: { here: ['node-not-ready', 'node-network-lost'] },
   },
   'maintenance-overrun': { rule: inMaintenance, at: ['host', 'config'], ...risk, restsOn: ['cordons'] },
   'master-would-not-start': {

@@ -88,6 +88,8 @@ function detectionOf({ master, state, since, reason }: Maintenance, mayFail: num
         severity: 'warning',
         proof: 'confirmed',
         standsAlone: true,
+        // Whatever else goes wrong meanwhile needs its own cause.
+        accountsFor: ({ hosts, subject }) => (hosts ?? [subject]).includes(master),
         summary,
         next,
       },

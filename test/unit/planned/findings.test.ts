@@ -23,6 +23,7 @@ describe('maintenance', () => {
       'master-in-maintenance',
     ]);
     expect(findings.map((it) => it.id)).toContain('etcd-no-fault-tolerance');
+    expect(headline).not.toContain('not found');
     expect(headline).toContain('master-02 is down for maintenance, and etcd cannot lose another member');
   });
 
