@@ -31,5 +31,8 @@ export type { NamespaceHost } from './hosts/namespace-host.ts';
 export { busyboxImage } from './nodes/image.ts';
 export { startNodeLab, type NodeLab, type NodeLabOptions } from './nodes/node-lab.ts';
 export type { KubeNode } from './nodes/node.ts';
+export type { SystemdHost } from './kubeadm/host.ts';
+export { startKubeadmLab, type KubeadmLab } from './kubeadm/kubeadm-lab.ts';
+export { paths as kubeadmPaths } from './kubeadm/layout.ts';
 export type { Service } from './service.ts';
 export { startClusterPrometheus, type Alert } from './cluster-prometheus.ts';

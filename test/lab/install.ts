@@ -1,6 +1,6 @@
 // Sets up every program of the lab, or those named, ahead of the tests.
 //   tsx test/lab/install.ts [PROGRAM...]
-import { catalog, isRoot, type Program } from './programs/catalog.ts';
+import { catalog, isRoot, type Entry, type Program } from './programs/catalog.ts';
 import { findProgram } from './programs/find.ts';
 import { byRemedy } from './programs/skipped.ts';
 import { installOnSystem } from './programs/system.ts';
@@ -12,7 +12,8 @@ if (unknown.length > 0) {
   process.exit(2);
 }
 
-const names = (named.length > 0 ? named : Object.keys(catalog)) as Program[];
+const forTests = Object.entries<Entry>(catalog).flatMap(([name, { onDemand }]) => (onDemand ? [] : name));
+const names = (named.length > 0 ? named : forTests) as Program[];
 if (isRoot && !installOnSystem(names)) {
   console.error(
     'lab: apt-get did not finish. To skip the tests that need these packages, run `npx vitest run`.',

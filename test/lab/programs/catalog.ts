@@ -25,6 +25,8 @@ export interface Entry {
   bundle: string;
   /** The one on PATH may be another build. */
   ignorePath?: boolean;
+  /** No test uses it, so it is fetched only when a benchmark asks for it. */
+  onDemand?: boolean;
   /** A copy counts only if it prints this. */
   version?: { args: string[]; pattern: RegExp };
 }
@@ -52,7 +54,11 @@ function kubernetes(file: string, series: string): Entry {
     version:
       file === 'kubectl'
         ? undefined
-        : { args: ['--version'], pattern: new RegExp(`v${series.replace('.', '\\.')}\\.`) },
+        : {
+            args: [file === 'kubeadm' ? 'version' : '--version'],
+            pattern: new RegExp(`v${series.replace('.', '\\.')}\\.`),
+          },
+    onDemand: series === '1.33',
   };
 }
 
@@ -83,12 +89,19 @@ export const catalog = {
   'etcdctl@3.4': etcd('etcdctl', '3.4', 'bookworm'),
   'etcd@3.5-late': etcd('etcd', '3.5', 'forky', '[3-9]\\d'),
   'etcdctl@3.5-late': etcd('etcdctl', '3.5', 'forky', '[3-9]\\d'),
+  'etcdutl@3.5-late': etcd('etcdutl', '3.5', 'forky', '[3-9]\\d'),
 
   kubectl: kubernetes('kubectl', '1.34'),
   'kube-apiserver': kubernetes('kube-apiserver', '1.34'),
   'kube-controller-manager': kubernetes('kube-controller-manager', '1.34'),
   'kube-scheduler': kubernetes('kube-scheduler', '1.34'),
   kubelet: kubernetes('kubelet', '1.34'),
+  kubeadm: kubernetes('kubeadm', '1.34'),
+  'kube-apiserver@1.33': kubernetes('kube-apiserver', '1.33'),
+  'kube-controller-manager@1.33': kubernetes('kube-controller-manager', '1.33'),
+  'kube-scheduler@1.33': kubernetes('kube-scheduler', '1.33'),
+  'kubelet@1.33': kubernetes('kubelet', '1.33'),
+  'kubeadm@1.33': kubernetes('kubeadm', '1.33'),
   'kube-apiserver@1.30': kubernetes('kube-apiserver', '1.30'),
   'kube-controller-manager@1.30': kubernetes('kube-controller-manager', '1.30'),
   'kube-scheduler@1.30': kubernetes('kube-scheduler', '1.30'),
@@ -103,7 +116,7 @@ export const catalog = {
 
   helm: { files: ['helm'], source: { from: 'conda', specs: ['kubernetes-helm=4'] }, bundle: 'helm' },
 
-  haproxy: unpacked('haproxy', 'haproxy'),
+  haproxy: onHosts('haproxy', 'haproxy'),
   // Run by root, it needs the account that its package adds.
   sshd: (isRoot ? installed : unpacked)('openssh-server', 'sshd'),
   ssh: onHosts('openssh-client', 'ssh'),
@@ -138,6 +151,11 @@ export const catalog = {
     bundle: 'alertmanager',
   },
   node_exporter: unpacked('prometheus-node-exporter', 'node_exporter', 'prometheus-node-exporter'),
+  blackbox_exporter: unpacked(
+    'prometheus-blackbox-exporter',
+    'blackbox_exporter',
+    'prometheus-blackbox-exporter',
+  ),
   iperf3: onHosts('iperf3', 'iperf3'),
   tinyproxy: unpacked('tinyproxy-bin', 'tinyproxy'),
   microsocks: unpacked('microsocks', 'microsocks'),
@@ -155,6 +173,8 @@ export const catalog = {
   chromium: installed('chromium', 'chromium', 'chromium-browser', 'google-chrome'),
   containerd: installed('containerd', 'containerd'),
   'cni-plugins': installed('containernetworking-plugins', '/usr/lib/cni/ptp'),
+  dbus: installed('dbus', 'dbus-daemon'),
+  iptables: installed('iptables', 'iptables'),
   ip: installed('iproute2', 'ip'),
   'mkfs.ext4': installed('e2fsprogs', 'mkfs.ext4'),
   nft: installed('nftables', 'nft'),
@@ -163,6 +183,7 @@ export const catalog = {
   runc: installed('runc', 'runc'),
   ss: installed('iproute2', 'ss'),
   sudo: installed('sudo', 'sudo'),
+  systemd: installed('systemd', '/lib/systemd/systemd'),
   vde_switch: installed('vde-switch', 'vde_switch'),
   wirefilter: installed('vde-wirefilter', 'wirefilter'),
 } satisfies Record<string, Entry>;

@@ -23,6 +23,22 @@ const groups = {
   ],
   /** What `startNodeLab()` takes. */
   nodes: ['hosts', 'kube-apiserver', 'kubectl', 'kubelet', 'containerd', 'runc', 'cni-plugins', 'busybox'],
+  /** What `startKubeadmLab()` takes. */
+  cluster: [
+    'hosts',
+    'systemd',
+    'dbus',
+    'iptables',
+    'haproxy',
+    'containerd',
+    'runc',
+    'cni-plugins',
+    'busybox',
+    'etcd@3.5-late',
+    'kubeadm',
+    'kubectl',
+    'helm',
+  ],
 } as const;
 
 export type Need = Program | 'root' | keyof typeof groups;
