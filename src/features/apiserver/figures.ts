@@ -4,7 +4,7 @@ import type { FigureTypes } from '../../core/figure.ts';
 import { seriesOf } from '../../core/series.ts';
 import { waitFigure } from './goroutines.ts';
 
-const { busy, gauge, mean, rate } = seriesOf('apiserver');
+const { busy, gauge, level, mean, rate } = seriesOf('apiserver');
 const waiting = { at: ['apiserver', 'queue'], kind: 'latency', unit: 'ms' } as const;
 const errors = { kind: 'errors', unit: 'number', floor: 0.05, limit: 0.05, decisive: true } as const;
 
@@ -45,6 +45,17 @@ export const apiServerFigures: FigureTypes = {
     unit: 'percent',
     from: busy('go_cpu_classes_gc_total_cpu_seconds_total'),
     floor: 40,
+  },
+  apiserver_open_files_ratio: {
+    title: 'API server open files, of its limit',
+    says: 'it has {value} of the files open that it may',
+    at: ['apiserver', 'files'],
+    kind: 'use',
+    unit: 'percent',
+    from: level('process_open_fds', 'process_max_fds'),
+    floor: 60,
+    limit: 85,
+    decisive: true,
   },
   apiserver_goroutines: {
     title: 'API server goroutines',
