@@ -108,7 +108,7 @@ const callPatterns: LogPattern[] = loggedBy(apiClients, [
     says: ['the connection to the server', 'unable to connect to the server', 'dial tcp '],
     unless: ['localhost:8080', 'x509', 'getting credentials'],
     matches:
-      /to the server|6443: |https:\/\/[^/\s]+\/(?:api\/v1\/(?!nodes\/\S+\/proxy)|apis\/|(?:api|version)\?timeout)/,
+      /to the server|6443: |https?:\/\/[^/\s]+\/(?:api\/v1\/(?!nodes\/\S+\/proxy)|apis\/|(?:api|version)\?timeout)/,
     captures: [
       /(?:to the server|dial tcp) (?<address>\S+:\d+)/,
       /(?<why>refused|i\/o timeout|no route to host|TLS handshake timeout|no such host)/,

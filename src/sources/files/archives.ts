@@ -1,8 +1,9 @@
+import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { crc32 } from 'node:zlib';
+import { crc32, createInflateRaw } from 'node:zlib';
 import { InputError } from '../../core/errors.ts';
 import { bytes } from '../../core/format.ts';
-import { endingAtFailure, watched, type Bytes } from './bytes.ts';
+import { endingAtFailure, through, watched, type Bytes } from './bytes.ts';
 import { limits, Unreadable } from './limits.ts';
 
 /** One entry. It can be opened only until the next is asked for. */
@@ -91,35 +92,67 @@ async function* verified(content: Bytes, expected: number): Bytes {
 }
 
 /** A zip's index is at its end, so one that is not a file of its own is held in memory. */
-export async function* zipEntries(name: string, from: string | Bytes): AsyncIterable<Entry> {
-  const { default: yauzl } = await import('yauzl');
-  let held = 0;
-  const hold = (count: number): void => {
-    if ((held += count) <= limits.heldZipBytes) return;
+function held(name: string, content: Bytes): Promise<Buffer> {
+  let size = 0;
+  const count = (length: number): void => {
+    if ((size += length) <= limits.heldZipBytes) return;
     throw new ArchiveError(
-      `${name}: a zip in a pipe or in another archive is past the limit of ${bytes(limits.heldZipBytes)}. Give it as a file.`,
+      `${name}: a zip that is cut off, in a pipe or in another archive is past the limit of ${bytes(limits.heldZipBytes)}. Give it whole, as a file.`,
     );
   };
+  return buffer(watched(content, count));
+}
+
+/** `path` is given if the zip is a file of its own. */
+export async function* zipEntries(name: string, content: Bytes, path?: string): AsyncIterable<Entry> {
+  const { default: yauzl } = await import('yauzl');
   try {
-    const zip = await (typeof from === 'string'
-      ? yauzl.openPromise(from)
-      : yauzl.fromBufferPromise(await buffer(watched(from, hold))));
+    const source = path ?? (await held(name, content));
+    const opening = typeof source === 'string' ? yauzl.openPromise(source) : yauzl.fromBufferPromise(source);
+    const zip = await opening.catch(() => null);
+    if (!zip) {
+      yield* entriesBeforeCut(typeof source === 'string' ? await held(name, content) : source);
+      throw new Unreadable(cutOff);
+    }
     for await (const entry of zip.eachEntry()) {
       const isLink = entry.externalFileAttributes >>> 28 === 0xa;
-      const open = (): Bytes =>
-        guarded(async () => {
-          if (!entry.canDecodeFileData())
-            throw new Unreadable('it has a password, or is not packed with deflate. Unpack it first');
-          return verified(await zip.openReadStreamPromise(entry), entry.crc32);
-        });
+      const read = async (): Promise<Bytes> => {
+        if (entry.canDecodeFileData()) return verified(await zip.openReadStreamPromise(entry), entry.crc32);
+        throw new Unreadable('it has a password, or is not packed with deflate. Unpack it first');
+      };
       yield {
         path: entry.fileName,
         size: entry.uncompressedSize,
         packedSize: entry.compressedSize,
-        open: isLink || entry.fileName.endsWith('/') ? null : open,
+        open: isLink || entry.fileName.endsWith('/') ? null : () => guarded(read),
       };
     }
   } catch (error) {
     throw damaged(error);
+  }
+}
+
+const zipHeader = { mark: 'PK\x03\x04', bytes: 30, methodAt: 8, nameLengthAt: 26, extraLengthAt: 28 };
+const deflate = 8;
+
+/** An interrupted `talosctl support` leaves a zip with no index. Each entry still has a header of its own. */
+function* entriesBeforeCut(zip: Buffer): Iterable<Entry> {
+  let at = 0;
+  while (at >= 0 && at + zipHeader.bytes < zip.length) {
+    const nameEnd = at + zipHeader.bytes + zip.readUInt16LE(at + zipHeader.nameLengthAt);
+    const start = nameEnd + zip.readUInt16LE(at + zipHeader.extraLengthAt);
+    const next = zip.indexOf(zipHeader.mark, start, 'latin1');
+    const packed = zip.subarray(start, next < 0 ? undefined : next);
+    const path = zip.toString('utf8', at + zipHeader.bytes, nameEnd);
+    const isReadable = zip.readUInt16LE(at + zipHeader.methodAt) === deflate && !path.endsWith('/');
+    const open = (): Bytes => guarded(() => through<Buffer>(Readable.from([packed]), createInflateRaw()));
+    // Its size is not stated, so the largest that is allowed counts against the limit.
+    yield {
+      path,
+      size: packed.length * limits.packRatio,
+      packedSize: packed.length,
+      open: isReadable ? open : null,
+    };
+    at = next;
   }
 }

@@ -53,7 +53,7 @@ const layouts: Record<string, Layout> = {
     others: /^(?:nodes\.json|(?:pods|leases)\/kube-(?:system|node-lease)\.json)$/,
   },
   talos: {
-    root: /(?:^|\/)(?<host>[\w.:-]+)\/(?=service-logs\/(?:[\w-]+\.state|(?:etcd|kubelet|cri|containerd|dashboard|apid|machined|trustd|udevd|syslogd|auditd|registryd|ext-[\w-]+)\.log)$|kubernetes-logs\/[\w-]+\/|resources\/[\w.]+\.(?:talos|cosi|sidero)\.dev\.yaml$|(?:dmesg|controller-runtime)\.log$|dependencies\.dot$)/,
+    root: /(?:^|\/)(?<host>[\w.:-]+)\/(?=service-logs\/(?:[\w-]+\.state|(?:etcd|kubelet|cri|containerd|dashboard|apid|machined|trustd|udevd|syslogd|auditd|registryd|ext-[\w-]+)\.log)$|kubernetes-logs\/[\w-]+\/|(?:talosR|r)esources\/[\w.]+\.(?:talos|cosi|sidero)\.dev\.yaml$|(?:dmesg|controller-runtime)\.log$|dependencies\.dot$)/,
     ofHost:
       /^(?:service-logs\/(?:(?:etcd|kubelet|cri)\.(?:log|state)|machined\.log)|controller-runtime\.log|kubernetes-logs\/kube-system\/kube-(?:apiserver|controller-manager|scheduler)(?:-exited)?\.log|dmesg\.log)$/,
   },

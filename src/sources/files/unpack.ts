@@ -72,7 +72,7 @@ export class Unpacker {
     try {
       if (isTar(head)) yield* this.#entries(name, tarEntries(whole), wrapping);
       else if (isZip(head))
-        yield* this.#entries(name, zipEntries(name, (packing ? undefined : path) ?? whole), wrapping);
+        yield* this.#entries(name, zipEntries(name, whole, packing ? undefined : path), wrapping);
       else if (this.#isCopy(origin, size, head)) this.passedOver++;
       else yield { name, origin, content: wrapping.packed ? withinLimits(whole, wrapping.packed) : whole };
     } catch (error) {

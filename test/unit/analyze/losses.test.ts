@@ -4,10 +4,12 @@ import { appendFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { analyze } from '../../../src/sources/files/analyze.ts';
+import { findSources } from '../../../src/sources/files/sources.ts';
 import { program } from '../../lab/programs/find.ts';
 import { folderOf, tarOf, zipOf } from '../../support/archives.ts';
 import { slow } from './etcd-lines.ts';
-import { report } from './support.ts';
+import { clock, report } from './support.ts';
 
 const xz = (input) => execFileSync(program('xz'), ['-1'], { input });
 const healthy = 'https://192.0.2.11:2379 is healthy: successfully committed proposal: took = 2.1ms\n';
@@ -41,7 +43,7 @@ test.each([
     () => changed(zipOf({ healthy }, '-0'), '2.1ms', '2.2ms'),
     'checksum is wrong',
   ],
-  ['a cut zip', () => cut(zipOf({ fault }), 0.7), 'archive is cut off'],
+  ['a cut zip', () => cut(zipOf({ healthy }), 0.95), 'archive is cut off'],
   ['a zip with a password', () => zipOf({ fault }, '-P', 'word'), 'has a password'],
   ['a format that is not read', () => Buffer.concat([Buffer.from('BZh91AY&SY'), randomBytes(900)]), 'binary'],
   ['the same in a tar', () => tarOf({ 'logs.tar.zst': randomBytes(900) }), 'binary'],
@@ -60,6 +62,7 @@ test.each([
   ['gz', (files) => gzipSync(Object.values(files).join(''))],
   ['tar', (files) => tarOf(files)],
   ['tar.gz', (files) => tarOf(files, '-z')],
+  ['zip', (files) => zipOf({ a: Object.values(files).join('') })],
   ['tar.xz', (files) => xz(tarOf(files))],
 ])('a %s that is cut off gives the fault before the cut', async (_form, pack) => {
   for (const files of [
@@ -71,6 +74,14 @@ test.each([
     expect([status, slowRequests.count]).toEqual(['warning', 12]);
     expect(headline).toContain('cut off or damaged');
   }
+});
+
+test('a zip file with no index gives all its entries', async () => {
+  const whole = zipOf({ 'a/etcd.log': fault, 'b/health': healthy.repeat(9) });
+  const folder = folderOf({ 'support.zip': whole.subarray(0, whole.indexOf('PK\x01\x02')) });
+  const { slowRequests, inputs } = await analyze({ sources: await findSources([folder]), clock });
+  expect(slowRequests.count).toBe(12);
+  expect(inputs?.map(({ linesUsed }) => linesUsed > 0)).toEqual([true, true, false]);
 });
 
 test.each([

@@ -74,6 +74,13 @@ test.each([
   expect(headline).toContain(words);
 });
 
+test('a kubelet that cannot reach an API server without TLS says so', async () => {
+  const failure =
+    'Failed to list *v1.Pod: Get http://192.0.2.1:8080/api/v1/pods: dial tcp 192.0.2.1:8080: no route to host';
+  const log = Array(9).fill(`Mar 09 10:00:00 oak-1 kubelet[7]: ${klog('E', 'reflector.go:1', failure)}`);
+  expect((await report({ log })).headline).toContain('cannot reach the API server at 192.0.2.1:8080');
+});
+
 test.each([
   [response('milliseconds=30 dnsLookupMilliseconds=4 dialMilliseconds=1 tlsHandshakeMilliseconds=9')],
   [['Error from server (Forbidden): pods "web" is forbidden: exceeded quota: small, requested: cpu=2']],

@@ -1,17 +1,18 @@
 import { copyOf } from '../flows.ts';
 import { announcedEvent, type Announcement, type AuditEvent } from './audit-event.ts';
 
-/** Most are answered within a few lines, and need never be parsed. Each keeps its piece of the file in memory. */
-const maxUnparsed = 100;
+/** Most are answered within a few lines. Each of these keeps its piece of the file in memory. */
+const maxRecent = 32;
 const maxPending = 10_000;
+/** An announcement has no body, so a longer line is not the API server's. */
+const maxLine = 8000;
 
-/** Requests that were received, and whose answer has not been logged. */
+/** Requests that were received, and whose answer has not been logged. Only those that stay so are parsed. */
 export class Pending {
   /** Since the last answer. */
   receivedInARow = 0;
-  /** Not a Map: one that changes with every line keeps old pieces of the file from the garbage collector. */
-  #unparsed: Announcement[] = [];
-  readonly #parsed = new Map<string, AuditEvent>();
+  readonly #recent: Announcement[] = [];
+  readonly #older = new Map<string, Announcement>();
   readonly #giveUp: (request: AuditEvent) => void;
 
   constructor(giveUp: (request: AuditEvent) => void) {
@@ -20,31 +21,30 @@ export class Pending {
 
   receive(announcement: Announcement): void {
     this.receivedInARow++;
-    if (this.#unparsed.push(announcement) > maxUnparsed) this.#parse();
+    const oldest = this.#recent.push(announcement) > maxRecent && this.#recent.shift();
+    if (oldest) this.#keep(oldest);
   }
 
   answer(id: string): void {
     this.receivedInARow = 0;
-    const index = this.#unparsed.findLastIndex((it) => it.id === id);
-    if (index >= 0) this.#unparsed.splice(index, 1);
-    else if (this.#parsed.size > 0) this.#parsed.delete(id);
+    const index = this.#recent.findLastIndex((it) => it.id === id);
+    if (index >= 0) this.#recent.splice(index, 1);
+    else this.#older.delete(id);
   }
 
   remaining(): AuditEvent[] {
-    this.#parse();
-    return [...this.#parsed.values()];
+    return [...this.#older.values(), ...this.#recent].flatMap((it) => announcedEvent(it) ?? []);
   }
 
-  #parse(): void {
-    for (const announcement of this.#unparsed) {
-      const request = announcedEvent(announcement);
-      if (request) this.#parsed.set(copyOf(announcement.id), request);
-    }
-    this.#unparsed = [];
-    for (const [id, request] of this.#parsed) {
-      if (this.#parsed.size <= maxPending) break;
-      this.#parsed.delete(id);
-      this.#giveUp(request);
+  #keep({ id, event }: Announcement): void {
+    if (typeof event === 'string' && event.length > maxLine) return;
+    const copy = { id: copyOf(id), event: typeof event === 'string' ? copyOf(event) : event };
+    this.#older.set(copy.id, copy);
+    if (this.#older.size <= maxPending) return;
+    for (const old of [...this.#older.values()].slice(0, maxPending / 2)) {
+      this.#older.delete(old.id);
+      const request = announcedEvent(old);
+      if (request) this.#giveUp(request);
     }
   }
 }
