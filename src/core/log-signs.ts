@@ -56,6 +56,11 @@ export function quoted(sign: Sign | undefined): string[] {
 export const logSummary = z.object({
   /** Null if it does not say where it was written. */
   host: z.string().nullable(),
+  /** Its first and last line. */
+  from: time.nullable(),
+  to: time.nullable(),
+  /** How far the journal's time trailed a line's own, at most. */
+  lagMs: z.number().nullable(),
   signs: z.array(sign),
   /** The last line that shows its program at work. */
   healthy: z.object({ program: z.string(), cite: z.string() }).nullable(),

@@ -34,6 +34,8 @@ interface Report {
   /** The signs that it needs beside it. */
   alongside: Sign[];
   standing: Standing;
+  /** What the lines name, if anything. */
+  subject: string | undefined;
   /** The host or member, or else the file. */
   source: string;
   host: string | null;
@@ -43,7 +45,7 @@ function areNear({ periods: a = [] }: Sign, { periods: b = [] }: Sign): boolean 
   return !a[0] || !b[0] || a.some((x) => b.some((y) => x.from - y.to <= nearMs && y.from - x.to <= nearMs));
 }
 
-function reportsOf({ evidence, topology }: Situation): Report[] {
+function reportsOf({ evidence, topology, window }: Situation): Report[] {
   const logs = evidence.each('log').flatMap(({ subject, value }) => (value ? [{ subject, ...value }] : []));
   const anyHealthy = logs.some(({ healthy }) => healthy);
   return logs.flatMap((log) => {
@@ -57,6 +59,9 @@ function reportsOf({ evidence, topology }: Situation): Report[] {
         .flatMap(({ subject, signs }) => (subject === log.subject ? signs : []))
         .filter((other) => pattern.alongside?.includes(other.name) && areNear(sign, other));
       if (pattern.alongside && alongside.length === 0) return [];
+      const subject = sign.captures?.subject && labelOf(topology, sign.captures.subject);
+      const answers = window.members.some(({ id, state }) => id === sign.captures?.subject && state === 'up');
+      if (answers && sign.name === 'etcd-peer-lost') return [];
       // A command's output is of a later moment than any log.
       const isCommand = sign.lastAt === null || sign.log === 'kubectl';
       const standing = standingOf(sign, pattern, log.healthy !== null || (anyHealthy && !isCommand));
@@ -69,6 +74,7 @@ function reportsOf({ evidence, topology }: Situation): Report[] {
           sign,
           alongside,
           standing,
+          subject,
           source,
           host,
         },
@@ -77,10 +83,11 @@ function reportsOf({ evidence, topology }: Situation): Report[] {
   });
 }
 
-function filled(template: string, { sign, host, source }: Report): string {
+function filled(template: string, { sign, subject, host, source }: Report): string {
   const program = sign.captures?.program ?? sign.writer;
   const values: Record<string, string | null | undefined> = {
     ...sign.captures,
+    subject,
     program,
     who: host && program ? `${program} on ${host}` : program,
     host,
@@ -116,7 +123,8 @@ function meaningOf({
   if (standing !== 'trouble' && standing !== 'over') return meanings.note;
   if (weight === 'critical' && standing === 'over') return meanings.cause;
   if (pattern.alongside?.every((name) => alongside.some((it) => it.name === name))) return meanings.cause;
-  return weight === 'suspect' && sign.count < (pattern.atLeast ?? 1) && sign.maxMs
+  // One line of the many that a fault would write is only a sign of it.
+  return weight === 'suspect' && sign.count * 2 < (pattern.atLeast ?? 1)
     ? meanings.symptom
     : meanings[weight];
 }
@@ -131,7 +139,7 @@ function grouped(reports: Report[]): [Report, ...Report[]][] {
   );
   const groups = new Map<string, [Report, ...Report[]]>();
   for (const report of sorted) {
-    const key = `${report.id} ${report.sign.captures?.subject ?? report.source}`;
+    const key = `${report.id} ${report.subject ?? report.source}`;
     const group = groups.get(key);
     if (group) group.push(report);
     else if (report.standing !== 'support' || !sorted.some(({ standing }) => standing !== 'support'))
@@ -141,7 +149,7 @@ function grouped(reports: Report[]): [Report, ...Report[]][] {
   return [...groups.values()];
 }
 
-function detectionOf(group: [Report, ...Report[]], { topology }: Situation): Detection {
+function detectionOf(group: [Report, ...Report[]]): Detection {
   const [first] = group;
   const { id, sign, pattern, source } = first;
   // A collector may have saved one log twice.
@@ -151,7 +159,7 @@ function detectionOf(group: [Report, ...Report[]], { topology }: Situation): Det
   );
   return {
     id,
-    subject: labelOf(topology, sign.captures?.subject ?? source),
+    subject: first.subject ?? source,
     hosts: [...new Set(group.filter(({ standing }) => standing === first.standing).map((it) => it.source))],
     ...meaningOf(first),
     summary: prefixOf(first) + filled(pattern.summary ?? '', first),
@@ -187,7 +195,7 @@ export function logDetections(situation: Situation, detected: Detection[]): Dete
       !group[0].sign.ended &&
       group[0].sign.count > 2 &&
       /^(?:etcd|kube-apiserver)$/.test(group[0].sign.log),
-    detection: detectionOf(group, situation),
+    detection: detectionOf(group),
   }));
   const saysMore = [...detected, ...found.flatMap((it) => (it.isHint ? [] : it.detection))].some(isTrouble);
   // An error that planeprobe does not know may be the cause of harm that nothing else explains.

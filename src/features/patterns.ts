@@ -9,7 +9,7 @@ import { controllerPatterns } from './controllers/patterns.ts';
 import { k3sPatterns } from './datastore/patterns.ts';
 import { etcdDataPatterns } from './etcd/patterns/data.ts';
 import { etcdHealthPatterns } from './etcd/patterns/health.ts';
-import { etcdWarnings } from './etcd/patterns/warnings.ts';
+import { etcdWarnings, slowRequests } from './etcd/patterns/warnings.ts';
 import { resourcePatterns } from './hosts/patterns/resources.ts';
 import { servicePatterns } from './hosts/patterns/services.ts';
 import { talosPatterns } from './hosts/patterns/talos.ts';
@@ -49,6 +49,7 @@ export const logPatterns: readonly LogPattern[] = [
   ...clientPatterns,
   ...workloadPatterns,
   ...etcdWarnings,
+  slowRequests,
   ...Object.values(unknownLines),
   ...stackPatterns,
 ];

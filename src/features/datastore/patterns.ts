@@ -103,7 +103,11 @@ export const k3sPatterns: LogPattern[] = [
         shows: 'health',
       },
       { name: 'sql-compacted', says: ['COMPACT compacted from'], shows: 'health' },
-      { name: 'alarm-disarmed', says: ['alarms disarmed', 'disarmed successfully', 'alarm disarmed'] },
+      {
+        name: 'alarm-disarmed',
+        from: ['k3s', 'etcd'],
+        says: ['alarms disarmed', 'disarmed successfully', 'alarm disarmed'],
+      },
       {
         name: 'tunnel-lost',
         says: ['remotedialer', 'failed to connect to proxy', 'error writing ping'],

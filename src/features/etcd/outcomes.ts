@@ -1,6 +1,6 @@
 import type { MemberFacts } from '../../core/facts.ts';
 import type { Outcome } from '../../core/health.ts';
-import { logShowsTrouble } from './rules/log-timeline.ts';
+import { showsSlowness, wholeLogOf } from './measure/whole-log.ts';
 import { pageOutcomes } from './single-page.ts';
 import { deadEndpoint } from './measure/unlisted.ts';
 import { plural } from '../../core/format.ts';
@@ -31,8 +31,8 @@ function weighedSlowRequests({ evidence, windowMs, limits }: Measurements, membe
 
 export function warnsOfSlowRequests(situation: Measurements, member: MemberFacts): boolean {
   const { round, window, limits, now, evidence } = situation;
-  if (evidence.value('etcd-log-timeline', member.id))
-    return logShowsTrouble(evidence, member.id, limits.slowRequests);
+  const log = wholeLogOf(evidence, member.id);
+  if (log) return showsSlowness(evidence, log, limits.slowRequests);
   const windowStart = now - ((window.windowSeconds ?? 0) + 10) * 1000;
   const starting = member.startedAt !== null && Date.parse(member.startedAt) > windowStart;
   const count = weighedSlowRequests(situation, member) - (starting ? startUpSlowRequests : 0);

@@ -1,6 +1,7 @@
 import type { Hop, Outcome } from '../../core/health.ts';
 import { logSummary } from '../../core/log-signs.ts';
 import type { Sign } from '../../core/log-signs.ts';
+import { labelOf } from '../../core/phrases.ts';
 import type { Measurements } from '../../core/rule.ts';
 import { bystander } from '../../parse/log/speaker.ts';
 import { logPatterns } from '../patterns.ts';
@@ -81,8 +82,10 @@ function doubtOf(sign: Sign): string | undefined {
 }
 
 /** A log speaks for health only by a line that shows it, and only if no error stands at its end. */
-function outcomes({ evidence }: Measurements): Outcome[] {
-  const logs = evidence.each('log').flatMap(({ subject, value }) => (value ? [{ subject, ...value }] : []));
+function outcomes({ evidence, topology }: Measurements): Outcome[] {
+  const logs = evidence
+    .each('log')
+    .flatMap(({ subject, value }) => (value ? [{ subject: labelOf(topology, subject), ...value }] : []));
   const all = logs.flatMap(({ subject, healthy, signs }): Outcome[] => {
     const doubtful = signs.find(doubtOf);
     const part = parts[doubtful?.log ?? healthy?.program ?? ''] ?? 'apiserver';

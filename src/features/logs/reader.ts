@@ -1,3 +1,5 @@
+import type { Sign } from '../../core/log-signs.ts';
+import type { Observation } from '../../core/observation.ts';
 import type { Program } from '../../parse/log/pattern.ts';
 import { Timeline } from '../../parse/log/timeline.ts';
 import { parseEventRow } from '../../parse/event-row.ts';
@@ -31,17 +33,21 @@ export const logReader: Reader = {
     },
     finish: ({ now, subjects }) => {
       const timeline = new Timeline(logs.streams);
-      return logs.streams.map((stream) => {
+      return logs.streams.flatMap((stream): Observation[] => {
         const { member, program, host, first } = stream;
-        return {
-          kind: 'log',
-          subject: member && program === 'etcd' ? subjects.member(member) : (host ?? first.block.file),
-          peer: cite(first),
-          source: cite(first),
-          from: now,
-          to: now,
-          value: timeline.summaryOf(stream),
-        };
+        const value = timeline.summaryOf(stream);
+        const stamp = { kind: 'log', peer: cite(first), source: cite(first), from: now, to: now } as const;
+        const subject = host ?? first.block.file;
+        if (!member) return [{ ...stamp, subject, value }];
+        const ofMember = { ...stamp, subject: subjects.member(member) };
+        if (program === 'etcd') return [{ ...ofMember, value }];
+        // k3s writes etcd's lines among its own, and so does a paste.
+        const signsOf = (isEtcd: boolean): Sign[] =>
+          value.signs.filter(({ log }) => (log === 'etcd') === isEtcd);
+        return [
+          { ...ofMember, value: { ...value, signs: signsOf(true), healthy: null } },
+          { ...stamp, subject, value: { ...value, signs: signsOf(false) } },
+        ];
       });
     },
   }),

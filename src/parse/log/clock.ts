@@ -14,6 +14,12 @@ function yearShift(at: number, dated: number): number {
   return date.setUTCFullYear(date.getUTCFullYear() - years) - at;
 }
 
+/** What is left of a difference without the zone, if it is too long for a host that runs. */
+function lagOf(differenceMs: number): number {
+  const lag = ((differenceMs % zoneStepMs) + zoneStepMs) % zoneStepMs;
+  return lag >= 10_000 && lag < zoneStepMs / 2 ? lag : 0;
+}
+
 /** klog and the journal give no year, and the journal no zone. Both come from the dated lines beside them. */
 export class Clock {
   readonly now: number;
@@ -37,6 +43,8 @@ export class Clock {
     if (dated !== null) this.#learnYear(dated);
     const placed = at + yearShift(at, this.#dated ?? at);
     stream.reaches(placed);
+    if (ownDated !== null && line.at !== null)
+      stream.lagMs = Math.max(stream.lagMs, lagOf(line.at - ownDated));
     if (!line.isLocalTime) return;
     stream.isLocalTime = true;
     if (ownDated === null || this.#zones.has(stream.host)) return;

@@ -1,6 +1,7 @@
 import { parseEventRow, type EventRow } from '../event-row.ts';
 import { parseLogEntry, type LogEntry } from '../log-entry.ts';
-import { cite, type Line } from '../reader.ts';
+import type { Line } from '../reader.ts';
+import { parseGoDuration } from '../times.ts';
 import { Clock } from './clock.ts';
 import { matcherOf, type Match, type Matcher } from './match.ts';
 import { errorIn, messageOf, type ErrorMessage } from './message.ts';
@@ -12,6 +13,9 @@ import { LogStream } from './stream.ts';
 const maxMatched = 4000;
 /** A stream for each node of the largest cluster. */
 const maxStreams = 10_000;
+
+const talosHeading = /^ID {2,}(?<unit>[a-z][\w-]*)$/;
+const noCaptures = {};
 
 /** Rows of `kubectl describe` and trees repeat the kubelet's words, but are not its log. */
 const tableRow = /^\s*(?:Ready|DiskPressure|Normal|Warning|message:|[*│├└|])|\S {3,}\S|^ {2}/;
@@ -91,6 +95,23 @@ export class Logs {
     return stream;
   }
 
+  /** Counts a line that `pass` was given. */
+  count(pattern: LogPattern, line: Line, text: string, ms: number | null): void {
+    const stream = this.streamOf(line);
+    const program = pattern.from[0];
+    stream.count({
+      pattern,
+      captures: noCaptures,
+      program,
+      at: stream.at,
+      order: ++this.#order,
+      text,
+      line,
+      times: 1,
+      ms,
+    });
+  }
+
   /** Gives the line's stream, unless it is neither a log's line nor a known message nor an event. */
   add(line: Line, writer?: Program): LogStream | undefined {
     const entry = parseLogEntry(line, this.#clock.now);
@@ -158,17 +179,20 @@ export class Logs {
       at: stream.at,
       order: ++this.#order,
       text: entry?.format === 'json' ? messageOf(entry) : read.text,
-      cite: cite(line),
+      line,
+      ms: captures.took ? parseGoDuration(captures.took) : Number(captures.ms ?? 0),
       times: event?.times ?? 1,
     });
   }
 }
 
-/** `systemctl status` names its unit only in its first line. */
+/** `systemctl status` and `talosctl service` name their unit only in its first line. */
 function withContext(stream: LogStream, text: string): string {
-  stream.unit = statusHeading.exec(text)?.groups?.unit ?? stream.unit;
+  stream.unit = (statusHeading.exec(text) ?? talosHeading.exec(text))?.groups?.unit ?? stream.unit;
   stream.hasConditions ||= /^\s*Ready\s+(?:True|False|Unknown)\b/.test(text);
-  return stream.unit && /^\s*(?:Active|Process): /.test(text) ? `${stream.unit}: ${text.trim()}` : text;
+  return stream.unit && /^\s*(?:Active: |Process: |HEALTH {2}|STATE {2})/.test(text)
+    ? `${stream.unit}: ${text.trim()}`
+    : text;
 }
 
 /** A rule that weighs lines itself reads a node's conditions from its description, which outrank the events below. */

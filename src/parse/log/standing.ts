@@ -19,16 +19,18 @@ const outageMs = { proven: 60_000, indirect: 5 * 60_000 };
 
 function standingOfEnded(
   sign: Sign,
-  { weight, atLeast = 1, quietSeconds = 0 }: LogPattern,
+  { weight, atLeast = 1, quietSeconds = 0, routine, shows }: LogPattern,
   peak: number,
 ): Standing {
-  if (peak < atLeast || weight === 'note') return 'nothing';
+  if (peak < atLeast) return 'nothing';
+  const brief = (routine ?? shows) ? 'nothing' : 'slight';
+  if (weight === 'note') return brief;
   // One such line, as of a kill for want of memory, is the whole event.
   if (weight === 'critical' || (weight === 'cause' && atLeast === 1 && quietSeconds >= 600)) return 'over';
   const bursts = sign.periods?.filter(({ isRestart }) => !isRestart) ?? [];
   const longestMs = highest(bursts.map(({ from, to }) => to - from)) ?? 0;
   const isIndirect = weight === 'symptom' || weight === 'hint';
-  return longestMs >= outageMs[isIndirect ? 'indirect' : 'proven'] ? 'over' : 'slight';
+  return longestMs >= outageMs[isIndirect ? 'indirect' : 'proven'] ? 'over' : brief;
 }
 
 /** Without `looksWell`, the input is a short paste of what its sender thought to be the trouble. */

@@ -33,6 +33,8 @@ export class LogStream {
   at: number | null = null;
   /** Its times are a journal's, in a zone that is not known. */
   isLocalTime = false;
+  /** How far the journal's time trailed a line's own, at most. */
+  lagMs = 0;
   /** It holds a log's line, a known message or an event. */
   isLog = false;
   /** The node that its events are about. */
@@ -77,7 +79,8 @@ export class LogStream {
       if (this.turns.length > maxTurns) this.turns.shift();
     }
     const subject = captures.subject ?? captures.group ?? '';
-    const key = `${pattern.weight ? '' : (program ?? '')} ${pattern.name} ${subject}`;
+    const owner = pattern.weight ? subject : `${program ?? ''} ${subject}`;
+    const key = owner === '' ? pattern.name : `${pattern.name} ${owner}`;
     let tally = this.tallies.get(key);
     if (!tally) {
       // A flood of subjects must not crowd out the line that tells of a crash.

@@ -1,5 +1,5 @@
 import type { Period } from '../../core/log-signs.ts';
-import { parseGoDuration } from '../times.ts';
+import type { Line } from '../reader.ts';
 import type { Match } from './match.ts';
 import type { Program } from './pattern.ts';
 
@@ -13,7 +13,9 @@ export interface Position {
 export interface Hit extends Match, Position {
   program: Program | undefined;
   text: string;
-  cite: string;
+  line: Line;
+  /** The duration that it gives. */
+  ms: number | null;
   /** How often it came, if it stands for its repeats. */
   times: number;
 }
@@ -45,10 +47,8 @@ export class Tally {
     this.count += hit.times;
     if (hit.at !== null) this.#addTime(hit.at, hit.times);
     if (isAfter(hit, this.last)) this.last = hit;
-    const { took, ms } = hit.captures;
-    const duration = took ? parseGoDuration(took) : Number(ms ?? NaN);
-    if (duration && duration >= (this.maxMs ?? 0)) {
-      this.maxMs = duration;
+    if (hit.ms && hit.ms >= (this.maxMs ?? 0)) {
+      this.maxMs = hit.ms;
       this.shown = hit;
     } else if (!this.maxMs) this.shown = this.last;
   }

@@ -1,4 +1,5 @@
 import type { LogSummary, Period, Sign } from '../../core/log-signs.ts';
+import { cite } from '../reader.ts';
 import { anyProgram, isInstaller, type LogPattern, type Program } from './pattern.ts';
 import { quote } from './quote.ts';
 import { bystander, programNamed } from './speaker.ts';
@@ -146,8 +147,11 @@ export class Timeline {
     const ending = troubles.length > 0 && new Ending(stream, this.#beside(stream));
     return {
       host: stream.host,
+      from: stream.to > 0 ? stream.from : null,
+      to: stream.to > 0 ? stream.to : null,
+      lagMs: stream.lagMs || null,
       signs: ending ? troubles.map((tally) => this.#signOf(tally, stream, ending)) : [],
-      healthy: healthy ? { program: about(healthy) ?? 'its program', cite: healthy.cite } : null,
+      healthy: healthy ? { program: about(healthy) ?? 'its program', cite: cite(healthy.line) } : null,
     };
   }
 
@@ -155,6 +159,14 @@ export class Timeline {
     const { host } = stream;
     const near = host === null ? this.#streams : [host, null].flatMap((it) => this.#byHost.get(it) ?? []);
     return near.filter((other) => onOneHost(stream, other));
+  }
+
+  /** A member that another has lost goes on writing its own log. */
+  #isHeardLater({ pattern, captures: { subject }, at }: Hit): boolean {
+    if (!subject || pattern.quietSeconds || !pattern.from.includes('etcd')) return false;
+    return this.#streams.some(
+      ({ member, to }) => member?.memberId === subject && to > (at ?? Infinity) + 5000,
+    );
   }
 
   #isAroundRestart({ from, to }: Period, { weight, atLeast }: LogPattern): boolean {
@@ -175,7 +187,7 @@ export class Timeline {
 
   #signOf(tally: Tally, stream: LogStream, ending: Ending): Sign {
     const { count, bursts, firstAt, maxMs, last, shown } = tally;
-    const recovered = ending.isRecovered(tally);
+    const recovered = ending.isRecovered(tally) || this.#isHeardLater(last);
     const ended = recovered || ending.isSilent(tally);
     const periods = tally.periods.map((period) => {
       const isOver = ended || period.to !== last.at;
@@ -198,7 +210,7 @@ export class Timeline {
       ended,
       ...(maxMs && { maxMs }),
       line: quote(shown.text),
-      cite: shown.cite,
+      cite: cite(shown.line),
       captures: { ...shown.captures, ...(message && { message: quote(message, 240) }) },
     };
   }

@@ -91,15 +91,20 @@ describe.each(['3.5', '3.4'])("logs of the lab's faults on etcd %s", (version) =
 describe("time is the log's own", () => {
   test('span, bursts, rate, and an end before the last line', async () => {
     const result = await report({
-      log: [...slow(3), ...slow(13, start + 20 * minute), compaction(start + 61 * minute)],
+      log: [...slow(3), ...slow(61, start + 20 * minute, 1000), compaction(start + 61 * minute)],
     });
     expect(result.headline).toContain('had ended 40 minutes before the last line');
     expect(result.findings[0].evidence).toEqual(
       expect.arrayContaining([
         'the log runs from 2026-03-09 10:00:00 UTC to 2026-03-09 11:01:00 UTC',
-        '2 bursts; the largest: 13 in 1 minute from 2026-03-09 10:20:00 UTC, 13 a minute',
+        'the largest burst: 61 in 1 minute from 2026-03-09 10:20:00 UTC',
       ]),
     );
+  });
+
+  test('a few requests that were barely slow, in a log that shows health, are a note', async () => {
+    const result = await report({ log: [...slow(13), compaction(start + 5 * minute)] });
+    expect([result.status, said(result)]).toEqual(['ok', ['etcd-slow-requests log incidental']]);
   });
 
   test('trouble up to the last line has not ended', async () => {
@@ -146,7 +151,7 @@ describe("time is the log's own", () => {
     });
     expect([said(result), result.headline]).toEqual([
       ['etcd-alarm files incidental'],
-      expect.stringContaining('disarmed at'),
+      expect.stringContaining('disarmed'),
     ]);
   });
 

@@ -198,20 +198,18 @@ describe('the timeline of a log', () => {
     const lines = [0, 1, 2, 30, 31].map((minutes) => slowRead(start + minutes * minute, 150));
     for (const order of [lines, lines.toReversed()]) {
       const { values } = await read({ log: [...order, compaction(start + 90 * minute)] });
-      expect(values('etcd-log-timeline')).toMatchObject([
-        {
-          span: { from: start, to: start + 90 * minute },
-          bursts: [{ from: start, to: start + 2 * minute, count: 3 }, { count: 2 }],
-        },
+      const [{ from, to, signs }] = values('log');
+      expect([from, to]).toEqual([start, start + 90 * minute]);
+      expect(signs[0].periods!.toSorted((a, b) => a.from - b.from)).toMatchObject([
+        { from: start, to: start + 2 * minute, count: 3 },
+        { count: 2 },
       ]);
     }
   });
 
   test("a journal's lag is told from its time zone", async () => {
     const lagOf = async (time: string) =>
-      (await read({ log: [`Mar  9 ${time} m1 etcd[7]: ${slowRead(start, 150)}`] })).values(
-        'etcd-log-timeline',
-      )[0].journalLagMs;
+      (await read({ log: [`Mar  9 ${time} m1 etcd[7]: ${slowRead(start, 150)}`] })).values('log')[0].lagMs;
     expect([await lagOf('15:30:00'), await lagOf('15:30:42')]).toEqual([null, 42_000]);
   });
 

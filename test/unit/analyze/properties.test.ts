@@ -188,9 +188,7 @@ test.each(samples)(
     const said = async (content: Buffer) => {
       const { observations } = await read({ file: content }, 1e6);
       for (const item of observations) observationSchema.parse(item);
-      return observations.flatMap(({ kind, value }) =>
-        kind === 'etcd-log-timeline' ? [] : leaves(value, kind),
-      );
+      return observations.flatMap(({ kind, value }) => (kind === 'log' ? [] : leaves(value, kind)));
     };
     const whole = await said(bytes);
     expect(whole).not.toEqual([]);

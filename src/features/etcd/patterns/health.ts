@@ -3,6 +3,7 @@ import { member } from './data.ts';
 
 const unhealthyMember = /(?:^member|connection to peer) (?<subject>[\da-f]{12,16}) is (?<state>un\w+)/;
 const unhealthyComponent = /^(?<subject>etcd-\d+) +Unhealthy /;
+const peer = /(?:peer-id":"|peer )(?<subject>[\da-f]{12,16})\b/;
 const serving = ['etcd-serving'];
 
 export const etcdHealthPatterns: LogPattern[] = [
@@ -63,6 +64,23 @@ export const etcdHealthPatterns: LogPattern[] = [
         endedBy: ['etcd-peer-back'],
         summary: 'etcd[ on {host}] cannot reach its peer[ {subject}][ at {address}][: {why}].',
         next: "See whether that member runs, and whether its peer port is open from here. Add that member's log.",
+      },
+      {
+        name: 'etcd-peer-lost',
+        says: ['became inactive'],
+        matches: peer,
+        finding: 'etcd-member-down',
+        weight: 'suspect',
+        routine: true,
+        endedBy: ['etcd-peer-back'],
+        summary: 'etcd[ on {host}] lost its peer {subject}, and did not hear from it again.',
+        next: "Add that member's log, and the output of `etcdctl endpoint status --cluster`.",
+      },
+      {
+        name: 'etcd-leader-lost',
+        says: [' lost leader '],
+        finding: 'etcd-no-quorum',
+        endedBy: ['etcd-has-leader', 'etcd-serving'],
       },
       {
         name: 'etcd-member-unhealthy',
@@ -141,7 +159,11 @@ export const etcdHealthPatterns: LogPattern[] = [
         shows: 'health',
       },
       { name: 'etcd-has-leader', says: ['elected leader', 'changed leader from'] },
-      { name: 'etcd-peer-back', says: ['became active'] },
+      {
+        name: 'etcd-peer-back',
+        says: ['became active', 'removed remote peer', 'removed peer '],
+        captures: [peer],
+      },
       {
         name: 'etcd-working',
         says: ['finished scheduled compaction', 'saved snapshot', '/health OK', 'serving /health true'],

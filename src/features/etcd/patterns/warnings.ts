@@ -1,6 +1,21 @@
 import { loggedBy, type LogPattern } from '../../../parse/log/pattern.ts';
 
-/** etcd's rules weigh these. The names are fields of the `etcd-log` observation. */
+const measure = 'Measure the suspects that are not ruled out.';
+
+/** etcd's reader counts these lines itself, since they can fill a log. Its rule tells of them if they are many. */
+export const slowRequests: LogPattern = {
+  name: 'slowRequests',
+  from: ['etcd'],
+  says: [],
+  finding: 'etcd-slow-requests',
+  weight: 'note',
+  quietSeconds: 120,
+  summary:
+    'etcd[ on {host}] logged a slow request {times}[, of up to {took}], which is too little to show trouble.',
+  next: 'If this is a part of the log, analyze the whole of it.',
+};
+
+/** The names are fields of the `etcd-log` observation. */
 export const etcdWarnings: LogPattern[] = loggedBy(
   ['etcd'],
   [
@@ -9,6 +24,12 @@ export const etcdWarnings: LogPattern[] = loggedBy(
       says: ['slow fdatasync', 'sync duration of'],
       captures: [/(?:"took":"?|duration of )(?<took>[^\s",]+)[",]/],
       finding: 'etcd-slow-disk',
+      weight: 'suspect',
+      atLeast: 2,
+      quietSeconds: 120,
+      summary:
+        'A WAL sync of etcd[ on {host}] took[ {took},] over a second. A pause of the whole host looks the same.',
+      next: "Add two readings of that member's /metrics, a minute apart, which show how the disk does now.",
     },
     {
       name: 'lateHeartbeats',
@@ -18,11 +39,23 @@ export const etcdWarnings: LogPattern[] = loggedBy(
         /(?:"to":"|, to )(?<peer>[\da-f]{1,16})[") ]/,
       ],
       finding: 'etcd-slow-requests',
+      weight: 'symptom',
+      atLeast: 6,
+      routine: true,
+      quietSeconds: 120,
+      summary: 'etcd[ on {host}] sent a heartbeat late {times}[, by up to {took}].',
+      next: measure,
     },
     {
       name: 'readIndexWaits',
       says: ['waiting for ReadIndex response took', 'timed out waiting for read index'],
       finding: 'etcd-slow-requests',
+      weight: 'symptom',
+      atLeast: 3,
+      routine: true,
+      quietSeconds: 120,
+      summary: 'Reads of etcd[ on {host}] waited too long for the leader {times}.',
+      next: measure,
     },
     {
       name: 'clockDrift',
@@ -42,6 +75,7 @@ export const etcdWarnings: LogPattern[] = loggedBy(
         'raised","alarm":"NOSPACE',
       ],
       finding: 'etcd-alarm',
+      endedBy: ['alarm-disarmed'],
     },
   ],
 );

@@ -4,9 +4,9 @@ import { sum } from '../../../core/numbers.ts';
 import { quotaRisk, quotaUse } from '../../../core/quota.ts';
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import type { Thresholds } from '../../../core/thresholds.ts';
-import { timestamp } from '../../../core/words.ts';
+import type { Sign } from '../../../core/log-signs.ts';
 import { compactionIsOff } from '../measure/database.ts';
-import { disarmedAt, logged } from './log-timeline.ts';
+import { lastSign, wholeLogOf } from '../measure/whole-log.ts';
 
 /** The free share of the file, at the top of the sawtooth. */
 export function fragmentedPercent({ dbSizeBytes, dbSizeInUsePeakBytes }: MemberFacts): number | null {
@@ -32,21 +32,25 @@ function contents({ database }: Facts): string[] {
   return top.length > 0 ? [`most objects: ${top.join(', ')}`] : [];
 }
 
+function lastRefusal({ evidence, topology }: Situation): Sign | undefined {
+  const signs = topology.members.flatMap(
+    ({ id }) => lastSign(wholeLogOf(evidence, id), 'quotaExceeded') ?? [],
+  );
+  return signs.sort((a, b) => (a.lastAt ?? 0) - (b.lastAt ?? 0)).at(-1);
+}
+
 /** An alarm that no longer stands: it was disarmed, or a status shows none. */
 function pastAlarm(situation: Situation): Detection[] {
-  const { evidence, topology } = situation;
-  const seen = topology.members
-    .map(({ id }) => logged(evidence, id, 'quotaExceeded'))
-    .find(({ count }) => count > 0);
+  const { topology } = situation;
+  const seen = lastRefusal(situation);
   if (!seen) return [];
-  const at = disarmedAt(situation);
   return [
     {
       id: 'etcd-alarm',
       subject: topology.cluster,
       severity: 'warning',
       proof: 'no-effect',
-      summary: `etcd had exceeded its quota and refused writes; ${at === null ? 'its status shows no alarm' : `the alarm was disarmed at ${timestamp(at)}`}.`,
+      summary: `etcd had exceeded its quota and refused writes; ${seen.recovered ? 'the alarm was then disarmed' : 'its status shows no alarm'}.`,
       evidence: [cited(`${plural(seen.count, 'log line')} of an exceeded quota`, seen.cite)],
       next: 'Find out what filled the database, or it will fill again.',
     },
@@ -68,7 +72,7 @@ export const alarm: Rule = (situation) => {
     ? []
     : window.members.flatMap(({ id }) => evidence.recent('etcd-log', id, windowMs));
   const refusals = logs.map(({ value }) => value.quotaExceeded).filter(({ count }) => count > 0);
-  if (refusals.length > 0 && disarmedAt(situation) === null) alarms.add('NOSPACE');
+  if (refusals.length > 0 && !lastRefusal(situation)?.recovered) alarms.add('NOSPACE');
   if (alarms.size === 0) return situation.past ? pastAlarm(situation) : [];
   const corrupt = alarms.has('CORRUPT');
   const witness = window.members.find((member) => member.alarms.length > 0);

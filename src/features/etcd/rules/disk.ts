@@ -1,8 +1,8 @@
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import { millis, plural } from '../../../core/format.ts';
 import type { DiskLatency, MemberFacts } from '../../../core/facts.ts';
-import { endingPhrase, endOf } from './log-timeline.ts';
-import { diskHints } from './log-hints.ts';
+import { endingPhrase, endOf, wholeLogOf } from '../measure/whole-log.ts';
+import { slowSinceStart } from './disk-since-start.ts';
 import { highest, lowest, sum } from '../../../core/numbers.ts';
 import { diskPhrase } from '../../../core/phrases.ts';
 
@@ -62,6 +62,7 @@ function slowSyncs(situation: Situation, member: MemberFacts): Detection[] {
     : commit
       ? `a commit takes ${millis(commit.meanMs ?? 0)}`
       : 'WAL syncs take over a second';
+  const log = wholeLogOf(situation.evidence, id);
   const doubtful = `On ${subject} ${figure}, but the disk may not be to blame.`;
   const others = situation.window.members.filter((other) => other !== member);
   return [
@@ -78,11 +79,11 @@ function slowSyncs(situation: Situation, member: MemberFacts): Detection[] {
         logged,
         doubt,
         ...others.map((other) => other.fsync && `${other.subject}: ${diskPhrase('WAL sync', other.fsync)}`),
-        ...endingPhrase(situation.evidence, id, 'slowSyncs'),
+        endingPhrase(log, 'slowSyncs'),
       ],
       next: `Run \`iostat -x 1\` on ${subject} to see what else writes to that disk, or whether the volume is throttled. etcd wants an SSD of its own.`,
       size: fsync?.meanMs ?? 0,
-      ended: (fsync ?? commit) ? null : endOf(situation.evidence, id, 'slowSyncs'),
+      ended: (fsync ?? commit) ? null : endOf(log, 'slowSyncs'),
     },
   ];
 }
@@ -107,5 +108,5 @@ export const slowDisk: Rule = (situation) =>
   situation.window.members.flatMap((member) => [
     ...slowSyncs(situation, member),
     ...blocked(member),
-    ...diskHints(situation, member),
+    ...slowSinceStart(situation, member),
   ]);

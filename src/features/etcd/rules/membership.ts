@@ -5,7 +5,6 @@ import { etcdOn, readsPhrase } from '../../../core/phrases.ts';
 import type { Detection, Rule } from '../../../core/rule.ts';
 import { deadEndpoint } from '../measure/unlisted.ts';
 import { blindness } from '../outcomes.ts';
-import { silentPeers } from './log-hints.ts';
 
 export const unreachable: Rule = (situation) => {
   const {
@@ -80,7 +79,6 @@ export const memberDown: Rule = (situation) => [
       ],
       next: `See whether ${member.subject} is up and its etcd runs, and read its log before restarting it. Leave the other members alone.`,
     })),
-  ...silentPeers(situation),
 ];
 
 export const memberIsolated: Rule = ({ round: { members, quorum } }) =>

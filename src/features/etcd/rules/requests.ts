@@ -1,8 +1,7 @@
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
-import { bytes, millis, number, plural } from '../../../core/format.ts';
+import { bytes, cited, duration, millis, number, plural } from '../../../core/format.ts';
 import type { MemberFacts, SlowRequestFacts } from '../../../core/facts.ts';
-import { citeSlowest, endOf, timelinePhrases, withinLog } from './log-timeline.ts';
-import { requestHints } from './log-hints.ts';
+import { endOf, timelinePhrases, wholeLogOf } from '../measure/whole-log.ts';
 import { measureSlowRequests } from '../measure/slow-requests.ts';
 import { isMemberSlow, warnsOfSlowRequests } from '../outcomes.ts';
 import { etcdOn, groupPhrase, readsPhrase, within } from '../../../core/phrases.ts';
@@ -68,10 +67,16 @@ const caution = 'The member that complains is often not the guilty one.';
 export const slowRequests: Rule = (situation) =>
   situation.window.members.flatMap((member): Detection[] => {
     const { window, evidence } = situation;
-    if (!isMemberSlow(situation, member)) return requestHints(situation, member);
+    if (!isMemberSlow(situation, member)) return [];
+    const log = wholeLogOf(evidence, member.id);
+    const slowest = log?.signs.find(
+      (sign) => sign.name === 'slowRequests' && sign.maxMs === loggedBy(situation, member).maxMs,
+    );
+    const logMs = (log?.to ?? 0) - (log?.from ?? 0);
+    const inLog = logMs > 0 ? `in ${duration(logMs)}` : 'in its log';
     const { maxMs, by, groups } = loggedBy(situation, member);
     const { slowRequests: count, slowRequestsPerMinute: rate, reads } = member;
-    const counted = `${plural(count ?? 0, 'slow request')} ${withinLog(evidence, member.id) ?? within(window)}`;
+    const counted = `${plural(count ?? 0, 'slow request')} ${log ? inLog : within(window)}`;
     const pace = `${rate ? `, ${number(rate)} a minute` : ''}${maxMs ? `, up to ${millis(maxMs)}` : ''}`;
     return [
       {
@@ -83,18 +88,18 @@ export const slowRequests: Rule = (situation) =>
           ? `${etcdOn(member)} logged ${counted}.`
           : `Reads through ${etcdOn(member)} are slow.`,
         evidence: [
-          count !== null && `${counted}${pace}${citeSlowest(evidence, member.id)}`,
+          count !== null && cited(counted + pace, slowest?.cite ?? null),
           reads && readsPhrase(reads),
           by &&
             by.disk + by.raft + by.range > 0 &&
             `${by.disk > 0 ? `waiting on the disk: ${by.disk}; ` : 'waiting '}on raft: ${by.raft}; large ranges: ${by.range}`,
           ...groups.slice(0, 3).map(groupPhrase),
-          ...timelinePhrases(evidence, member.id),
+          ...timelinePhrases(log),
         ],
         next: `Measure the suspects that are not ruled out. ${caution}`,
         ifExplained: { next: `Deal with the findings above this one. ${caution}` },
         size: count ?? 0,
-        ended: endOf(evidence, member.id, 'slowRequests'),
+        ended: endOf(log, 'slowRequests'),
       },
     ];
   });

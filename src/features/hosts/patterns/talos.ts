@@ -37,6 +37,17 @@ export const talosPatterns: LogPattern[] = loggedBy(
       captures: [service, row],
       shows: 'health',
     },
+    // `talosctl service NAME`, whose events below it come newest first.
+    {
+      name: 'talos-service-failed',
+      says: [': HEALTH ', ': STATE '],
+      matches: /^(?<subject>[\w-]+): (?:HEALTH +Fail|STATE +Failed)$/,
+      finding: 'service-failing',
+      weight: 'symptom',
+      endedBy: [],
+      summary: '{subject}[ on {host}] is not healthy, as Talos sees it.',
+      next: addLog,
+    },
     {
       name: 'task-failed',
       says: ['going to restart forever'],

@@ -12,8 +12,7 @@ export type EtcdEvent =
   | { type: 'trace'; ms: number; raftMs: number }
   | { type: 'warning'; warning: Warning; ms: number | null; peer?: string | undefined }
   | { type: 'leader'; change: 'elected' | 'lost'; leader: string; term: number }
-  | { type: 'peer'; id: string; active: boolean }
-  | { type: 'start' | 'disarmed' | 'stats' | 'other' };
+  | { type: 'start' | 'stats' | 'other' };
 
 export interface EtcdLine {
   at: number | null;
@@ -123,18 +122,14 @@ const slowRequest = loosely(String.raw`apply request took too long|" took too lo
 const leaderChange = loosely(
   String.raw`raft\.node: [\da-f]+ (?<verb>elected|changed|lost) leader (?:from [\da-f]+ to )?(?<leader>[\da-f]+) at term (?<term>\d+)`,
 );
-// A peer that was removed is no longer missed.
-const peerChange =
-  /(?:(?:peer became|removed remote peer).*peer-id":"(?=[\da-f]+")|peer (?=[\da-f]+ became (?:in)?active)|removed peer )(?<id>[\da-f]+)/;
 const matchWarning = matcherOf(etcdWarnings);
 const anyEvent =
-  /took ?too|sync|heartbeat|[rR]ead ?[iI]ndex|clock|quota|space ?exceeded|no ?space|alarm|active|removed ?(?:remote ?)?peer|raft\.node|starting ?an ?etcd|etcd ?Version/g;
+  /took ?too|sync|heartbeat|[rR]ead ?[iI]ndex|clock|quota|space ?exceeded|no ?space|alarm|raft\.node|starting ?an ?etcd|etcd ?Version/g;
 
 function eventOf(text: string, from: number): EtcdEvent {
   anyEvent.lastIndex = from;
   if (!anyEvent.test(text)) return other;
   if (slowRequest.test(text)) return slowRequestIn(text);
-  if (text.includes('alarm disarmed')) return { type: 'disarmed' };
   const match = matchWarning(text);
   if (match) {
     const { took, peer } = match.captures;
@@ -143,7 +138,5 @@ function eventOf(text: string, from: number): EtcdEvent {
   const { verb, leader = '', term } = leaderChange.exec(text)?.groups ?? {};
   if (verb)
     return { type: 'leader', change: verb === 'lost' ? 'lost' : 'elected', leader, term: Number(term) };
-  const id = peerChange.exec(text)?.groups?.id;
-  if (id) return { type: 'peer', id, active: !text.includes('inactive') };
   return /"starting an etcd server"|etcd Version: /.test(text) ? { type: 'start' } : other;
 }

@@ -2,6 +2,7 @@ import { plural } from '../../../../core/format.ts';
 import type { Observation } from '../../../../core/observation.ts';
 import { etcdPodHost } from '../../../../parse/etcd-pod.ts';
 import { bystander } from '../../../../parse/log/speaker.ts';
+import type { LogStream } from '../../../../parse/log/stream.ts';
 import { cite, type Line, type Note, type Reader, type Sighting } from '../../../../parse/reader.ts';
 import { parseEtcdLine } from './events.ts';
 import { Stream } from './stream.ts';
@@ -12,41 +13,26 @@ export const etcdLogReader: Reader = {
   understands: 'etcd logs, as JSON or text',
   exclusive: true,
   start: (_, logs) => {
-    const streams = new Map<string, Stream>();
+    const streams = new Map<LogStream, Stream>();
     const writers = new Map<Stream, Sighting>();
     const notes: Note[] = [];
-    let last: { line: Line; stream: Stream } | undefined;
-
-    function streamOf(line: Line): Stream {
-      const { block, host, unit } = line;
-      if (last?.line.block === block && last.line.host === host && last.line.unit === unit)
-        return last.stream;
-      const key = [block.file, block.command, host, unit].join('\0');
-      const stream =
-        streams.get(key) ?? (last && streams.size >= maxStreams ? last.stream : new Stream(line, logs));
-      if (streams.size < maxStreams) streams.set(key, stream);
-      last = { line, stream };
-      return stream;
-    }
 
     return {
       line: (line) => {
         const parsed = parseEtcdLine(line.text, line.unit);
-        if (!parsed || logs.streamOf(line).speaker.program === bystander) return undefined;
-        streamOf(line).add(parsed, line);
+        const log = parsed && logs.streamOf(line);
+        if (!log || log.speaker.program === bystander) return undefined;
+        const stream = streams.get(log) ?? new Stream(line, logs);
+        if (streams.size < maxStreams) streams.set(log, stream);
+        stream.add(parsed, line);
         return 'etcd log';
       },
-      lastAt: () =>
-        [...streams.values()].reduce<number | null>(
-          (at, { span }) => (span ? Math.max(span.to, at ?? 0) : at),
-          null,
-        ),
       sightings: () => {
         const all = [...streams.values()];
         for (const stream of all) {
           const self = selfOf(stream, all);
           writers.set(stream, self);
-          logs.streamOf(stream.first).member = self;
+          stream.log.member = self;
         }
         return [...writers.values(), ...all.flatMap(({ identity }) => identity.members())];
       },
@@ -73,15 +59,9 @@ export const etcdLogReader: Reader = {
             const text = `${plural(stream.tally.setAside, 'slow request')} within 30 s of etcd's start not counted: a healthy member logs up to six then`;
             notes.push({ file, text });
           }
-          const stamp = {
-            subject,
-            from: stream.span?.from ?? now,
-            to: stream.span?.to ?? now,
-            source: cite(stream.first),
-          };
+          const [from, to] = stream.log.to > 0 ? [stream.log.from, stream.log.to] : [now, now];
           return [
-            { ...stamp, kind: 'etcd-log', value: stream.tally.value() },
-            { ...stamp, kind: 'etcd-log-timeline', value: stream.timeline() },
+            { kind: 'etcd-log', subject, from, to, source: cite(stream.first), value: stream.tally.value() },
           ];
         });
       },
@@ -112,8 +92,9 @@ function selfOf({ first, identity }: Stream, all: Stream[]): Sighting {
 
 /** A tail or a grep of a log is often given beside the whole of it. */
 function covers(whole: Stream, part: Stream, winsTies: boolean): boolean {
-  const [outer, inner] = [whole.span, part.span];
-  if (whole === part || !outer || !inner || outer.from > inner.from || outer.to < inner.to) return false;
+  const [outer, inner] = [whole.log, part.log];
+  if (whole === part || outer.to < 0 || inner.to < 0 || outer.from > inner.from || outer.to < inner.to)
+    return false;
   const [more, fewer] = [whole, part].map(({ tally }) => tally.value().slowRequests.count);
   return (
     (more ?? 0) >= (fewer ?? 0) && (whole.lines > part.lines || (whole.lines === part.lines && winsTies))

@@ -6,7 +6,7 @@ import type { Request } from './request.ts';
 import { largeBytes, Classifier } from './classifier.ts';
 
 type Events = Value<'etcd-log'>['slowRequests'];
-type Place = Pick<Line, 'block' | 'number'> | null;
+type Place = Line | null;
 
 interface Slow {
   at: number | null;
@@ -38,7 +38,7 @@ export class Tally {
   /** Slow requests that a start excuses. */
   setAside = 0;
   readonly #since: number;
-  readonly #onSlow: ((at: number) => void) | undefined;
+  readonly #onSlow: ((slow: Slow) => void) | undefined;
   readonly #slow = noEvents();
   readonly #warnings: Record<Warning, Events> = {
     slowSyncs: noEvents(),
@@ -57,8 +57,8 @@ export class Tally {
   #lost: { leader: string; term: number } | null = null;
   #heartbeat: { at: number | null; peers: Set<string | undefined> } = { at: null, peers: new Set() };
 
-  /** Lines before `since` only give context. `onSlow` hears the time of each slow request that counts. */
-  constructor(since: number, onSlow?: (at: number) => void) {
+  /** Lines before `since` only give context. `onSlow` hears each slow request that counts. */
+  constructor(since: number, onSlow?: (slow: Slow) => void) {
     this.#since = since;
     this.#onSlow = onSlow;
   }
@@ -116,10 +116,11 @@ export class Tally {
     if (this.#counts(at)) note(this.#warnings[warning], at, ms, place);
   }
 
-  #count({ at, ms, request, place }: Slow): void {
+  #count(slow: Slow): void {
+    const { at, ms, request, place } = slow;
     if (!this.#counts(at)) return;
     note(this.#slow, at, ms, place);
-    if (at !== null) this.#onSlow?.(at);
+    this.#onSlow?.(slow);
     if (ms === null) return;
     this.#classifier.add(at, ms, request);
     if (!request) return;
