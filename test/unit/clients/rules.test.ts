@@ -90,6 +90,16 @@ describe('a client that overloads', () => {
     });
   });
 
+  test('is one finding, though the samples of only one of its servers name it', () => {
+    const work = { 'list configmaps': { requests: 600, seconds: 1350, bytes: 12e8 } };
+    const cluster = loaded(lists)
+      .set('apiserver-load', server(3), { work })
+      .set('apiserver-reads', server(3), { ms: [600, 700, 800] });
+    const subjects = (it) => it.report().findings.flatMap(({ id, subject }) => (id === 'client-overload' ? subject : []));
+    expect(subjects(cluster)).toEqual([culprit]);
+    expect(subjects(cluster.without(/apiserver-clients/))).toEqual(['lists of configmaps']);
+  });
+
   test('and is exempt gets no remedy that would do nothing', () => {
     const report = slowReads(loaded([flow('admin', 'list pods', 8, 0, { level: 'exempt' })])).report();
     expect([report.findings[0].next, report.clientRemedies]).toEqual([expect.stringContaining('exempt'), []]);

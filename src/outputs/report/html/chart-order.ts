@@ -20,9 +20,9 @@ function median(values: number[]): number | undefined {
 }
 
 /** How many times worse than usual it got within the span. Below the chart's floor, nothing counts. */
-function ratioOf(line: Line, { floor, lowest }: Chart, [first, last]: readonly [number, number]): number {
+function ratioOf(line: Line, { floor, lowest, further }: Chart, [first, last]: readonly [number, number]): number {
   const [point, down] = worstWithin(line, lowest, first, last);
-  if (down !== undefined) return Number.MAX_VALUE;
+  if (down !== undefined && !further) return Number.MAX_VALUE;
   const worst = line.values[point] ?? null;
   const usual = median(line.values.flatMap((value, at) => (at < first || at > last ? (value ?? []) : [])));
   if (worst === null) return 0;
@@ -31,7 +31,7 @@ function ratioOf(line: Line, { floor, lowest }: Chart, [first, last]: readonly [
 
 function isFlat({ lines, floor, lowest }: Chart): boolean {
   return (
-    !lowest && lines.every(({ values, worst, down }) => down.length === 0 && (values[worst] ?? 0) < floor)
+    !lowest && lines.every(({ values, worst }) => (values[worst] ?? 0) < floor)
   );
 }
 

@@ -78,7 +78,8 @@ export function charts(
   const everywhere = [cluster, ...[...members, ...(report?.apiServers ?? [])].map(({ subject }) => subject)];
   const subject = incident?.lead.subject;
   const cause = everywhere.includes(subject ?? '') ? undefined : subject;
-  const { open, folded } = ordered(chartsOf(view, members), { span, cause, unusual: [] });
+  const all = chartsOf(view, members);
+  const { open, folded } = ordered(all, { span, cause, unusual: [] });
   if (open.length === 0) return note('Nothing is recorded for this range.');
   const clock = (point: number): string =>
     iso(from + point * stepMs)
@@ -86,6 +87,8 @@ export function charts(
       .replace('T', ' ');
   const grid = (some: Chart[]): Html =>
     html`<div class="charts">${some.map((it) => figure(it, clock, span))}</div>`;
+  const flat = all.length - open.length - folded.length;
+  const flatNote = flat > 0 && note(`Not drawn: ${plural(flat, 'chart')} whose values stayed too low to matter.`);
   const missed = pausesOf(view)
     .slice(-3)
     .map(([start, end]) => `from ${timestamp(Math.max(from, start))} to ${timestamp(end)}`);
@@ -111,7 +114,7 @@ export function charts(
       ><span><b>E</b>election</span><span><b>D</b>defrag</span><span><b>C</b>change</span>
     </p>
     ${grid(open)}
-    ${folded.length > 0 && fold('more-charts', plural(folded.length, 'more chart'), grid(folded))}
+    ${all.length > open.length && fold('more-charts', 'More charts', [grid(folded), flatNote])}
     <div class="readout with-script">
       <p id="reading"></p>
       <div class="zoom" role="group" aria-label="Zoom">
