@@ -36,7 +36,7 @@ synonyms:
   clock: [ntp, chrony, time sync]
   frequent: [often, constantly, continuously, continually, repeatedly]
 
-# What people call a fault, where its playbook calls it something else.
+# What people call a fault, where its playbook calls it something else. `ID#Heading` is one task of a playbook.
 playbooks:
   apiserver-cache-ahead: stale or deleted objects after an etcd restore, too large resource version
   apiserver-down: kubectl hangs, cannot connect to port 6443, connection refused, TLS handshake timeout, unreachable after a reboot
@@ -82,6 +82,8 @@ playbooks:
   etcd-restarting: etcd crashes
   etcd-slow-disk: fsync, fdatasync, IOPS, high disk IO, iowait, SSD, storage latency, late heartbeat
   etcd-slow-requests: etcd slow, took too long, performance
+  etcdctl#Replace a member: replace, recover or rebuild a failed, lost or dead master, remove and add again
+  etcdctl#Take a snapshot: backup etcd
   kubespray-failed: ansible task error, cluster.yml
   master-cpu-starved: high CPU usage or load on a master, steal
   master-disk-full: no space left on device

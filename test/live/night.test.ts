@@ -37,7 +37,7 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
   async function timed(id: string, present: boolean, change: () => Promise<unknown>) {
     const from = Date.now();
     await change();
-    const shows = ({ findings }) => findings.some((it) => it.id === id && it.cleanRounds === 0);
+    const shows = ({ findings }) => findings.some((it) => it.id === id && (it.cleanRounds === 0 || it.unmeasured));
     const report = await waitFor(async () => {
       const report = await served.report();
       return shows(report) === present && report;

@@ -59,7 +59,8 @@ function indexed(): MiniSearch {
       });
       for (const [section, text] of sections) {
         if (usualHeadings.includes(section)) continue;
-        words.add({ id: `${id} ${section}`, book: id, section, title: section, meaning: title, rest: text });
+        const key = `${id}#${section}`;
+        words.add({ id: key, book: id, section, title: section, seenAs: seenAs[key], meaning: title, rest: text });
       }
     }
   }

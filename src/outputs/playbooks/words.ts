@@ -10,7 +10,7 @@ interface Words {
 
 export interface Vocabulary {
   termsOf: (text: string) => string[];
-  /** What people call each playbook's fault, by its ID. */
+  /** What people call each playbook's fault, by its ID, or one task by `ID#Heading`. */
   seenAs: Words['playbooks'];
 }
 

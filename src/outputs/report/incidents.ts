@@ -121,9 +121,9 @@ function timelineOf(incident: IncidentRecord, cluster: string): Entry[] {
   const gaps = [...unseen];
   if (startedAfter !== undefined && !gaps.some(({ from }) => from === startedAfter))
     gaps.unshift({ from: startedAfter, to: start, why: 'stopped' });
-  const afterGap = (at: number): string => (gaps.some(({ to }) => to === at) ? ' (by this time)' : '');
+  const afterGap = (at: number): string => (gaps.some(({ to }) => to === at) ? 'By this time: ' : '');
   const events = (changes.length > 0 ? changes : outline(incident)).map((it) =>
-    entry(it.kind, eventText(it, cluster) + afterGap(it.at), it.at, {
+    entry(it.kind, afterGap(it.at) + eventText(it, cluster), it.at, {
       round: iso(it.seenAt ?? it.at),
       major: it.id === lead.id || it.severity === 'critical',
     }),

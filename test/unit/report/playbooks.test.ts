@@ -95,7 +95,8 @@ describe('search', () => {
   });
 
   test('has words only for playbooks that exist', () => {
-    expect(Object.keys(readVocabulary().seenAs).filter((id) => !playbook(id))).toEqual([]);
+    const exists = ([id, heading = '']: string[]) => playbook(id)?.body.includes(`## ${heading}`);
+    expect(Object.keys(readVocabulary().seenAs).filter((key) => !exists(key.split('#')))).toEqual([]);
   });
 
   test.each(['nope', 'the', '???', '__proto__', ''])('%j finds nothing', (query) => {

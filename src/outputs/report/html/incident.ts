@@ -80,7 +80,8 @@ function content(
   const report = detail.report && upgraded(detail.report);
   const shown = listed(incident, cluster, now);
   const marginMs = Math.max(6 * view.stepMs, ((end ?? now) - start) / 4);
-  const around = cropped(view, startedAfter - marginMs, (incident.endedBy ?? end ?? now) + marginMs);
+  const recordedFrom = Math.min(view.firstAt ?? start, start) - view.stepMs;
+  const around = cropped(view, Math.max(startedAfter - marginMs, recordedFrom), (incident.endedBy ?? end ?? now) + marginMs);
   const cause = report?.findings.find((it) => keyOf(it) === keyOf(lead));
   const cards = [
     timelineCard(shown, linked),
