@@ -54,6 +54,7 @@ playbooks:
   certificate-expired: x509, renew, kubectl unauthorized, must be logged in, cluster down after one year
   certificate-expiring: renew certificates, check expiration
   certificate-rejected: x509 signed by unknown authority, bad certificate, SAN is not valid for this IP, TLS verify fails
+  client-access-wrong: unauthorized, forbidden, must be logged in, provide credentials, localhost 8080
   client-dns-or-proxy: no such host, name lookup, cannot resolve, proxyconnect
   client-overload: API server high CPU usage or load, too many list or watch requests, noisy operator, flood
   client-side-throttling: kubectl waited, QPS and burst
@@ -62,6 +63,7 @@ playbooks:
   controller-lease-lost: scheduler or controller manager leader election lost, failed to renew lease
   datastore-unavailable: etcdserver request timed out, API server cannot connect to etcd, context deadline exceeded
   etcd-alarm: NOSPACE, database full, space exceeded, read-only
+  etcd-backup-stopped: backup job fails, no recent backup
   etcd-clock-drift: clock skew, time difference
   etcd-cluster-id-mismatch: cluster ID mismatch
   etcd-data-corrupt: etcd panics after a power loss, corrupt database, WAL or snap file, bbolt
@@ -83,11 +85,14 @@ playbooks:
   etcd-slow-disk: fsync, fdatasync, IOPS, high disk IO, iowait, SSD, storage latency, late heartbeat
   etcd-slow-requests: etcd slow, took too long, performance
   etcdctl#Replace a member: replace, recover or rebuild a failed, lost or dead master, remove and add again
+  etcdctl#Restore etcd: restore from a backup, disaster recovery, recover the cluster or its only master
   etcdctl#Take a snapshot: backup etcd
   kubespray-failed: ansible task error, cluster.yml
   master-cpu-starved: high CPU usage or load on a master, steal
   master-disk-full: no space left on device
+  master-in-maintenance: drain, cordon, patch or safely reboot a master
   master-memory-low: master OOM, high memory usage
+  master-would-not-start: master cannot start after a reboot
   node-api-unreachable: kubelet cannot connect to the API server or register, node not found
   node-cgroup-mismatch: cgroup driver, systemd, cgroupfs
   node-cni-missing: network plugin not ready or not initialized, calico, flannel, cilium, pods stuck in ContainerCreating

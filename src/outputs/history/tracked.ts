@@ -66,7 +66,7 @@ export function isLead(finding: Pick<Finding, 'id' | 'subject'>, { incident }: O
 
 /** A master is being worked on, and nothing else is wrong for it. */
 export function isPlanned({ id, subject }: Finding, report: ClusterReport): boolean {
-  const { maintenance = [] } = report as { maintenance?: { master: string; excused: boolean }[] };
+  const { maintenance = [] } = report;
   return id === 'master-in-maintenance' && maintenance.some((it) => it.master === subject && it.excused);
 }
 

@@ -94,6 +94,13 @@ describe('search', () => {
     expect(playbookPage('etcdctl')).toContain('id="move-leadership"');
   });
 
+  test.each([
+    ['replace a dead master', 'Replace a member'],
+    ['restore from backup', 'Restore etcd'],
+  ])('%j leads to its task', (query, section) => {
+    expect(searchPlaybooks(query)[0]).toMatchObject({ book: { id: 'etcdctl' }, section });
+  });
+
   test('has words only for playbooks that exist', () => {
     const exists = ([id, heading = '']: string[]) => playbook(id)?.body.includes(`## ${heading}`);
     expect(Object.keys(readVocabulary().seenAs).filter((key) => !exists(key.split('#')))).toEqual([]);

@@ -2,6 +2,7 @@
 import { bytes, duration, iso, millis, percent, plural } from '../../../core/format.ts';
 import type { ClusterReport } from '../../../core/report.ts';
 import { timestamp } from '../../../core/words.ts';
+import { unusualSignals } from '../../../features/features.ts';
 import type { HistoryView, IncidentBrief, Mark } from '../../history/types.ts';
 import { incidentTitle, markText } from '../incidents.ts';
 import { ordered } from './chart-order.ts';
@@ -79,7 +80,7 @@ export function charts(
   const subject = incident?.lead.subject;
   const cause = everywhere.includes(subject ?? '') ? undefined : subject;
   const all = chartsOf(view, members);
-  const { open, folded } = ordered(all, { span, cause, unusual: [] });
+  const { open, folded } = ordered(all, { span, cause, unusual: report ? unusualSignals(report) : [] });
   if (open.length === 0) return note('Nothing is recorded for this range.');
   const clock = (point: number): string =>
     iso(from + point * stepMs)
