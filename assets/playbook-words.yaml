@@ -34,6 +34,8 @@ synonyms:
   timeout: [time out, timed out]
   unreachable: [not reachable, inaccessible, not accessible]
   clock: [ntp, chrony, time sync]
+  power: [power outage, power loss, power off, power cut, power failure, blackout, unclean shutdown]
+  diverge: [out of sync, inconsistent, inconsistency]
   frequent: [often, constantly, continuously, continually, repeatedly]
 
 # What people call a fault, where its playbook calls it something else. `ID#Heading` is one task of a playbook.
@@ -55,6 +57,7 @@ playbooks:
   certificate-expiring: renew certificates, check expiration
   certificate-rejected: x509 signed by unknown authority, bad certificate, SAN is not valid for this IP, TLS verify fails
   client-access-wrong: unauthorized, forbidden, must be logged in, provide credentials, localhost 8080
+  client-connection-slow: every kubectl command is slow on one machine
   client-dns-or-proxy: no such host, name lookup, cannot resolve, proxyconnect
   client-overload: API server high CPU usage or load, too many list or watch requests, noisy operator, flood
   client-side-throttling: kubectl waited, QPS and burst
@@ -74,11 +77,11 @@ playbooks:
   etcd-leader-flapping: frequent leader election, leader changed, missed heartbeat
   etcd-member-down: etcd unhealthy, stopped or unreachable, master down
   etcd-member-isolated: network partition, split brain, cannot reach a peer on port 2380
-  etcd-member-lagging: follower behind, out of sync
-  etcd-members-diverged: data inconsistency, inconsistent revisions, out of sync
-  etcd-membership-wrong: master cannot join or rejoin, member already bootstrapped or removed, stale member
+  etcd-member-lagging: follower falls behind, cannot catch up
+  etcd-members-diverged: members out of sync, different revisions or hashes
+  etcd-membership-wrong: kubeadm join control plane, learner, master cannot join or rejoin, member already bootstrapped or removed, stale member
   etcd-memory-outlier: etcd high memory usage, leak, OOM
-  etcd-no-quorum: lost quorum, no leader, majority or two of three masters down, recover the cluster
+  etcd-no-quorum: lost quorum, no leader, majority or two of three masters down, recover the cluster after a power loss
   etcd-not-compacting: database size grows, old revisions
   etcd-quota-near: etcd too big, database size limit, raise quota-backend-bytes
   etcd-restarting: etcd crashes
@@ -95,7 +98,7 @@ playbooks:
   master-would-not-start: master cannot start after a reboot
   node-api-unreachable: kubelet cannot connect to the API server or register, node not found
   node-cgroup-mismatch: cgroup driver, systemd, cgroupfs
-  node-cni-missing: network plugin not ready or not initialized, calico, flannel, cilium, pods stuck in ContainerCreating
+  node-cni-missing: network plugin not ready or not initialized, calico, flannel, cilium, pod sandbox, pods stuck in ContainerCreating
   node-cri-unavailable: containerd, docker or CRI-O is down or not running
   node-disk-pressure: pods evicted, node disk full, ephemeral storage, image garbage collection
   node-fix-not-persistent: fails again after a reboot

@@ -60,7 +60,15 @@ function indexed(): MiniSearch {
       for (const [section, text] of sections) {
         if (usualHeadings.includes(section)) continue;
         const key = `${id}#${section}`;
-        words.add({ id: key, book: id, section, title: section, seenAs: seenAs[key], meaning: title, rest: text });
+        words.add({
+          id: key,
+          book: id,
+          section,
+          title: section,
+          seenAs: seenAs[key],
+          meaning: title,
+          rest: text,
+        });
       }
     }
   }

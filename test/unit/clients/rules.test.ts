@@ -95,7 +95,8 @@ describe('a client that overloads', () => {
     const cluster = loaded(lists)
       .set('apiserver-load', server(3), { work })
       .set('apiserver-reads', server(3), { ms: [600, 700, 800] });
-    const subjects = (it) => it.report().findings.flatMap(({ id, subject }) => (id === 'client-overload' ? subject : []));
+    const subjects = (it) =>
+      it.report().findings.flatMap(({ id, subject }) => (id === 'client-overload' ? subject : []));
     expect(subjects(cluster)).toEqual([culprit]);
     expect(subjects(cluster.without(/apiserver-clients/))).toEqual(['lists of configmaps']);
   });

@@ -296,10 +296,25 @@ test('is still found by the ID of one that turned out to be part of it', () => {
 });
 
 test('a change is marked once, and is in the timeline of the incident that follows it', () => {
-  const change = (round, what, text) => ({ at: iso(round), component: 'apiserver', subject: 'master-1', what, text });
-  const [flag, start] = [change(6, '--audit-log-mode', 'the audit mode changed'), change(6, 'start', 'it started')];
+  const change = (round, what, text) => ({
+    at: iso(round),
+    component: 'apiserver',
+    subject: 'master-1',
+    what,
+    text,
+  });
+  const [flag, start] = [
+    change(6, '--audit-log-mode', 'the audit mode changed'),
+    change(6, 'start', 'it started'),
+  ];
   const changed = (...findings) => ({ findings, changes: [flag, start] });
-  const { incidents, store } = after([[disk], ...times(5, []), ...times(4, changed()), changed(webhook), changed()]);
+  const { incidents, store } = after([
+    [disk],
+    ...times(5, []),
+    ...times(4, changed()),
+    changed(webhook),
+    changed(),
+  ]);
   const marked = [{ kind: 'change', at: at(6), subject: 'master-1', text: flag.text }];
   expect(store.view('prod', '1h', at(12)).marks).toEqual(marked);
   expect(incidents.map(({ marks }) => marks)).toEqual([[], marked]);

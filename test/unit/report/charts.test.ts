@@ -48,7 +48,7 @@ test("an incident's page refreshes until it is over", () => {
 
 test('without quorum, only the members that do not answer are drawn as down', () => {
   const cluster = writtenCluster().set('etcd-status', id(1), { hasLeader: false, role: 'follower' });
-  cluster.fail(['etcd-reads'], id(1), 'timeout');
+  cluster.set('etcd-reads', id(1), { ms: [], failed: 1 });
   for (const n of [2, 3]) cluster.fail(['etcd-status', 'etcd-reads', 'etcd-metrics'], id(n), 'refused');
   const lost = cluster.report();
   expect(lost.quorum.held).toBe(false);
@@ -57,7 +57,9 @@ test('without quorum, only the members that do not answer are drawn as down', ()
 });
 
 test('a size that was not measured is not drawn as in use', () => {
-  const members = report.members.map((it, n) => [it, { ...it, dbSizeInUseBytes: null }, { ...it, dbSizeBytes: null }][n]);
+  const members = report.members.map(
+    (it, n) => [it, { ...it, dbSizeInUseBytes: null }, { ...it, dbSizeBytes: null }][n],
+  );
   const page = reportPage({ ...report, members }, null, null, live);
   const [, ...gauges] = page.split('id="database"')[1].split('</section>')[0].split('class="gauge"');
   const layers = gauges.map((gauge) => [...gauge.matchAll(/<rect class="(\w+)"/g)].map((match) => match[1]));
@@ -65,7 +67,9 @@ test('a size that was not measured is not drawn as in use', () => {
 });
 
 test('each thing that was not measured links to why, and to the step that would measure it', () => {
-  const blind = writtenCluster().without(/^host-|-process$/).add('controller-lease', 'kube-scheduler', { lease: null });
+  const blind = writtenCluster()
+    .without(/^host-|-process$/)
+    .add('controller-lease', 'kube-scheduler', { lease: null });
   blind.fail(['controller-lease'], 'kube-scheduler', 'denied', 'leases are forbidden');
   const page = reportPage(blind.report(), null, null, live).replace(/\s+/g, ' ');
   const reasonOf = (what) => {

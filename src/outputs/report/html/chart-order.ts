@@ -20,7 +20,11 @@ function median(values: number[]): number | undefined {
 }
 
 /** How many times worse than usual it got within the span. Below the chart's floor, nothing counts. */
-function ratioOf(line: Line, { floor, lowest, further }: Chart, [first, last]: readonly [number, number]): number {
+function ratioOf(
+  line: Line,
+  { floor, lowest, further }: Chart,
+  [first, last]: readonly [number, number],
+): number {
   const [point, down] = worstWithin(line, lowest, first, last);
   if (down !== undefined && !further) return Number.MAX_VALUE;
   const worst = line.values[point] ?? null;
@@ -30,9 +34,7 @@ function ratioOf(line: Line, { floor, lowest, further }: Chart, [first, last]: r
 }
 
 function isFlat({ lines, floor, lowest }: Chart): boolean {
-  return (
-    !lowest && lines.every(({ values, worst }) => (values[worst] ?? 0) < floor)
-  );
+  return !lowest && lines.every(({ values, worst }) => (values[worst] ?? 0) < floor);
 }
 
 /** The charts that left their usual level within the span, the farthest first. */

@@ -89,7 +89,8 @@ export function charts(
   const grid = (some: Chart[]): Html =>
     html`<div class="charts">${some.map((it) => figure(it, clock, span))}</div>`;
   const flat = all.length - open.length - folded.length;
-  const flatNote = flat > 0 && note(`Not drawn: ${plural(flat, 'chart')} whose values stayed too low to matter.`);
+  const flatNote =
+    flat > 0 && note(`Not drawn: ${plural(flat, 'chart')} whose values stayed too low to matter.`);
   const missed = pausesOf(view)
     .slice(-3)
     .map(([start, end]) => `from ${timestamp(Math.max(from, start))} to ${timestamp(end)}`);
@@ -114,8 +115,7 @@ export function charts(
       ><span><i class="paused"></i>planeprobe was not running</span> <span><b>R</b>restart</span
       ><span><b>E</b>election</span><span><b>D</b>defrag</span><span><b>C</b>change</span>
     </p>
-    ${grid(open)}
-    ${all.length > open.length && fold('more-charts', 'More charts', [grid(folded), flatNote])}
+    ${grid(open)} ${all.length > open.length && fold('more-charts', 'More charts', [grid(folded), flatNote])}
     <div class="readout with-script">
       <p id="reading"></p>
       <div class="zoom" role="group" aria-label="Zoom">

@@ -81,7 +81,11 @@ function content(
   const shown = listed(incident, cluster, now);
   const marginMs = Math.max(6 * view.stepMs, ((end ?? now) - start) / 4);
   const recordedFrom = Math.min(view.firstAt ?? start, start) - view.stepMs;
-  const around = cropped(view, Math.max(startedAfter - marginMs, recordedFrom), (incident.endedBy ?? end ?? now) + marginMs);
+  const around = cropped(
+    view,
+    Math.max(startedAfter - marginMs, recordedFrom),
+    (incident.endedBy ?? end ?? now) + marginMs,
+  );
   const cause = report?.findings.find((it) => keyOf(it) === keyOf(lead));
   const cards = [
     timelineCard(shown, linked),
