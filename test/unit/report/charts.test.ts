@@ -47,7 +47,9 @@ test("an incident's page refreshes until it is over", () => {
 });
 
 test('without quorum, only the members that do not answer are drawn as down', () => {
-  const cluster = writtenCluster().set('etcd-status', id(1), { hasLeader: false, role: 'follower' });
+  const cluster = writtenCluster()
+    .without(/apiserver/)
+    .set('etcd-status', id(1), { hasLeader: false, role: 'follower' });
   cluster.set('etcd-reads', id(1), { ms: [], failed: 1 });
   for (const n of [2, 3]) cluster.fail(['etcd-status', 'etcd-reads', 'etcd-metrics'], id(n), 'refused');
   const lost = cluster.report();
