@@ -5,8 +5,8 @@ route:
   group_by: [cluster, alertname]
   group_wait: 30s
   routes:
-    # kured reads this one from Prometheus.
-    - matchers: ['source="planeprobe"', 'alertname="MasterRebootUnsafe"']
+    # kured reads the first from Prometheus, and the second only inhibits.
+    - matchers: ['source="planeprobe"', 'alertname=~"MasterRebootUnsafe|FindingExplained"']
       receiver: nobody
     - matchers: ['source="planeprobe"', 'severity="critical"']
       receiver: pager
@@ -21,6 +21,12 @@ receivers:
 
 # One cause pages once. Each source fires sooner than the pages that it inhibits.
 inhibit_rules:
+  # The report's own judgement: no ticket for what follows from another finding. The rules below are for pages, which
+  # only another page may hold back, and for alerts that read no finding.
+  - source_matchers: ['source="planeprobe"', 'alertname="FindingExplained"']
+    target_matchers: ['source="planeprobe"', 'severity="warning"']
+    equal: [cluster, id, subject]
+
   # Without quorum, everything else about the cluster follows from that.
   - source_matchers: ['source="planeprobe"', 'alertname="EtcdNoQuorum"']
     target_matchers: ['source="planeprobe"', 'alertname!~"EtcdNoQuorum|PlaneprobeStale"']
@@ -52,10 +58,6 @@ inhibit_rules:
       - alertname=~"ApiServerDown|ApiServerSlow|ControlPlaneSlow|EtcdMemberLagging|EtcdSlowRequests|PeerNetwork.*"
     equal: [cluster, subject]
 
-  - source_matchers: ['source="planeprobe"', 'alertname=~"EtcdMemberDown|EtcdMemberIsolated"']
-    target_matchers: ['source="planeprobe"', 'alertname="EtcdNoFaultTolerance"']
-    equal: [cluster]
-
   - source_matchers: ['source="planeprobe"', 'alertname="ApiServerDown"']
     target_matchers: ['source="planeprobe"', 'alertname=~"ControlPlaneSlow|ApiServerSlow"']
     equal: [cluster, subject]
@@ -71,11 +73,7 @@ inhibit_rules:
       ['source="planeprobe"', 'alertname=~"NodesMostlyNotReady|NodeNotReady|WorkloadLostWithNode"']
     equal: [cluster]
 
-  # A node's cause stands in for its symptom, and the loss of most nodes for each of them.
-  - source_matchers: ['source="planeprobe"', 'alertname="NodeFault"', 'id!="node-disk-pressure"']
-    target_matchers: ['source="planeprobe"', 'alertname="NodeNotReady"']
-    equal: [cluster, subject]
-
+  # The loss of most nodes stands in for each of them.
   - source_matchers: ['source="planeprobe"', 'alertname="NodesMostlyNotReady"']
     target_matchers: ['source="planeprobe"', 'alertname=~"NodeNotReady|WorkloadLostWithNode"']
     equal: [cluster]
@@ -92,13 +90,7 @@ inhibit_rules:
   - source_matchers:
       - source="planeprobe"
       - alertname=~"EtcdAlarm|DatastoreRefusesWrites|EtcdMemberDown|EtcdMemberIsolated|ApiServerDown|ControlPlaneSlow"
-    target_matchers: ['source="planeprobe"', 'alertname=~"ApiRequests.*|Controller.*"']
-    equal: [cluster]
-
-  - source_matchers: ['source="planeprobe"', 'alertname="ClientOverloadsApiServer"']
-    target_matchers:
-      - source="planeprobe"
-      - alertname=~"ApiServerThrottling|ApiServerSlow|EtcdLargeRequests|EtcdSlowRequests"
+    target_matchers: ['source="planeprobe"', 'alertname=~"ApiRequests.*|Controller.*|ControlPlaneFailing"']
     equal: [cluster]
 
   - source_matchers: ['source="planeprobe"', 'alertname="WebhookBlocksPods"']

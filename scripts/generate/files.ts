@@ -4,6 +4,7 @@ import { parse, stringify } from 'yaml';
 import { z } from 'zod';
 import { configSchema } from '../../src/app/config/schema.ts';
 import { metrics } from '../../src/app/server/metrics/table.ts';
+import { dependencies } from '../../src/core/graph.ts';
 import { packagePath } from '../../src/package-root.ts';
 import { forcedCommand, sudoers, verbTable } from './forced-command.ts';
 
@@ -57,6 +58,14 @@ function metricsPage(): string {
   return read('docs/metrics.md').replace(/^\| Metric .*\n(?:\|.*\n)+/m, () => table);
 }
 
+function architecturePage(): string {
+  const arrows = Object.entries(dependencies).flatMap(([from, others]) =>
+    Object.entries(others).map(([to, how]) => `  ${from} -- ${how} --> ${to}\n`),
+  );
+  const picture = `\`\`\`mermaid\n%% ${notice('src/core/graph.ts').replaceAll('`', '')}\nflowchart LR\n${arrows.join('')}\`\`\``;
+  return read('docs/architecture.md').replace(/```mermaid\n[^]*?```/, () => picture);
+}
+
 async function formatted(path: string, text: string): Promise<[string, string]> {
   const filepath = packagePath(path);
   return [path, await format(text, { ...(await resolveConfig(filepath)), filepath })];
@@ -72,6 +81,7 @@ export async function generatedFiles(): Promise<[path: string, content: string][
     await formatted('deploy/components/prometheus-rule/prometheus-rule.yaml', prometheusRule()),
     await formatted('deploy/components/dashboard/dashboard.yaml', dashboard()),
     await formatted('docs/security.md', securityPage()),
+    await formatted('docs/architecture.md', architecturePage()),
     await formatted('docs/metrics.md', metricsPage()),
   ];
 }

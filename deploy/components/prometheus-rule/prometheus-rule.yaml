@@ -455,6 +455,47 @@ spec:
             summary: etcd or the API server on {{ $labels.subject }} does not start
             runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/component-start-failed'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+    - name: planeprobe-located
+      interval: 15s
+      rules:
+        - alert: ControlPlaneFailing
+          expr: max without (severity) (planeprobe_finding{id=~"fault-located|cause-not-found"}) and on (instance, cluster) planeprobe_control_plane_failing == 1
+          for: 5m
+          labels:
+            severity: critical
+            source: planeprobe
+          annotations:
+            summary: Requests to the control plane fail, and no rule knows why
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/{{ $labels.id }}'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: FaultLocated
+          expr: planeprobe_finding_location{id="fault-located"}
+          for: 5m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: 'Users suffer, and the figures point to {{ $labels.subject }}: {{ $labels.component }}, {{ $labels.resource }}'
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/fault-located'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: CauseNotFound
+          expr: max without (severity) (planeprobe_finding{id="cause-not-found"})
+          for: 5m
+          labels:
+            severity: warning
+            source: planeprobe
+          annotations:
+            summary: Users suffer, and the cause was not found
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/cause-not-found'
+            report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
+        - alert: FindingExplained
+          expr: planeprobe_finding_explained
+          labels:
+            severity: info
+            source: planeprobe
+          annotations:
+            summary: '{{ $labels.id }} on {{ $labels.subject }} follows from another finding'
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/{{ $labels.id }}'
     - name: planeprobe-apiservers
       interval: 15s
       rules:

@@ -3,6 +3,8 @@ import { expect, test } from 'vitest';
 import { alertRules, readYaml, type AlertRule } from '../../support/alerts.ts';
 
 function named(matchers: string[]): AlertRule[] {
+  const [, severity] = /severity="(\w+)"/.exec(matchers.join()) ?? [];
+  if (severity) return alertRules.filter(({ labels }) => labels.severity === severity);
   const [, operator, names] = /alertname([=!]~?)"([^"]+)"/.exec(matchers.join())!;
   const pattern = new RegExp(`^(${names})$`);
   return alertRules.filter(({ alert }) => pattern.test(alert) === operator.startsWith('='));

@@ -19,6 +19,9 @@ export const diagnosisMetrics: Metric[] = [
     oneOf('status', statusOrder, report.status),
   ),
   cluster('control_plane_slow', 'Whether the control plane is slow now', (report) => report.slow),
+  cluster('control_plane_failing', 'Whether something that users depend on fails now', (report) =>
+    report.outcomes.some(({ state }) => state === 'failing'),
+  ),
   reported('slow_through', '1 for each master through which it is slow', ['subject'], (report) =>
     report.slowThrough.map((subject) => [{ subject }, 1]),
   ),
@@ -30,6 +33,11 @@ export const diagnosisMetrics: Metric[] = [
     '1 for each finding that is no longer seen, while that is being confirmed',
     ['id', 'subject'],
     (report) => report.findings.filter(isClearing).map(({ id, subject }) => [{ id, subject }, 1]),
+  ),
+  reported('finding_explained', '1 for each finding that follows from another', ['id', 'subject'], (report) =>
+    standing(report)
+      .filter(({ explainedBy }) => explainedBy.length > 0)
+      .map(({ id, subject }) => [{ id, subject }, 1]),
   ),
   reported(
     'finding_location',
