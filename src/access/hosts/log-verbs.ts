@@ -15,6 +15,8 @@ const warnings = [
   'starting (an )?etcd|etcd Version',
 ].join('|');
 
+export const maxErrorLines = 200;
+
 export const logVerbs = {
   'etcd-log-file': {
     does: "Reads the warnings among the new lines of etcd's log file, at most 2 MB a time",
@@ -62,6 +64,32 @@ now=$(date +%s)
 echo "$now"
 [ "$2" != 0 ] || exit 0
 journalctl -q -u "$1" --since "@$2" --until "@$now" -n 5000 --utc -o short-iso-precise | grep -aE '${warnings}'
+exit 0`,
+  },
+
+  'recent-errors': {
+    does: "While something is wrong: the last 200 warnings and errors of etcd, the API server, the controller manager, the scheduler, k3s and the kernel. No request of etcd's",
+    root: true,
+    args: [],
+    script: String.raw`
+show() {
+  lines=$(cat)
+  [ -n "$lines" ] || return 1
+  echo "log $1"
+  # Only the time of the first line, which says how far back the log was read.
+  printf '%s\n' "$lines" | head -n 1 | grep -aoE '^[0-9-]{10}T[0-9:.+Z-]+' | sed 's/^/from /'
+  printf '%s\n' "$lines" | grep -aE "$2" | grep -avE '"request"|request "|request stats|Slow SQL|Container[{]' |
+    tail -n ${maxErrorLines} | cut -c 1-1000 | sed 's/^/line /'
+}
+journal() { journalctl -q -b --utc -o short-iso-precise -n 2000 "$@" 2>/dev/null; }
+errors='"level":"(warn|error|fatal|panic)"|level=(error|fatal)|(^| )[WEF][0-9]{4} [0-9:.]{15} |[0-9] [WEC] [|] |"err":'
+echo "clock $(date +%s)"
+for program in etcd kube-apiserver kube-controller-manager kube-scheduler k3s; do
+  # shellcheck disable=SC2012 # The kubelet's names hold no space.
+  file=$(ls -td /var/log/pods/kube-system_"$program"-*/"$program"/*.log "/var/log/$program.log" 2>/dev/null | head -n 1)
+  if [ -r "$file" ]; then tail -n 2000 "$file"; else journal -u "$program"; fi | show "$program" "$errors"
+done
+journal -k -p warning | show kernel .
 exit 0`,
   },
 } satisfies Record<string, Verb>;

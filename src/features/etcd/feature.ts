@@ -1,7 +1,6 @@
 import type { Feature } from '../feature.ts';
 import { etcdFigures } from './figures.ts';
 import { findings } from './findings.ts';
-import { fileKinds } from './log-observations.ts';
 import { measureDatabase } from './measure/database.ts';
 import { distinctMembers } from './measure/distinct-members.ts';
 import { measureMember } from './measure/members.ts';
@@ -51,16 +50,14 @@ const suspects = {
   },
 } as const;
 
-const kinds = { ...etcdKinds, ...fileKinds };
-
 declare module '../../core/registry.ts' {
-  interface Kinds extends Readonly<typeof kinds> {}
+  interface Kinds extends Readonly<typeof etcdKinds> {}
   interface Suspects extends Readonly<typeof suspects> {}
   interface Limits extends Readonly<typeof thresholds> {}
 }
 
 export const etcd: Feature = {
-  kinds,
+  kinds: etcdKinds,
   probes: [etcdStatus, etcdReads, etcdMetrics, etcdLog],
   readers: [etcdLogReader, etcdctlReader],
   mappings: [etcdMapping],

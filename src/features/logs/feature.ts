@@ -6,11 +6,15 @@ import type { Measurements } from '../../core/rule.ts';
 import { bystander } from '../../parse/log/speaker.ts';
 import { logPatterns } from '../patterns.ts';
 import type { Feature } from '../feature.ts';
+import { logClues, logErrors } from './errors.ts';
+import { recentErrors } from './probes.ts';
 import { logReader } from './reader.ts';
 
 const kinds = {
   /** The subject is a host, a member or a file. The diagnosis raises the findings that its signs' patterns report. */
   log: logSummary,
+  /** The subject is a host's address. Read only while something is wrong. */
+  'log-errors': logErrors,
 };
 
 const unplaced = { at: ['apiserver', 'process'], spreads: false } as const;
@@ -104,4 +108,4 @@ function outcomes({ evidence, topology }: Measurements): Outcome[] {
   return [...new Map(all.map((it) => [`${it.part} ${it.subject} ${it.state}`, it])).values()];
 }
 
-export const logs: Feature = { kinds, readers: [logReader], outcomes, findings };
+export const logs: Feature = { kinds, probes: [recentErrors], readers: [logReader], outcomes, clues: logClues, findings };

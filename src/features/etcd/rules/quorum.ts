@@ -1,6 +1,6 @@
 import type { Rule } from '../../../core/rule.ts';
 import { list, plural } from '../../../core/format.ts';
-import { noLeader } from './log-hints.ts';
+import { noLeader } from './no-leader.ts';
 import { majorityOf } from '../../../core/voters.ts';
 
 const mayHaveLost = 'etcd may have lost quorum: the members that answer have no leader.';
