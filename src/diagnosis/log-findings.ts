@@ -38,6 +38,7 @@ interface Report {
   subject: string | undefined;
   /** The host or member, or else the file. */
   source: string;
+  isFile: boolean;
   host: string | null;
 }
 
@@ -76,6 +77,8 @@ function reportsOf({ evidence, topology, window }: Situation): Report[] {
           standing,
           subject,
           source,
+          isFile:
+            host === null && source === log.subject && !topology.members.some(({ id }) => id === source),
           host,
         },
       ];
@@ -160,7 +163,11 @@ function detectionOf(group: [Report, ...Report[]]): Detection {
   return {
     id,
     subject: first.subject ?? source,
-    hosts: [...new Set(group.filter(({ standing }) => standing === first.standing).map((it) => it.source))],
+    hosts: [
+      ...new Set(
+        group.filter(({ standing, isFile }) => standing === first.standing && !isFile).map((it) => it.source),
+      ),
+    ],
     ...meaningOf(first),
     summary: prefixOf(first) + filled(pattern.summary ?? '', first),
     evidence: [

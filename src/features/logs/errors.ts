@@ -20,12 +20,14 @@ const logError = z.object({
 export type LogError = z.infer<typeof logError>;
 
 /** The errors at the end of each program's log on one host, on planeprobe's clock. */
-export const logErrors = z.array(z.object({
-  program: z.enum(anyProgram),
-  /** From when on every error was read. Null if the log does not say. */
-  from: time.nullable(),
-  errors: z.array(logError),
-}));
+export const logErrors = z.array(
+  z.object({
+    program: z.enum(anyProgram),
+    /** From when on every error was read. Null if the log does not say. */
+    from: time.nullable(),
+    errors: z.array(logError),
+  }),
+);
 
 export interface UnusualError extends LogError {
   /** The host's address. */
@@ -47,7 +49,12 @@ const quietBeforeMs = 60_000;
 export function unusualErrors(evidence: Evidence): UnusualError[] {
   const { now } = evidence;
   const logs = evidence.each('log-errors').flatMap(({ subject: host, value = [] }) =>
-    value.map((log) => ({ ...log, host, errors: log.errors.filter(({ lastAt }) => now - lastAt <= recentMs) })));
+    value.map((log) => ({
+      ...log,
+      host,
+      errors: log.errors.filter(({ lastAt }) => now - lastAt <= recentMs),
+    })),
+  );
   const all = logs.flatMap(({ host, program, from, errors }) => {
     const peers = logs.filter((other) => other.program === program && other.host !== host);
     const elsewhere = new Set(peers.flatMap((peer) => peer.errors.map(({ template }) => template)));
@@ -65,7 +72,12 @@ export function unusualErrors(evidence: Evidence): UnusualError[] {
   return all.filter((error) => score(error) > 0).sort((a, b) => score(b) - score(a) || b.count - a.count);
 }
 
-const components: Partial<Record<Program, Component>> = { etcd: 'etcd', kernel: 'host', 'kube-controller-manager': 'controller', 'kube-scheduler': 'controller' };
+const components: Partial<Record<Program, Component>> = {
+  etcd: 'etcd',
+  kernel: 'host',
+  'kube-controller-manager': 'controller',
+  'kube-scheduler': 'controller',
+};
 
 export function logClues({ evidence, topology, now }: Measurements): Clue[] {
   return unusualErrors(evidence).map(({ host, program, count, firstAt, quote, isOnlyHere }) => {

@@ -1,3 +1,4 @@
+import { plural } from '../../core/format.ts';
 import type { Hop, Outcome } from '../../core/health.ts';
 import { logSummary } from '../../core/log-signs.ts';
 import type { Sign } from '../../core/log-signs.ts';
@@ -81,7 +82,7 @@ function doubtOf(sign: Sign): string | undefined {
   if (patterns.get(sign.name)?.shows)
     return `${sign.log} is not seen to serve after ${sign.cite}. Add the log of its next run`;
   return sign.name === 'error' && sign.count >= 10
-    ? `${sign.log} repeats an error to its end (${sign.cite})`
+    ? `${sign.log} repeats an error that planeprobe does not know, ${plural(sign.count, 'time')} up to its last line: ${sign.captures?.message ?? sign.line}`
     : undefined;
 }
 
@@ -108,4 +109,11 @@ function outcomes({ evidence, topology }: Measurements): Outcome[] {
   return [...new Map(all.map((it) => [`${it.part} ${it.subject} ${it.state}`, it])).values()];
 }
 
-export const logs: Feature = { kinds, probes: [recentErrors], readers: [logReader], outcomes, clues: logClues, findings };
+export const logs: Feature = {
+  kinds,
+  probes: [recentErrors],
+  readers: [logReader],
+  outcomes,
+  clues: logClues,
+  findings,
+};

@@ -40,7 +40,13 @@ function errorsIn(lines: string[], program: Program, from: number | null, shiftM
       if (firstAt === null || lastAt === null) return [];
       const template = `${name} ${captures?.subject ?? captures?.group ?? ''}`.trim();
       const quote = captures?.message ?? shortened(line.replace(/^[IWEF]\d{4} [^\]]*\] /, ''), 240);
-      return { template, count, firstAt: firstAt + shiftMs, lastAt: lastAt + shiftMs, quote: quote.replace(/^error: /, '') };
+      return {
+        template,
+        count,
+        firstAt: firstAt + shiftMs,
+        lastAt: lastAt + shiftMs,
+        quote: quote.replace(/^error: /, ''),
+      };
     });
   return {
     program,
@@ -81,9 +87,13 @@ async function fromPods(kube: KubeAccess, node: string): Promise<Errors[]> {
   return found.length > 0 ? found : Promise.all(reads);
 }
 
-async function readHost({ access: { hosts, kube }, config }: ProbeContext, { address, node }: Host): Promise<Errors[]> {
+async function readHost(
+  { access: { hosts, kube }, config }: ProbeContext,
+  { address, node }: Host,
+): Promise<Errors[]> {
   let found: Errors[] = [];
-  if (hosts?.reaches(address)) found = readRecentErrors(outputOf(await hosts.run(address, 'recent-errors', [], deadlineMs)), Date.now());
+  if (hosts?.reaches(address))
+    found = readRecentErrors(outputOf(await hosts.run(address, 'recent-errors', [], deadlineMs)), Date.now());
   if (kube && node && found.length === 0) found = await fromPods(kube, node);
   return found.filter(({ program }) => program !== 'etcd' || config.etcd.log.source !== 'off');
 }
@@ -98,7 +108,10 @@ export const recentErrors: Probe = {
     return async (context) => {
       if (!isTroubled(context)) return [];
       const found = context.topology.hosts.map((host) =>
-        reads.observe('log-errors', { subject: host.address }, pace, () => withDeadline(deadlineMs, () => readHost(context, host))));
+        reads.observe('log-errors', { subject: host.address }, pace, () =>
+          withDeadline(deadlineMs, () => readHost(context, host)),
+        ),
+      );
       return (await Promise.all(found)).flat();
     };
   },

@@ -53,7 +53,11 @@ export const workloadPatterns: LogPattern[] = loggedBy(
         'The pod[ {group}] does not start[ on {host}][: {why}]. That is no fault of the control plane.',
       next: 'Run `kubectl describe` on that pod.',
     },
-    { name: 'pod-started', says: ['Observed pod startup duration'], shows: 'health' },
+    {
+      name: 'pod-started',
+      says: ['Observed pod startup duration', 'SyncLoop (PLEG)', 'VerifyControllerAttachedVolume started'],
+      shows: 'health',
+    },
     {
       name: 'workload-noise',
       says: [
@@ -69,6 +73,10 @@ export const workloadPatterns: LogPattern[] = loggedBy(
         "Couldn't get configMap",
         "Couldn't get secret",
         'ExecSync',
+        'RemoveStaleState',
+        'path does not exist, ignoring',
+        'failed to get container status',
+        'broken pipe',
         'Probe failed',
       ],
     },

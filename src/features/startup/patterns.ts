@@ -29,6 +29,19 @@ export const staticPodPatterns: LogPattern[] = loggedBy(
       next: 'Correct that file. The kubelet reads it again within 20 seconds.',
     },
     {
+      name: 'static-pod-fails',
+      says: ['failed to "StartContainer" for "kube-', 'failed to "StartContainer" for "etcd"'],
+      and: ['kube-system'],
+      unless: ['CrashLoopBackOff'],
+      matches: /for "(?<group>etcd|kube-(?:apiserver|controller-manager|scheduler))" with (?<why>\w+)/,
+      captures: [/image "(?<image>[^"]+)"/],
+      finding: 'component-start-failed',
+      weight: 'cause',
+      quietSeconds: 360,
+      summary: '{group}[ on {host}] does not start: {why}[, with the image {image}].',
+      next: 'Correct its manifest in /etc/kubernetes/manifests, or make that image available.',
+    },
+    {
       name: 'server-crash-loop',
       says: [
         'restarting failed container=etcd pod=etcd-',
@@ -46,6 +59,11 @@ export const staticPodPatterns: LogPattern[] = loggedBy(
         '{group}[ on {node}] keeps exiting: it is in CrashLoopBackOff[, and waits {wait} between starts].',
       next: previousLog,
     },
+    {
+      name: 'server-running',
+      says: [' Running '],
+      matches: /ago +Running +(?<group>etcd|kube-apiserver) +\d+ /,
+    },
     // A row of `crictl ps -a`.
     {
       name: 'server-exited',
@@ -53,6 +71,7 @@ export const staticPodPatterns: LogPattern[] = loggedBy(
       matches: exitedLately,
       finding: 'component-start-failed',
       weight: 'symptom',
+      endedBy: ['server-running'],
       summary: '{group}[ on {host}] keeps exiting: attempt {attempt} ended within minutes.',
       next: previousLog,
     },

@@ -70,7 +70,10 @@ export class Logs {
   }
 
   get streams(): LogStream[] {
-    return [...this.#streams.values()].filter(({ isLog }) => isLog);
+    // Any unit of a journal shows how far the journal goes.
+    return [...this.#streams.values()].filter(
+      ({ isLog, isCollected, to }) => isLog || (isCollected && to > 0),
+    );
   }
 
   streamOf(line: Line): LogStream {

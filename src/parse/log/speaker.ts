@@ -66,7 +66,7 @@ const takesValue = /^(?:-[ncleu]|--(?:namespace|container|context|kubeconfig|nod
 
 /** The program that a unit, a pod, a container or a service is named after. */
 export function programNamed(name: string | undefined): Program | undefined {
-  const lower = name?.toLowerCase() ?? '';
+  const lower = name?.toLowerCase().replace(/^snap\./, '') ?? '';
   return names.find(([, pattern]) => pattern.test(lower))?.[0];
 }
 

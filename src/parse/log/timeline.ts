@@ -34,7 +34,8 @@ function isLater(later: Position, earlier: Position, inOneStream: boolean): bool
 /** The journal of a host, and the containers of a dump, were read to their ends at one moment. */
 function endTogether(a: LogStream, b: LogStream): boolean {
   if (a.isLocalTime !== b.isLocalTime || isInstaller(a.program) || isInstaller(b.program)) return false;
-  return a.isCollected && b.isCollected;
+  const { host } = a.first.block;
+  return (a.isCollected && b.isCollected) || (host !== null && host === b.first.block.host);
 }
 
 /** What the other streams of one host say about how a stream's trouble ended. */
@@ -56,9 +57,15 @@ class Ending {
     const program = about(last);
     const isNamed = (hit: Hit): boolean =>
       Boolean(endedBy?.includes(hit.pattern.name)) &&
-      (hit.captures.subject ?? last.captures.subject) === (last.captures.subject ?? hit.captures.subject);
+      ['subject', 'group'].every(
+        (key) => !hit.captures[key] || !last.captures[key] || hit.captures[key] === last.captures[key],
+      );
     // A rule that weighs lines itself lists all that ends them, in the same program's log.
     if (!weight) return this.#follows(last, (hit) => isNamed(hit) && hit.program === last.program);
+    // The rows of a table have no order in time.
+    const isRow = (hit: Hit): boolean =>
+      hit.at === null && hit.captures.group !== undefined && hit.captures.group === last.captures.group;
+    if (this.#stream.marks.some((mark) => isNamed(mark.last) && isRow(mark.last))) return true;
     // An installer that succeeds has got over all that it printed.
     const succeeds = (hit: Hit, stream: LogStream): boolean =>
       stream === this.#stream && hit.pattern.shows === 'health' && (isInstaller(hit.program) || !program);
@@ -81,7 +88,10 @@ class Ending {
   /** It repeats while it lasts, and the log has gone on without it. After a fatal line, only its program's does. */
   isSilent({ last: { at, pattern, captures } }: Tally): boolean {
     if (at === null) return false;
-    if (captures.fatal) return this.#stream.to - at > settledMs;
+    // The kubelet starts a container again within five minutes, so a crash loop would have left a newer line.
+    const isContainer = this.#stream.first.unit === null && this.#stream.host !== null;
+    if (captures.fatal)
+      return this.#stream.to - at > settledMs || (isContainer && this.#readTo - at > 2 * restart.afterMs);
     return this.#readTo - at > (pattern.quietSeconds ?? Infinity) * 1000;
   }
 
@@ -92,7 +102,8 @@ class Ending {
     return this.#others.some((stream) =>
       stream.turns.some((turn) => {
         if (turn.at === null || from < turn.at - 1000 || from > turn.at + 60_000) return false;
-        if (turn.shows === 'stop') return stream === this.#stream && to < turn.at + settledMs;
+        if (turn.shows === 'stop')
+          return stream === this.#stream && to < turn.at + settledMs && this.#readTo < to + 45_000;
         const isUp = this.#follows(turn, (hit) => showsHealth(hit, turn.program));
         return isUp && !endedBy && !last.captures.fatal && to < turn.at + restart.beforeMs;
       }),
@@ -196,7 +207,6 @@ export class Timeline {
         : ending.isUnderWay(tally, period);
       return { ...period, ...(isRestart && { isRestart }) };
     });
-    const { message } = shown.captures;
     return {
       name: last.pattern.name,
       log: this.#isBystander(tally, stream) ? bystander : (shown.program ?? 'log'),
@@ -211,7 +221,9 @@ export class Timeline {
       ...(maxMs && { maxMs }),
       line: quote(shown.text),
       cite: cite(shown.line),
-      captures: { ...shown.captures, ...(message && { message: quote(message, 240) }) },
+      captures: Object.fromEntries(
+        Object.entries(shown.captures).map(([name, text]) => [name, quote(text, 240)]),
+      ),
     };
   }
 }

@@ -78,6 +78,7 @@ export class Unwrapper {
     const { length } = plain;
     const raw = this.#unquote(plain);
     const line = unwrap(raw, this.#clock);
+    if (line.host !== null) this.#transcript.journalHost = line.host;
     this.#longest = Math.max(this.#longest, length);
     if (this.#held && this.#join(this.#held, raw, line)) {
       this.#held.pieces++;

@@ -45,6 +45,8 @@ export class Transcript {
   #heading: string | null = null;
   #promptHost: string | null = null;
   #fenced = false;
+  /** The host of the last journal line. minikube's other sections are of the same one. */
+  journalHost: string | null = null;
   /** In a section of `minikube logs`, which quotes commands and their output. */
   #inSection = false;
 
@@ -70,7 +72,10 @@ export class Transcript {
     if (title) {
       this.#inSection = true;
       const container = title === 'Last Start' ? 'minikube' : title.toLowerCase();
-      return this.#begin(notLogs.test(title) ? title : `logs ${container} ${run}`.trim(), null);
+      return this.#begin(
+        notLogs.test(title) ? title : `logs ${container} ${run}`.trim(),
+        container === 'minikube' ? null : this.journalHost,
+      );
     }
     if (this.#inSection && !text.startsWith('```')) return false;
     this.#inSection = false;

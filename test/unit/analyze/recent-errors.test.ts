@@ -10,7 +10,8 @@ import { unusualErrors } from '../../../src/features/logs/errors.ts';
 import { readRecentErrors, recentErrors } from '../../../src/features/logs/probes.ts';
 
 const now = Date.now();
-const cri = (secondsAgo: number, text: string) => `${new Date(now - secondsAgo * 1000).toISOString()} stderr F ${text}`;
+const cri = (secondsAgo: number, text: string) =>
+  `${new Date(now - secondsAgo * 1000).toISOString()} stderr F ${text}`;
 const klog = (secondsAgo: number, level: string, caller: string, text: string) =>
   cri(secondsAgo, `${level}0101 00:00:00.000001       1 ${caller}] ${text}`);
 
@@ -25,26 +26,44 @@ function sentFrom(logs: Record<string, string[]>, kernel = ''): string {
   }
   const journal = `journalctl() { case "$*" in *-k*) printf '%s' '${kernel}';; esac; }\n`;
   const { script } = logVerbs['recent-errors'];
-  return execFileSync('sh', ['-c', journal + script.replaceAll('/var/', `${root}/var/`)], { encoding: 'utf8' });
+  return execFileSync('sh', ['-c', journal + script.replaceAll('/var/', `${root}/var/`)], {
+    encoding: 'utf8',
+  });
 }
 
 const started = klog(3000, 'I', 'options.go:2', 'started with hunter2');
 const always = [2990, 1500, 20].map((at) => klog(at, 'E', 'auth.go:7', `"Token ${at} is bad"`));
-const lately = [50, 30, 10].map((at) => klog(at, 'E', 'audit.go:9', `"Cannot write" err="https://me:hunter3@sink/${at}: timeout"`));
+const lately = [50, 30, 10].map((at) =>
+  klog(at, 'E', 'audit.go:9', `"Cannot write" err="https://me:hunter3@sink/${at}: timeout"`),
+);
 
 function unusual(...masters: string[][]) {
-  const observations = masters.map((lines, index) => ({ kind: 'log-errors', subject: `m${index + 1}`, value: readRecentErrors(sentFrom({ 'kube-apiserver': lines }), Date.now()), from: now, to: now, source: '' }));
+  const observations = masters.map((lines, index) => ({
+    kind: 'log-errors',
+    subject: `m${index + 1}`,
+    value: readRecentErrors(sentFrom({ 'kube-apiserver': lines }), Date.now()),
+    from: now,
+    to: now,
+    source: '',
+  }));
   return unusualErrors(new Evidence(observations as Observation[], now));
 }
 
 test('only errors leave the host, and none that names a key of etcd', () => {
-  const slow = cri(5, '{"level":"warn","msg":"apply request took too long","request":"key:/registry/secrets/a/hunter2"}');
+  const slow = cri(
+    5,
+    '{"level":"warn","msg":"apply request took too long","request":"key:/registry/secrets/a/hunter2"}',
+  );
   const kernel = `${new Date(now).toISOString()} m1 kernel: nvme0: I/O 12 timeout, aborting`;
   const output = sentFrom({ 'kube-apiserver': [started, ...lately], etcd: [slow] }, kernel);
   expect(output).not.toContain('hunter2');
-  expect(Object.fromEntries(readRecentErrors(output, Date.now()).map((log) => [log.program, log]))).toMatchObject({
+  expect(
+    Object.fromEntries(readRecentErrors(output, Date.now()).map((log) => [log.program, log])),
+  ).toMatchObject({
     etcd: { errors: [] },
-    'kube-apiserver': { errors: [{ template: 'error audit.go:9', count: 3, quote: 'Cannot write: https://sink/10: timeout' }] },
+    'kube-apiserver': {
+      errors: [{ template: 'error audit.go:9', count: 3, quote: 'Cannot write: https://sink/10: timeout' }],
+    },
     kernel: { errors: [{ quote: 'nvme0: I/O 12 timeout, aborting' }] },
   });
 });
@@ -57,14 +76,22 @@ test('an error that every master has always logged is not unusual', () => {
 
 test('an error is not new if the tail begins with it, nor only here if no other master was read', () => {
   expect(unusual(lately)).toEqual([]);
-  expect(unusual([started, ...lately], [started, ...lately])).toMatchObject([{ isOnlyHere: false }, { isOnlyHere: false }]);
+  expect(unusual([started, ...lately], [started, ...lately])).toMatchObject([
+    { isOnlyHere: false },
+    { isOnlyHere: false },
+  ]);
 });
 
 test('no log is read while all is well, and then at most twice a minute', async () => {
   const asked: string[] = [];
   const run = recentErrors.start([]);
   const hosts = { reaches: () => true, run: async (host: string) => Promise.reject(asked.push(host)) };
-  const round = (state: string) => run({ report: { figures: [], outcomes: [{ state }] }, topology: { hosts: [{ address: 'm1' }] }, access: { hosts } } as never);
+  const round = (state: string) =>
+    run({
+      report: { figures: [], outcomes: [{ state }] },
+      topology: { hosts: [{ address: 'm1' }] },
+      access: { hosts },
+    } as never);
   await round('ok');
   expect(asked).toEqual([]);
   await round('slow');

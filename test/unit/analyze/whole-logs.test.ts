@@ -185,6 +185,87 @@ describe('how it ends', () => {
   });
 });
 
+describe('a container that exited', () => {
+  const row = (state: string, attempt: number) =>
+    `0a1b   2c3d   3 minutes ago   ${state}   etcd   ${attempt}   4e5f   etcd-m7`;
+
+  test('is over if the next attempt runs', async () => {
+    expect(await judged({ ps: [row('Running', 9), row('Exited', 8)], etcd: [compacted(0)] })).toBe('ok');
+    expect(await judged({ ps: [row('Exited', 8)], etcd: [compacted(0)] })).toBe(
+      'warning, component-start-failed',
+    );
+  });
+
+  test.each([
+    [3000, 'ok'],
+    [60, 'warning, log-fatal-error'],
+  ])('with its host read %i s on: %s', async (later, expected) => {
+    expect(
+      await judged({
+        [pod('kube-scheduler')]: [klog(0, 'F', 'server', 'no')],
+        [pod('etcd')]: [compacted(later)],
+      }),
+    ).toBe(expected);
+  });
+
+  test("minikube's two runs of etcd are one member, on the journal's host", async () => {
+    const log = [
+      '==> Docker <==',
+      journal(0, 'dockerd', 'up'),
+      '==> etcd [0a] <==',
+      compacted(0),
+      '==> etcd [1b] <==',
+      compacted(600),
+    ];
+    expect((await report({ log })).members.map(({ host }) => host)).toEqual(['m7']);
+  });
+});
+
+test('an object that cannot be decrypted is named by its kind alone', async () => {
+  const line = (second: number) =>
+    klog(
+      second,
+      'E',
+      'cacher',
+      'unable to transform key "/registry/secrets/shop/hunter2": no matching prefix found',
+    );
+  const result = await report({ log: every(0, 60, line) });
+  expect(result.headline).toContain('cannot decrypt stored objects (secrets)');
+  expect(JSON.stringify(result)).not.toContain('hunter2');
+});
+
+test.each([
+  ['kube-system/etcd-m7', 'warning, component-start-failed'],
+  ['shop/etcd-0', 'ok'],
+])('a missing image of %s: %s', async (name, expected) => {
+  const line = (second: number) =>
+    journal(
+      second,
+      'kubelet',
+      klog(
+        second,
+        'E',
+        'pod_workers',
+        `"Error syncing pod" err="failed to \\"StartContainer\\" for \\"etcd\\" with ErrImagePull: no" pod="${name}"`,
+      ),
+    );
+  expect(await judged({ log: every(0, 60, line), [pod('kube-apiserver')]: [serves(0)] })).toBe(expected);
+});
+
+test.each([
+  [[journal(90, 'sshd', 'session closed')], 'warning, service-failing'],
+  [
+    [journal(12, 'systemd', 'Started kubelet.service - Node agent'), journal(90, 'sshd', 'session closed')],
+    'ok',
+  ],
+  [[], 'ok'],
+])('a kubelet that was stopped counts only if its host goes on without it (%#)', async (later, expected) => {
+  const stops = ['Stopping', 'Stopped'].map((word) =>
+    journal(9, 'systemd', `${word} kubelet.service - Node agent`),
+  );
+  expect(await judged({ log: [journal(0, 'etcd', compacted(0)), ...stops, ...later] })).toBe(expected);
+});
+
 describe('unknown errors', () => {
   const server = (lines: string[]) => ({ [pod('kube-apiserver')]: lines, [pod('etcd')]: [compacted(100)] });
 

@@ -115,6 +115,18 @@ export const storagePatterns: LogPattern[] = [
     ['kube-apiserver'],
     [
       {
+        name: 'not-decrypted',
+        says: ['unable to transform key', 'failed to decrypt data'],
+        captures: [/\/registry\/(?<resource>[\w.-]+)\//],
+        finding: 'apiserver-requests-failing',
+        weight: 'cause',
+        atLeast: 3,
+        quietSeconds: 120,
+        summary:
+          'The API server[ on {host}] cannot decrypt stored objects[ ({resource})]: its encryption config lacks the key that they were written with.',
+        next: 'Put the old key back into --encryption-provider-config on every master. Delete no object and no key meanwhile.',
+      },
+      {
         name: 'etcd-refuses',
         says: toEtcd,
         matches: /connection refused|i\/o timeout|no route to host|no such host/,

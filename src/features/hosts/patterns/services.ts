@@ -4,6 +4,8 @@ const stopped = ['status=0/', 'status=15/', 'status=143', 'signal=TERM'];
 const status = /code=\w+, (?:status|signal)=(?<status>[\w/]+)/;
 const serverUnit =
   /(?<![\w-])(?<subject>(?:etcd|kube|k3s|rke2|containerd|crio|haproxy)[\w@-]{0,60}\.service)/;
+/** Before systemd 250, a line gives only the unit's description. */
+const clusterUnit = String.raw`(?<group>kubelet|etcd|containerd|k3s|rke2-\w+)(?:\.service|:| container runtime)`;
 const addJournal = 'Add its journal: `journalctl -u NAME --no-pager -n 200`.';
 /** `LogScan` puts it before the lines of `systemctl status`. */
 const unit = /^(?<subject>\S+\.service): /;
@@ -57,6 +59,22 @@ export const servicePatterns: LogPattern[] = loggedBy(
       quietSeconds: 900,
       summary: serviceFailed,
       next: readJournal,
+    },
+    {
+      name: 'unit-was-stopped',
+      says: ['Stopped '],
+      matches: new RegExp(`^Stopped ${clusterUnit}`),
+      finding: 'service-failing',
+      weight: 'hint',
+      routine: true,
+      endedBy: ['unit-started'],
+      summary: '{group}[ on {host}] was stopped, and has not been started again.',
+      next: 'If nobody is working on that host, run `systemctl start {group}`.',
+    },
+    {
+      name: 'unit-started',
+      says: ['Started ', 'Starting '],
+      matches: new RegExp(`^Start(?:ed|ing) ${clusterUnit}`),
     },
     {
       name: 'unit-stops',

@@ -58,7 +58,7 @@ export const unhealthyNodes: Rule = (situation) => {
     return detections.filter(
       ({ id, proof }) => proof !== 'indirect' && (proof === 'confirmed' || id !== 'node-network-lost'),
     );
-  return [...(facts ? many(facts, workersLost, topology.cluster) : []), ...detections];
+  return [...(facts ? many(facts, workersLost, topology.cluster, detections) : []), ...detections];
 };
 
 function detectionsFor(node: NodeCase, eviction: Eviction | null, setting: Setting): Detection[] {
@@ -101,10 +101,13 @@ function detectionOf(cause: Cause, { name, assumedLog }: NodeCase): Detection {
   return { ...cause, subject: name, severity: 'warning', evidence: [...cause.evidence, assumption] };
 }
 
-function many(facts: NodeFacts, workersLost: number, subject: string): Detection[] {
+function many(facts: NodeFacts, workersLost: number, subject: string, each: Detection[]): Detection[] {
   const named = facts.listed.filter(({ state }) => isLost(state));
   const mostly = workersLost > 0 || isMostlyLost(facts);
   if (!mostly && facts.notReady <= named.length) return [];
+  const causes = each.filter(({ proof, severity }) => proof !== 'indirect' && severity !== 'info');
+  const isShared = causes.length >= named.length && causes.every(({ id }) => id === causes[0]?.id);
+  const shared = isShared && causes[0] ? ` Each shows the same: ${causes[0].summary}` : '';
   const silent = named.filter(({ state }) => state === 'silent').length;
   return [
     {
@@ -114,8 +117,8 @@ function many(facts: NodeFacts, workersLost: number, subject: string): Detection
       proof: 'indirect',
       summary:
         workersLost > 0
-          ? `No worker is Ready: ${number(facts.notReady)} of ${number(facts.total)} nodes are NotReady.`
-          : `${number(facts.notReady)} of ${number(facts.total)} nodes are NotReady, which points at something that they share.`,
+          ? `No worker is Ready: ${number(facts.notReady)} of ${number(facts.total)} nodes are NotReady.${shared}`
+          : `${number(facts.notReady)} of ${number(facts.total)} nodes are NotReady, which points at something that they share.${shared}`,
       evidence: [
         `Of the ${number(named.length)} reported one by one, ${number(silent)} are known to be silent.`,
       ],

@@ -19,7 +19,11 @@ export function suspectsSection(cluster: ClusterReport): string[] {
   return section('Suspects', lines);
 }
 
-export function findingsSection({ findings }: ClusterReport): string[] {
+export function findingsSection({ findings: all, origin, status }: ClusterReport): string[] {
+  // A whole log has many notes. Without a verdict, the first is all that there is to go by.
+  const notes = origin === 'files' ? all.filter(({ severity }) => severity === 'info') : [];
+  const brief = notes.length > 1 ? notes.slice(status === 'unknown' ? 1 : 0) : [];
+  const findings = all.filter((item) => !brief.includes(item));
   const pressing = findings.some(({ severity }) => severity !== 'info');
   const lines = findings.flatMap((item, index) => {
     if (isClearing(item)) return [...cleared(item), ''];
@@ -31,7 +35,18 @@ export function findingsSection({ findings }: ClusterReport): string[] {
     const said = finding(aside ? { ...item, evidence: [] } : item);
     return repeats ? said : [...said, ...advice(item), ''];
   });
-  return section('Findings, likeliest cause first', lines.slice(0, -1));
+  return [...section('Findings, likeliest cause first', lines.slice(0, -1)), ...notesSection(brief)];
+}
+
+const shownNotes = 5;
+
+function notesSection(notes: Finding[]): string[] {
+  const lines = notes.slice(0, shownNotes).map(({ id, summary }) => `${summary} (${id})`);
+  if (notes.length > 0) lines.push(`\`-o json\` gives the evidence of all ${notes.length} notes.`);
+  return section(
+    'Notes',
+    lines.flatMap((line) => wrap(line, { indent: 2, label: '- ' })),
+  );
 }
 
 const indent = 4;
