@@ -10,6 +10,8 @@ export interface PlannedMaster {
   cordonedSince: string | null;
   /** Null without access to its host. */
   boot: Value<'master-boot'> | null;
+  /** Why its host could not be inspected, although there is access to it. */
+  bootFailure: string | null;
 }
 
 /** What planned work needs to know, beyond the rest of the report. */
@@ -31,6 +33,7 @@ export function plannedMasters({ evidence, window }: Measurements): PlannedMaste
       address,
       cordonedSince: since === undefined ? null : iso(since),
       boot: evidence.value('master-boot', address) ?? null,
+      bootFailure: evidence.value('master-boot-failure', address)?.detail ?? null,
     };
   });
 }

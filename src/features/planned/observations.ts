@@ -27,6 +27,9 @@ export const plannedKinds = {
     cgroupV1: z.boolean(),
   }),
 
+  /** Why a host that is configured could not be inspected. It is no missing observation, so it changes no status. */
+  'master-boot-failure': z.object({ detail: z.string() }),
+
   /** The subject is a host's address for files, a member's ID for streamed snapshots, and `cluster` for CronJobs. */
   backups: z.array(
     z.object({

@@ -89,6 +89,14 @@ test.each<[string, Written, string, string]>([
     'has expired',
   ],
   ['no access to hosts', ready().without(/master-boot/), 'risky', 'were not checked'],
+  [
+    'a host that does not answer in time',
+    ready()
+      .without(/master-boot/)
+      .add('master-boot-failure', address(1), { detail: 'no answer' }),
+    'unknown',
+    'no answer',
+  ],
   ['no root', boot(ready(), 1, { root: false }), 'risky', 'were not checked'],
   ['no list of Nodes', ready().without(/cordons/), 'risky', 'would go unseen'],
   ['no backup', ready().without(/backups/), 'risky', 'No backup'],

@@ -1,6 +1,7 @@
 import { bytes, duration, list, plural } from '../../../core/format.ts';
+import { withDetail } from '../../../core/voters.ts';
 import { pinnedEndpoint } from '../facts.ts';
-import { orSafe, risky, safe, unsafe } from './types.ts';
+import { orSafe, risky, safe, unknown, unsafe } from './types.ts';
 import type { Question, Reason } from './types.ts';
 
 const dayMs = 86_400_000;
@@ -64,14 +65,16 @@ function etcdDisk({ master }: Question): Reason[] {
 
 export function willStartAgain(question: Question): Reason[] {
   const { report, master } = question;
-  const boot = report.planned.masters.find(({ address }) => address === master.address)?.boot;
+  const { boot, bootFailure } =
+    report.planned.masters.find(({ address }) => address === master.address) ?? {};
   const reasons = [
     ...(boot?.faults ?? []).map((fault) => unsafe(`It would not start again: ${fault}.`)),
     ...(boot?.risks ?? []).map((risk) => risky(`${risk}.`)),
     ...certificates(question),
     ...etcdDisk(question),
   ];
-  if (!boot?.root)
+  if (!boot && bootFailure) reasons.push(unknown(withDetail('Its host could not be inspected', bootFailure)));
+  else if (!boot?.root)
     reasons.push(
       risky('Its files and units were not checked: that needs root on its host, over SSH or locally.'),
     );

@@ -11,29 +11,26 @@ import { readBackupFiles, readBoot } from '../boot-reader.ts';
 
 const calmMs = 300_000;
 const watchfulMs = 25_000;
-const verbMs = 4000;
 
-async function ask(
-  hosts: HostAccess,
-  address: string,
-  verb: 'boot-state' | 'node-state',
-): Promise<HostReport> {
-  const report = new HostReport(outputOf(await hosts.run(address, verb, [], verbMs)));
-  if (!report.has('end')) throw new AccessError('invalid', `the output of ${verb} was cut short`);
-  return report;
-}
-
-async function inspect(hosts: HostAccess, subject: string): Promise<Observation[]> {
+async function inspect(hosts: HostAccess, subject: string, extraMs: number): Promise<Observation[]> {
+  const ask = async (verb: 'boot-state' | 'node-state'): Promise<HostReport> => {
+    const report = new HostReport(outputOf(await hosts.run(subject, verb, [], extraMs)));
+    if (!report.has('end')) throw new AccessError('invalid', `the output of ${verb} was cut short`);
+    return report;
+  };
   try {
-    const boot = await ask(hosts, subject, 'boot-state');
-    const host = readHostState(await ask(hosts, subject, 'node-state'));
+    const [boot, host] = await Promise.all([ask('boot-state'), ask('node-state')]);
+    const expiresAt = Date.now() + 2 * calmMs;
     return [
-      measured('master-boot', { subject }, readBoot(boot, host, Date.now())),
-      measured('backups', { subject }, readBackupFiles(boot)),
+      { ...measured('master-boot', { subject }, readBoot(boot, readHostState(host), Date.now())), expiresAt },
+      { ...measured('backups', { subject }, readBackupFiles(boot)), expiresAt },
     ];
   } catch (error) {
-    // The probes of every round tell why a host cannot be asked. The last answer stands until it expires.
-    return explain(error).reason === 'absent' ? [unmeasured('master-boot', { subject }, error)] : [];
+    const { reason, detail } = explain(error);
+    // An older forced command lacks the verb. After any other failure, the last answer stands until it expires.
+    return reason === 'absent'
+      ? [{ ...unmeasured('master-boot', { subject }, error), expiresAt: Date.now() + 2 * calmMs }]
+      : [measured('master-boot-failure', { subject }, { detail })];
   }
 }
 
@@ -58,9 +55,9 @@ export const bootProbe: Probe = {
       const { hosts } = context.access;
       const found = context.topology.hosts.map(async ({ address }) => {
         if (!hosts?.reaches(address) || !isDue(context, address)) return [];
-        const observations = await inspect(hosts, address);
-        asked.set(address, { at: performance.now(), answered: observations.length > 0 });
-        return observations.map((item) => ({ ...item, expiresAt: item.to + 2 * calmMs }));
+        const observations = await inspect(hosts, address, 2.5 * context.config.timeout);
+        asked.set(address, { at: performance.now(), answered: observations[0]?.kind === 'master-boot' });
+        return observations;
       });
       return (await Promise.all(found)).flat();
     };
