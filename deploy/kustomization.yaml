@@ -17,6 +17,7 @@ configMapGenerator:
 components:
 # - components/persistent-history
 # - components/cluster-api
+# - components/deep-look
 # - components/service-monitor
 # - components/prometheus-rule
 # - components/dashboard

@@ -16,6 +16,8 @@ podSecurityContext: {}
 # Lets it read the logs of pods in kube-system, for etcd's.
 etcdLog: true
 clusterApi: false
+# Lets it read an API server's goroutines and recent policy changes while something is wrong.
+deepLook: false
 persistentHistory: false
 
 serviceMonitor: false

@@ -5,6 +5,7 @@
   "rbac/*.yaml" true
   "service/*.yaml" true
   "components/cluster-api/*.yaml" .Values.clusterApi
+  "components/deep-look/*.yaml" .Values.deepLook
   "components/persistent-history/*.yaml" .Values.persistentHistory
   "components/service-monitor/*.yaml" .Values.serviceMonitor
   "components/prometheus-rule/*.yaml" .Values.prometheusRule

@@ -125,7 +125,7 @@ describe.runIf(needs('nodes', 'podman', 'buildah'))('deploy/ and the image', () 
         const requests = requestsIn(lab.kube.apiserver(1).daemon.log());
         expect(requests.map(({ asked }) => asked)).toContain('list cluster.x-k8s.io/machines - -');
         const grants = grantsIn(
-          rendered.filter(({ metadata }) => metadata.name !== 'planeprobe-cluster-api'),
+          rendered.filter(({ metadata }) => !/cluster-api|deep-look/.test(metadata.name)),
         );
         expect(grants.filter((grant) => !requests.some(({ asked }) => allows(grant, asked)))).toEqual([]);
         return requests;
