@@ -1,11 +1,15 @@
 import { join, quote } from 'shlex';
 import type { EtcdctlAccess } from './access.ts';
 
+/** Prints /proc/PID/fd of the etcd that has the database open. `find` opens that file too, so it looks only at etcd. */
+export function databaseHolder(dataDir: string): string {
+  const candidates = '$(grep -slx etcd /proc/[0-9]*/comm | sed s/comm/fd/)';
+  return `find -L /dev/null ${candidates} -maxdepth 1 -samefile ${quote(`${dataDir}/member/snap/db`)} -printf %h -quit`;
+}
+
 /** As open_image_etcdctl in assets/defrag/setup.sh finds it. */
 function program({ fromImage, dataDir, etcdctl }: EtcdctlAccess): string {
-  if (!fromImage) return quote(etcdctl);
-  const database = quote(`${dataDir ?? ''}/member/snap/db`);
-  return `"$(find -L /proc/[0-9]*/fd -maxdepth 1 -samefile ${database} -printf %h -quit)/../root/usr/local/bin/etcdctl"`;
+  return fromImage ? `"$(${databaseHolder(dataDir ?? '')})/../root/usr/local/bin/etcdctl"` : quote(etcdctl);
 }
 
 /** etcd ends a snapshot with the SHA-256 of all that comes before it. */

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { bracketed } from '../../../core/urls.ts';
+import { databaseHolder } from '../commands.ts';
 import type { Step } from '../types.ts';
 import { check, checkVoters, unlessGone, makeKeep, on, piped, step, stopNote, waitFor } from './shell.ts';
 import type { Site, Target } from './site.ts';
@@ -13,13 +14,13 @@ const manifests = '/etc/kubernetes/manifests';
 /** The kubelet stops a pod whose manifest is gone. Where no kubelet runs, the processes are told directly. */
 export function stop(site: Site, target: Target): Step {
   const { keep, dataDir } = site;
-  const holders = `find -L /proc/[0-9]*/fd -maxdepth 1 -samefile ${dataDir}/member/snap/db 2>/dev/null | cut -d / -f 3`;
+  const holders = `${databaseHolder(dataDir)} 2>/dev/null | cut -d / -f 3`;
   const lines = [
     makeKeep(site),
     `mkdir -p ${keep}/manifests`,
     `halt() { for name; do [ ! -e ${manifests}/$name.yaml ] || mv ${manifests}/$name.yaml ${keep}/manifests/; done; }`,
     'halt kube-apiserver kube-controller-manager kube-scheduler',
-    "systemctl is-active -q kubelet || pkill -x 'kube-apiserver|kube-controller|kube-scheduler' || true",
+    'systemctl is-active -q kubelet || pkill -x kube-apiserver || true',
     ...waitFor('! pgrep -x kube-apiserver >/dev/null', 120),
     'halt etcd',
     `systemctl is-active -q kubelet || ${holders} | xargs -r kill`,

@@ -1,5 +1,5 @@
 import { bracketed } from '../../../core/urls.ts';
-import { verifySnapshot } from '../commands.ts';
+import { databaseHolder, verifySnapshot } from '../commands.ts';
 import type { Step } from '../types.ts';
 import { checkNode, kubectl, rejoin, removeNode, stop } from './kubeadm-master.ts';
 import { check, checkVoters, defineCtl, makeKeep, on, snapshotStep, step, waitFor } from './shell.ts';
@@ -14,8 +14,8 @@ function checkOthers(site: Site, { old, helper }: Replacement): Step {
   const lines = [
     defineCtl(site, helper),
     `test -f ${manifest} -a -f /etc/kubernetes/pki/ca.key`,
-    ...(id ? [`ctl member list | grep '^${id},'`] : []),
-    `others=$(ctl member list | awk -F ', ' '$1 != "${id ?? ''}" { print $5 }')`,
+    ...(id ? [`ctl member list | grep '^0*${id},'`] : []),
+    `others=$(ctl member list | awk -F ', ' '$1 !~ /^0*${id ?? ''}$/ { print $5 }')`,
     `ctl endpoint health --cluster 2>&1 | grep ' is healthy' | grep -cF "$others" | grep -x "$(wc -l <<<"$others")"`,
   ];
   return check(
@@ -53,7 +53,7 @@ function prepare(site: Site, { source, snapshot }: Restoration): Step {
   const lines = [
     makeKeep(site),
     `cd ${keep}`,
-    `open=$(find -L /proc/[0-9]*/fd -maxdepth 1 -samefile ${dataDir}/member/snap/db -printf %h -quit 2>/dev/null) || true`,
+    `open=$(${databaseHolder(dataDir)} 2>/dev/null) || true`,
     'root=$open/../root',
     `[ -n "$open" ] || { root=${keep}/image; ctr -n k8s.io images mount "$(awk '$1 == "image:" { print $2 }' ${manifest})" $root; }`,
     'cp $root/usr/local/bin/etcdutl restorer 2>/dev/null || cp $root/usr/local/bin/etcdctl restorer',
