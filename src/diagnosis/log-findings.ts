@@ -86,7 +86,7 @@ function reportsOf({ evidence, topology, window }: Situation): Report[] {
   });
 }
 
-function filled(template: string, { sign, subject, host, source }: Report): string {
+function filled(template: string, { sign, subject, host, source, standing }: Report): string {
   const program = sign.captures?.program ?? sign.writer;
   const values: Record<string, string | null | undefined> = {
     ...sign.captures,
@@ -95,6 +95,7 @@ function filled(template: string, { sign, subject, host, source }: Report): stri
     who: host && program ? `${program} on ${host}` : program,
     host,
     source,
+    goesOn: standing === 'trouble' ? 'yes' : null,
     times: sign.count === 1 ? 'once' : plural(sign.count, 'time'),
     took: sign.maxMs ? millis(sign.maxMs) : null,
   };

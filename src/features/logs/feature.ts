@@ -5,6 +5,7 @@ import type { Sign } from '../../core/log-signs.ts';
 import { labelOf } from '../../core/phrases.ts';
 import type { Measurements } from '../../core/rule.ts';
 import { bystander } from '../../parse/log/speaker.ts';
+import { standingOf } from '../../parse/log/standing.ts';
 import { logPatterns } from '../patterns.ts';
 import type { Feature } from '../feature.ts';
 import { logClues, logErrors } from './errors.ts';
@@ -76,6 +77,13 @@ function isOpen(sign: Sign): boolean {
   return weight !== 'note' || shows !== undefined;
 }
 
+/** It raises a finding, which says more than any doubt. */
+function isFault(sign: Sign): boolean {
+  const pattern = patterns.get(sign.name);
+  if (!pattern?.weight || pattern.alongside) return false;
+  return ['trouble', 'over'].includes(standingOf(sign, pattern, true));
+}
+
 /** Why no other log can speak for etcd or an API server either. */
 function doubtOf(sign: Sign): string | undefined {
   if (!isServer(sign) || !isOpen(sign)) return undefined;
@@ -91,8 +99,9 @@ function outcomes({ evidence, topology }: Measurements): Outcome[] {
   const logs = evidence
     .each('log')
     .flatMap(({ subject, value }) => (value ? [{ subject: labelOf(topology, subject), ...value }] : []));
+  const showsFault = logs.some(({ signs }) => signs.some(isFault));
   const all = logs.flatMap(({ subject, healthy, signs }): Outcome[] => {
-    const doubtful = signs.find(doubtOf);
+    const doubtful = showsFault ? undefined : signs.find(doubtOf);
     const part = parts[doubtful?.log ?? healthy?.program ?? ''] ?? 'apiserver';
     if (doubtful) return [{ part, subject, state: 'unknown', ms: null, detail: doubtOf(doubtful) ?? '' }];
     if (!healthy || signs.some(isOpen)) return [];

@@ -109,6 +109,7 @@ export const staticPodPatterns: LogPattern[] = loggedBy(
       weight: 'symptom',
       atLeast: 5,
       quietSeconds: 600,
+      endedBy: ['lease-sought', 'lease-acquired'],
       summary:
         '{group}[ on {node}] keeps exiting: it is in CrashLoopBackOff[, and waits {wait} between starts].',
       next: previousLog,

@@ -73,7 +73,8 @@ export interface LogPattern {
   quietSeconds?: number;
   /** Patterns whose later line shows the end. A later run that serves always does. */
   endedBy?: readonly string[];
-  /** `{name}` is a capture, or `who`, `program`, `host`, `source` or `times`. A part in square brackets is left out if it lacks one. */
+  /** `{name}` is a capture, or `who`, `program`, `host`, `source` or `times`. A part in square brackets is left out if it lacks one.
+   * `{name:}` must be there but is not shown, and `goesOn` is there unless the trouble is over or slight. */
   summary?: string;
   next?: string;
 }

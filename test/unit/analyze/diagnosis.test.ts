@@ -107,6 +107,11 @@ describe("time is the log's own", () => {
     expect([result.status, said(result)]).toEqual(['ok', ['etcd-slow-requests log incidental']]);
   });
 
+  test('the same are trouble if the log ends with them, also in small bursts', async () => {
+    const log = [compaction(start), ...[1, 4, 7].flatMap((minutes) => slow(4, start + minutes * minute))];
+    expect(said(await report({ log }))).toEqual(['etcd-slow-requests log symptom']);
+  });
+
   test('trouble up to the last line has not ended', async () => {
     expect((await report({ log: slow(9) })).findings[0].evidence.join()).toContain('not seen to have ended');
   });

@@ -266,6 +266,48 @@ test.each([
   expect(await judged({ log: [journal(0, 'etcd', compacted(0)), ...stops, ...later] })).toBe(expected);
 });
 
+test("a start of the old containers does not excuse minikube's verdict", async () => {
+  const log = [
+    '==> Last Start <==',
+    klog(20, 'W', 'out', 'X Exiting due to HOST_NO_ROOM: too little memory'),
+    '==> etcd [0a] <==',
+    ...etcdRun(0),
+  ];
+  expect(await judged({ log })).toBe('warning, component-start-failed');
+});
+
+test.each([
+  ['kube-scheduler', 'ok'],
+  ['kube-controller-manager', 'warning, controller-restarting'],
+])("the scheduler's crash loop, after which %s stands by: %s", async (name, expected) => {
+  const backOff = (second: number) =>
+    journal(
+      second,
+      'kubelet',
+      klog(
+        second,
+        'E',
+        'pod_workers',
+        'back-off 40s restarting failed container=kube-scheduler pod=kube-scheduler-m7_kube-system',
+      ),
+    );
+  const standsBy = [klog(70, 'I', 'leaderelection', 'attempting to acquire leader lease')];
+  expect(
+    await judged({ log: every(0, 60, backOff), [pod(name)]: standsBy, [pod('etcd')]: [compacted(70)] }),
+  ).toBe(expected);
+});
+
+test('no note under OK says that quorum is lost', async () => {
+  const elections = every(1, 21, (second) =>
+    zap(second, '1b1b1b1b1b1b1b1b is starting a new election at term 2'),
+  );
+  const { status, findings } = await report({ log: [etcdRun(0)[0], ...elections, etcdRun(30)[1]] });
+  expect([status, findings[0].summary]).toEqual([
+    'ok',
+    expect.stringMatching(/^Around a start.*no leader\.$/),
+  ]);
+});
+
 describe('unknown errors', () => {
   const server = (lines: string[]) => ({ [pod('kube-apiserver')]: lines, [pod('etcd')]: [compacted(100)] });
 

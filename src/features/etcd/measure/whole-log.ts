@@ -1,7 +1,7 @@
 import type { Evidence } from '../../../core/evidence.ts';
 import { duration, number } from '../../../core/format.ts';
 import type { Period, Sign } from '../../../core/log-signs.ts';
-import { highest, lowest } from '../../../core/numbers.ts';
+import { highest, lowest, sum } from '../../../core/numbers.ts';
 import { timestamp } from '../../../core/words.ts';
 
 /** What the log pipeline has read of one member's files. A live member has none. */
@@ -13,7 +13,9 @@ export interface WholeLog {
 }
 
 /** Beside signs of health, slow requests are trouble only if users would feel them. */
-const felt = { ms: 1000, inBurst: 60, inLastBurst: 20 };
+const felt = { ms: 1000, inBurst: 60, atEnd: 10 };
+/** What counts as the end of a log. A tail that slow requests fill holds only about fifteen of them. */
+const endMs = 15 * 60_000;
 
 export function wholeLogOf(evidence: Evidence, id: string): WholeLog | undefined {
   const logs = evidence.each('log').flatMap(({ subject, value }) => (subject === id && value ? [value] : []));
@@ -53,8 +55,11 @@ export function showsSlowness(evidence: Evidence, log: WholeLog, enough: number)
   const peak = bursts[0]?.count ?? (last?.lastAt === null ? last.count : 0);
   if (!evidence.each('log').some(({ value }) => value?.healthy))
     return peak >= enough || (peak > 0 && maxMs >= felt.ms);
-  const goesOn =
-    !last?.ended && bursts.some(({ to, count }) => to === last?.lastAt && count >= felt.inLastBurst);
+  const atEnd = burstsOf(log).filter(
+    ({ to, isRestart }) => (log.to ?? 0) - to <= endMs && (!isRestart || maxMs >= felt.ms),
+  );
+  const isLast = (log.to ?? 0) - (last?.lastAt ?? 0) <= 120_000;
+  const goesOn = isLast && sum(atEnd.map(({ count }) => count)) >= felt.atEnd;
   return goesOn || peak >= (maxMs >= felt.ms ? enough : felt.inBurst);
 }
 

@@ -34,7 +34,7 @@ export const etcdHealthPatterns: LogPattern[] = [
         quietSeconds: 60,
         endedBy: ['etcd-has-leader', ...serving],
         summary:
-          'etcd member[ {member}][ on {host}] started an election {times} and found no leader: quorum is lost, or it is cut off.',
+          'etcd member[ {member}][ on {host}] started an election {times} and found no leader[: quorum is lost, or it is cut off{goesOn:}].',
         next: 'Add the output of `etcdctl endpoint status` from every master. Do not remove members or force a new cluster before you have copied a data folder.',
       },
       {
@@ -43,6 +43,7 @@ export const etcdHealthPatterns: LogPattern[] = [
           'prober detected unhealthy status',
           'health check for peer',
           'failed to reach the peer',
+          'failed to get version',
           'failed to get cluster response',
           'could not get cluster response',
         ],
