@@ -5,6 +5,7 @@ import type { SuspectId, SuspectType } from '../core/rule.ts';
 import { commonThresholds, defaultsOf, type Thresholds, type ThresholdTable } from '../core/thresholds.ts';
 import { aggregated } from './aggregated/feature.ts';
 import { apiserver } from './apiserver/feature.ts';
+import { backlog } from './backlog/feature.ts';
 import { balancer } from './balancer/feature.ts';
 import { certificates } from './certificates/feature.ts';
 import { clients } from './clients/feature.ts';
@@ -42,6 +43,7 @@ const declared: readonly Feature[] = [
   webhooks,
   aggregated,
   controllers,
+  backlog,
   storage,
   consistency,
   certificates,

@@ -1,4 +1,4 @@
-# What planeprobe reads only while something is wrong. Without it, the status is the same, and a cause is found less often.
+# Optional reads that help to find a cause. Without them, planeprobe does not count an access as failing.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources: [roles.yaml]

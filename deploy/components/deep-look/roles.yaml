@@ -10,6 +10,8 @@ rules:
     verbs: [list]
   - { apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles, clusterrolebindings], verbs: [list] }
   - { apiGroups: [admissionregistration.k8s.io], resources: [validatingadmissionpolicies], verbs: [list] }
+  # Whether the controller manager keeps up: one page of Deployments a minute, of which nothing is kept but a count.
+  - { apiGroups: [apps], resources: [deployments], verbs: [list] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -30,7 +30,9 @@ function pointOf({ shape, scale }: SeriesSource, [amount, whole]: Pair): Point |
   if (whole <= 0) return null;
   const isTime = shape === 'rate' && scale !== 1;
   const events = shape === 'gauge' || isTime ? Infinity : amount;
-  return { value: (scale * amount) / whole, events: shape === 'mean' ? whole : events };
+  // What is cut off is not counted among the answers, so a part can pass its whole.
+  const ratio = shape === 'share' ? Math.min(1, amount / whole) : amount / whole;
+  return { value: scale * ratio, events: shape === 'mean' ? whole : events };
 }
 
 /** A counter that is not on the page has not been counted up yet, unless the page was cut. */

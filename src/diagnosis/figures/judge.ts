@@ -32,12 +32,18 @@ function presentOf({ latest, window }: Course, floor: number): Point | null {
   return window.events >= events.fewest && window.value >= floor ? window : null;
 }
 
-function reasonsFor(value: number, references: References, limits: Thresholds): Unusual['by'] {
+function reasonsFor(
+  type: FigureType,
+  value: number,
+  references: References,
+  limits: Thresholds,
+): Unusual['by'] {
   const { limit, peers, usual, isLearned } = references;
   // A master that has always differed from the others is as it should be.
   const isOwnHabit = isLearned && value < 2 * (usual ?? 0);
   const reasons: Unusual['by'] = [];
-  if (value >= limit) reasons.push('limit');
+  // Many a cluster has a client that is refused all day.
+  if (value >= limit && !(isOwnHabit && type.harm === 'refused')) reasons.push('limit');
   if (peers !== null && value >= limits.unusualPeersRatio * Math.max(peers, value / 1000) && !isOwnHabit)
     reasons.push('peers');
   if (usual !== null && value >= limits.unusualPastRatio * Math.max(usual, value / 1000))
@@ -72,11 +78,11 @@ function judged(
   // A limit that was set lower than the floor still holds.
   const floor = Math.min(type.floor, references.limit);
   const present = presentOf(course, floor);
-  const by = present ? reasonsFor(present.value, references, limits) : [];
+  const by = present ? reasonsFor(type, present.value, references, limits) : [];
   if (!present || by.length === 0) {
     const { value } = course.window;
     const isThin =
-      type.harm && !present && value >= floor && reasonsFor(value, references, limits).length > 0;
+      type.harm && !present && value >= floor && reasonsFor(type, value, references, limits).length > 0;
     return { value: rounded(value), ...(isThin && { mayHurt: true }) };
   }
   const { value } = present;

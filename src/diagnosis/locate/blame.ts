@@ -7,7 +7,7 @@ import { exposureOf, placeOfOutcome } from '../../core/places.ts';
 import type { Situation } from '../../core/rule.ts';
 import { figureTypes } from '../../features/features.ts';
 import { fits } from './harm.ts';
-import { leadsOf } from './leads.ts';
+import { isStrong, leadsOf } from './leads.ts';
 import type { Lead } from './leads.ts';
 
 /** One resource of one kind of component, on each host where it is unusual. */
@@ -18,15 +18,6 @@ export interface Suspicion {
   /** What is unusual because of it. */
   victims: Lead[];
   score: number;
-}
-
-/** Under its limit, a figure that is less far out than this may be noise. */
-const strongDegree = 1.5;
-
-function isStrong({ signs, degree }: Lead): boolean {
-  return (
-    signs.length === 0 || degree >= strongDegree || signs.some(({ unusual }) => unusual.by.includes('limit'))
-  );
 }
 
 function covers(situation: Situation, lead: Lead, outcome: Outcome): boolean {
@@ -43,7 +34,7 @@ function isSameKind(a: Lead, b: Lead): boolean {
 
 /** A host that has as much of it, and through which nobody suffers, shows that the trouble lies elsewhere. */
 function isHarmlessElsewhere(lead: Lead, all: Lead[], suffering: Place): boolean {
-  if (lead.decisive || lead.signs.length === 0) return false;
+  if (lead.signs.length === 0 || lead.signs.some(({ type }) => type.decisive)) return false;
   return all.some(
     (other) =>
       isSameKind(lead, other) && !shareHost(other.place, suffering) && other.degree >= lead.degree * 0.7,
@@ -64,7 +55,7 @@ function showsOn(cause: Lead, effect: Lead): boolean {
 }
 
 function weightOf({ degree, decisive }: Lead): number {
-  return Math.log2(1 + degree) + (decisive ? 10 : 0);
+  return Math.log2(1 + degree) + (decisive ? 2.5 : 0);
 }
 
 /** The likeliest first. */

@@ -7,7 +7,7 @@ import { components, mayExplain } from '../../core/graph.ts';
 import type { Outcome } from '../../core/health.ts';
 import type { Readings } from '../../core/rule.ts';
 import { componentPhrase } from '../../core/words.ts';
-import { leadsOf, signsOf } from './leads.ts';
+import { isStrong, leadsOf, signsOf } from './leads.ts';
 import type { Lead, Sign } from './leads.ts';
 
 /** The figure that counts the requests that were served. */
@@ -27,27 +27,21 @@ export function fits({ signs, place }: Lead, harm: Sign['type']['harm']): boolea
   return signs.some(({ type }) => type.kind === 'errors') && place.resource !== 'queue';
 }
 
-function isBorneOut(readings: Readings, sign: Sign, leads: Lead[], baseline?: Baseline): boolean {
-  const { type, unusual, place } = sign;
-  const pastLimit = unusual.by.includes('limit');
-  if (type.harm === 'refused' ? (displacesServed(readings, sign, baseline) ?? pastLimit) : pastLimit)
-    return true;
-  const exposed = { ...place, hosts: place.hosts.flatMap((host) => hostsUnder(readings.window, host)) };
-  return leads.some((lead) => {
-    // Something is changed in a large cluster all day, so that alone bears out no slowness.
-    const isWeak = lead.signs.length === 0 && lead.place.hosts.length === 0 && type.harm !== 'refused';
-    return !isWeak && fits(lead, type.harm) && mayExplain(lead.place, exposed);
-  });
+function standsAlone(readings: Readings, sign: Sign, baseline?: Baseline): boolean {
+  const pastLimit = sign.unusual.by.includes('limit');
+  if (sign.type.harm !== 'refused') return pastLimit;
+  const isMost = pastLimit && sign.value >= readings.limits.apiRefusedPercent;
+  return displacesServed(readings, sign, baseline) ?? isMost;
 }
 
-/**
- * A figure that users feel is harm once it lasts and is past its limit. Below that, it counts only while something
- * that can explain it is unusual too.
- */
-export function figureOutcomes(readings: Readings, baseline?: Baseline): Outcome[] {
-  const lasting = signsOf(readings).filter(({ type, unusual }) => type.harm && unusual.lasting);
-  const leads = lasting.length > 0 ? leadsOf(readings) : [];
-  return lasting.filter((sign) => isBorneOut(readings, sign, leads, baseline)).map(outcomeOf);
+function bearsOut({ window }: Readings, lead: Lead, { type, unusual, place }: Sign): boolean {
+  if (lead.signs.length === 0) {
+    // Settings differ and change in a healthy cluster too, so they bear out only what is new or uneven.
+    const isNews = unusual.by.some((reason) => reason !== 'limit');
+    if (!isNews || (lead.place.hosts.length === 0 && type.harm !== 'refused')) return false;
+  }
+  const exposed = { ...place, hosts: place.hosts.flatMap((host) => hostsUnder(window, host)) };
+  return fits(lead, type.harm) && mayExplain(lead.place, exposed);
 }
 
 function outcomeOf({ name, type, subject, value, unusual, place }: Sign): Outcome {
@@ -59,4 +53,21 @@ function outcomeOf({ name, type, subject, value, unusual, place }: Sign): Outcom
     ms: type.unit === 'ms' ? value : null,
     detail: `at ${componentPhrase(place.component, subject)}, ${unusual.text}`,
   };
+}
+
+/**
+ * A figure that users feel is harm once it lasts and is past its limit. Below that, it counts only while something
+ * that can explain it is unusual too. Of each kind of harm to one component, the worst speaks for the rest.
+ */
+export function figureOutcomes(readings: Readings, baseline?: Baseline): Outcome[] {
+  const lasting = signsOf(readings).filter(({ type, unusual }) => type.harm && unusual.lasting);
+  const leads = lasting.length > 0 ? leadsOf(readings).filter(isStrong) : [];
+  const harm = lasting.filter(
+    (sign) => standsAlone(readings, sign, baseline) || leads.some((lead) => bearsOut(readings, lead, sign)),
+  );
+  const worst = harm.filter(
+    (sign) =>
+      harm.find(({ subject, type }) => subject === sign.subject && type.harm === sign.type.harm) === sign,
+  );
+  return worst.map(outcomeOf);
 }

@@ -99,6 +99,15 @@ function fromSettings({ clues, changes, now, topology }: Readings): Lead[] {
   }));
 }
 
+export function isAtLimit({ signs }: Lead): boolean {
+  return signs.some(({ unusual }) => unusual.by.includes('limit'));
+}
+
+/** Under its limit, a figure that is barely unusual may be noise. */
+export function isStrong(lead: Lead): boolean {
+  return lead.signs.length === 0 || lead.degree >= 1.5 || isAtLimit(lead);
+}
+
 export function leadsOf(readings: Readings): Lead[] {
   return [...fromFigures(readings), ...fromSettings(readings)];
 }

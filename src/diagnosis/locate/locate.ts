@@ -2,7 +2,7 @@
 import type { Candidate, Declarations } from '../../core/causes.ts';
 import type { Clue } from '../../core/clue.ts';
 import { list } from '../../core/format.ts';
-import { mayExplain, shareHost } from '../../core/graph.ts';
+import { canCause, mayExplain, shareHost } from '../../core/graph.ts';
 import type { Place } from '../../core/graph.ts';
 import type { Outcome } from '../../core/health.ts';
 import { accountsFor, exposureOf } from '../../core/places.ts';
@@ -11,7 +11,7 @@ import { resourceNames } from '../../core/words.ts';
 import { suspicionsOf } from './blame.ts';
 import type { Suspicion } from './blame.ts';
 import { changesAt } from './clues.ts';
-import { bearsOn, lineOf, signsOf } from './leads.ts';
+import { bearsOn, isAtLimit, lineOf, signsOf } from './leads.ts';
 import type { Lead } from './leads.ts';
 
 const mostLocated = 2;
@@ -109,13 +109,13 @@ function isKnown(
 }
 
 /** A named finding gains the clues at its place. One that proves it also clears it of being the effect of a load. */
-function withClues(situation: Situation, found: Candidate): Candidate {
+function withClues(situation: Situation, found: Candidate, blamed: Suspicion[]): Candidate {
   if (found.severity === 'info' || found.proof === 'no-effect' || found.place.resource === 'calls')
     return found;
   const clues = cluesAt(situation, found.place);
   const proving = clues.find(({ decisive, component }) => decisive && component === found.place.component);
   const evidence = [...found.evidence, ...clues.map(({ text }) => text)];
-  if (!proving) return { ...found, evidence };
+  if (!proving || !blamed.some((it) => isSamePlace(placeOf(it), found.place))) return { ...found, evidence };
   return {
     ...found,
     evidence,
@@ -125,6 +125,33 @@ function withClues(situation: Situation, found: Candidate): Candidate {
   };
 }
 
+/** A client's requests also pile up when something else holds them. That is no load, unless load can cause it. */
+function unlessHeldUp(found: Candidate, likeliest: Suspicion | undefined): Candidate {
+  if (!likeliest || found.place.component !== 'client' || found.place.resource !== 'load') return found;
+  const place = placeOf(likeliest);
+  const isOwnFault = likeliest.leads.some(
+    (lead) => lead.decisive || (isAtLimit(lead) && !canCause(found.place, place)),
+  );
+  const isHeldUp = isOwnFault && place.resource !== 'load' && shareHost(found.place, place);
+  return isHeldUp && found.proof === 'confirmed' ? { ...found, proof: 'indirect' } : found;
+}
+
+/** Of a component whose inside has no figures, any rule's finding says more. */
+function isSpokenOf({ leads }: Suspicion, all: Candidate[]): boolean {
+  return leads.some(
+    ({ subject, place }) =>
+      place.hosts.length === 0 &&
+      all.some(
+        (it) => it.subject === subject && it.place.component === place.component && it.severity !== 'info',
+      ),
+  );
+}
+
+function mayBeCause({ severity, proof, place }: Candidate): boolean {
+  const isSymptom = place.resource === 'calls' && place.component === 'apiserver';
+  return severity !== 'info' && (proof === 'confirmed' || proof === 'unconfirmed') && !isSymptom;
+}
+
 /** The rules' detections, and a general one for each harm that they leave without a cause. */
 export function withLocated(
   situation: Situation,
@@ -132,23 +159,15 @@ export function withLocated(
   types: Declarations,
   place: (found: Detection) => Candidate,
 ): Candidate[] {
-  const all = detected.map((found) => withClues(situation, found));
-  const named = all.filter(
-    ({ severity, proof, place }) =>
-      severity !== 'info' &&
-      (proof === 'confirmed' || proof === 'unconfirmed') &&
-      (place.resource !== 'calls' || place.component !== 'apiserver'),
-  );
   const chosen: Suspicion[] = [];
   for (const suspicion of suspicionsOf(situation)) {
     const isNew = suspicion.covers.some((it) => !chosen.some(({ covers }) => covers.includes(it)));
     if (isNew && chosen.length < mostLocated) chosen.push(suspicion);
   }
+  const all = detected.map((found) => unlessHeldUp(withClues(situation, found, chosen), chosen[0]));
   const located = chosen
-    .filter((suspicion) => !isKnown(situation, suspicion, named, types))
-    .map((suspicion) => place(detectionOf(situation, suspicion)));
-  return [
-    ...all,
-    ...located.filter((it, index) => located.findIndex(({ subject }) => subject === it.subject) === index),
-  ];
+    .filter((it) => !isSpokenOf(it, all) && !isKnown(situation, it, all.filter(mayBeCause), types))
+    .map((it) => place(detectionOf(situation, it)));
+  const distinct = located.filter((it) => located.find(({ subject }) => subject === it.subject) === it);
+  return [...all, ...distinct];
 }

@@ -15,7 +15,10 @@ export const apiServerFigures: FigureTypes = {
     at: ['apiserver', 'process'],
     kind: 'errors',
     unit: 'flag',
-    from: ofApiServers(({ state }) => Number(state !== 'up')),
+    from: ofApiServers(({ state }, { apiServers }) =>
+      // Where none can be asked, a firewall may admit only the balancer.
+      Number(state === 'unknown' ? apiServers.some((it) => it.state === 'up') : state !== 'up'),
+    ),
     floor: 1,
     limit: 1,
   },

@@ -1,5 +1,5 @@
 import { readingsOf, shareOf } from '../../core/figure.ts';
-import type { FigureTypes } from '../../core/figure.ts';
+import type { FigureTypes, Known } from '../../core/figure.ts';
 
 const ofBalancer = readingsOf(
   ({ routes }) => routes.filter(({ to }) => to === 'balancer'),
@@ -13,17 +13,38 @@ const ofPaths = readingsOf(
   ({ to, subject }) => ({ subject, part: to, labels: { to, subject } }),
 );
 
+function serversAnswer({ routes, apiServers }: Known): boolean {
+  const direct = routes.filter(({ to }) => to === 'apiserver');
+  const isClean =
+    direct.length > 0 && direct.every(({ failed, slow, connections }) => (failed + slow) * 10 < connections);
+  return isClean && apiServers.every(({ state }) => state === 'up');
+}
+
 const errors = { kind: 'errors', unit: 'percent', floor: 10, limit: 10 } as const;
 
+const unlisted = {
+  ...errors,
+  title: 'New connections through the balancer that reach an unlisted server',
+  says: '{value} of the new connections reach an API server that is not in the kubernetes service',
+  // One certificate is proof enough, and a second connection rules out a mix-up.
+  from: ofBalancer(
+    (it) => shareOf(it.unlisted?.count, it.unlisted?.of),
+    (it) => 2 * (it.unlisted?.count ?? 0),
+  ),
+} as const;
+
 export const routeFigures: FigureTypes = {
-  balancer_bad_connections_ratio: {
+  balancer_unlisted_ratio: { ...unlisted, at: ['balancer', 'calls'], harm: 'failing' },
+  balancer_has_unlisted_backend: { ...unlisted, at: ['balancer', 'config'], internal: true },
+  balancer_adds_trouble: {
     ...errors,
-    title: 'New connections through the balancer that fail or are slow',
-    says: '{value} of the new connections fail or are slow',
+    internal: true,
+    title: 'New connections that only the balancer spoils',
+    says: '{value} of the new connections fail or are slow, while none to the API servers themselves do',
     at: ['balancer', 'queue'],
     from: ofBalancer(
-      ({ failed, slow, connections }) => shareOf(failed + slow, connections),
-      (it) => it.failed + it.slow,
+      (route, facts) => (serversAnswer(facts) ? shareOf(route.failed + route.slow, route.connections) : null),
+      ({ failed, slow }) => failed + slow,
     ),
   },
   connections_lost_ratio: {

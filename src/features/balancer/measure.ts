@@ -6,6 +6,7 @@ import { apiServerLabel, memberLabel } from '../../core/topology.ts';
 import type { ApiServer } from '../../core/topology.ts';
 import { bracketed, hostOf, portOf } from '../../core/urls.ts';
 import { lostOf, timeOf } from './observations.ts';
+import { unlistedOf } from './unlisted.ts';
 
 /** New connections from planeprobe to one port. */
 export interface RouteFacts {
@@ -33,6 +34,8 @@ export interface RouteFacts {
   /** Those that ended at the name's look-up or the proxy, and why. */
   notStarted: number;
   notStartedBecause: string | null;
+  /** Of a balancer's answered connections in the whole window, those that none of the known API servers answered. */
+  unlisted?: { count: number; of: number } | null;
   /** The servers that a balancer chose, as far as their certificates tell them apart. */
   backends: { subject: string; connections: number; slow: number }[];
 }
@@ -153,6 +156,7 @@ export function measureRoutes(scope: Scope): RouteFacts[] {
       failure: started.findLast(({ failure }) => failure)?.failure ?? null,
       notStarted: stopped.length,
       notStartedBecause: stopped.at(-1)?.failure?.detail ?? null,
+      unlisted: route.to === 'balancer' ? unlistedOf(scope) : null,
       backends: route.to === 'balancer' ? backendsOf(answered, slow, servers) : [],
     };
   });

@@ -2,7 +2,8 @@ import { readingsOf } from '../../core/figure.ts';
 import type { FigureTypes } from '../../core/figure.ts';
 
 const ofClients = readingsOf(
-  ({ clients }) => clients,
+  // Any client's requests pile up once something holds them, so only one that also asks for much counts.
+  ({ clients }) => clients.filter((it) => (it.perSecond ?? 0) >= 20 || (it.bytesPerSecond ?? 0) >= 2e6),
   [],
   ({ subject, user }) => ({ subject, part: user, labels: {} }),
 );

@@ -98,9 +98,8 @@ async function writtenObjects(kube: KubeAccess, path: string): Promise<Value<'wr
       .filter(({ manager = '', subresource }) => !subresource && !housekeeper.test(manager))
       .sort((a, b) => (b.time ?? '').localeCompare(a.time ?? ''));
     const at = Date.parse(last?.time ?? '');
-    return at > since
-      ? [{ name, at, by: last?.manager ?? null, created: last?.time === creationTimestamp }]
-      : [];
+    const by = last?.manager === 'unknown' ? null : (last?.manager ?? null);
+    return at > since ? [{ name, at, by, created: last?.time === creationTimestamp }] : [];
   });
   return recent.sort((a, b) => b.at - a.at).slice(0, 5);
 }

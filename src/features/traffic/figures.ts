@@ -97,7 +97,7 @@ export const trafficFigures: FigureTypes = {
       { series: 'authentication_attempts' },
     ),
     floor: 2,
-    limit: 'apiRefusedPercent',
+    limit: 10,
     harm: 'refused',
   },
   apiserver_forbidden_ratio: {
@@ -109,7 +109,7 @@ export const trafficFigures: FigureTypes = {
       { series: 'authorization_attempts_total' },
     ),
     floor: 2,
-    limit: 'apiRefusedPercent',
+    limit: 10,
     harm: 'refused',
   },
   apiserver_not_found_ratio: {

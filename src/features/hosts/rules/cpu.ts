@@ -98,10 +98,10 @@ export const cpuStarved: Rule = (situation) => {
     if (level < (slowThrough.includes(master.name) || master.stalled ? 1 : 2)) return [];
     const quota = quotaPhrase(master);
     const mild = level < 2 && onlyStolen(master, limits);
-    const shared = (other: MasterFacts): boolean =>
-      !slowThrough.includes(other.name) && stealOf(other) >= stealOf(master) * 0.8;
-    // A peer that loses as much and is not slow shows that the trouble lies elsewhere.
-    if (mild && round.masters.some(shared)) return [];
+    const asStarved = (other: MasterFacts): boolean =>
+      !slowThrough.includes(other.name) && (starvation(other, limits) ?? 0) >= level * 0.8;
+    // A peer that lacks as much and is not slow shows that the trouble lies elsewhere.
+    if (level < 2 && !quota && !master.stalled && round.masters.some(asStarved)) return [];
     const busy = busyApiServer(round, master);
     const direct = typeof master.etcd?.cpuWaitPercent === 'number';
     return [
