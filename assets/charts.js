@@ -16,8 +16,10 @@ let pressed = false;
 const number = (value) =>
   value.toLocaleString('en', { maximumFractionDigits: value >= 10 ? 0 : value >= 1 ? 1 : 2 });
 const formats = {
-  '': number,
-  '%': (value) => `${number(value)}%`,
+  number,
+  flag: number,
+  percent: (value) => `${number(value)}%`,
+  seconds: (value) => `${number(value)} s`,
   ms: (value) => (value >= 1000 ? `${number(value / 1000)} s` : `${number(value)} ms`),
   bytes(value) {
     const power = Math.max(0, Math.min(4, Math.floor(Math.log10(value) / 3)));

@@ -1,5 +1,6 @@
 // Charts as the server sends them: a table of worst values that needs no script, and the data for assets/charts.js.
-import { bytes, duration, iso, millis, percent, plural } from '../../../core/format.ts';
+import { units } from '../../../core/figure.ts';
+import { duration, iso, plural } from '../../../core/format.ts';
 import type { ClusterReport } from '../../../core/report.ts';
 import { timestamp } from '../../../core/words.ts';
 import { unusualSignals } from '../../../features/features.ts';
@@ -21,11 +22,8 @@ export const markLetters: Record<Mark['kind'], string> = {
 };
 
 const styles = 5;
-const units = new Map([
-  [millis, 'ms'],
-  [bytes, 'bytes'],
-  [percent, '%'],
-]);
+/** assets/charts.js writes values by the unit's name. */
+const unitNames = new Map(Object.entries(units).map(([name, { format }]) => [format, name]));
 
 interface Options {
   /** A saved file has no service to link to. */
@@ -136,7 +134,7 @@ function figure(
 ): Html {
   const data = {
     title,
-    unit: units.get(format) ?? '',
+    unit: unitNames.get(format) ?? 'number',
     floor,
     lines: lines.map(({ label, style }) => ({ label, style: style % styles })),
   };
