@@ -11,12 +11,15 @@ import { desk, flaws, launchBrowser, phone, visit } from '../support/browser.ts'
 import { cli, despiteLoad } from '../support/cli.ts';
 import { clusterOf, Served } from '../support/served.ts';
 
-describe.runIf(needs('lab', 'chromium'))('the morning after a night of three faults', () => {
+describe.runIf(needs('lab', 'chromium'))('the morning after a night of three faults and a stop of planeprobe', () => {
   let lab: Lab;
   let browser: Browser;
   let served: Served;
   let dead: string;
+  let survivor: string;
   let fullBytes: number;
+  /** Opened while quorum was lost, and left open. */
+  let watching: Awaited<ReturnType<typeof visit>>;
   /** For each fault, the times between which it began, and those between which it ended. */
   const script: Record<string, { began: number[]; ended?: number[] }> = {};
   const ids = ['etcd-alarm', 'etcd-member-down', 'etcd-no-quorum'];
@@ -34,7 +37,7 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
   async function timed(id: string, present: boolean, change: () => Promise<unknown>) {
     const from = Date.now();
     await change();
-    const shows = ({ findings }) => findings.some((it) => it.id === id && it.cleanRounds === 0);
+    const shows = ({ findings }) => findings.some((it) => it.id === id && (it.cleanRounds === 0 || it.unmeasured));
     const report = await waitFor(async () => {
       const report = await served.report();
       return shows(report) === present && report;
@@ -71,10 +74,19 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
     await full.end();
     await calm();
 
+    // Quorum is lost while planeprobe is stopped.
     await served.daemon.kill('SIGTERM');
-    await served.start();
-    await served.after(1);
-    await (await fault('etcd-no-quorum', async () => faults.lostQuorum(lab, await lab.leader()))).end();
+    const lost = await fault('etcd-no-quorum', async () => {
+      const leader = await lab.leader();
+      survivor = leader.name;
+      const undo = await faults.lostQuorum(lab, leader);
+      await served.start();
+      return undo;
+    });
+    const { id } = await waitFor(async () => (await incidents()).find(({ cause }) => cause?.id === 'etcd-no-quorum'));
+    watching = await visit(browser, `${served.url}/incident?id=${id}`);
+    await watching.page.getByText('not yet', { exact: true }).waitFor();
+    await lost.end();
     await calm();
   }, 300_000);
   afterAll(async () => {
@@ -90,16 +102,38 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
     expect(Date.parse(incident.start)).toBeGreaterThanOrEqual(began[0]);
     expect(Date.parse(incident.start)).toBeLessThanOrEqual(began[1]);
     expect(Date.parse(incident.end)).toBeGreaterThanOrEqual(ended![0]);
-    const own = incident.timeline.filter(({ kind }) => kind === 'ended').map(({ at }) => Date.parse(at));
-    expect(Math.min(...own)).toBeLessThanOrEqual(ended![1]);
-    // An election or a restart has no end of its own, and may be seen after the rest has ended.
-    if (incident.findings.some(({ id }) => findingTypes[id]?.looksBackOn))
-      expect(Date.parse(incident.end)).toBeGreaterThanOrEqual(Math.max(...own));
-    else expect(Date.parse(incident.end)).toBe(Math.max(...own));
+    const [own] = incident.timeline.filter(({ kind, text }) => kind === 'ended' && incident.title.startsWith(text));
+    expect(Date.parse(own.at)).toBeLessThanOrEqual(ended![1]);
+    expect(Date.parse(incident.end)).toBeGreaterThanOrEqual(Date.parse(own.at));
+    expect(Date.parse(incident.worstAt)).toBeLessThan(Date.parse(own.at));
 
     const opened = await served.recall(encodeURIComponent(timestamp(incident.start)));
     expect(timestamp(opened.observedAt)).toBe(timestamp(incident.start));
     expect(opened.status).not.toBe('ok');
+  });
+
+  test('what began during the stop has bounds and a gap, and the others are exact', async () => {
+    const [incident] = await scripted('etcd-no-quorum');
+    const [from] = script['etcd-no-quorum'].began;
+    expect(incident.atLeast).toBe(true);
+    expect(Date.parse(incident.earliestStart)).toBeLessThanOrEqual(from);
+    expect(incident.timeline).toContainEqual(expect.objectContaining({ kind: 'unseen', at: incident.earliestStart }));
+    const [exact] = await scripted('etcd-member-down');
+    expect(exact).toMatchObject({ atLeast: false, earliestStart: exact.start, latestEnd: exact.end });
+    expect(exact.timeline.filter(({ at }) => Date.parse(at) >= from)).toEqual([]);
+  });
+
+  test('the page of an ongoing incident follows it to its end, and then stands still', async () => {
+    const { page, complaints } = watching;
+    await page.locator('#page:not([data-refresh-ms])').waitFor();
+    expect(await page.locator('.facts').innerText()).toMatch(/Lasted\s+between /);
+    expect(await page.locator('#lost').count()).toBe(0);
+    expect(await page.locator('.chart').first().getAttribute('id')).toBe('chart-readMs');
+    const down = page.locator('#chart-readMs tbody tr', { has: page.locator('.was-down') });
+    expect(await down.count()).toBe(2);
+    expect((await down.allInnerTexts()).join()).not.toContain(survivor);
+    expect(complaints).toEqual([]);
+    await page.close();
   });
 
   test('the full database is part of the incident of its alarm', async () => {
@@ -128,7 +162,7 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
     'at $width pixels, each is listed once and can be read from a chart',
     async (viewport) => {
       const { page, complaints } = await visit(browser, `${served.url}/report`, { viewport });
-      expect(await page.locator('#recovery').innerText()).toMatch(/^Over: .*It lasted \d+ (second|minute)/);
+      expect(await page.locator('#recovery').innerText()).toMatch(/^Over: .*It lasted (between )?\d+ (second|minute)/);
       for (const id of ids) {
         const [{ id: number, title, start }] = await scripted(id);
         expect(await page.locator(`#incident-${number}`).textContent()).toContain(title);
@@ -172,8 +206,13 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
     expect(new Set(before).size).toBe(1);
     await refreshed();
     expect(await state()).toEqual(before);
+    await page.getByRole('button', { name: 'All', exact: true }).hover();
+    expect(await page.locator('#chart-readMs thead .now').innerText()).toBe('last point');
     await page.getByRole('button', { name: 'All', exact: true }).click();
-    await waitFor(async () => (await state())[0] !== before[0]);
+    await over.press('Home');
+    await page.locator('#reading a').focus();
+    await refreshed();
+    expect(await page.locator('#reading a:focus').count()).toBe(1);
     expect(complaints).toEqual([]);
 
     await seek(page, 'etcd has no quorum');
@@ -201,6 +240,21 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
     await page.close();
   });
 
+  test('a finger pans a zoomed chart', async () => {
+    const { page } = await visit(browser, `${served.url}/report#history`, { hasTouch: true, isMobile: true });
+    const button = (name: string) => page.getByRole('button', { name, exact: true });
+    const shown = () => page.locator('#reading').innerText();
+    expect(await button('Earlier').count()).toBe(0);
+    await button('Zoom in').tap();
+    await button('Earlier').waitFor();
+    const middle = await shown();
+    await button('Earlier').tap();
+    await waitFor(async () => (await shown()) < middle);
+    expect(await shown()).toMatch(/^Zoomed to /);
+    expect(await flaws(page)).toEqual([]);
+    await page.close();
+  });
+
   const exported: { file: string; title: string }[] = [];
 
   test('one click saves an incident and copies its summary', async () => {
@@ -217,7 +271,7 @@ describe.runIf(needs('lab', 'chromium'))('the morning after a night of three fau
       exported.push({ file, title });
       const summary = await page.evaluate<string>('navigator.clipboard.readText()');
       expect(summary).toContain(`## ${title}\n`);
-      expect(summary).toContain(`**Began:** ${timestamp(start)}`);
+      expect(summary).toMatch(new RegExp(`Began:.* ${timestamp(start)}\n`));
       await page.close();
     }
   });
