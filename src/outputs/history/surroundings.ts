@@ -18,10 +18,13 @@ export function reachOf(incident: Span, now: number, kind: Mark['kind']): [from:
   ];
 }
 
+/** A process's start time is derived from the host's boot time, and may be this early. */
+const wanderMs = 2000;
+
 /** Lower is nearer. Being inside counts most, then being about the same host, then the time to its start or end. */
 function distance(mark: Mark, incident: Span): number {
   const { start, startedAfter = start, end, endedBy = end ?? Infinity, findings } = incident;
-  const inside = mark.at >= startedAfter && mark.at <= endedBy;
+  const inside = mark.at >= startedAfter - wanderMs && mark.at <= endedBy;
   // An election names the new leader, which is not the one at fault.
   const sameHost = mark.kind !== 'election' && findings.some(({ subject }) => subject === mark.subject);
   const edgeMs = Math.min(Math.abs(mark.at - start), Math.abs(mark.at - endedBy));

@@ -320,6 +320,14 @@ test('a change is marked once, and is in the timeline of the incident that follo
   expect(incidents.map(({ marks }) => marks)).toEqual([[], marked]);
 });
 
+test('a restart belongs to the incident of its host, also when dated a moment before it', () => {
+  const startedAt = (time) => [member({ startedAt: new Date(time).toISOString() })];
+  const before = { findings: [alarm], members: startedAt(t0 - hour) };
+  const restarted = { findings: [alarm], members: startedAt(at(1) - 500) };
+  const { incidents } = after([before, { ...before, findings: [alarm, down] }, restarted, []]);
+  expect(incidents.map(({ lead, marks }) => `${lead.id} ${marks.length}`)).toEqual(['etcd-alarm 0', 'etcd-member-down 1']);
+});
+
 describe('maintenance', () => {
   const work = (master, state, excused = true, ...more) => {
     const planned = finding('master-in-maintenance', {
