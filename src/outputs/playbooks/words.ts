@@ -27,7 +27,9 @@ const stopWords = new Set(
 
 /** "restarts", "restarted" and "restarting" are one word, and so are "stop" and "stopped". */
 function stem(word: string): string {
-  return word.replace(/(?<=[a-z]{3})(?:ing|ed|es|e|(?<!s)s|ly)$/, '').replace(/(?<=([a-z]))\1$/, '');
+  return word
+    .replace(/(?<=[a-z]{3})(?:ing|ed|es|e|(?<!s)s|ly)$/, '')
+    .replace(/(?<=(?<letter>[a-z]))\k<letter>$/, '');
 }
 
 /** "NotReady" is "not" and "ready". A version is no word. */

@@ -24,12 +24,32 @@ const calm = () => Array.from({ length: 4 }, () => ready());
 const reboot = (n) => [cordon(ready(), [n]), down(cordon(ready(), [n]), n), cordon(ready(), [n])];
 
 test.each([
-  ['a rolling reboot', [...reboot(2), ...calm(), ...reboot(3), ...reboot(1)], ['Maintenance of master-02, master-03 and master-01 0 13']],
+  [
+    'a rolling reboot',
+    [...reboot(2), ...calm(), ...reboot(3), ...reboot(1)],
+    ['Maintenance of master-02, master-03 and master-01 0 13'],
+  ],
   ['a master that dies', [ready(), down(ready(), 2), down(ready(), 2)], ['etcd member down: master-02 1 3']],
-  ['a dead master, and then lost quorum', [down(ready(), 2), withoutQuorum(ready(), 2, 3), down(ready(), 2)], ['etcd has no quorum 0 3']],
-  ['a master that dies just after its maintenance', [...reboot(2), ready(), down(ready(), 2)], ['Maintenance of master-02 0 3', 'etcd member down: master-02 4 5']],
-  ['a reboot that overruns', [...reboot(2).slice(0, 2), down(cordon(ready(), [2], 40), 2)], ['Maintenance of master-02 0 2', 'etcd member down: master-02 2 3']],
-  ['a second master that goes during a reboot', [...reboot(2).slice(0, 2), withoutQuorum(cordon(ready(), [2]), 2, 3)], ['Maintenance of master-02 0 2', 'etcd has no quorum 2 3']],
+  [
+    'a dead master, and then lost quorum',
+    [down(ready(), 2), withoutQuorum(ready(), 2, 3), down(ready(), 2)],
+    ['etcd has no quorum 0 3'],
+  ],
+  [
+    'a master that dies just after its maintenance',
+    [...reboot(2), ready(), down(ready(), 2)],
+    ['Maintenance of master-02 0 3', 'etcd member down: master-02 4 5'],
+  ],
+  [
+    'a reboot that overruns',
+    [...reboot(2).slice(0, 2), down(cordon(ready(), [2], 40), 2)],
+    ['Maintenance of master-02 0 2', 'etcd member down: master-02 2 3'],
+  ],
+  [
+    'a second master that goes during a reboot',
+    [...reboot(2).slice(0, 2), withoutQuorum(cordon(ready(), [2]), 2, 3)],
+    ['Maintenance of master-02 0 2', 'etcd has no quorum 2 3'],
+  ],
 ])('%s', (_name, clusters, expected) => {
   expect(incidentsOf([...clusters, ...calm()])).toEqual(expected);
 });

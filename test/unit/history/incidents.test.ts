@@ -325,7 +325,10 @@ test('a restart belongs to the incident of its host, also when dated a moment be
   const before = { findings: [alarm], members: startedAt(t0 - hour) };
   const restarted = { findings: [alarm], members: startedAt(at(1) - 500) };
   const { incidents } = after([before, { ...before, findings: [alarm, down] }, restarted, []]);
-  expect(incidents.map(({ lead, marks }) => `${lead.id} ${marks.length}`)).toEqual(['etcd-alarm 0', 'etcd-member-down 1']);
+  expect(incidents.map(({ lead, marks }) => `${lead.id} ${marks.length}`)).toEqual([
+    'etcd-alarm 0',
+    'etcd-member-down 1',
+  ]);
 });
 
 describe('maintenance', () => {
