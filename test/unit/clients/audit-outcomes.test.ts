@@ -5,10 +5,21 @@ import { report } from '../analyze/support.ts';
 
 const start = Date.UTC(2026, 2, 9, 10);
 
+type Options = Partial<{
+  verb: string;
+  resource: string;
+  user: string;
+  code: number | null;
+  ms: number;
+  reason: string;
+  namespaced: boolean;
+  staysOpen: boolean;
+}>;
+
 /** One request's lines, each with its time. A `code` of null is never answered. */
 function request(
   atMs,
-  { verb = 'get', resource = 'configmaps', user = 'web', code = 200, ms = 3, ...more }: any = {},
+  { verb = 'get', resource = 'configmaps', user = 'web', code = 200, ms = 3, ...more }: Options = {},
 ) {
   const [name, subresource] = resource.split('/');
   const auditID = randomUUID();
