@@ -13,7 +13,9 @@ export function readHostState(report: HostReport): NodeHost {
   const error = report.last('containerd-error') ?? null;
   const drivers = report.all('systemd-cgroup');
   const inotify = Number(report.last('inotify'));
+  const [active, enabled] = words('kubelet-unit') ?? [];
   return {
+    ...(active && enabled && { kubeletUnit: { active, enabled } }),
     // With hidepid, an ordinary account sees none of them.
     processes: root || processes.length > 0 ? processes : null,
     swaps: words('swaps'),

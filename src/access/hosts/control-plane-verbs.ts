@@ -78,12 +78,37 @@ export const lastWords = [
 /** Any line of a program at work. A stack trace or a usage text is none. */
 export const logEntry = '"level":"|level=|(^| )[IWE][0-9]{4} [0-9:.]{15} |[0-9] [IWEN] [|] ';
 
+// Where the component is a static pod: its manifests, and the kubelet's latest complaints about it.
+// A static pod's UID has no dashes, which tells it from a pod whose name only begins alike.
+const staticPod = String.raw`
+folder=/etc/kubernetes/manifests
+units=$(systemctl list-unit-files --no-legend "$1*.service" 2>/dev/null | grep -vE ' (disabled|masked|static) ')
+if [ -r $folder ] && [ -r /var/log/pods ] && [ ! -d /var/lib/rancher ] && [ ! -e "/var/log/$1.log" ] && [ -z "$units" ]; then
+  echo static-pod
+  since=$((now - 120))
+  for file in "$folder"/*; do
+    [ -f "$file" ] || continue
+    [ "$file" = "$folder/$1.yaml" ] || grep -qsE "^ *component: $1\$" "$file" || continue
+    echo "manifest $file"
+    changed=$(stat -Lc %Y "$file")
+    [ "$changed" -lt "$since" ] || since=$changed
+  done
+  [ ! -e /etc/kubernetes/kubelet.conf ] || echo joined
+  [ ! -d /var/lib/etcd/member ] || echo etcd-data
+  for program in kubelet 'containerd|crio|dockerd'; do
+    ! grep -sqxE "$program" /proc/[0-9]*/comm || echo "process $program"
+  done
+  journalctl -q -o cat -n 3000 -u kubelet --since "@$since" 2>/dev/null |
+    grep -aE "process manifest file.*/$1\.|(Error syncing pod|MountVolume.SetUp failed).*[/\"]$1-.*UID[=:][ \\\"]*[0-9a-f]{32}" |
+    grep -av 'Container{' | tail -n 10 | cut -c 1-2000 | sed 's/^/kubelet /'
+fi`;
+
 const lastLog = String.raw`
 ending() {
   tail -n 3000 | grep -aE '${lastWords}|${logEntry}' | tail -n 20 | sed -E '/${lastWords}/!s/.*/-/' | cut -c 1-2000
 }
-if grep -sqxE "$1|k3s-server" /proc/[0-9]*/comm; then echo 'running yes'; elif [ -r /proc/1/comm ]; then echo 'running no'; fi
-now=$(date +%s)
+if grep -sqxE "$(printf %.15s "$1")|k3s-server" /proc/[0-9]*/comm; then echo 'running yes'; elif [ -r /proc/1/comm ]; then echo 'running no'; fi
+now=$(date +%s)${staticPod}
 # shellcheck disable=SC2012 # The kubelet's names hold no space.
 files=$(ls -td /var/log/pods/kube-system_"$1"-*/"$1"/*.log "/var/log/$1.log" 2>/dev/null | head -n 2)
 for file in $files; do
@@ -110,9 +135,9 @@ export const controlPlaneVerbs = {
     script: certificates,
   },
   'last-log': {
-    does: 'While etcd or the API server is down: whether its process runs, and the fatal errors among the last 20 entries of its two newest logs. No other line',
+    does: "While a control plane component is down: whether it, the kubelet and the runtime run, the names of its manifests, whether the kubelet's kubeconfig and etcd's data exist, the kubelet's last 10 errors about its pod, and the fatal errors among the last 20 entries of its two newest logs. No other line",
     root: true,
-    args: ['(etcd|kube-apiserver)'],
+    args: ['(etcd|kube-apiserver|kube-controller-manager|kube-scheduler)'],
     script: lastLog,
   },
 } satisfies Record<string, Verb>;

@@ -17,6 +17,8 @@ const sysctlKeys = [
 const state = String.raw`
 echo "uid $(id -u)"
 cat /proc/[0-9]*/comm 2>/dev/null | grep -xE 'kubelet|containerd|crio|dockerd|k3s(-agent|-server)?' | sort -u | sed 's/^/process /'
+[ "$(systemctl show -p LoadState --value kubelet 2>/dev/null)" = not-found ] ||
+  echo "kubelet-unit $(systemctl is-active kubelet 2>/dev/null) $(systemctl is-enabled kubelet 2>/dev/null)"
 [ -r /proc/swaps ] && echo "swaps $(awk 'NR > 1 { printf "%s ", $1 }' /proc/swaps)"
 [ -r /etc/fstab ] && echo "fstab $(awk '$1 !~ /^#/ && $3 == "swap" && $4 !~ /noauto/ { printf "%s ", $1 }' /etc/fstab)"
 for unit in /etc/systemd/system/swap.target /etc/systemd/system/*.swap; do
@@ -121,7 +123,7 @@ echo end`;
 
 export const nodeVerbs = {
   'node-state': {
-    does: "Swap and its fstab entries, six sysctls and their files, inotify use, the names of CNI configs, free disk, and whether containerd's config parses. No value from that config but the cgroup driver and the CNI folder",
+    does: "The state of the kubelet's unit, swap and its fstab entries, six sysctls and their files, inotify use, the names of CNI configs, free disk, and whether containerd's config parses. No value from that config but the cgroup driver and the CNI folder",
     root: true,
     args: [],
     script: state,

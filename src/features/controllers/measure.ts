@@ -14,7 +14,7 @@ export interface LeaseFacts {
   /** How long planeprobe itself saw it stand still. */
   unchangedSeconds: number;
   heldSeconds: number | null;
-  /** Changes of hands in the last 30 minutes: those seen, or its average since it was made if that is more. */
+  /** Changes of hands in the last 30 minutes that no restart accounts for: those seen, or its average since it was made if that is more. */
   changes: number;
   changesTotal: number;
 }
@@ -32,11 +32,32 @@ interface Sighting {
   lease: Lease;
 }
 
+/** What starts this soon after a lease was made belongs to the installation. */
+const settleMs = 10_000;
+
+/** A standby takes over some seconds after a master's pods stop, which may be minutes before they are back. */
+function followsStop(acquiredAt: number | null, start: number): boolean {
+  return acquiredAt !== null && acquiredAt > start - 180_000 && acquiredAt < start + 45_000;
+}
+
+/** When an API server or a member started, or one of these pods was made anew. Each of those ends a leader by design. */
+function startsOf(evidence: Evidence, pods: ControllerPod[]): number[] {
+  const servers = (['apiserver-started', 'apiserver-pod', 'etcd-metrics'] as const).flatMap((kind) =>
+    evidence
+      .each(kind)
+      .flatMap(({ subject }) => evidence.recent(kind, subject, changesMs))
+      .flatMap(({ value }) => value.startedAt ?? []),
+  );
+  const listedAt = evidence.latest('controller-pods', 'cluster')?.to ?? evidence.now;
+  const made = pods.flatMap(({ ageMs }) => (ageMs === null ? [] : listedAt - ageMs));
+  return [...new Set([...servers, ...made])];
+}
+
 /**
  * The holder writes its own clock into the lease, and that may be wrong by any amount. So its time alone never shows
  * a lapse: the lease must also stand still, by planeprobe's clock, for longer than the pause between two renewals.
  */
-function leaseFacts(all: Sighting[], last: Sighting): LeaseFacts {
+function leaseFacts(all: Sighting[], last: Sighting, starts: number[]): LeaseFacts {
   const { lease } = last;
   const index = all.findLastIndex((it) => it.lease.renewedAt !== lease.renewedAt);
   const [changed, first = last] = [all[index], all[index + 1]];
@@ -50,8 +71,14 @@ function leaseFacts(all: Sighting[], last: Sighting): LeaseFacts {
   const expired = last.from - renewedAt > (durationMs * 4) / 3;
   const missed = unchangedMs > durationMs / 4;
   const trusted = changed !== undefined || !expired;
-  const seen = sum(steps(all).map(([a, b]) => Math.max(0, b.lease.transitions - a.lease.transitions)));
+  const planned = ({ acquiredAt, createdAt }: Lease): boolean =>
+    starts.some((start) => start > (createdAt ?? 0) + settleMs && followsStop(acquiredAt, start));
+  const unplanned = steps(all).filter(([, b]) => !planned(b.lease));
+  const seen = sum(unplanned.map(([a, b]) => Math.max(0, b.lease.transitions - a.lease.transitions)));
   const lifeMs = Math.max(changesMs, last.to - (lease.createdAt ?? 0));
+  // Only the last of the earlier changes has a time, so it speaks for them.
+  const [oldest = last] = all;
+  const earlier = planned(oldest.lease) ? 0 : oldest.lease.transitions;
   return {
     state: missed ? (expired ? 'lapsed' : 'late') : trusted ? 'held' : 'late',
     holder: lease.holder?.replace(/_[^_]*$/, '') ?? null,
@@ -59,7 +86,7 @@ function leaseFacts(all: Sighting[], last: Sighting): LeaseFacts {
     unchangedSeconds: Math.round(unchangedMs / 1000),
     heldSeconds:
       lease.renewedAt && lease.acquiredAt ? Math.round((lease.renewedAt - lease.acquiredAt) / 1000) : null,
-    changes: Math.max(seen, Math.floor((lease.transitions * changesMs) / lifeMs)),
+    changes: Math.max(seen, Math.floor(((earlier + seen) * changesMs) / lifeMs)),
     changesTotal: lease.transitions,
   };
 }
@@ -75,6 +102,9 @@ export function controllerFacts(evidence: Evidence): ControllerFacts[] {
     // A lease stays behind when leader election is turned off.
     const inUse = pods.length === 0 || pods.some(({ elects }) => elects);
     const last = inUse && evidence.value('controller-lease', name)?.lease ? sightings.at(-1) : undefined;
-    return last || pods.length > 0 ? { name, lease: last ? leaseFacts(sightings, last) : null, pods } : [];
+    if (!last) return pods.length > 0 ? { name, lease: null, pods } : [];
+    // A calm round need not look for restarts.
+    const moved = (last.lease.acquiredAt ?? 0) > last.to - changesMs;
+    return { name, lease: leaseFacts(sightings, last, moved ? startsOf(evidence, pods) : []), pods };
   });
 }

@@ -125,12 +125,12 @@ function followsRestart(
 function keepsRestarting(pod: ControllerPod, measurements: Measurements): boolean {
   const { limits, past } = measurements;
   const { status, restarts, ageMs, restartedAgoMs: agoMs, lastRunMs } = pod;
+  if (!past && followsRestart(pod, measurements)) return false;
   if (status === 'CrashLoopBackOff') return true;
   if (restarts < limits.controllerRestarts) return false;
   const often = ageMs !== null && ageMs / restarts < 360 * minute;
   // Older kubectl does not say when, and a paste is from the time of some trouble.
   if (past) return often && (agoMs ?? 0) < limits.restartRecentMinutes * minute;
-  if (followsRestart(pod, measurements)) return false;
   const recentMs = Math.min(settledMs, limits.restartRecentMinutes * minute);
   return (agoMs ?? Infinity) < recentMs && (lastRunMs === null ? often : lastRunMs < 3 * settledMs);
 }

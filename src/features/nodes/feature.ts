@@ -2,6 +2,7 @@ import { apiBlindSpot } from '../../core/gaps.ts';
 import type { Feature } from '../feature.ts';
 import { nodeMetrics } from './metrics.ts';
 import { nodeKinds } from './observations.ts';
+import { kubeletPathsProbe } from './probes/kubelet-paths.ts';
 import { nodesProbe } from './probes/nodes.ts';
 import { workloadsProbe } from './probes/workloads.ts';
 import { kubectlNodesReader } from './readers/kubectl-nodes.ts';
@@ -10,6 +11,7 @@ import { bootState } from './rules/boot-state.ts';
 import { nodeFacts } from './rules/facts.ts';
 import type { NodeFacts } from './rules/facts.ts';
 import { slowFailover } from './rules/failover.ts';
+import { kubeletUnreachable } from './rules/kubelet-paths.ts';
 import { unhealthyNodes } from './rules/unhealthy.ts';
 import { nodesSection } from './view.ts';
 
@@ -28,6 +30,8 @@ const findings = {
   'node-many-not-ready': { ...node, at: ['kubelet', 'load'], spreads: false },
   'node-not-ready': { ...node, at: ['kubelet', 'calls'], explains: { here: ['workload-slow-failover'] } },
   'node-network-lost': { ...node, at: ['kubelet', 'network'] },
+  'node-kubelet-stopped': { ...node, at: ['kubelet', 'process'] },
+  'node-kubelet-unreachable': { ...node, rule: kubeletUnreachable, at: ['kubelet', 'network'], restsOn: ['kubelet-paths'], spreads: false },
   'node-swap-on': { ...node, at: ['kubelet', 'config'] },
   'node-certificate-mismatch': { ...node, at: ['kubelet', 'certificate'] },
   'node-certificate-expired': { ...node, at: ['kubelet', 'certificate'] },
@@ -55,7 +59,7 @@ declare module '../../core/registry.ts' {
 
 export const nodes: Feature = {
   kinds: nodeKinds,
-  probes: [nodesProbe, workloadsProbe],
+  probes: [nodesProbe, kubeletPathsProbe, workloadsProbe],
   readers: [nodeLogReader, kubectlNodesReader],
   thresholds,
   outcomes: ({ evidence, partial, topology }) => {

@@ -66,6 +66,12 @@ export type KubeletCertificate = z.infer<typeof kubeletCertificate>;
 
 /** The subject is a node's name, except where said. */
 export const nodeKinds = {
+  /** Subject `cluster`. The nodes that send heartbeats, and whose kubelet some API server cannot reach. */
+  'kubelet-paths': z.object({
+    broken: z.array(
+      z.object({ node: z.string(), from: z.array(z.string()), reachedFrom: z.array(z.string()), error: z.string() }),
+    ),
+  }),
   /** Subject `cluster`. Well nodes are only counted, so its size does not follow the cluster's. */
   nodes: z.object({
     total: z.number(),
@@ -86,6 +92,8 @@ export const nodeKinds = {
   'node-host': z.object({
     /** Which of kubelet, containerd, crio, dockerd and k3s run. */
     processes: z.array(z.string()).nullable(),
+    /** As `systemctl is-active` and `is-enabled` print them. */
+    kubeletUnit: z.object({ active: z.string(), enabled: z.string() }).optional(),
     swaps: z.array(z.string()).nullable(),
     /** Devices that /etc/fstab turns on at boot. */
     bootSwaps: z.array(z.string()).nullable(),

@@ -1,14 +1,18 @@
 import type { Feature } from '../feature.ts';
 import { startupKinds } from './observations.ts';
-import { lastLogProbe } from './probes.ts';
+import { lastLogProbe } from './probes/last-log.ts';
 import { startFailed } from './rule.ts';
 
+const stopped = { rule: startFailed, impact: 'outage', restsOn: ['last-log'] } as const;
+// kubeadm points a master's kubelet at its own API server, so the Node goes silent with it.
+const silentNode = ['node-api-unreachable', 'node-not-ready'] as const;
+
 const findings = {
-  'component-start-failed': {
-    rule: startFailed,
-    at: ['etcd', 'config'],
-    impact: 'outage',
-    restsOn: ['last-log'],
+  'component-start-failed': { ...stopped, at: ['etcd', 'config'], explains: { here: silentNode } },
+  'master-reset': {
+    ...stopped,
+    at: ['etcd', 'data'],
+    explains: { here: [...silentNode, 'node-kubelet-stopped'] },
   },
 } as const;
 
@@ -17,5 +21,5 @@ declare module '../../core/registry.ts' {
   interface Findings extends Readonly<typeof findings> {}
 }
 
-/** Why etcd or an API server that is down does not come back. */
+/** Why a control plane component that is down does not come back. */
 export const startup: Feature = { kinds: startupKinds, probes: [lastLogProbe], findings };

@@ -1,11 +1,18 @@
 import type { Value } from '../../core/observation.ts';
 import { labelOf } from '../../core/phrases.ts';
 import type { Detection, Rule, Situation } from '../../core/rule.ts';
-import { matcherOf } from '../../parse/log/match.ts';
-import { logPatterns } from '../patterns.ts';
+import { podRuns } from './controllers.ts';
+import { components, isController } from './observations.ts';
 import type { Component } from './observations.ts';
+import { reasonOf, wasReset } from './reasons.ts';
+import type { Stopped } from './reasons.ts';
 
-const matchOf = matcherOf(logPatterns.filter(({ weight }) => weight));
+const described = {
+  etcd: { name: 'etcd', part: 'etcd' },
+  'kube-apiserver': { name: 'The API server', part: 'apiserver' },
+  'kube-controller-manager': { name: 'kube-controller-manager', part: 'controller' },
+  'kube-scheduler': { name: 'kube-scheduler', part: 'controller' },
+} as const;
 
 function etcdIsOut({ window: { members }, evidence }: Situation, address: string): boolean {
   if (members.length === 0) return evidence.latest('member-list', 'cluster')?.missing?.reason === 'refused';
@@ -28,9 +35,14 @@ function lacksEtcd(situation: Situation, address: string): boolean {
 }
 
 function isOut(situation: Situation, address: string, component: Component): boolean {
+  const { window, evidence, topology } = situation;
   if (component === 'etcd') return etcdIsOut(situation, address);
-  const out = situation.window.apiServers.some((it) => it.address === address && it.state !== 'up');
-  return out && !lacksEtcd(situation, address);
+  const serverOut = window.apiServers.some((it) => it.address === address && it.state !== 'up');
+  if (component === 'kube-apiserver') return serverOut && !lacksEtcd(situation, address);
+  // A controller calls the API server of its own master, and gives up without it.
+  if (serverOut) return false;
+  const pods = evidence.value('controller-pods', 'cluster')?.pods ?? [];
+  return evidence.value('last-log', address, component)?.running === false || !podRuns(topology, pods, component, address);
 }
 
 /** In a crash loop some readings fall into a run that has yet to fail. */
@@ -43,39 +55,72 @@ function lastFatal(
   return readings.findLast(({ value }) => value.fatal ?? value.running !== true)?.value.fatal;
 }
 
-export const startFailed: Rule = (situation) => {
-  const { evidence, topology, window } = situation;
-  return evidence.each('last-log').flatMap(({ subject: address, peer, value }): Detection[] => {
-    const component = peer === 'etcd' ? peer : 'kube-apiserver';
-    const fatal = isOut(situation, address, component) && lastFatal(situation, address, component);
-    if (!fatal) return [];
-    const subject = labelOf(topology, address);
-    const name = component === 'etcd' ? 'etcd' : 'The API server';
-    const spare =
-      component === 'etcd' ? window.quorum.mayFail : window.apiServers.some(({ state }) => state === 'up');
-    const advice = matchOf(fatal.line)?.pattern.next;
-    const reason =
-      fatal.reason.length > 240
-        ? `${fatal.reason.slice(0, 100)} … ${fatal.reason.slice(-130)}`
-        : fatal.reason;
-    return [
-      {
-        id: 'component-start-failed',
-        subject,
-        at: [component === 'etcd' ? 'etcd' : 'apiserver', 'config'],
-        severity: spare ? 'warning' : 'critical',
-        proof: 'confirmed',
-        summary: `${name} on ${subject} does not start: "${reason}".`,
-        evidence: [
-          `${fatal.log}: ${fatal.line}`,
-          value?.running === false && 'its process does not run',
-          value?.running && 'a new run is under way, and does not serve yet',
-        ],
-        next:
-          advice && !/[{[]/.test(advice)
-            ? advice
-            : `Remove that reason on ${subject}, then start it again. Leave the other masters alone meanwhile.`,
-      },
-    ];
+/** What is out on one host, each before those that need it. */
+function stoppedOn(situation: Situation, address: string): Stopped[] {
+  const host = labelOf(situation.topology, address);
+  return components.flatMap((component) => {
+    const value = situation.evidence.value('last-log', address, component);
+    if (!value || !isOut(situation, address, component)) return [];
+    return { ...value, fatal: lastFatal(situation, address, component) ?? null, component, host };
   });
+}
+
+/** Whether another master still does this component's work. A controller's lease has a finding of its own. */
+function hasSpare({ window }: Situation, component: Component): boolean {
+  if (isController(component)) return true;
+  return component === 'etcd' ? Boolean(window.quorum.mayFail) : window.apiServers.some(({ state }) => state === 'up');
+}
+
+function reset(situation: Situation, address: string, { host, component, staticPod }: Stopped): Detection {
+  const member = situation.window.members.find((it) => it.address === address);
+  const gone = staticPod?.etcdData ? 'its manifests are gone' : 'its manifests and data are gone';
+  return {
+    id: 'master-reset',
+    subject: host,
+    severity: hasSpare(situation, component) ? 'warning' : 'critical',
+    proof: 'confirmed',
+    summary: `${host} was wiped, as by \`kubeadm reset\`: ${gone}${member ? ', but it is still a member of etcd' : ''}.`,
+    evidence: [
+      `/etc/kubernetes on ${host} holds no manifest of ${component}, and no kubelet.conf`,
+      staticPod?.etcdData ? "/var/lib/etcd still holds etcd's data" : '/var/lib/etcd holds no data',
+      member && `member ${member.id} still counts toward the quorum, and \`kubeadm join\` fails while it does`,
+    ],
+    next: member
+      ? `While the others have quorum, remove member ${member.id} from etcd. Then join ${host} again.`
+      : `Join ${host} again, or delete its Node if it has left for good.`,
+  };
+}
+
+function detectionOn(situation: Situation, address: string): Detection[] {
+  const stopped = stoppedOn(situation, address);
+  const wiped = stopped.find(wasReset);
+  if (wiped) return [reset(situation, address, wiped)];
+  const [first, ...others] = stopped.flatMap((one) => {
+    const reason = reasonOf(one);
+    if (!reason) return [];
+    const summary = `${described[one.component].name} on ${one.host} does not start: ${reason.because}.`;
+    return { ...one, ...reason, summary };
+  });
+  if (!first) return [];
+  return [
+    {
+      id: 'component-start-failed',
+      subject: first.host,
+      at: first.at ?? [described[first.component].part, 'config'],
+      severity: hasSpare(situation, first.component) ? 'warning' : 'critical',
+      proof: 'confirmed',
+      summary: first.summary,
+      evidence: [...first.evidence, ...others.map(({ summary }) => summary)],
+      next: first.next,
+      // A controller that is down silences no kubelet, and stops no other controller.
+      accountsFor: ({ id, subject }) =>
+        !isController(first.component) ||
+        (id.startsWith('controller-') && [first, ...others].some(({ component }) => subject.startsWith(component))),
+    },
+  ];
+}
+
+export const startFailed: Rule = (situation) => {
+  const addresses = new Set(situation.evidence.each('last-log').map(({ subject }) => subject));
+  return [...addresses].flatMap((address) => detectionOn(situation, address));
 };

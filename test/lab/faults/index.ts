@@ -10,3 +10,4 @@ export * from './control-plane.ts';
 export * from './way.ts';
 export * from './configured.ts';
 export * from './stalls.ts';
+export * from './mistakes.ts';

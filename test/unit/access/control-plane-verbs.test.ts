@@ -8,7 +8,7 @@ import type { VerbName } from '../../../src/access/hosts/verbs.ts';
 import { adviceFor } from '../../../src/app/setup/advice.ts';
 import { readCertificateFiles } from '../../../src/features/certificates/probes.ts';
 import { readVitals } from '../../../src/features/hosts/readers/vitals.ts';
-import { readLastLog } from '../../../src/features/startup/probes.ts';
+import { readLastLog } from '../../../src/features/startup/probes/read.ts';
 import { createAuthority, daysFromNow, needs } from '../../lab/index.ts';
 
 let root: string;

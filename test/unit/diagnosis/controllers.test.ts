@@ -151,6 +151,22 @@ test.each([
 });
 
 test.each([
+  ['each with a restart of an API server', true, []],
+  ['with no restart', false, [`controller-lease-lost@${name}`]],
+])('six changes of hands in two rounds of maintenance, %s', (_what, restarts, expected) => {
+  const cluster = seen([[1500, 1501]]);
+  for (const [index, ago] of [1400, 1160, 920, 680, 440, 200].entries()) {
+    const acquiredAt = now - ago * 1000;
+    const started = { startedAt: restarts ? acquiredAt + 20_000 : now - day, residentBytes: null };
+    cluster.add('apiserver-started', server((index % 3) + 1), started, { at: acquiredAt + 30_000 });
+    if (index >= 3) cluster.add('apiserver-started', server((index % 3) + 1), started);
+    seen([[ago - 30, ago - 29, { transitions: 41 + index, acquiredAt }]], 0, cluster);
+  }
+  seen([[0, 1, { transitions: 46, acquiredAt: now - 200_000 }]], 0, cluster);
+  expect(ids(cluster.report()).filter((it) => it.startsWith('controller-'))).toEqual(expected);
+});
+
+test.each([
   [2, []],
   [3, [`controller-restarting@${name}-master-02`]],
 ])('a second restart of an old pod, as the API server of master %i restarts', (n, expected) => {

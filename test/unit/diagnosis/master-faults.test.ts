@@ -90,6 +90,19 @@ describe('compaction, in one look', () => {
     expect(found(cluster)).toEqual(raised ? ['etcd-not-compacting@prod incidental'] : []);
   });
 
+  test('a round of restarts only pauses it', () => {
+    const cluster = writing({ compactedAt: now - 20 * minute });
+    for (const n of [1, 2, 3]) cluster.set('apiserver-pod', server(n), { startedAt: now - 2 * n * minute });
+    expect(found(cluster)).toEqual([]);
+  });
+
+  test('it claims no growth of a file that is mostly free', () => {
+    const cluster = writing({ compactedAt: 0 });
+    for (const n of [1, 2, 3]) cluster.set('etcd-status', id(n), { dbSizeBytes: 129e6, dbSizeInUseBytes: 5e6 });
+    const { summary } = cluster.report().findings.find((it) => it.id === 'etcd-not-compacting');
+    expect(summary).toMatch(/every old revision stays\. 5(\.0)? MB of the database are in use\.$/);
+  });
+
   test('it comes before the quota that it fills', () => {
     const cluster = writing({ compactedAt: 0 }).set('etcd-status', id(1), {
       dbSizeBytes: 2e9,

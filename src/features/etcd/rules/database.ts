@@ -158,11 +158,15 @@ export const fragmented: Rule = (situation) => {
 };
 
 export const notCompacting: Rule = (situation) => {
-  const { window, topology, limits } = situation;
+  const { window, topology, limits, now } = situation;
   const { compacting, growthBytesPerHour } = window.database;
   if (compacting !== false) return [];
   const off = compactionIsOff(situation);
-  const use = quotaUse(window.members);
+  // An API server first compacts ten minutes after it starts, so a round of restarts is a pause.
+  const justStarted = window.apiServers.map(({ startedAt }) => now - Date.parse(startedAt ?? '') < limits.compactionMinutes * 60_000);
+  if (!off && justStarted.length > 0 && justStarted.every(Boolean)) return [];
+  // The file's size says nothing here: free pages are filled before it grows.
+  const inUse = Math.max(0, ...window.members.map(({ dbSizeInUseBytes }) => dbSizeInUseBytes ?? 0));
   const state = off
     ? "etcd's compaction is turned off"
     : `etcd has not been compacted for over ${plural(limits.compactionMinutes, 'minute')}`;
@@ -173,7 +177,7 @@ export const notCompacting: Rule = (situation) => {
       severity: 'warning',
       // Near the quota it is what to fix first: a defrag frees nothing until it is.
       proof: quotaNear(situation).length > 0 ? 'confirmed' : 'no-effect',
-      summary: `${state}, so every old revision stays and the database grows${use ? `: it is ${use.phrase}` : ''}.`,
+      summary: `${state}, so every old revision stays.${inUse > 0 ? ` ${bytes(inUse)} of the database are in use.` : ''}`,
       evidence: [
         off && 'every API server runs with --etcd-compaction-interval=0',
         ...window.members.map(({ name, revision, compactRevision }) => {

@@ -1,19 +1,21 @@
 import type { NodeCase } from '../cases.ts';
 import type { Cause, CauseFinder, Setting } from './cause.ts';
 import { certificateWrong } from './certificate.ts';
-import { cgroupConfigsDiffer, cgroupMismatch, cniMissing, swapOn } from './kubelet.ts';
+import { cgroupConfigsDiffer, cgroupMismatch, cniMissing, kubeletFails, kubeletStopped, swapOn } from './kubelet.ts';
 import { apiUnreachable, hostGone } from './network.ts';
 import { criUnavailable, inotifyExhausted, plegStuck, runtimeConfigInvalid } from './runtime.ts';
 
 /** Deepest first: a broken runtime also stops PLEG and hides the CNI, never the other way round. */
 const finders: readonly CauseFinder[] = [
   hostGone,
+  kubeletStopped,
   runtimeConfigInvalid,
   inotifyExhausted,
   swapOn,
   certificateWrong,
   cgroupMismatch,
   criUnavailable,
+  kubeletFails,
   plegStuck,
   apiUnreachable,
   cniMissing,

@@ -5,6 +5,38 @@ import { isLost } from '../state.ts';
 import { condition, isReporting, runs, signOf } from './cause.ts';
 import type { CauseFinder } from './cause.ts';
 
+/** A kubelet that fails is `activating` or `failed`. Only a stop, or a boot that left it out, makes it `inactive`. */
+export const kubeletStopped: CauseFinder = (node) => {
+  const unit = node.host?.kubeletUnit;
+  // k3s and RKE2 run their own, whatever an old unit says.
+  if (unit?.active !== 'inactive' || runs(node, 'kubelet', 'k3s') !== false) return undefined;
+  const unmask = unit.enabled === 'masked' ? '`systemctl unmask kubelet` and ' : '';
+  return {
+    id: 'node-kubelet-stopped',
+    proof: 'confirmed',
+    summary: `The kubelet on ${node.name} is stopped.`,
+    evidence: [
+      `Its systemd unit is inactive and ${unit.enabled}, and no kubelet process is running.`,
+      unit.enabled !== 'enabled' && 'It does not start at boot.',
+    ],
+    next: `Unless somebody is working on ${node.name}, run ${unmask}\`systemctl enable --now kubelet\` there.`,
+  };
+};
+
+/** When no more particular cause is known, the kubelet's own last words. */
+export const kubeletFails: CauseFinder = (node, setting) => {
+  const sign = signOf(node, ['kubelet-failed']);
+  const active = node.host?.kubeletUnit?.active;
+  if (!sign || isReporting(node, setting) || (active !== 'activating' && active !== 'failed')) return undefined;
+  return {
+    id: 'node-kubelet-stopped',
+    proof: 'confirmed',
+    summary: `The kubelet on ${node.name} ends with an error each time it starts.`,
+    evidence: [...quoted(sign), `Its systemd unit is ${active}.`],
+    next: 'Fix what that line names, and restart the kubelet.',
+  };
+};
+
 export const swapOn: CauseFinder = (node, setting) => {
   const sign = signOf(node, ['swap']);
   const { swaps, bootSwaps, kubelet } = node.host ?? {};

@@ -1,61 +1,25 @@
-import type { HostAccess, KubeAccess } from '../../access/access.ts';
-import { AccessError, explain } from '../../access/failure.ts';
-import { lastWords, logEntry } from '../../access/hosts/control-plane-verbs.ts';
-import { outputOf } from '../../access/hosts/invocation.ts';
-import { pageOf } from '../../access/reply.ts';
-import { measured, observe } from '../../access/probe.ts';
-import type { Probe, ProbeContext } from '../../access/probe.ts';
-import { guessedHosts } from '../../access/guessed-hosts.ts';
-import { hasHostAccess } from '../../core/config/hosts.ts';
-import type { ApiServerFacts, MemberFacts } from '../../core/facts.ts';
-import { printable } from '../../core/format.ts';
-import type { Observation, Value } from '../../core/observation.ts';
-import { hostAt } from '../../core/topology.ts';
-import { HostReport } from '../../parse/host-report.ts';
-import { parseLogEntry } from '../../parse/log-entry.ts';
-import { quote } from '../../parse/log/quote.ts';
-import { components } from './observations.ts';
-import type { Component } from './observations.ts';
+import { z } from 'zod';
+import type { HostAccess, KubeAccess } from '../../../access/access.ts';
+import { AccessError, explain } from '../../../access/failure.ts';
+import { outputOf } from '../../../access/hosts/invocation.ts';
+import { pageOf } from '../../../access/reply.ts';
+import { measured, observe } from '../../../access/probe.ts';
+import type { Probe, ProbeContext } from '../../../access/probe.ts';
+import { guessedHosts } from '../../../access/guessed-hosts.ts';
+import { hasHostAccess } from '../../../core/config/hosts.ts';
+import type { ApiServerFacts, MemberFacts } from '../../../core/facts.ts';
+import type { Observation, Value } from '../../../core/observation.ts';
+import { hostAt } from '../../../core/topology.ts';
+import { withoutController } from '../controllers.ts';
+import { components, isController } from '../observations.ts';
+import type { Component } from '../observations.ts';
+import { backOffSeconds, fatalIn, readLastLog, refusalIn } from './read.ts';
 
 type LastLog = Value<'last-log'>;
 
-const fatalLine = new RegExp(lastWords);
-const otherLine = new RegExp(`^-$|${logEntry}`);
-/** Other goroutines may log a little while the process ends. More than this is a new run. */
-const maxEntriesAfter = 3;
-/** The kubelet waits at most five minutes between two tries. */
-const backOffSeconds = 360;
-
-function fatalIn(lines: string[], log: string): LastLog['fatal'] {
-  const entries = lines.filter((line) => fatalLine.test(line) || otherLine.test(line));
-  const ending = entries.slice(-1 - maxEntriesAfter).filter((line) => fatalLine.test(line));
-  // A logged panic is followed by Go's own, which leaves out the error.
-  const found = ending.findLast((line) => !/(?:^| )panic: /.test(line)) ?? ending.at(-1);
-  if (found === undefined) return null;
-  const text = found.replace(/^\S+ std(?:err|out) [FP] /, '').replace(/,"stacktrace":.*/, '}');
-  const { message = text, fields } = parseLogEntry({ text, at: null, cut: false }, Date.now()) ?? {};
-  const error = fields?.get('error') ?? fields?.get('err');
-  // These two say nothing that the error does not.
-  const parts = error && /^(?:command|discovery) failed$/.test(message) ? [error] : [message, error];
-  return { reason: printable(quote(parts.filter(Boolean).join(': '))), line: printable(quote(text)), log };
-}
-
-/** The output of the `last-log` verb. */
-export function readLastLog(output: string): LastLog {
-  const report = new HostReport(output);
-  const [unread] = report.all('unreadable');
-  if (unread) throw new AccessError('absent', `only root reads ${unread}: set ssh.sudo`);
-  const lines = report.under('log', 'line');
-  const logs = report.all('log');
-  const fatals = logs.map((heading, index) => {
-    const [age, ...name] = heading.split(' ');
-    const own = lines.filter((line) => line.heading === heading).map(({ rest }) => rest);
-    return index === 0 || Number(age) <= backOffSeconds ? fatalIn(own, name.join(' ')) : null;
-  });
-  const running = report.has('running') && logs.length > 0 ? report.last('running') === 'yes' : null;
-  // The run before tells only while the newest is still under way.
-  return { running, fatal: fatals[0] ?? (running ? (fatals[1] ?? null) : null) };
-}
+const waitingSchema = z.object({ reason: z.string(), message: z.string().default('') });
+const containerSchema = z.object({ state: z.object({ waiting: waitingSchema.optional() }) });
+const podSchema = z.object({ status: z.object({ containerStatuses: z.array(containerSchema) }) });
 
 async function onHost(hosts: HostAccess, address: string, component: Component): Promise<LastLog> {
   return readLastLog(outputOf(await hosts.run(address, 'last-log', [component])));
@@ -64,10 +28,16 @@ async function onHost(hosts: HostAccess, address: string, component: Component):
 /** Between two tries, the kubelet gives the log of the container that has ended. */
 async function fromPod(kube: KubeAccess, node: string, component: Component): Promise<LastLog> {
   const pod = `${component}-${node}`;
-  const path = `/api/v1/namespaces/kube-system/pods/${encodeURIComponent(pod)}/log?tailLines=1000`;
+  const podPath = `/api/v1/namespaces/kube-system/pods/${encodeURIComponent(pod)}`;
+  const path = `${podPath}/log?tailLines=1000`;
   const read = async (query: string, log: string): Promise<LastLog['fatal']> =>
     fatalIn(pageOf(await kube.get(path + query, { accept: '*/*' })).split('\n'), log);
   try {
+    const status = podSchema.safeParse(await kube.json(podPath)).data?.status;
+    const waiting = status?.containerStatuses.flatMap(({ state }) => state.waiting ?? []) ?? [];
+    const refusal = refusalIn(waiting.map(({ reason, message }) => `${reason}: ${message}`), `pod ${pod}`);
+    // A container that was never made has no log.
+    if (refusal) return { running: null, fatal: null, refusal };
     const fatal =
       (await read('', `pod ${pod}`)) ??
       // It is refused if there was no run before.
@@ -116,7 +86,9 @@ function answers(
 
 /** The hosts on which the component does not serve. */
 async function troubled(context: ProbeContext, component: Component): Promise<string[]> {
-  const { report, config, calm } = context;
+  const { report, config, calm, topology } = context;
+  // A standby that is down does no harm yet, so the control plane may well be calm.
+  if (report && isController(component)) return withoutController(topology, report.controllers, component);
   if (!report || calm || (component === 'etcd' && config.etcd.log.source === 'off')) return [];
   const servers = (component === 'etcd' ? report.members : report.apiServers).map(async (server) => {
     const { state, problem, address } = server;
