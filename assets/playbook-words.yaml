@@ -96,6 +96,9 @@ playbooks:
   master-in-maintenance: drain, cordon, patch or safely reboot a master
   master-memory-low: master OOM, high memory usage
   master-would-not-start: master cannot start after a reboot
+  master-reset: kubeadm reset, master wiped or reinstalled, kubeadm join fails check-etcd
+  node-kubelet-stopped: kubelet inactive dead, kubelet service stopped or disabled
+  node-kubelet-unreachable: kubectl logs or exec hangs, port 10250 blocked, error dialing backend
   node-api-unreachable: kubelet cannot connect to the API server or register, node not found
   node-cgroup-mismatch: cgroup driver, systemd, cgroupfs
   node-cni-missing: network plugin not ready or not initialized, calico, flannel, cilium, pod sandbox, pods stuck in ContainerCreating

@@ -24,23 +24,24 @@ const thresholds = {
 } as const;
 
 const node = { rule: unhealthyNodes, area: 'nodes', impact: 'outage', restsOn: ['nodes'] } as const;
+const cause = { ...node, explains: { here: ['node-many-not-ready'] } } as const;
 const risk = { area: 'nodes', at: ['kubelet', 'config'], impact: 'risk', spreads: false } as const;
 
 const findings = {
   'node-many-not-ready': { ...node, at: ['kubelet', 'load'], spreads: false },
   'node-not-ready': { ...node, at: ['kubelet', 'calls'], explains: { here: ['workload-slow-failover'] } },
-  'node-network-lost': { ...node, at: ['kubelet', 'network'] },
-  'node-kubelet-stopped': { ...node, at: ['kubelet', 'process'] },
+  'node-network-lost': { ...cause, at: ['kubelet', 'network'] },
+  'node-kubelet-stopped': { ...cause, at: ['kubelet', 'process'] },
   'node-kubelet-unreachable': { ...node, rule: kubeletUnreachable, at: ['kubelet', 'network'], restsOn: ['kubelet-paths'], spreads: false },
-  'node-swap-on': { ...node, at: ['kubelet', 'config'] },
-  'node-certificate-mismatch': { ...node, at: ['kubelet', 'certificate'] },
-  'node-certificate-expired': { ...node, at: ['kubelet', 'certificate'] },
-  'node-cni-missing': { ...node, at: ['kubelet', 'config'] },
-  'node-inotify-exhausted': { ...node, at: ['kubelet', 'files'] },
-  'node-runtime-config-invalid': { ...node, at: ['kubelet', 'config'] },
-  'node-cri-unavailable': { ...node, at: ['kubelet', 'queue'] },
-  'node-pleg-stuck': { ...node, at: ['kubelet', 'queue'] },
-  'node-cgroup-mismatch': { ...node, at: ['kubelet', 'config'] },
+  'node-swap-on': { ...cause, at: ['kubelet', 'config'] },
+  'node-certificate-mismatch': { ...cause, at: ['kubelet', 'certificate'] },
+  'node-certificate-expired': { ...cause, at: ['kubelet', 'certificate'] },
+  'node-cni-missing': { ...cause, at: ['kubelet', 'config'] },
+  'node-inotify-exhausted': { ...cause, at: ['kubelet', 'files'] },
+  'node-runtime-config-invalid': { ...cause, at: ['kubelet', 'config'] },
+  'node-cri-unavailable': { ...cause, at: ['kubelet', 'queue'] },
+  'node-pleg-stuck': { ...cause, at: ['kubelet', 'queue'] },
+  'node-cgroup-mismatch': { ...cause, at: ['kubelet', 'config'] },
   'node-api-unreachable': { ...node, at: ['kubelet', 'network'] },
   'node-disk-pressure': { ...node, at: ['kubelet', 'disk'], impact: 'load', spreads: false },
   'node-fix-not-persistent': { ...risk, rule: bootState },

@@ -113,6 +113,8 @@ function many(facts: NodeFacts, workersLost: number, subject: string, each: Dete
     {
       id: 'node-many-not-ready',
       subject,
+      // If the only worker is lost, its cause is the whole story.
+      ...(facts.notReady === 1 && { dependsOn: named.map(({ name }) => name) }),
       severity: mostly ? 'critical' : 'warning',
       proof: 'indirect',
       summary:
