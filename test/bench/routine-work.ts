@@ -1,6 +1,12 @@
 // Routine jobs that take too long for the tests, each under a running `serve`.
 import { startKubeadmLab } from '../lab/index.ts';
-import { renewCertificates, rollingReboot, rollingRestart, statusAfter, type Job } from '../support/routine-work.ts';
+import {
+  renewCertificates,
+  rollingReboot,
+  rollingRestart,
+  statusAfter,
+  type Job,
+} from '../support/routine-work.ts';
 import type { Row } from './benchmark.ts';
 
 const jobs: Record<string, Job> = {
@@ -16,7 +22,12 @@ export async function main(): Promise<Row[]> {
     const rows: Row[] = [];
     for (const [name, job] of Object.entries(jobs)) {
       const { status, troubles } = await statusAfter(lab, job);
-      rows.push({ what: `a minute after ${name}`, measured: [status, ...troubles].join(', '), goal: 'ok', met: status === 'ok' });
+      rows.push({
+        what: `a minute after ${name}`,
+        measured: [status, ...troubles].join(', '),
+        goal: 'ok',
+        met: status === 'ok',
+      });
     }
     return rows;
   } finally {

@@ -33,7 +33,9 @@ export const rollingReboot: Job = async (lab) => {
 export async function statusAfter(lab: KubeadmLab, job: Job) {
   const clusters = [{ ...lab.access, thresholds: despiteLoad }];
   const config = lab.ops.writeFile('/root/lab/serve.yaml', stringify({ listen: '127.0.0.1:9848', clusters }));
-  await lab.ops.exec(`systemd-run --collect --unit watching ${kubeadmPaths.planeprobe} serve --config ${config} --data-dir "$(mktemp -d)"`);
+  await lab.ops.exec(
+    `systemd-run --collect --unit watching ${kubeadmPaths.planeprobe} serve --config ${config} --data-dir "$(mktemp -d)"`,
+  );
   const look = async () => {
     const { stdout } = await lab.ops.exec('curl -fsS 127.0.0.1:9848/report.json');
     const report = JSON.parse(stdout).clusters[0];

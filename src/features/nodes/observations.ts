@@ -69,7 +69,12 @@ export const nodeKinds = {
   /** Subject `cluster`. The nodes that send heartbeats, and whose kubelet some API server cannot reach. */
   'kubelet-paths': z.object({
     broken: z.array(
-      z.object({ node: z.string(), from: z.array(z.string()), reachedFrom: z.array(z.string()), error: z.string() }),
+      z.object({
+        node: z.string(),
+        from: z.array(z.string()),
+        reachedFrom: z.array(z.string()),
+        error: z.string(),
+      }),
     ),
   }),
   /** Subject `cluster`. Well nodes are only counted, so its size does not follow the cluster's. */

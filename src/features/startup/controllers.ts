@@ -12,7 +12,11 @@ export function podRuns({ hosts }: Topology, pods: Pods, component: Component, a
 }
 
 /** The masters on which a controller's static pod should run, and does not. */
-export function withoutController(topology: Topology, controllers: Summaries['controllers'], component: Component): string[] {
+export function withoutController(
+  topology: Topology,
+  controllers: Summaries['controllers'],
+  component: Component,
+): string[] {
   const pods = controllers.flatMap((it) => it.pods);
   // Where no controller is a pod, a missing pod says nothing.
   const lapsed = controllers.some(({ name, lease }) => name === component && lease?.state === 'lapsed');

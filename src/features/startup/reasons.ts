@@ -77,7 +77,10 @@ function exited({ fatal, running, host }: Stopped): Reason | undefined {
       running === false && 'its process does not run',
       running && 'a new run is under way, and does not serve yet',
     ],
-    next: advice && !/[{[]/.test(advice) ? advice : `Remove that reason on ${host}, then start it again. ${leaveOthers}`,
+    next:
+      advice && !/[{[]/.test(advice)
+        ? advice
+        : `Remove that reason on ${host}, then start it again. ${leaveOthers}`,
   };
 }
 
@@ -88,7 +91,10 @@ export function reasonOf(stopped: Stopped): Reason | undefined {
   if (!reason || manifests.length < 2) return reason;
   return {
     ...reason,
-    evidence: [...reason.evidence, `${list(manifests)} define the same pod, and the kubelet may use any of them`],
+    evidence: [
+      ...reason.evidence,
+      `${list(manifests)} define the same pod, and the kubelet may use any of them`,
+    ],
     next: `Move the copies of its manifest out of /etc/kubernetes/manifests. ${reason.next}`,
   };
 }

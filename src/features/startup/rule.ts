@@ -42,7 +42,10 @@ function isOut(situation: Situation, address: string, component: Component): boo
   // A controller calls the API server of its own master, and gives up without it.
   if (serverOut) return false;
   const pods = evidence.value('controller-pods', 'cluster')?.pods ?? [];
-  return evidence.value('last-log', address, component)?.running === false || !podRuns(topology, pods, component, address);
+  return (
+    evidence.value('last-log', address, component)?.running === false ||
+    !podRuns(topology, pods, component, address)
+  );
 }
 
 /** In a crash loop some readings fall into a run that has yet to fail. */
@@ -68,7 +71,9 @@ function stoppedOn(situation: Situation, address: string): Stopped[] {
 /** Whether another master still does this component's work. A controller's lease has a finding of its own. */
 function hasSpare({ window }: Situation, component: Component): boolean {
   if (isController(component)) return true;
-  return component === 'etcd' ? Boolean(window.quorum.mayFail) : window.apiServers.some(({ state }) => state === 'up');
+  return component === 'etcd'
+    ? Boolean(window.quorum.mayFail)
+    : window.apiServers.some(({ state }) => state === 'up');
 }
 
 function reset(situation: Situation, address: string, { host, component, staticPod }: Stopped): Detection {
@@ -83,7 +88,8 @@ function reset(situation: Situation, address: string, { host, component, staticP
     evidence: [
       `/etc/kubernetes on ${host} holds no manifest of ${component}, and no kubelet.conf`,
       staticPod?.etcdData ? "/var/lib/etcd still holds etcd's data" : '/var/lib/etcd holds no data',
-      member && `member ${member.id} still counts toward the quorum, and \`kubeadm join\` fails while it does`,
+      member &&
+        `member ${member.id} still counts toward the quorum, and \`kubeadm join\` fails while it does`,
     ],
     next: member
       ? `While the others have quorum, remove member ${member.id} from etcd. Then join ${host} again.`
@@ -115,7 +121,8 @@ function detectionOn(situation: Situation, address: string): Detection[] {
       // A controller that is down silences no kubelet, and stops no other controller.
       accountsFor: ({ id, subject }) =>
         !isController(first.component) ||
-        (id.startsWith('controller-') && [first, ...others].some(({ component }) => subject.startsWith(component))),
+        (id.startsWith('controller-') &&
+          [first, ...others].some(({ component }) => subject.startsWith(component))),
     },
   ];
 }

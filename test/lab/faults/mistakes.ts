@@ -15,7 +15,11 @@ async function runWithUndo(host: SystemdHost, script: string, undo: string): Pro
 /** Changes a static pod's manifest with a sed script. */
 export function editManifest(master: SystemdHost, component: Component, edit: string): Promise<Undo> {
   const [file, copy] = [`${paths.manifests}/${component}.yaml`, `/root/${component}.yaml`];
-  return runWithUndo(master, `cp ${file} ${copy}; sed -E '${edit}' ${copy} >/root/edited; mv /root/edited ${file}`, `mv ${copy} ${file}`);
+  return runWithUndo(
+    master,
+    `cp ${file} ${copy}; sed -E '${edit}' ${copy} >/root/edited; mv /root/edited ${file}`,
+    `mv ${copy} ${file}`,
+  );
 }
 
 export const badYaml = (master: SystemdHost, component: Component): Promise<Undo> =>
@@ -33,7 +37,11 @@ export const stoppedKubelet = (node: SystemdHost): Promise<Undo> =>
 export async function blockedKubeletPort(lab: KubeadmLab, node: SystemdHost): Promise<Undo> {
   // On a real cluster, kube-proxy or the CNI has a pod there.
   const name = `agent-${node.name}`;
-  const spec = { nodeName: node.name, hostNetwork: true, containers: [{ name: 'agent', image: busyboxImage }] };
+  const spec = {
+    nodeName: node.name,
+    hostNetwork: true,
+    containers: [{ name: 'agent', image: busyboxImage }],
+  };
   const input = JSON.stringify({ apiVersion: 'v1', kind: 'Pod', metadata: { name }, spec });
   await lab.kubectl(['-n', 'kube-system', 'apply', '-f', '-'], { input });
   await lab.kubectl(['-n', 'kube-system', 'wait', '--for=condition=Ready', `pod/${name}`, '--timeout=55s']);
@@ -43,5 +51,7 @@ export async function blockedKubeletPort(lab: KubeadmLab, node: SystemdHost): Pr
 
 /** As when `kubeadm reset` cannot reach the cluster: the member stays in etcd. */
 export async function wipedMaster(master: SystemdHost): Promise<void> {
-  await master.exec('kubeadm reset --force --skip-phases remove-etcd-member; rm -rf /var/lib/etcd/*', { timeoutMs: 300_000 });
+  await master.exec('kubeadm reset --force --skip-phases remove-etcd-member; rm -rf /var/lib/etcd/*', {
+    timeoutMs: 300_000,
+  });
 }

@@ -98,7 +98,8 @@ describe('compaction, in one look', () => {
 
   test('it claims no growth of a file that is mostly free', () => {
     const cluster = writing({ compactedAt: 0 });
-    for (const n of [1, 2, 3]) cluster.set('etcd-status', id(n), { dbSizeBytes: 129e6, dbSizeInUseBytes: 5e6 });
+    for (const n of [1, 2, 3])
+      cluster.set('etcd-status', id(n), { dbSizeBytes: 129e6, dbSizeInUseBytes: 5e6 });
     const { summary } = cluster.report().findings.find((it) => it.id === 'etcd-not-compacting');
     expect(summary).toMatch(/every old revision stays\. 5(\.0)? MB of the database are in use\.$/);
   });

@@ -12,7 +12,8 @@ const host = (component: string) => [
   'process kubelet',
   'process containerd|crio|dockerd',
 ];
-const without = (lines: string[], ...words: string[]) => lines.filter((line) => !words.some((word) => line.startsWith(word)));
+const without = (lines: string[], ...words: string[]) =>
+  lines.filter((line) => !words.some((word) => line.startsWith(word)));
 const sync = (component: string, error: string) =>
   `kubelet E0102 15:28:36.213556 216 pod_workers.go:1324] "Error syncing pod, skipping" err="failed to \\"StartContainer\\" for \\"${component}\\" with ${error}" pod="kube-system/${component}-master-02" podUID="10a9"`;
 const oldCrash = ['log 20 /var/log/pods/0.log', 'line Error: unknown flag: --gone'];
@@ -25,7 +26,9 @@ function causes(component: string, lines: string[]) {
   if (component === 'etcd') cluster.fail(['etcd-status', 'etcd-reads', 'etcd-metrics'], id(2), 'refused');
   if (component === 'kube-apiserver') killServer(cluster);
   cluster.add('last-log', address(2), readLastLog(lines.join('\n')), { peer: component });
-  return cluster.report().findings.filter(({ id }) => id === 'component-start-failed' || id === 'master-reset');
+  return cluster
+    .report()
+    .findings.filter(({ id }) => id === 'component-start-failed' || id === 'master-reset');
 }
 
 describe.each(['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'])('%s', (component) => {
@@ -35,26 +38,49 @@ describe.each(['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-schedu
   test.each([
     [
       'bad YAML',
-      [...usual, `kubelet E0102 15:28:34.712163 603 file.go:187] "Could not process manifest file" err="${file}: couldn't parse as pod(yaml: line 42: did not find expected key), please check config file" path="${file}"`],
+      [
+        ...usual,
+        `kubelet E0102 15:28:34.712163 603 file.go:187] "Could not process manifest file" err="${file}: couldn't parse as pod(yaml: line 42: did not find expected key), please check config file" path="${file}"`,
+      ],
       `cannot read its manifest: "${file}: couldn't parse as pod(yaml: line 42: did not find expected key)"`,
     ],
     [
       'an image that is not there, after an earlier crash',
-      [...usual, sync(component, 'ImagePullBackOff: \\"Back-off pulling image \\\\\\"registry.example/x:v9\\\\\\"\\"'), ...oldCrash],
+      [
+        ...usual,
+        sync(component, 'ImagePullBackOff: \\"Back-off pulling image \\\\\\"registry.example/x:v9\\\\\\"\\"'),
+        ...oldCrash,
+      ],
       'its image registry.example/x:v9 cannot be pulled',
     ],
     [
       'a misspelt command',
-      [...usual, sync(component, 'RunContainerError: \\"exec: \\\\\\"kube\\\\\\": executable file not found in $PATH\\"')],
+      [
+        ...usual,
+        sync(
+          component,
+          'RunContainerError: \\"exec: \\\\\\"kube\\\\\\": executable file not found in $PATH\\"',
+        ),
+      ],
       'executable file not found',
     ],
-    ['an unknown flag', [...usual, sync(component, 'CrashLoopBackOff: \\"back-off 10s\\"'), ...oldCrash], 'unknown flag: --gone'],
+    [
+      'an unknown flag',
+      [...usual, sync(component, 'CrashLoopBackOff: \\"back-off 10s\\"'), ...oldCrash],
+      'unknown flag: --gone',
+    ],
     ['a manifest that was moved away', without(usual, 'manifest'), 'it has no manifest'],
     ['a stopped kubelet', without(usual, 'process kubelet'), 'the kubelet is not running'],
     ['a stopped runtime', without(usual, 'process'), 'the container runtime is not running'],
-    ['a reset', without(usual, 'manifest', 'joined', 'etcd-data', 'process kubelet'), 'its manifests and data are gone'],
+    [
+      'a reset',
+      without(usual, 'manifest', 'joined', 'etcd-data', 'process kubelet'),
+      'its manifests and data are gone',
+    ],
   ])('names %s', (_what, lines, words) => {
-    expect(causes(component, lines)).toMatchObject([{ role: 'cause', summary: expect.stringContaining(words) }]);
+    expect(causes(component, lines)).toMatchObject([
+      { role: 'cause', summary: expect.stringContaining(words) },
+    ]);
   });
 
   test('names a copy of the manifest in the same folder', () => {
@@ -65,8 +91,18 @@ describe.each(['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-schedu
   test.each([
     ['it is between two runs', usual],
     ['it is no static pod there', ['running no']],
-    ['it runs again after a failed pull', ['running yes', ...usual.slice(1), sync(component, 'ErrImagePull: \\"failed to pull and unpack image \\"x:1\\"')]],
-    ['it only lost its lease', [...usual, 'log 5 0.log', 'line F0102 15:28:34.712163 1 server.go:1] leaderelection lost']],
+    [
+      'it runs again after a failed pull',
+      [
+        'running yes',
+        ...usual.slice(1),
+        sync(component, 'ErrImagePull: \\"failed to pull and unpack image \\"x:1\\"'),
+      ],
+    ],
+    [
+      'it only lost its lease',
+      [...usual, 'log 5 0.log', 'line F0102 15:28:34.712163 1 server.go:1] leaderelection lost'],
+    ],
   ])('gives no reason when %s', (_what, lines) => {
     expect(causes(component, lines)).toEqual([]);
   });

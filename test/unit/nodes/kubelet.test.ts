@@ -8,7 +8,11 @@ import { ago, census, diagnosed, said, seen, status } from './support.ts';
 
 const silent = status('w1', { ready: 'Unknown', since: ago(100) });
 const host = (...lines: string[]) =>
-  seen('node-host', 'w1', readHostState(new HostReport(['uid 0', 'process containerd', ...lines].join('\n'))));
+  seen(
+    'node-host',
+    'w1',
+    readHostState(new HostReport(['uid 0', 'process containerd', ...lines].join('\n'))),
+  );
 
 describe('a kubelet that does not run', () => {
   test.each([
@@ -23,7 +27,14 @@ describe('a kubelet that does not run', () => {
   });
 
   test('leads the report if it was the only worker', () => {
-    const value = { total: 4, notReady: 1, joining: 0, conditionsRead: 4, listed: [silent], workers: { total: 1, ready: 0 } };
+    const value = {
+      total: 4,
+      notReady: 1,
+      joining: 0,
+      conditionsRead: 4,
+      listed: [silent],
+      workers: { total: 1, ready: 0 },
+    };
     const report = diagnosed([seen('nodes', 'cluster', value), host('kubelet-unit inactive enabled')]);
     expect(said(report)).toContain('node-many-not-ready prod symptom');
     expect(report.findings[0].id).toBe('node-kubelet-stopped');
@@ -33,7 +44,10 @@ describe('a kubelet that does not run', () => {
 describe('the path to a kubelet', () => {
   afterEach(() => vi.restoreAllMocks());
   const fails = (reason) => () => Promise.reject(new AccessError(reason, reason));
-  const rejected = JSON.stringify({ message: 'Get "https://192.0.2.21:10250/containerLogs/kube-system/a/a?tailLines=0": dial tcp 192.0.2.21:10250: connect: no route to host' });
+  const rejected = JSON.stringify({
+    message:
+      'Get "https://192.0.2.21:10250/containerLogs/kube-system/a/a?tailLines=0": dial tcp 192.0.2.21:10250: connect: no route to host',
+  });
 
   async function broken(get: () => Promise<unknown>, { heartbeats = true } = {}) {
     let [renewals, clock] = [0, Date.now()];
@@ -41,8 +55,14 @@ describe('the path to a kubelet', () => {
     vi.spyOn(Date, 'now').mockImplementation(() => (clock += 20_000));
     const pod = { metadata: { name: 'a' }, spec: { nodeName: 'w1', containers: [{ name: 'a' }] } };
     const json = async (path: string) =>
-      path.includes('/leases/') ? { spec: { renewTime: String(heartbeats ? renewals++ : 0) } } : { metadata: {}, items: [pod] };
-    const context = { access: { kube: { server: 'https://api', get, json } }, topology: emptyTopology('prod', 'live'), report: null };
+      path.includes('/leases/')
+        ? { spec: { renewTime: String(heartbeats ? renewals++ : 0) } }
+        : { metadata: {}, items: [pod] };
+    const context = {
+      access: { kube: { server: 'https://api', get, json } },
+      topology: emptyTopology('prod', 'live'),
+      report: null,
+    };
     const [{ value }] = await kubeletPathsProbe.start([])(context as never);
     return value.broken.map(({ node, error }) => `${node}: ${error}`);
   }

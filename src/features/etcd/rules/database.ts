@@ -163,7 +163,9 @@ export const notCompacting: Rule = (situation) => {
   if (compacting !== false) return [];
   const off = compactionIsOff(situation);
   // An API server first compacts ten minutes after it starts, so a round of restarts is a pause.
-  const justStarted = window.apiServers.map(({ startedAt }) => now - Date.parse(startedAt ?? '') < limits.compactionMinutes * 60_000);
+  const justStarted = window.apiServers.map(
+    ({ startedAt }) => now - Date.parse(startedAt ?? '') < limits.compactionMinutes * 60_000,
+  );
   if (!off && justStarted.length > 0 && justStarted.every(Boolean)) return [];
   // The file's size says nothing here: free pages are filled before it grows.
   const inUse = Math.max(0, ...window.members.map(({ dbSizeInUseBytes }) => dbSizeInUseBytes ?? 0));

@@ -24,12 +24,19 @@ const podSchema = z.object({
   metadata: z.object({ name: z.string() }),
   spec: z.object({ nodeName: z.string(), containers: z.array(z.object({ name: z.string() })) }),
 });
-const pageSchema = z.object({ metadata: z.object({ continue: z.string().optional() }), items: z.array(podSchema) });
+const pageSchema = z.object({
+  metadata: z.object({ continue: z.string().optional() }),
+  items: z.array(podSchema),
+});
 const leaseSchema = z.object({ spec: z.object({ renewTime: z.string() }) });
 type Pod = z.infer<typeof podSchema>;
 
 /** Asks for no lines of a pod's log, which takes the path of `kubectl logs` and `exec`. Null if the path works. */
-async function errorOnPath(kube: KubeAccess, { metadata, spec }: Pod, server?: string): Promise<string | null> {
+async function errorOnPath(
+  kube: KubeAccess,
+  { metadata, spec }: Pod,
+  server?: string,
+): Promise<string | null> {
   const query = new URLSearchParams({ container: spec.containers[0]?.name ?? '', tailLines: '0' });
   const path = `${podsPath}/${encodeURIComponent(metadata.name)}/log?${query.toString()}`;
   try {
@@ -49,7 +56,12 @@ async function renewTime(kube: KubeAccess, node: string, server?: string): Promi
 }
 
 /** A node that has just died is still Ready, and answers no better. */
-async function sendsHeartbeat(kube: KubeAccess, node: string, before: string, since: number): Promise<boolean> {
+async function sendsHeartbeat(
+  kube: KubeAccess,
+  node: string,
+  before: string,
+  since: number,
+): Promise<boolean> {
   while ((await renewTime(kube, node)) === before) {
     if (Date.now() - since > renewalMs) return false;
     await sleep(1000);
@@ -57,9 +69,15 @@ async function sendsHeartbeat(kube: KubeAccess, node: string, before: string, si
   return true;
 }
 
-async function fromEveryServer({ topology }: ProbeContext, kube: KubeAccess, pod: Pod): Promise<Broken | null> {
+async function fromEveryServer(
+  { topology }: ProbeContext,
+  kube: KubeAccess,
+  pod: Pod,
+): Promise<Broken | null> {
   const node = pod.spec.nodeName;
-  const own = topology.apiServers.flatMap((it) => (it.url ? { url: it.url, name: apiServerLabel(topology, it) } : []));
+  const own = topology.apiServers.flatMap((it) =>
+    it.url ? { url: it.url, name: apiServerLabel(topology, it) } : [],
+  );
   const servers = own.length > 0 ? own : [{ url: kube.server, name: 'the cluster' }];
   const tried = await Promise.allSettled(
     servers.map(async ({ url, name }) => {
@@ -71,7 +89,8 @@ async function fromEveryServer({ topology }: ProbeContext, kube: KubeAccess, pod
   const answers = tried.flatMap((it) => (it.status === 'fulfilled' ? it.value : []));
   const error = answers.find((it) => it.error)?.error;
   if (!error) return null;
-  const names = (failed: boolean): string[] => answers.filter((it) => (it.error !== null) === failed).map(({ name }) => name);
+  const names = (failed: boolean): string[] =>
+    answers.filter((it) => (it.error !== null) === failed).map(({ name }) => name);
   return { node, from: names(true), reachedFrom: names(false), error };
 }
 
@@ -94,7 +113,11 @@ export const kubeletPathsProbe: Probe = {
     async function nextPods(kube: KubeAccess): Promise<Pod[]> {
       if (Date.now() - pagedAt < pageEveryMs) return [];
       pagedAt = Date.now();
-      const query = new URLSearchParams({ fieldSelector: 'status.phase=Running', limit: '30', continue: cursor });
+      const query = new URLSearchParams({
+        fieldSelector: 'status.phase=Running',
+        limit: '30',
+        continue: cursor,
+      });
       // A cursor that has expired is not tried twice.
       cursor = '';
       const page = checked(pageSchema, await kube.json(`${podsPath}?${query.toString()}`));
@@ -107,7 +130,8 @@ export const kubeletPathsProbe: Probe = {
       if (!kube) return [];
       const known = new Set(failing.map(({ spec }) => spec.nodeName));
       const listed = context.report?.nodes?.listed ?? [];
-      const isReady = ({ spec }: Pod): boolean => !listed.some(({ name, state }) => name === spec.nodeName && isLost(state));
+      const isReady = ({ spec }: Pod): boolean =>
+        !listed.some(({ name, state }) => name === spec.nodeName && isLost(state));
       const fresh = (await nextPods(kube).catch(() => [])).filter(({ spec }) => !known.has(spec.nodeName));
       const tried = [...failing, ...fresh].filter(isReady).map(async (pod) => {
         const suspect = known.has(pod.spec.nodeName) || (await isSuspect(kube, pod).catch(() => false));
@@ -116,7 +140,9 @@ export const kubeletPathsProbe: Probe = {
       });
       const found = (await Promise.all(tried)).flat().slice(0, maxNodes);
       failing = found.map(({ pod }) => pod);
-      return [measured('kubelet-paths', { subject: 'cluster' }, { broken: found.map(({ broken }) => broken) })];
+      return [
+        measured('kubelet-paths', { subject: 'cluster' }, { broken: found.map(({ broken }) => broken) }),
+      ];
     };
   },
 };

@@ -35,7 +35,10 @@ async function fromPod(kube: KubeAccess, node: string, component: Component): Pr
   try {
     const status = podSchema.safeParse(await kube.json(podPath)).data?.status;
     const waiting = status?.containerStatuses.flatMap(({ state }) => state.waiting ?? []) ?? [];
-    const refusal = refusalIn(waiting.map(({ reason, message }) => `${reason}: ${message}`), `pod ${pod}`);
+    const refusal = refusalIn(
+      waiting.map(({ reason, message }) => `${reason}: ${message}`),
+      `pod ${pod}`,
+    );
     // A container that was never made has no log.
     if (refusal) return { running: null, fatal: null, refusal };
     const fatal =

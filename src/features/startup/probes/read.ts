@@ -79,4 +79,3 @@ export function readLastLog(output: string): LastLog {
     },
   };
 }
-

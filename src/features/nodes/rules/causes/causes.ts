@@ -1,7 +1,14 @@
 import type { NodeCase } from '../cases.ts';
 import type { Cause, CauseFinder, Setting } from './cause.ts';
 import { certificateWrong } from './certificate.ts';
-import { cgroupConfigsDiffer, cgroupMismatch, cniMissing, kubeletFails, kubeletStopped, swapOn } from './kubelet.ts';
+import {
+  cgroupConfigsDiffer,
+  cgroupMismatch,
+  cniMissing,
+  kubeletFails,
+  kubeletStopped,
+  swapOn,
+} from './kubelet.ts';
 import { apiUnreachable, hostGone } from './network.ts';
 import { criUnavailable, inotifyExhausted, plegStuck, runtimeConfigInvalid } from './runtime.ts';
 

@@ -27,7 +27,8 @@ export const kubeletStopped: CauseFinder = (node) => {
 export const kubeletFails: CauseFinder = (node, setting) => {
   const sign = signOf(node, ['kubelet-failed']);
   const active = node.host?.kubeletUnit?.active;
-  if (!sign || isReporting(node, setting) || (active !== 'activating' && active !== 'failed')) return undefined;
+  if (!sign || isReporting(node, setting) || (active !== 'activating' && active !== 'failed'))
+    return undefined;
   return {
     id: 'node-kubelet-stopped',
     proof: 'confirmed',
