@@ -1,6 +1,6 @@
 // Faults that must never get a rule of their own. The general judgement has to locate them.
 import { randomUUID } from 'node:crypto';
-import { faults, type Lab } from '../../lab/index.ts';
+import { faults, type Host, type Lab } from '../../lab/index.ts';
 import { blame, withUser, type Scenario } from './scenario.ts';
 import { userGroup, userSpace } from './user.ts';
 
@@ -59,13 +59,21 @@ export const unruledScenarios: Scenario[] = [
       alsoTrue: ['apiserver-slow', 'apiserver-down'],
     },
     async (lab, dice) => {
-      const { host } = dice.pick(lab.kube.apiservers);
-      const pipe = await faults.logPipe(host, 'audit');
-      await faults.restartApiServers(lab, (each) => [
-        faults.auditPolicyFlag(each),
-        `--audit-log-path=${each === host ? pipe.path : each.path('/var/log/audit.log')}`,
+      // Every master logs to a pipe, so that no flag gives the faulty one away.
+      const hosts = lab.members.map(({ host }) => host);
+      const pipes = await Promise.all(hosts.map((host) => faults.logPipe(host, 'audit')));
+      const pipeOf = (host: Host) => pipes[hosts.indexOf(host)];
+      await faults.restartApiServers(lab, (host) => [
+        faults.auditPolicyFlag(host),
+        `--audit-log-path=${pipeOf(host).path}`,
       ]);
-      return { inject: async () => ({ what: host.name, causes: blame({}, host), undo: await pipe.block() }) };
+      const host = dice.pick(hosts);
+      const inject = async () => ({
+        what: host.name,
+        causes: blame({}, host),
+        undo: await pipeOf(host).block(),
+      });
+      return { inject };
     },
   ),
 
