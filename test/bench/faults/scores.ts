@@ -4,7 +4,6 @@ import type { Scenario } from './scenario.ts';
 
 export interface Run extends Omit<Recording, 'bundle' | 'alone' | 'rounds'> {
   scenario: Scenario;
-  everySeconds?: number;
   /** How many rounds before the injection were not OK, which shows a disturbed recording or a false alarm. */
   earlyWarnings: number;
   judged: Partial<Record<View, Judged>>;
@@ -14,13 +13,12 @@ const row = (cells: readonly unknown[]) => `| ${cells.join(' | ')} |`;
 export const header = (cells: readonly string[]) => `${row(cells)}\n${row(cells.map(() => '---'))}`;
 
 export function runOf(scenario: Scenario, recording: Recording, { healthy, reports }: Replayed): Run {
-  const { bundle: _bundle, alone: _alone, rounds, ...facts } = recording;
-  const answer = { ...scenario, causes: recording.causes };
+  const { what, causes, since, load, harm, alerts } = recording;
+  const answer = { ...scenario, causes };
   const judged = Object.entries(reports).map(([view, seen]) => [view, judge(seen, answer)]);
   return {
-    ...facts,
+    ...{ what, causes, since, load, harm, alerts },
     scenario,
-    everySeconds: rounds?.everySeconds,
     earlyWarnings: healthy.filter(({ status }) => status !== 'ok').length,
     judged: Object.fromEntries(judged),
   };
