@@ -13,6 +13,7 @@ import { LogStream } from './stream.ts';
 const maxMatched = 4000;
 /** A stream for each node of the largest cluster. */
 const maxStreams = 10_000;
+const maxTemplates = 1000;
 
 const talosHeading = /^ID {2,}(?<unit>[a-z][\w-]*)$/;
 const noCaptures = {};
@@ -59,6 +60,7 @@ export class Logs {
   readonly #match: Matcher;
   readonly #unknown: Partial<Record<ErrorMessage['level'], LogPattern | undefined>>;
   #last: { line: Line; stream: LogStream } | undefined;
+  readonly #routine = new Map<string, LogPattern | null>();
   #order = 0;
 
   /** The patterns named `error` and `fatal` take the errors that no other knows. */
@@ -113,6 +115,17 @@ export class Logs {
       times: 1,
       ms,
     });
+  }
+
+  /** For a line that `pass` was given, and whose template says all that it means. It is matched only once. */
+  addRoutine(line: Line, template: string, program: Program): void {
+    const known = this.#routine.get(template);
+    if (known) this.count(known, line, '', null);
+    if (known !== undefined) return;
+    this.add(line, program);
+    const pattern = this.#match(line.text, program)?.pattern ?? null;
+    const isHarmless = !pattern?.finding && !pattern?.captures && !pattern?.matches;
+    if (isHarmless && this.#routine.size < maxTemplates) this.#routine.set(template, pattern);
   }
 
   /** Gives the line's stream, unless it is neither a log's line nor a known message nor an event. */

@@ -12,6 +12,7 @@ export type EtcdEvent =
   | { type: 'trace'; ms: number; raftMs: number }
   | { type: 'warning'; warning: Warning; ms: number | null; peer?: string | undefined }
   | { type: 'leader'; change: 'elected' | 'lost'; leader: string; term: number }
+  | { type: 'routine'; template: string }
   | { type: 'start' | 'stats' | 'other' };
 
 export interface EtcdLine {
@@ -53,8 +54,15 @@ export function parseEtcdLine(line: string, unit: string | null): EtcdLine | nul
 function parseUsual(line: string): EtcdLine | null {
   const message = endOf(usualHead, line, 0);
   if (message < 0) return null;
-  const event = jsonEvent(line, message);
+  const event = routineEvent(line, message) ?? jsonEvent(line, message);
   return { at: isEcho(event) ? null : parseTime(quotedAt(line, endOf(beforeTime, line, 0))), event };
+}
+
+/** The storage's reports of its own work fill a healthy log. They name no member, and differ only in their figures. */
+const storageInfo = /\{"level":"info","ts":"[^"]+","caller":"(?:mvcc|v3compactor|fileutil)\//y;
+
+function routineEvent(line: string, message: number): EtcdEvent | null {
+  return endOf(storageInfo, line, 0) < 0 ? null : { type: 'routine', template: quotedAt(line, message) };
 }
 
 function parseJson(line: string): EtcdLine | null {

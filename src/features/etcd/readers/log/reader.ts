@@ -3,7 +3,7 @@ import type { Observation } from '../../../../core/observation.ts';
 import { etcdPodHost } from '../../../../parse/etcd-pod.ts';
 import { bystander } from '../../../../parse/log/speaker.ts';
 import type { LogStream } from '../../../../parse/log/stream.ts';
-import { cite, type Line, type Note, type Reader, type Sighting } from '../../../../parse/reader.ts';
+import { cite, type Note, type Reader, type Sighting } from '../../../../parse/reader.ts';
 import { parseEtcdLine } from './events.ts';
 import { Stream } from './stream.ts';
 

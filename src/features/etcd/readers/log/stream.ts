@@ -28,10 +28,10 @@ export class Stream {
 
   add({ at, event }: EtcdLine, line: Line): void {
     this.lines++;
-    if (event.type === 'slow') this.#logs.pass(line, at, 'etcd');
-    else if (!isEcho(event)) {
+    if (!isEcho(event)) this.#logs.pass(line, at, 'etcd');
+    if (event.type === 'routine') this.#logs.addRoutine(line, event.template, 'etcd');
+    else if (event.type !== 'slow' && !isEcho(event)) {
       this.identity.read(line);
-      this.#logs.pass(line, at, 'etcd');
       this.#logs.add(line, 'etcd');
     }
     this.tally.add(event, at ?? line.at, line);
