@@ -96,7 +96,7 @@ playbooks:
   master-in-maintenance: drain, cordon, patch or safely reboot a master
   master-memory-low: master OOM, high memory usage
   master-would-not-start: master cannot start after a reboot
-  master-reset: kubeadm reset, master wiped or reinstalled, kubeadm join fails check-etcd
+  master-reset: kubeadm reset, master wiped or reinstalled, stale etcd member
   node-kubelet-stopped: kubelet inactive dead, kubelet service stopped or disabled
   node-kubelet-unreachable: kubectl logs or exec hangs, port 10250 blocked, error dialing backend
   node-api-unreachable: kubelet cannot connect to the API server or register, node not found
