@@ -31,6 +31,25 @@ interface Log {
   filter: string;
 }
 
+const slowRequest = 'apply request took too long';
+
+/** As a member with a slow disk writes it: at least each third line is a slow request, and the others tell of them. */
+function withSlowDisk(log: string): string {
+  const lines = log.trim().split('\n');
+  let room = 0;
+  const kept = lines.filter((line) => {
+    const isSlow = line.includes(`"msg":"${slowRequest}"`);
+    if (
+      !isSlow &&
+      (room === 0 || !/"msg":"(?:trace\[|request stats|slow fdatasync|waiting for ReadIndex)/.test(line))
+    )
+      return false;
+    room += isSlow ? 2 : -1;
+    return true;
+  });
+  return `${kept.join('\n')}\n`;
+}
+
 export async function run(): Promise<Row[]> {
   const { etcd, audit, user } = await captureLogs();
   const records = (text: string) =>
@@ -39,14 +58,20 @@ export async function run(): Promise<Row[]> {
       .split('\n')
       .map((line) => JSON.parse(line));
   const isTheirs = (event) => event.stage === 'ResponseComplete' && event.user.username === user;
-  return [
-    ...againstJq({
-      name: 'etcd log',
-      text: etcd,
-      expected: records(etcd).filter(({ msg }) => msg === 'apply request took too long').length,
+  const ofEtcd = (name: string, text: string) => {
+    const all = records(text);
+    const expected = all.filter(({ msg }) => msg === slowRequest).length;
+    return againstJq({
+      name: `${name} (${Math.round((100 * expected) / all.length)}% slow requests)`,
+      text,
+      expected,
       counted: ({ slowRequests }) => slowRequests.count,
-      filter: 'select(.msg == "apply request took too long")',
-    }),
+      filter: `select(.msg == "${slowRequest}")`,
+    });
+  };
+  return [
+    ...ofEtcd('etcd log', etcd),
+    ...ofEtcd('etcd log of a slow disk', withSlowDisk(etcd)),
     ...againstJq({
       name: 'audit log',
       text: audit,

@@ -12,7 +12,10 @@ export interface Alert {
 }
 
 /** The Prometheus that a cluster already has: on the operator, scraping every member and API server. */
-export async function startClusterPrometheus(lab: Lab, { seconds = 15, ruleFiles = [] as string[] } = {}) {
+export async function startClusterPrometheus(
+  lab: Lab,
+  { seconds = 15, ruleFiles = [] as string[], port = 9090, jobs = [] as object[] } = {},
+) {
   const { operator } = lab;
   const job = (name: string, urls: string[], tls?: Credentials) => ({
     job_name: name,
@@ -24,18 +27,23 @@ export async function startClusterPrometheus(lab: Lab, { seconds = 15, ruleFiles
     global: { scrape_interval: `${seconds}s`, evaluation_interval: '10s' },
     rule_files: ruleFiles,
     // The mixins expect these names.
-    scrape_configs: [job('etcd', lab.endpoints, lab.tls), job('kube-apiserver', servers, lab.kube.admin)],
+    scrape_configs: [
+      job('etcd', lab.endpoints, lab.tls),
+      job('kube-apiserver', servers, lab.kube.admin),
+      ...jobs,
+    ],
   });
   const daemon = operator.spawn([
     program('prometheus'),
-    `--config.file=${operator.writeFile('/etc/prometheus.yml', config)}`,
-    `--storage.tsdb.path=${operator.path('/var/prometheus')}`,
-    `--web.listen-address=${operator.address}:9090`,
+    `--config.file=${operator.writeFile(`/etc/prometheus-${port}.yml`, config)}`,
+    `--storage.tsdb.path=${operator.path(`/var/prometheus-${port}`)}`,
+    `--web.listen-address=${operator.address}:${port}`,
   ]);
   const api = async (path: string) =>
-    JSON.parse(await request(`http://${await lab.site.reach(operator.address, 9090)}/api/v1/${path}`)).data;
+    JSON.parse(await request(`http://${await lab.site.reach(operator.address, port)}/api/v1/${path}`)).data;
   const scrapedTwice = async () =>
-    (await api(`query?query=${encodeURIComponent('sum_over_time(up[5m]) >= 2')}`)).result.length ===
+    (await api(`query?query=${encodeURIComponent('sum_over_time(up{job=~"etcd|kube-apiserver"}[5m]) >= 2')}`))
+      .result.length ===
     lab.endpoints.length + servers.length;
   await daemon.until(scrapedTwice, {
     what: 'two scrapes of each target',
@@ -47,7 +55,7 @@ export async function startClusterPrometheus(lab: Lab, { seconds = 15, ruleFiles
   return {
     daemon,
     /** As the operator reaches it. */
-    url: `http://${operator.address}:9090`,
+    url: `http://${operator.address}:${port}`,
     /** Those that are pending, too. */
     async alerts(): Promise<Alert[]> {
       const groups: { rules: Rule[] }[] = (await api('rules?type=alert')).groups;
