@@ -14,7 +14,7 @@ async function setUp({
   names = ['localhost'],
   verify = true,
   listed = false,
-  answer = (_path) => [200, {}],
+  answer = (path) => [200, { path }],
 }) {
   const dir = mkdtempSync(join(tmpdir(), 'servers-'));
   const tls = createAuthority(dir, 'ca').issue({ commonName: 'server', sans: names });
