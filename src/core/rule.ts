@@ -104,6 +104,8 @@ export interface FindingType {
   impact: (typeof impacts)[number];
   /** It does its own harm, and brings nothing else about. */
   spreads?: false;
+  /** What it explains was meant to happen, and is at most a warning. */
+  planned?: true;
   /** What the control plane as a whole is while this is critical. */
   whenCritical?: 'down' | 'read-only' | 'unserved';
   /** Default: `control-plane`. */

@@ -80,6 +80,7 @@ function findingOf(situation: Situation, found: Candidate, all: Candidate[], typ
   // It does not rest on what failed, unless the failure is the finding.
   const sources = asked.some(({ missing }) => !missing) ? asked.filter(({ missing }) => !missing) : asked;
   const cited = lines.some((line) => /:\d+\)/.test(line)) ? '' : fromPhrase(sources);
+  const planned = causes.some((cause) => types[cause.id]?.planned);
   const overruled = causes.length > 0 && ['confirmed', 'unconfirmed'].includes(found.proof);
   return {
     id,
@@ -88,7 +89,7 @@ function findingOf(situation: Situation, found: Candidate, all: Candidate[], typ
     component: place.component,
     resource: place.resource,
     state: stateOf({ cleanRounds: 0, ended }),
-    severity,
+    severity: planned && severity === 'critical' ? 'warning' : severity,
     role,
     summary,
     evidence: [

@@ -24,6 +24,7 @@ const findings = {
     rule: inMaintenance,
     at: ['host', 'process'],
     impact: 'outage',
+    planned: true,
     restsOn: ['cordons'],
     explains: { here: ['node-not-ready', 'node-network-lost'] },
   },

@@ -17,7 +17,8 @@ describe('maintenance', () => {
   });
 
   test('explains the master that is down, and says that no other may fail', () => {
-    const { findings, headline, maintenance } = down(cordon(ready(), [2]), 2).report();
+    const { status, findings, headline, maintenance } = down(cordon(ready(), [2]), 2).report();
+    expect(status).toBe('warning');
     expect(maintenance).toMatchObject([{ master: 'master-02', state: 'down', excused: true }]);
     expect(findings.filter(({ role }) => role === 'cause').map((it) => it.id)).toEqual([
       'master-in-maintenance',
