@@ -46,13 +46,29 @@ function areNear({ periods: a = [] }: Sign, { periods: b = [] }: Sign): boolean 
   return !a[0] || !b[0] || a.some((x) => b.some((y) => x.from - y.to <= nearMs && y.from - x.to <= nearMs));
 }
 
-function reportsOf({ evidence, topology, window }: Situation): Report[] {
+/** A member that a log has lost answers in another file. */
+function isAnswered({ name, captures }: Sign, { window }: Situation): boolean {
+  return (
+    name === 'etcd-peer-lost' &&
+    window.members.some(({ id, state }) => id === captures?.subject && state === 'up')
+  );
+}
+
+/** A command's output is of a later moment than any log. */
+function isCommand({ lastAt, log }: Sign): boolean {
+  return lastAt === null || log === 'kubectl';
+}
+
+function reportsOf(situation: Situation): Report[] {
+  const { evidence, topology } = situation;
   const logs = evidence.each('log').flatMap(({ subject, value }) => (value ? [{ subject, ...value }] : []));
   const anyHealthy = logs.some(({ healthy }) => healthy);
   return logs.flatMap((log) => {
     const source = labelOf(topology, log.subject);
     const isHost = topology.hosts.some(({ name, address }) => (name ?? address) === source);
     const host = log.host ?? (isHost ? source : null);
+    const isFile =
+      host === null && source === log.subject && !topology.members.some(({ id }) => id === source);
     return log.signs.flatMap((sign): Report[] => {
       const { pattern, place = 0 } = patterns.get(sign.name) ?? {};
       if (!pattern?.finding || !pattern.weight) return [];
@@ -61,11 +77,8 @@ function reportsOf({ evidence, topology, window }: Situation): Report[] {
         .filter((other) => pattern.alongside?.includes(other.name) && areNear(sign, other));
       if (pattern.alongside && alongside.length === 0) return [];
       const subject = sign.captures?.subject && labelOf(topology, sign.captures.subject);
-      const answers = window.members.some(({ id, state }) => id === sign.captures?.subject && state === 'up');
-      if (answers && sign.name === 'etcd-peer-lost') return [];
-      // A command's output is of a later moment than any log.
-      const isCommand = sign.lastAt === null || sign.log === 'kubectl';
-      const standing = standingOf(sign, pattern, log.healthy !== null || (anyHealthy && !isCommand));
+      if (isAnswered(sign, situation)) return [];
+      const standing = standingOf(sign, pattern, log.healthy !== null || (anyHealthy && !isCommand(sign)));
       return [
         {
           id: pattern.finding,

@@ -39,12 +39,14 @@ function levelOf(word: string | undefined): Level | null {
   return levels[word?.charAt(0).toLowerCase() ?? ''] ?? null;
 }
 
+const escapes: Record<string, string> = { n: '\n', t: '\t' };
+
 /** The inside of a Go or JSON string. */
 export function unescape(text: string): string {
   return text.replace(
     /\\(?:u(?<code>[\da-f]{4})|(?<char>.))/gi,
     (_, code: string | undefined, char: string) =>
-      code ? String.fromCharCode(parseInt(code, 16)) : char === 'n' ? '\n' : char === 't' ? '\t' : char,
+      code ? String.fromCharCode(parseInt(code, 16)) : (escapes[char] ?? char),
   );
 }
 
@@ -58,8 +60,8 @@ function klog(text: string, line: Source, clock: number): LogEntry | null {
   const time = clockMs(Number(hour), Number(minute), Number(second), fraction);
   const rest = text.slice(head[0].length);
   const quoted = /^(?:[\w./-]+: ?)?"(?<message>(?:[^"\\]|\\.)*)"(?= |$)/.exec(rest);
-  const oldPairs = !quoted && rest.includes('"msg"=');
-  const fields = pairs(quoted ? rest.slice(quoted[0].length) : oldPairs ? rest : '', line.cut);
+  const oldPairs = rest.includes('"msg"=') ? rest : '';
+  const fields = pairs(quoted ? rest.slice(quoted[0].length) : oldPairs, line.cut);
   return {
     format: 'klog',
     level: levelOf(level),
@@ -106,10 +108,11 @@ function zapConsole(text: string): LogEntry | null {
 
 function fromFields(format: LogEntry['format'], fields: Map<string, string>, message: string): LogEntry {
   const stamp = fields.get('ts') ?? fields.get('time') ?? '';
+  // Kubernetes' JSON format has no level: an error is a line with `err` and no verbosity.
+  const withoutVerbosity = fields.has('err') ? 'error' : null;
   return {
     format,
-    // Kubernetes' JSON format has no level: an error is a line with `err` and no verbosity.
-    level: levelOf(fields.get('level')) ?? (fields.has('v') ? 'info' : fields.has('err') ? 'error' : null),
+    level: levelOf(fields.get('level')) ?? (fields.has('v') ? 'info' : withoutVerbosity),
     // It also counts in milliseconds.
     at: /^\d{13}(?:\.|$)/.test(stamp) ? Math.floor(Number(stamp)) : parseTime(stamp),
     caller: fields.get('caller') ?? null,

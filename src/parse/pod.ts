@@ -61,27 +61,29 @@ export interface StaticPod {
   runs: Runs | null;
 }
 
+function runsOf({ restartCount, state, lastState }: z.infer<typeof containerStatus>): Runs | null {
+  if (restartCount === undefined) return null;
+  // Until the kubelet starts it again, the latest death is the current state.
+  const ended = state?.terminated ?? lastState?.terminated;
+  const { startedAt, finishedAt, reason, exitCode } = { ...ended };
+  return {
+    restarts: restartCount,
+    startedAt: state?.running?.startedAt ?? null,
+    lastRestartAt: finishedAt ?? null,
+    lastReason: reason ?? null,
+    lastExitCode: exitCode ?? null,
+    lastRunMs: msBetween(startedAt, finishedAt),
+  };
+}
+
 /** From the API or from a paste. Null for anything but a pod. */
 export function readPod(object: unknown): StaticPod | null {
   const pod = podSchema.safeParse(object).data;
   if (!pod) return null;
   const { metadata, spec, status } = pod;
   const all = status.containerStatuses;
-  const {
-    ready,
-    restartCount,
-    state: now,
-    lastState,
-  } = all.find(({ name }) => metadata.name.startsWith(`${name}-`)) ?? all[0] ?? {};
-  // Until the kubelet starts it again, the latest death is the current state.
-  const ended = now?.terminated ?? lastState?.terminated;
-  const runs = {
-    startedAt: now?.running?.startedAt ?? null,
-    lastRestartAt: ended?.finishedAt ?? null,
-    lastReason: ended?.reason ?? null,
-    lastExitCode: ended?.exitCode ?? null,
-    lastRunMs: msBetween(ended?.startedAt, ended?.finishedAt),
-  };
+  const main = all.find(({ name }) => metadata.name.startsWith(`${name}-`)) ?? all[0];
+  const state = main?.state;
   return {
     name: metadata.name,
     namespace: metadata.namespace,
@@ -89,9 +91,9 @@ export function readPod(object: unknown): StaticPod | null {
     hostIP: status.hostIP,
     createdAt: metadata.creationTimestamp ?? null,
     flags: spec?.containers.flatMap(({ command, args }) => [...command, ...args]).join(' ') ?? '',
-    ready,
-    stopped: now?.waiting?.reason ?? now?.terminated?.reason,
-    runs: restartCount === undefined ? null : { restarts: restartCount, ...runs },
+    ready: main?.ready,
+    stopped: (state?.waiting ?? state?.terminated)?.reason,
+    runs: main ? runsOf(main) : null,
   };
 }
 

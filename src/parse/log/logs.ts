@@ -132,20 +132,17 @@ export class Logs {
   add(line: Line, writer?: Program): LogStream | undefined {
     const entry = parseLogEntry(line, this.#clock.now);
     const event = entry ? null : parseEventRow(line.text);
-    // A listing of events names the node in each row.
-    const node = line.text.includes(' node/') ? event?.node : undefined;
-    const stream = this.streamOf(node ? { ...line, host: node } : line);
+    const stream = this.#streamOfRow(line, event);
     this.#clock.follow(stream, line, entry?.at ?? null, entry?.format !== 'klog');
     const text = entry ? line.text.slice(0, maxMatched) : withContext(stream, line.text.slice(0, maxMatched));
     const program = writer ?? programOf(stream.speaker, programOfLine(text, entry));
     if (program === bystander)
       return this.#addBystander({ line, text, entry, event, program: undefined }, stream);
     if (program) stream.heard(program);
-    stream.node = event?.node ?? stream.node;
     const counted = this.#addLine({ line, text, entry, event, program }, stream);
     stream.wasCut = line.cut;
-    if (!counted && !entry && !event && !program && !isInstaller(stream.program) && !statusHeading.test(text))
-      return undefined;
+    const isKnown = counted || [entry, event, program].some(Boolean);
+    if (!isKnown && !isInstaller(stream.program) && !statusHeading.test(text)) return undefined;
     stream.isLog = true;
     return stream;
   }
@@ -153,6 +150,14 @@ export class Logs {
   /** Puts all streams on one timeline, and gives its end. `dated` is a time that the rest of the input gives. */
   close(dated: number | null): number | null {
     return this.#clock.close(dated, this.streams);
+  }
+
+  /** A listing of events names the node in each row, and a node's description in only some. */
+  #streamOfRow(line: Line, event: EventRow | null): LogStream {
+    if (!event?.node) return this.streamOf(line);
+    const stream = this.streamOf(line.text.includes(' node/') ? { ...line, host: event.node } : line);
+    stream.node = event.node;
+    return stream;
   }
 
   #addBystander(read: ReadLine, stream: LogStream): LogStream {

@@ -95,7 +95,7 @@ function ofCommand(command: string): Speaker | undefined {
   if (!container) return undefined;
   const speaker = named(container);
   // Only in Kubernetes is a name that planeprobe does not know sure to be another program's, and not an ID.
-  const isPod = tool === 'logs' || programNamed(tool) === 'kubectl';
+  const isPod = (tool === 'logs' && words.length > 2) || programNamed(tool) === 'kubectl';
   if (speaker.program ?? isPod) return { ...speaker, program: speaker.program ?? bystander };
   return undefined;
 }

@@ -1,4 +1,4 @@
-import type { Sign } from '../../core/log-signs.ts';
+import type { Period, Sign } from '../../core/log-signs.ts';
 import { highest } from '../../core/numbers.ts';
 import type { LogPattern } from './pattern.ts';
 import { bystander } from './speaker.ts';
@@ -17,37 +17,50 @@ export type Standing = 'trouble' | 'over' | 'slight' | 'restart' | 'support' | '
 /** How long trouble must have lasted to be an outage once it is over. */
 const outageMs = { proven: 60_000, indirect: 5 * 60_000 };
 
-function standingOfEnded(
-  sign: Sign,
-  { weight, atLeast = 1, quietSeconds = 0, routine, shows }: LogPattern,
-  peak: number,
-): Standing {
-  if (peak < atLeast) return 'nothing';
-  const brief = (routine ?? shows) ? 'nothing' : 'slight';
-  if (weight === 'note') return brief;
+function burstsOf({ periods = [] }: Sign): Period[] {
+  return periods.filter(({ isRestart }) => !isRestart);
+}
+
+function peakOf(sign: Sign): number {
+  return highest(burstsOf(sign).map(({ count }) => count)) ?? sign.count;
+}
+
+function wasOutage(sign: Sign, { weight, atLeast, quietSeconds = 0 }: LogPattern): boolean {
+  if (weight === 'note') return false;
   // One such line, as of a kill for want of memory, is the whole event.
-  if (weight === 'critical' || (weight === 'cause' && atLeast === 1 && quietSeconds >= 600)) return 'over';
-  const bursts = sign.periods?.filter(({ isRestart }) => !isRestart) ?? [];
-  const longestMs = highest(bursts.map(({ from, to }) => to - from)) ?? 0;
-  const isIndirect = weight === 'symptom' || weight === 'hint';
-  return longestMs >= outageMs[isIndirect ? 'indirect' : 'proven'] ? 'over' : brief;
+  if (weight === 'critical' || (weight === 'cause' && !atLeast && quietSeconds >= 600)) return true;
+  const longestMs = highest(burstsOf(sign).map(({ from, to }) => to - from)) ?? 0;
+  return longestMs >= (weight === 'symptom' || weight === 'hint' ? outageMs.indirect : outageMs.proven);
+}
+
+function standingOfEnded(sign: Sign, pattern: LogPattern): Standing {
+  const { atLeast = 1, routine, shows } = pattern;
+  if (peakOf(sign) < atLeast) return 'nothing';
+  if (wasOutage(sign, pattern)) return 'over';
+  return (routine ?? shows) ? 'nothing' : 'slight';
+}
+
+function standingOfOpen(
+  sign: Sign,
+  { weight, atLeast = 1, routine }: LogPattern,
+  looksWell: boolean,
+): Standing {
+  const { fatal, message } = sign.captures ?? {};
+  if (fatal) return 'trouble';
+  // One unknown error is worth a quote if there is nothing else to go by.
+  if (routine && sign.count < atLeast) return message && !looksWell ? 'slight' : 'nothing';
+  if (weight === 'note') return 'slight';
+  return peakOf(sign) < atLeast && looksWell && !routine ? 'slight' : 'trouble';
 }
 
 /** Without `looksWell`, the input is a short paste of what its sender thought to be the trouble. */
 export function standingOf(sign: Sign, pattern: LogPattern, looksWell: boolean): Standing {
-  const { count, periods = [], ended, captures } = sign;
-  const { weight, atLeast = 1, routine } = pattern;
+  const { count, periods, ended } = sign;
+  const { weight, atLeast = 1 } = pattern;
   if (sign.log === bystander) return ended ? 'nothing' : 'support';
   // Each crash is followed by a start, which excuses only the first few.
   if (ended && weight === 'symptom' && atLeast === 1 && sign.bursts >= 3) return 'over';
-  const bursts = periods.filter(({ isRestart }) => !isRestart);
-  if (periods.length > 0 && bursts.length === 0)
+  if (periods?.length && burstsOf(sign).length === 0)
     return count < atLeast || weight === 'note' ? 'nothing' : 'restart';
-  const peak = highest(bursts.map((burst) => burst.count)) ?? count;
-  if (ended) return standingOfEnded(sign, pattern, peak);
-  if (captures?.fatal) return 'trouble';
-  if (routine && count < atLeast)
-    return looksWell || pattern.shows || !captures?.message ? 'nothing' : 'slight';
-  if (weight === 'note') return 'slight';
-  return peak < atLeast && looksWell && !routine ? 'slight' : 'trouble';
+  return ended ? standingOfEnded(sign, pattern) : standingOfOpen(sign, pattern, looksWell);
 }

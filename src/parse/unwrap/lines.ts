@@ -74,6 +74,10 @@ export class Unwrapper {
       );
       return;
     }
+    this.#pushWrapped(text);
+  }
+
+  #pushWrapped(text: string): void {
     const plain = text.includes('\x1b') ? stripVTControlCharacters(text) : text;
     const { length } = plain;
     const raw = this.#unquote(plain);

@@ -67,23 +67,28 @@ export class Transcript {
   /** True if the line is structure rather than output. */
   follow(text: string): boolean {
     if (text === '') return false;
-    if (this.followDump(text)) return true;
-    const { title, run = '' } = sectionMark.exec(text)?.groups ?? {};
-    if (title) {
-      this.#inSection = true;
-      const container = title === 'Last Start' ? 'minikube' : title.toLowerCase();
-      return this.#begin(
-        notLogs.test(title) ? title : `logs ${container} ${run}`.trim(),
-        container === 'minikube' ? null : this.journalHost,
-      );
-    }
+    if (this.followDump(text) || this.#followSection(text)) return true;
     if (this.#inSection && !text.startsWith('```')) return false;
     this.#inSection = false;
     const { command } = this.block;
     if (command?.endsWith('\\') && command.length < 4000)
       return this.#run(command.slice(0, -1) + text.trim());
     if (/^ {0,3}(?:```|~~~)[\w -]*$/.test(text)) return this.#fence();
+    return this.#followPrompt(text);
+  }
 
+  #followSection(text: string): boolean {
+    const { title, run = '' } = sectionMark.exec(text)?.groups ?? {};
+    if (!title) return false;
+    this.#inSection = true;
+    if (title === 'Last Start') return this.#begin('logs minikube', null);
+    return this.#begin(
+      notLogs.test(title) ? title : `logs ${title.toLowerCase()} ${run}`.trim(),
+      this.journalHost,
+    );
+  }
+
+  #followPrompt(text: string): boolean {
     const prompt = hostPrompt.exec(text) ?? plainPrompt.exec(text) ?? weakPrompt.exec(text);
     if (prompt) {
       this.#section = this.#heading ?? this.#section;

@@ -33,7 +33,11 @@ async function diagnoseFiles(request: Request): Promise<ClusterReport> {
   if (understood.length === 0) throw new InputError(nothingUnderstood(uses));
   // Once is enough, however many files were not understood.
   uses.find(({ linesUsed }) => linesUsed === 0)?.notes.push(`analyze understands ${kinds.join('; ')}`);
-  const report = { ...diagnose(input), inputs: uses };
+  return needingEvidence({ ...diagnose(input), inputs: uses }, uses);
+}
+
+/** OK needs evidence of health, in files that were mostly understood. */
+function needingEvidence(report: ClusterReport, uses: InputUse[]): ClusterReport {
   if (report.status !== 'ok' && (report.status !== 'unknown' || report.outcomes.length > 0)) return report;
   const [lines, used] = [sum(uses.map((use) => use.lines)), sum(uses.map((use) => use.linesUsed))];
   if (report.status === 'ok' && used >= Math.min(lines * leastUnderstood, enoughLines))

@@ -73,6 +73,10 @@ describe('who speaks', () => {
     expect(findings[0].evidence.join()).toContain('coredns.log');
   });
 
+  test('a file that `tail` names is no add-on', async () => {
+    expect(await judged({ log: ['==> api <==', ...errors], etcd })).toBe('warning, apiserver-down');
+  });
+
   test("a program's pattern does not apply to another's line", async () => {
     const locked = every(0, 60, (second) => klog(second, 'W', 'manager', 'database is locked'));
     expect(await judged({ log: locked.map((line) => journal(60, 'k3s', line)) })).toContain(

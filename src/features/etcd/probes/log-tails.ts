@@ -35,6 +35,10 @@ function instantOf(stamp: string): bigint {
   return BigInt(parseTime(stamp) ?? 0) * 1_000_000n + BigInt(belowMs.padEnd(6, '0'));
 }
 
+function restartsOf({ status }: V1Pod): number {
+  return status?.containerStatuses?.[0]?.restartCount ?? 0;
+}
+
 export function podTail(kube: KubeAccess, node: string): Tail {
   const pod = `/api/v1/namespaces/kube-system/pods/${encodeURIComponent(`etcd-${node}`)}`;
   const stampOf = (line: string): string => line.slice(0, line.indexOf(' '));
@@ -50,8 +54,7 @@ export function podTail(kube: KubeAccess, node: string): Tail {
       .filter((line) => /^\d{4}-/.test(line));
   };
   return async () => {
-    const { status } = await kube.json<V1Pod>(`${pod}?resourceVersion=0`);
-    const restarts = status?.containerStatuses?.[0]?.restartCount ?? 0;
+    const restarts = restartsOf(await kube.json<V1Pod>(`${pod}?resourceVersion=0`));
     const before = cursor;
     const since = before?.stamp ? `sinceTime=${encodeURIComponent(before.stamp)}` : 'tailLines=1';
     const previous =

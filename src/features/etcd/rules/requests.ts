@@ -1,7 +1,7 @@
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import { bytes, cited, duration, millis, number, plural } from '../../../core/format.ts';
 import type { MemberFacts, SlowRequestFacts } from '../../../core/facts.ts';
-import { endOf, timelinePhrases, wholeLogOf } from '../measure/whole-log.ts';
+import { endOf, timelinePhrases, wholeLogOf, type WholeLog } from '../measure/whole-log.ts';
 import { measureSlowRequests } from '../measure/slow-requests.ts';
 import { isMemberSlow, warnsOfSlowRequests } from '../outcomes.ts';
 import { etcdOn, groupPhrase, readsPhrase, within } from '../../../core/phrases.ts';
@@ -14,8 +14,18 @@ function loggedBy(
   return measureSlowRequests({ evidence, spanMs }, [member]);
 }
 
+/** Every large cluster lists a lot now and then. */
+function harmOf(
+  { health }: Situation,
+  { by }: SlowRequestFacts,
+  flooding: boolean,
+): Pick<Detection, 'severity' | 'proof'> {
+  if ((by?.range ?? 0) >= 3 || health.slow === true) return { severity: 'warning', proof: 'confirmed' };
+  return flooding ? { severity: 'warning', proof: 'unconfirmed' } : { severity: 'info', proof: 'no-effect' };
+}
+
 export const largeRequests: Rule = (situation) => {
-  const { window, round, limits, past, health } = situation;
+  const { window, round, limits, past } = situation;
   const largeIn = ({ groups, by }: SlowRequestFacts): SlowRequestFacts['groups'] =>
     by?.range ? groups.filter(({ maxBytes }) => maxBytes >= limits.largeResponseBytes) : [];
   return window.members.flatMap((member, index): Detection[] => {
@@ -31,13 +41,10 @@ export const largeRequests: Rule = (situation) => {
     const [top] = large;
     const ongoing = past || flooding || largeIn(loggedBy(situation, member, 0)).length > 0;
     if (top && ongoing) {
-      // Every large cluster lists a lot now and then.
-      const harmful = (logged.by?.range ?? 0) >= 3 || health.slow === true;
       return [
         {
           ...common,
-          severity: harmful || flooding ? 'warning' : 'info',
-          proof: harmful ? 'confirmed' : flooding ? 'unconfirmed' : 'no-effect',
+          ...harmOf(situation, logged, flooding),
           summary: `Large requests load ${etcdOn(member)}: ${groupPhrase(top)}.`,
           evidence: [
             ...large.map((group) => groupPhrase(group) + situation.evidence.cite('etcd-log', member.id)),
@@ -62,6 +69,15 @@ export const largeRequests: Rule = (situation) => {
   });
 };
 
+function withinLog({ from, to }: WholeLog): string {
+  return from && to && to > from ? `in ${duration(to - from)}` : 'in its log';
+}
+
+function waitsPhrase(by: SlowRequestFacts['by']): string | undefined {
+  if (!by || by.disk + by.raft + by.range === 0) return undefined;
+  return `${by.disk > 0 ? `waiting on the disk: ${by.disk}; ` : 'waiting '}on raft: ${by.raft}; large ranges: ${by.range}`;
+}
+
 const caution = 'The member that complains is often not the guilty one.';
 
 export const slowRequests: Rule = (situation) =>
@@ -69,14 +85,10 @@ export const slowRequests: Rule = (situation) =>
     const { window, evidence } = situation;
     if (!isMemberSlow(situation, member)) return [];
     const log = wholeLogOf(evidence, member.id);
-    const slowest = log?.signs.find(
-      (sign) => sign.name === 'slowRequests' && sign.maxMs === loggedBy(situation, member).maxMs,
-    );
-    const logMs = (log?.to ?? 0) - (log?.from ?? 0);
-    const inLog = logMs > 0 ? `in ${duration(logMs)}` : 'in its log';
     const { maxMs, by, groups } = loggedBy(situation, member);
+    const slowest = log?.signs.find((sign) => sign.name === 'slowRequests' && sign.maxMs === maxMs);
     const { slowRequests: count, slowRequestsPerMinute: rate, reads } = member;
-    const counted = `${plural(count ?? 0, 'slow request')} ${log ? inLog : within(window)}`;
+    const counted = `${plural(count ?? 0, 'slow request')} ${log ? withinLog(log) : within(window)}`;
     const pace = `${rate ? `, ${number(rate)} a minute` : ''}${maxMs ? `, up to ${millis(maxMs)}` : ''}`;
     return [
       {
@@ -90,9 +102,7 @@ export const slowRequests: Rule = (situation) =>
         evidence: [
           count !== null && cited(counted + pace, slowest?.cite ?? null),
           reads && readsPhrase(reads),
-          by &&
-            by.disk + by.raft + by.range > 0 &&
-            `${by.disk > 0 ? `waiting on the disk: ${by.disk}; ` : 'waiting '}on raft: ${by.raft}; large ranges: ${by.range}`,
+          waitsPhrase(by),
           ...groups.slice(0, 3).map(groupPhrase),
           ...timelinePhrases(log),
         ],

@@ -46,7 +46,8 @@ export class Classifier {
     best.traced = true;
     // Large ranges that run side by side also delay each other's turn with the leader.
     const spentInRange = isHeavy(best.request) && ms - raftMs >= Math.min(100, ms / 4);
-    this.#assign(best, spentInRange ? 'range' : raftMs > ms / 2 ? 'raft' : null);
+    const otherwise = raftMs > ms / 2 ? 'raft' : null;
+    this.#assign(best, spentInRange ? 'range' : otherwise);
   }
 
   /** The only proof of disk that a log holds: a WAL sync that was slow while the request waited. */

@@ -28,12 +28,20 @@ export class Identity {
     const { text, cut } = line;
     const id = ownId.exec(text)?.groups?.id;
     if (id && this.#ids.size < maxMembers) this.#ids.add(id);
-    if (cut || !/added member|removed member|published|name/.test(text)) return;
+    if (!cut && /added member|removed member|published|name/.test(text)) this.#readNames(line);
+  }
+
+  #readNames(line: Line): void {
+    const { text } = line;
+    this.#readPeers(text);
     const clusterId = cluster.exec(text)?.groups?.id;
     if (clusterId) this.#cluster = { id: clusterId, source: cite(line) };
     const { name, clientUrl } = published.exec(text)?.groups ?? {};
     this.#name = name ?? matched(configured, text)[0] ?? this.#name;
     this.#clientUrl = clientUrl ?? this.#clientUrl;
+  }
+
+  #readPeers(text: string): void {
     const [peerId, peerUrl] = matched(peer, text);
     if (peerId && peerUrl && this.#peerUrls.size < maxMembers) this.#peerUrls.set(peerId, peerUrl);
     this.#peerUrls.delete(matched(removed, text)[0] ?? '');

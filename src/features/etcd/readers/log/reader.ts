@@ -3,7 +3,7 @@ import type { Observation } from '../../../../core/observation.ts';
 import { etcdPodHost } from '../../../../parse/etcd-pod.ts';
 import { bystander } from '../../../../parse/log/speaker.ts';
 import type { LogStream } from '../../../../parse/log/stream.ts';
-import { cite, type Note, type Reader, type Sighting } from '../../../../parse/reader.ts';
+import { cite, type Line, type Note, type Reader, type Sighting } from '../../../../parse/reader.ts';
 import { parseEtcdLine } from './events.ts';
 import { Stream } from './stream.ts';
 
@@ -70,20 +70,24 @@ export const etcdLogReader: Reader = {
   },
 };
 
+function podHostOf({ unit, block: { command, file } }: Line): string | undefined {
+  return (
+    etcdPodHost(unit) ??
+    etcdPodHost(command) ??
+    (file.includes('kube-system_') ? etcdPodHost(file) : undefined)
+  );
+}
+
 function selfOf({ first, identity }: Stream, all: Stream[]): Sighting {
   const { block, unit, host } = first;
   const alone = all.filter((other) => other.first.block.file === block.file).length === 1;
-  const pod =
-    etcdPodHost(unit) ??
-    etcdPodHost(block.command) ??
-    (block.file.includes('kube-system_') ? etcdPodHost(block.file) : undefined);
   const shown = /^(?:z?cat|tail|less) .*/.exec(block.command ?? '')?.[0];
   // Without a journal's host, the unit is what grep, pdsh or compose put before the line.
   const path = (host === null ? unit : null) ?? shown ?? (alone ? block.file : null);
   return {
     ...identity.self(),
     runs: 'etcd',
-    hostName: (identity.isMixed ? undefined : pod) ?? host ?? undefined,
+    hostName: (identity.isMixed ? undefined : podHostOf(first)) ?? host ?? undefined,
     // A log and its rotated parts are one member's.
     unnamed: alone ? block.file.replace(/(?<=\.log)(?:[.-][\d-]+)?(?:\.gz)?$/, '') : cite(first),
     hint: identity.isMixed ? undefined : (path?.replaceAll(' ', '/') ?? undefined),

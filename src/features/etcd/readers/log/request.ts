@@ -45,6 +45,13 @@ function usualRead(text: string, start: number): Request | null {
   };
 }
 
+function writeIn(text: string, resource: string): Request | null {
+  const [verb, fixed] = operations[operation.exec(text)?.groups?.name ?? ''] ?? [];
+  const size = writeResponse.exec(text)?.groups?.bytes;
+  const bytes = size === undefined ? null : Number(size);
+  return verb ? { verb, resource: fixed ?? resource, bytes, keys: null, linearizable: false } : null;
+}
+
 /** What a slow request asked for. Both log formats print it as escaped protobuf text, from `start` on. */
 export function describeRequest(text: string, start: number): Request | null {
   const usual = usualRead(text, start);
@@ -52,21 +59,16 @@ export function describeRequest(text: string, start: number): Request | null {
   keyStart.lastIndex = start;
   const key = keyStart.test(text) ? keyStart.lastIndex : -1;
   const resource = key < 0 ? 'other keys' : resourceAt(text, key);
-  if (!text.includes('read-only ', start)) {
-    const [verb, fixed] = operations[operation.exec(text)?.groups?.name ?? ''] ?? [];
-    const size = writeResponse.exec(text)?.groups?.bytes;
-    const bytes = size === undefined ? null : Number(size);
-    return verb ? { verb, resource: fixed ?? resource, bytes, keys: null, linearizable: false } : null;
-  }
+  if (!text.includes('read-only ', start)) return writeIn(text, resource);
   // Without its end, a LIST could pass for a GET.
   const end = Math.max(text.indexOf('"response":', start), 0) || text.indexOf(' with result ', start);
   if (end < 0) return null;
   readResponse.lastIndex = end;
   const response = readResponse.exec(text)?.groups;
   const options = text.slice(Math.max(key, start), end);
-  const ranged = options.includes('range_end:');
+  const rangeVerb = options.includes('count_only:true') ? 'COUNT' : 'LIST';
   return {
-    verb: !ranged ? 'GET' : options.includes('count_only:true') ? 'COUNT' : 'LIST',
+    verb: options.includes('range_end:') ? rangeVerb : 'GET',
     resource,
     bytes: response ? Number(response.bytes) : null,
     keys: response ? Number(response.keys) : null,
