@@ -90,8 +90,7 @@ function reportsOf(situation: Situation): Report[] {
           standing,
           subject,
           source,
-          isFile:
-            host === null && source === log.subject && !topology.members.some(({ id }) => id === source),
+          isFile,
           host,
         },
       ];
