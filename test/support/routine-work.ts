@@ -47,8 +47,8 @@ export async function statusAfter(lab: KubeadmLab, job: Job) {
     await okSince(0);
     await job(lab);
     await okSince(Date.now()).catch(() => {});
-    const { at: _, ...result } = await look();
-    return result;
+    const last = await look();
+    return { status: last.status, troubles: last.troubles };
   } finally {
     await lab.ops.exec('systemctl stop watching');
   }

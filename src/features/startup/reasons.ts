@@ -99,7 +99,7 @@ export function reasonOf(stopped: Stopped): Reason | undefined {
   };
 }
 
-/** `kubeadm reset` removes the manifests together with the kubelet's kubeconfig, which no restart does. */
+/** `kubeadm reset` also stops the kubelet and removes its kubeconfig. A host of etcd alone never had that file. */
 export function wasReset({ staticPod, running }: Stopped): boolean {
-  return !running && staticPod?.manifests.length === 0 && !staticPod.joined;
+  return !running && staticPod?.manifests.length === 0 && !staticPod.joined && !staticPod.kubeletRuns;
 }

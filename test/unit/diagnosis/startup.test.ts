@@ -70,6 +70,12 @@ describe.each(['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-schedu
       'unknown flag: --gone',
     ],
     ['a manifest that was moved away', without(usual, 'manifest'), 'it has no manifest'],
+    ['the same where the kubelet stands alone', without(usual, 'manifest', 'joined'), 'it has no manifest'],
+    [
+      'the error of a unit beside static pods',
+      [...without(usual, 'manifest'), 'log 0 journalctl -u x', oldCrash[1]],
+      'unknown flag',
+    ],
     ['a stopped kubelet', without(usual, 'process kubelet'), 'the kubelet is not running'],
     ['a stopped runtime', without(usual, 'process'), 'the container runtime is not running'],
     [

@@ -64,7 +64,9 @@ export function readLastLog(output: string): LastLog {
   const running = report.has('running') && logs.length > 0 ? report.last('running') === 'yes' : null;
   // The run before tells only while the newest is still under way.
   const fatal = fatals[0] ?? (running ? (fatals[1] ?? null) : null);
-  if (!report.has('static-pod') || !report.has('running')) return { running, fatal };
+  // What logs to the journal is a unit, even one that was never enabled.
+  const isUnit = logs.some((heading) => heading.includes('journalctl -u'));
+  if (isUnit || !report.has('static-pod') || !report.has('running')) return { running, fatal };
   const processes = report.all('process');
   return {
     running: report.last('running') === 'yes',
