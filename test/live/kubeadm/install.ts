@@ -1,0 +1,173 @@
+// The install page's own commands, on a kubeadm cluster.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import type { ClusterReport } from '../../../src/core/report.ts';
+import { packagePath } from '../../../src/package-root.ts';
+import { run, type KubeadmLab } from '../../lab/index.ts';
+import { suspect } from '../../support/cli.ts';
+import { eventually } from '../../support/eventually.ts';
+import { lastingGaps } from '../install/gaps.ts';
+
+const slow = { timeoutMs: 600_000 };
+const config = '/etc/planeprobe/planeprobe.yaml';
+
+/** The first block in that language under a heading of the page. */
+function blockUnder(heading: string, language = 'sh'): string {
+  const page = readFileSync(packagePath('docs/install.md'), 'utf8');
+  const section = page.split(new RegExp(`^#+ ${heading}\n`, 'm'))[1] ?? '';
+  const block = section.split(`\`\`\`${language}\n`)[1]?.split('```')[0];
+  if (!block) throw new Error(`docs/install.md has no ${language} block under "${heading}"`);
+  return block;
+}
+
+/** As root on ops. Ansible refuses the non-blocking pipes of Node.js. */
+async function typed({ ops }: KubeadmLab, commands: string, { check = true } = {}) {
+  const script = 'set -o pipefail; bash -eo pipefail -c "$0" </dev/null 2>&1 | cat';
+  const result = await ops.exec(['bash', '-c', script, commands], { ...slow, check: false });
+  if (check && result.code !== 0) throw new Error(`Exit code ${result.code}:\n${result.stdout}`);
+  return result;
+}
+
+/** Five hosts share the machine's cores, so a call may take longer than the default deadline. */
+async function bePatient({ ops }: KubeadmLab): Promise<void> {
+  await ops.exec(`sed -i 's/^  - name: .*/&\\n    timeout: 20s/' ${config}; systemctl reload planeprobe`);
+}
+
+async function install(lab: KubeadmLab): Promise<string> {
+  const build = [process.execPath, 'scripts/archive.js', join(lab.dir, 'release')];
+  const archive = (await run(build, { cwd: packagePath('.'), ...slow })).stdout.trim();
+  for (const file of [archive, `${archive}.sha256`]) await lab.ops.copyIn(file);
+  lab.ops.writeFile('/root/inventory.ini', blockUnder('As a systemd service', 'ini'));
+  const commands = blockUnder('Unpack it') + blockUnder('As a systemd service');
+  // Exit code 1 is a started service, of which a busy machine may have timed out one trial.
+  const { stdout } = await typed(lab, commands, { check: false });
+  if (!stdout.includes('Serving http://127.0.0.1:9847/report')) throw new Error(stdout);
+  await bePatient(lab);
+  return stdout;
+}
+
+const installs = new WeakMap<KubeadmLab, Promise<string>>();
+
+/**
+ * Leaves `serve` running on ops as the unit `planeprobe`, with the playbook's account, and gives what the commands
+ * printed. Only the first call does the work. The lab must have its default hosts, which are the page's.
+ */
+export function installService(lab: KubeadmLab): Promise<string> {
+  if (!installs.has(lab)) installs.set(lab, install(lab));
+  return installs.get(lab)!;
+}
+
+/** A page of the installed service. */
+export async function servicePage({ ops }: KubeadmLab, path: string): Promise<string> {
+  return (await ops.exec(['curl', '-fsS', '-m', '30', `http://127.0.0.1:9847${path}`])).stdout;
+}
+
+export async function serviceReport(lab: KubeadmLab): Promise<ClusterReport> {
+  return JSON.parse(await servicePage(lab, '/report.json')).clusters[0];
+}
+
+/** The archive as an image that starts as the Dockerfile's does. The lab has no registry and no base image. */
+const packImage = `mkdir -p /root/image/root/opt && cd /root/image
+  cp -al /opt/planeprobe root/opt/
+  cp -L --parents $(ldd /opt/planeprobe/runtime/node | grep -o '/[^ ]*') /lib/*/librt.so.1 root
+  tar -cf layer.tar -C root .
+  printf '{"architecture":"%s","os":"linux","rootfs":{"type":"layers","diff_ids":["sha256:%s"]},"config":%s}' \\
+    "$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')" "$(sha256sum layer.tar | cut -c -64)" \\
+    '{"User":"65532:65532","Env":["HOME=/var/lib/planeprobe","XDG_STATE_HOME=/var/lib"],"Entrypoint":["/opt/planeprobe/runtime/node","/opt/planeprobe/dist/planeprobe.js"]}' >config.json
+  echo '[{"Config":"config.json","RepoTags":["localhost/planeprobe:lab"],"Layers":["layer.tar"]}]' >manifest.json
+  tar -c manifest.json config.json layer.tar | ssh worker-1 ctr -n k8s.io images import -
+  rm -r /root/image`;
+
+/** What kube-proxy and a network plug-in would do for the worker's pods. */
+const serviceRules = `table ip services {
+  chain in { type nat hook prerouting priority -100; ip daddr 10.96.0.1 tcp dport 443 dnat to 192.0.2.11:6443; }
+  chain out { type nat hook postrouting priority 100; ip saddr 10.244.0.0/16 oifname "eth0" masquerade; }
+}\n`;
+
+export function installPage(lab: () => KubeadmLab) {
+  test(
+    'its commands lead from the archive to a service with every access',
+    { timeout: 900_000 },
+    async () => {
+      expect(await installService(lab())).toMatch(/RUNNING HANDLER .*Reload sshd/);
+      await eventually(async () => {
+        const { stdout } = await typed(
+          lab(),
+          `sudo -u planeprobe planeprobe check-config --config ${config}`,
+        );
+        expect(stdout).toMatch(/every access that it names works[^]*workers/);
+      });
+      await eventually(async () => {
+        const report = await serviceReport(lab());
+        expect(report.members.map(({ state }) => state)).toEqual(['up', 'up', 'up']);
+        expect(report.masters.filter(({ memory }) => memory)).toHaveLength(3);
+        expect(lastingGaps(report)).toEqual([]);
+        expect(await servicePage(lab(), '/metrics')).toMatch(
+          /planeprobe_history_rounds_stored_total\S* [1-9]/,
+        );
+      });
+    },
+  );
+
+  test('check-config names a worker that known_hosts lacks', { timeout: 900_000 }, async () => {
+    await installService(lab());
+    const { code, stdout } = await typed(
+      lab(),
+      `cp -r /etc/planeprobe without-worker; sed -i /worker-1/d without-worker/known_hosts
+      planeprobe check-config --config without-worker/planeprobe.yaml`,
+      { check: false },
+    );
+    expect(stdout).toMatch(/FAIL +workers on worker-1\n.*known_hosts/);
+    expect(code).toBe(1);
+  });
+
+  test.for([
+    ['IPv6 and IPv4', 'AF_INET6', ['[::1]', '127.0.0.1']],
+    ['IPv4 where the kernel refuses IPv6', '', ['127.0.0.1']],
+  ] as const)(
+    "the pod's address serves %s",
+    { timeout: 900_000 },
+    async ([, family, hosts], { onTestFinished }) => {
+      await installService(lab());
+      const families = `--property=RestrictAddressFamilies=AF_INET AF_UNIX AF_NETLINK ${family}`;
+      const serve = `planeprobe serve --config ${config} --listen :9848 --allow-anonymous --data-dir /tmp/second`;
+      await lab().ops.exec(['systemd-run', '--collect', '--unit=second', families, ...serve.split(' ')]);
+      onTestFinished(async () => void (await lab().ops.exec('systemctl stop second')));
+      for (const host of hosts)
+        await eventually(() => lab().ops.exec(`curl -fsS 'http://${host}:9848/healthz'`));
+    },
+  );
+
+  test(
+    'the chart runs under a kubelet, beside that service',
+    { timeout: 900_000 },
+    async ({ onTestFinished }) => {
+      await installService(lab());
+      const [worker] = lab().workers;
+      await typed(lab(), packImage);
+      await worker!.exec(['nft', '-f', worker!.writeFile('/root/services.nft', serviceRules)]);
+      onTestFinished(async () => void (await worker!.exec('nft delete table ip services')));
+      await typed(lab(), blockUnder('With Helm').replace('IMAGE', 'localhost/planeprobe:lab'));
+      try {
+        const kubectl = (line: string) => lab().kubectl(['--namespace=planeprobe', ...line.split(' ')], slow);
+        await kubectl('rollout status deployment/planeprobe --timeout=180s').catch(async () =>
+          expect.fail(await kubectl('describe pods')),
+        );
+        const address = await kubectl('get pods -o jsonpath={.items[0].status.podIP}');
+        const password = atob(await kubectl('get secret planeprobe -o jsonpath={.data.password}'));
+        await eventually(async () => {
+          const curl = ['curl', '-fsS', '-u', `planeprobe:${password}`, `http://${address}:9847/report.json`];
+          const [report] = JSON.parse((await worker!.exec(curl)).stdout).clusters;
+          expect(report.apiServers).toMatchObject(Array(3).fill({ state: 'up' }));
+          expect(lastingGaps(report)).toEqual([]);
+          expect(JSON.stringify(suspect(report, 'balancer'))).toMatch(/not-measured.*kubernetes Service/);
+        });
+      } finally {
+        await typed(lab(), 'helm uninstall planeprobe --namespace planeprobe');
+      }
+      const asService = 'kubectl --kubeconfig /etc/planeprobe/planeprobe.kubeconfig get nodes';
+      expect((await typed(lab(), asService)).stdout).toContain('worker-1');
+    },
+  );
+}
