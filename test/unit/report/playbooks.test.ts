@@ -72,6 +72,7 @@ describe('search', () => {
     ['lost quorom', 'etcd-no-quorum'],
     ['429', 'apiserver-throttling'],
     ['unauthorized', 'certificate-expired'],
+    ['kubectl logs hangs', 'node-kubelet-unreachable'],
     ['haproxy', 'balancer-down'],
     ['vip not responding', 'balancer-down'],
     ['etcd too big', 'etcd-filled-by'],
