@@ -13,8 +13,10 @@ let cursor;
 let zoom = null;
 let pressed = false;
 
-const number = (value) =>
-  value.toLocaleString('en', { maximumFractionDigits: value >= 10 ? 0 : value >= 1 ? 1 : 2 });
+function number(value) {
+  const digits = [10, 1].filter((bound) => value < bound).length;
+  return value.toLocaleString('en', { maximumFractionDigits: digits });
+}
 const formats = {
   number,
   flag: number,
@@ -94,12 +96,11 @@ function drawBehind(u, lines) {
 /** A line spans the whole of its first and last step, and leaps to the top while its subject is down. */
 function pathOf(u, { values, down }) {
   const failed = new Set(down);
-  const heightOf = (point) =>
-    failed.has(point)
-      ? u.bbox.top
-      : (values[point] ?? null) === null
-        ? null
-        : u.valToPos(values[point], 'y', true);
+  function heightOf(point) {
+    if (failed.has(point)) return u.bbox.top;
+    const value = values[point] ?? null;
+    return value === null ? null : u.valToPos(value, 'y', true);
+  }
   const stroke = new Path2D();
   values.forEach((_, point) => {
     const [before, y, after] = [point - 1, point, point + 1].map(heightOf);
@@ -225,11 +226,12 @@ function showCursor() {
   const point = cursor === null ? latestPoint() : pointAt(cursor);
   // The last point is the worst of up to an hour, and may hold a fault that is over.
   const failed = cursor === null ? 'was down' : 'down';
-  const { time = '', events = [], room = 0, link } = cursor === null ? {} : reading();
+  const { time, events, room, link } = cursor === null ? { time: '', events: [], room: 0 } : reading();
   for (const [element, { u, chart }] of plots) {
     const texts = chart.lines.map(({ values, down }) => {
+      if (down.includes(point)) return failed;
       const value = values[point] ?? null;
-      return down.includes(point) ? failed : value === null ? '–' : formats[chart.unit](value);
+      return value === null ? '–' : formats[chart.unit](value);
     });
     const [head, ...cells] = element.parentElement.querySelectorAll('.now');
     head.textContent = cursor === null ? 'last point' : clock(startOf(point));

@@ -25,7 +25,10 @@ function showAge() {
 
   if (page.dataset.ageMs === '') return;
   const seconds = Math.round((Number(page.dataset.ageMs) + silentMs) / 1000);
-  const [size, unit] = seconds < 120 ? [1, 'second'] : seconds < 7200 ? [60, 'minute'] : [3600, 'hour'];
+  const [unit, size] = Object.entries({ hour: 3600, minute: 60 }).find(([, each]) => seconds >= 2 * each) ?? [
+    'second',
+    1,
+  ];
   document.getElementById('age').textContent = relative.format(-Math.floor(seconds / size), unit);
 }
 

@@ -104,7 +104,8 @@ async function fromService(typed: string, { tokenFile, cacert, cluster }: Option
     throw new InputError("--url: expected the service's address, such as http://127.0.0.1:9847");
   const token = /\S+/.exec((await textOf('--token-file', tokenFile)) ?? '')?.[0];
   const login = Buffer.from(querystring.unescape(`${url.username}:${url.password}`)).toString('base64');
-  const authorization = token ? `Bearer ${token}` : url.username ? `Basic ${login}` : undefined;
+  const basic = url.username ? `Basic ${login}` : undefined;
+  const authorization = token ? `Bearer ${token}` : basic;
   const tls = { ca: await textOf('--cacert', cacert) };
   // The address of a page will do, as it is copied from a browser.
   const base = url.origin + url.pathname.replace(/\/(?:report|plan|incidents?)?(?:\.json)?$/, '');
@@ -139,15 +140,18 @@ async function fromService(typed: string, { tokenFile, cacert, cluster }: Option
   };
 }
 
-async function rendered(typedId: string | undefined, options: Options): Promise<string> {
-  const { url, output } = options;
+function checkArguments(typedId: string | undefined, options: Options): void {
   if (!/^[1-9]\d*$/.test(options.limit) || Number(options.limit) > mostListed)
     throw new InputError(`--limit: expected a whole number from 1 to ${mostListed}`);
   if (typedId !== undefined && !/^[1-9]\d{0,8}$/.test(typedId))
     throw new InputError(`"${typedId}" is not an incident's number. \`planeprobe incidents\` lists them.`);
-  if (typedId === undefined && output === 'html')
+  if (typedId === undefined && options.output === 'html')
     throw new InputError('-o html: give the number of one incident');
+}
 
+async function rendered(typedId: string | undefined, options: Options): Promise<string> {
+  const { url, output } = options;
+  checkArguments(typedId, options);
   const source = await (url === undefined ? fromFolder(options) : fromService(url, options));
   const [limit, id] = [Number(options.limit), typedId === undefined ? undefined : Number(typedId)];
   const incidents = newestFirst(await source.incidents(limit, id));

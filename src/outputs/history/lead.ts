@@ -31,6 +31,10 @@ function badnessOf(findings: Finding[], report: ClusterReport): number {
   return rank * 1e12 + Number(isSuffering(report)) * 1e11 + findings.length * 1e6 + slowest;
 }
 
+function isEarlierOrWorse({ began, severity }: Finding, { start, status }: Incident): boolean {
+  return (began !== null && Date.parse(began) <= start) || (severity === 'critical' && status !== 'critical');
+}
+
 /** A cause keeps the lead when it ends before its effects do. */
 function takesLead(first: Finding, seen: Finding[], open: OpenIncident): boolean {
   const { incident, tracked } = open;
@@ -38,11 +42,7 @@ function takesLead(first: Finding, seen: Finding[], open: OpenIncident): boolean
   if (current && current.explainedBy.length > 0) return true;
   if (tracked[keyOf(first)]?.explained) return false;
   if (weightOf(first) !== weightOf(incident.lead)) return weightOf(first) > weightOf(incident.lead);
-  if (first.id !== incident.lead.id) {
-    const earliest = first.began !== null && Date.parse(first.began) <= incident.start;
-    const worse = first.severity === 'critical' && incident.status !== 'critical';
-    return current !== undefined || earliest || worse;
-  }
+  if (first.id !== incident.lead.id) return current !== undefined || isEarlierOrWorse(first, incident);
   // Of two guesses at one fault, the one that was seen for longer is the better.
   const rounds = tracked[keyOf(first)]?.rounds ?? 0;
   return !current && first.role !== 'cause' && rounds > (open.leadRounds ?? Infinity);

@@ -32,6 +32,22 @@ export interface Refill {
 const pruneEveryMs = 600_000;
 const hourMs = 3_600_000;
 
+function refillOf(documents: Documents, now: number, intervalMs: number): Refill | null {
+  const last = documents.latest(['added'], 0, now)?.value;
+  if (!last) return null;
+  const window = documents.latest(['window'], 0, now);
+  const { observations: kept = [], baseline, changes = [] } = window?.value ?? {};
+  const report: Partial<ClusterReport> | undefined = documents.latest(['report'], 0, now)?.value;
+  const added = documents.all('added', (window?.at ?? now - hourMs) + 1, now);
+  return {
+    topology: last.topology,
+    observations: [...kept, ...added.flatMap(({ observations }) => observations)],
+    previous: documents.latest(['report'], now - memoryMs(intervalMs), now)?.value.findings ?? [],
+    baseline,
+    changes: report?.changes ?? changes,
+  };
+}
+
 /** The history file. Every call blocks on the disk, so `serve` runs it in a thread of its own. */
 export class Store {
   /** Where the damaged file went. */
@@ -92,23 +108,7 @@ export class Store {
     // Until its first round, a cluster is known only by its endpoints.
     const cluster = storedClusters(this.#database, name).find((one) => one.target === target)?.key ?? null;
     this.#keys.set(name, cluster);
-    if (cluster === null) return null;
-    const documents = new Documents(this.#database, cluster);
-    const last = documents.latest(['added'], 0, now)?.value;
-    if (!last) return null;
-    const window = documents.latest(['window'], 0, now);
-    const report: Partial<ClusterReport> | undefined = documents.latest(['report'], 0, now)?.value;
-    const added = documents.all('added', (window?.at ?? now - hourMs) + 1, now);
-    return {
-      topology: last.topology,
-      observations: [
-        ...(window?.value.observations ?? []),
-        ...added.flatMap(({ observations }) => observations),
-      ],
-      previous: documents.latest(['report'], now - memoryMs(intervalMs), now)?.value.findings ?? [],
-      baseline: window?.value.baseline,
-      changes: report?.changes ?? window?.value.changes ?? [],
-    };
+    return cluster === null ? null : refillOf(new Documents(this.#database, cluster), now, intervalMs);
   }
 
   at(name: string, time: number): Recall {

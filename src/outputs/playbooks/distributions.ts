@@ -165,10 +165,9 @@ function adapt(markdown: string, way: Way): string {
 export function onDistribution(book: Playbook, distribution: KnownDistribution | null): Playbook {
   if (!distribution) return book;
   const way = ways[distribution];
-  const parts = book.body
-    .split(ownSection)
-    .map((part, index) =>
-      index % 2 === 0 ? adapt(part, way) : part.startsWith(`### On ${way.title}\n`) ? part : '',
-    );
+  const parts = book.body.split(ownSection).map((part, index) => {
+    if (index % 2 === 0) return adapt(part, way);
+    return part.startsWith(`### On ${way.title}\n`) ? part : '';
+  });
   return { ...book, body: parts.join('') };
 }

@@ -6,7 +6,8 @@ import { mastersSection } from './masters.ts';
 function isEmpty(block: Block): boolean {
   if ('table' in block) return block.table.rows.length === 0;
   if ('command' in block) return block.command === '';
-  return ('text' in block ? block.text : 'note' in block ? block.note : block.bullets).length === 0;
+  if ('text' in block) return block.text.length === 0;
+  return ('note' in block ? block.note : block.bullets).length === 0;
 }
 
 /** The sections as one medium draws them, without what is empty. */

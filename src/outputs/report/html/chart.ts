@@ -63,6 +63,17 @@ function pausesOf({ pauses, from, to }: HistoryView): HistoryView['pauses'] {
   return pauses.filter(([start, end]) => start < to && end > from);
 }
 
+/** The subject of the incident's cause, unless that is a master or the cluster. */
+function causeOf(
+  incident: IncidentBrief | undefined,
+  cluster: string,
+  report: ClusterReport | null,
+): string | undefined {
+  const masters = report ? [...report.members, ...report.apiServers].map(({ subject }) => subject) : [];
+  const subject = incident?.lead.subject ?? cluster;
+  return subject === cluster || masters.includes(subject) ? undefined : subject;
+}
+
 export function charts(
   view: HistoryView,
   cluster: string,
@@ -73,11 +84,8 @@ export function charts(
   const { from, to, stepMs } = view;
   const pointAt = (at: number): number => Math.floor((at - from) / stepMs);
   const span = incident && ([pointAt(incident.start), pointAt(incident.end ?? to)] as const);
-  const members = report?.members ?? [];
-  const everywhere = [cluster, ...[...members, ...(report?.apiServers ?? [])].map(({ subject }) => subject)];
-  const subject = incident?.lead.subject;
-  const cause = everywhere.includes(subject ?? '') ? undefined : subject;
-  const all = chartsOf(view, members);
+  const cause = causeOf(incident, cluster, report);
+  const all = chartsOf(view, report?.members ?? []);
   const { open, folded } = ordered(all, { span, cause, unusual: report ? unusualSignals(report) : [] });
   if (open.length === 0) return note('Nothing is recorded for this range.');
   const clock = (point: number): string =>

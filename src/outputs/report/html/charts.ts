@@ -31,7 +31,8 @@ const mostLines = 7;
 function worstOf(values: Values, lowest: boolean): number {
   let [worst, most] = [-1, -Infinity];
   values.forEach((value, index) => {
-    const badness = value === null ? -Infinity : lowest ? -value : value;
+    if (value === null) return;
+    const badness = lowest ? -value : value;
     if (badness > most) [worst, most] = [index, badness];
   });
   return worst;
