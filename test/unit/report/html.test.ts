@@ -61,7 +61,7 @@ describe('the report page', () => {
       .split('<main>')[1]!
       .split('</main>')[0]
       .replace(/data-(?:chart|points|plots)="[^"]*"/g, '');
-    expect(main).not.toMatch(/NaN|Infinity|undefined|null|\[object/);
+    expect(main).not.toMatch(/NaN|Infinity|undefined|(?<!\/dev\/)null|\[object/);
   });
 
   test('gives the worst value of each line, its time and its outage, in words', () => {
