@@ -75,6 +75,11 @@ export class Discovery {
       return this.#seen.kubernetes;
     });
     this.#seen.etcdPods = await pods;
+    if (this.topology.apiServers.every(({ url }) => url === kube.server) && !named) {
+      // `check` may begin before the test below ends, and must then know how many servers the address stands for.
+      Object.assign(this.#seen, { walledOff: true, kubernetes: listing });
+      this.#join();
+    }
     // A firewall drops packets, and `check` should not wait much longer for that than the listing took.
     const timeoutMs = Math.min(this.#config.timeout, 1000 + 3 * (performance.now() - began));
     this.#seen.walledOff = this.#isUnverified() || (await this.#isWalledOff(listing?.urls ?? [], timeoutMs));

@@ -81,3 +81,20 @@ test.each([
   }
   expect(discovery.topology.apiServers.map((it) => it.url)).toEqual(expected.map((n) => url(n, 443)));
 });
+
+test("while the servers' own addresses are still being tried, the kubeconfig's stands for all that are listed", async () => {
+  const slice = {
+    ports: [{ port: 443 }],
+    endpoints: [1, 2, 3].map((n) => ({ addresses: [`192.0.2.${n}`] })),
+  };
+  const kube = {
+    server: url(99, 443),
+    json: async (path: string) => (path.includes('endpointslices') ? slice : { items: [] }),
+    get: vi.fn(() => new Promise(() => {})),
+    fallBackTo: () => undefined,
+  };
+  const discovery = discoveryOf({ etcd: { endpoints: [url(1)] }, kubernetes: { kubeconfig: 'k' } }, { kube });
+  void discovery.refreshApiServers();
+  await vi.waitFor(() => expect(kube.get).toHaveBeenCalled());
+  expect(discovery.topology.apiServers).toMatchObject([{ url: kube.server, standsFor: 3 }]);
+});
