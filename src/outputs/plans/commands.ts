@@ -4,7 +4,7 @@ import type { EtcdctlAccess } from './access.ts';
 /** Prints /proc/PID/fd of the etcd that has the database open. `find` opens that file too, so it looks only at etcd. */
 export function databaseHolder(dataDir: string): string {
   const candidates = '$(grep -slx etcd /proc/[0-9]*/comm | sed s/comm/fd/)';
-  return `find -L /dev/null ${candidates} -maxdepth 1 -samefile ${quote(`${dataDir}/member/snap/db`)} -printf %h -quit`;
+  return `find -L ${candidates} -maxdepth 1 -samefile ${quote(`${dataDir}/member/snap/db`)} -printf %h -quit`;
 }
 
 /** As open_image_etcdctl in assets/defrag/setup.sh finds it. */

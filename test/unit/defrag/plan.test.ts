@@ -209,7 +209,7 @@ describe('the ID', () => {
 describe('commands', () => {
   const rke2 = '/var/lib/rancher/rke2';
   const fromImage = (dataDir: string) =>
-    `"$(find -L /dev/null $(grep -slx etcd /proc/[0-9]*/comm | sed s/comm/fd/) -maxdepth 1 -samefile ${dataDir}/member/snap/db -printf %h -quit)/../root/usr/local/bin/etcdctl"`;
+    `"$(find -L $(grep -slx etcd /proc/[0-9]*/comm | sed s/comm/fd/) -maxdepth 1 -samefile ${dataDir}/member/snap/db -printf %h -quit)/../root/usr/local/bin/etcdctl"`;
   const advertised = `--endpoints=https://${address(2)}:2379`;
 
   test.each([
