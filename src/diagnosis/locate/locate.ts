@@ -136,15 +136,18 @@ function unlessHeldUp(found: Candidate, likeliest: Suspicion | undefined): Candi
   return isHeldUp && found.proof === 'confirmed' ? { ...found, proof: 'indirect' } : found;
 }
 
-/** Of a component whose inside has no figures, any rule's finding says more. */
+/** A rule's finding says more than that a component looks slow from outside, or than any figure of one without hosts. */
 function isSpokenOf({ leads }: Suspicion, all: Candidate[]): boolean {
-  return leads.some(
-    ({ subject, place }) =>
-      place.hosts.length === 0 &&
-      all.some(
-        (it) => it.subject === subject && it.place.component === place.component && it.severity !== 'info',
-      ),
-  );
+  const raised = all.filter(({ severity }) => severity !== 'info');
+  return leads.some(({ subject, place }) => {
+    const onIt = raised.filter((it) => it.place.component === place.component);
+    if (place.hosts.length === 0) return onIt.some((it) => it.subject === subject);
+    return (
+      place.component === 'etcd' &&
+      place.resource === 'calls' &&
+      onIt.some((it) => isSamePlace(it.place, place))
+    );
+  });
 }
 
 function mayBeCause({ severity, proof, place }: Candidate): boolean {

@@ -17,6 +17,7 @@ type Takers = z.infer<typeof takersKind>;
 
 interface Counts {
   command: string;
+  parent: string;
   ticks: number;
   pages: number;
   diskBytes: number;
@@ -30,7 +31,13 @@ function countsOf(sample: string): Map<string, Counts> {
     const { pid = '', command = '', rest = '' } = groups;
     // Counted from the third field. The time of children that have ended counts too: a loop of short jobs has no other.
     const fields = rest.split(' ').map(Number);
-    all.set(pid, { command, ticks: sum(fields.slice(11, 15)), pages: fields[21] ?? 0, diskBytes: 0 });
+    all.set(pid, {
+      command,
+      parent: String(fields[1]),
+      ticks: sum(fields.slice(11, 15)),
+      pages: fields[21] ?? 0,
+      diskBytes: 0,
+    });
   }
   for (const { groups = {} } of sample.matchAll(/^(?<pid>\d+)\/io:\w+: (?<count>\d+)/gm)) {
     const counts = all.get(groups.pid ?? '');
@@ -50,6 +57,11 @@ function ownerOf(group: string): string | null {
 export function readTakers(text: string): Takers {
   const [, first = '', second = ''] = text.split(/^sample /m);
   const [before, after] = [countsOf(first), countsOf(second)];
+  // A child that ends hands its whole life's time to its parent.
+  for (const [pid, { parent, ticks }] of before) {
+    const heir = after.has(pid) ? undefined : after.get(parent);
+    if (heir) heir.ticks -= ticks;
+  }
   const seconds = Math.max(1, Number.parseFloat(second) - Number.parseFloat(first) || 1);
   const owners = new Map<string, string | null>();
   for (const { groups = {} } of second.matchAll(/^(?<pid>\d+)\/cgroup:(?<group>.*)/gm))
@@ -73,8 +85,8 @@ export function readTakers(text: string): Takers {
   };
 }
 
-/** A master is there to run these. The kernel cuts a name at 15 characters. */
-const ofControlPlane = /^(?:etcd|kube-(?:apiserver|controller|scheduler)|k3s-server)$/;
+/** A master is there to run these, and sshd runs this very probe. The kernel cuts a name at 15 characters. */
+const ofControlPlane = /^(?:etcd|kube-(?:apiserver|controller|scheduler)|k3s-server|sshd.*)$/;
 
 const wording = {
   cpu: { name: 'CPU', least: 10, format: (amount: number) => `${percent(amount)} of a core` },

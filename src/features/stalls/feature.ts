@@ -86,7 +86,9 @@ export const stalls: Feature = {
   summarize: (measurements) => ({ stalls: measureStalls(measurements) }),
   // Long enough for three stalls of a rhythm that the usual window catches more often than not.
   needsWindowMs: (report) => {
-    const isNamed = report.findings.some((it) => namesCause(it) && it.id !== 'fault-located');
+    // One pause also looks like a bad backend or a busy host.
+    const causes = report.findings.filter((it) => namesCause(it) && it.id !== 'fault-located');
+    const isNamed = causes.some(({ component, resource }) => component !== 'balancer' && resource !== 'cpu');
     return report.stalls.length > 0 && !isNamed ? 30_000 : 0;
   },
 };

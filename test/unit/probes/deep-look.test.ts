@@ -55,6 +55,13 @@ test('takers are summed by name and owner', () => {
   });
 });
 
+test('the time of a child that ends is not counted again for its parent', () => {
+  const stat = (pid: number, parent: number, own: number, ofChildren: number) =>
+    `${pid} (job-${pid}) S ${parent} ${'0 '.repeat(9)}${own} 0 ${ofChildren} ${'0 '.repeat(7)}100\n`;
+  const text = `sample 10.00\n${stat(1, 0, 0, 0)}${stat(2, 1, 5000, 0)}sample 11.00\n${stat(1, 0, 0, 5030)}`;
+  expect(readTakers(text).cpu.total).toBe(30);
+});
+
 test('the takers verb reads this machine, and prints no arguments', () => {
   const text = execFileSync('sh', ['-c', inspectVerbs.takers.script, 'a-private-argument'], {
     encoding: 'utf8',

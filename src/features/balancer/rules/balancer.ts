@@ -123,6 +123,7 @@ export const backendFailing: Rule = (situation) => {
   return [
     {
       ...common,
+      ...(missed.length > 0 && { at: ['balancer', 'config'] }),
       proof: 'confirmed',
       summary: `The balancer ${address} has a dead backend or drops connections${missed.length > 0 ? `: none reached ${list(missed)}` : ''}. ${behind(situation)}`,
       evidence: [failingPhrase(balancer), ...common.evidence],
