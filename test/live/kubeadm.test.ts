@@ -3,6 +3,7 @@
 import { afterAll, beforeAll, describe } from 'vitest';
 import { needs, startKubeadmLab, type KubeadmLab } from '../lab/index.ts';
 import { installPage } from './kubeadm/install.ts';
+import { plannedWork } from './kubeadm/planned.ts';
 
 describe.runIf(needs('cluster', 'ansible-playbook', 'sudo'))('kubeadm', () => {
   let started: KubeadmLab;
@@ -15,4 +16,6 @@ describe.runIf(needs('cluster', 'ansible-playbook', 'sudo'))('kubeadm', () => {
   afterAll(() => started?.stop());
 
   describe('the install page', () => installPage(lab));
+  // Last, since it replaces a master.
+  describe('planned work', () => plannedWork(lab));
 });

@@ -45,7 +45,7 @@ function refuse(problem: string): never {
 }
 
 const asked = positionals.length > 0 ? positionals : ['known', 'staged'];
-const choices = [...Object.keys(groups), 'nodes', 'routine'];
+const choices = [...Object.keys(groups), 'nodes', 'routine', 'planned'];
 /** A batch's scenarios go by `batch-N/NAME`, so that the start of a name never runs an unseen one by chance. */
 const titleOf = (group: string, { name }: Scenario) =>
   group.startsWith('batch-') ? `${group}/${name}` : name;
@@ -120,7 +120,11 @@ for (const [group, all] of Object.entries(groups)) {
   const chosen = all.filter((it) => asked.includes(group) || isAsked(titleOf(group, it)));
   if (chosen.length > 0) await runGroup(group, chosen);
 }
-const unrecorded = { nodes: () => import('../node-faults.ts'), routine: () => import('../routine-work.ts') };
+const unrecorded = {
+  nodes: () => import('../node-faults.ts'),
+  routine: () => import('../routine-work.ts'),
+  planned: () => import('../planned-work.ts'),
+};
 for (const [name, load] of Object.entries(unrecorded)) {
   if (!asked.includes(name) || values.replay) continue;
   const { main } = await load();
