@@ -41,7 +41,12 @@ function sentenceOf(first: Finding, all: Finding[], { topology }: Situation): st
   const sentence = isClearing(first) ? recovered(first, topology.cluster) : first.summary;
   if (alike.length === 0) return sentence;
   const others = alike.length > 3 ? `${alike.length} more` : list(alike.map(({ subject }) => subject));
-  return `${sentence} Likewise ${others}.`;
+  // One ID can have several reasons, such as a bad image here and a bad flag there.
+  const shapeOf = ({ summary, subject }: Finding): string =>
+    summary.replaceAll(subject, '').replace(/[\d.,]+/g, '');
+  const isQuoted = first.summary.includes('"') || first.resource === 'config';
+  const differs = isQuoted && !isClearing(first) && alike.some((it) => shapeOf(it) !== shapeOf(first));
+  return differs ? `${sentence} For other reasons, also ${others}.` : `${sentence} Likewise ${others}.`;
 }
 
 function causes({ slow }: Judged, situation: Situation, first: Finding, seen: Finding[]): string {
