@@ -4,7 +4,7 @@ import type { Block, Section, Signal } from '../../core/view.ts';
 import type { LinkFacts } from '../../core/facts.ts';
 import type { ClusterReport } from '../../core/report.ts';
 import { thresholds } from './thresholds.ts';
-import { bitRate, millis, number, percent } from '../../core/format.ts';
+import { bitRate, millis, number } from '../../core/format.ts';
 import { known } from '../../core/words.ts';
 import { flagged } from '../../core/table.ts';
 import type { Cell, Table } from '../../core/table.ts';

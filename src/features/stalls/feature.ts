@@ -5,7 +5,7 @@ import { duration } from '../../core/format.ts';
 import type { Feature } from '../feature.ts';
 import { measureStalls, stallKinds } from './measure.ts';
 import type { Lane, StallFacts } from './measure.ts';
-import { pulseProbe } from './probe.ts';
+import { pulseProbe } from './probes.ts';
 
 const thresholds = {
   stallMs: [700, 'A small call that takes this long is a stall; three of them in two minutes are a fault'],

@@ -1,11 +1,10 @@
 import { list, millis, number, percent, plural } from '../../core/format.ts';
-import { each, ratio, seconds } from '../../core/metric.ts';
+import { each, ratio } from '../../core/metric.ts';
 import type { Metric } from '../../core/metric.ts';
 import type { ClusterReport } from '../../core/report.ts';
 import { notApplicable } from '../../core/table.ts';
 import type { Cell } from '../../core/table.ts';
-import { signalsOf } from '../../core/view.ts';
-import type { Section, Signal } from '../../core/view.ts';
+import type { Section } from '../../core/view.ts';
 import { known } from '../../core/words.ts';
 import type { WebhookFacts } from './measure.ts';
 import { guardedBy, spanPhrase } from './words.ts';

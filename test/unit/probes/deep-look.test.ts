@@ -8,7 +8,7 @@ import { readGoroutines } from '../../../src/features/apiserver/goroutines.ts';
 import { kernelSamples } from '../../../src/features/hosts/readers/kernel.ts';
 import { readTakers } from '../../../src/features/hosts/takers.ts';
 import { flagsOf, readFlags } from '../../../src/features/settings/flags.ts';
-import { pulseProbe } from '../../../src/features/stalls/probe.ts';
+import { pulseProbe } from '../../../src/features/stalls/probes.ts';
 
 test('flags keep no secret and nothing that is the host’s own', () => {
   const words = [
