@@ -5,7 +5,7 @@ import { explain } from './failure.ts';
 import { measured } from './probe.ts';
 import type { About, ProbeContext } from './probe.ts';
 
-/** A refusal is not asked for again in this time, since each one is a line in somebody's audit log. */
+/** A refusal is not asked for again in this time, since each one is a line in somebody's audit log. Nor is what was too large. */
 const refusedMs = 600_000;
 
 /** Whether the latest diagnosis shows harm, or a sign of it. */
@@ -33,7 +33,7 @@ export class OptionalReads {
     try {
       return [{ ...measured(kind, about, await attempt()), expiresAt: Date.now() + holdsMs }];
     } catch (error) {
-      entry.refused = ['denied', 'absent'].includes(explain(error).reason);
+      entry.refused = ['denied', 'absent', 'invalid'].includes(explain(error).reason);
       return [];
     }
   }

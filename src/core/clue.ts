@@ -17,6 +17,8 @@ export interface Clue {
   /** Empty for the whole cluster. */
   hosts: string[];
   text: string;
+  /** Healthy clusters have such settings too, as in an upgrade. */
+  routine?: boolean | undefined;
   /** It shows that the trouble with this resource starts here. */
   decisive?: boolean | undefined;
 }

@@ -52,10 +52,13 @@ const beforeSecretName = [
   String.raw`\b[Ss]ecrets? ${quoteMark}(?:[\w-]{1,63}(?:${quoteMark})?/(?:${quoteMark})?)?`,
   String.raw`\b[Ss]ecret (?!and/or)[a-z\d-]{1,63}/`,
   String.raw`kubernetes\.io[/~]secret/`,
+  String.raw`\bv1/Secret, namespace: [\w-]{0,63}, name: `,
+  String.raw`\bResource:${quoteMark}secrets${quoteMark},[^]{0,200}?\bName:${quoteMark}`,
 ];
 
 const secretNames = [
   ...beforeSecretName.map((before) => new RegExp(`(?<keep>${before})${secretObject}`, 'g')),
+  /(?<keep>\bimage pull secrets \()(?!\[redacted)[^)]{1,2000}/g,
   // A trace's fields, which come in any order, and the kubelet's watch of one Secret.
   new RegExp(String.raw`(?<keep>\bresource:secrets,\S{0,600}?(?<=,)name:)${objectName}`, 'g'),
   new RegExp(String.raw`(?<keep>[(,]name:)${objectName}(?=[^]{0,800}?\bresource:secrets\b)`, 'g'),
@@ -65,12 +68,21 @@ const secretNames = [
   ),
 ];
 
+const origin = String.raw`(?:${quoteMark})?https?://[^\s/"]{1,300}/`;
+/** The API server adds its time-out to every URL. */
+const anyPath = String.raw`(?!\[redacted|\?timeout=\w+(?![^\s"\\]))[^\s"\\]+`;
+
 /** A webhook's path is often its only credential. All that the control plane posts outside its own API is to a webhook. */
-const webhookPath = new RegExp(
-  String.raw`(?<keep>(?:\b(?:Post|POST) |[Ww]ebhook[^]{0,300}?)(?:${quoteMark})?https?://[^\s/"]{1,300}/)` +
-    String.raw`(?!apis?\b|\[redacted)[^\s"\\?][^\s"\\]*`,
-  'g',
-);
+const webhookPaths = [
+  new RegExp(
+    String.raw`(?<keep>(?:\b(?:Post|POST) |[Ww]ebhook[^]{0,300}?)${origin})(?!apis?\b)${anyPath}`,
+    'g',
+  ),
+  new RegExp(
+    String.raw`(?<keep>(?:call webhook|calling webhook \S{1,260}|webhook \w+ request): Post ${origin})${anyPath}`,
+    'g',
+  ),
+];
 
 /** Only in what a provisioning tool says, which handles keys. Elsewhere these are container IDs and list options. */
 const possible = [
@@ -81,7 +93,7 @@ const possible = [
   /(?<keep>)(?<![\w+/])(?=[\w+/]*[A-Z])[a-zA-Z\d+/]{20,}={1,2}(?![\w"])/g,
 ];
 
-const inQuotes = [...secretNames, webhookPath, ...likely];
+const inQuotes = [...secretNames, ...webhookPaths, ...likely];
 
 function hide(patterns: RegExp[], text: string): string {
   return patterns.reduce((rest, pattern) => rest.replace(pattern, `$<keep>${hidden}`), text);
@@ -105,7 +117,9 @@ const freeText = /[\s=@"]|eyJ|\/secrets\//;
 export function redactAll<T>(data: T, field = ''): T {
   if (typeof data === 'string') {
     if (!freeText.test(data)) return data;
-    return (ownWords.has(field) ? redact(data) : redactQuote(data)) as T;
+    if (!ownWords.has(field)) return redactQuote(data) as T;
+    // A summary is in our words, but may quote a line.
+    return (field === 'summary' ? hide([...secretNames, ...webhookPaths], redact(data)) : redact(data)) as T;
   }
   if (typeof data !== 'object' || data === null) return data;
   const isList = Array.isArray(data);

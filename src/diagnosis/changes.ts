@@ -11,6 +11,10 @@ const mostKept = 100;
 /** One object that is written again and again is one change in this time. */
 const sameChangeMs = 600_000;
 
+export function isRoutine(setting: string): boolean {
+  return ['image', 'version', '--v', '-v', '--vmodule'].includes(setting) || setting.startsWith('member ');
+}
+
 export function settingsKey({ component, subject, source }: Settings): string {
   return `${component} ${subject} ${source}`;
 }
@@ -62,13 +66,13 @@ export function changesOf(
 }
 
 /** Where all of its peers agree and it does not. What differs everywhere, such as a path with a name in it, is no news. */
-function oddOnesOut(own: Settings, peers: Settings[]): string[] {
+function oddOnesOut(own: Settings, peers: Settings[]): { name: string; text: string }[] {
   const [first] = peers;
   if (!first || peers.length < 2) return [];
   return Object.keys({ ...first.values, ...own.values }).flatMap((name) => {
     const [value, common] = [valueOf(own.values, name), valueOf(first.values, name)];
     if (value === common || peers.some(({ values }) => valueOf(values, name) !== common)) return [];
-    return `${name} is ${value ?? 'not set'} (elsewhere ${common ?? 'not set'})`;
+    return { name, text: `${name} is ${value ?? 'not set'} (elsewhere ${common ?? 'not set'})` };
   });
 }
 
@@ -78,8 +82,10 @@ export function differencesOf(all: Settings[]): Clue[] {
     const peers = all.filter((it) => it !== own && it.component === component && it.source === source);
     const odd = oddOnesOut(own, peers);
     if (odd.length === 0) return [];
-    const shown = odd.length > 4 ? [...odd.slice(0, 3), `${odd.length - 3} more`] : odd;
+    const texts = odd.map(({ text }) => text);
+    const shown = texts.length > 4 ? [...texts.slice(0, 3), `${texts.length - 3} more`] : texts;
+    const routine = odd.every(({ name }) => isRoutine(name));
     const text = `${componentPhrase(component, subject)} differs from the others: ${list(shown)}`;
-    return [{ question: 'changed', component, resource: 'config', hosts: [subject], text }];
+    return [{ question: 'changed', component, resource: 'config', hosts: [subject], routine, text }];
   });
 }

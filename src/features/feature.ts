@@ -40,7 +40,7 @@ export interface Feature {
   /** Its fields of the report, beyond the window's facts. */
   summarize?: (measurements: Measurements) => Partial<ClusterReport>;
   /** How long the window of `check` must be to settle what this report leaves open. */
-  needsWindowMs?: (report: ClusterReport) => number;
+  needsWindowMs?: (report: ClusterReport, windowMs: number) => number;
   sections?: readonly ((report: ClusterReport) => Section)[];
   metrics?: readonly Metric[];
   signals?: readonly Signal[];

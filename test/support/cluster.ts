@@ -221,9 +221,9 @@ export function writtenCluster({ masters = 3, rounds = 2 } = {}) {
       kind: K,
       subject: string,
       value: Value<K>,
-      { peer = undefined as string | undefined, at = now } = {},
+      { peer = undefined as string | undefined, at = now, expiresAt = at + 45_000 } = {},
     ) {
-      observations.push({ kind, subject, peer, ...stamp(at, kind), value } as Observation);
+      observations.push({ kind, subject, peer, ...stamp(at, kind), expiresAt, value } as Observation);
       return cluster;
     },
     /** As if the access that gives these kinds were not configured. */

@@ -46,7 +46,7 @@ const roundsADay = day / 15_000;
  */
 export function withPages(
   change: (n: number, back: number) => Growth | false,
-  { rounds = 4, always = {} } = {},
+  { rounds = 4, seconds = 15, always = {} } = {},
 ) {
   const cluster = writtenCluster();
   for (const n of [1, 2, 3]) {
@@ -59,7 +59,8 @@ export function withPages(
       const lines = [...totals, ['process_start_time_seconds', (now - day) / 1000]];
       const samples = lines.map(([series, value]) => parseSample(`${series} ${value}`));
       for (const { kind, value } of applyMappings(mappings, samples, server(n)))
-        if (kind === 'apiserver-series') cluster.add(kind, server(n), value, { at: now - back * 15_000 });
+        if (kind === 'apiserver-series')
+          cluster.add(kind, server(n), value, { at: now - back * seconds * 1000, expiresAt: now + 45_000 });
     }
   }
   return cluster;

@@ -31,6 +31,7 @@ function hex(id: string): string {
 }
 
 export function openEtcd(config: EtcdConfig, timeoutMs: number): EtcdAccess & { close: () => void } {
+  let closed = false;
   const connections = new Map<string, { opened: Promise<EtcdConnection>; usedAt: number }>();
   const login: Login = {};
 
@@ -48,6 +49,7 @@ export function openEtcd(config: EtcdConfig, timeoutMs: number): EtcdAccess & { 
     endpoint: string,
     rpc: (client: Etcd3, options: CallOptions) => Promise<T>,
   ): Promise<T> {
+    if (closed) throw new AccessError('unreachable', 'planeprobe has stopped probing this cluster');
     const now = Date.now();
     for (const [other, { usedAt }] of connections) if (now - usedAt > 600_000) drop(other, 0);
     const opened = connections.get(endpoint)?.opened ?? EtcdConnection.open(endpoint, config, timeoutMs);
@@ -118,6 +120,7 @@ export function openEtcd(config: EtcdConfig, timeoutMs: number): EtcdAccess & { 
     },
 
     close() {
+      closed = true;
       for (const endpoint of [...connections.keys()]) drop(endpoint, 0);
     },
   };

@@ -19,6 +19,8 @@ export interface Course extends Pick<Reading, 'subject' | 'part' | 'hosts' | 'no
   window: Point;
   /** Its value in each stretch of the window that can be told apart. */
   stretches: number[];
+  /** The length of the latest stretch, where that is known. */
+  seconds?: number;
   /** Its mean from the start of its process to the start of the window. */
   sinceStart: number | null;
 }
@@ -82,7 +84,9 @@ function courseOf(
   if (!window || !last || !first) return [];
   const stretches = pairs.flatMap((pair) => pointOf(source, pair)?.value ?? []);
   const sinceStart = lifetimeMean(source, first, pairOn(first, name, part));
-  return [{ ...about, latest: pointOf(source, last), window, stretches, sinceStart }];
+  const [before, after] = usable.at(-1) ?? [];
+  const seconds = ((after?.to ?? 0) - (before?.to ?? 0)) / 1000;
+  return [{ ...about, seconds, latest: pointOf(source, last), window, stretches, sinceStart }];
 }
 
 function subjectsOf({ topology }: Measurements, server: SeriesSource['server']): string[] {

@@ -10,6 +10,8 @@ import type { Course, Point } from './courses.ts';
 
 /** Fewer are a hiccup, and this many past the limit need no second look. */
 const events = { fewest: 3, plenty: 10 };
+/** One pause moves the mean of a short stretch. On a slow schedule there is only one, and it is long. */
+const longStretchSeconds = 40;
 /** Of a figure with parts, the report lists the highest few and those that are unusual. */
 const listedParts = 3;
 
@@ -87,7 +89,8 @@ function judged(
   }
   const { value } = present;
   const normal = Math.max(floor, lowest([references.usual, references.peers]) ?? 0);
-  const isPlain = by.includes('limit') && present.events >= events.plenty && type.harm !== 'slow';
+  const isLong = (course.seconds ?? 0) >= longStretchSeconds;
+  const isPlain = by.includes('limit') && present.events >= events.plenty && (type.harm !== 'slow' || isLong);
   const unusual = {
     by,
     degree: rounded(Math.max(value / normal, value / references.limit)),

@@ -5,9 +5,10 @@ import { hostsUnder } from '../../core/facts.ts';
 import { figureKey } from '../../core/figure.ts';
 import { components, mayExplain } from '../../core/graph.ts';
 import type { Outcome } from '../../core/health.ts';
+import { sum } from '../../core/numbers.ts';
 import type { Readings } from '../../core/rule.ts';
 import { componentPhrase } from '../../core/words.ts';
-import { isStrong, leadsOf, signsOf } from './leads.ts';
+import { isAtLimit, isStrong, leadsOf, signsOf } from './leads.ts';
 import type { Lead, Sign } from './leads.ts';
 
 /** The figure that counts the requests that were served. */
@@ -15,33 +16,46 @@ const served = 'apiserver_served_per_second';
 
 /** Refused requests that take the place of served ones are not those of a stray client. Null without a baseline. */
 function displacesServed({ figures }: Readings, sign: Sign, baseline?: Baseline): boolean | null {
-  const now = figures.find(({ name, subject }) => name === served && subject === sign.subject);
-  const usual = now ? learned(baseline, figureKey(now)) : null;
-  if (!now || usual === null) return null;
-  return sign.type.unit === 'percent' && now.value < usual * (1 - Math.max(0.2, sign.value / 400));
+  // Over all servers, since clients move between them.
+  const rates = figures.filter(({ name }) => name === served);
+  const usual = rates.map((rate) => learned(baseline, figureKey(rate)));
+  if (rates.length === 0 || usual.includes(null)) return null;
+  const refusedThere =
+    figures.filter(({ name, unusual }) => name === sign.name && unusual).length / rates.length;
+  const leastFall = Math.max(0.2, sign.value / 400) * refusedThere;
+  return sum(rates.map(({ value }) => value)) < sum(usual) * (1 - leastFall);
 }
 
 /** Slowness can come of anything. A refusal comes of a setting, or of something that fails. */
-export function fits({ signs, place }: Lead, harm: Sign['type']['harm']): boolean {
-  if (harm !== 'refused' || place.resource === 'config') return true;
+export function fits({ signs, place, clues }: Lead, harm: Sign['type']['harm']): boolean {
+  if (harm !== 'refused') return true;
+  if (signs.length === 0) return !clues.every(({ routine }) => routine);
   return signs.some(({ type }) => type.kind === 'errors') && place.resource !== 'queue';
 }
 
 function standsAlone(readings: Readings, sign: Sign, baseline?: Baseline): boolean {
-  const pastLimit = sign.unusual.by.includes('limit');
-  if (sign.type.harm !== 'refused') return pastLimit;
-  const isMost = pastLimit && sign.value >= readings.limits.apiRefusedPercent;
-  return displacesServed(readings, sign, baseline) ?? isMost;
+  if (!sign.unusual.by.includes('limit')) return false;
+  if (sign.type.harm !== 'refused') return true;
+  return displacesServed(readings, sign, baseline) ?? sign.value >= readings.limits.apiRefusedPercent;
 }
 
-function bearsOut({ window }: Readings, lead: Lead, { type, unusual, place }: Sign): boolean {
-  if (lead.signs.length === 0) {
-    // Settings differ and change in a healthy cluster too, so they bear out only what is new or uneven.
-    const isNews = unusual.by.some((reason) => reason !== 'limit');
-    if (!isNews || (lead.place.hosts.length === 0 && type.harm !== 'refused')) return false;
-  }
-  const exposed = { ...place, hosts: place.hosts.flatMap((host) => hostsUnder(window, host)) };
-  return fits(lead, type.harm) && mayExplain(lead.place, exposed);
+/** Settings differ and change in a healthy cluster too, so they bear out only what is new or uneven. */
+function settingsBearOut({ clues, place }: Lead, { type, unusual: { by } }: Sign): boolean {
+  if (clues.every(({ routine }) => routine) || !by.some((reason) => reason !== 'limit')) return false;
+  const isOfCluster = place.hosts.length === 0;
+  if (type.harm !== 'refused') return !isOfCluster;
+  return by.includes('limit') || (!isOfCluster && type.limit === undefined && by.includes('peers'));
+}
+
+/** That a server has more to do, and does it, shows no fault. */
+function isMerelyBusy(lead: Lead): boolean {
+  return !isAtLimit(lead) && lead.signs.every(({ type }) => type.kind === 'demand' || type.kind === 'use');
+}
+
+function bearsOut({ window }: Readings, lead: Lead, sign: Sign): boolean {
+  if (lead.signs.length === 0 ? !settingsBearOut(lead, sign) : isMerelyBusy(lead)) return false;
+  const exposed = { ...sign.place, hosts: sign.place.hosts.flatMap((host) => hostsUnder(window, host)) };
+  return fits(lead, sign.type.harm) && mayExplain(lead.place, exposed);
 }
 
 function outcomeOf({ name, type, subject, value, unusual, place }: Sign): Outcome {

@@ -6,6 +6,7 @@ import type { Place } from '../../core/graph.ts';
 import type { Readings } from '../../core/rule.ts';
 import { componentPhrase } from '../../core/words.ts';
 import { figureTypes } from '../../features/features.ts';
+import { isRoutine } from '../changes.ts';
 
 export interface Sign extends FigureFacts {
   unusual: Unusual;
@@ -85,9 +86,9 @@ function fromSettings({ clues, changes, now, topology }: Readings): Lead[] {
   const recent = changes
     .filter(({ at, what }) => now - Date.parse(at) < recentMs && what !== 'start')
     .filter(({ subject, before, after }) => subject !== topology.cluster || before !== null || after === null)
-    .map(({ component, subject, text }): Clue => {
+    .map(({ component, subject, what, text }): Clue => {
       const hosts = subject === topology.cluster ? [] : [subject];
-      return { question: 'changed', component, resource: 'config', hosts, text };
+      return { question: 'changed', component, resource: 'config', hosts, routine: isRoutine(what), text };
     });
   return [...differences, ...recent.toReversed()].map((clue) => ({
     place: { component: clue.component, resource: 'config', hosts: clue.hosts },

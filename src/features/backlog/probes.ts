@@ -24,6 +24,7 @@ const podList = z.object({
       spec: z.object({
         schedulerName: z.string().optional(),
         schedulingGates: z.array(z.unknown()).default([]),
+        resourceClaims: z.array(z.unknown()).default([]),
       }),
       status: z.object({ conditions: z.array(z.unknown()).default([]) }),
     }),
@@ -34,13 +35,13 @@ const deploymentList = z.object({
   items: z.array(z.object({ metadata, status: z.object({ observedGeneration: z.number().default(0) }) })),
 });
 
-/** A pod that fits nowhere has a condition that says so. One with none has not been looked at. */
+/** A pod that fits nowhere has a condition that says so. One with none has not been looked at, unless it waits for a gate or a claim. */
 async function unseenPods(kube: KubeAccess): Promise<Value<'backlog'>> {
   const path = '/api/v1/pods?fieldSelector=spec.nodeName%3D&resourceVersion=0';
   const unseen = checked(podList, await kube.json(path)).items.filter(
     ({ metadata: { deletionTimestamp }, spec, status }) =>
       spec.schedulerName === 'default-scheduler' &&
-      spec.schedulingGates.length + status.conditions.length === 0 &&
+      spec.schedulingGates.length + spec.resourceClaims.length + status.conditions.length === 0 &&
       deletionTimestamp === undefined,
   );
   return summary(unseen.map((pod) => Date.parse(pod.metadata.creationTimestamp)));

@@ -13,10 +13,10 @@ declare module '../../core/registry.ts' {
 }
 
 /** A sign of harm that is too thin to judge needs a second stretch, and harm with no sure cause the deeper probes. */
-function needsWindowMs({ findings: found, outcomes, figures }: ClusterReport): number {
+function needsWindowMs({ findings: found, outcomes, figures }: ClusterReport, windowMs: number): number {
   const isNamed = found.some((it) => it.role === 'cause' && it.resource !== 'cpu');
   const isOpen = outcomes.some(isBad) || figures.some(({ mayHurt }) => mayHurt);
-  return isOpen && !isNamed ? 12_000 : 0;
+  return isOpen && !isNamed ? windowMs + 7000 : 0;
 }
 
 export const locate: Feature = { findings, needsWindowMs };

@@ -6,7 +6,7 @@ type Values = Record<string, string>;
 
 /** They tell how a member joined, and so differ in every cluster. */
 const ofJoining = /^--initial-/;
-const secret = /passw|secret|token$|key$|credential/;
+const secret = /passw|secret|token$|key$|credential|^--discovery$/;
 
 /** The host's own address and names stand as one word, so that the masters' flags can be compared. */
 function neutral(value: string, ownNames: string[]): string {

@@ -38,7 +38,8 @@ function sourceOf(items: (facts: Known) => StallFacts[]): FactSource {
 
 /** Two programs that share only the host stop in the same rhythm. */
 function ofWholeHosts(facts: Known): StallFacts[] {
-  const members = stalling(facts, 'etcd');
+  // With one master, nothing tells that from the way to it.
+  const members = facts.masters.length > 1 ? stalling(facts, 'etcd') : [];
   return stalling(facts, 'apiserver').filter((server) =>
     members.some(({ subject, count }) => subject === server.subject && Math.abs(count - server.count) <= 1),
   );

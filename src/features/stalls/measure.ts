@@ -28,8 +28,19 @@ export interface StallFacts {
   goesOn: boolean;
 }
 
+/** Programs on different masters do not stop at the same moment. The way from planeprobe to all of them does. */
+function isOnOurWay(stall: Stall, ofProcesses: { host: string; stalls: Stall[] }[]): boolean {
+  const overlaps = ({ at, ms }: Stall): boolean => at < stall.at + stall.ms && stall.at < at + ms;
+  return new Set(ofProcesses.filter(({ stalls }) => stalls.some(overlaps)).map(({ host }) => host)).size > 1;
+}
+
 export function measureStalls({ evidence, topology, now }: Measurements): StallFacts[] {
-  return evidence.each('stalls').flatMap(({ subject, peer, value = [] }): StallFacts[] => {
+  const all = evidence.each('stalls');
+  const ofProcesses = all
+    .filter(({ peer }) => peer !== 'read')
+    .map(({ subject, value = [] }) => ({ host: labelOf(topology, subject), stalls: value }));
+  return all.flatMap(({ subject, peer, value: seen = [] }): StallFacts[] => {
+    const value = seen.filter((stall) => !isOnOurWay(stall, ofProcesses));
     const [lane, last] = [lanes.find((it) => it === peer), value.at(-1)];
     if (!lane || !last) return [];
     const everyMs = median(steps(value).map(([before, after]) => after.at - before.at));

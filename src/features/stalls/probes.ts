@@ -8,7 +8,7 @@ import { keptMs } from './measure.ts';
 import type { Lane, Stall } from './measure.ts';
 
 /** Between two calls: while all is calm, while it is not, and after a stall. None divides a usual period. */
-const pauseMs = { calm: 2300, watchful: 530, alert: 270 };
+const pauseMs = { calm: 2300, watchful: 530, alert: 370 };
 /** It ends by itself if no round renews it. */
 const outlivesRoundMs = 40_000;
 const tickMs = 100;
@@ -16,29 +16,25 @@ const tickMs = 100;
 interface Target {
   subject: string;
   lane: Lane;
-  /** Lanes on one host are alerted together. */
-  host: string;
   /** It is called only after a stall, to tell where that lies. */
   onlyWhenAlert: boolean;
   call: (onSend: () => void) => Promise<unknown>;
 }
 
 function targetsOf({ access: { kube, etcd }, topology, config }: ProbeContext): Target[] {
-  const servers = topology.apiServers.flatMap(({ id, url: server, host }): Target[] => {
+  const servers = topology.apiServers.flatMap(({ id, url: server }): Target[] => {
     if (!kube || !server) return [];
-    const about = { subject: id, host: host ?? id };
+    const about = { subject: id };
     const get = (path: string) => (onSend: () => void) => kube.get(path, { server, onSend });
     return [
       { ...about, lane: 'read', onlyWhenAlert: false, call: get('/api/v1/namespaces/default') },
       { ...about, lane: 'apiserver', onlyWhenAlert: true, call: get('/version') },
     ];
   });
-  const members = topology.members.flatMap(({ id, endpoint, host }): Target[] => {
+  const members = topology.members.flatMap(({ id, endpoint }): Target[] => {
     if (endpoint === null || !hasEtcdAccess(config)) return [];
-    const onlyWhenAlert = servers.some((server) => server.host === host);
-    return [
-      { subject: id, host: host ?? id, lane: 'etcd', onlyWhenAlert, call: () => etcd.memberList(endpoint) },
-    ];
+    const onlyWhenAlert = servers.length > 0;
+    return [{ subject: id, lane: 'etcd', onlyWhenAlert, call: () => etcd.memberList(endpoint) }];
   });
   return [...servers, ...members];
 }
@@ -59,7 +55,7 @@ async function waitedMs({ call }: Target): Promise<number | null> {
 
 class Pulse {
   readonly #lanes = new Map<string, { stalls: Stall[]; running: boolean }>();
-  readonly #alertUntil = new Map<string, number>();
+  #alertUntil = 0;
   #context: ProbeContext | undefined;
   #until = 0;
 
@@ -69,20 +65,21 @@ class Pulse {
     const targets = targetsOf(context);
     for (const key of this.#lanes.keys())
       if (!targets.some((it) => keyOf(it) === key)) this.#lanes.delete(key);
-    for (const target of targets) if (!target.onlyWhenAlert || this.#isAlert(target)) void this.#beat(target);
+    for (const target of targets) if (!target.onlyWhenAlert || this.#isAlert()) void this.#beat(target);
   }
 
   stallsOf(target: Target): Stall[] {
     return this.#lanes.get(keyOf(target))?.stalls.filter(({ at }) => Date.now() - at < keptMs) ?? [];
   }
 
-  #isAlert({ host }: Target): boolean {
-    return performance.now() < (this.#alertUntil.get(host) ?? 0);
+  #isAlert(): boolean {
+    return performance.now() < this.#alertUntil;
   }
 
-  #alert(context: ProbeContext, { host }: Target): void {
-    this.#alertUntil.set(host, performance.now() + keptMs);
-    for (const other of targetsOf(context)) if (other.host === host) void this.#beat(other);
+  /** The other masters are asked too, to tell a stall of one from a stall of the way to all. */
+  #alert(context: ProbeContext): void {
+    this.#alertUntil = performance.now() + keptMs;
+    for (const target of targetsOf(context)) void this.#beat(target);
   }
 
   async #beat(target: Target): Promise<void> {
@@ -99,12 +96,12 @@ class Pulse {
       if (isLate) {
         const begun = (wasLate ? lane.stalls.pop()?.at : undefined) ?? at;
         lane.stalls = [...this.stallsOf(target), { at: begun, ms: at - begun + ms }];
-        this.#alert(context, target);
+        this.#alert(context);
       }
       [wasLate, isFirst] = [isLate, false];
-      if (target.onlyWhenAlert && !this.#isAlert(target)) break;
+      if (target.onlyWhenAlert && !this.#isAlert()) break;
       const usualMs = context.calm ? pauseMs.calm : pauseMs.watchful;
-      await sleep(this.#isAlert(target) ? pauseMs.alert : usualMs, undefined, { ref: false });
+      await sleep(this.#isAlert() ? pauseMs.alert : usualMs, undefined, { ref: false });
     }
     lane.running = false;
   }

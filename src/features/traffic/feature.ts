@@ -24,7 +24,7 @@ const thresholds = {
   ],
   slowGetMeanMs: [150, 'Mean read of one object, over all clients: some ten times that of a busy cluster'],
   slowWriteMeanMs: [500, 'Mean write, over all clients: half of the 1 s objective of Kubernetes'],
-  slowListMeanMs: [5000, "Mean list, over all clients: kubernetes-mixin's limit for a list in a namespace"],
+  slowListMeanMs: [5000, "Mean list in a namespace, over all clients: kubernetes-mixin's limit"],
   apiBadRequests: [10, 'Slow or failed requests in the window, below which they are no sample'],
 } as const;
 

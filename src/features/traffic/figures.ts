@@ -25,7 +25,7 @@ export const trafficFigures: FigureTypes = {
     title: 'Read of one object, mean',
     says: 'a read of one object takes {value}',
     from: mean(durations, { where: reads }),
-    floor: 30,
+    floor: 40,
     limit: 'slowGetMeanMs',
   },
   apiserver_write_mean_seconds: {
@@ -38,9 +38,9 @@ export const trafficFigures: FigureTypes = {
   },
   apiserver_list_mean_seconds: {
     ...slow,
-    title: 'List, mean',
-    says: 'a list takes {value}',
-    from: mean(durations, { where: { ...ofObjects, verb: /^LIST$/ } }),
+    title: 'List in a namespace, mean',
+    says: 'a list in a namespace takes {value}',
+    from: mean(durations, { where: { ...ofObjects, verb: /^LIST$/, scope: /^namespace$/ } }),
     floor: 1000,
     limit: 'slowListMeanMs',
   },

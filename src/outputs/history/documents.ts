@@ -33,10 +33,10 @@ export interface Dated<T> {
   value: T;
 }
 
-/** Release 0.1.0 stored quoted text as it came. A report with `outcomes` is later, and was made from redacted text. */
+/** Releases before 0.3.0 redacted less. A report with `figures` is later. */
 function opened(data: Buffer): unknown {
   const value = unpack(data) as object;
-  return 'outcomes' in value ? value : redactAll(value);
+  return 'figures' in value ? value : redactAll(value);
 }
 
 /** One cluster's reports and observations. */

@@ -14,8 +14,10 @@ interface EarlierOpenIncident {
 
 /** Release 0.1.0 kept no lead and no timeline, and redacted nothing. It listed the findings by rank, as they appeared. */
 export function upgradedIncident(stored: Partial<Incident>): Incident {
-  if (stored.lead) return stored as Incident;
+  if (stored.subjects) return stored as Incident;
+  // Release 0.2.0 left Secrets' names in.
   const incident = redactAll(stored as Incident);
+  if (stored.lead) return incident;
   const [first = { id: 'cause-not-found', subject: '' }] = incident.findings;
   return {
     ...incident,

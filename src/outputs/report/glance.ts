@@ -28,7 +28,6 @@ export function answers(cluster: ClusterReport): Answer[] {
   return [
     ...slowness(cluster),
     ...causes(cluster),
-    ...clues(cluster),
     ...clearing(cluster),
     ...states.flatMap((state) => inState(cluster, state)),
   ];
@@ -95,8 +94,8 @@ function causes({ findings, outcomes, name }: ClusterReport): Answer[] {
   return [...notFound, ...found];
 }
 
-/** The first answer to each question that the lead's own words do not hold already. */
-function clues({ clues: all, findings: [lead] }: ClusterReport): Answer[] {
+/** The first answer to each question. They stand after the next step, which must fit on a phone's first screen. */
+export function clueAnswers({ clues: all, findings: [lead] }: ClusterReport): Answer[] {
   // A rule that is sure of its cause needs no help on the first screen.
   const wanted = lead?.role === 'cause' && lead.id !== 'fault-located' ? ['changed'] : Object.keys(questions);
   return Object.entries(questions).flatMap(([question, label]): Answer[] => {

@@ -22,16 +22,20 @@ const byName = new Intl.Collator('en', { numeric: true });
 /** The files that the arguments name, each once. `-` is standard input. */
 export async function findSources(paths: readonly string[]): Promise<Source[]> {
   const found = new Map<string, Source>();
+  // The links in a copy of /var/log/containers lead to the logs that /var/log/pods holds anyway.
+  let hasPodLogs = false;
   const add = async (path: string, folder?: string): Promise<void> => {
     const named = folder === undefined;
     const info = await stat(path).catch((error: unknown) => {
       if (named) throw new InputError(`${path}: ${fileProblem(error)}`);
-      // Unlike a link to nothing, it has content. Opening it fails too, and that is reported.
-      if (codeOf(error) !== 'ENOENT')
+      // Opening it fails too, and that is reported. Of the links to nothing, only a log's is a loss.
+      if (codeOf(error) !== 'ENOENT' || (path.endsWith('.log') && !hasPodLogs))
         found.set(path, { name: path, size: null, folder, open: () => chunksOf(path) });
     });
     if (info?.isDirectory() && named) {
-      for (const file of await filesUnder(path)) await add(file, join(path, '/').replace(/^\.\/$/, ''));
+      const files = await filesUnder(path);
+      hasPodLogs = files.some((file) => /(?:^|\/)pods\//.test(file));
+      for (const file of files) await add(file, join(path, '/').replace(/^\.\/$/, ''));
     } else if (info && (named || info.isFile())) {
       const identity = info.isFile() ? await realpath(path) : path;
       const size = info.isFile() ? info.size : null;

@@ -40,7 +40,8 @@ async function probeWindow(config: ClusterConfig, prober: Prober, windowMs: numb
   await Promise.all([looked, ...both]);
 
   const { report } = prober.look();
-  const longerMs = Math.max(...listed(({ needsWindowMs }) => [needsWindowMs?.(report) ?? 0])) - windowMs;
+  const longerMs =
+    Math.max(...listed(({ needsWindowMs }) => [needsWindowMs?.(report, windowMs) ?? 0])) - windowMs;
   const counters = light.filter(({ probe }) => probe.cadence === 'counters');
   // One reading that came late would leave no rate, and so no verdict.
   const unlucky = report.status === 'unknown' ? counters.filter(({ timeouts }) => timeouts === 1) : [];

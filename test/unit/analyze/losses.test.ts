@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { appendFileSync, truncateSync } from 'node:fs';
+import { appendFileSync, symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
@@ -94,6 +94,15 @@ test.each([
   ['a log with a hole', () => healthy + '\0'.repeat(3000) + healthy],
 ])('nothing is lost of %s', async (_what, make) => {
   expect((await report({ case: make() })).status).toBe('ok');
+});
+
+test.each([
+  ['etcd.log', 'unknown'],
+  ['device', 'ok'],
+])('a link to nothing named %s makes a healthy folder %s', async (name, status) => {
+  const folder = folderOf({ healthy });
+  symlinkSync(join(folder, 'gone'), join(folder, name));
+  expect((await analyze({ sources: await findSources([folder]), clock })).status).toBe(status);
 });
 
 test.each([1, 15, 700, 300_000])('a log that begins with %i NULs is read', async (count) => {

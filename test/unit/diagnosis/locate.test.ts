@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
 import { features, generalOnly } from '../../../src/features/features.ts';
-import { answers } from '../../../src/outputs/report/glance.ts';
+import { clueAnswers } from '../../../src/outputs/report/glance.ts';
 import { bundleText, parseBundle } from '../../../src/sources/bundle.ts';
 import { address, histogram, id, now, server, writtenCluster } from '../../support/cluster.ts';
 import { after, calls, gets, stage, withPages } from '../../support/figures.ts';
@@ -22,6 +22,18 @@ const flags = (cluster, n: number, values) =>
   cluster.add('process-settings', address(n), { 'kube-apiserver': { '--v': '2', ...values } });
 const stalls = (count: number, lastAgoMs = 3000) =>
   Array.from({ length: count }, (_, n) => ({ at: now - lastAgoMs - (count - 1 - n) * 9000, ms: 2000 }));
+const notFound = { 'apiserver_request_total{verb="GET",resource="pods",subresource="",code="404"}': 60 };
+const withDeletion = (cluster) =>
+  [1, 2].reduce(
+    (it, n) =>
+      it.add(
+        'deletions',
+        server(1),
+        { startedAt: now - 1e6, counts: { clusterrolebindings: n } },
+        { at: now - (2 - n) * 15_000 },
+      ),
+    cluster,
+  );
 const hog = (command: string) => ({
   cpu: { total: 400, top: [{ command, owner: 'the unit backup.service', amount: 350 }] },
   memory: { total: 0, top: [] },
@@ -39,7 +51,7 @@ describe('a fault that no rule knows', () => {
       'The control plane is slow now, through master-02. Leading suspect, unconfirmed: Requests wait in authorization. ' +
         `The API server on master-02: its calls to ${hook} take 1.5 s, usually 2 ms.`,
     );
-    expect(answers(report).map(({ label }) => label)).toEqual(
+    expect(clueAnswers(report).map(({ label }) => label)).toEqual(
       expect.arrayContaining(['Time goes to', 'Unusual']),
     );
   });
@@ -107,6 +119,11 @@ describe('a fault that no rule knows', () => {
     expect(place(withPages(on(2, slowGets)).report())).toBe('cause-not-found apiserver/calls prod');
   });
 
+  test('on a slow schedule, one long stretch of slow reads is enough', () => {
+    const report = (seconds: number) => withPages(() => gets(150, 900), { rounds: 1, seconds }).report();
+    expect([report(15).status, report(60).status]).toEqual(['ok', 'warning']);
+  });
+
   test('refusals that take the place of served requests are harm', () => {
     const report = withPages(everywhere(refused(100, 50))).report(after(5, healthy()));
     expect([report.status, report.headline]).toEqual([
@@ -139,6 +156,22 @@ test.each([
   ['a stray client with a bad token', withPages(everywhere(refused(60)))],
   ['a busy host that slows nobody', healthy().set('host-cpu', address(2), { pressureSeconds: 8 })],
   ['more work at the usual pace', withPages(everywhere(gets(15_000, 6)))],
+  ['a rollout that makes reads a little slower', withPages(everywhere(gets(3000, 60)))],
+  ['missing objects after a deleted binding', withDeletion(withPages(everywhere(notFound)))],
+  [
+    'refusals on a master that only logs more',
+    [1, 2, 3].reduce((it, n) => flags(it, n, n === 1 && { '--v': '4' }), withPages(on(1, refused(30)))),
+  ],
+  [
+    'stalls of the way to every master',
+    [1, 2, 3].reduce(
+      (it, n) =>
+        it
+          .add('stalls', server(n), stalls(4), { peer: 'read' })
+          .add('stalls', id(n), stalls(4), { peer: 'etcd' }),
+      writtenCluster(),
+    ),
+  ],
   ['two stalls', writtenCluster().add('stalls', server(3), stalls(2), { peer: 'read' })],
   [
     'stalls that have stopped',
@@ -180,10 +213,7 @@ describe('the baseline', () => {
 });
 
 test('a deletion is a change, once', () => {
-  const counts = (n: number) => ({ startedAt: now - 1e6, counts: { clusterrolebindings: n } });
-  const cluster = withPages(everywhere(refused(40)))
-    .add('deletions', server(1), counts(1), { at: now - 15_000 })
-    .add('deletions', server(1), counts(2));
+  const cluster = withDeletion(withPages(everywhere(refused(40))));
   const report = cluster.report(after(2, cluster));
   expect(report.changes.map(({ text }) => text)).toEqual(['one or more clusterrolebindings were deleted']);
   expect(place(report)).toBe('fault-located apiserver/config prod');

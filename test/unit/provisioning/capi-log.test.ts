@@ -92,7 +92,7 @@ describe("the controller's log", () => {
 
   test("another operator's errors are not Cluster API's", async () => {
     const { found } = await analyzed(repeated('boom', [0, 5, 9], { controllerGroup: 'example.org' }));
-    expect(found).toEqual(['log-repeated-error in warning symptom']);
+    expect(found).toEqual([]);
   });
 
   test('any other error that lasts', async () => {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { upgradedIncident } from '../../../src/outputs/history/upgrade.ts';
 import { explain } from '../../../src/access/failure.ts';
 import { InputError, messageOf } from '../../../src/core/errors.ts';
 import { redact, redactAll, redactProvisioning, redactQuote } from '../../../src/core/redact.ts';
@@ -182,6 +183,14 @@ const namingLines = [
     'E',
     `Error in audit plugin 'webhook' affecting 1 audit events: Post https://sink.example.test/hunter2: EOF`,
   ),
+  at(
+    'E',
+    'failed calling webhook "gate.example.test": Post "https://hooks.example.test/api/v1/hunter2": EOF',
+  ),
+  at('E', 'failed to call webhook: Post "https://hooks.example.test/?code=hunter2&timeout=10s": EOF'),
+  at('E', 'error syncing item [v1/Secret, namespace: shop, name: hunter2, uid: 0a1b]'),
+  at('E', '&request.RequestInfo{Resource:"secrets", Subresource:"", Name:"hunter2"}'),
+  at('W', 'Unable to retrieve some image pull secrets (first, hunter2); attempting to pull'),
   `Error from server (InternalError): failed calling webhook "gate.example.test": Post "https://hooks.example.test/hunter2": EOF`,
 ];
 
@@ -200,6 +209,19 @@ test.each([
   'failed calling webhook "gate.example.test": Post "https://gate.policy.svc:443/?timeout=10s": EOF',
 ])('%j names no Secret, and stays', (line) => {
   expect(redactQuote(line)).toBe(line);
+});
+
+test('an incident that release 0.2.0 stored is shown without the name of a Secret', () => {
+  const summary = 'It said: "Get /api/v1/namespaces/shop/secrets/hunter2: EOF".';
+  const stored = { headline: summary, lead: { summary }, changes: [{ summary }], findings: [] };
+  expect(JSON.stringify(upgradedIncident(stored))).not.toContain('hunter2');
+});
+
+test('an error line of 400 kB is read', async () => {
+  const { inputs } = await report({
+    log: [at('I', 'Serving securely on [::]:6443'), at('F', 'a'.repeat(400_000))],
+  });
+  expect(inputs[0].lines).toBe(2);
 });
 
 test("Cluster API's Secrets keep their purpose", () => {

@@ -1,5 +1,5 @@
 import type { ClusterReport } from '../../../core/report.ts';
-import { answers, isRecovering, leadFinding, nextStep } from '../glance.ts';
+import { answers, clueAnswers, isRecovering, leadFinding, nextStep } from '../glance.ts';
 import type { Answer } from '../glance.ts';
 import { titleOf } from '../playbooks.ts';
 import { figureSections } from '../sections.ts';
@@ -87,7 +87,7 @@ function verdict(cluster: ClusterReport, context: Context, prefix: string): Html
       <dd>${icon(tone)}<span>${words}</span></dd>
     </div>`;
   };
-  const lines = answers(cluster);
+  const [lines, clues] = [answers(cluster), clueAnswers(cluster)];
   const [tone, word] = isRecovering(cluster)
     ? (['info', 'Recovered, confirming'] as const)
     : [cluster.status];
@@ -104,6 +104,7 @@ function verdict(cluster: ClusterReport, context: Context, prefix: string): Html
       <p>${prose(nextStep(cluster))}</p>
       ${lead && html`<a href="${context.playbookLink(lead.id, cluster, lead)}">Playbook: ${titleOf(lead.id)}</a>`}
     </div>
+    ${clues.length > 0 && html`<dl class="answers clues">${clues.map(answer)}</dl>`}
     <p class="basis">${basis(cluster)}</p>
   </section>`;
 }

@@ -1,5 +1,5 @@
 import type { ClusterReport, Report } from '../../../core/report.ts';
-import { answers, nextStep, worstFirst } from '../glance.ts';
+import { answers, clueAnswers, nextStep, worstFirst } from '../glance.ts';
 import { basis, toneWords } from '../../../core/words.ts';
 import { hopsOf } from '../way.ts';
 import { details } from './sections.ts';
@@ -46,6 +46,7 @@ function glance(cluster: ClusterReport): string[] {
       wrap(text, { label: label.padEnd(labelWidth), style: tone }),
     ),
     ...wrap(nextStep(cluster), { label: 'Next'.padEnd(labelWidth), labelStyle: 'bold' }),
+    ...clueAnswers(cluster).flatMap(({ label, text }) => wrap(text, { label: label.padEnd(labelWidth) })),
     ...wrap(`${basis(cluster)}.`, { indent: labelWidth, style: 'dim' }),
   ];
 }
