@@ -65,6 +65,12 @@ export function changesOf(
   return all.sort((a, b) => a.at.localeCompare(b.at)).slice(-mostKept);
 }
 
+/** Paths differ at their end. */
+function shortened(value: string | null): string {
+  if (value === null) return 'not set';
+  return value.length > 60 ? `…${value.slice(-59)}` : value;
+}
+
 /** Where all of its peers agree and it does not. What differs everywhere, such as a path with a name in it, is no news. */
 function oddOnesOut(own: Settings, peers: Settings[]): { name: string; text: string }[] {
   const [first] = peers;
@@ -72,7 +78,7 @@ function oddOnesOut(own: Settings, peers: Settings[]): { name: string; text: str
   return Object.keys({ ...first.values, ...own.values }).flatMap((name) => {
     const [value, common] = [valueOf(own.values, name), valueOf(first.values, name)];
     if (value === common || peers.some(({ values }) => valueOf(values, name) !== common)) return [];
-    return { name, text: `${name} is ${value ?? 'not set'} (elsewhere ${common ?? 'not set'})` };
+    return { name, text: `${name} is ${shortened(value)} (elsewhere ${shortened(common)})` };
   });
 }
 

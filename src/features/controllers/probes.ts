@@ -41,8 +41,10 @@ async function leaseIn(kube: KubeAccess, namespace: string, name: Component): Pr
 async function readLease(kube: KubeAccess, name: Component): Promise<Lease | null> {
   const usual = await leaseIn(kube, 'kube-system', name);
   if (usual || name !== 'kube-scheduler') return usual;
+  // Every user may ask which API groups there are, so this leaves no denial in the audit log of other clusters.
+  if (!(await unlessAbsent(kube.json('/apis/config.openshift.io')))) return null;
   return leaseIn(kube, 'openshift-kube-scheduler', name).catch((error: unknown) => {
-    // Anywhere but on OpenShift, nobody has granted it.
+    // The grant is optional.
     if (explain(error).reason === 'denied') return null;
     throw error;
   });

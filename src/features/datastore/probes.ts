@@ -25,22 +25,27 @@ async function check(kube: KubeAccess, server: string, timeoutMs: number): Promi
   return { failure: failure ?? null };
 }
 
+function readHangs(kube: KubeAccess, server: string): Promise<boolean> {
+  return kube.get('/api/v1/namespaces/default', { server, timeoutMs: checkMs + 300 }).then(
+    ({ status }) => status >= 500,
+    (error: unknown) => explain(error).reason === 'timeout',
+  );
+}
+
 /**
  * The server runs its check at most four times a second, and in between repeats the last result. So just after etcd
- * has stopped, the check passes although reads hang. By the time that a read has timed out, the result is new.
+ * has stopped, the check passes although reads hang. By the time that a read has timed out, a check that anybody
+ * began before it has ended. The first check may have begun none, so it takes up to two reads.
  */
 async function confirmedCheck(
   kube: KubeAccess,
   server: string,
   timeoutMs: number,
 ): Promise<Value<'datastore-ready'>> {
-  const first = await check(kube, server, timeoutMs);
-  if (first.failure !== null) return first;
-  const hangs = await kube.get('/api/v1/namespaces/default', { server, timeoutMs: checkMs + 300 }).then(
-    ({ status }) => status >= 500,
-    (error: unknown) => explain(error).reason === 'timeout',
-  );
-  return hangs ? check(kube, server, timeoutMs) : first;
+  let result = await check(kube, server, timeoutMs);
+  for (let reads = 0; reads < 2 && result.failure === null && (await readHangs(kube, server)); reads++)
+    result = await check(kube, server, timeoutMs);
+  return result;
 }
 
 export const datastoreReady: Probe = {

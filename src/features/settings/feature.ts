@@ -42,7 +42,10 @@ function programSettings({ topology, evidence }: Known): Settings[] {
   return topology.hosts.flatMap(({ address }) => {
     const ofProcesses = evidence.value('process-settings', address) ?? {};
     const ofPods = evidence.value('pod-settings', 'cluster')?.[address] ?? {};
-    return (Object.keys(programs) as Program[]).flatMap((program): Settings[] => {
+    // A host may run the programs of another cluster too.
+    const runsHere = (program: Program): boolean =>
+      (program === 'etcd' ? topology.members : topology.apiServers).some(({ host }) => host === address);
+    return (Object.keys(programs) as Program[]).filter(runsHere).flatMap((program): Settings[] => {
       const about = { component: programs[program], subject: hostLabel(topology, address) };
       const { image, ...podFlags } = ofPods[program] ?? {};
       // What runs counts for more than what a manifest says.

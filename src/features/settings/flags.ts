@@ -34,11 +34,14 @@ interface Process {
   values: Values;
 }
 
+const onAnyHost = [undefined, 'HOST', '0.0.0.0', '::', '127.0.0.1', '::1'];
+
 /** Of several on one host, the one that names the host. Better none than the wrong one. */
 function ownOne(all: Process[]): Process | undefined {
+  const possible = all.filter(({ values }) => onAnyHost.includes(values['--bind-address']));
   const namesHost = ({ values }: Process): boolean =>
     values['--name'] === 'HOST' || values['--bind-address'] === 'HOST';
-  const [only, another] = all.length > 1 ? all.filter(namesHost) : all;
+  const [only, another] = possible.length > 1 ? possible.filter(namesHost) : possible;
   return another ? undefined : only;
 }
 

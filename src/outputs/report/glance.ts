@@ -6,7 +6,7 @@ import type { ClusterReport, Finding, Status, Suspect } from '../../core/report.
 import { suspectTypes } from '../../features/features.ts';
 import { list, plural } from '../../core/format.ts';
 import { titleOf } from './playbooks.ts';
-import { components } from '../../core/graph.ts';
+import { components, shareHost } from '../../core/graph.ts';
 import { resourceNames, suspectStates } from '../../core/words.ts';
 import type { Tone } from '../../core/words.ts';
 
@@ -98,8 +98,9 @@ function causes({ findings, outcomes, name }: ClusterReport): Answer[] {
 export function clueAnswers({ clues: all, findings: [lead] }: ClusterReport): Answer[] {
   // A rule that is sure of its cause needs no help on the first screen.
   const wanted = lead?.role === 'cause' && lead.id !== 'fault-located' ? ['changed'] : Object.keys(questions);
+  const near = all.filter((clue) => !lead || shareHost(clue, lead));
   return Object.entries(questions).flatMap(([question, label]): Answer[] => {
-    const [first] = all.filter((clue) => clue.question === question && wanted.includes(question));
+    const first = near.find((clue) => clue.question === question && wanted.includes(question));
     return first ? [{ label, text: first.text, tone: 'info' }] : [];
   });
 }

@@ -86,7 +86,7 @@ test.each([
   const answer = (path) =>
     path.endsWith('/openshift-kube-scheduler/leases/kube-scheduler')
       ? [status, { metadata: {}, spec: { holderIdentity: 'master-0_1' } }]
-      : [404, {}];
+      : [path === '/apis/config.openshift.io' ? 200 : 404, {}];
   const { kube } = await setUp({ answer });
   const found = await leasesProbe.start([])({ access: { kube } } as never);
   expect(found.find(({ subject }) => subject === 'kube-scheduler')).toMatchObject({ value: { lease } });

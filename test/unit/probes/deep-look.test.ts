@@ -37,6 +37,7 @@ test('of several processes with one name, only the host’s own counts', () => {
     etcd: { '--name': 'HOST' },
     'kube-controller-manager': { '--v': '2', 'the file of --client-ca-file': '0a1b2c3d' },
   });
+  expect(readFlags('process kube-apiserver\nword --bind-address=192.0.2.99\n', ['cp-1'])).toEqual({});
   expect(readFlags(etcd('a') + etcd('b'), ['cp-1'])).toEqual({});
 });
 
