@@ -44,6 +44,8 @@ export interface Probe {
   timed?: true;
   /** A fault that it shows has other signs too, so most sparing rounds leave it out. Any such sign brings it back. */
   rests?: true;
+  /** It reads only now and then, and hides a refusal. So a run that gives nothing is no success. */
+  optional?: true;
   /** Whether the config gives it the access that it needs. */
   applies: (config: ClusterConfig) => boolean;
   /** Called once per cluster, so that a cursor can live in the closure. */

@@ -67,6 +67,8 @@ describe.runIf(needs('lab', 'kube-apiserver', 'kubectl', 'openssl', 'curl'))('ag
   let lab: Lab;
   beforeAll(async () => {
     lab = await startLab({ apiservers: 1 });
+    await lab.kube.apply({ apiVersion: 'v1', kind: 'Node', metadata: { name: 'old-master' } });
+    await lab.kube.kubectl(['create', 'cronjob', 'etcd-backup', '--image=none', '--schedule=@daily']);
   });
   afterAll(() => lab?.stop());
 
@@ -94,6 +96,7 @@ describe.runIf(needs('lab', 'kube-apiserver', 'kubectl', 'openssl', 'curl'))('ag
       API_ADDRESS: `${host.address}:6443`,
       CERT_FILE: lab.tls!.cert,
       CA_FILE: lab.tls!.ca,
+      NODE: 'old-master',
       REVISION: '0',
       NEW_LEADER_ID: lab.member(2).id,
       DATA_DIR: lab.dir,

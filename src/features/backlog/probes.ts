@@ -70,6 +70,7 @@ const readers = { 'kube-scheduler': unseenPods, 'kube-controller-manager': unsee
 export const backlogProbe: Probe = {
   name: 'backlog',
   cadence: 'counters',
+  optional: true,
   applies: (config) => config.kubernetes !== undefined,
   start: () => {
     const reads = new OptionalReads();

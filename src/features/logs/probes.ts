@@ -102,6 +102,7 @@ export const recentErrors: Probe = {
   name: 'recent-errors',
   // In `check`, its second turn comes after a first diagnosis.
   cadence: 'counters',
+  optional: true,
   applies: (config) => hasHostAccess(config) || config.kubernetes !== undefined,
   start() {
     const reads = new OptionalReads();

@@ -140,6 +140,7 @@ function readAll(context: ProbeContext, reads: OptionalReads): Promise<Observati
 export const settingsProbe: Probe = {
   name: 'settings',
   cadence: 'counters',
+  optional: true,
   applies: (config) => config.kubernetes !== undefined || hasHostAccess(config),
   start: () => {
     const reads = new OptionalReads();

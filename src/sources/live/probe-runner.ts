@@ -79,7 +79,8 @@ export class ProbeRunner {
     // With no member known, a probe of the members has asked nothing, which is no success.
     const success = !found.some(({ missing }) => missing) && (found.length > 0 || known);
     const lastSuccessAt = success ? Date.now() : (this.outcome?.lastSuccessAt ?? null);
-    this.outcome = { name, success, durationMs: performance.now() - began, lastSuccessAt };
+    if (found.length > 0 || !this.probe.optional)
+      this.outcome = { name, success, durationMs: performance.now() - began, lastSuccessAt };
     const stamped = found.map((item) => ({
       ...redactAll(item),
       source: name,

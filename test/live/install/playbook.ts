@@ -99,9 +99,12 @@ export function playbookTests(world: () => ExternalEtcdLab) {
           '--config',
           writeConfig(lab, cluster()),
         ]);
-        expect(stdout).toMatch(
-          /ok +etcd-log, ping, large-ping, peer-sockets, host-vitals, new-connections,\s+host-certificates, root-verbs/,
+        const passed = [...stdout.matchAll(/^ +ok +((?:[\w-]+,\s+)*[\w-]+)/gm)].flatMap(([, names]) =>
+          names.split(/,\s+/),
         );
+        const wanted =
+          'etcd-log ping large-ping peer-sockets host-vitals new-connections host-certificates root-verbs';
+        expect(passed, stdout).toEqual(expect.arrayContaining(wanted.split(' ')));
       });
     },
   );

@@ -10,6 +10,7 @@ const pace = { everyMs: 10_000, holdsMs: 0 };
 export const apiServerGoroutines: Probe = {
   name: 'apiserver-goroutines',
   cadence: 'counters',
+  optional: true,
   applies: (config) => config.kubernetes !== undefined,
   start: () => {
     const reads = new OptionalReads();

@@ -9,6 +9,7 @@ const pace = { everyMs: 10_000, holdsMs: 0 };
 export const hostTakers: Probe = {
   name: 'host-takers',
   cadence: 'counters',
+  optional: true,
   applies: hasHostAccess,
   start: () => {
     const reads = new OptionalReads();
