@@ -70,6 +70,9 @@ export interface FigureType {
   prominent?: true;
 }
 
+/** For a figure that is 1 while something is wrong, and 0 otherwise. */
+export const flag = { kind: 'errors', unit: 'flag', floor: 1, limit: 1 } as const;
+
 export type FigureTypes = Readonly<Record<string, FigureType>>;
 
 export interface Unusual {

@@ -1,26 +1,24 @@
 // What is inside an API server.
-import { ofApiServers } from '../../core/figure.ts';
+import { flag, ofApiServers } from '../../core/figure.ts';
 import type { FigureTypes } from '../../core/figure.ts';
+import { openFiles } from '../../core/process-figures.ts';
 import { seriesOf } from '../../core/series.ts';
 import { waitFigure } from './goroutines.ts';
 
-const { busy, gauge, level, mean, rate } = seriesOf('apiserver');
+const { busy, gauge, mean, rate } = seriesOf('apiserver');
 const waiting = { at: ['apiserver', 'queue'], kind: 'latency', unit: 'ms' } as const;
 const errors = { kind: 'errors', unit: 'number', floor: 0.05, limit: 0.05, decisive: true } as const;
 
 export const apiServerFigures: FigureTypes = {
   apiserver_down: {
+    ...flag,
     title: 'API server down',
     says: 'it does not serve',
     at: ['apiserver', 'process'],
-    kind: 'errors',
-    unit: 'flag',
     from: ofApiServers(({ state }, { apiServers }) =>
       // Where none can be asked, a firewall may admit only the balancer.
       Number(state === 'unknown' ? apiServers.some((it) => it.state === 'up') : state !== 'up'),
     ),
-    floor: 1,
-    limit: 1,
   },
   apiserver_cpu_ratio: {
     title: 'API server CPU, of one core',
@@ -49,17 +47,7 @@ export const apiServerFigures: FigureTypes = {
     from: busy('go_cpu_classes_gc_total_cpu_seconds_total'),
     floor: 40,
   },
-  apiserver_open_files_ratio: {
-    title: 'API server open files, of its limit',
-    says: 'it has {value} of the files open that it may',
-    at: ['apiserver', 'files'],
-    kind: 'use',
-    unit: 'percent',
-    from: level('process_open_fds', 'process_max_fds'),
-    floor: 60,
-    limit: 85,
-    decisive: true,
-  },
+  apiserver_open_files_ratio: openFiles('apiserver', 'API server'),
   apiserver_goroutines: {
     title: 'API server goroutines',
     says: 'it has {value} goroutines',

@@ -1,4 +1,4 @@
-import { readingsOf } from '../../core/figure.ts';
+import { flag, readingsOf } from '../../core/figure.ts';
 import type { FigureType, FigureTypes } from '../../core/figure.ts';
 
 function expiredOf(component: 'etcd' | 'apiserver'): FigureType {
@@ -9,14 +9,11 @@ function expiredOf(component: 'etcd' | 'apiserver'): FigureType {
     ({ subject, name }) => ({ subject, part: name, labels: {} }),
   );
   return {
+    ...flag,
     title: 'Certificate expired',
     says: 'its {part} certificate has expired',
     at: [component, 'certificate'],
-    kind: 'errors',
-    unit: 'flag',
     from: ofCertificates(({ expiresAt }, { observedAt }) => Number(expiresAt <= observedAt)),
-    floor: 1,
-    limit: 1,
     decisive: true,
   };
 }

@@ -1,4 +1,4 @@
-import { readingsOf } from '../../core/figure.ts';
+import { flag, readingsOf } from '../../core/figure.ts';
 import type { FigureTypes } from '../../core/figure.ts';
 
 const ofControllers = readingsOf(
@@ -9,13 +9,10 @@ const ofControllers = readingsOf(
 
 export const controllerFigures: FigureTypes = {
   controller_lease_lapsed: {
+    ...flag,
     title: 'Lease lapsed',
     says: 'nobody renews its lease',
     at: ['controller', 'process'],
-    kind: 'errors',
-    unit: 'flag',
     from: ofControllers(({ lease }) => Number(lease?.state === 'lapsed')),
-    floor: 1,
-    limit: 1,
   },
 };

@@ -1,4 +1,4 @@
-import { ofApiServers } from '../../core/figure.ts';
+import { flag, ofApiServers } from '../../core/figure.ts';
 import type { FigureTypes } from '../../core/figure.ts';
 import { seriesOf } from '../../core/series.ts';
 
@@ -9,16 +9,13 @@ const at = ['etcd', 'calls'] as const;
 /** The datastore, as each API server sees it. */
 export const datastoreFigures: FigureTypes = {
   datastore_silent: {
+    ...flag,
     title: 'Datastore silent',
     says: 'it does not answer the API server',
     at,
-    kind: 'errors',
-    unit: 'flag',
     from: ofApiServers(({ id }, { datastore }) =>
       Number(datastore.servers.some((it) => it.id === id && it.answers === false)),
     ),
-    floor: 1,
-    limit: 1,
   },
   datastore_request_mean_seconds: {
     title: "API server's request to etcd, mean",

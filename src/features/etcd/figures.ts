@@ -1,22 +1,20 @@
 import type { MemberFacts } from '../../core/facts.ts';
-import { ofMembers, shareOf } from '../../core/figure.ts';
+import { flag, ofMembers, shareOf } from '../../core/figure.ts';
 import type { FigureType, FigureTypes } from '../../core/figure.ts';
 import type { Resource } from '../../core/graph.ts';
+import { openFiles } from '../../core/process-figures.ts';
 import { seriesOf } from '../../core/series.ts';
 
-const { busy, gauge, level, rate } = seriesOf('etcd');
+const { busy, gauge, rate } = seriesOf('etcd');
 
-function flag(resource: Resource, says: string, holds: (member: MemberFacts) => boolean): FigureType {
+function memberFlag(resource: Resource, says: string, holds: (member: MemberFacts) => boolean): FigureType {
   const from = ofMembers((member) => Number(holds(member)));
   return {
+    ...flag,
     title: says,
     says,
     at: ['etcd', resource],
-    kind: 'errors',
-    unit: 'flag',
     from,
-    floor: 1,
-    limit: 1,
     decisive: true,
   };
 }
@@ -26,14 +24,18 @@ const queue = { at: ['etcd', 'queue'], kind: 'saturation', unit: 'number' } as c
 const demand = { at: ['etcd', 'load'], kind: 'demand' } as const;
 
 export const etcdFigures: FigureTypes = {
-  etcd_down: flag('process', 'it is down', ({ state }) => state === 'down'),
-  etcd_defragmenting: flag('data', 'it is being defragmented', ({ state }) => state === 'defragmenting'),
-  etcd_alarmed: flag('data', 'it has an alarm', ({ alarms }) => alarms.length > 0),
-  etcd_diverged: flag('data', "its revision differs from its peers'", ({ revisionGap }) =>
+  etcd_down: memberFlag('process', 'it is down', ({ state }) => state === 'down'),
+  etcd_defragmenting: memberFlag(
+    'data',
+    'it is being defragmented',
+    ({ state }) => state === 'defragmenting',
+  ),
+  etcd_alarmed: memberFlag('data', 'it has an alarm', ({ alarms }) => alarms.length > 0),
+  etcd_diverged: memberFlag('data', "its revision differs from its peers'", ({ revisionGap }) =>
     Boolean(revisionGap),
   ),
   etcd_cut_off: {
-    ...flag('network', 'it has no leader, while others have one', () => false),
+    ...memberFlag('network', 'it has no leader, while others have one', () => false),
     from: ofMembers(({ hasLeader }, { quorum }) => Number(hasLeader === false && quorum.held === true)),
   },
   etcd_fsync_mean_seconds: {
@@ -112,17 +114,7 @@ export const etcdFigures: FigureTypes = {
     from: busy('process_cpu_seconds_total'),
     floor: 80,
   },
-  etcd_open_files_ratio: {
-    title: 'etcd open files, of its limit',
-    says: 'it has {value} of the files open that it may',
-    at: ['etcd', 'files'],
-    kind: 'use',
-    unit: 'percent',
-    from: level('process_open_fds', 'process_max_fds'),
-    floor: 60,
-    limit: 85,
-    decisive: true,
-  },
+  etcd_open_files_ratio: openFiles('etcd', 'etcd'),
   etcd_client_sent_bytes_per_second: {
     ...demand,
     unit: 'bytes',

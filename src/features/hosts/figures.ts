@@ -1,6 +1,6 @@
 // Use, saturation and errors of a host, and of the control plane's processes on it.
 import type { MasterFacts, ProcessFacts } from '../../core/facts.ts';
-import { ofMasters, readingsOf, shareOf } from '../../core/figure.ts';
+import { flag, ofMasters, readingsOf, shareOf } from '../../core/figure.ts';
 import type { FactSource, FigureTypes } from '../../core/figure.ts';
 import { seriesOf } from '../../core/series.ts';
 
@@ -85,14 +85,12 @@ export const hostFigures: FigureTypes = {
     limit: 'cpuStealPercent',
   },
   master_stalled: {
+    ...flag,
     title: 'Host stalled',
     says: 'its kernel answers at once, but its programs hardly run',
     at: ['host', 'cpu'],
     kind: 'saturation',
-    unit: 'flag',
     from: ofMasters(({ stalled }) => Number(stalled)),
-    floor: 1,
-    limit: 1,
     decisive: true,
   },
   master_memory_pressure_ratio: {
