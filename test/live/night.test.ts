@@ -1,6 +1,3 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { bytes } from '../../src/core/format.ts';
@@ -8,6 +5,7 @@ import { timestamp } from '../../src/core/words.ts';
 import { faults, needs, startLab, waitFor, type Lab } from '../lab/index.ts';
 import { desk, flaws, launchBrowser, phone, visit } from '../support/browser.ts';
 import { cli, despiteLoad } from '../support/cli.ts';
+import { exportIncident, openExport, seek } from '../support/night.ts';
 import { clusterOf, Served } from '../support/served.ts';
 
 describe.runIf(needs('lab', 'chromium'))(
@@ -149,20 +147,6 @@ describe.runIf(needs('lab', 'chromium'))(
       expect(findings).toContainEqual({ id: 'etcd-quota-near', subject: 'lab' });
     });
 
-    /** Moves the cursor to the step in which that title shows first, with the keyboard. */
-    async function seek(page: Page, title: string) {
-      const plot = page.locator('#plot-readMs');
-      await plot.press('Home');
-      const read: string[] = [];
-      while (true) {
-        const text = await page.locator('#reading').innerText();
-        if (text.includes(title)) return text;
-        expect(read, `"${title}" is in no step`).not.toContain(text);
-        read.push(text);
-        await page.keyboard.press('ArrowRight');
-      }
-    }
-
     const row = (page: Page, chart: string, label: string) =>
       page.locator(`#chart-${chart} tbody tr`, { hasText: label }).innerText();
 
@@ -275,24 +259,14 @@ describe.runIf(needs('lab', 'chromium'))(
       await page.close();
     });
 
-    const exported: { file: string; title: string }[] = [];
+    const exported: { file: string; title: string; cause: string }[] = [];
 
     test('one click saves an incident and copies its summary', async () => {
-      const permissions = ['clipboard-read', 'clipboard-write'];
-      for (const id of ids) {
-        const [{ id: number, title, start }] = await scripted(id);
-        const { page } = await visit(browser, `${served.url}/incident?id=${number}`, { permissions });
-        const [download] = await Promise.all([
-          page.waitForEvent('download'),
-          page.getByRole('link', { name: 'Export' }).click(),
-        ]);
-        const file = join(lab.dir, download.suggestedFilename());
-        await download.saveAs(file);
-        exported.push({ file, title });
-        const summary = await page.evaluate<string>('navigator.clipboard.readText()');
-        expect(summary).toContain(`## ${title}\n`);
-        expect(summary).toMatch(new RegExp(`Began:.* ${timestamp(start)}\n`));
-        await page.close();
+      for (const cause of ids) {
+        const [incident] = await scripted(cause);
+        const file = await exportIncident(browser, served.url, incident, lab.dir);
+        expect(file).toMatch(new RegExp(`-incident-${incident.id}\\.html$`));
+        exported.push({ file, title: incident.title, cause });
       }
     });
 
@@ -319,21 +293,9 @@ describe.runIf(needs('lab', 'chromium'))(
 
     test.each([phone, desk])('each export opens with no service, at $width pixels', async (viewport) => {
       expect(exported).toHaveLength(3);
-      for (const { file, title } of exported) {
-        const { page, complaints } = await visit(browser, pathToFileURL(file).href, {
-          offline: true,
-          viewport,
-        });
-        expect(await page.locator('h1').innerText()).toBe(title);
-        expect(await page.locator('#timeline').innerText()).toMatch(/Began[^]*Ended/);
-        expect(await page.locator('#reading').innerText()).toContain(title);
-        expect(await seek(page, title)).toContain(title);
-        expect(await page.locator('#findings .finding[open] li').count()).toBeGreaterThan(0);
-        await page.locator('#incident').getByText('Playbook:').click();
-        expect(await page.locator('.appendix [open]').first().innerText()).toContain('What to do');
-        expect(readFileSync(file, 'utf8')).not.toMatch(/href="(?!#|https:|data:,)/);
-        if (file === exported[0].file) expect(await flaws(page)).toEqual([]);
-        expect(complaints).toEqual([]);
+      for (const one of exported) {
+        const { page } = await openExport(browser, one, viewport);
+        if (one === exported[0]) expect(await flaws(page)).toEqual([]);
         await page.close();
       }
     });

@@ -45,7 +45,7 @@ function refuse(problem: string): never {
 }
 
 const asked = positionals.length > 0 ? positionals : ['known', 'staged'];
-const choices = [...Object.keys(groups), 'nodes', 'routine', 'planned'];
+const choices = [...Object.keys(groups), 'nodes', 'routine', 'planned', 'night'];
 /** A batch's scenarios go by `batch-N/NAME`, so that the start of a name never runs an unseen one by chance. */
 const titleOf = (group: string, { name }: Scenario) =>
   group.startsWith('batch-') ? `${group}/${name}` : name;
@@ -124,6 +124,7 @@ const unrecorded = {
   nodes: () => import('../node-faults.ts'),
   routine: () => import('../routine-work.ts'),
   planned: () => import('../planned-work.ts'),
+  night: () => import('../night.ts'),
 };
 for (const [name, load] of Object.entries(unrecorded)) {
   if (!asked.includes(name) || values.replay) continue;

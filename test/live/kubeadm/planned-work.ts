@@ -20,7 +20,7 @@ function config(lab: KubeadmLab): string[] {
 const planeprobe = (lab: KubeadmLab, ...args: string[]) => lab.planeprobe([...args, ...config(lab)], slow);
 
 /** Meanwhile a ConfigMap is created twice a second through the balancer. Each that was acknowledged must be there at the end. */
-async function underWrites(lab: KubeadmLab, work: () => Promise<void>): Promise<string> {
+export async function underWrites(lab: KubeadmLab, work: () => Promise<void>): Promise<string> {
   const label = `w${Date.now()}`;
   const script = `cd /root/lab
     for part in client-certificate client-key; do sed -n "s/.*$part-data: //p" ../.kube/config | base64 -d; done >admin.pem

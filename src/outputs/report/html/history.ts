@@ -81,7 +81,9 @@ export function incidentsSection({ name }: ClusterReport, { history }: Context):
   const item = (incident: IncidentBrief | IncidentRecord): Html => {
     const { id, start, worstAt } = incident;
     const [tone, word] = incidentTone(incident);
-    const facts = [word, timestamp(start), extentWords(extentOf(incident, until))];
+    const startSeen = !incident.foundStanding && incident.startedAfter === undefined;
+    const began = startSeen ? timestamp(start) : `began by ${timestamp(start)}`;
+    const facts = [word, began, extentWords(extentOf(incident, until))];
     return html`<li id="incident-${id}">
       ${icon(tone)}
       <div>
