@@ -11,7 +11,7 @@ import { bootState } from './rules/boot-state.ts';
 import { nodeFacts } from './rules/facts.ts';
 import type { NodeFacts } from './rules/facts.ts';
 import { slowFailover } from './rules/failover.ts';
-import { kubeletUnreachable } from './rules/kubelet-paths.ts';
+import { kubeletUnreachable, untestedKubeletPaths } from './rules/kubelet-paths.ts';
 import { unhealthyNodes } from './rules/unhealthy.ts';
 import { nodesSection } from './view.ts';
 
@@ -75,10 +75,12 @@ export const nodes: Feature = {
     const ready = { part: 'nodes', subject: topology.cluster, state: 'ok', ms: null, detail } as const;
     return partial && total > 0 && notReady === 0 ? [ready] : [];
   },
-  uncovered: (measurements) =>
-    measurements.evidence.value('nodes', 'cluster')
+  uncovered: (measurements) => [
+    ...(measurements.evidence.value('nodes', 'cluster')
       ? []
-      : [apiBlindSpot(measurements, { what: 'nodes', kind: 'nodes', grant: 'list nodes' })],
+      : [apiBlindSpot(measurements, { what: 'nodes', kind: 'nodes', grant: 'list nodes' })]),
+    ...untestedKubeletPaths(measurements),
+  ],
   findings,
   summarize: ({ evidence, limits }) => ({ nodes: nodeFacts(evidence, limits) }),
   sections: [nodesSection],

@@ -76,6 +76,8 @@ export const nodeKinds = {
         error: z.string(),
       }),
     ),
+    /** Why the latest page of pods did not test the path. */
+    untested: z.enum(['denied', 'no-answer']).optional(),
   }),
   /** Subject `cluster`. Well nodes are only counted, so its size does not follow the cluster's. */
   nodes: z.object({

@@ -49,7 +49,7 @@ describe('the path to a kubelet', () => {
       'Get "https://192.0.2.21:10250/containerLogs/kube-system/a/a?tailLines=0": dial tcp 192.0.2.21:10250: connect: no route to host',
   });
 
-  async function broken(get: () => Promise<unknown>, { heartbeats = true } = {}) {
+  async function probed(get: () => Promise<unknown>, { heartbeats = true, pods = 1 } = {}) {
     let [renewals, clock] = [0, Date.now()];
     // The wait for a heartbeat is over at once.
     vi.spyOn(Date, 'now').mockImplementation(() => (clock += 20_000));
@@ -57,15 +57,37 @@ describe('the path to a kubelet', () => {
     const json = async (path: string) =>
       path.includes('/leases/')
         ? { spec: { renewTime: String(heartbeats ? renewals++ : 0) } }
-        : { metadata: {}, items: [pod] };
+        : { metadata: {}, items: [pod].slice(0, pods) };
     const context = {
       access: { kube: { server: 'https://api', get, json } },
       topology: emptyTopology('prod', 'live'),
       report: null,
     };
     const [{ value }] = await kubeletPathsProbe.start([])(context as never);
-    return value.broken.map(({ node, error }) => `${node}: ${error}`);
+    return value;
   }
+
+  const broken = async (...args: Parameters<typeof probed>) =>
+    (await probed(...args)).broken.map(({ node, error }) => `${node}: ${error}`);
+  const answers = async () => ({ status: 200, body: '' });
+  const blindSpot = (...observations) =>
+    diagnosed(observations).blindSpots.find(({ what }) => what === 'the path to kubelets');
+
+  test.each([
+    ['it works', answers, {}, undefined],
+    ['it is broken', fails('timeout'), {}, undefined],
+    ['the grant is missing', fails('denied'), {}, /Allow .* pods\/log/],
+    ['no pod runs in kube-system', answers, { pods: 0 }, /kubectl logs/],
+    ['the API server refuses the connection', fails('refused'), {}, /kubectl logs/],
+  ])('is listed as not measured only if it was not: %s', async (_name, get, options, step) => {
+    const paths = seen('kubelet-paths', 'cluster', await probed(get, options));
+    expect(blindSpot(census([]), paths)?.step).toEqual(step && expect.stringMatching(step));
+  });
+
+  test('is not measured without a kubeconfig, and does not exist without nodes', () => {
+    expect(blindSpot()?.step).toContain('kubeconfig');
+    expect(blindSpot(census([], 0))).toBeUndefined();
+  });
 
   test('is named if it drops or rejects', async () => {
     expect(await broken(fails('timeout'))).toEqual(['w1: the request hangs']);

@@ -12,6 +12,8 @@ import { apiServerLabel } from '../../../core/topology.ts';
 import { isLost } from '../rules/state.ts';
 
 type Broken = Value<'kubelet-paths'>['broken'][number];
+type Untested = Value<'kubelet-paths'>['untested'];
+type FirstTry = 'reached' | 'suspect' | NonNullable<Untested>;
 
 /** One page of pods is tried this often, so a large cluster's nodes take turns. */
 const pageEveryMs = 120_000;
@@ -31,7 +33,10 @@ const pageSchema = z.object({
 const leaseSchema = z.object({ spec: z.object({ renewTime: z.string() }) });
 type Pod = z.infer<typeof podSchema>;
 
-/** Asks for no lines of a pod's log, which takes the path of `kubectl logs` and `exec`. Null if the path works. */
+/**
+ * Asks for no lines of a pod's log, which takes the path of `kubectl logs` and `exec`. Null if the path works. Throws
+ * if the request does not get that far.
+ */
 async function errorOnPath(
   kube: KubeAccess,
   { metadata, spec }: Pod,
@@ -45,8 +50,8 @@ async function errorOnPath(
     const error = status >= 500 && /containerLogs\/\S+": (?<error>[^"]+)/.exec(body)?.groups?.error;
     return error ? printable(redact(error.slice(0, 300))) : null;
   } catch (error) {
-    // The right to read logs is optional, and an API server that is down has its own finding.
-    return explain(error).reason === 'timeout' ? 'the request hangs' : null;
+    if (explain(error).reason === 'timeout') return 'the request hangs';
+    throw error;
   }
 }
 
@@ -94,10 +99,21 @@ async function fromEveryServer(
   return { node, from: names(true), reachedFrom: names(false), error };
 }
 
-async function isSuspect(kube: KubeAccess, pod: Pod): Promise<boolean> {
+/** The right to read logs is optional, and an API server that is down has its own finding. */
+function whyUntested(error: unknown): NonNullable<Untested> {
+  return explain(error).reason === 'denied' ? 'denied' : 'no-answer';
+}
+
+async function firstTry(kube: KubeAccess, pod: Pod): Promise<FirstTry> {
   const since = Date.now();
   const [error, before] = await Promise.all([errorOnPath(kube, pod), renewTime(kube, pod.spec.nodeName)]);
-  return error !== null && (await sendsHeartbeat(kube, pod.spec.nodeName, before, since));
+  if (error === null) return 'reached';
+  return (await sendsHeartbeat(kube, pod.spec.nodeName, before, since)) ? 'suspect' : 'no-answer';
+}
+
+function untestedOf(tries: FirstTry[]): Untested {
+  if (tries.includes('denied')) return 'denied';
+  return tries.every((it) => it === 'no-answer') ? 'no-answer' : undefined;
 }
 
 export const kubeletPathsProbe: Probe = {
@@ -109,9 +125,9 @@ export const kubeletPathsProbe: Probe = {
     let cursor = '';
     /** Tried every round, until their path works again. */
     let failing: Pod[] = [];
+    let untested: Untested;
 
     async function nextPods(kube: KubeAccess): Promise<Pod[]> {
-      if (Date.now() - pagedAt < pageEveryMs) return [];
       pagedAt = Date.now();
       const query = new URLSearchParams({
         fieldSelector: 'status.phase=Running',
@@ -132,17 +148,26 @@ export const kubeletPathsProbe: Probe = {
       const listed = context.report?.nodes?.listed ?? [];
       const isReady = ({ spec }: Pod): boolean =>
         !listed.some(({ name, state }) => name === spec.nodeName && isLost(state));
-      const fresh = (await nextPods(kube).catch(() => [])).filter(({ spec }) => !known.has(spec.nodeName));
+      const tries: FirstTry[] = [];
+      const isDue = Date.now() - pagedAt >= pageEveryMs;
+      let page: Pod[] = [];
+      try {
+        if (isDue) page = await nextPods(kube);
+      } catch (error) {
+        tries.push(whyUntested(error));
+      }
+      const fresh = page.filter(({ spec }) => !known.has(spec.nodeName));
       const tried = [...failing, ...fresh].filter(isReady).map(async (pod) => {
-        const suspect = known.has(pod.spec.nodeName) || (await isSuspect(kube, pod).catch(() => false));
-        const broken = suspect ? await fromEveryServer(context, kube, pod) : null;
+        const result = known.has(pod.spec.nodeName) ? 'suspect' : await firstTry(kube, pod).catch(whyUntested);
+        tries.push(result);
+        const broken = result === 'suspect' ? await fromEveryServer(context, kube, pod) : null;
         return broken ? [{ pod, broken }] : [];
       });
       const found = (await Promise.all(tried)).flat().slice(0, maxNodes);
       failing = found.map(({ pod }) => pod);
-      return [
-        measured('kubelet-paths', { subject: 'cluster' }, { broken: found.map(({ broken }) => broken) }),
-      ];
+      if (isDue) untested = untestedOf(tries);
+      const broken = found.map((it) => it.broken);
+      return [measured('kubelet-paths', { subject: 'cluster' }, { broken, untested })];
     };
   },
 };

@@ -1,5 +1,7 @@
 import { list } from '../../../core/format.ts';
-import type { Detection, Rule } from '../../../core/rule.ts';
+import { apiBlindSpot } from '../../../core/gaps.ts';
+import type { BlindSpot } from '../../../core/report.ts';
+import type { Detection, Measurements, Rule } from '../../../core/rule.ts';
 
 export const kubeletUnreachable: Rule = ({ evidence }) => {
   const listed = evidence.value('nodes', 'cluster')?.listed ?? [];
@@ -25,3 +27,25 @@ export const kubeletUnreachable: Rule = ({ evidence }) => {
       };
     });
 };
+
+const what = 'the path to kubelets';
+const grant = 'get pods/log in kube-system, and leases in kube-node-lease';
+const untestedBecause = {
+  denied: {
+    why: "planeprobe tests it by asking for a pod's log, and a request for that test was denied.",
+    step: `Allow planeprobe's user to ${grant}.`,
+  },
+  'no-answer': {
+    why: "planeprobe tests it by asking for a pod's log, and found no pod in kube-system that it could ask for.",
+    step: 'Run `kubectl logs` for a pod on each node.',
+  },
+};
+
+/** No other measurement crosses port 10250, and a node that the API servers cannot reach there stays Ready. */
+export function untestedKubeletPaths(measurements: Measurements): BlindSpot[] {
+  const { evidence } = measurements;
+  if (evidence.value('nodes', 'cluster')?.total === 0) return [];
+  const paths = evidence.value('kubelet-paths', 'cluster');
+  if (!paths) return [apiBlindSpot(measurements, { what, kind: 'kubelet-paths', grant })];
+  return paths.untested ? [{ what, ...untestedBecause[paths.untested] }] : [];
+}
