@@ -70,7 +70,13 @@ const page = z.object({
 export type SeriesPage = z.infer<typeof page>;
 
 /** The subject is an API server's or a member's ID, or a host's address. */
-export const seriesKinds = { 'apiserver-series': page, 'etcd-series': page, 'node-series': page };
+export const seriesKinds = {
+  'apiserver-series': page,
+  'etcd-series': page,
+  'node-series': page,
+  /** By figure and then by part: its usual value, by the past that a Prometheus holds. `peer` is the kind of server. */
+  'usual-figures': z.record(z.string(), z.record(z.string(), z.number())),
+};
 
 declare module './registry.ts' {
   interface Kinds extends Readonly<typeof seriesKinds> {}

@@ -2,7 +2,7 @@
 import { comparable, restarted, steps } from '../../core/counters.ts';
 import type { FactSource, FigureType, Known, Reading } from '../../core/figure.ts';
 import { sum } from '../../core/numbers.ts';
-import type { Measured } from '../../core/observation.ts';
+import type { Measured, Value } from '../../core/observation.ts';
 import { labelOf } from '../../core/phrases.ts';
 import type { Measurements } from '../../core/rule.ts';
 import { mostParts } from '../../core/series.ts';
@@ -21,11 +21,11 @@ export interface Course extends Pick<Reading, 'subject' | 'part' | 'hosts' | 'no
   stretches: number[];
   /** The length of the latest stretch, where that is known. */
   seconds?: number;
-  /** Its mean from the start of its process to the start of the window. */
-  sinceStart: number | null;
+  /** Its usual value by a Prometheus, or else its mean from the start of its process to the start of the window. */
+  earlier: number | null;
 }
 
-type Page = Measured<`${SeriesSource['server']}-series`>;
+export type Page = Measured<`${SeriesSource['server']}-series`>;
 type Pair = readonly [amount: number, whole: number];
 
 function pointOf({ shape, scale }: SeriesSource, [amount, whole]: Pair): Point | null {
@@ -64,7 +64,7 @@ function lifetimeMean(source: SeriesSource, first: Page, pair: Pair | undefined)
   return pointOf(source, pair)?.value ?? (source.shape === 'share' ? 0 : null);
 }
 
-function courseOf(
+export function courseOf(
   source: SeriesSource,
   name: string,
   part: string,
@@ -75,7 +75,7 @@ function courseOf(
     const points = pages.flatMap((page) => pointOf(source, pairOn(page, name, part) ?? [0, 0]) ?? []);
     const latest = points.at(-1);
     const stretches = points.map(({ value }) => value);
-    return latest ? [{ ...about, latest, window: latest, stretches, sinceStart: null }] : [];
+    return latest ? [{ ...about, latest, window: latest, stretches, earlier: null }] : [];
   }
   const usable = steps(pages).filter(([before, after]) => comparable(before, after));
   const pairs = usable.flatMap((step) => growth(source, name, part, step));
@@ -83,10 +83,10 @@ function courseOf(
   const [last, first] = [pairs.at(-1), pages[0]];
   if (!window || !last || !first) return [];
   const stretches = pairs.flatMap((pair) => pointOf(source, pair)?.value ?? []);
-  const sinceStart = lifetimeMean(source, first, pairOn(first, name, part));
+  const earlier = lifetimeMean(source, first, pairOn(first, name, part));
   const [before, after] = usable.at(-1) ?? [];
   const seconds = ((after?.to ?? 0) - (before?.to ?? 0)) / 1000;
-  return [{ ...about, seconds, latest: pointOf(source, last), window, stretches, sinceStart }];
+  return [{ ...about, seconds, latest: pointOf(source, last), window, stretches, earlier }];
 }
 
 function subjectsOf({ topology }: Measurements, server: SeriesSource['server']): string[] {
@@ -106,9 +106,22 @@ function fromFacts({ read }: FactSource, round: Known, window: Known): Course[] 
     if (!whole) return [];
     const stretches = [whole.value, latest?.value ?? 0];
     return [
-      { subject, part, note, ...(hosts && { hosts }), latest, window: whole, stretches, sinceStart: null },
+      { subject, part, note, ...(hosts && { hosts }), latest, window: whole, stretches, earlier: null },
     ];
   });
+}
+
+interface ServerPages {
+  subject: string;
+  pages: Page[];
+  usual: Value<'usual-figures'>;
+}
+
+function usualOf(
+  byPart: Record<string, number> = {},
+  { part = '', earlier }: Omit<Course, 'subject'>,
+): number | null {
+  return Object.hasOwn(byPart, part) ? (byPart[part] ?? null) : earlier;
 }
 
 /** Gives the function that reads one figure. */
@@ -118,19 +131,20 @@ export function courseReader(
   window: Known,
 ): (name: string, type: FigureType) => Course[] {
   const { evidence, topology, windowMs } = measurements;
-  const pagesOf = (server: SeriesSource['server']): { subject: string; pages: Page[] }[] =>
+  const pagesOf = (server: SeriesSource['server']): ServerPages[] =>
     subjectsOf(measurements, server).map((id) => ({
       subject: labelOf(topology, id),
       pages: evidence.samples(`${server}-series`, id, windowMs),
+      usual: evidence.value('usual-figures', id, server) ?? {},
     }));
   const servers = { apiserver: pagesOf('apiserver'), etcd: pagesOf('etcd'), node: pagesOf('node') };
   return (name, { from, leavesOut }) => {
     if (!('server' in from)) return fromFacts(from, round, window);
-    return servers[from.server].flatMap(({ subject, pages }) =>
+    return servers[from.server].flatMap(({ subject, pages, usual }) =>
       Object.keys(pages.at(-1)?.value.figures[name] ?? {})
         .filter((part) => !leavesOut?.(part, window))
         .flatMap((part) => courseOf(from, name, part, pages))
-        .map((course) => ({ subject, ...course })),
+        .map((course) => ({ subject, ...course, earlier: usualOf(usual[name], course) })),
     );
   };
 }

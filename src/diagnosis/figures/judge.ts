@@ -126,7 +126,7 @@ export function judgeFigures(
       );
       const peers = lowest(others.map((it) => (it.latest ?? it.window).value));
       const known = learned(baseline, figureKey({ name, subject, part }));
-      const usual = type.unit === 'flag' ? null : (known ?? course.sinceStart);
+      const usual = type.unit === 'flag' ? null : (known ?? course.earlier);
       const verdict = judged(type, course, { limit, peers, usual, isLearned: known !== null }, limits);
       return {
         name,

@@ -8,6 +8,7 @@ import { timestamp } from '../../core/words.ts';
 import { diagnose } from '../../diagnosis/diagnose.ts';
 import { nameOf, readCluster } from './read-cluster.ts';
 import { lacking } from './readings.ts';
+import { readUsualFigures } from './usual.ts';
 
 /** The report that `check` would have given at that time, or now, from the Prometheus and no other access. */
 export async function checkPrometheus(
@@ -21,6 +22,14 @@ export async function checkPrometheus(
   const now = at ?? Date.now();
   const access = openPrometheus(prometheus);
   const { topology, observations } = await readCluster(access, config, { at: now, windowMs, withTrend: true })
+    .then(async ({ servers, ...found }) => {
+      const usual = await readUsualFigures(access, servers, {
+        at: now,
+        windowMs,
+        deadlineMs: prometheus.timeout,
+      });
+      return { ...found, observations: [...found.observations, ...usual] };
+    })
     .catch((error: unknown) => ({
       topology: emptyTopology(config.name, 'live'),
       observations: lacking(

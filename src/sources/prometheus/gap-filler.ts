@@ -11,10 +11,11 @@ import { isStandIn } from '../../core/topology.ts';
 import type { Topology } from '../../core/topology.ts';
 import { nameOf, readCluster } from './read-cluster.ts';
 import type { Queried } from './read-cluster.ts';
+import { readUsualFigures, stepMs } from './usual.ts';
 
 /** Whether a server is there. Where it was asked itself, only that counts. */
 const signsOfLife: Kind[] = ['etcd-status', 'etcd-heard', 'apiserver-ready'];
-/** Scrapes come no faster, as a rule. */
+/** Few Prometheus servers scrape more often than this. */
 const everyMs = 25_000;
 
 /** Throws unless the two have a server in common, where both know some. */
@@ -50,16 +51,9 @@ function joined(
   };
   const asksEtcd = hasEtcdAccess(config) || theirs.members.length === 0;
   // A pod does not tell its member's ID, and the member's metrics do.
-  if (asksEtcd)
-    pair(
-      theirs.members.filter(({ id }) => isStandIn(id)),
-      own.members,
-    );
-  else
-    pair(
-      own.members.filter(({ id }) => isStandIn(id)),
-      theirs.members,
-    );
+  const [identified, other] = asksEtcd ? [own, theirs] : [theirs, own];
+  const standIns = other.members.filter(({ id }) => isStandIn(id));
+  pair(standIns, identified.members);
   const pods = own.members.filter(({ id }) => isStandIn(id) && !renamed.has(id));
   const members = asksEtcd ? own.members : [...theirs.members, ...pods];
 
@@ -79,7 +73,7 @@ function joined(
 }
 
 /** Adds what a Prometheus has and planeprobe could not measure itself. It never replaces a measurement. */
-export function fillGaps(config: ClusterConfig, own: Queried, theirs: Queried, now: number): Queried {
+function fillGaps(config: ClusterConfig, own: Queried, theirs: Queried, now: number): Queried {
   const { topology, renamed } = joined(config, own.topology, theirs.topology);
   const rename = (item: Observation): Observation => ({
     ...item,
@@ -89,13 +83,13 @@ export function fillGaps(config: ClusterConfig, own: Queried, theirs: Queried, n
   const evidence = new Evidence(direct, now);
   const servers = ({ members, apiServers }: Topology): string[] =>
     [...members, ...apiServers].map(({ id }) => id);
-  const strangers = servers(theirs.topology).filter(
+  const unknownServers = servers(theirs.topology).filter(
     (id) => !servers(topology).includes(renamed.get(id) ?? id),
   );
   const fills = theirs.observations.map(rename).filter(({ kind, subject, missing }) => {
     const asked = signsOfLife.flatMap((sign) => evidence.latest(sign, subject) ?? []);
     const known = evidence.latest(kind, subject);
-    if (strangers.includes(subject) || known?.value !== undefined) return false;
+    if (unknownServers.includes(subject) || known?.value !== undefined) return false;
     if (asked.length > 0 && signsOfLife.includes(kind)) return false;
     // Its last scrape is older than our own call, and would pass for a sign of life.
     const silent =
@@ -122,6 +116,8 @@ export class GapFiller {
   readonly #withTrend: boolean;
   #latest: Queried | undefined;
   #scraped: string[] = [];
+  #usual: Observation[] = [];
+  #usualDueAt = 0;
 
   constructor(config: ClusterConfig, withTrend: boolean) {
     this.#config = config;
@@ -137,9 +133,9 @@ export class GapFiller {
     const topology = hasDirectAccess(this.#config)
       ? own.topology
       : { ...own.topology, target: nameOf(this.#config) };
-    return this.#latest
-      ? fillGaps(this.#config, { ...own, topology }, this.#latest, now)
-      : { ...own, topology };
+    if (!this.#latest) return { ...own, topology };
+    const theirs = { ...this.#latest, observations: [...this.#latest.observations, ...this.#usual] };
+    return fillGaps(this.#config, { ...own, topology }, theirs, now);
   }
 
   async #read({ access, config, topology }: ProbeContext): Promise<Record<string, never>> {
@@ -147,15 +143,20 @@ export class GapFiller {
     this.#latest = undefined;
     if (!access.prometheus) return {};
     const known = hasDirectAccess(config) ? topology.hosts : [];
-    const found = await readCluster(access.prometheus, config, {
-      at: Date.now(),
-      windowMs: config.thresholds.windowSeconds * 1000,
-      withTrend: this.#withTrend,
-      known,
-      scraped: this.#scraped,
-    });
+    const [at, windowMs] = [Date.now(), config.thresholds.windowSeconds * 1000];
+    const question = { at, windowMs, withTrend: this.#withTrend, known, scraped: this.#scraped };
+    const { servers, ...found } = await readCluster(access.prometheus, config, question);
     if (hasDirectAccess(config)) refuseAnother(topology, found.topology);
     this.#latest = found;
+    // The past changes only once a step, and a Prometheus that cannot give it is not asked sooner either.
+    if (performance.now() >= this.#usualDueAt) {
+      this.#usualDueAt = performance.now() + stepMs;
+      this.#usual = await readUsualFigures(access.prometheus, servers, {
+        at,
+        windowMs,
+        deadlineMs: config.timeout,
+      });
+    }
     return {};
   }
 }

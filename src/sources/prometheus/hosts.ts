@@ -1,13 +1,11 @@
 import { hostSettings } from '../../core/config/hosts.ts';
 import type { ClusterConfig } from '../../core/config/schema.ts';
-import type { Observation } from '../../core/observation.ts';
 import type { Host } from '../../core/topology.ts';
 import { bracketed } from '../../core/urls.ts';
 import { anyOf, select } from './look.ts';
 import type { Look } from './look.ts';
-import { lacking, readingsOf } from './readings.ts';
-import { bestOfEach, findTargets, hostOfInstance, silenceOf, targetsOf } from './targets.ts';
-import type { Target } from './targets.ts';
+import { bestOfEach, findTargets, hostOfInstance, targetsOf } from './targets.ts';
+import type { Labels, Server, Target } from './targets.ts';
 
 export interface Master extends Host {
   /** Every address and name by which an `instance` may know it. */
@@ -15,6 +13,29 @@ export interface Master extends Host {
 }
 
 const anyPort = '(:[0-9]+)?';
+
+interface Accounts {
+  settings?: Partial<NonNullable<ReturnType<typeof hostSettings>>> | undefined;
+  /** As another access found it. */
+  known?: Partial<Host> | undefined;
+  nodeInfo?: Labels | undefined;
+  nodeLabel?: string | undefined;
+}
+
+function describeMaster(
+  host: string,
+  { settings = {}, known = {}, nodeInfo = {}, nodeLabel }: Accounts,
+): Master {
+  const node = settings.node ?? known.node ?? nodeInfo.node ?? nodeLabel ?? null;
+  const name = settings.name ?? known.name ?? node;
+  const names = [host, settings.address, settings.aliases, nodeInfo.internal_ip, node, name];
+  return {
+    address: known.address ?? settings.address ?? host,
+    name,
+    node,
+    aliases: names.flatMap((it) => it ?? []),
+  };
+}
 
 /** The hosts of these targets. One job may know a master by its address, and another by its Node's name. */
 export async function findMasters(
@@ -30,23 +51,15 @@ export async function findMasters(
   );
   const masters: Master[] = [];
   for (const host of new Set(given)) {
-    const settings = hostSettings(config, host);
-    const info = nodes.find((it) => it.internal_ip === host || it.node === host);
-    const labelled = targets.flatMap((it) => (it.host === host ? (it.labels.node ?? []) : []));
-    const before = known.find(({ address }) => address === host);
-    const node = settings?.node ?? before?.node ?? info?.node ?? labelled[0] ?? null;
-    const name = settings?.name ?? before?.name ?? node;
-    const aliases = [
-      host,
-      settings?.address,
-      ...(settings?.aliases ?? []),
-      info?.internal_ip,
-      node,
-      name,
-    ].flatMap((it) => it ?? []);
-    const same = masters.find((master) => master.aliases.some((alias) => aliases.includes(alias)));
-    if (same) same.aliases.push(...aliases);
-    else masters.push({ address: before?.address ?? settings?.address ?? host, name, node, aliases });
+    const found = describeMaster(host, {
+      settings: hostSettings(config, host),
+      known: known.find(({ address }) => address === host),
+      nodeInfo: nodes.find((it) => it.internal_ip === host || it.node === host),
+      nodeLabel: targets.find((it) => it.host === host && it.labels.node !== undefined)?.labels.node,
+    });
+    const same = masters.find(({ aliases }) => aliases.some((alias) => found.aliases.includes(alias)));
+    if (same) same.aliases.push(...found.aliases);
+    else masters.push(found);
   }
   return masters;
 }
@@ -55,8 +68,12 @@ export function masterOf(masters: Master[], alias: string): Master | undefined {
   return masters.find(({ aliases }) => aliases.includes(alias));
 }
 
-/** node_exporter on the masters alone, of however many nodes. It also names those that have no name yet. */
-export async function readHosts(look: Look, masters: Master[], end: number): Promise<Observation[]> {
+export function addressOf(masters: Master[], { host }: Target): string {
+  return masterOf(masters, host)?.address ?? host;
+}
+
+/** node_exporter on the masters alone, of however many nodes. It also names the masters that have no name yet. */
+export async function findExporters(look: Look, masters: Master[], end: number): Promise<Server[]> {
   const aliases = masters.flatMap((master) => master.aliases);
   const instances = anyOf('instance', aliases.map(bracketed), anyPort);
   const uname = (matcher: string): string => select('node_uname_info', [matcher, ...look.scope]);
@@ -75,15 +92,6 @@ export async function readHosts(look: Look, masters: Master[], end: number): Pro
   }
   const all = anyOf('instance', masters.flatMap((master) => master.aliases).map(bracketed), anyPort);
   const targets = await targetsOf(look, 'node', await findTargets(look, 'node', [all]));
-  const addressOf = ({ host }: Target): string => masterOf(masters, host)?.address ?? host;
-  const found = bestOfEach(look, targets, end, (a, b) => addressOf(a) === addressOf(b)).map(
-    async (target) => {
-      const [subject, missing] = [addressOf(target), silenceOf(target, end)];
-      const about = { subject, source: select('up', target.matchers), at: end };
-      return missing
-        ? lacking(['host-memory', 'host-cpu'], about, missing)
-        : readingsOf(look, target, subject);
-    },
-  );
-  return (await Promise.all(found)).flat();
+  const best = bestOfEach(look, targets, end, (a, b) => addressOf(masters, a) === addressOf(masters, b));
+  return best.map((target) => ({ target, subject: addressOf(masters, target) }));
 }

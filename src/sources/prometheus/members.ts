@@ -25,12 +25,10 @@ const received = 'etcd_network_peer_received_bytes_total';
 const probed = 'etcd_network_peer_round_trip_time_seconds_count';
 const sent = ['etcd_network_peer_sent_bytes_total', 'etcd_network_peer_sent_failures_total'];
 const twoProbesMs = 65_000;
-/** How long a silence proves something, to a leader and to a member that has none: as for a witness that we ask. */
-const [heartbeatsMs, campaignMs] = [1500, 10_500];
 /** Elections and restarts are judged over this long. */
 const trendMs = 10 * 60_000;
 
-/** A target with the latest samples that tell of raft. */
+/** A target with the latest samples of its raft state. */
 interface Scraped extends Target {
   id: string;
   series: Series[];
@@ -38,7 +36,7 @@ interface Scraped extends Target {
 
 export interface FoundMember {
   id: string;
-  /** None for a member that only its peers tell of. */
+  /** None for a member that only its peers' metrics name. */
   target: Target | undefined;
   learner: boolean;
   observations: Observation[];
@@ -86,22 +84,33 @@ function refuseSeveral(members: Scraped[]): void {
   const clusters = groups.filter(({ own }) => own.length > 1 || own.some((it) => valueOf(it, 'is_leader')));
   if (clusters.length < 2) return;
   const firsts = clusters.map(({ own }) => own[0]?.labels ?? {});
-  const telling =
+  const distinguishing =
     Object.keys(firsts[0] ?? {}).find(
       (key) =>
         key !== 'instance' &&
         new Set(firsts.map((it) => it[key])).size === firsts.length &&
         clusters.every(({ own }) => new Set(own.map((it) => it.labels[key])).size === 1),
     ) ?? 'instance';
-  throw severalClusters(firsts.map((labels) => `an etcd with ${matching(telling, labels[telling] ?? '')}`));
+  throw severalClusters(
+    firsts.map((labels) => `an etcd with ${matching(distinguishing, labels[distinguishing] ?? '')}`),
+  );
+}
+
+function roleOf(member: Scraped): Value<'etcd-status'>['role'] {
+  if (valueOf(member, 'is_learner')) return 'learner';
+  const leads = valueOf(member, 'is_leader');
+  if (leads === undefined) return null;
+  return leads ? 'leader' : 'follower';
+}
+
+/** One scrape may fall into an election, so it takes two to show that there is no leader. */
+function hasLeader(member: Scraped): boolean | null {
+  const [now, before] = latest(member, 'has_leader')?.points.toReversed() ?? [];
+  if (now?.value) return true;
+  return before?.value === 0 ? false : null;
 }
 
 function statusOf(member: Scraped): Value<'etcd-status'> {
-  const [now, before] =
-    latest(member, 'has_leader')
-      ?.points.map(({ value }) => value)
-      .reverse() ?? [];
-  const leads = valueOf(member, 'is_leader');
   const index = (name: string): number | null => {
     const value = valueOf(member, `proposals_${name}_total`);
     // It is 0 from a start until the first entry.
@@ -109,15 +118,8 @@ function statusOf(member: Scraped): Value<'etcd-status'> {
   };
   return {
     version: latest(member, 'version')?.labels.server_version ?? null,
-    role: valueOf(member, 'is_learner')
-      ? 'learner'
-      : leads === undefined
-        ? null
-        : leads
-          ? 'leader'
-          : 'follower',
-    // One scrape may fall into an election.
-    hasLeader: now ? true : before === 0 ? false : null,
+    role: roleOf(member),
+    hasLeader: hasLeader(member),
     leaderId: null,
     term: null,
     raftIndex: index('committed'),
@@ -130,24 +132,29 @@ function statusOf(member: Scraped): Value<'etcd-status'> {
   };
 }
 
-/** Whether its peers have received raft messages from it since its scrape first failed. Two followers exchange none. */
+/** How long a member must hear nothing from a peer to show that the peer is silent. Two followers exchange nothing. */
+function silenceLimitMs(witness: Scraped): number {
+  const [heartbeatsMs, campaignMs] = [1500, 10_500];
+  if (valueOf(witness, 'is_leader')) return heartbeatsMs;
+  return valueOf(witness, 'has_leader') ? Infinity : campaignMs;
+}
+
+/** Undefined if the witness cannot tell. */
+function hasHeard(witness: Scraped, id: string, since: number): boolean | undefined {
+  const all = named(witness, received);
+  if (all.length === 0) return undefined;
+  const own = all.find(({ labels }) => labels.From === id)?.points ?? [];
+  const lastAt = witness.good.at(-1) ?? 0;
+  const lastGrowth = steps(own).findLast(([a, b]) => a.value !== b.value);
+  const quietFrom = lastGrowth?.[1] ?? latest(witness, 'has_leader')?.points[0];
+  if (lastAt - (quietFrom?.at ?? 0) >= silenceLimitMs(witness)) return false;
+  return lastGrowth && lastGrowth[0].at >= since && lastGrowth[1].at === lastAt ? true : undefined;
+}
+
+/** Whether its peers have received raft messages from it since its scrape first failed. */
 function hearing(id: string, since: number, witnesses: Scraped[]): Value<'etcd-heard'> | undefined {
-  const verdicts = witnesses.flatMap((witness) => {
-    const all = named(witness, received);
-    const own = all.find(({ labels }) => labels.From === id)?.points ?? [];
-    const [lastAt = 0, firstAt = 0] = [witness.good.at(-1), latest(witness, 'has_leader')?.points[0]?.at];
-    const [before, after] = steps(own).findLast(([a, b]) => a.value !== b.value) ?? [];
-    const patienceMs = valueOf(witness, 'is_leader')
-      ? heartbeatsMs
-      : valueOf(witness, 'has_leader')
-        ? Infinity
-        : campaignMs;
-    if (all.length === 0) return [];
-    if (lastAt - (after?.at ?? firstAt) >= patienceMs) return { heard: false, by: witness.host };
-    return before && before.at >= since && after?.at === lastAt ? { heard: true, by: witness.host } : [];
-  });
-  const heard = verdicts.some((it) => it.heard);
-  const by = verdicts.filter((it) => it.heard === heard).map((it) => it.by);
+  const heard = witnesses.some((it) => hasHeard(it, id, since));
+  const by = witnesses.filter((it) => hasHeard(it, id, since) === heard).map(({ host }) => host);
   return by.length > 0 ? { heard, by } : undefined;
 }
 

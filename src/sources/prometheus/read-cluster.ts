@@ -7,7 +7,7 @@ import { redactAll } from '../../core/redact.ts';
 import { emptyTopology } from '../../core/topology.ts';
 import type { Host, Member, Topology } from '../../core/topology.ts';
 import { timestamp } from '../../core/words.ts';
-import { findMasters, masterOf, readHosts } from './hosts.ts';
+import { addressOf, findExporters, findMasters, masterOf } from './hosts.ts';
 import type { Master } from './hosts.ts';
 import { findLeases } from './leaders.ts';
 import { openLook, select } from './look.ts';
@@ -28,7 +28,7 @@ import {
   silenceOf,
   targetsOf,
 } from './targets.ts';
-import type { Target } from './targets.ts';
+import type { Labels, Server, Target } from './targets.ts';
 
 export interface Question {
   at: number;
@@ -44,6 +44,10 @@ export interface Question {
 export interface Queried {
   topology: Topology;
   observations: Observation[];
+}
+
+interface Answer extends Queried {
+  servers: Server[];
 }
 
 export function nameOf({ prometheus }: ClusterConfig): string {
@@ -70,19 +74,33 @@ function withoutReplaced(servers: Target[], end: number): Target[] {
 
 async function readApiServer(
   look: Look,
-  target: Target,
+  { target, subject }: Server,
   end: number,
   whole: boolean,
 ): Promise<Observation[]> {
-  const [subject = '', missing] = [target.labels.instance, silenceOf(target, end)];
-  const source = select('up', target.matchers);
-  if (missing)
-    return lacking(['apiserver-ready', 'apiserver-started'], { subject, source, at: end }, missing);
-  const found = await Promise.all([
-    readinessOf(look, target, subject),
-    whole ? readingsOf(look, target, subject) : [],
-  ]);
-  return found.flat();
+  const missing = silenceOf(target, end);
+  const about = { subject, source: select('up', target.matchers), at: end };
+  if (missing) return lacking(['apiserver-ready', 'apiserver-started'], about, missing);
+  const found = [readinessOf(look, target, subject), ...(whole ? [readingsOf(look, target, subject)] : [])];
+  return (await Promise.all(found)).flat();
+}
+
+async function readHost(look: Look, { target, subject }: Server, end: number): Promise<Observation[]> {
+  const missing = silenceOf(target, end);
+  const about = { subject, source: select('up', target.matchers), at: end };
+  return missing ? lacking(['host-memory', 'host-cpu'], about, missing) : readingsOf(look, target, subject);
+}
+
+async function withFailing(look: Look, server: Target['server'], marked: Labels[]): Promise<Target[]> {
+  return targetsOf(look, server, [...marked, ...(await findFailing(look, server, marked))]);
+}
+
+function noData({ at, scope }: Look, targets: Target[]): AccessError {
+  const last = highest(targets.map(({ triedAt }) => triedAt));
+  const why = last
+    ? `the last before that are of ${timestamp(last)}`
+    : `nothing matches ${markOf('etcd', scope)} or ${markOf('apiserver', scope)}`;
+  return new AccessError('invalid', `it has no data of etcd or an API server for ${timestamp(at)}: ${why}`);
 }
 
 function memberOf({ id, target, learner }: FoundMember, all: FoundMember[], masters: Master[]): Member {
@@ -94,7 +112,8 @@ function memberOf({ id, target, learner }: FoundMember, all: FoundMember[], mast
   return { id, name, endpoint, clientUrl: null, peerUrl: null, learner, host: master?.address ?? null };
 }
 
-async function read(first: Look, config: ClusterConfig, question: Question): Promise<Queried> {
+async function read(first: Look, config: ClusterConfig, question: Question): Promise<Answer> {
+  const { known = [], scraped = [], withTrend } = question;
   const [anyEtcd, apiServers] = await Promise.all([
     findTargets(first, 'etcd'),
     findTargets(first, 'apiserver'),
@@ -103,55 +122,44 @@ async function read(first: Look, config: ClusterConfig, question: Question): Pro
   refuseSeparateJobs(apiServers);
   const etcd = await ownEtcd(first, anyEtcd, apiServers);
   const look = { ...first, scope: [...first.scope, ...clusterMatchers([...etcd, ...apiServers])] };
-  const found = await Promise.all(
-    (
-      [
-        ['etcd', etcd],
-        ['apiserver', apiServers],
-      ] as const
-    ).map(async ([server, marked]) =>
-      targetsOf(look, server, [...marked, ...(await findFailing(look, server, marked))]),
-    ),
-  );
-  const [ofEtcd = [], ofApiServers = []] = found;
-  const end = endOf(look, found.flat());
-  if (end === null) {
-    const last = highest(found.flat().map(({ triedAt }) => triedAt));
-    const why = last
-      ? `the last before that are of ${timestamp(last)}`
-      : `nothing matches ${markOf('etcd', look.scope)} or ${markOf('apiserver', look.scope)}`;
-    throw new AccessError(
-      'invalid',
-      `it has no data of etcd or an API server for ${timestamp(look.at)}: ${why}`,
-    );
-  }
+  const [ofEtcd, ofApiServers] = await Promise.all([
+    withFailing(look, 'etcd', etcd),
+    withFailing(look, 'apiserver', apiServers),
+  ]);
+  const targets = [...ofEtcd, ...ofApiServers];
+  const end = endOf(look, targets);
+  if (end === null) throw noData(look, targets);
 
-  const masters = await findMasters(look, config, found.flat(), question.known ?? []);
+  const masters = await findMasters(look, config, targets, known);
   const [members, leases] = await Promise.all([
-    findMembers(look, ofEtcd, end, question.withTrend),
+    findMembers(look, ofEtcd, end, withTrend),
     findLeases(look, masters, end),
   ]);
-  const servers = withoutReplaced(
-    bestOfEach(look, ofApiServers, end, (a, b) => sameServer(masters, a, b)),
-    end,
-  );
-  const addressOf = ({ host }: Target): string => masterOf(masters, host)?.address ?? host;
-  const inUse = [...servers, ...members.flatMap(({ target }) => target ?? [])].map(addressOf);
+  const distinct = bestOfEach(look, ofApiServers, end, (a, b) => sameServer(masters, a, b));
+  const apis = withoutReplaced(distinct, end).map((target) => ({
+    target,
+    subject: target.labels.instance ?? '',
+    host: addressOf(masters, target),
+  }));
+  const etcds = members.flatMap(({ id, target }) => (target ? { target, subject: id } : []));
+  const inUse = [...apis, ...etcds].map(({ target }) => addressOf(masters, target));
   const hosts = masters.filter(
-    ({ address }) => inUse.includes(address) || question.known?.some((it) => it.address === address),
+    ({ address }) => inUse.includes(address) || known.some((it) => it.address === address),
   );
+  const exporters = await findExporters(look, hosts, end);
   const readings = await Promise.all([
-    readHosts(look, hosts, end),
-    ...servers.map(async (it) => readApiServer(look, it, end, !question.scraped?.includes(addressOf(it)))),
+    ...exporters.map(async (it) => readHost(look, it, end)),
+    ...apis.map(async (it) => readApiServer(look, it, end, !scraped.includes(it.host))),
   ]);
   return {
     topology: {
       ...emptyTopology(clusterNameOf([...etcd, ...apiServers]) ?? config.name, 'live'),
       members: members.map((member) => memberOf(member, members, masters)),
       hosts: hosts.map(({ address, name, node }) => ({ address, name, node })),
-      apiServers: servers.map((it) => ({ id: it.labels.instance ?? '', url: null, host: addressOf(it) })),
+      apiServers: apis.map(({ subject, host }) => ({ id: subject, url: null, host })),
     },
     observations: [...members.flatMap(({ observations }) => observations), ...readings.flat(), ...leases],
+    servers: [...apis, ...etcds, ...exporters],
   };
 }
 
@@ -160,16 +168,17 @@ export async function readCluster(
   access: PrometheusAccess,
   config: ClusterConfig,
   question: Question,
-): Promise<Queried> {
+): Promise<Answer> {
   const look = openLook(access, {
     at: question.at,
     windowMs: question.windowMs,
     scope: config.prometheus?.selector ?? [],
   });
   try {
-    return redactAll(await read(look, config, question));
+    const { servers, ...queried } = await read(look, config, question);
+    return { ...redactAll(queried), servers };
   } catch (error) {
     const { reason, detail } = explain(error);
-    throw new AccessError(reason, `Prometheus gave no answer to go by: ${detail}`);
+    throw new AccessError(reason, `Prometheus gave no usable answer: ${detail}`);
   }
 }

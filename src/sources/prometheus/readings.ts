@@ -1,3 +1,4 @@
+import type { Series } from '../../access/access.ts';
 import { matching } from '../../core/config/selector.ts';
 import { applyMappings } from '../../core/mapping.ts';
 import type { Mapping, Sample } from '../../core/mapping.ts';
@@ -61,7 +62,7 @@ function citeOf({ families }: Mapping, { matchers }: Target): string {
  * The scrapes to read: the two ends of the window, and the one from which its last quarter counts, which tells
  * whether a fault goes on. They are asked for by their own times, since a range query would repeat or skip some.
  */
-export function timesOf({ at, windowMs }: Look, { good, intervalMs }: Target, trendMs = 0): number[] {
+function timesOf({ at, windowMs }: Look, { good, intervalMs }: Target, trendMs = 0): number[] {
   const last = good.at(-1) ?? 0;
   const from = Math.min(at - windowMs - intervalMs, last - 1.5 * intervalMs);
   const inside = good.filter((time) => time > from);
@@ -72,6 +73,32 @@ export function timesOf({ at, windowMs }: Look, { good, intervalMs }: Target, tr
   return [...new Set([Math.min(old ?? first, first), first, Math.max(recent ?? first, first), last])];
 }
 
+export interface Request {
+  queries: string[];
+  /** The samples of one of the mappings among the answers, by their time. */
+  samplesOf: (mapping: Mapping, answers: Series[]) => Map<number, Sample[]>;
+}
+
+/** The queries for all that these mappings read of one target. */
+export function requestFor(wanted: Mapping[], { matchers }: Target): Request {
+  const parts = wanted.flatMap((mapping) => queriesOf(mapping, matchers).map((text) => ({ mapping, text })));
+  return {
+    queries: joined(parts.map(({ text }, index) => `label_replace(${text},"${part}","${index}","","")`)),
+    samplesOf(mapping, answers) {
+      const byTime = new Map<number, Sample[]>();
+      for (const series of answers.filter(({ labels }) => parts[Number(labels[part])]?.mapping === mapping)) {
+        const { __name__: name = '', ...labels } = series.labels;
+        for (const { at, value } of series.points.filter((it) => Number.isFinite(it.value))) {
+          const samples = byTime.get(at) ?? [];
+          samples.push({ name, labels, value });
+          byTime.set(at, samples);
+        }
+      }
+      return byTime;
+    },
+  };
+}
+
 /** The samples of each time go through the same mappings as a scrape of our own. */
 export async function readingsOf(
   look: Look,
@@ -80,23 +107,13 @@ export async function readingsOf(
   trendMs?: number,
 ): Promise<Observation[]> {
   const own = mappings.filter(({ server }) => server === target.server);
-  const parts = own.flatMap((mapping) =>
-    queriesOf(mapping, target.matchers).map((text) => ({ mapping, text })),
-  );
-  const queries = joined(parts.map(({ text }, index) => `label_replace(${text},"${part}","${index}","","")`));
+  const { queries, samplesOf } = requestFor(own, target);
   const readings = timesOf(look, target, trendMs).map(async (at) => {
-    const answers = await Promise.all(queries.map(async (query) => look.ask(query, at)));
-    const samples = answers
-      .flat()
-      .flatMap(({ labels: { __name__: name = '', ...labels }, points }) =>
-        points.map(({ value }): Sample => ({ name, labels, value })),
-      );
+    const answers = (await Promise.all(queries.map(async (query) => look.ask(query, at)))).flat();
     return own.flatMap((mapping) => {
-      const given = samples.filter(
-        ({ labels, value }) => parts[Number(labels[part])]?.mapping === mapping && Number.isFinite(value),
-      );
+      const samples = [...samplesOf(mapping, answers).values()].flat();
       const stamp = { from: at, to: at, source: citeOf(mapping, target) };
-      return applyMappings([mapping], given, subject).map((it) => ({ ...it, ...stamp }));
+      return applyMappings([mapping], samples, subject).map((it) => ({ ...it, ...stamp }));
     });
   });
   return (await Promise.all(readings)).flat();

@@ -9,12 +9,12 @@ import { timestamp } from '../../core/words.ts';
 import { anyOf, memoryMs, select } from './look.ts';
 import type { Look } from './look.ts';
 
-type Server = Mapping['server'];
+type ServerKind = Mapping['server'];
 export type Labels = Series['labels'];
 
 /** One server as one job of one Prometheus scrapes it. */
 export interface Target {
-  server: Server;
+  server: ServerKind;
   labels: Labels;
   /** Its `instance` without the port. */
   host: string;
@@ -29,8 +29,14 @@ export interface Target {
   intervalMs: number;
 }
 
+/** The target that stands for one server, and the subject of its observations. */
+export interface Server {
+  target: Target;
+  subject: string;
+}
+
 /** What only that kind of server exports, in few series. An aggregated API server serves no namespaces. */
-const marks: Record<Server, { name: string; having: string[]; own: string }> = {
+const marks: Record<ServerKind, { name: string; having: string[]; own: string }> = {
   etcd: { name: 'etcd_server_has_leader', having: [], own: '' },
   apiserver: {
     name: 'apiserver_request_total',
@@ -42,7 +48,7 @@ const marks: Record<Server, { name: string; having: string[]; own: string }> = {
 
 const maxTargets = 64;
 
-export function markOf(server: Server, matchers: string[], lastMs?: number): string {
+export function markOf(server: ServerKind, matchers: string[], lastMs?: number): string {
   return select(marks[server].name, [...marks[server].having, ...matchers], lastMs);
 }
 
@@ -55,7 +61,7 @@ function byInstance(a: Labels, b: Labels): number {
 }
 
 /** The labels of every target that has lately exported the mark, whatever its job is called. */
-export async function findTargets(look: Look, server: Server, having: string[] = []): Promise<Labels[]> {
+export async function findTargets(look: Look, server: ServerKind, having: string[] = []): Promise<Labels[]> {
   const recent = `count_over_time(${markOf(server, [...look.scope, ...having], memoryMs)})`;
   const found = await look.ask(`count without (${marks[server].own}) (${recent})`);
   // The order of an answer is not defined, and that of a report should not change.
@@ -63,7 +69,7 @@ export async function findTargets(look: Look, server: Server, having: string[] =
 }
 
 /** Targets that have failed for too long to show a mark, in jobs that scrape only this kind of server. */
-export async function findFailing(look: Look, server: Server, found: Labels[]): Promise<Labels[]> {
+export async function findFailing(look: Look, server: ServerKind, found: Labels[]): Promise<Labels[]> {
   if (found.length === 0) return [];
   // One job may also scrape an application's etcd in another namespace.
   const places = ['job', 'namespace'].map((key) =>
@@ -113,7 +119,7 @@ function failuresSince(good: number[], up: Series['points'], intervalMs: number)
   return wasDue || up.every(({ at }) => at <= latest) ? since : [];
 }
 
-async function scrapesOf(look: Look, server: Server, labels: Labels, all: Labels[]): Promise<Target> {
+async function scrapesOf(look: Look, server: ServerKind, labels: Labels, all: Labels[]): Promise<Target> {
   const matchers = [...look.scope, ...matchersOf(labels, all)];
   const pointsOf = async (query: string): Promise<Series['points']> =>
     (await look.ask(query)).flatMap(({ points }) => points);
@@ -137,7 +143,7 @@ async function scrapesOf(look: Look, server: Server, labels: Labels, all: Labels
   };
 }
 
-export async function targetsOf(look: Look, server: Server, all: Labels[]): Promise<Target[]> {
+export async function targetsOf(look: Look, server: ServerKind, all: Labels[]): Promise<Target[]> {
   if (all.length > maxTargets)
     throw new AccessError(
       'invalid',
@@ -157,7 +163,7 @@ export function hasVanished(target: Pick<Target, 'triedAt' | 'intervalMs'>, end:
   return end - target.triedAt > 2.5 * target.intervalMs + 5000;
 }
 
-/** Why it has nothing to say of that time. Prometheus would answer with its last values for five minutes. */
+/** Why it has no data for that time. Prometheus would answer with its last values for five minutes. */
 export function silenceOf(target: Target, end: number): Missing | undefined {
   const { failedAt, triedAt, good } = target;
   const silent = (detail: string): Missing => ({ reason: 'unreachable', detail });

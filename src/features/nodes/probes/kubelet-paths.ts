@@ -158,7 +158,9 @@ export const kubeletPathsProbe: Probe = {
       }
       const fresh = page.filter(({ spec }) => !known.has(spec.nodeName));
       const tried = [...failing, ...fresh].filter(isReady).map(async (pod) => {
-        const result = known.has(pod.spec.nodeName) ? 'suspect' : await firstTry(kube, pod).catch(whyUntested);
+        const result = known.has(pod.spec.nodeName)
+          ? 'suspect'
+          : await firstTry(kube, pod).catch(whyUntested);
         tries.push(result);
         const broken = result === 'suspect' ? await fromEveryServer(context, kube, pod) : null;
         return broken ? [{ pod, broken }] : [];
