@@ -7,7 +7,7 @@ import { kubeadmPaths, request, waitFor } from '../lab/index.ts';
 import type { KubeadmLab, SystemdHost, Undo } from '../lab/index.ts';
 import { despiteLoad } from '../support/cli.ts';
 
-const port = 9848;
+const port = 9849;
 const everySeconds = 5;
 const timeoutSeconds = 4;
 /** A round that waits for a silent member lasts until its deadline. */
@@ -76,6 +76,14 @@ export class Night {
 
   async incidents(): Promise<ListedIncident[]> {
     return JSON.parse(await request(`${this.url}/incidents.json`)).incidents;
+  }
+
+  /** Gives what `serve` logged. */
+  async stop(): Promise<string> {
+    const { stdout } = await this.#lab.ops.exec('systemctl stop night; journalctl --no-pager -u night', {
+      check: false,
+    });
+    return stdout;
   }
 
   async play(): Promise<void> {
@@ -156,9 +164,13 @@ export class Night {
     const beginning = Date.now();
     const undo = await begin();
     const began: Bounds = [beginning, Date.now()];
-    await meanwhile();
-    const ending = Date.now();
-    await undo();
+    let ending: number;
+    try {
+      await meanwhile();
+    } finally {
+      ending = Date.now();
+      await undo();
+    }
     this.happenings.push({ ...expected, began, ended: [ending, Date.now()] });
     // One that stays open is judged in the morning, with the rest.
     const allOver = async () => (await this.incidents()).every(({ state }) => state === 'over');

@@ -90,9 +90,9 @@ async function exportHolds(browser: Browser, url: string, incident: ListedIncide
   return firstLine;
 }
 
-async function morning(night: Night, browser: Browser): Promise<Row[]> {
-  const { url, happenings } = night;
-  const incidents = await night.incidents();
+async function morning(script: Night, browser: Browser): Promise<Row[]> {
+  const { url, happenings } = script;
+  const incidents = await script.incidents();
   writeFileSync(join(folder, 'night.json'), JSON.stringify({ happenings, incidents }, null, 2));
   const rows: Row[] = [];
   const scripted: ListedIncident[] = [];
@@ -117,31 +117,37 @@ async function morning(night: Night, browser: Browser): Promise<Row[]> {
 }
 
 /** A night that breaks off is still judged, as far as it got. */
-async function nightOn(lab: KubeadmLab): Promise<Row[]> {
-  const night = await Night.start(lab);
+async function rowsOf(lab: KubeadmLab): Promise<Row[]> {
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true });
+  const script = await Night.start(lab);
   const played = await rowOf('The night, under steady writes', 'no write lost', () =>
-    underWrites(lab, () => night.play()),
+    underWrites(lab, () => script.play()),
   );
   const browser = await launchBrowser();
   try {
-    return [played, ...(await morning(night, browser))];
+    return [played, ...(await morning(script, browser))];
   } catch (error) {
     return [played, { what: 'The morning', goal: 'the list', measured: String(error), met: false }];
   } finally {
     await browser.close();
+    writeFileSync(join(folder, 'serve.log'), await script.stop());
   }
+}
+
+/** On a running lab, which it leaves healthy. It throws unless every goal is met. */
+export async function night(lab: KubeadmLab): Promise<string> {
+  const rows = await rowsOf(lab);
+  const lines = (some: Row[]) =>
+    some.map(({ what, measured, met }) => `${met ? '' : 'MISSED '}${what}: ${measured}`);
+  console.error(lines(rows).join('\n'));
+  const missed = rows.filter(({ met }) => !met);
+  if (missed.length > 0) throw new Error(lines(missed).join('; '));
+  return 'four incidents, each true and with its evidence, and no other';
 }
 
 export async function main(): Promise<Row[]> {
   process.on('exit', build());
-  rmSync(folder, { recursive: true, force: true });
-  mkdirSync(folder, { recursive: true });
   const lab = await startKubeadmLab({ workers: 0 });
-  try {
-    return await nightOn(lab);
-  } finally {
-    const { stdout } = await lab.ops.exec('journalctl --no-pager -u night', { check: false });
-    writeFileSync(join(folder, 'serve.log'), stdout);
-    await lab.stop();
-  }
+  return rowsOf(lab).finally(() => lab.stop());
 }
