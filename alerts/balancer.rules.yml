@@ -1,4 +1,4 @@
-# The way that kubectl takes.
+# The balancer, and the path of a request to the API servers.
 # `critical` pages, `warning` is a ticket, `info` waits. docs/alerts.md explains the rest.
 groups:
   - name: planeprobe-balancer

@@ -1,4 +1,4 @@
-# Nodes and the workloads on them. docs/nodes.md explains each.
+# Nodes and the workloads on them. docs/alerts.md lists the alerts, and docs/nodes.md their findings.
 groups:
   - name: planeprobe-nodes
     interval: 15s

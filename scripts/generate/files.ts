@@ -1,12 +1,12 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { format, resolveConfig } from 'prettier';
-import { parse, stringify } from 'yaml';
+import { stringify } from 'yaml';
 import { z } from 'zod';
 import { configSchema } from '../../src/app/config/schema.ts';
-import { metrics } from '../../src/app/server/metrics/table.ts';
-import { dependencies } from '../../src/core/graph.ts';
 import { packagePath } from '../../src/package-root.ts';
-import { forcedCommand, sudoers, verbTable } from './forced-command.ts';
+import { alertGroups } from './alerts.ts';
+import { forcedCommand, sudoers } from './forced-command.ts';
+import { pageParts } from './page-parts.ts';
 
 const role = 'playbooks/ansible/roles/planeprobe_host';
 
@@ -20,15 +20,11 @@ function jsonSchema(): string {
 }
 
 function prometheusRule(): string {
-  const groups = readdirSync(packagePath('alerts'))
-    .filter((name) => name.endsWith('.rules.yml'))
-    .sort()
-    .flatMap((name) => (parse(read(`alerts/${name}`)) as { groups: unknown[] }).groups);
   const rule = {
     apiVersion: 'monitoring.coreos.com/v1',
     kind: 'PrometheusRule',
     metadata: { name: 'planeprobe', namespace: 'planeprobe' },
-    spec: { groups },
+    spec: { groups: alertGroups() },
   };
   return `# ${notice('alerts/')}\n${stringify(rule, { lineWidth: 0, aliasDuplicateObjects: false })}`;
 }
@@ -43,27 +39,23 @@ function dashboard(): string {
   return `# ${notice('alerts/')}\n${stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata, data }, { lineWidth: 0 })}`;
 }
 
-function securityPage(): string {
-  return read('docs/security.md').replace(/^\| Verb .*\n(?:\|.*\n)+/m, verbTable);
-}
-
-function metricsPage(): string {
-  const rows = metrics
-    .map(
-      ({ name, labels, help }) =>
-        `| \`${name}\` | ${labels.map((it) => `\`${it}\``).join(', ')} | ${help} |\n`,
-    )
-    .sort();
-  const table = `| Metric | Labels | Meaning |\n| - | - | - |\n${rows.join('')}`;
-  return read('docs/metrics.md').replace(/^\| Metric .*\n(?:\|.*\n)+/m, () => table);
-}
-
-function architecturePage(): string {
-  const arrows = Object.entries(dependencies).flatMap(([from, others]) =>
-    Object.entries(others).map(([to, how]) => `  ${from} -- ${how} --> ${to}\n`),
+/** Fills each part of a page between `<!-- generated: NAME -->` and `<!-- end -->`. */
+function filled(page: string): string {
+  return page.replace(
+    /(?<start><!-- generated: (?<name>\S+) -->)[^]*?<!-- end -->/g,
+    (_, start: string, name: string) => {
+      const part = pageParts[name];
+      if (!part) throw new Error(`scripts/generate/page-parts.ts has no part named ${name}`);
+      return `${start}\n\n${part()}\n\n<!-- end -->`;
+    },
   );
-  const picture = `\`\`\`mermaid\n%% ${notice('src/core/graph.ts').replaceAll('`', '')}\nflowchart LR\n${arrows.join('')}\`\`\``;
-  return read('docs/architecture.md').replace(/```mermaid\n[^]*?```/, () => picture);
+}
+
+function pages(): Promise<[string, string]>[] {
+  return readdirSync(packagePath('docs'))
+    .map((name) => `docs/${name}`)
+    .filter((path) => path.endsWith('.md') && read(path).includes('<!-- generated:'))
+    .map((path) => formatted(path, filled(read(path))));
 }
 
 async function formatted(path: string, text: string): Promise<[string, string]> {
@@ -80,8 +72,6 @@ export async function generatedFiles(): Promise<[path: string, content: string][
     await formatted('config.schema.json', jsonSchema()),
     await formatted('deploy/components/prometheus-rule/prometheus-rule.yaml', prometheusRule()),
     await formatted('deploy/components/dashboard/dashboard.yaml', dashboard()),
-    await formatted('docs/security.md', securityPage()),
-    await formatted('docs/architecture.md', architecturePage()),
-    await formatted('docs/metrics.md', metricsPage()),
+    ...(await Promise.all(pages())),
   ];
 }
