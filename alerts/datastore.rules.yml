@@ -22,10 +22,10 @@ groups:
           report_url: *report
 
       - alert: DatastoreSlow
-        expr: max without (severity) (planeprobe_finding{id="datastore-slow"})
+        expr: max without (severity) (planeprobe_finding{id=~"datastore-slow|sql-datastore-slow"})
         for: 10m
         labels: { severity: warning, source: planeprobe }
         annotations:
           summary: 'The API server on {{ $labels.subject }} waits for its datastore'
-          runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/datastore-slow'
+          runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/{{ $labels.id }}'
           report_url: *report

@@ -24,10 +24,10 @@ groups:
 
       # EtcdMemberDown or ApiServerDown pages. This gives the reason.
       - alert: ComponentStartFailed
-        expr: max without (severity) (planeprobe_finding{id="component-start-failed"})
+        expr: max without (severity) (planeprobe_finding{id=~"component-start-failed|master-reset"})
         for: 2m
         labels: { severity: warning, source: planeprobe }
         annotations:
-          summary: 'etcd or the API server on {{ $labels.subject }} does not start'
-          runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/component-start-failed'
+          summary: 'A control plane component on {{ $labels.subject }} does not start'
+          runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/{{ $labels.id }}'
           report_url: *report

@@ -17,7 +17,7 @@ groups:
 
       - alert: NodeFault
         expr: >-
-          max without (severity) (planeprobe_finding{id=~"node-(network-lost|api-unreachable|swap-on|certificate-.*|cni-missing|inotify-exhausted|runtime-config-invalid|cri-unavailable|pleg-stuck|cgroup-mismatch|disk-pressure)"})
+          max without (severity) (planeprobe_finding{id=~"node-(kubelet-.*|network-lost|api-unreachable|swap-on|certificate-.*|cni-missing|inotify-exhausted|runtime-config-invalid|cri-unavailable|pleg-stuck|cgroup-mismatch|disk-pressure)"})
           unless on (instance, cluster, subject) planeprobe_master_in_maintenance == 1
         for: 1m
         labels: { severity: warning, source: planeprobe }

@@ -81,6 +81,6 @@ tests:
                 source: planeprobe,
               }
             exp_annotations:
-              summary: etcd or the API server on master-2 does not start
+              summary: A control plane component on master-2 does not start
               runbook_url: http://long/playbooks/component-start-failed
               report_url: http://long/report?cluster=a

@@ -172,14 +172,14 @@ spec:
             runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/datastore-refuses-writes'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
         - alert: DatastoreSlow
-          expr: max without (severity) (planeprobe_finding{id="datastore-slow"})
+          expr: max without (severity) (planeprobe_finding{id=~"datastore-slow|sql-datastore-slow"})
           for: 10m
           labels:
             severity: warning
             source: planeprobe
           annotations:
             summary: The API server on {{ $labels.subject }} waits for its datastore
-            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/datastore-slow'
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/{{ $labels.id }}'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
     - name: planeprobe-quorum
       interval: 15s
@@ -446,14 +446,14 @@ spec:
             runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/certificate-expired'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
         - alert: ComponentStartFailed
-          expr: max without (severity) (planeprobe_finding{id="component-start-failed"})
+          expr: max without (severity) (planeprobe_finding{id=~"component-start-failed|master-reset"})
           for: 2m
           labels:
             severity: warning
             source: planeprobe
           annotations:
-            summary: etcd or the API server on {{ $labels.subject }} does not start
-            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/component-start-failed'
+            summary: A control plane component on {{ $labels.subject }} does not start
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/{{ $labels.id }}'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
     - name: planeprobe-located
       interval: 15s
@@ -648,7 +648,7 @@ spec:
             runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/node-not-ready'
             report_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/report?cluster={{ $labels.cluster }}'
         - alert: NodeFault
-          expr: max without (severity) (planeprobe_finding{id=~"node-(network-lost|api-unreachable|swap-on|certificate-.*|cni-missing|inotify-exhausted|runtime-config-invalid|cri-unavailable|pleg-stuck|cgroup-mismatch|disk-pressure)"}) unless on (instance, cluster, subject) planeprobe_master_in_maintenance == 1
+          expr: max without (severity) (planeprobe_finding{id=~"node-(kubelet-.*|network-lost|api-unreachable|swap-on|certificate-.*|cni-missing|inotify-exhausted|runtime-config-invalid|cri-unavailable|pleg-stuck|cgroup-mismatch|disk-pressure)"}) unless on (instance, cluster, subject) planeprobe_master_in_maintenance == 1
           for: 1m
           labels:
             severity: warning

@@ -85,6 +85,22 @@ describe('rules and panels', () => {
     expect(cases).toContainEqual([alert, false]);
   });
 
+  // FindingExplained holds back the ticket of an effect, so a cause with no alert would silence the whole fault.
+  test('each finding has an alert, or a reason to have none', () => {
+    const reasons = {
+      'only files raise it':
+        /^(kubespray-|log-|capi-reconcile-|client-(access|connection|side)-|service-failing|certificate-rejected|etcd-(cluster-id|data-corrupt|member-not-serving|membership))/,
+      'its alert counts the restarts': /^(apiserver|etcd)-restarting$/,
+      'it is advice': /^etcd-(even-members|memory-outlier)$/,
+      'it is planned, and pages if it lasts': /^(etcd-member-defragmenting|master-in-maintenance)$/,
+    };
+    const alerted = alertRules
+      .flatMap(({ expr }) => matches(expr.split('unless')[0]!, /\bid=~?"([^"]+)"/g))
+      .map((ids) => new RegExp(`^(${ids})$`));
+    const covered = [...alerted, ...Object.values(reasons)];
+    expect(findingIds.filter((id) => !covered.some((pattern) => pattern.test(id)))).toEqual([]);
+  });
+
   test('the example config loads every rule file', () => {
     const [pattern] = readYaml('alerts/examples/prometheus.yml').rule_files;
     expect(ruleFiles.filter((file) => !matchesGlob(file, join('alerts/examples', pattern)))).toEqual([]);
