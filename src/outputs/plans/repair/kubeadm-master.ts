@@ -30,6 +30,17 @@ export function stop(site: Site, target: Target): Step {
   return step('stop', target, stopNote(target, note), unlessGone(site, target, lines));
 }
 
+/** A master that joined without this flag would store Secrets in clear text, and could not read the encrypted ones. */
+export const encryptionIsStored = [
+  `if grep -q '^ *- --encryption-provider-config=' ${manifests}/kube-apiserver.yaml; then`,
+  `  stored=$(${kubectl} -n kube-system get configmap kubeadm-config -o jsonpath='{.data.ClusterConfiguration}')`,
+  `  grep -qE 'encryption-provider-config($|[^-])' <<<"$stored" || {`,
+  "    echo 'A master would join without encryption at rest. Add encryption-provider-config and its volume to apiServer in the ConfigMap kubeadm-config.' >&2",
+  '    exit 1',
+  '  }',
+  'fi',
+];
+
 /** kubeadm finds etcd by its mirror pods, so those of the old master go at once. */
 export function removeNode(site: Site, helper: Target, old: Target): Step {
   const saved = `${site.keep}/node-${old.node}.yaml`;

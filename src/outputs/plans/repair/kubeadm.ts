@@ -1,7 +1,7 @@
 import { bracketed } from '../../../core/urls.ts';
 import { databaseHolder, verifySnapshot } from '../commands.ts';
 import type { Step } from '../types.ts';
-import { checkNode, kubectl, rejoin, removeNode, stop } from './kubeadm-master.ts';
+import { checkNode, encryptionIsStored, kubectl, rejoin, removeNode, stop } from './kubeadm-master.ts';
 import { check, checkVoters, defineCtl, makeKeep, on, snapshotStep, step, waitFor } from './shell.ts';
 import type { Procedure, Replacement, Restoration, Site, Target } from './site.ts';
 
@@ -24,6 +24,10 @@ function checkOthers(site: Site, { old, helper }: Replacement): Step {
   );
 }
 
+function checkEncryption(site: Site, helper: Target): Step {
+  return check('If Secrets are encrypted at rest, a master that joins will encrypt them too.', on(site, helper, encryptionIsStored));
+}
+
 function replace(site: Site, work: Replacement): Step[] {
   const { old, helper, members } = work;
   const drain = `${kubectl} drain ${old.node} --ignore-daemonsets --delete-emptydir-data --timeout=5m`;
@@ -37,6 +41,7 @@ function replace(site: Site, work: Replacement): Step[] {
     );
   return [
     checkOthers(site, work),
+    checkEncryption(site, helper),
     snapshotStep(site, helper),
     ...(serves ? [step('drain', old, 'Move its workloads away.', on(site, helper, [drain]))] : []),
     stop(site, old),
@@ -138,6 +143,7 @@ function restore(site: Site, work: Restoration): Step[] {
     stop(site, source),
     restoreData(site, work),
     ...start(site, source),
+    ...(others.length > 0 ? [checkEncryption(site, source)] : []),
     ...others.map((other) => removeNode(site, source, other)),
     ...others.flatMap((other, index) => rejoin(site, source, other, index + 2)),
   ];
