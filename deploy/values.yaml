@@ -18,7 +18,8 @@ etcdLog: true
 clusterApi: false
 # Lets it read an API server's goroutines and recent policy changes while something is wrong.
 deepLook: false
-persistentHistory: false
+# Keeps history on a volume claim. `auto` does so if the cluster has a default StorageClass.
+persistentHistory: auto
 
 serviceMonitor: false
 prometheusRule: false

@@ -1,12 +1,13 @@
 {{- /* Every object of deploy/, moved to the release's namespace. */ -}}
 {{- $namespace := .Release.Namespace }}
 {{- $name := dict "app.kubernetes.io/name" "planeprobe" }}
+{{- $persistent := include "planeprobe.persistent" . }}
 {{- $wanted := dict
   "rbac/*.yaml" true
   "service/*.yaml" true
   "components/cluster-api/*.yaml" .Values.clusterApi
   "components/deep-look/*.yaml" .Values.deepLook
-  "components/persistent-history/*.yaml" .Values.persistentHistory
+  "components/persistent-history/*.yaml" $persistent
   "components/service-monitor/*.yaml" .Values.serviceMonitor
   "components/prometheus-rule/*.yaml" .Values.prometheusRule
   "components/dashboard/*.yaml" .Values.dashboard }}
@@ -37,13 +38,13 @@
     {{- $_ := set $object.spec.template.spec "serviceAccountName" "planeprobe-chart" }}
     {{- $security := $object.spec.template.spec.securityContext }}
     {{- /* A group makes the volume writable. OpenShift sets its own. */}}
-    {{- if and $.Values.persistentHistory (not ($.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}
+    {{- if and $persistent (not ($.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}
       {{- $_ := set $security "fsGroup" 65532 }}
     {{- end }}
     {{- $_ := mergeOverwrite $security $.Values.podSecurityContext }}
     {{- $_ := set (first $object.spec.template.spec.containers) "image" $.Values.image }}
     {{- range $object.spec.template.spec.volumes }}
-      {{- if and (eq .name "history") $.Values.persistentHistory }}
+      {{- if and (eq .name "history") $persistent }}
         {{- $_ := set (unset . "emptyDir") "persistentVolumeClaim" (dict "claimName" "planeprobe") }}
       {{- else if and (eq .name "secrets") $.Values.extraSecret }}
         {{- $sources := list (dict "secret" (dict "name" "planeprobe")) (dict "secret" (dict "name" $.Values.extraSecret)) }}

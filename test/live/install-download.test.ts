@@ -120,5 +120,21 @@ describe.runIf(needs('lab', 'kube-apiserver', 'kubectl', 'helm'))(
       await helm('upgrade', 'probe', chart, '--set=persistentHistory=true,extraSecret=etcd,dashboard=true');
       expect(await data('secret')).toEqual(login);
     });
+
+    test('by default, history gets a volume claim only where one can be bound', async () => {
+      const rendered = async () => {
+        const argv = [program('helm'), 'template', 'probe', chart, '--namespace=new', '--dry-run=server'];
+        const env = { KUBECONFIG: lab.kube.kubeconfig, HOME: lab.dir };
+        return (await run([...argv, '--take-ownership'], { env })).stdout;
+      };
+      expect(await rendered()).not.toMatch(/PersistentVolumeClaim/i);
+      await lab.kube.apply({
+        apiVersion: 'storage.k8s.io/v1',
+        kind: 'StorageClass',
+        metadata: { name: 'usual', annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } },
+        provisioner: 'example.com/disks',
+      });
+      expect(await rendered()).toMatch(/kind: PersistentVolumeClaim/);
+    });
   },
 );

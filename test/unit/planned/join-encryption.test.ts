@@ -21,6 +21,10 @@ test.each([
   writeFileSync(join(folder, 'kube-apiserver.yaml'), `${manifest}\n`);
   const lines = encryptionIsStored.map((line) => line.replace('/etc/kubernetes/manifests', folder));
   const input = ['kubectl() { echo "$STORED"; }', ...lines].join('\n');
-  const { status, stderr } = spawnSync('bash', ['-es'], { input, env: { ...process.env, STORED: stored }, encoding: 'utf8' });
+  const { status, stderr } = spawnSync('bash', ['-es'], {
+    input,
+    env: { ...process.env, STORED: stored },
+    encoding: 'utf8',
+  });
   expect([status, stderr.includes('without encryption at rest')]).toEqual([code, code === 1]);
 });

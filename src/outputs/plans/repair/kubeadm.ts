@@ -25,7 +25,10 @@ function checkOthers(site: Site, { old, helper }: Replacement): Step {
 }
 
 function checkEncryption(site: Site, helper: Target): Step {
-  return check('If Secrets are encrypted at rest, a master that joins will encrypt them too.', on(site, helper, encryptionIsStored));
+  return check(
+    'If Secrets are encrypted at rest, a master that joins will encrypt them too.',
+    on(site, helper, encryptionIsStored),
+  );
 }
 
 function replace(site: Site, work: Replacement): Step[] {
