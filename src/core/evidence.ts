@@ -1,28 +1,19 @@
 import { comparable } from './counters.ts';
+import { groupBy } from './group.ts';
 import { seriesKey } from './observation.ts';
 import type { Kind, Measured, Observation, Observed, Value } from './observation.ts';
 
 /** Observations, indexed for the questions that rules ask. Nothing expired is returned as current. */
 export class Evidence {
   readonly now: number;
-  readonly #series = new Map<string, Observation[]>();
-  readonly #byKind = new Map<Kind, Observation[][]>();
+  readonly #series: Map<string, [Observation, ...Observation[]]>;
+  readonly #byKind: Map<Kind, Observation[][]>;
 
   constructor(observations: readonly Observation[], now: number) {
     this.now = now;
-    for (const item of observations.toSorted((a, b) => a.to - b.to)) {
-      const key = seriesKey(item.kind, item.subject, item.peer);
-      const known = this.#series.get(key);
-      if (known) {
-        known.push(item);
-        continue;
-      }
-      const series = [item];
-      this.#series.set(key, series);
-      const siblings = this.#byKind.get(item.kind) ?? [];
-      this.#byKind.set(item.kind, siblings);
-      siblings.push(series);
-    }
+    const inOrder = observations.toSorted((a, b) => a.to - b.to);
+    this.#series = groupBy(inOrder, ({ kind, subject, peer }) => seriesKey(kind, subject, peer));
+    this.#byKind = groupBy(this.#series.values(), ([first]) => first.kind);
     // So that no report depends on which probe answered first.
     const name = ([first]: Observation[]): string => `${first?.subject ?? ''} ${first?.peer ?? ''}`;
     for (const siblings of this.#byKind.values()) siblings.sort((a, b) => (name(a) < name(b) ? -1 : 1));

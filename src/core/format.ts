@@ -9,9 +9,14 @@ export function bitRate(bitsPerSecond: number): string {
   return `${prettyBytes(bitsPerSecond, { bits: true })}/s`;
 }
 
+function decimalsOf(size: number): number {
+  if (size >= 10) return 0;
+  return size >= 1 ? 1 : 2;
+}
+
 /** Three digits at most, without noise: 0.42, 7.5, 233, 12,000. */
 export function number(value: number): string {
-  const digits = Math.abs(value) >= 10 ? 0 : Math.abs(value) >= 1 ? 1 : 2;
+  const digits = decimalsOf(Math.abs(value));
   // toLocaleString would build a formatter on every call, which is most of the cost of a diagnosis.
   return String(Number(value.toFixed(digits))).replace(/\B(?=(?:\d{3})+$)/g, ',');
 }
@@ -42,6 +47,10 @@ export function list(items: Iterable<string>): string {
 
 export function iso(at: number): string {
   return new Date(at).toISOString();
+}
+
+export function isoOrNull(at: number | null | undefined): string | null {
+  return typeof at === 'number' ? iso(at) : null;
 }
 
 /** Text from a cluster or a file, with nothing left in it that a terminal would obey. */

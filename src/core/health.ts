@@ -1,6 +1,6 @@
-// "Is it well?" is answered from outcomes alone, so a fault that no rule knows is never "OK".
+// "Is it healthy?" is answered from outcomes alone, so a fault that no rule knows is never "OK".
 
-/** The way of a request, then what depends on it, and last planeprobe's own accesses. */
+/** The request path, then what depends on it, and last planeprobe's own accesses. */
 export type Hop =
   | 'client'
   | 'balancer'
@@ -44,7 +44,7 @@ export function healthOf(outcomes: Outcome[]): Health {
   const slow = outcomes.filter(({ state }) => state === 'slow');
   const timed = outcomes.some(({ ms }) => ms !== null);
   return {
-    slow: slow.length > 0 ? true : timed ? false : null,
+    slow: timed || slow.length > 0 ? slow.length > 0 : null,
     slowThrough: [...new Set(slow.map(({ subject }) => subject))],
     outcomes,
   };

@@ -22,14 +22,14 @@ export function quotaUse(
   return uses.sort((a, b) => b.share - a.share)[0];
 }
 
-/** For want of the members' own word. An SQL datastore has no quota. */
+/** From the API server's figures, when no member gives its size. An SQL datastore has no quota. */
 function reportedUse({ evidence, window }: Measurements): ReturnType<typeof quotaUse> {
   const dbSizeBytes = evidence.value('datastore-size', 'cluster')?.bytes ?? null;
   const quotaBytes = evidence.value('datastore-quota', 'cluster')?.bytes ?? null;
   const known = window.members.some((member) => member.dbSizeBytes !== null);
   const use =
     known || evidence.each('datastore-sql')[0] ? undefined : quotaUse([{ dbSizeBytes, quotaBytes }]);
-  // Where nobody can see the quota it is often raised, so only a file right at the default is worth a word.
+  // A quota that cannot be seen has often been raised, so only a file very close to the default is reported.
   return use?.assumed && use.share < 95 ? undefined : use;
 }
 

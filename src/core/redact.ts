@@ -5,7 +5,8 @@ const hidden = '[redacted]';
 const maxInput = 8000;
 const maxOutput = 1000;
 
-const secretWord = String.raw`(?:passw(?:or)?d|passphrase|pwd|token|secret|credentials?|authorization|(?:api|access|private|certificate|client|encryption)[-_ ]?key)`;
+const keyWord = '(?:api|access|private|certificate|client|encryption)[-_ ]?key';
+const secretWord = `(?:passw(?:or)?d|passphrase|pwd|token|secret|credentials?|authorization|${keyWord})`;
 const secretName = String.raw`${secretWord}(?:[-_]?(?:data|key|id))?`;
 const value = String.raw`(?!\[redacted)(?:(?:Bearer|Basic) )?(?:\\?"[^"]*"?|'[^']*'?|\S+)`;
 // Go chains errors with colons: `failed to read secret: secrets "x" not found` assigns nothing.
@@ -113,14 +114,16 @@ const ownWords = new Set(['detail', 'error', 'cite', 'source', 'summary', 'next'
 /** Text without any of these is a name or an ID, as nearly all of a calm round is. */
 const freeText = /[\s=@"]|eyJ|\/secrets\//;
 
+function redactField(text: string, field: string): string {
+  if (!freeText.test(text)) return text;
+  if (!ownWords.has(field)) return redactQuote(text);
+  // A summary is in our words, but may quote a line.
+  return field === 'summary' ? hide([...secretNames, ...webhookPaths], redact(text)) : redact(text);
+}
+
 /** Redacts every string in plain data. What holds no credential is returned as it is, not copied. */
 export function redactAll<T>(data: T, field = ''): T {
-  if (typeof data === 'string') {
-    if (!freeText.test(data)) return data;
-    if (!ownWords.has(field)) return redactQuote(data) as T;
-    // A summary is in our words, but may quote a line.
-    return (field === 'summary' ? hide([...secretNames, ...webhookPaths], redact(data)) : redact(data)) as T;
-  }
+  if (typeof data === 'string') return redactField(data, field) as T;
   if (typeof data !== 'object' || data === null) return data;
   const isList = Array.isArray(data);
   let copy: T | undefined;

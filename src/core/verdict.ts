@@ -1,6 +1,7 @@
 import type { Situation, Verdict } from './rule.ts';
 import type { Kind } from './observation.ts';
 import { list, plural } from './format.ts';
+import { groupBy } from './group.ts';
 import { isStandIn } from './topology.ts';
 
 export type Assess = (situation: Situation) => Verdict;
@@ -13,15 +14,14 @@ export interface Unseen {
 
 /** Why each was not measured: its own failure if there was one, else `otherwise`. */
 export function reasons({ evidence }: Situation, kind: Kind, unseen: Unseen[], otherwise: string): string[] {
-  const byReason = new Map<string, string[]>();
-  for (const { label, subject } of unseen) {
-    const reason = evidence.latest(kind, subject)?.missing?.detail ?? otherwise;
-    byReason.set(reason, [...(byReason.get(reason) ?? []), label]);
-  }
-  return [...byReason].map(([reason, labels]) => `${list(labels)}: ${reason}`);
+  const byReason = groupBy(
+    unseen,
+    ({ subject }) => evidence.latest(kind, subject)?.missing?.detail ?? otherwise,
+  );
+  return [...byReason].map(([reason, group]) => `${list(group.map(({ label }) => label))}: ${reason}`);
 }
 
-/** The unmeasured master may be the guilty one, so a clean result from the others clears nothing. */
+/** The fault may be on the master that was not measured, so a clean result from the others rules out nothing. */
 export function clearIf(clean: boolean, because: string, unseen: string[], caveats: string[] = []): Verdict {
   return {
     state: clean && unseen.length === 0 ? 'ruled-out' : 'inconclusive',
@@ -39,10 +39,10 @@ export function notMeasured(gaps: string[] = [], because = ''): Verdict {
   return { state: 'not-measured', because, gaps };
 }
 
-/** A partial input may show only some of the masters, and another may be the guilty one. */
+/** A partial input may show only some of the masters, and the fault may be on another. */
 export function uncovered({ partial, window }: Situation, seen: number): string[] {
   const masters = Math.max(3, window.members.filter(({ id }) => !isStandIn(id)).length);
   return partial && seen < masters
-    ? [`the files cover only ${plural(seen, 'master')}, and another may be the guilty one`]
+    ? [`the files cover only ${plural(seen, 'master')}, and the fault may be on another`]
     : [];
 }

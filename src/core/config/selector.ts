@@ -1,7 +1,8 @@
 import { z } from 'zod';
 
-const matcher =
-  /\s*(?<label>[a-z_]\w*)\s*(?<operator>=~|!~|!=|=)\s*(?:"(?<double>(?:[^"\\]|\\.)*)"|'(?<single>(?:[^'\\]|\\.)*)'|(?<bare>[^\s,"'{}=~]+))\s*(?:,|$)/giy;
+const labelAndOperator = String.raw`(?<label>[a-z_]\w*)\s*(?<operator>=~|!~|!=|=)`;
+const labelValue = String.raw`"(?<double>(?:[^"\\]|\\.)*)"|'(?<single>(?:[^'\\]|\\.)*)'|(?<bare>[^\s,"'{}=~]+)`;
+const matcher = new RegExp(String.raw`\s*${labelAndOperator}\s*(?:${labelValue})\s*(?:,|$)`, 'giy');
 
 /** One label matcher of PromQL. Whatever the value holds, it stays a string. */
 export function matching(label: string, value: string, operator = '='): string {
