@@ -1,5 +1,5 @@
 import type { Block, Section } from '../../core/view.ts';
-import type { PodsFate } from './rules/eviction.ts';
+import type { Eviction, PodsFate } from './rules/eviction.ts';
 import type { ListedNode } from './rules/facts.ts';
 import type { NodeState } from './rules/state.ts';
 import type { ClusterReport } from '../../core/report.ts';
@@ -29,6 +29,8 @@ function nodeNotes({ nodes }: ClusterReport): string[] {
 
 function nodesTable(cluster: ClusterReport): Table {
   const age = (at: string | null): string | null => known(at, (time) => when(time, cluster));
+  const nextEviction = ({ clock, nextAt }: Eviction): string | null =>
+    clock === 'stopped' ? 'no clock runs' : age(nextAt);
   return {
     head: ['Node', 'State', 'Since', 'Last lease', 'Next eviction'],
     rows: (cluster.nodes?.listed ?? []).map(
@@ -42,7 +44,7 @@ function nodesTable(cluster: ClusterReport): Table {
         ),
         age(since),
         eviction ? age(leaseRenewedAt) : notApplicable,
-        !eviction ? notApplicable : eviction.clock === 'stopped' ? 'no clock runs' : age(eviction.nextAt),
+        eviction ? nextEviction(eviction) : notApplicable,
       ],
     ),
   };
@@ -74,6 +76,11 @@ function workloadNotes(cluster: ClusterReport): string[] {
   ];
 }
 
+function downTime(seconds: number | null): string {
+  if (seconds === null) return 'until someone acts';
+  return seconds < 3600 ? `${number(seconds)} s` : duration(seconds * 1000);
+}
+
 function workloadsTable({ nodes }: ClusterReport): Table {
   return {
     head: ['Workload', 'Replicas', 'Node', 'Would be down'],
@@ -81,11 +88,7 @@ function workloadsTable({ nodes }: ClusterReport): Table {
       `${kind} ${namespace}/${name}`,
       number(replicas),
       node,
-      downSeconds === null
-        ? 'until someone acts'
-        : downSeconds < 3600
-          ? `${number(downSeconds)} s`
-          : duration(downSeconds * 1000),
+      downTime(downSeconds),
     ]),
   };
 }

@@ -41,7 +41,7 @@ interface Row {
 /** Counts the nodes and details the unhealthy ones. Everything comes from the API server's cache, never from etcd. */
 export class Census {
   /** The addresses of a few Ready nodes, workers first. */
-  wellAddresses: string[] = [];
+  readyAddresses: string[] = [];
   readonly #outages = new Outages();
   /** When the conditions of each node were last read. */
   #readAt = new Map<string, number>();
@@ -53,8 +53,8 @@ export class Census {
     this.#readAt = new Map(rows.map(({ name }) => [name, this.#readAt.get(name) ?? 0]));
     this.#outages.note(rows, now);
 
-    const well = rows.filter(({ ready, address }) => ready && isIP(address) !== 0);
-    this.wellAddresses = well
+    const pingable = rows.filter(({ ready, address }) => ready && isIP(address) !== 0);
+    this.readyAddresses = pingable
       .sort((a, b) => Number(a.master) - Number(b.master))
       .slice(0, 10)
       .map((it) => it.address);

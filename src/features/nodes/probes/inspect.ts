@@ -61,7 +61,7 @@ export async function pingNode(
   hosts: HostAccess,
   master: { address: string; label: string },
   address: string,
-  wellAddress: string | undefined,
+  readyAddress: string | undefined,
 ): Promise<Value<'node-ping'>> {
   async function ping(target: string): Promise<Value<'ping'>> {
     const result = await hosts.run(master.address, 'ping', [target, pings, '0.2'], verbMs);
@@ -69,9 +69,9 @@ export async function pingNode(
     if (!counts) throw new AccessError('invalid', 'ping printed no summary');
     return counts;
   }
-  const [{ sent, received }, well] = await Promise.all([
+  const [{ sent, received }, control] = await Promise.all([
     ping(address),
-    wellAddress ? ping(wellAddress) : null,
+    readyAddress ? ping(readyAddress) : null,
   ]);
-  return { from: master.label, sent, received, wellNodeAnswers: well && well.received > 0 };
+  return { from: master.label, sent, received, wellNodeAnswers: control && control.received > 0 };
 }

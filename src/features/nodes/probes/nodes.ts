@@ -15,7 +15,7 @@ import { inspectHost, pingNode, readClientCa } from './inspect.ts';
 
 /** Nodes looked at closely in one round. The others take their turn in the rounds that follow. */
 const looksPerRound = 8;
-/** A node that is well again is only watched for a fix that will not last. */
+/** A node that is Ready again is only watched for a fix that will not last. */
 const recoveredEveryMs = 120_000;
 
 const podListSchema = z.object({ items: z.array(podSchema) });
@@ -59,7 +59,7 @@ export const nodesProbe: Probe = {
         .slice(0, looksPerRound);
       for (const { episode } of due) lookedAt.set(episode, now);
 
-      const found = await Promise.all(lookAt(due, context, kube, census.wellAddresses));
+      const found = await Promise.all(lookAt(due, context, kube, census.readyAddresses));
       // What was found on a node has to last until its next turn, and a gap no longer than that.
       const takesTurns = wanted.length > looksPerRound || wanted.some(({ state }) => state === 'recovered');
       return [
@@ -74,7 +74,7 @@ function lookAt(
   due: Look[],
   context: ProbeContext,
   kube: KubeAccess,
-  well: string[],
+  readyAddresses: string[],
 ): Promise<Observation>[] {
   const { hosts } = context.access;
   let clientCa: Promise<string | null> | undefined;
@@ -84,7 +84,7 @@ function lookAt(
     const pods = isLost(state) ? [observe('node-pods', { subject }, () => readPods(kube, node))] : [];
     if (address === null || !hosts?.reaches(address)) return pods;
     const master = state === 'silent' ? pingerFor(address, context) : undefined;
-    const control = well.find((other) => other !== master?.address);
+    const control = readyAddresses.find((other) => other !== master?.address);
     return [
       ...pods,
       ...inspectHost(hosts, subject, address, (clientCa ??= readClientCa(kube))),

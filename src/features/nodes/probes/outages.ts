@@ -35,15 +35,17 @@ export class Outages {
     return outage;
   }
 
+  #recovered(node: NodeStatus, now: number): NodeStatus {
+    const past = this.#byNode.get(node.name);
+    if (!past) return node;
+    past.endedAt ??= node.since ?? now;
+    // A later change is the end of another outage, which fell between two rounds.
+    return { ...node, downSince: past.endedAt === node.since ? (past.began ?? null) : null };
+  }
+
   /** Adds what the Node object forgets: when a past outage began, and when this one's first taint was added. */
   remember(node: NodeStatus, now: number, limits: Thresholds): NodeStatus {
-    if (node.ready === 'True') {
-      const past = this.#byNode.get(node.name);
-      if (!past) return node;
-      past.endedAt ??= node.since ?? now;
-      // A later change is the end of another outage, which fell between two rounds.
-      return { ...node, downSince: past.endedAt === node.since ? (past.began ?? null) : null };
-    }
+    if (node.ready === 'True') return this.#recovered(node, now);
     const outage = this.#outageOf(node.name, now);
     if (isLost(stateOf(node, now, limits))) outage.began ??= node.since ?? now;
     // When False turns to Unknown, one taint replaces the other with a new time, but the pods' timers run on.

@@ -17,7 +17,8 @@ const pageSize = 250;
 const deadlineMs = 15 * 60_000;
 /** Three pages in a row that take this long mean that the cluster has become slow. */
 const slowPageMs = 1500;
-const spared = 'the workload audit lists every pod, so it runs only while the control plane is well';
+const onlyWhileHealthy =
+  'the workload audit lists every pod, so it runs only while the control plane is healthy';
 
 const nextSchema = z.object({ metadata: z.object({ continue: z.string().optional() }) });
 const pageSchema = nextSchema.extend({ items: z.array(podSchema) });
@@ -31,7 +32,7 @@ export const workloadsProbe: Probe = {
     async ({ access: { kube }, report, signal }) => {
       if (!kube) return [];
       const audit = await observe('workloads', { subject: 'cluster' }, async () => {
-        if (!report || isUnhealthy(report)) throw new AccessError('failed', spared);
+        if (!report || isUnhealthy(report)) throw new AccessError('failed', onlyWhileHealthy);
         const grace = await readGrace(kube);
         return { ...(await tallyPods(kube, signal)).result(), ...grace };
       });
@@ -47,7 +48,7 @@ async function tallyPods(kube: KubeAccess, signal: AbortSignal): Promise<Workloa
   let token = '';
   do {
     const began = performance.now();
-    if (signal.aborted) throw new AccessError('failed', spared);
+    if (signal.aborted) throw new AccessError('failed', onlyWhileHealthy);
     if (began > until) throw new AccessError('timeout', 'the workload audit did not finish in time');
     const reply = await kube.get(`/api/v1/pods?limit=${pageSize}&continue=${encodeURIComponent(token)}`, {
       timeoutMs: 10_000,
@@ -57,7 +58,7 @@ async function tallyPods(kube: KubeAccess, signal: AbortSignal): Promise<Workloa
     if (slowPages === 3) {
       throw new AccessError(
         'timeout',
-        `the workload audit gave way, since a page of pods took ${millis(tookMs)}`,
+        `the workload audit stopped, since a page of pods took ${millis(tookMs)}`,
       );
     }
     // After a compaction the answer is 410, with a token that goes on from the same key at a newer revision.

@@ -34,14 +34,19 @@ export class DescribedNode {
   /** `text` is trimmed, and whole unless `cut`. */
   add(text: string, cut: boolean, cite: string): void {
     const row = conditionRow.exec(text)?.groups;
-    if (row) {
-      const { type = '', status = '', heartbeat = '', transition = '', message } = row;
-      const times = { lastHeartbeatTime: timeOf(heartbeat), lastTransitionTime: timeOf(transition) };
-      if (this.node.status.conditions.length < 50)
-        this.node.status.conditions.push({ type, status, message, ...times });
-      if (type === 'Ready') this.#cite = cite;
-    }
-    if (row || cut) return;
+    if (row) this.#addCondition(row, cite);
+    else if (!cut) this.#addField(text);
+  }
+
+  #addCondition(row: Record<string, string | undefined>, cite: string): void {
+    const { type = '', status = '', heartbeat = '', transition = '', message } = row;
+    const times = { lastHeartbeatTime: timeOf(heartbeat), lastTransitionTime: timeOf(transition) };
+    const { conditions } = this.node.status;
+    if (conditions.length < 50) conditions.push({ type, status, message, ...times });
+    if (type === 'Ready') this.#cite = cite;
+  }
+
+  #addField(text: string): void {
     const { key, value = text } = /^(?<key>\w+):(?:\s+(?<value>.*))?$/.exec(text)?.groups ?? {};
     if (key) this.#inTaints = key === 'Taints';
     if (key === 'CreationTimestamp') this.node.metadata.creationTimestamp = timeOf(value);
@@ -49,11 +54,15 @@ export class DescribedNode {
     if (key === 'InternalIP') this.node.status.addresses = [{ type: key, address: value }];
     // The line after the taints shows that none of them was cut off.
     if (key === 'Unschedulable') this.#taintsShown = true;
-    const { taint, taintValue } =
-      (this.#inTaints && /^(?<taint>[\w./-]+)(?:=(?<taintValue>[\w.-]*))?:NoExecute$/.exec(value)?.groups) ||
-      {};
-    if (taint)
-      this.node.spec.taints.push({ key: taint, value: taintValue, effect: 'NoExecute', timeAdded: null });
+    if (!this.#inTaints) return;
+    const taint = /^(?<key>[\w./-]+)(?:=(?<value>[\w.-]*))?:NoExecute$/.exec(value)?.groups;
+    if (taint?.key)
+      this.node.spec.taints.push({
+        key: taint.key,
+        value: taint.value,
+        effect: 'NoExecute',
+        timeAdded: null,
+      });
   }
 
   /** Null unless the text got as far as the Ready condition. */

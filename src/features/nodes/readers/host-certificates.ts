@@ -34,16 +34,21 @@ export function readHostCertificates(
 ): Value<'node-certificates'> {
   const ofCluster = (clusterCa?.match(/(?<=BEGIN CERTIFICATE-----)[^-]+(?=-)/g) ?? []).flatMap(parse);
   const authorities = ofCluster.length > 0 ? ofCluster : report.all('ca').flatMap(parse);
+  const origin = ofCluster.length > 0 ? 'cluster' : 'host';
   const named = report.last('kubeconfig');
   const rancher = report.all('file').find((path) => path.startsWith('/var/lib/rancher/'));
   // A kubelet that rotates its certificate prefers its own store to what the kubeconfig names.
   const current = report.last('current') ?? named ?? rancher;
+  const useOf = (path: string): KubeletCertificate['use'] => {
+    if (path === current) return 'current';
+    return path === named ? 'kubeconfig' : null;
+  };
   const found = report.under('file', 'certificate');
 
   const clientCertificates = [...new Set(report.all('file'))].flatMap((path): KubeletCertificate[] => {
     const chain = found.filter(({ heading }) => heading === path).flatMap(({ rest }) => parse(rest));
     const [leaf] = chain;
-    const use = path === current ? 'current' : path === named ? 'kubeconfig' : null;
+    const use = useOf(path);
     // The serving certificate lies in the same folder, with the same subject.
     const usages = leaf?.keyUsage;
     if (!leaf || (!use && !usages?.includes(clientAuth))) return [];
@@ -60,7 +65,7 @@ export function readHostCertificates(
     ];
   });
   return {
-    checkedAgainst: ofCluster.length > 0 ? 'cluster' : authorities.length > 0 ? 'host' : null,
+    checkedAgainst: authorities.length > 0 ? origin : null,
     clientCertificates: clientCertificates
       .sort((a, b) => Number(b.use !== null) - Number(a.use !== null) || b.expiresAt - a.expiresAt)
       .slice(0, maxCertificates),

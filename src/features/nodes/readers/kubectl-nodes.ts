@@ -1,4 +1,6 @@
 import type { NodeStatus } from '../observations.ts';
+import { groupBy } from '../../../core/group.ts';
+import { highest } from '../../../core/numbers.ts';
 import type { Observation } from '../../../core/observation.ts';
 import { cite } from '../../../parse/reader.ts';
 import type {
@@ -20,8 +22,11 @@ const maxNodes = 20_000;
 const maxPods = 20_000;
 
 /** NAME STATUS ROLES AGE VERSION, which is distinct enough to need no header: grep often drops it. */
-const tableRow =
-  /^(?<node>[a-z0-9][\w.-]{0,252})\s+(?<status>Ready|NotReady|Unknown)(?:,SchedulingDisabled)?\s+\S+\s+(?<age>\d\w*|<\w+>)(?:\s+(?:v\d\S*|<none>)(?:\s+(?<address>[\da-f.:]{3,45})\s.*|\s.*)?)?$/;
+const tableRow = new RegExp(
+  String.raw`^(?<node>[a-z0-9][\w.-]{0,252})\s+(?<status>Ready|NotReady|Unknown)(?:,SchedulingDisabled)?` +
+    String.raw`\s+\S+\s+(?<age>\d\w*|<\w+>)` +
+    String.raw`(?:\s+(?:v\d\S*|<none>)(?:\s+(?<address>[\da-f.:]{3,45})\s.*|\s.*)?)?$`,
+);
 const tableHeader = /^NAME\s+STATUS\s+ROLES\s+AGE\s+VERSION/i;
 
 interface Row {
@@ -42,7 +47,7 @@ class NodesReading implements Reading {
   #lastAt: number | null = null;
 
   line(line: Line): Claim {
-    const { block, cut } = line;
+    const { block } = line;
     const text = line.text.trim();
     if (this.#described?.block !== block) this.#close();
     const name = /^Name:\s+(?<name>[\w.-]+)$/.exec(text)?.groups?.name;
@@ -51,25 +56,32 @@ class NodesReading implements Reading {
       this.#named = { block, name };
       return undefined;
     }
-    const row = tableRow.exec(text);
-    if (row || tableHeader.test(text)) {
-      const { node, status, age = '', address = null } = row?.groups ?? {};
-      const ageMs = cut && text.endsWith(age) ? null : parseGoDuration(age);
-      if (node && this.#rows.size < maxNodes) {
-        this.#rows.set(node, { ready: status === 'Ready', ageMs, address, cite: cite(line) });
-      }
-      return 'kubectl get nodes';
-    }
-    const named = this.#named?.block === block ? this.#named.name : undefined;
-    // `grep -A Conditions` leaves the rows without the name, which the command may still give.
-    if (!this.#described && ((named && text.startsWith('Roles:')) || isConditionRow(text))) {
-      const asked = /describe\s+no(?:des?)?[\s/]+(?<name>\w[\w.-]*)/.exec(block.command ?? '')?.groups?.name;
-      this.#described = { block, node: new DescribedNode(named ?? asked ?? block.file, cite(line)) };
-    }
+    if (tableHeader.test(text) || this.#addRow(text, line)) return 'kubectl get nodes';
+    this.#described ??= this.#describedFrom(text, line);
     // Another program's log may follow in the same file.
     if (!this.#described || line.at !== null || /^(?:[IWEF]\d{4} |time=|\{")/.test(text)) return undefined;
-    this.#described.node.add(text, cut, cite(line));
+    this.#described.node.add(text, line.cut, cite(line));
     return 'kubectl describe node';
+  }
+
+  /** False if the line is no row of the table. */
+  #addRow(text: string, line: Line): boolean {
+    const { node, status, age = '', address = null } = tableRow.exec(text)?.groups ?? {};
+    if (!node) return false;
+    const ageMs = line.cut && text.endsWith(age) ? null : parseGoDuration(age);
+    if (this.#rows.size < maxNodes)
+      this.#rows.set(node, { ready: status === 'Ready', ageMs, address, cite: cite(line) });
+    return true;
+  }
+
+  /** Null unless the line shows that a node is being described. */
+  #describedFrom(text: string, line: Line): { block: Block; node: DescribedNode } | null {
+    const { block } = line;
+    const named = this.#named?.block === block ? this.#named.name : undefined;
+    if (!(named && text.startsWith('Roles:')) && !isConditionRow(text)) return null;
+    // `grep -A Conditions` leaves the rows without the name, which the command may still give.
+    const asked = /describe\s+no(?:des?)?[\s/]+(?<name>\w[\w.-]*)/.exec(block.command ?? '')?.groups?.name;
+    return { block, node: new DescribedNode(named ?? asked ?? block.file, cite(line)) };
   }
 
   document(document: KubeDocument): Claim {
@@ -83,14 +95,12 @@ class NodesReading implements Reading {
     const lease = kind === 'Lease' ? leaseSchema.safeParse(object).data : undefined;
     if (lease?.metadata.namespace === 'kube-node-lease' && this.#leases.size < maxNodes) {
       this.#leases.set(lease.metadata.name, lease.spec.renewTime);
-      this.#noteTime(lease.spec.renewTime);
+      this.#lastAt = highest([this.#lastAt, lease.spec.renewTime]);
       return 'node leases';
     }
     const pod = kind === 'Pod' ? podSchema.safeParse(object).data : undefined;
     if (!pod?.spec.nodeName) return undefined;
-    this.#pods.push(pod);
-    // Part of a node's pods would pass for all of them.
-    if (this.#pods.length > maxPods) this.#pods.pop();
+    if (this.#pods.length < maxPods) this.#pods.push(pod);
     return this.#objects.has(pod.spec.nodeName) ? 'pods of a node' : undefined;
   }
 
@@ -121,14 +131,13 @@ class NodesReading implements Reading {
     const stamp = { from: now, to: now, source };
     const notReady = listed.filter(({ ready }) => ready !== 'True').length;
     const value = { total: nodes.length, notReady, joining: 0, conditionsRead: this.#objects.size, listed };
-    const podsByNode = new Map<string | null | undefined, KubePod[]>(listed.map(({ name }) => [name, []]));
-    if (this.#pods.length < maxPods)
-      for (const pod of this.#pods) podsByNode.get(pod.spec.nodeName)?.push(pod);
+    // Some of a node's pods must not pass for all of them.
+    const podsByNode = groupBy(this.#pods.length < maxPods ? this.#pods : [], ({ spec }) => spec.nodeName);
     return [
       { kind: 'nodes', subject: 'cluster', ...stamp, value },
       ...listed.flatMap((node): Observation[] => {
-        const pods = podsByNode.get(node.name) ?? [];
-        return pods.length > 0
+        const pods = podsByNode.get(node.name);
+        return pods
           ? [{ kind: 'node-pods', subject: node.name, ...stamp, value: podGroups(pods, node) }]
           : [];
       }),
@@ -146,12 +155,8 @@ class NodesReading implements Reading {
 
   #keep({ status: { conditions } }: KubeNode, status: NodeStatus): void {
     if (this.#objects.size < maxNodes) this.#objects.set(status.name, status);
-    for (const at of [status.since, status.leaseRenewedAt, ...conditions.map((it) => it.lastHeartbeatTime)])
-      this.#noteTime(at);
-  }
-
-  #noteTime(at: number | null): void {
-    if (at !== null) this.#lastAt = Math.max(at, this.#lastAt ?? at);
+    const heartbeats = conditions.map((it) => it.lastHeartbeatTime);
+    this.#lastAt = highest([this.#lastAt, status.since, status.leaseRenewedAt, ...heartbeats]);
   }
 }
 

@@ -49,7 +49,7 @@ export const podSchema = z.object({
     name: z.string(),
     namespace: text,
     deletionTimestamp: stamp,
-    labels: z.object({ 'pod-template-hash': z.coerce.string().optional(), component: text }).nullish(),
+    labels: z.object({ 'pod-template-hash': z.coerce.string().optional() }).nullish(),
     ownerReferences: listOf(
       z.object({ kind: z.string(), name: z.string(), controller: z.boolean().nullish() }),
     ),
@@ -76,6 +76,17 @@ export const podSchema = z.object({
 });
 export type KubePod = z.infer<typeof podSchema>;
 
+type Condition = KubeNode['status']['conditions'][number];
+
+function readinessOf(ready: Condition | undefined): Pick<NodeStatus, 'ready' | 'since' | 'message'> {
+  if (!ready) return { ready: 'Unknown', since: null, message: null };
+  return {
+    ready: ready.status === 'True' || ready.status === 'False' ? ready.status : 'Unknown',
+    since: ready.lastTransitionTime,
+    message: ready.message?.slice(0, 500) ?? null,
+  };
+}
+
 export function statusOf({ metadata, spec, status }: KubeNode): NodeStatus {
   const [ready, disk, pids] = ['Ready', 'DiskPressure', 'PIDPressure'].map((type) =>
     status.conditions.find((condition) => condition.type === type),
@@ -87,10 +98,8 @@ export function statusOf({ metadata, spec, status }: KubeNode): NodeStatus {
     name: metadata.name,
     address: address?.address ?? null,
     createdAt: metadata.creationTimestamp,
-    ready: ready?.status === 'True' || ready?.status === 'False' ? ready.status : 'Unknown',
-    since: ready?.lastTransitionTime ?? null,
-    message: ready?.message?.slice(0, 500) ?? null,
-    // Every condition turns Unknown in a silence, and this one hardly ever changes for another reason.
+    ...readinessOf(ready),
+    // Every condition turns Unknown while the kubelet is silent, and this one hardly ever changes for another reason.
     reportingSince: pids?.status === 'False' ? pids.lastTransitionTime : null,
     leaseRenewedAt: null,
     diskPressure: disk?.status === 'True' ? { since: disk.lastTransitionTime } : null,

@@ -12,6 +12,18 @@ const notReplicated = ['DaemonSet', 'Node', 'Job', 'Pod'];
 /** Null once they are known to be on several nodes. */
 type Placement = Pick<LonelyWorkload, 'node' | 'replicas' | 'tolerationSeconds'> | null;
 
+/** Undefined for a pod that is no replica that counts. */
+function replicaState({ metadata, status }: KubePod, kind: string): 'ready' | 'stranded' | undefined {
+  if (status.phase !== 'Running' || notReplicated.includes(kind)) return undefined;
+  const deleting = metadata.deletionTimestamp !== null;
+  if (status.conditions.some((it) => it.type === 'Ready' && it.status === 'True'))
+    return deleting ? undefined : 'ready';
+  // A StatefulSet waits for its evicted pod to be gone; other controllers have replaced theirs.
+  if (deleting && kind !== 'StatefulSet') return undefined;
+  const containers = status.containerStatuses;
+  return containers.length > 0 && containers.every((it) => it.ready) ? 'stranded' : undefined;
+}
+
 /** Takes pods page by page, and keeps a few bytes for each workload. */
 export class WorkloadTally {
   readonly #ready = new Map<string, Placement>();
@@ -20,16 +32,10 @@ export class WorkloadTally {
 
   add(pod: KubePod): void {
     const { kind, namespace, name } = ownerOf(pod);
-    const { phase, conditions, containerStatuses } = pod.status;
     const node = pod.spec.nodeName;
-    if (!node || phase !== 'Running' || notReplicated.includes(kind)) return;
-    const deleting = pod.metadata.deletionTimestamp !== null;
-    const ready = conditions.some(({ type, status }) => type === 'Ready' && status === 'True');
-    const stranded = !ready && containerStatuses.length > 0 && containerStatuses.every((it) => it.ready);
-    // A StatefulSet waits for its evicted pod to be gone; other controllers have replaced theirs.
-    if (deleting ? !(stranded && kind === 'StatefulSet') : !ready && !stranded) return;
-
-    const placements = ready ? this.#ready : this.#stranded;
+    const state = replicaState(pod, kind);
+    if (!node || !state) return;
+    const placements = state === 'ready' ? this.#ready : this.#stranded;
     const key = `${kind}/${namespace}/${name}`;
     const known = placements.get(key);
     if (known === null) return;

@@ -15,19 +15,19 @@ interface Drift {
   next: string;
 }
 
-/** The kernel's. That of watches follows the memory, so nothing can be said about it without a file. */
+/** The kernel's default. The default for watches depends on the memory size, so only a sysctl file can tell it. */
 const defaultInotifyInstances = 128;
 
 export const bootState: Rule = (situation) =>
   nodeCases(situation.evidence, situation.limits).flatMap((node): Detection[] => {
     const { name, host } = node;
     if (!host) return [];
-    const named = (id: string): boolean =>
+    const isCause = (id: string): boolean =>
       isLost(node.state) && causeOf(node, { ...situation, sharedTrouble: false })?.id === id;
     const drifts = [
-      ...(named('node-swap-on') ? [] : swapDrift(node, host)),
+      ...(isCause('node-swap-on') ? [] : swapDrift(node, host)),
       ...host.sysctls.flatMap((sysctl) => sysctlDrift(node, sysctl)),
-      ...(named('node-runtime-config-invalid') ? [] : configDrift(node)),
+      ...(isCause('node-runtime-config-invalid') ? [] : configDrift(node)),
       ...(node.status?.ready === 'Unknown' ? [] : certificateDrift(node, situation.now)),
     ];
     if (drifts.length === 0) return [];
@@ -106,7 +106,7 @@ function configDrift(node: NodeCase): Drift[] {
 function certificateDrift({ certificates, name }: NodeCase, now: number): Drift[] {
   const current = certificates?.clientCertificates.find(({ use }) => use === 'current');
   const flaw = current && !rancherRenewal(current) && flawOf(current, name, now);
-  // The node reports, so the node's own CA file is likelier to be the odd one than its certificate.
+  // The node reports, so its own CA file is more likely to be wrong than its certificate.
   if (!flaw || (flaw === 'authority' && certificates?.checkedAgainst !== 'cluster')) return [];
   return [
     {

@@ -11,81 +11,87 @@ export interface NodeCase {
   name: string;
   status: NodeStatus | null;
   state: NodeState | null;
-  host: Value<'node-host'> | undefined;
-  /** Why the host could not be looked at. */
-  hostMissing: Missing | undefined;
-  certificates: Value<'node-certificates'> | undefined;
+  host?: Value<'node-host'> | undefined;
+  /** Why the host could not be inspected. */
+  hostMissing?: Missing | undefined;
+  certificates?: Value<'node-certificates'> | undefined;
   log: Value<'node-log'> | undefined;
   /** The signs in `log` that belong to the present trouble. */
   signs: Sign[];
   /** The file of a log that names no node and was taken to be this one's. */
-  assumedLog: string | null;
-  ping: Value<'node-ping'> | undefined;
-  pods: Observed<'node-pods'> | undefined;
+  assumedLog?: string | undefined;
+  ping?: Value<'node-ping'> | undefined;
+  pods?: Value<'node-pods'> | undefined;
 }
+
+type Log = Observed<'node-log'>;
 
 /** More than this are counted, and reported together. */
 const maxCases = 20;
-/** The kubelet's last words can come this long before its last heartbeat is missed. */
+/** The kubelet's last log lines can come this long before its last heartbeat is missed. */
 const beforeOutageMs = 120_000;
 
 function shortName(name: string): string {
   return /^[\d.]+$/.test(name) ? name : name.toLowerCase().replace(/\..*/, '');
 }
 
+/** What was seen before the node last changed is about another outage. */
+function inspected<K extends Kind>(evidence: Evidence, status: NodeStatus, kind: K): Observed<K> | undefined {
+  // The node's own clock stamps its conditions, and may be ahead of planeprobe's.
+  const changedAt = Math.min(status.since ?? 0, evidence.latest('nodes', 'cluster')?.from ?? 0);
+  const item = evidence.latest(kind, status.name);
+  return item && item.to >= changedAt ? item : undefined;
+}
+
+/** Only files give observations that never expire. */
+function isFromFile({ expiresAt }: Log): boolean {
+  return expiresAt === undefined;
+}
+
+function presentSigns(log: Log | undefined, status?: NodeStatus): Sign[] {
+  const open = log?.value?.signs.filter(({ ended }) => !ended) ?? [];
+  if (!log || !status || isFromFile(log)) return open;
+  const began = Math.min(status.since ?? 0, status.leaseRenewedAt ?? Infinity) - beforeOutageMs;
+  return open.filter((sign) => sign.log === 'runtime' || (sign.lastAt ?? began) >= began);
+}
+
 export function nodeCases(evidence: Evidence, limits: Thresholds): NodeCase[] {
   const listed = evidence.value('nodes', 'cluster')?.listed ?? [];
-  // Only files give observations that never expire. Live, a log counts only while its node is listed.
-  const fileLogs = new Set(evidence.each('node-log').filter(({ expiresAt }) => expiresAt === undefined));
-  const states = new Map(listed.map((node) => [node, stateOf(node, evidence.now, limits)]));
-  const lost = listed.filter((node) => isLost(states.get(node) ?? null) || node.ready === 'NotReady');
-  const onlyLog = fileLogs.size === 1 && lost.length === 1 ? [...fileLogs][0] : undefined;
+  const state = (node: NodeStatus): NodeState => stateOf(node, evidence.now, limits);
+  const lost = listed.filter((node) => isLost(state(node)) || node.ready === 'NotReady');
+  // Live, a log counts only while its node is listed.
+  const unmatched = new Set(evidence.each('node-log').filter(isFromFile));
+  const [onlyLog] = unmatched.size === 1 && lost.length === 1 ? unmatched : [];
 
-  const known = [...new Set([...lost, ...listed])].slice(0, maxCases).map((status): NodeCase => {
-    // What was seen before the node last changed is about another episode.
-    const look = <K extends Kind>(kind: K): Observed<K> | undefined => {
-      const item = evidence.latest(kind, status.name);
-      return item && item.to >= episodeSeenAt(evidence, status) ? item : undefined;
-    };
-    const alike = [...fileLogs].find(
+  const withStatus = [...new Set([...lost, ...listed])].slice(0, maxCases).map((status): NodeCase => {
+    const sameName = [...unmatched].find(
       (item) => item.value?.named && shortName(item.subject) === shortName(status.name),
     );
     const assumed = status === lost[0] && onlyLog?.value?.named === false ? onlyLog : undefined;
-    const log = look('node-log') ?? alike ?? assumed;
-    const fromFile = log !== undefined && fileLogs.delete(log);
-    const began = Math.min(status.since ?? 0, status.leaseRenewedAt ?? Infinity) - beforeOutageMs;
-    const isRecent = (sign: Sign): boolean =>
-      fromFile || sign.log === 'runtime' || (sign.lastAt ?? began) >= began;
+    const log = inspected(evidence, status, 'node-log') ?? sameName ?? assumed;
+    if (log) unmatched.delete(log);
+    const { value: host, missing: hostMissing } = inspected(evidence, status, 'node-host') ?? {};
     return {
       name: status.name,
       status,
-      state: states.get(status) ?? null,
-      host: look('node-host')?.value,
-      hostMissing: look('node-host')?.missing,
-      certificates: look('node-certificates')?.value,
+      state: state(status),
+      host,
+      hostMissing,
+      certificates: inspected(evidence, status, 'node-certificates')?.value,
       log: log?.value,
-      signs: log?.value?.signs.filter((sign) => !sign.ended && isRecent(sign)) ?? [],
-      assumedLog: assumed?.subject ?? null,
-      ping: look('node-ping')?.value,
-      pods: look('node-pods'),
+      signs: presentSigns(log, status),
+      assumedLog: assumed?.subject,
+      ping: inspected(evidence, status, 'node-ping')?.value,
+      pods: inspected(evidence, status, 'node-pods')?.value,
     };
   });
 
-  const logsAlone = [...fileLogs].map(({ subject: name, value: log }): NodeCase => {
-    const signs = log?.signs.filter(({ ended }) => !ended) ?? [];
-    const unseen = {
-      host: undefined,
-      hostMissing: undefined,
-      certificates: undefined,
-      ping: undefined,
-      pods: undefined,
-    };
-    return { name, status: null, state: null, log, signs, assumedLog: null, ...unseen };
-  });
-  return [...known, ...logsAlone];
-}
-
-/** The node's own clock stamps its conditions, and may be ahead of planeprobe's. */
-function episodeSeenAt(evidence: Evidence, status: NodeStatus): number {
-  return Math.min(status.since ?? 0, evidence.latest('nodes', 'cluster')?.from ?? 0);
+  const logsAlone = [...unmatched].map((log): NodeCase => ({
+    name: log.subject,
+    status: null,
+    state: null,
+    log: log.value,
+    signs: presentSigns(log),
+  }));
+  return [...withStatus, ...logsAlone];
 }

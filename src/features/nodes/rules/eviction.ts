@@ -1,6 +1,6 @@
 import type { NodeStatus, Owner, PodGroup, Taint } from '../observations.ts';
 import type { Value } from '../../../core/observation.ts';
-import { iso, number, plural } from '../../../core/format.ts';
+import { iso, isoOrNull, number, plural } from '../../../core/format.ts';
 import { isOutageTaint, toleratedSeconds } from './tolerations.ts';
 
 export interface PodsFate extends Owner {
@@ -48,56 +48,49 @@ export function evictionOf(
       .sort((a, b) => (a.at ?? 'never').localeCompare(b.at ?? 'never')) ?? null;
   const nextAt = pods?.find(({ fate }) => fate === 'due')?.at ?? null;
   // A node may carry NoExecute taints of its own, which its pods have tolerated all along.
-  const taint = taints.find(isOutageTaint);
-  const taintedAt = taint?.addedAt ? iso(taint.addedAt) : null;
-  const said = (clock: Eviction['clock'], because: string): Eviction => ({
-    clock,
-    because,
-    taintedAt,
-    nextAt,
-    pods,
-  });
+  const taintedAt = isoOrNull(taints.find(isOutageTaint)?.addedAt);
+  const [clock, because] = clockOf(node, pods, counts, now);
+  return { clock, because, taintedAt, nextAt, pods };
+}
 
-  if (node.taints === null)
-    return said('unknown', 'The taints are not shown, so the eviction clock is unknown.');
-  if (taints.some(({ key }) => key === outOfService))
-    return said(
-      pods && nextAt === null ? 'stopped' : 'running',
-      `The taint ${outOfService} is set, so pods that do not tolerate it are deleted at once.`,
-    );
-  if (!taint) return said('stopped', `No eviction clock is running: ${whyUntainted(node, counts, now)}.`);
-  if (!taintedAt)
-    return said(
-      'running',
-      `The taint ${taint.key} is set, so pods are evicted by default 300 s after it was added; only \`kubectl get node -o yaml\` shows when that was.`,
-    );
-  if (!pods)
-    return said(
-      'running',
-      `The taint ${taint.key} was added at ${clockTime(taintedAt)}; pods with the default toleration are evicted 300 s later, at ${clockTime(iso(Date.parse(taintedAt) + 300_000))}. This node's pods were not read.`,
-    );
+type Clock = [state: Eviction['clock'], because: string];
 
-  const count = (fate: PodsFate['fate']): number => countPods(pods, fate);
-  const others = [
-    count('evicted') > 0 ? ` Evicted already: ${number(count('evicted'))}.` : '',
-    count('stays') > 0
-      ? ` Staying, as static pods or by tolerating it for ever: ${number(count('stays'))}.`
-      : '',
-  ].join('');
-  if (nextAt === null) return said('stopped', `No pod on it is waiting to be evicted.${others}`);
-  const lastAt = pods.findLast(({ fate }) => fate === 'due')?.at ?? nextAt;
+function clockOf(node: NodeStatus, pods: PodsFate[] | null, counts: Counts, now: number): Clock {
+  if (node.taints === null) return ['unknown', 'The taints are not shown, so the eviction clock is unknown.'];
+  if (node.taints.some(({ key }) => key === outOfService)) {
+    const state = pods && countPods(pods, 'due') === 0 ? 'stopped' : 'running';
+    return [state, `The taint ${outOfService} is set, so pods that do not tolerate it are deleted at once.`];
+  }
+  const taint = node.taints.find(isOutageTaint);
+  if (!taint) return ['stopped', `No eviction clock is running: ${whyUntainted(node, counts, now)}.`];
+  if (!taint.addedAt) {
+    const rule = `The taint ${taint.key} is set, so pods are evicted by default 300 s after it was added`;
+    return ['running', `${rule}; only \`kubectl get node -o yaml\` shows when that was.`];
+  }
+  const added = clockTime(iso(taint.addedAt));
+  if (pods) return clockOfPods(pods, `the taint ${taint.key} at ${added}`, now);
+  const usual = `pods with the default toleration are evicted 300 s later, at ${clockTime(iso(taint.addedAt + 300_000))}`;
+  return [
+    'running',
+    `The taint ${taint.key} was added at ${added}; ${usual}. This node's pods were not read.`,
+  ];
+}
+
+function clockOfPods(pods: PodsFate[], start: string, now: number): Clock {
+  const [evicted, staying] = [countPods(pods, 'evicted'), countPods(pods, 'stays')];
+  const others =
+    (evicted > 0 ? ` Evicted already: ${number(evicted)}.` : '') +
+    (staying > 0 ? ` Staying, as static pods or by tolerating it for ever: ${number(staying)}.` : '');
+  const times = pods.flatMap(({ at }) => at ?? []);
+  const [first, last] = [times[0], times.at(-1)];
+  if (!first || !last) return ['stopped', `No pod on it is waiting to be evicted.${others}`];
   const when =
-    lastAt === nextAt ? `at ${clockTime(nextAt)}` : `between ${clockTime(nextAt)} and ${clockTime(lastAt)}`;
-  const due = plural(count('due'), 'pod');
-  return now - Date.parse(nextAt) > overdueMs
-    ? said(
-        'unknown',
-        `${due} should have been evicted ${when}. The controller manager may be down, or have restarted, which starts every clock again.`,
-      )
-    : said(
-        'running',
-        `${due} will be evicted ${when}, counted from the taint ${taint.key} at ${clockTime(taintedAt)}.${others}`,
-      );
+    last === first ? `at ${clockTime(first)}` : `between ${clockTime(first)} and ${clockTime(last)}`;
+  const due = plural(countPods(pods, 'due'), 'pod');
+  if (now - Date.parse(first) <= overdueMs)
+    return ['running', `${due} will be evicted ${when}, counted from ${start}.${others}`];
+  const reason = 'The controller manager may be down, or have restarted, which starts every clock again.';
+  return ['unknown', `${due} should have been evicted ${when}. ${reason}`];
 }
 
 export function countPods(groups: PodsFate[], fate: PodsFate['fate']): number {
@@ -136,9 +129,14 @@ function whyUntainted({ since, cite }: NodeStatus, counts: Counts, now: number):
   const whole = cite === null;
   if (whole && notReady === total) return 'with no node Ready, Kubernetes suspects itself and evicts nothing';
   if (whole && isMostlyLost(counts)) {
-    return `${number(notReady)} of ${number(total)} nodes are down, and Kubernetes taints none in a zone where most but not all are (one in 100 s, if it has over 50 nodes)`;
+    const rule =
+      'Kubernetes taints none in a zone where most but not all are (one in 100 s, if it has over 50 nodes)';
+    return `${number(notReady)} of ${number(total)} nodes are down, and ${rule}`;
   }
   if (since !== null && now - since < taintDueMs)
     return 'the NoExecute taint that starts it is due within seconds';
-  return 'the node has no NoExecute taint. Nodes get one in turn, 10 s apart; none do while most of their zone is down or the controller manager is not running';
+  return (
+    'the node has no NoExecute taint. Nodes get one in turn, 10 s apart; ' +
+    'none do while most of their zone is down or the controller manager is not running'
+  );
 }

@@ -1,5 +1,5 @@
 import type { Evidence } from '../../../core/evidence.ts';
-import { iso } from '../../../core/format.ts';
+import { iso, isoOrNull } from '../../../core/format.ts';
 import type { Measured } from '../../../core/observation.ts';
 import type { Thresholds } from '../../../core/thresholds.ts';
 import { nodeCases } from './cases.ts';
@@ -53,10 +53,6 @@ export interface NodeFacts {
   workloads: WorkloadFacts | null;
 }
 
-function isoOrNull(at: number | null | undefined): string | null {
-  return typeof at === 'number' ? iso(at) : null;
-}
-
 /** Null when the nodes were not measured. */
 export function nodeFacts(evidence: Evidence, limits: Thresholds): NodeFacts | null {
   const census = evidence.value('nodes', 'cluster');
@@ -78,7 +74,7 @@ export function nodeFacts(evidence: Evidence, limits: Thresholds): NodeFacts | n
         leaseRenewedAt: isoOrNull(status.leaseRenewedAt),
         outageSeconds:
           since !== null && downSince !== null ? Math.max(0, Math.round((since - downSince) / 1000)) : null,
-        eviction: isLost(state) ? evictionOf(status, node.pods?.value, census, evidence.now) : null,
+        eviction: isLost(state) ? evictionOf(status, node.pods, census, evidence.now) : null,
       },
     ];
   });
@@ -86,7 +82,7 @@ export function nodeFacts(evidence: Evidence, limits: Thresholds): NodeFacts | n
   return { ...counts, conditionsRead, listed, workloads: workloadFacts(evidence) };
 }
 
-/** An audit that gave way to an outage must not cost the one before it, which is needed then most. */
+/** An audit does not run during an outage, when it is needed most, so the last one that worked counts. */
 export function latestAudit(evidence: Evidence): Measured<'workloads'> | undefined {
   const audits = evidence.recent('workloads', 'cluster', Infinity);
   return audits.findLast(({ expiresAt = Infinity }) => expiresAt >= evidence.now);

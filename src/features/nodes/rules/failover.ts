@@ -45,6 +45,7 @@ function beforeOutage(
         : `for ${number(graceSeconds + seconds)} s (${number(graceSeconds)} s grace, ${number(seconds)} s toleration)`;
     return `${label(workload)}: ${plural(replicas, 'ready replica')} on ${node}; would be down ${down}.`;
   });
+  const graceSource = graceFrom === 'flag' ? "the controller manager's flag" : "this version's default";
   return {
     id,
     subject,
@@ -53,15 +54,17 @@ function beforeOutage(
     summary: `${number(lonely)} of ${plural(total, 'workload')} would go down with a single node.`,
     evidence: [
       ...someOf(lines, lonely),
-      `The grace period is ${graceFrom === 'flag' ? "the controller manager's flag" : "this version's default"}. A new pod's own start-up comes on top.`,
+      `The grace period is ${graceSource}. A new pod's own start-up comes on top.`,
     ],
-    next: "Spread replicas over nodes, or shorten tolerationSeconds. The API server's --default-not-ready-toleration-seconds and --default-unreachable-toleration-seconds do that for new pods only.",
+    next:
+      'Spread replicas over nodes, or shorten tolerationSeconds. ' +
+      "The API server's --default-not-ready-toleration-seconds and --default-unreachable-toleration-seconds do that for new pods only.",
   };
 }
 
 function duringOutage(
   { name, state, eviction }: ListedNode,
-  lonely: LonelyWorkload[],
+  onOneNode: LonelyWorkload[],
   auditedAt: number,
 ): Detection[] {
   // The audit may be an hour old, so only what is still on the node counts.
@@ -70,7 +73,7 @@ function duringOutage(
     const replaced = fate.fate === 'evicted' && fate.kind !== 'StatefulSet';
     if (!replaced && !fates.has(label(fate))) fates.set(label(fate), fate);
   }
-  const lines = lonely.flatMap((workload) => {
+  const lines = onOneNode.flatMap((workload) => {
     const fate = workload.node === name ? fates.get(label(workload)) : undefined;
     if (!fate) return [];
     if (fate.kind === 'StatefulSet' && state === 'silent') return [`${label(fate)}: ${stuck}.`];
@@ -92,7 +95,9 @@ function duringOutage(
         ...someOf(lines, lines.length),
         `Where the replicas were is from the audit at ${iso(auditedAt)}.`,
       ],
-      next: "To fail over now, delete a Deployment's pods on that node. For a StatefulSet, first make sure that the node is off, then give it the taint node.kubernetes.io/out-of-service.",
+      next:
+        "To fail over now, delete a Deployment's pods on that node. " +
+        'For a StatefulSet, first make sure that the node is off, then give it the taint node.kubernetes.io/out-of-service.',
     },
   ];
 }

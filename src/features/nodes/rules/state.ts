@@ -39,17 +39,21 @@ export function isLost(state: NodeState | null): boolean {
   return state === 'silent' || state === 'not-ready';
 }
 
+/** It was in the cluster before `since`, and so is not joining. */
+function isReturning({ createdAt, taints }: NodeStatus, since: number, limits: Thresholds): boolean {
+  const isOld = createdAt !== null && since - createdAt > limits.nodeStartSeconds * 1000;
+  return (
+    isOld || (taints ?? []).some((it) => isOutageTaint(it) && since - (it.addedAt ?? since) > togetherMs)
+  );
+}
+
 function isStarting(node: NodeStatus, now: number, limits: Thresholds): boolean {
   const { ready, since, createdAt, reportingSince } = node;
   const message = node.message ?? '';
   const isFresh = (at: number | null): boolean => at !== null && now - at < limits.nodeStartSeconds * 1000;
   if (ready === 'NotReady' || since === null || /never posted/.test(message)) return isFresh(createdAt);
   if (ready === 'Unknown' || !isFresh(since) || neverAtStart.test(message)) return false;
-  const isOld = createdAt !== null && since - createdAt > limits.nodeStartSeconds * 1000;
-  const wasTainted = node.taints?.some(
-    (it) => isOutageTaint(it) && since - (it.addedAt ?? since) > togetherMs,
-  );
-  if ((isOld || wasTainted) && now - since >= returnMs) return false;
+  if (isReturning(node, since, limits) && now - since >= returnMs) return false;
   if (kubeletStarting.test(message)) return true;
   // A node that lost its CNI while its kubelet was reporting had been Ready, and is not waiting for one.
   const began = reportingSince ?? createdAt;

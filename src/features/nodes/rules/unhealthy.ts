@@ -5,7 +5,7 @@ import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import { nodeCases } from './cases.ts';
 import type { NodeCase } from './cases.ts';
 import { signOf } from './causes/cause.ts';
-import type { Cause, Setting } from './causes/cause.ts';
+import type { Cause, Context } from './causes/cause.ts';
 import { causeOf } from './causes/causes.ts';
 import { diskPressure } from './causes/kubelet.ts';
 import { isMostlyLost } from './eviction.ts';
@@ -15,7 +15,7 @@ import type { NodeFacts } from './facts.ts';
 import { notReady } from './not-ready.ts';
 import { isLost } from './state.ts';
 
-/** Any start or restart logs these for a moment, so once they have ended they are not worth a word. */
+/** Any start or restart logs these for a moment, so they are not reported once they have ended. */
 const startUpNoise: SignName[] = [
   'cni',
   'cri-unknown',
@@ -26,7 +26,7 @@ const startUpNoise: SignName[] = [
   'kubelet-failed',
 ];
 
-/** With no API server to hear them, all kubelets are silent, and what the cache says of them is old. */
+/** Without a working API server no kubelet can report, and the cached node statuses are old. */
 export function controlPlaneIsDown({ round }: Situation): boolean {
   const { apiServers, quorum, members } = round;
   const leaders = members.flatMap(({ hasLeader }) => hasLeader ?? []);
@@ -47,48 +47,53 @@ export const unhealthyNodes: Rule = (situation) => {
   const workersLost =
     facts?.notReady && workers?.ready === 0 && workers.total > facts.starting ? workers.total : 0;
   const sharedTrouble = down || apiTrouble || workersLost > 1 || (facts !== null && isMostlyLost(facts));
-  const setting: Setting = { past, now, limits, sharedTrouble };
+  const context: Context = { past, now, limits, sharedTrouble };
 
   const detections = nodeCases(evidence, limits).flatMap((node) => {
     const eviction = facts?.listed.find(({ name }) => name === node.name)?.eviction ?? null;
-    return detectionsFor(node, eviction, setting);
+    return detectionsFor(node, eviction, context);
   });
   // A fault that was seen on the host itself stands, whatever the control plane does.
   if (down)
     return detections.filter(
       ({ id, proof }) => proof !== 'indirect' && (proof === 'confirmed' || id !== 'node-network-lost'),
     );
-  return [...(facts ? many(facts, workersLost, topology.cluster, detections) : []), ...detections];
+  return [...(facts ? manyNotReady(facts, workersLost, topology.cluster, detections) : []), ...detections];
 };
 
-function detectionsFor(node: NodeCase, eviction: Eviction | null, setting: Setting): Detection[] {
-  const { state, status } = node;
-  // A table does not show why a new node is NotReady, so it cannot be taken for well.
-  const undecided = state === 'starting' && status?.ready === 'NotReady';
-  const lost = isLost(state);
-  const sought = lost || setting.past ? causeOf(node, setting) : undefined;
-  // Waiting for the CNI or the runtime is what starting means.
-  const ordinary = sought?.id === 'node-cni-missing' || sought?.proof === 'indirect';
-  const cause = state === 'starting' && !undecided && ordinary ? undefined : sought;
-  const failed = state === null && !cause && signOf(node, ['kubelet-failed']) !== undefined;
-  const symptom = lost || failed || undecided ? notReady(node, cause, eviction, setting) : undefined;
-  if (symptom && undecided && !cause) {
-    const summary = `${node.name} is NotReady, but has only just joined and may be starting.`;
-    return [{ ...detectionOf(symptom, node), severity: 'info', summary }];
-  }
-  const found = [cause, diskPressure(node, setting)].flatMap((it) => it ?? []);
-  const lasting = setting.past && node.signs.length > 0 && "It had not ended by the log's last line.";
-  const detections = [
-    ...found.map((it) => detectionOf({ ...it, evidence: [...it.evidence, lasting] }, node)),
-    ...(symptom ? [detectionOf(symptom, node)] : []),
-  ];
-  return detections.length > 0 || !setting.past ? detections : pastTrouble(node, setting);
+/** A table does not show why a new node is NotReady, so it cannot be taken for healthy. */
+function mayBeStarting({ state, status }: NodeCase): boolean {
+  return state === 'starting' && status?.ready === 'NotReady';
 }
 
-function pastTrouble(node: NodeCase, setting: Setting): Detection[] {
+function faultOf(node: NodeCase, context: Context): Cause | undefined {
+  if (!isLost(node.state) && !context.past) return undefined;
+  const cause = causeOf(node, context);
+  if (node.state !== 'starting' || mayBeStarting(node)) return cause;
+  // A node that is starting is expected to wait for the CNI or the runtime.
+  return cause?.id === 'node-cni-missing' || cause?.proof === 'indirect' ? undefined : cause;
+}
+
+function detectionsFor(node: NodeCase, eviction: Eviction | null, context: Context): Detection[] {
+  const cause = faultOf(node, context);
+  const symptom = (): Detection => detectionOf(notReady(node, cause, eviction, context), node);
+  if (mayBeStarting(node) && !cause) {
+    const summary = `${node.name} is NotReady, but has only just joined and may be starting.`;
+    return [{ ...symptom(), severity: 'info', summary }];
+  }
+  const lasting = context.past && node.signs.length > 0 && "It had not ended by the log's last line.";
+  const detections = [cause, diskPressure(node, context)]
+    .filter((it) => it !== undefined)
+    .map((it) => detectionOf({ ...it, evidence: [...it.evidence, lasting] }, node));
+  const failsToStart = node.state === null && !cause && signOf(node, ['kubelet-failed']);
+  if (isLost(node.state) || mayBeStarting(node) || failsToStart) detections.push(symptom());
+  return detections.length > 0 || !context.past ? detections : pastTrouble(node, context);
+}
+
+function pastTrouble(node: NodeCase, context: Context): Detection[] {
   const signs =
     node.log?.signs.filter(({ name, ended }) => ended && !startUpNoise.some((it) => it === name)) ?? [];
-  const past = causeOf({ ...node, signs }, setting) ?? diskPressure({ ...node, signs }, setting);
+  const past = causeOf({ ...node, signs }, context) ?? diskPressure({ ...node, signs }, context);
   if (!past) return [];
   const summary = `Over by the end of the log: ${past.summary}`;
   const next = 'Nothing now. Check that the fix survives a reboot.';
@@ -101,7 +106,12 @@ function detectionOf(cause: Cause, { name, assumedLog }: NodeCase): Detection {
   return { ...cause, subject: name, severity: 'warning', evidence: [...cause.evidence, assumption] };
 }
 
-function many(facts: NodeFacts, workersLost: number, subject: string, each: Detection[]): Detection[] {
+function manyNotReady(
+  facts: NodeFacts,
+  workersLost: number,
+  subject: string,
+  each: Detection[],
+): Detection[] {
   const named = facts.listed.filter(({ state }) => isLost(state));
   const mostly = workersLost > 0 || isMostlyLost(facts);
   if (!mostly && facts.notReady <= named.length) return [];
@@ -113,7 +123,7 @@ function many(facts: NodeFacts, workersLost: number, subject: string, each: Dete
     {
       id: 'node-many-not-ready',
       subject,
-      // If the only worker is lost, its cause is the whole story.
+      // If the only worker is lost, its cause explains this too.
       ...(facts.notReady === 1 && { dependsOn: named.map(({ name }) => name) }),
       severity: mostly ? 'critical' : 'warning',
       proof: 'indirect',
@@ -124,7 +134,9 @@ function many(facts: NodeFacts, workersLost: number, subject: string, each: Dete
       evidence: [
         `Of the ${number(named.length)} reported one by one, ${number(silent)} are known to be silent.`,
       ],
-      next: "Check what they share before any one node: the address at which kubelets reach the API, a zone's network, the CNI, a rollout, or certificates issued on one day.",
+      next:
+        'Check what they share before any one node: the address at which kubelets reach the API, ' +
+        "a zone's network, the CNI, a rollout, or certificates issued on one day.",
     },
   ];
 }

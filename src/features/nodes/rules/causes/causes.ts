@@ -1,5 +1,5 @@
 import type { NodeCase } from '../cases.ts';
-import type { Cause, CauseFinder, Setting } from './cause.ts';
+import type { Cause, CauseFinder, Context } from './cause.ts';
 import { certificateWrong } from './certificate.ts';
 import {
   cgroupConfigsDiffer,
@@ -30,8 +30,8 @@ const finders: readonly CauseFinder[] = [
 ];
 
 /** The one thing to fix first: the deepest that is proven, else the deepest that is suspected. */
-export function causeOf(node: NodeCase, setting: Setting): Cause | undefined {
-  const found = finders.flatMap((finder) => finder(node, setting) ?? []);
+export function causeOf(node: NodeCase, context: Context): Cause | undefined {
+  const found = finders.flatMap((finder) => finder(node, context) ?? []);
   const [first] = found;
   // What follows a runtime that is down is its consequence, however well proven.
   if (first?.id === 'node-cri-unavailable') return first;

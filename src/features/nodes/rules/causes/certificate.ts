@@ -1,6 +1,7 @@
 import { iso } from '../../../../core/format.ts';
-import { identitiesIn } from '../../patterns.ts';
+import { identitiesIn, type SignName } from '../../patterns.ts';
 import { quoted } from '../../../../core/log-signs.ts';
+import type { Sign } from '../../../../core/log-signs.ts';
 import type { KubeletCertificate } from '../../observations.ts';
 import type { NodeCase } from '../cases.ts';
 import { isReporting, signOf } from './cause.ts';
@@ -50,71 +51,73 @@ function remedy(wrong: KubeletCertificate, flaw: Flaw, right: KubeletCertificate
   );
 }
 
-export const certificateWrong: CauseFinder = (node, setting) => {
-  if (isReporting(node, setting)) return undefined;
-  const all = node.certificates?.clientCertificates ?? [];
-  const flaw = (certificate: KubeletCertificate): Flaw | undefined =>
-    flawOf(certificate, node.name, setting.now);
-  const current = all.find(({ use }) => use === 'current');
-  if (!current) return fromLog(node);
-  // The kubeconfig's own matters only at a start, which the log then shows.
-  const stale =
-    signOf(node, ['certificate-expired']) &&
-    all.find((it) => it.use === 'kubeconfig' && flaw(it) === 'expired');
-  const wrong = flaw(current) ? current : stale;
-  const found = wrong && flaw(wrong);
-  if (!wrong || !found)
-    return signOf(node, ['unauthorized'])
-      ? fromLog({ ...node, signs: node.signs.filter(({ name }) => name === 'unauthorized') })
-      : undefined;
+const refusals: SignName[] = ['identity', 'certificate-expired', 'unauthorized'];
 
-  const right = all.find((it) => !flaw(it) && it.commonName === `system:node:${node.name}`);
-  const sign = signOf(node, ['identity', 'certificate-expired', 'unauthorized']);
-  const ownCopy = found === 'authority' && node.certificates?.checkedAgainst === 'host';
+export const certificateWrong: CauseFinder = (node, context) => {
+  if (isReporting(node, context)) return undefined;
+  const all = node.certificates?.clientCertificates ?? [];
+  const current = all.find(({ use }) => use === 'current');
+  if (!current) return fromLog(node.name, signOf(node, refusals));
+  const flaw = flawOf(current, node.name, context.now);
+  if (flaw) return fromFiles(node, current, flaw, context.now);
+  // The kubeconfig's own certificate matters only at a start, which the log then shows.
+  const stale = all.find((it) => it.use === 'kubeconfig' && flawOf(it, node.name, context.now) === 'expired');
+  if (stale && signOf(node, ['certificate-expired'])) return fromFiles(node, stale, 'expired', context.now);
+  return fromLog(node.name, signOf(node, ['unauthorized']));
+};
+
+function fromFiles(node: NodeCase, wrong: KubeletCertificate, flaw: Flaw, now: number): Cause {
+  const { name, certificates } = node;
+  const right = certificates?.clientCertificates.find(
+    (it) => !flawOf(it, name, now) && it.commonName === `system:node:${name}`,
+  );
+  const sign = signOf(node, refusals);
+  const ownCopy = flaw === 'authority' && certificates?.checkedAgainst === 'host';
   return {
-    id: found === 'expired' || found === 'early' ? 'node-certificate-expired' : 'node-certificate-mismatch',
+    id: flaw === 'expired' || flaw === 'early' ? 'node-certificate-expired' : 'node-certificate-mismatch',
     proof: ownCopy && !sign ? 'unconfirmed' : 'confirmed',
-    summary: `The kubelet's client certificate on ${node.name} ${flawWords[found]}.`,
+    summary: `The kubelet's client certificate on ${name} ${flawWords[flaw]}.`,
     evidence: [
-      describe(wrong, node.name, setting.now),
+      describe(wrong, name, now),
       ...quoted(sign),
       right
-        ? describe(right, node.name, setting.now)
+        ? describe(right, name, now)
         : "No other file in the kubelet's pki folder is right for this node.",
       ownCopy &&
         "It was checked against the node's own CA file, since the cluster's client CA could not be read.",
     ],
-    next: remedy(wrong, found, right),
+    next: remedy(wrong, flaw, right),
   };
-};
+}
 
-function fromLog(node: NodeCase): Cause | undefined {
-  const sign = signOf(node, ['identity', 'certificate-expired', 'unauthorized']);
+const compareFiles =
+  'Compare subject, issuer and dates of each /var/lib/kubelet/pki/kubelet-client-*.pem, and point kubelet-client-current.pem at the right one.';
+
+function fromLog(name: string, sign: Sign | undefined): Cause | undefined {
   if (!sign) return undefined;
-  const judge =
-    'Compare subject, issuer and dates of each /var/lib/kubelet/pki/kubelet-client-*.pem, and point kubelet-client-current.pem at the right one.';
   if (sign.name === 'certificate-expired') {
     return {
       id: 'node-certificate-expired',
       proof: 'confirmed',
-      summary: `The kubelet's client certificate on ${node.name} has expired.`,
+      summary: `The kubelet's client certificate on ${name} has expired.`,
       evidence: [...quoted(sign), 'A missing bootstrap-kubelet.conf after this line is only a consequence.'],
-      next: `${judge} If none is valid, have the kubelet get a new one with a bootstrap token.`,
+      next: `${compareFiles} If none is valid, have the kubelet get a new one with a bootstrap token.`,
     };
   }
-  const identity = sign.name === 'identity';
+  if (sign.name === 'identity') {
+    return {
+      id: 'node-certificate-mismatch',
+      proof: 'confirmed',
+      summary: `The kubelet on ${name} presents the certificate of ${identitiesIn(sign.line)?.certificate ?? 'another node'}.`,
+      evidence: [...quoted(sign), 'A host that was renamed after it joined looks the same.'],
+      next: compareFiles,
+    };
+  }
   return {
     id: 'node-certificate-mismatch',
-    proof: identity ? 'confirmed' : 'unconfirmed',
-    summary: identity
-      ? `The kubelet on ${node.name} presents the certificate of ${identitiesIn(sign.line)?.certificate ?? 'another node'}.`
-      : `The API server does not accept the credentials of the kubelet on ${node.name}.`,
-    evidence: [
-      ...quoted(sign),
-      identity
-        ? 'A host that was renamed after it joined looks the same.'
-        : 'A certificate from another CA and an expired one both look like this.',
-    ],
-    next: judge,
+    proof: 'unconfirmed',
+    summary: `The API server does not accept the credentials of the kubelet on ${name}.`,
+    evidence: [...quoted(sign), 'A certificate from another CA and an expired one both look like this.'],
+    next: compareFiles,
   };
 }

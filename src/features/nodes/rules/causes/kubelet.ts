@@ -1,9 +1,9 @@
 import { bytes, iso, list } from '../../../../core/format.ts';
-import { quoted } from '../../../../core/log-signs.ts';
+import { quoted, type Sign } from '../../../../core/log-signs.ts';
 import type { NodeCase } from '../cases.ts';
 import { isLost } from '../state.ts';
-import { condition, isReporting, runs, signOf } from './cause.ts';
-import type { CauseFinder } from './cause.ts';
+import { condition, fromStatus, isReporting, runs, signOf } from './cause.ts';
+import type { Cause, CauseFinder } from './cause.ts';
 
 /** A kubelet that fails is `activating` or `failed`. Only a stop, or a boot that left it out, makes it `inactive`. */
 export const kubeletStopped: CauseFinder = (node) => {
@@ -23,11 +23,11 @@ export const kubeletStopped: CauseFinder = (node) => {
   };
 };
 
-/** When no more particular cause is known, the kubelet's own last words. */
-export const kubeletFails: CauseFinder = (node, setting) => {
+/** The error with which the kubelet exits, when no more specific cause is known. */
+export const kubeletFails: CauseFinder = (node, context) => {
   const sign = signOf(node, ['kubelet-failed']);
   const active = node.host?.kubeletUnit?.active;
-  if (!sign || isReporting(node, setting) || (active !== 'activating' && active !== 'failed'))
+  if (!sign || isReporting(node, context) || (active !== 'activating' && active !== 'failed'))
     return undefined;
   return {
     id: 'node-kubelet-stopped',
@@ -38,10 +38,10 @@ export const kubeletFails: CauseFinder = (node, setting) => {
   };
 };
 
-export const swapOn: CauseFinder = (node, setting) => {
+export const swapOn: CauseFinder = (node, context) => {
   const sign = signOf(node, ['swap']);
   const { swaps, bootSwaps, kubelet } = node.host ?? {};
-  if (isReporting(node, setting) || swaps?.length === 0) return undefined;
+  if (isReporting(node, context) || swaps?.length === 0) return undefined;
   const wouldRefuse = swaps && kubelet?.failSwapOn && runs(node, 'kubelet') === false;
   if (!sign && !wouldRefuse) return undefined;
   return {
@@ -101,54 +101,78 @@ function differingDrivers({ host }: NodeCase): string | undefined {
   return `The kubelet's cgroupDriver is ${own}, and containerd's SystemdCgroup is ${String(systemd)}.`;
 }
 
+/** What the CNI folder holds, if it was read, and the advice that follows from that. */
+function cniConfig({
+  name,
+  host,
+}: NodeCase): Pick<Cause, 'summary' | 'next'> & { folder: string | undefined } {
+  const cni = host?.cni;
+  if (cni && cni.configs.length > 0) {
+    return {
+      summary: `${name} has no usable CNI config, so its pods get no network.`,
+      folder: `${cni.dir} holds ${list(cni.configs)}, but the runtime has loaded none.`,
+      next: "Look for the reason in the runtime's log: the first config by name does not parse, or the runtime reads another folder.",
+    };
+  }
+  return {
+    summary: `${name} has no CNI config, so its pods get no network.`,
+    folder: cni ? `${cni.dir} holds no config.` : undefined,
+    next:
+      "See why the CNI's DaemonSet pod has not written it: `kubectl get pods -A -o wide --field-selector spec.nodeName=NODE`. " +
+      'If there is no such pod, install a CNI.',
+  };
+}
+
+function lastedMs(sign: Sign | undefined): number {
+  return (sign?.lastAt ?? 0) - (sign?.firstAt ?? 0);
+}
+
 export const cniMissing: CauseFinder = (node, { past, limits }) => {
-  const told = condition(
+  const reported = condition(
     node,
     /cni plugin not initialized|no CNI configuration file|cni config uninitialized/i,
   );
-  // The runtime says it once and never takes it back, so the kubelet's log decides where there is one.
-  const sign = signOf(node, ['cni'], node.log?.logs.includes('kubelet') ? 'kubelet' : 'runtime');
-  if (!told && (!past || !sign)) return undefined;
-  const cni = node.host?.cni;
-  const lasted = (sign?.lastAt ?? 0) - (sign?.firstAt ?? 0) >= limits.nodeStartSeconds * 1000;
-  const sure = told !== undefined || lasted || isLost(node.state);
-  const unusable = cni && cni.configs.length > 0;
+  // The runtime logs it once and never logs its end, so the kubelet's log decides where there is one.
+  const log = node.log?.logs.includes('kubelet') ? 'kubelet' : 'runtime';
+  const sign = past ? signOf(node, ['cni'], log) : undefined;
+  if (!reported && !sign) return undefined;
+  const sure =
+    reported !== undefined || lastedMs(sign) >= limits.nodeStartSeconds * 1000 || isLost(node.state);
+  const { summary, folder, next } = cniConfig(node);
   return {
     id: 'node-cni-missing',
     proof: sure ? 'confirmed' : 'unconfirmed',
-    summary: `${node.name} has no ${unusable ? 'usable ' : ''}CNI config, so its pods get no network.`,
+    summary,
     evidence: [
-      told,
-      ...(told && !past ? [] : quoted(sign)),
-      cni &&
-        (unusable
-          ? `${cni.dir} holds ${list(cni.configs)}, but the runtime has loaded none.`
-          : `${cni.dir} holds no config.`),
+      reported,
+      ...quoted(sign),
+      folder,
       !sure &&
         'A node that has just joined says the same until its CNI pod has started; the log ends before that.',
     ],
-    next: unusable
-      ? "Look for the reason in the runtime's log: the first config by name does not parse, or the runtime reads another folder."
-      : `See why the CNI's DaemonSet pod has not written it: \`kubectl get pods -A -o wide --field-selector spec.nodeName=NODE\`. If there is no such pod, install a CNI.`,
+    next,
   };
 };
 
+function diskCondition({ status }: NodeCase): string | undefined {
+  if (!status?.diskPressure) return undefined;
+  const { since } = status.diskPressure;
+  return fromStatus(status, since ? `DiskPressure is True since ${iso(since)}.` : 'DiskPressure is True.');
+}
+
 export const diskPressure: CauseFinder = (node, { past }) => {
-  const { status, host } = node;
+  const reported = diskCondition(node);
   const sign = signOf(node, ['disk-pressure']);
-  if (!status?.diskPressure && (!past || !sign)) return undefined;
-  const since = status?.diskPressure?.since;
+  if (!reported && (!past || !sign)) return undefined;
   return {
     id: 'node-disk-pressure',
-    proof: status?.diskPressure ? 'confirmed' : 'unconfirmed',
+    proof: reported ? 'confirmed' : 'unconfirmed',
     summary: `${node.name} is short of disk space or inodes, so its kubelet evicts pods and takes no new ones.`,
     evidence: [
-      status?.diskPressure &&
-        `${status.cite ? `${status.cite}: ` : ''}DiskPressure is True${since ? ` since ${iso(since)}` : ''}.`,
+      reported,
       ...quoted(sign),
-      !status?.diskPressure &&
-        'The kubelet does not log the end of disk pressure; `kubectl describe node` shows it.',
-      ...(host?.disks ?? []).map(
+      !reported && 'The kubelet does not log the end of disk pressure; `kubectl describe node` shows it.',
+      ...(node.host?.disks ?? []).map(
         ({ path, freeBytes, totalBytes }) => `${path}: ${bytes(freeBytes)} of ${bytes(totalBytes)} free.`,
       ),
     ],

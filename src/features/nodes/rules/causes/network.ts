@@ -1,20 +1,19 @@
 import { number } from '../../../../core/format.ts';
-import { quoted } from '../../../../core/log-signs.ts';
+import { quoted, type Sign } from '../../../../core/log-signs.ts';
 import type { NodeCase } from '../cases.ts';
 import { isReporting, runs, signOf } from './cause.ts';
-import type { CauseFinder } from './cause.ts';
+import type { Cause, CauseFinder } from './cause.ts';
 
 export function pingLine({ ping }: NodeCase): string | undefined {
   if (!ping) return undefined;
-  const control = ping.wellNodeAnswers
-    ? ', while a Ready node answers'
-    : ping.wellNodeAnswers === false
-      ? ', but neither does a Ready node, so ping may be filtered'
-      : '';
-  return `It answered ${number(ping.received)} of ${number(ping.sent)} pings from ${ping.from}${ping.received === 0 ? control : ''}.`;
+  const answered = `It answered ${number(ping.received)} of ${number(ping.sent)} pings from ${ping.from}`;
+  if (ping.received > 0 || ping.wellNodeAnswers === null) return `${answered}.`;
+  return ping.wellNodeAnswers
+    ? `${answered}, while a Ready node answers.`
+    : `${answered}, but neither does a Ready node, so ping may be filtered.`;
 }
 
-/** Three silences together: the kubelet's, SSH's and ping's. A host that refuses SSH is there. */
+/** The kubelet, SSH and ping all get no answer. A host that refuses SSH is still up. */
 export const hostGone: CauseFinder = (node) => {
   const { state, hostMissing, ping, name } = node;
   if (state !== 'silent' || !hostMissing || !['timeout', 'unreachable'].includes(hostMissing.reason))
@@ -35,33 +34,38 @@ export const hostGone: CauseFinder = (node) => {
   };
 };
 
-export const apiUnreachable: CauseFinder = (node, setting) => {
+function cutOffFromApi(node: NodeCase, sign: Sign, past: boolean): Cause {
+  // A starved kubelet times out too, so a timeout alone is no proof.
+  const noPing = node.ping?.received === 0 && node.ping.wellNodeAnswers !== false;
+  const cutOff = sign.name === 'no-route' || /dial tcp \S+ i\/o timeout/i.test(sign.line) || noPing;
+  return {
+    id: 'node-network-lost',
+    proof: !past && cutOff ? 'confirmed' : 'unconfirmed',
+    summary: `The kubelet on ${node.name} is running, but ${cutOff ? 'is' : 'may be'} cut off from the API server.`,
+    evidence: [
+      ...quoted(sign),
+      pingLine(node),
+      !cutOff && 'A node short of CPU or memory, or a slow load balancer, would time out in the same way.',
+      past && "An API server's host that is down would look the same.",
+    ],
+    next: 'From the node, try the address in that line with curl, and check the route, the firewall and the load balancer between.',
+  };
+}
+
+export const apiUnreachable: CauseFinder = (node, context) => {
   const sign = signOf(node, ['no-route', 'api-timeout', 'api-refused']);
-  if (!sign || isReporting(node, setting) || runs(node, 'kubelet', 'k3s') === false) return undefined;
+  if (!sign || isReporting(node, context) || runs(node, 'kubelet', 'k3s') === false) return undefined;
   // Live, the API servers are seen to answer others. A file cannot show that, so a timeout there blames nobody.
-  const ownFault =
-    !setting.sharedTrouble && (sign.name === 'no-route' || (!setting.past && sign.name === 'api-timeout'));
-  if (ownFault) {
-    // A starved kubelet misses its deadlines too, so those need a second witness.
-    const noPing = node.ping?.received === 0 && node.ping.wellNodeAnswers !== false;
-    const cutOff = sign.name === 'no-route' || /dial tcp \S+ i\/o timeout/i.test(sign.line) || noPing;
-    return {
-      id: 'node-network-lost',
-      proof: !setting.past && cutOff ? 'confirmed' : 'unconfirmed',
-      summary: `The kubelet on ${node.name} is running, but ${cutOff ? 'is' : 'may be'} cut off from the API server.`,
-      evidence: [
-        ...quoted(sign),
-        pingLine(node),
-        !cutOff && 'A node short of CPU or memory, or a slow load balancer, would time out in the same way.',
-        setting.past && "An API server's host that is down would look the same.",
-      ],
-      next: 'From the node, try the address in that line with curl, and check the route, the firewall and the load balancer between.',
-    };
-  }
+  const pointsAtNode = sign.name === 'no-route' || (!context.past && sign.name === 'api-timeout');
+  if (pointsAtNode && !context.sharedTrouble) return cutOffFromApi(node, sign, context.past);
+  const trouble =
+    sign.name === 'api-refused'
+      ? "is refused at the API server's address"
+      : 'gets no answer from the API server';
   return {
     id: 'node-api-unreachable',
     proof: 'indirect',
-    summary: `The kubelet on ${node.name} ${sign.name === 'api-refused' ? "is refused at the API server's address" : 'gets no answer from the API server'}; the fault need not be on the node.`,
+    summary: `The kubelet on ${node.name} ${trouble}; the fault need not be on the node.`,
     evidence: quoted(sign),
     next: 'Check the API servers and the load balancer at the address in that line first, then the path from the node.',
   };
