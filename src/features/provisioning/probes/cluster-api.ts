@@ -1,8 +1,8 @@
 import type { KubeAccess } from '../../../access/access.ts';
 import { AccessError } from '../../../access/failure.ts';
 import { CapiObjects, isControlPlane, refLabel, wordsOf } from '../rules/capi-objects.ts';
-import { layers, providerOf, stopOf } from '../rules/capi-stops.ts';
-import type { Stop } from '../rules/capi-stops.ts';
+import { layers, type Stop } from '../rules/capi-machine-stop.ts';
+import { providerOf, stopOf } from '../rules/capi-stops.ts';
 import { isRefusal } from '../rules/capi-template.ts';
 import type { Observation } from '../../../core/observation.ts';
 import type { CapiError, CapiObject } from '../observations.ts';
@@ -32,11 +32,8 @@ function stopsOf(objects: CapiObjects): Stop[] {
 /** The stopped objects, and the others that are needed to judge them. */
 function around(stops: Stop[], objects: CapiObjects): CapiObject[] {
   const kept = stops.flatMap(({ object }) => {
-    const cluster = objects.clusterOf(object);
-    const above = [
-      cluster,
-      ...[cluster?.controlPlane ?? null, ...objects.path(object)].map((ref) => objects.get(ref)),
-    ];
+    const owners = objects.path(object).map((ref) => objects.get(ref));
+    const above = [objects.clusterOf(object), objects.controlPlaneOf(object), ...owners];
     return above.filter((found) => found !== undefined);
   });
   const below = (owner: CapiObject): CapiObject[] => {
@@ -106,7 +103,7 @@ async function survey(kube: KubeAccess, version: string, { report }: ProbeContex
   );
   const refs = lingering.flatMap((stop) => providerOf(stop) ?? []).slice(0, limits.providerObjects);
 
-  const [behind, said] = await Promise.all([
+  const [behind, errors] = await Promise.all([
     gather(refs.map((ref) => providers.get(ref))),
     reasons(kube, lingering, report?.slow === true),
   ]);
@@ -123,7 +120,7 @@ async function survey(kube: KubeAccess, version: string, { report }: ProbeContex
     failure
       ? unmeasured('capi-errors', providerGap, failure)
       : measured('capi-errors', providerGap, { errors: [] }),
-    ...said,
+    ...errors,
   ];
 }
 

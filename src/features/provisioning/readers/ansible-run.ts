@@ -32,7 +32,7 @@ export class AnsibleRun {
   #failureCount = 0;
   #latest: Failed | null = null;
   #open: { failure: KubesprayFailure; result: TaskResult } | null = null;
-  /** Every host that was heard of, with its failures that were not ignored. */
+  /** Every host that the log names, with its failures that were not ignored. */
   readonly #hosts = new Map<string, Failed[]>();
   readonly #recap = new Map<string, Line<'recap-row'>>();
   readonly #ignored = new Map<string, Task>();
@@ -53,9 +53,7 @@ export class AnsibleRun {
         this.#playbook ??= otherPlaybook(line.name, '');
         break;
       case 'task':
-        this.#task = { task: redactProvisioning(line.name), cite };
-        this.#checkMode ||= line.checkMode;
-        this.#advance();
+        this.#startTask(line);
         break;
       case 'result':
         this.#addResult(line);
@@ -92,9 +90,7 @@ export class AnsibleRun {
   finish(): KubesprayRun {
     this.#closeResult();
     const rows = [...this.#recap.values()];
-    // A recap that was cut short may lack just the host that failed.
-    const whole = rows.length > 0 && [...this.#hosts.keys()].every((host) => this.#recap.has(host));
-    const verdict = rows.some((row) => row.failures > 0) ? 'failed' : whole ? 'succeeded' : 'unknown';
+    const verdict = this.#verdict();
     const real: Failed[] = [];
     const rescued: Failed[] = [];
     for (const [host, failed] of this.#hosts) {
@@ -128,9 +124,18 @@ export class AnsibleRun {
     };
   }
 
+  #verdict(): KubesprayRun['verdict'] {
+    if ([...this.#recap.values()].some((row) => row.failures > 0)) return 'failed';
+    // A recap that was cut short may lack just the host that failed.
+    const whole = this.#recap.size > 0 && [...this.#hosts.keys()].every((host) => this.#recap.has(host));
+    return whole ? 'succeeded' : 'unknown';
+  }
+
   /** Tasks move the stage on and plays do not: after a fatal error Ansible may still print every play's banner. */
-  #advance(): void {
-    const task = this.#task?.task ?? '';
+  #startTask({ name, checkMode }: Line<'play' | 'task'>): void {
+    const task = redactProvisioning(name);
+    this.#task = { task, cite: this.#cite };
+    this.#checkMode ||= checkMode;
     this.#playbook ??= otherPlaybook(this.#play, task);
     // Old releases print `download` tasks, all skipped, long before any download.
     if (!task.startsWith('download : ')) this.#stage = advance(this.#stage, this.#play, task);

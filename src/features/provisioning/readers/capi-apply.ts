@@ -38,6 +38,10 @@ export class CapiApply {
       if (earlier) earlier.ended = true;
       return this.#refusals.size > 0;
     }
+    return this.#addRefusal(line, cite);
+  }
+
+  #addRefusal(line: string, cite: string | null): boolean {
     const { kind, group, name } = refusal.exec(line)?.groups ?? {};
     if (!kind || !name || this.#refusals.size >= maxRefusals) return false;
     const likely = capiKind.test(kind) || (this.#seen && /(?:Cluster|Machine)$/.test(kind));

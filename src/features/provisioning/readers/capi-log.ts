@@ -1,4 +1,5 @@
 import { printable } from '../../../core/format.ts';
+import { highest, lowest } from '../../../core/numbers.ts';
 import { redactProvisioning } from '../../../core/redact.ts';
 import { parseLogEntry } from '../../../parse/log-entry.ts';
 import type { LogEntry } from '../../../parse/log-entry.ts';
@@ -13,6 +14,7 @@ const maxFoldedLines = 50;
 const maxBackoffMs = 1_000_000;
 
 const cloneFailure = /failed to clone (?:bootstrap configuration|infrastructure)/;
+const machineCreated = /^(?:Created machine \d|Machine (?:\S+ )?created)/;
 // Two controllers that write one object at once: the loser just tries again.
 const conflict = 'the object has been modified; please apply your changes';
 
@@ -21,6 +23,15 @@ function objectOf({ fields }: LogEntry): CapiRef | null {
   const [namespace, name] = [fields.get('namespace'), fields.get('name')];
   if (kind === undefined || name === undefined) return null;
   return { kind: printable(kind), namespace: namespace ? printable(namespace) : null, name: printable(name) };
+}
+
+function errorOf({ fields }: LogEntry): string {
+  return fields.get('err') ?? fields.get('error') ?? '';
+}
+
+function isFromClusterApi(entry: LogEntry): boolean {
+  const group = entry.fields.get('controllerGroup') ?? entry.fields.get('reconciler group') ?? '';
+  return isCapiGroup(group) || cloneFailure.test(errorOf(entry));
 }
 
 /** Generated names and request IDs differ with every retry of one error. */
@@ -70,43 +81,26 @@ export class CapiLog {
   #addEntry(line: Line, cite: string | null): boolean {
     if (!line.text.includes('cluster.x-k8s.io') && !line.text.includes('failed to clone ')) return false;
     const entry = parseLogEntry(line, this.#clock);
-    if (!entry) return false;
-    const error = entry.fields.get('err') ?? entry.fields.get('error');
-    const group = entry.fields.get('controllerGroup') ?? entry.fields.get('reconciler group') ?? '';
-    if (!isCapiGroup(group) && !cloneFailure.test(error ?? '')) return false;
-    const { at } = entry;
-    if (at !== null) this.firstAt = Math.min(this.firstAt ?? at, at);
-    if (at !== null) this.lastAt = Math.max(this.lastAt ?? at, at);
-    const object = objectOf(entry);
-    if (entry.message.endsWith('Reconciler error') && error && !error.includes(conflict)) {
-      this.#count({
-        object,
-        origin: 'log',
-        message: redactProvisioning(error),
-        count: 1,
-        firstAt: at,
-        lastAt: at,
-        ended: false,
-        cite,
-      });
-    } else if (
-      object &&
-      at !== null &&
-      /^(?:Created machine \d|Machine (?:\S+ )?created)/.test(entry.message)
-    ) {
-      if (this.#createdAt.size < maxGroups * 10) this.#createdAt.set(refLabel(object), at);
-    }
+    if (!entry || !isFromClusterApi(entry)) return false;
+    const { at, message } = entry;
+    this.firstAt = lowest([this.firstAt, at]);
+    this.lastAt = highest([this.lastAt, at]);
+    const [object, error] = [objectOf(entry), errorOf(entry)];
+    if (message.endsWith('Reconciler error') && error && !error.includes(conflict))
+      this.#count(object, redactProvisioning(error), at, cite);
+    else if (object && at !== null && machineCreated.test(message) && this.#createdAt.size < maxGroups * 10)
+      this.#createdAt.set(refLabel(object), at);
     return true;
   }
 
-  #count(error: CapiError): void {
-    const key = `${error.object ? refLabel(error.object) : ''} ${shapeOf(error.message)}`;
+  #count(object: CapiRef | null, message: string, at: number | null, cite: string | null): void {
+    const key = `${object ? refLabel(object) : ''} ${shapeOf(message)}`;
     const known = this.#groups.get(key);
-    const times = [known?.firstAt, known?.lastAt, error.lastAt].filter((at) => typeof at === 'number');
-    const span = times.length > 0 && { firstAt: Math.min(...times), lastAt: Math.max(...times) };
+    const count = (known?.count ?? 0) + 1;
+    const [firstAt, lastAt] = [lowest([known?.firstAt, at]), highest([known?.lastAt, at])];
     // Put last, so that the error that has been quiet the longest makes room.
     this.#groups.delete(key);
-    this.#groups.set(key, { ...error, ...span, count: (known?.count ?? 0) + 1 });
+    this.#groups.set(key, { object, origin: 'log', message, count, firstAt, lastAt, ended: false, cite });
     const [oldest = ''] = this.#groups.keys();
     if (this.#groups.size > maxGroups) this.#groups.delete(oldest);
   }

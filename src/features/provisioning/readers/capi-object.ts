@@ -83,29 +83,27 @@ function listed(found: z.infer<typeof conditions> | undefined, list: string): Ca
   });
 }
 
-/** An object of which only the name is known so far. */
-export function bareObject({ kind, namespace, name: named }: CapiRef, cite: string | null): CapiObject {
-  return {
-    ...{ kind, namespace, name: named, cite, cluster: null, owner: null, conditions: [], failure: null },
-    ...{
-      bootstrap: null,
-      infrastructure: null,
-      controlPlane: null,
-      createdAt: null,
-      phase: null,
-      node: null,
-    },
-    ...{ deleting: false, deletedAt: null, paused: false, desired: null, current: null, upToDate: null },
-  };
+type Parsed = z.infer<typeof objectSchema>;
+
+function conditionsOf({ status }: Parsed): CapiCondition[] {
+  return [
+    ...listed(status?.v1beta2?.conditions, 'status.v1beta2.conditions'),
+    ...listed(status?.conditions, 'status.conditions'),
+    ...listed(status?.deprecated?.v1beta1?.conditions, 'status.deprecated.v1beta1.conditions'),
+  ];
 }
 
-/** Reads v1beta1 and v1beta2 alike. Each carries the other's conditions in a list of its own. */
-export function readCapiObject(raw: unknown, cite: string | null): CapiObject | null {
-  const parsed = objectSchema.safeParse(raw);
-  if (!parsed.success) return null;
-  const { kind, metadata, spec, status } = parsed.data;
-  const { namespace } = metadata;
-  const here = (to: z.infer<typeof ref> | undefined): ProviderRef | null =>
+function clusterNameOf({ kind, metadata, spec }: Parsed): string | null {
+  if (kind === 'Cluster') return metadata.name;
+  return spec?.clusterName ?? metadata.labels?.['cluster.x-k8s.io/cluster-name'] ?? null;
+}
+
+function referencesOf({
+  metadata,
+  spec,
+}: Parsed): Pick<CapiObject, 'owner' | 'bootstrap' | 'infrastructure' | 'controlPlane'> {
+  const { namespace, ownerReferences: owners } = metadata;
+  const provider = (to: z.infer<typeof ref> | undefined): ProviderRef | null =>
     to
       ? {
           kind: to.kind,
@@ -114,49 +112,73 @@ export function readCapiObject(raw: unknown, cite: string | null): CapiObject | 
           group: to.apiGroup ?? to.apiVersion?.split('/')[0] ?? null,
         }
       : null;
-  const owner =
-    metadata.ownerReferences?.find(({ controller }) => controller) ?? metadata.ownerReferences?.[0];
-  const all = [
-    ...listed(status?.v1beta2?.conditions, 'status.v1beta2.conditions'),
-    ...listed(status?.conditions, 'status.conditions'),
-    ...listed(status?.deprecated?.v1beta1?.conditions, 'status.deprecated.v1beta1.conditions'),
-  ];
-  const labelled = metadata.labels?.['cluster.x-k8s.io/cluster-name'] ?? null;
+  const owner = owners?.find(({ controller }) => controller) ?? owners?.[0];
+  return {
+    owner: owner ? { kind: owner.kind, namespace, name: owner.name } : null,
+    bootstrap: provider(spec?.bootstrap?.configRef),
+    infrastructure: provider(spec?.infrastructureRef),
+    controlPlane: provider(spec?.controlPlaneRef),
+  };
+}
+
+function isPaused({ kind, metadata, spec }: Parsed, all: CapiCondition[]): boolean {
+  return (
+    typeof metadata.annotations?.['cluster.x-k8s.io/paused'] === 'string' ||
+    // A MachineDeployment's spec.paused only holds back rollouts.
+    (kind === 'Cluster' && spec?.paused === true) ||
+    all.some(({ type, status }) => type === 'Paused' && status === 'True')
+  );
+}
+
+function replicasOf({ spec, status }: Parsed): Pick<CapiObject, 'desired' | 'current' | 'upToDate'> {
+  const desired = spec?.replicas ?? null;
+  if (!status) return { desired, current: null, upToDate: null };
+  const upToDate = status.upToDateReplicas ?? status.v1beta2?.upToDateReplicas ?? status.updatedReplicas;
+  // v1beta1 leaves out a count of zero.
+  return { desired, current: desired === null ? null : (status.replicas ?? 0), upToDate };
+}
+
+function failureOf({ kind, status }: Parsed, all: CapiCondition[]): string | null {
+  if (!status) return null;
   // From v1beta2 on a failure is not final, and the Machine keeps its message after the provider has recovered.
-  const recovered =
-    status?.phase !== 'Failed' &&
-    kind === 'Machine' &&
-    all.find(({ type }) => type === 'InfrastructureReady')?.status === 'True';
+  const providerReady = all.find(({ type }) => type === 'InfrastructureReady')?.status === 'True';
+  if (kind === 'Machine' && status.phase !== 'Failed' && providerReady) return null;
+  return status.failureMessage ?? status.deprecated?.v1beta1?.failureMessage ?? null;
+}
+
+function capiObjectOf(parsed: Parsed, cite: string | null): CapiObject {
+  const { kind, metadata, status } = parsed;
+  const all = conditionsOf(parsed);
   return {
     kind,
-    namespace,
+    namespace: metadata.namespace,
     name: metadata.name,
-    cluster: kind === 'Cluster' ? metadata.name : (spec?.clusterName ?? labelled),
-    owner: owner ? { kind: owner.kind, namespace, name: owner.name } : null,
-    bootstrap: here(spec?.bootstrap?.configRef),
-    infrastructure: here(spec?.infrastructureRef),
-    controlPlane: here(spec?.controlPlaneRef),
+    cluster: clusterNameOf(parsed),
+    ...referencesOf(parsed),
     createdAt: metadata.creationTimestamp,
     deleting: metadata.deletionTimestamp !== null,
     deletedAt: metadata.deletionTimestamp,
-    paused:
-      typeof metadata.annotations?.['cluster.x-k8s.io/paused'] === 'string' ||
-      // A MachineDeployment's spec.paused only holds back rollouts.
-      (kind === 'Cluster' && spec?.paused === true) ||
-      all.some(({ type, status: value }) => type === 'Paused' && value === 'True'),
+    paused: isPaused(parsed, all),
     phase: status?.phase ?? null,
     node: status?.nodeRef?.name ?? null,
-    desired: spec?.replicas ?? null,
-    // v1beta1 leaves out a count of zero.
-    current: status && typeof spec?.replicas === 'number' ? (status.replicas ?? 0) : null,
-    upToDate:
-      status?.upToDateReplicas ?? status?.v1beta2?.upToDateReplicas ?? status?.updatedReplicas ?? null,
-    failure: recovered
-      ? null
-      : (status?.failureMessage ?? status?.deprecated?.v1beta1?.failureMessage ?? null),
+    ...replicasOf(parsed),
+    failure: failureOf(parsed, all),
     conditions: all,
     cite,
   };
+}
+
+/** Reads v1beta1 and v1beta2 alike. Each carries the other's conditions in a list of its own. */
+export function readCapiObject(raw: unknown, cite: string | null): CapiObject | null {
+  const { data } = objectSchema.safeParse(raw);
+  return data ? capiObjectOf(data, cite) : null;
+}
+
+const blank = objectSchema.parse({ kind: '', metadata: { name: '' } });
+
+/** An object of which only the name is known so far. */
+export function bareObject(named: CapiRef, cite: string | null): CapiObject {
+  return { ...capiObjectOf(blank, cite), ...named };
 }
 
 const eventSchema = z.object({

@@ -3,6 +3,7 @@ import { isReadyMachine } from '../rules/capi-stops.ts';
 import type { Observation, Value } from '../../../core/observation.ts';
 import type { CapiError, CapiObject } from '../observations.ts';
 import { number } from '../../../core/format.ts';
+import { highest } from '../../../core/numbers.ts';
 import { parseHeader } from '../../../parse/kubectl-table.ts';
 import { cite } from '../../../parse/reader.ts';
 import type { Block, Claim, KubeDocument, Line, Reader } from '../../../parse/reader.ts';
@@ -30,10 +31,7 @@ function newestTime(objects: CapiObject[], events: CapiError[]): number | null {
     deletedAt,
     ...conditions.map(({ since }) => since),
   ]);
-  return [...times, ...events.map(({ lastAt }) => lastAt)].reduce(
-    (a, b) => (a === null || (b ?? 0) > a ? b : a),
-    null,
-  );
+  return highest([...times, ...events.map(({ lastAt }) => lastAt)]);
 }
 
 /** All that one file says about Cluster API. */
@@ -97,7 +95,6 @@ class CapiFile {
       ({ subject: this.#name, peer, from: to, to, source: source ?? this.#name }) as const;
     const taken = newestTime(this.#objects, this.#events) ?? now;
     const lists = { objects: this.#objects, describe: this.#trees.flatMap((tree) => tree.finish()) };
-    const errors = this.log.errors();
     const found: Observation[] = Object.entries(lists)
       .filter(([, objects]) => objects.length > 0)
       .map(([peer, objects]) => ({
@@ -111,29 +108,12 @@ class CapiFile {
           omitted: this.#omitted,
         },
       }));
-    if (this.#events.length > 0) {
-      found.push({
-        kind: 'capi-errors',
-        ...stamp('events', taken, this.#events[0]?.cite),
-        value: { errors: this.#events },
-      });
-    }
-    const refused = this.#apply.errors;
-    if (refused.length > 0)
-      found.push({
-        kind: 'capi-errors',
-        ...stamp('apply', now, refused[0]?.cite),
-        value: { errors: refused },
-      });
-    if (this.#logged) {
-      const to = this.log.lastAt ?? now;
-      found.push({
-        kind: 'capi-errors',
-        ...stamp('log', to, errors[0]?.cite),
-        from: this.log.firstAt ?? to,
-        value: { errors },
-      });
-    }
+    const addErrors = (peer: string, errors: CapiError[], to: number, from = to): void => {
+      found.push({ kind: 'capi-errors', ...stamp(peer, to, errors[0]?.cite), from, value: { errors } });
+    };
+    if (this.#events.length > 0) addErrors('events', this.#events, taken);
+    if (this.#apply.errors.length > 0) addErrors('apply', this.#apply.errors, now);
+    if (this.#logged) addErrors('log', this.log.errors(), this.log.lastAt ?? now, this.log.firstAt ?? now);
     return found;
   }
 }
@@ -151,11 +131,7 @@ export const clusterApiReader: Reader = {
     return {
       line: (line) => fileOf(line.block).line(line),
       document: (document) => fileOf(document.block).document(document),
-      lastAt: () =>
-        [...files.values()].reduce<number | null>(
-          (last, { log }) => ((log.lastAt ?? 0) > (last ?? 0) ? log.lastAt : last),
-          null,
-        ),
+      lastAt: () => highest([...files.values()].map(({ log }) => log.lastAt)),
       finish: ({ now }) => [...files.values()].flatMap((file) => file.finish(now)),
       notes: () => [...files].flatMap(([file, read]) => read.notes().map((text) => ({ file, text }))),
     };

@@ -10,15 +10,64 @@ const maxRows = 20_000;
 
 // Cells are told apart by their form, not their position: many are blank, and pastes lose their alignment.
 const treePrefix = /^[\s│├└─]*/;
-const objectName =
-  /^(?<deleted>!! DELETED !! )?(?:(?<part>\w+) - )?(?<kind>[A-Z]\w+)(?:\/| (?:(?<namespace>[a-z\d-]+)\/))(?<name>[a-z\d][\w.-]*)(?:, (?:v\S+)?)?(?=\s|$)/;
+const objectName = new RegExp(
+  String.raw`^(?<deleted>!! DELETED !! )?(?:(?<part>\w+) - )?(?<kind>[A-Z]\w+)` +
+    String.raw`(?:/| (?<namespace>[a-z\d-]+)/)(?<name>[a-z\d][\w.-]*)(?:, (?:v\S+)?)?(?=\s|$)`,
+);
 const groupName = /^(?<count>\d+) Machines\.\.\./;
-const cells =
-  /^\s*(?:(?<current>\d+)\/(?<desired>\d+)\s+)?(?:\d+\s+){0,4}(?:(?<named>\w+): )?(?<status>True|False|Unknown)\s+(?:(?:Error|Warning|Info)\s+)?(?:(?<reason>[A-Z]\w*(?: @ \S+)?)\s+)?(?<age>(?:\d+[smhdy])+)(?:\s+(?<text>.*))?$/;
+const replicaCells = String.raw`(?:(?<current>\d+)/(?<desired>\d+)\s+)?(?:\d+\s+){0,4}`;
+const statusCells = String.raw`(?:(?<named>\w+): )?(?<status>True|False|Unknown)\s+(?:(?:Error|Warning|Info)\s+)?`;
+const reasonCells = String.raw`(?:(?<reason>[A-Z]\w*(?: @ \S+)?)\s+)?(?<age>(?:\d+[smhdy])+)(?:\s+(?<text>.*))?`;
+const cells = new RegExp(String.raw`^\s*${replicaCells}${statusCells}${reasonCells}$`);
+
+type Groups = Record<string, string | undefined>;
 
 interface Row {
   depth: number;
   object: CapiObject;
+}
+
+function conditionOf(
+  { named = 'Ready', status = '', reason, age = '' }: Groups,
+  type = named,
+): CapiCondition {
+  const safeReason = reason ? redactProvisioning(reason) : null;
+  return {
+    type,
+    status,
+    reason: safeReason,
+    message: null,
+    since: null,
+    ageMs: parseGoDuration(age),
+    list: null,
+  };
+}
+
+/** `part` is what clusterctl calls the child, such as `MachineInfrastructure`. */
+function attach(child: CapiObject, parent: CapiObject, part = ''): void {
+  child.owner = { kind: parent.kind, namespace: parent.namespace, name: parent.name };
+  const ref = { kind: child.kind, namespace: child.namespace, name: child.name, group: null };
+  if (part.endsWith('Infrastructure')) parent.infrastructure = ref;
+  if (part === 'BootstrapConfig') parent.bootstrap = ref;
+  if (part === 'ControlPlane') parent.controlPlane = ref;
+}
+
+/** The object that a row names, or one that stands for a group of alike Machines. `length` is that of its name. */
+function namedIn(
+  text: string,
+  cite: string,
+): { object: CapiObject; part?: string | undefined; length: number } | null {
+  const group = groupName.exec(text);
+  if (group) {
+    const name = /\sSee (?<name>[\w.-]+)/.exec(text)?.groups?.name ?? 'group';
+    const machine = bareObject({ kind: 'Machine', namespace: null, name }, cite);
+    return { object: { ...machine, current: Number(group.groups?.count) }, length: group[0].length };
+  }
+  const single = objectName.exec(text);
+  if (!single) return null;
+  const { deleted, part, kind = '', namespace = null, name = '' } = { ...single.groups };
+  const object = { ...bareObject({ kind, namespace, name }, cite), deleting: deleted !== undefined };
+  return { object, part, length: single[0].length };
 }
 
 export function isDescribeHeader(text: string): boolean {
@@ -46,32 +95,39 @@ export class DescribeTree {
     if (rest === '' || this.#rows.length >= maxRows) return prefix !== '';
     if (!branches && this.#rows.length > 0) return this.#continues(prefix, rest);
     while ((this.#path.at(-1)?.depth ?? -1) >= prefix.length) this.#path.pop();
-    const row = this.#rowOf(rest, cite, prefix.length);
-    if (!row && !branches) return false;
+    const named = namedIn(rest, cite);
+    if (!named && !branches) return false;
     this.#close();
+    if (named) this.#addRow(named.object, named.part, prefix.length);
     // Otherwise a heading such as `Workers`, or a condition that --show-conditions lists below its object.
-    const [word = ''] = /^\S+/.exec(rest) ?? [];
-    const found = cells.exec(rest.slice(row?.length ?? word.length))?.groups;
-    const object = row?.object ?? this.#rows.at(-1)?.object;
-    if (!found || !object || (line.cut && found.text === undefined)) return true;
-    const { current, desired, named, status = '', reason, age = '', text = '' } = found;
-    if (desired !== undefined) Object.assign(object, { current: Number(current), desired: Number(desired) });
-    const type = row ? (named ?? 'Ready') : printable(word);
-    const ageMs = parseGoDuration(age);
-    const condition = {
-      type,
-      status,
-      reason: reason ? redactProvisioning(reason) : null,
-      message: null,
-      since: null,
-      ageMs,
-      list: null,
-    };
-    if (object.conditions.length < 64) object.conditions.push(condition);
-    object.paused ||= type === 'Paused' && status === 'True';
-    // A group's message only names some of its Machines.
-    this.#open = { condition, text: text.startsWith('See ') ? '' : text };
+    const word = rest.replace(/\s.*/s, '');
+    if (named) this.#addCells(rest.slice(named.length), line.cut);
+    else this.#addCells(rest.slice(word.length), line.cut, printable(word));
     return true;
+  }
+
+  #addRow(object: CapiObject, part: string | undefined, depth: number): void {
+    const root = this.#rows[0]?.object ?? object;
+    object.namespace ??= root.namespace;
+    object.cluster = root.name;
+    const parent = this.#path.at(-1);
+    if (parent) attach(object, parent.object, part);
+    this.#rows.push({ depth, object });
+    this.#path.push({ depth, object });
+  }
+
+  /** They belong to the newest object. `listedType` is given where the row is that of a condition. */
+  #addCells(text: string, cut: boolean, listedType?: string): void {
+    const found: Groups | undefined = cells.exec(text)?.groups;
+    const object = this.#rows.at(-1)?.object;
+    if (!found || !object || (cut && found.text === undefined)) return;
+    const { current, desired, text: message = '' } = found;
+    if (desired !== undefined) Object.assign(object, { current: Number(current), desired: Number(desired) });
+    const condition = conditionOf(found, listedType);
+    if (object.conditions.length < 64) object.conditions.push(condition);
+    object.paused ||= condition.type === 'Paused' && condition.status === 'True';
+    // A group's message only names some of its Machines.
+    this.#open = { condition, text: message.startsWith('See ') ? '' : message };
   }
 
   finish(): CapiObject[] {
@@ -89,32 +145,5 @@ export class DescribeTree {
       prefix.length >= this.#messageColumn - 2 || prefix.includes('│') || rest.startsWith('* ');
     if (inColumn && this.#open && this.#open.text.length < 8000) this.#open.text += ` ${rest}`;
     return inColumn;
-  }
-
-  #rowOf(text: string, cite: string, depth: number): { object: CapiObject; length: number } | null {
-    const group = groupName.exec(text);
-    const single = objectName.exec(text);
-    const [whole] = group ?? single ?? [];
-    if (whole === undefined) return null;
-    const { deleted, part, kind = 'Machine', namespace = null, name = '' } = single?.groups ?? {};
-    const root = this.#rows[0]?.object;
-    const example = /\sSee (?<name>[\w.-]+)/.exec(text)?.groups?.name ?? 'group';
-    const object = bareObject(
-      { kind, namespace: namespace ?? root?.namespace ?? null, name: group ? example : name },
-      cite,
-    );
-    const parent = this.#path.at(-1)?.object;
-    object.owner = parent ? { kind: parent.kind, namespace: parent.namespace, name: parent.name } : null;
-    object.cluster = root?.name ?? name;
-    object.deleting = deleted !== undefined;
-    const ref = { kind, namespace: object.namespace, name, group: null };
-    if (parent && part?.endsWith('Infrastructure')) parent.infrastructure = ref;
-    if (parent && part === 'BootstrapConfig') parent.bootstrap = ref;
-    if (parent && part === 'ControlPlane') parent.controlPlane = ref;
-    if (group) object.current = Number(group.groups?.count);
-    const row = { depth, object };
-    this.#rows.push(row);
-    this.#path.push(row);
-    return { object, length: whole.length };
   }
 }

@@ -1,3 +1,4 @@
+import { highest } from '../../../core/numbers.ts';
 import type { CapiCondition, CapiObject, CapiRef } from '../observations.ts';
 
 /** As clusterctl names an object. */
@@ -18,9 +19,18 @@ export function machinesAmong(objects: CapiObject[]): number {
   return objects.reduce((total, { kind, current }) => total + (kind === 'Machine' ? (current ?? 1) : 0), 0);
 }
 
+export function lastCreatedAt(objects: CapiObject[]): number {
+  return highest(objects.map(({ createdAt }) => createdAt)) ?? 0;
+}
+
+/** The object's conditions of these types, in that order. */
+export function conditionsOf(object: CapiObject | undefined, ...types: string[]): CapiCondition[] {
+  return types.flatMap((type) => object?.conditions.filter((found) => found.type === type) ?? []);
+}
+
 /** The first of `types` that the object has. */
 export function condition(object: CapiObject | undefined, ...types: string[]): CapiCondition | undefined {
-  return types.flatMap((type) => object?.conditions.find((found) => found.type === type) ?? [])[0];
+  return conditionsOf(object, ...types)[0];
 }
 
 // For these False is the healthy state, or merely says that work is under way.
@@ -48,21 +58,25 @@ export class CapiObjects {
     for (const object of objects) {
       if (this.get(object)) continue;
       this.all.push(object);
-      file(this.#byName, object, object);
-      if (object.owner) file(this.#byOwner, object.owner, object);
+      addTo(this.#byName, object, object);
+      if (object.owner) addTo(this.#byOwner, object.owner, object);
     }
   }
 
   get(ref: CapiRef | null): CapiObject | undefined {
-    return ref ? filed(this.#byName, ref)[0] : undefined;
+    return ref ? lookUp(this.#byName, ref)[0] : undefined;
   }
 
   children(ref: CapiRef, kind: string): CapiObject[] {
-    return filed(this.#byOwner, ref).filter((child) => child.kind === kind);
+    return lookUp(this.#byOwner, ref).filter((child) => child.kind === kind);
   }
 
   clusterOf({ namespace, cluster }: CapiObject): CapiObject | undefined {
     return cluster === null ? undefined : this.get({ kind: 'Cluster', namespace, name: cluster });
+  }
+
+  controlPlaneOf(object: CapiObject): CapiObject | undefined {
+    return this.get(this.clusterOf(object)?.controlPlane ?? null);
   }
 
   /** From the MachineDeployment or control plane down to `ref`, as far as it is known. */
@@ -89,13 +103,13 @@ export class CapiObjects {
   }
 }
 
-function file(index: Map<string, CapiObject[]>, { kind, name }: CapiRef, object: CapiObject): void {
+function addTo(index: Map<string, CapiObject[]>, { kind, name }: CapiRef, object: CapiObject): void {
   const known = index.get(`${kind}/${name}`);
   if (known) known.push(object);
   else index.set(`${kind}/${name}`, [object]);
 }
 
-function filed(index: Map<string, CapiObject[]>, { kind, namespace, name }: CapiRef): CapiObject[] {
+function lookUp(index: Map<string, CapiObject[]>, { kind, namespace, name }: CapiRef): CapiObject[] {
   const named = index.get(`${kind}/${name}`) ?? [];
   return named.filter(
     (found) => namespace === null || found.namespace === null || found.namespace === namespace,

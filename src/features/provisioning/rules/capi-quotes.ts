@@ -21,29 +21,33 @@ export function quoteError({ object, origin, message, count, firstAt, lastAt, ci
 
 /** Conditions are mirrored from list to list and up from the provider, so each wording is quoted once. */
 export function quoteConditions(pairs: [CapiObject | undefined, CapiCondition[]][]): string[] {
-  const said = new Set<string>();
+  const seen = new Set<string>();
   return pairs.flatMap(([object, conditions]) => {
     const fresh = conditions.filter(({ reason, message }) => {
       const words = message ?? reason ?? '';
-      return !said.has(words) && said.add(words);
+      return !seen.has(words) && seen.add(words);
     });
     return object ? fresh.slice(0, 3).map((found) => quoteCondition(object, found)) : [];
   });
 }
 
-/** The way down to where it stopped, since when, and the reasons in the controllers' own words. */
+function howLong({ since, forMs }: Halt): string {
+  if (since !== null) return ` since ${iso(since)}`;
+  return forMs === null ? '' : ` for ${duration(forMs)}`;
+}
+
+/** The path down to where it stopped, since when, and the reasons in the controllers' own words. */
 export function haltEvidence(halt: Halt, objects: CapiObjects): string[] {
-  const { object, behind, layer, since, forMs } = halt;
+  const { object, behind, layer } = halt;
   const last = providerOf(halt);
   const path = [...objects.path(object), ...(last ? [last] : [])].map(({ kind, name }) => `${kind} ${name}`);
-  const when = since === null ? (forMs === null ? '' : ` for ${duration(forMs)}`) : ` since ${iso(since)}`;
   const failed = [behind, object].find((candidate) => typeof candidate?.failure === 'string');
   const pairs: Parameters<typeof quoteConditions>[0] = [
     [behind, unhealthyConditions(behind)],
     [object, halt.conditions],
   ];
   return [
-    cited(`Stopped at the ${layer} layer${when}: ${path.join(' → ')}`, object.cite),
+    cited(`Stopped at the ${layer} layer${howLong(halt)}: ${path.join(' → ')}`, object.cite),
     ...(failed
       ? [cited(`${refLabel(failed)} has the failureMessage: ${failed.failure ?? ''}`, failed.cite)]
       : []),

@@ -1,4 +1,6 @@
+import { keyOf } from '../../../core/causes.ts';
 import { plural } from '../../../core/format.ts';
+import { groupBy } from '../../../core/group.ts';
 import type { Detection, Rule } from '../../../core/rule.ts';
 import type { Thresholds } from '../../../core/thresholds.ts';
 import type { CapiError } from '../observations.ts';
@@ -14,15 +16,15 @@ const minRepeats = 3;
 
 // Every controller logs these until the new cluster's API server answers.
 const startUpNoise =
-  /connection to the workload cluster is down|cluster is not reachable|(?:cluster ?accessor|remote cluster|workload cluster|REST config)|kubeconfig\W+not found/i;
+  /cluster is not reachable|cluster ?accessor|remote cluster|workload cluster|REST config|kubeconfig\W+not found/i;
 
 function templateTrouble(halt: Halt): string | undefined {
   if (halt.layer !== 'creation') return undefined;
-  const said = [
+  const messages = [
     ...halt.errors.map(({ message }) => message),
     ...halt.conditions.map((found) => wordsOf([found])),
   ];
-  return said.find(isRefusal) ?? (halt.state === 'in-progress' ? undefined : said.find(isAbsence));
+  return messages.find(isRefusal) ?? (halt.state === 'in-progress' ? undefined : messages.find(isAbsence));
 }
 
 function fromObjects({ halts, objects }: Walk): Detection[] {
@@ -65,11 +67,7 @@ function fromError(error: CapiError, limits: Thresholds): Detection[] {
 export const capiRule: Rule = ({ evidence, limits, partial }) => {
   const walked = walk(evidence, limits);
   // Live, an object that is not on the list is done, whatever was logged about it.
-  const loose = partial ? walked.loose.toSorted((a, b) => b.count - a.count) : [];
-  const detections = new Map<string, Detection>();
-  for (const detection of [...fromObjects(walked), ...loose.flatMap((error) => fromError(error, limits))]) {
-    if (!detections.has(`${detection.id} ${detection.subject}`))
-      detections.set(`${detection.id} ${detection.subject}`, detection);
-  }
-  return [...detections.values()].slice(0, maxFindings);
+  const unattached = partial ? walked.unattached.toSorted((a, b) => b.count - a.count) : [];
+  const all = [...fromObjects(walked), ...unattached.flatMap((error) => fromError(error, limits))];
+  return [...groupBy(all, keyOf).values()].map(([first]) => first).slice(0, maxFindings);
 };

@@ -1,15 +1,15 @@
 import type { CapiObject } from '../observations.ts';
 import { duration, iso, list, plural } from '../../../core/format.ts';
-import type { Detection } from '../../../core/rule.ts';
+import type { Detection, Proof } from '../../../core/rule.ts';
 import { machinesAmong, unhealthyConditions, wordsOf } from './capi-objects.ts';
 import type { CapiObjects } from './capi-objects.ts';
 import { haltEvidence, quoteConditions } from './capi-quotes.ts';
-import type { Layer } from './capi-stops.ts';
+import type { Layer } from './capi-machine-stop.ts';
 import { unschedulable } from './capi-walk.ts';
 import type { Halt } from './capi-walk.ts';
 import { some } from './words.ts';
 
-/** What is the matter at each layer, and what to do. */
+/** What is wrong at each layer, and what to do. */
 const advice: Record<Layer | 'waiting' | 'unschedulable', [string, string]> = {
   'cluster-infrastructure': [
     "the cluster's infrastructure is not ready",
@@ -49,7 +49,8 @@ const advice: Record<Layer | 'waiting' | 'unschedulable', [string, string]> = {
   ],
   rollout: [
     'its rollout is blocked',
-    'Mend what the condition names: the control plane replaces no Machine until etcd and every component are healthy. Do not delete a Machine to move it on.',
+    'Fix what the condition names: the control plane replaces no Machine until etcd and every component are healthy. ' +
+      'Do not delete a Machine to move it on.',
   ],
   waiting: [
     "it waits for the control plane or the cluster's infrastructure",
@@ -76,48 +77,53 @@ function rolloutState(halt: Halt): string {
   return ` at ${plural(current ?? 0, 'Machine')} for ${desired} wanted${updated}${quoted(halt)}`;
 }
 
+function adviceFor({ waiting, layer }: Halt, words: string): [problem: string, next: string] {
+  if (waiting) return advice.waiting;
+  return layer === 'infrastructure' && unschedulable.test(words) ? advice.unschedulable : advice[layer];
+}
+
+function proofOf({ state, layer, hasError, object, conditions }: Halt, words: string): Proof {
+  if (state !== 'stalled') return 'unconfirmed';
+  if (hasError) return 'confirmed';
+  // With no counts or no status to go by, the input may simply have ended too early.
+  if (layer === 'creation' && (object.desired === null || conditions.length === 0)) return 'unconfirmed';
+  return words.includes('is blocked because') ? 'confirmed' : 'indirect';
+}
+
+function stalledPhrase({ state, forMs, since }: Halt): string {
+  if (state === 'stalled' && forMs) return `has been stalled for ${duration(forMs)}`;
+  const stalled = state === 'stalled' ? 'has been stalled' : 'may have been stalled';
+  return since === null ? stalled : `${stalled} since ${iso(since)}`;
+}
+
 /** One finding for all that is stalled below one MachineDeployment or control plane. The earliest layer leads. */
 export function stalledFinding(subject: string, halts: [Halt, ...Halt[]], objects: CapiObjects): Detection {
   const lead = halts.find(({ state, waiting }) => state === 'stalled' && !waiting) ?? halts[0];
-  const { object, layer, waiting, forMs, since } = lead;
-  const words = `${wordsOf([...lead.conditions, ...unhealthyConditions(lead.behind)])} ${lead.errors.map(({ message }) => message).join(' ')}`;
-  const cause = waiting
-    ? 'waiting'
-    : layer === 'infrastructure' && unschedulable.test(words)
-      ? 'unschedulable'
-      : layer;
-  const [matter, next] = advice[cause];
+  const { object, layer, waiting, conditions, behind, errors } = lead;
+  const words = [
+    wordsOf([...conditions, ...unhealthyConditions(behind)]),
+    ...errors.map((it) => it.message),
+  ].join(' ');
+  const [problem, next] = adviceFor(lead, words);
   const proven = lead.state === 'stalled';
-  // With no counts or no status to go by, the input may simply have ended too early.
-  const uncounted =
-    layer === 'creation' && !lead.erring && (object.desired === null || lead.conditions.length === 0);
   const alike = halts.filter((halt) => halt.layer === layer).map((halt) => halt.object);
   const others = halts.filter((halt) => halt !== lead).map((halt) => `${halt.object.name} (${halt.layer})`);
   const counts = layer === 'rollout' ? rolloutState(lead) : extent(subject, lead, alike);
-  const when = proven && forMs ? ` for ${duration(forMs)}` : since === null ? '' : ` since ${iso(since)}`;
-  const controlPlane = waiting ? objects.get(objects.clusterOf(object)?.controlPlane ?? null) : undefined;
+  const controlPlane = waiting ? objects.controlPlaneOf(object) : undefined;
   return {
     id: 'capi-machine-stalled',
     subject,
     hosts: [],
-    severity: proven || lead.erring ? 'warning' : 'info',
-    proof:
-      !proven || uncounted
-        ? 'unconfirmed'
-        : lead.erring || /is blocked because/.test(words)
-          ? 'confirmed'
-          : 'indirect',
+    severity: proven || lead.hasError ? 'warning' : 'info',
+    proof: proofOf(lead, words),
     size: waiting ? 0 : 1,
-    summary: `${subject} ${proven ? 'has been' : 'may have been'} stalled${when}: ${matter}${counts}.`,
+    summary: `${subject} ${stalledPhrase(lead)}: ${problem}${counts}.`,
     evidence: [
       ...haltEvidence(lead, objects),
       ...quoteConditions([[controlPlane, unhealthyConditions(controlPlane)]]),
-      ...(others.length > 0 ? [`Also stopped: ${list(some(others, 5))}`] : []),
-      ...(proven
-        ? []
-        : [
-            'The file does not say when it was taken. If that was within minutes of this time, it shows ordinary provisioning.',
-          ]),
+      others.length > 0 && `Also stopped: ${list(some(others, 5))}`,
+      !proven &&
+        'The file does not say when it was taken. If that was within minutes of this time, it shows ordinary provisioning.',
     ],
     next,
   };

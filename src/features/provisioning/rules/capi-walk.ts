@@ -1,4 +1,6 @@
 import type { Evidence } from '../../../core/evidence.ts';
+import { groupBy } from '../../../core/group.ts';
+import { lowest } from '../../../core/numbers.ts';
 import type { Measured } from '../../../core/observation.ts';
 import type { Thresholds } from '../../../core/thresholds.ts';
 import type { CapiError, CapiObject, CapiRef } from '../observations.ts';
@@ -6,12 +8,13 @@ import {
   CapiObjects,
   condition,
   isControlPlane,
+  lastCreatedAt,
   refLabel,
   unhealthyConditions,
   wordsOf,
 } from './capi-objects.ts';
-import { layers, stopOf } from './capi-stops.ts';
-import type { Stop } from './capi-stops.ts';
+import { layers, type Stop } from './capi-machine-stop.ts';
+import { stopOf } from './capi-stops.ts';
 
 /** Controllers retry a failure at least every 17 minutes, and events about it may be held back for five more. */
 const eventQuietMs = 25 * 60_000;
@@ -24,7 +27,7 @@ export interface Halt extends Stop {
   /** `unproven`: too long by today's clock, in a dump that does not say when it was taken. */
   state: 'in-progress' | 'unproven' | 'stalled';
   /** It names an error, where others only say "not yet". */
-  erring: boolean;
+  hasError: boolean;
   /** How long it has stood there at the least. */
   forMs: number | null;
   errors: CapiError[];
@@ -35,7 +38,17 @@ export interface Walk {
   /** Earliest layer first, then oldest first. */
   halts: Halt[];
   /** Errors about objects that no halt accounts for. */
-  loose: CapiError[];
+  unattached: CapiError[];
+}
+
+/** clusterctl's age of a worker includes its wait for the control plane, so it is capped at the control plane's. */
+function ownAgeMs({ object, ageMs }: Stop, objects: CapiObjects): number | null {
+  const ready = condition(objects.controlPlaneOf(object), 'Ready', 'Available');
+  return ageMs !== null && ready?.status === 'True' ? lowest([ageMs, ready.ageMs]) : ageMs;
+}
+
+function hasFailed({ object, behind }: Stop): boolean {
+  return (object.failure ?? behind?.failure ?? null) !== null || object.phase === 'Failed';
 }
 
 function judge(
@@ -46,26 +59,15 @@ function judge(
   limits: Thresholds,
 ): Halt {
   const words = wordsOf([...stop.conditions, ...unhealthyConditions(stop.behind)]);
-  const erring = stop.layer === 'cni' || unschedulable.test(words) || providerError.test(words);
-  const limitMs = (erring ? limits.capiErrorMinutes : limits.capiStallMinutes) * 60_000;
-  // clusterctl's age of a worker includes its wait for the control plane.
-  const controlPlane = condition(
-    objects.get(objects.clusterOf(stop.object)?.controlPlane ?? null),
-    'Ready',
-    'Available',
-  );
-  const capMs = controlPlane?.status === 'True' && !erring ? controlPlane.ageMs : null;
-  const ageMs = stop.ageMs === null ? null : Math.min(stop.ageMs, capMs ?? Infinity);
+  const hasError = stop.layer === 'cni' || unschedulable.test(words) || providerError.test(words);
+  const limitMs = (hasError ? limits.capiErrorMinutes : limits.capiStallMinutes) * 60_000;
+  const ageMs = hasError ? stop.ageMs : ownAgeMs(stop, objects);
   const forMs = stop.since === null ? ageMs : Math.max(0, taken.to - stop.since);
-  const failed =
-    (stop.object.failure ?? stop.behind?.failure ?? null) !== null || stop.object.phase === 'Failed';
-  const state =
-    (failed && stop.layer !== 'deletion') || (forMs ?? 0) >= limitMs
-      ? 'stalled'
-      : taken.value.takenBy - (stop.since ?? Infinity) >= limitMs
-        ? 'unproven'
-        : 'in-progress';
-  return { ...stop, state, erring: erring || failed, forMs, errors };
+  const failed = hasFailed(stop);
+  const halt = { ...stop, hasError: hasError || failed, forMs, errors };
+  if ((failed && stop.layer !== 'deletion') || (forMs ?? 0) >= limitMs) return { ...halt, state: 'stalled' };
+  const mayBeLate = taken.value.takenBy - (stop.since ?? Infinity) >= limitMs;
+  return { ...halt, state: mayBeLate ? 'unproven' : 'in-progress' };
 }
 
 function clusterKey({ namespace, cluster }: CapiObject): string {
@@ -91,23 +93,17 @@ export function walk(evidence: Evidence, limits: Thresholds): Walk {
           : error,
       ),
     );
-  const errorsByObject = new Map<CapiObject | undefined, CapiError[]>();
-  for (const error of errors) {
-    // A refused change leaves the object as it was, so it is no part of any halt.
-    const known = error.origin === 'kubectl' ? undefined : nearestKnown(error.object, objects);
-    const siblings = errorsByObject.get(known) ?? [];
-    errorsByObject.set(known, siblings);
-    siblings.push(error);
-  }
+  // A refused change leaves the object as it was, so it is no part of any halt.
+  const errorsByObject = groupBy(errors, ({ origin, object }) =>
+    origin === 'kubectl' ? undefined : nearestKnown(object, objects),
+  );
 
   const found = sources.flatMap((taken) =>
     taken.value.objects.flatMap((object) => {
       const stop = objects.get(object) === object ? stopOf(object, objects) : null;
       if (!stop) return [];
-      // An error from before the newest Machine has been got past.
-      const lastCreated = objects
-        .children(object, 'Machine')
-        .reduce((last, { createdAt }) => Math.max(last, createdAt ?? 0), 0);
+      // An error from before the newest Machine no longer holds anything up.
+      const lastCreated = lastCreatedAt(objects.children(object, 'Machine'));
       const own = [object, ...(stop.behind ? [stop.behind] : [])].flatMap(
         (about) => errorsByObject.get(about) ?? [],
       );
@@ -131,7 +127,7 @@ export function walk(evidence: Evidence, limits: Thresholds): Walk {
         (b.forMs ?? 0) - (a.forMs ?? 0) ||
         refLabel(a.object).localeCompare(refLabel(b.object)),
     );
-  return { objects, halts, loose: errorsByObject.get(undefined) ?? [] };
+  return { objects, halts, unattached: errorsByObject.get(undefined) ?? [] };
 }
 
 function nearestKnown(ref: CapiRef | null, objects: CapiObjects): CapiObject | undefined {
@@ -145,12 +141,5 @@ function nearestKnown(ref: CapiRef | null, objects: CapiObjects): CapiObject | u
 
 /** By the object that people edit, in the order given. */
 export function bySubject(halts: Halt[], objects: CapiObjects): Map<string, [Halt, ...Halt[]]> {
-  const groups = new Map<string, [Halt, ...Halt[]]>();
-  for (const halt of halts) {
-    const subject = refLabel(objects.top(halt.object));
-    const known = groups.get(subject);
-    if (known) known.push(halt);
-    else groups.set(subject, [halt]);
-  }
-  return groups;
+  return groupBy(halts, ({ object }) => refLabel(objects.top(object)));
 }

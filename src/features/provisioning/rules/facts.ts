@@ -1,10 +1,11 @@
 import type { Evidence } from '../../../core/evidence.ts';
-import { duration, iso, list, plural } from '../../../core/format.ts';
+import { duration, isoOrNull, list, plural } from '../../../core/format.ts';
+import type { Value } from '../../../core/observation.ts';
 import type { Thresholds } from '../../../core/thresholds.ts';
-import type { CapiObject, KubesprayRun } from '../observations.ts';
+import type { CapiError, CapiObject, KubesprayRun } from '../observations.ts';
 import { condition, isControlPlane, refLabel } from './capi-objects.ts';
-import type { Layer } from './capi-stops.ts';
-import { walk } from './capi-walk.ts';
+import type { Layer } from './capi-machine-stop.ts';
+import { walk, type Walk } from './capi-walk.ts';
 import { stageName } from './kubespray-advice.ts';
 import { kubesprayLogs, runName } from './kubespray-rule.ts';
 import type { KubesprayLog } from './kubespray-rule.ts';
@@ -78,54 +79,68 @@ function isUnavailableControlPlane(object: CapiObject): boolean {
   );
 }
 
+function objectsSummary({ machines, omitted }: Value<'capi-objects'>, halts: number): string {
+  const ready =
+    machines.total > 0
+      ? `${machines.ready} of ${plural(machines.total, 'Machine')} ready`
+      : 'no Machines shown';
+  return halts + omitted > 0 ? `${ready}, ${plural(halts + omitted, 'object')} not done` : ready;
+}
+
+function errorsSummary(errors: CapiError[]): string {
+  const ended = errors.filter((error) => error.ended).length;
+  const all = plural(errors.length, 'distinct error');
+  return ended > 0 ? `${all}, of which ${ended} had ended by the last line` : all;
+}
+
+function isConclusive({ halts, objects }: Walk): boolean {
+  if (objects.all.length === 0) return true;
+  // A manifest that was never applied has no status to judge.
+  if (!objects.all.some(({ conditions, phase }) => conditions.length > 0 || phase !== null)) return false;
+  if (halts.length === 0) return !objects.all.some(isUnavailableControlPlane);
+  return halts.every(({ state }) => state !== 'unproven');
+}
+
+/** Undefined when there is no Cluster API, or its objects could not be read. */
+function clusterApiFacts(
+  evidence: Evidence,
+  limits: Thresholds,
+): { facts: ClusterApiFacts; conclusive: boolean } | undefined {
+  const taken = evidence.each('capi-objects').flatMap(({ value }) => value ?? []);
+  const logs = evidence.each('capi-errors').flatMap(({ value }) => value ?? []);
+  const unread = evidence.each('capi-objects').some(({ missing }) => missing);
+  if (unread || (taken.length === 0 && logs.length === 0)) return undefined;
+
+  const walked = walk(evidence, limits);
+  // Several files may show the same Machines.
+  const [fullest] = taken.toSorted((a, b) => b.machines.total - a.machines.total);
+  if (!fullest) {
+    const summary = `Cluster API: ${errorsSummary(logs.flatMap((log) => log.errors))}.`;
+    const conclusive = walked.unattached.every(({ ended, count }) => ended || count <= 1);
+    return { facts: { summary, version: null, machines: null, pending: [] }, conclusive };
+  }
+  const pending = walked.halts.slice(0, maxListed).map(({ object, layer, since, state }) => ({
+    object: refLabel(object),
+    layer,
+    since: isoOrNull(since),
+    stalled: state === 'stalled',
+  }));
+  const summary = `Cluster API: ${objectsSummary(fullest, walked.halts.length)}.`;
+  const { version, machines } = fullest;
+  return { facts: { summary, version, machines, pending }, conclusive: isConclusive(walked) };
+}
+
 /** Null when there is no Cluster API, and no kubespray log was read. */
 export function provisioningFacts(evidence: Evidence, limits: Thresholds): ProvisioningFacts | null {
   const [baseline] = kubesprayLogs(evidence, 'baseline');
   const kubespray = kubesprayLogs(evidence).map((log) => kubesprayFacts(log, baseline));
-  const taken = evidence.each('capi-objects').flatMap(({ value }) => value ?? []);
-  const logs = evidence.each('capi-errors').flatMap(({ value }) => value ?? []);
+  const clusterApi = clusterApiFacts(evidence, limits);
+  if (!clusterApi && kubespray.length === 0) return null;
   const comparable = !baseline || baseline.run.verdict === 'succeeded';
   const judged = comparable && kubespray.every(({ verdict }) => verdict !== 'unknown');
-  const unread = evidence.each('capi-objects').some(({ missing }) => missing);
-  if (unread || (taken.length === 0 && logs.length === 0)) {
-    return kubespray.length === 0 ? null : { conclusive: judged, clusterApi: null, kubespray };
-  }
-
-  const { halts, loose, objects } = walk(evidence, limits);
-  // Several files may show the same Machines.
-  const [fullest] = taken.toSorted((a, b) => b.machines.total - a.machines.total);
-  const counted = fullest?.machines.total
-    ? `${fullest.machines.ready} of ${plural(fullest.machines.total, 'Machine')} ready`
-    : 'no Machines shown';
-  const errors = logs.flatMap((log) => log.errors);
-  const ended = errors.filter((error) => error.ended).length;
-  const notDone = halts.length + (fullest?.omitted ?? 0);
-  const state = fullest
-    ? `${counted}${notDone > 0 ? `, ${plural(notDone, 'object')} not done` : ''}`
-    : `${plural(errors.length, 'distinct error')}${ended > 0 ? `, of which ${ended} had ended by the last line` : ''}`;
-  const pending = halts.slice(0, maxListed).map(({ object, layer, since, state: halted }) => ({
-    object: refLabel(object),
-    layer,
-    since: since === null ? null : iso(since),
-    stalled: halted === 'stalled',
-  }));
-  // A manifest that was never applied has no status to judge.
-  const seen =
-    !fullest ||
-    objects.all.length === 0 ||
-    objects.all.some(({ conditions, phase }) => conditions.length > 0 || phase !== null);
-  const open =
-    (halts.length === 0 && objects.all.some(isUnavailableControlPlane)) ||
-    halts.some(({ state: halted }) => halted === 'unproven') ||
-    (!fullest && loose.some((error) => !error.ended && error.count > 1));
   return {
-    conclusive: judged && seen && !open,
-    clusterApi: {
-      summary: `Cluster API: ${state}.`,
-      version: fullest?.version ?? null,
-      machines: fullest?.machines ?? null,
-      pending,
-    },
+    conclusive: judged && clusterApi?.conclusive !== false,
+    clusterApi: clusterApi?.facts ?? null,
     kubespray,
   };
 }

@@ -29,12 +29,10 @@ export function stageName(stage: KubesprayStage): string {
 }
 
 /** The other playbooks work on a cluster that exists, so their stage says nothing about what does. */
-export function stageEvidence(run: KubesprayRun, stage: KubesprayStage | null): string[] {
-  if (stage === null || run.playbook !== 'cluster' || run.checkMode) return [];
+export function stageEvidence(run: KubesprayRun, stage: KubesprayStage | null): string | undefined {
+  if (stage === null || run.playbook !== 'cluster' || run.checkMode) return undefined;
   const place = `${kubesprayStages.indexOf(stage) + 1} of ${kubesprayStages.length}`;
-  return [
-    `Stage reached: ${stageName(stage)} (${place} in cluster.yml). On a first install, by then ${stages[stage][1]}`,
-  ];
+  return `Stage reached: ${stageName(stage)} (${place} in cluster.yml). On a first install, by then ${stages[stage][1]}`;
 }
 
 /** Since kubespray 2.30, a run on hosts where kubeadm has already run waits here, before it installs the CNI. */
@@ -65,7 +63,11 @@ function rerunOrReset({ playbook, firstInstall }: KubesprayRun, { stage }: Kubes
   if (playbook !== 'cluster')
     return 'Then run the same playbook again. Do not run cluster.yml or reset.yml in its place.';
   if (firstInstall && isBeforeCni(stage)) {
-    return 'Then rerun cluster.yml. kubeadm has already run and there may be no CNI: from kubespray 2.30 on, the rerun then stops at "Wait for new control plane nodes to be Ready", and the new cluster needs reset.yml first.';
+    return (
+      'Then rerun cluster.yml. kubeadm has already run and there may be no CNI: ' +
+      'from kubespray 2.30 on, the rerun then stops at "Wait for new control plane nodes to be Ready", ' +
+      'and the new cluster needs reset.yml first.'
+    );
   }
   // An excerpt of an upgrade looks just like one of cluster.yml, which would upgrade without draining.
   return 'Then run the same playbook again. This failure is no reason to run reset.yml.';

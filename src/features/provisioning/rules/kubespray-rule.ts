@@ -1,12 +1,17 @@
 import type { Value } from '../../../core/observation.ts';
 import type { KubesprayFailure, KubesprayRun } from '../observations.ts';
 import { cited, list, plural } from '../../../core/format.ts';
+import { groupBy } from '../../../core/group.ts';
 import type { Evidence } from '../../../core/evidence.ts';
 import type { Detection, Rule } from '../../../core/rule.ts';
 import { isBeforeCni, isReadyWait, nextStep, stageEvidence, stageName } from './kubespray-advice.ts';
 import { some } from './words.ts';
 
 const maxListed = 20;
+const getTheRest = 'Give the log up to its PLAY RECAP, or check whether the run is still going.';
+const resetAdvice =
+  'If the cluster has never worked, run reset.yml and then cluster.yml. ' +
+  'reset.yml destroys the cluster and its etcd data: never run it on one that holds anything.';
 
 export type KubesprayLog = Value<'kubespray-log'> & { file: string };
 
@@ -16,8 +21,9 @@ export function kubesprayLogs(evidence: Evidence, peer?: 'baseline'): KubesprayL
 }
 
 export function runName({ playbook, checkMode }: KubesprayRun): string {
-  const tool = playbook === null ? 'Ansible' : playbook === 'cluster' ? 'kubespray' : `kubespray ${playbook}`;
-  return `${tool} ${checkMode ? 'dry run' : 'run'}`;
+  const kind = checkMode ? 'dry run' : 'run';
+  if (playbook === null) return `Ansible ${kind}`;
+  return playbook === 'cluster' ? `kubespray ${kind}` : `kubespray ${playbook} ${kind}`;
 }
 
 function quote({ task, host, unreachable, message, cite }: KubesprayFailure): string {
@@ -25,27 +31,18 @@ function quote({ task, host, unreachable, message, cite }: KubesprayFailure): st
   return cited(message === null ? what : `${what}: ${message}`, cite);
 }
 
-/** What else a reader would take for the failure. */
-function survived({ run, earlier }: KubesprayLog): string[] {
-  const names = (tasks: KubesprayRun['ignored']): string =>
-    list(
-      some(
-        tasks.map(({ task, cite }) => cited(`"${task}"`, cite)),
-        3,
-      ),
-    );
-  const before = earlier.at(-1);
+function earlierRun({ verdict, stage, cite }: KubesprayLog['earlier'][number]): string {
+  const outcome = `The run before it in this log ${verdict === 'unknown' ? 'has no recap' : verdict}`;
+  return cited(stage ? `${outcome} at the stage ${stageName(stage)}` : outcome, cite);
+}
+
+/** Other failures in the log, which a reader might take for the one that ended the run. */
+function otherFailures({ run, earlier }: KubesprayLog): string[] {
+  const ignored = run.ignored.map(({ task, cite }) => cited(`"${task}"`, cite));
   return [
     ...run.rescued.slice(-2).map((failure) => `Rescued, so not the verdict: ${quote(failure)}`),
-    ...(run.ignored.length > 0 ? [`Ignored, so not the verdict: ${names(run.ignored)}`] : []),
-    ...(before
-      ? [
-          cited(
-            `The run before it in this log ${before.verdict === 'unknown' ? 'has no recap' : before.verdict}${before.stage ? ` at the stage ${stageName(before.stage)}` : ''}`,
-            before.cite,
-          ),
-        ]
-      : []),
+    ...(ignored.length > 0 ? [`Ignored, so not the verdict: ${list(some(ignored, 3))}`] : []),
+    ...earlier.slice(-1).map(earlierRun),
   ];
 }
 
@@ -65,26 +62,22 @@ function failed(log: KubesprayLog): Detection {
       ...base,
       proof: 'indirect',
       summary: `The ${runName(run)} failed on ${list(some(hosts, 3))}, in a task that this log does not show.`,
-      evidence: [recap, ...survived(log)],
+      evidence: [recap, ...otherFailures(log)],
       next: 'Give the whole log: the failed task comes before the recap.',
     };
   }
   const alike = run.failures.filter(({ task }) => task === first.task).map(({ host }) => host);
-  const distinct = run.failures.filter(
-    (failure, at) =>
-      at < 500 &&
-      at ===
-        run.failures.findIndex(({ task, message }) => task === failure.task && message === failure.message),
-  );
+  const distinct = [...groupBy(run.failures, ({ task, message }) => `${task}\0${message ?? ''}`).values()];
+  const outcome = `The ${runName(run)} ${first.unreachable ? 'could not reach' : 'failed on'} ${list(some(alike, 3))}`;
   return {
     ...base,
     proof: 'confirmed',
-    summary: `The ${runName(run)} ${first.unreachable ? 'could not reach' : 'failed on'} ${list(some(alike, 3))}${first.task ? ` in "${first.task}"` : ''}.`,
+    summary: first.task ? `${outcome} in "${first.task}".` : `${outcome}.`,
     evidence: [
-      ...distinct.slice(0, 5).map(quote),
+      ...distinct.slice(0, 5).map(([failure]) => quote(failure)),
       recap,
-      ...stageEvidence(run, first.stage),
-      ...survived(log),
+      stageEvidence(run, first.stage),
+      ...otherFailures(log),
     ],
     next: nextStep(run, first),
   };
@@ -101,24 +94,23 @@ function unfinished(log: KubesprayLog): Detection {
     proof: last ? 'unconfirmed' : 'no-effect',
     summary: `The result of the ${runName(run)} is unknown: ${log.file} ends without a whole PLAY RECAP.`,
     evidence: [
-      ...(run.lastTask?.task
-        ? [cited(`The last task is "${run.lastTask.task}"`, run.lastTask.cite)]
-        : [cited('The log ends here', run.cite)]),
+      run.lastTask?.task
+        ? cited(`The last task is "${run.lastTask.task}"`, run.lastTask.cite)
+        : cited('The log ends here', run.cite),
       ...run.failures
         .slice(0, 3)
         .map((failure) => `It may yet have been ignored or rescued, but ${quote(failure)}`),
-      ...stageEvidence(run, run.stage),
-      ...survived(log),
+      stageEvidence(run, run.stage),
+      ...otherFailures(log),
     ],
-    next: `Give the log up to its PLAY RECAP, or check whether the run is still going.${last ? ` If that failure ended it: ${nextStep(run, last)}` : ''}`,
+    next: last ? `${getTheRest} If that failure ended it: ${nextStep(run, last)}` : getTheRest,
   };
 }
 
 /** reset.yml destroys a cluster, so this is a cause only when the task's own result shows that there is no CNI. */
 function halfBuilt({ run, earlier }: KubesprayLog): Detection[] {
   const wait = run.failures.find(({ task }) => isReadyWait(task));
-  if (!wait || run.playbook !== 'cluster' || (wait.signature !== null && wait.signature !== 'no-cni'))
-    return [];
+  if (!wait || run.playbook !== 'cluster' || ![null, 'no-cni'].includes(wait.signature)) return [];
   const built = earlier.some(({ verdict, stage }) => verdict === 'succeeded' && stage === 'resolv-conf');
   const sure = wait.signature === 'no-cni' && !built;
   const before = earlier.find(({ verdict, stage }) => verdict !== 'succeeded' && isBeforeCni(stage));
@@ -135,12 +127,12 @@ function halfBuilt({ run, earlier }: KubesprayLog): Detection[] {
         wait.signature
           ? 'Its result shows every control plane node NotReady with NetworkPluginNotReady'
           : 'The log does not show why the nodes are not Ready',
-        ...(before?.stage
-          ? [cited(`An earlier run stopped at the stage ${stageName(before.stage)}`, before.cite)]
-          : []),
-        ...(built ? ['An earlier run in this log completed, so the cluster may hold data'] : []),
+        before?.stage && cited(`An earlier run stopped at the stage ${stageName(before.stage)}`, before.cite),
+        built && 'An earlier run in this log completed, so the cluster may hold data',
       ],
-      next: `${sure ? 'Rerunning will not fix it.' : 'Check with `kubectl describe nodes` that the CNI is what is missing.'} If the cluster has never worked, run reset.yml and then cluster.yml. reset.yml destroys the cluster and its etcd data: never run it on one that holds anything.`,
+      next: sure
+        ? `Rerunning will not fix it. ${resetAdvice}`
+        : `Check with \`kubectl describe nodes\` that the CNI is what is missing. ${resetAdvice}`,
     },
   ];
 }
@@ -164,17 +156,25 @@ function newChanges({ run, file }: KubesprayLog, baseline: KubesprayLog): Detect
           fresh.map(({ task, hosts, cite }) => cited(`"${task}" on ${plural(hosts, 'host')}`, cite)),
           maxListed,
         ),
-        ...(whole
-          ? []
-          : [
-              cited(
-                'The baseline is not a whole, successful run, so tasks that it never reached look new',
-                baseline.run.cite,
-              ),
-            ]),
+        !whole &&
+          cited(
+            'The baseline is not a whole, successful run, so tasks that it never reached look new',
+            baseline.run.cite,
+          ),
       ],
       next: 'Find what differs: the inventory, the kubespray version, or a change made by hand that this run has undone.',
     },
+  ];
+}
+
+function resultFindings(log: KubesprayLog): Detection[] {
+  const [cause] = halfBuilt(log);
+  if (log.run.verdict === 'succeeded') return cause ? [cause] : [];
+  const result = log.run.verdict === 'failed' ? failed(log) : unfinished(log);
+  if (!cause) return [result];
+  return [
+    cause,
+    { ...result, proof: result.proof === 'confirmed' ? 'indirect' : result.proof, next: cause.next },
   ];
 }
 
@@ -182,22 +182,7 @@ export const kubesprayRule: Rule = ({ evidence }) => {
   const [baseline] = kubesprayLogs(evidence, 'baseline');
   const logs = kubesprayLogs(evidence);
   return logs.flatMap((log) => {
-    const half = halfBuilt(log);
-    const own =
-      log.run.verdict === 'succeeded' ? [] : [log.run.verdict === 'failed' ? failed(log) : unfinished(log)];
-    const detections = [
-      ...half,
-      ...own.map((detection): Detection =>
-        half[0]
-          ? {
-              ...detection,
-              proof: detection.proof === 'confirmed' ? 'indirect' : detection.proof,
-              next: half[0].next,
-            }
-          : detection,
-      ),
-      ...(baseline ? newChanges(log, baseline) : []),
-    ];
+    const detections = [...resultFindings(log), ...(baseline ? newChanges(log, baseline) : [])];
     // Two logs may fail on one host.
     return detections.map((detection) =>
       logs.length > 1 && detection.subject !== log.file
