@@ -3,14 +3,12 @@ import { checkServerIdentity } from 'node:tls';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Channel, InterceptingCall, credentials } from '@grpc/grpc-js';
 import type { CallOptions, ChannelCredentials, ChannelOptions, Interceptor } from '@grpc/grpc-js';
-import { Etcd3 } from 'etcd3';
-import type { IOptions } from 'etcd3';
+import { Etcd3, type IOptions } from 'etcd3';
 import type { EtcdConfig } from '../../core/config/schema.ts';
 import { messageOf } from '../../core/errors.ts';
 import { bracketed, hostOf, portOf } from '../../core/urls.ts';
 import { handshake } from '../handshake.ts';
-import { readEtcdPassword, readEtcdTls } from './credentials.ts';
-import type { EtcdTls } from './credentials.ts';
+import { readEtcdPassword, readEtcdTls, type EtcdTls } from './credentials.ts';
 import { decodeQuota } from './quota.ts';
 
 // etcd3 retries by default, and its circuit breaker then hides both the real error and the recovery.

@@ -6,8 +6,7 @@ import type { Missing } from '../../core/observation.ts';
 import type { EtcdAccess } from '../access.ts';
 import { hideInError } from '../echoes.ts';
 import { AccessError, explain, withDeadline } from '../failure.ts';
-import { EtcdConnection } from './connection.ts';
-import type { Login } from './connection.ts';
+import { EtcdConnection, type Login } from './connection.ts';
 import { readEtcdPassword } from './credentials.ts';
 import { quotaOf } from './quota.ts';
 
@@ -45,6 +44,12 @@ export function openEtcd(config: EtcdConfig, timeoutMs: number): EtcdAccess & { 
     ).unref();
   }
 
+  function withoutCredentials(error: unknown): unknown {
+    if (config.user !== undefined && error instanceof Error && !(error instanceof AccessError))
+      error.message = hideInError(error.message, [readEtcdPassword(config), login.token ?? '']);
+    return error;
+  }
+
   async function call<T>(
     endpoint: string,
     rpc: (client: Etcd3, options: CallOptions) => Promise<T>,
@@ -61,21 +66,19 @@ export function openEtcd(config: EtcdConfig, timeoutMs: number): EtcdAccess & { 
       if (reason && detail) throw new AccessError(reason, detail);
       // A fresh connection has no back-off to sit out, and reads the certificates again.
       if (connections.get(endpoint)?.opened === opened) drop(endpoint, timeoutMs);
-      if (config.user !== undefined && error instanceof Error && !(error instanceof AccessError))
-        error.message = hideInError(error.message, [readEtcdPassword(config), login.token ?? '']);
-      throw error;
+      throw withoutCredentials(error);
     }
   }
 
   return {
     async status(endpoint) {
       const status = await call(endpoint, (client, options) => client.maintenance.status(options));
-      const leads = status.leader === status.header.member_id;
+      const voterRole = status.leader === status.header.member_id ? 'leader' : 'follower';
       return {
         memberId: hex(status.header.member_id),
         clusterId: hex(status.header.cluster_id),
         version: status.version,
-        role: status.isLearner ? 'learner' : leads ? 'leader' : 'follower',
+        role: status.isLearner ? 'learner' : voterRole,
         hasLeader: status.leader !== '0',
         leaderId: status.leader === '0' ? null : hex(status.leader),
         term: Number(status.raftTerm),

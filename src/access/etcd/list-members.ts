@@ -15,8 +15,16 @@ export interface MemberListing {
 /** How long the other endpoints get once one has answered. */
 const graceMs = 200;
 
-/** A member's own word, or a fault that the user can fix, says more than silence does. */
-const telling: Missing['reason'][] = ['no-leader', 'tls', 'login', 'denied', 'invalid', 'failed', 'refused'];
+/** A member's own error, or a fault that the user can fix, says more than a time-out does. */
+const mostUsefulFirst: Missing['reason'][] = [
+  'no-leader',
+  'tls',
+  'login',
+  'denied',
+  'invalid',
+  'failed',
+  'refused',
+];
 
 /**
  * Asks every endpoint, and believes the earliest in the list that answers: a cut-off member's list is stale. The
@@ -50,19 +58,22 @@ export async function listMembers(
       .then(() => sleep(graceMs))
       .catch(() => undefined),
   ]);
-  const meant = configured.map((endpoint) => answers.get(endpoint)?.clusterId).find(Boolean);
+  const configuredId = configured.map((endpoint) => answers.get(endpoint)?.clusterId).find(Boolean);
   for (const [endpoint, { clusterId }] of answers) {
-    if (meant && clusterId !== meant && !configured.includes(endpoint)) answers.delete(endpoint);
+    if (configuredId && clusterId !== configuredId && !configured.includes(endpoint))
+      answers.delete(endpoint);
   }
   const best = endpoints.map((endpoint) => answers.get(endpoint)).find((answer) => answer !== undefined);
   if (!best) {
-    const first = telling.flatMap((reason) => failures.filter((failure) => failure.reason === reason))[0];
+    const first = mostUsefulFirst.flatMap((reason) =>
+      failures.filter((failure) => failure.reason === reason),
+    )[0];
     const { reason, detail } = first ?? failures[0] ?? { reason: 'failed', detail: 'no endpoint' };
     throw new AccessError(reason, detail);
   }
-  const stranger = [...answers].find(([, { clusterId }]) => clusterId !== best.clusterId);
-  if (stranger)
-    throw new AccessError('invalid', `${stranger[0]} belongs to another etcd cluster than the rest`);
+  const foreign = [...answers].find(([, { clusterId }]) => clusterId !== best.clusterId);
+  if (foreign)
+    throw new AccessError('invalid', `${foreign[0]} belongs to another etcd cluster than the rest`);
   return {
     clusterId: best.clusterId,
     members: best.members.map((member) => ({

@@ -5,9 +5,8 @@ import { measureDatabase } from './measure/database.ts';
 import { distinctMembers } from './measure/distinct-members.ts';
 import { measureMember } from './measure/members.ts';
 import { measureQuorum } from './measure/quorum.ts';
-import { measureSlowRequests } from './measure/slow-requests.ts';
-import { secondsCovered } from './measure/span.ts';
-import { etcdSeries } from './metrics.ts';
+import { measureSlowRequests, secondsCovered } from './measure/slow-requests.ts';
+import { exportedMetrics } from './metrics.ts';
 import { etcdKinds } from './observations.ts';
 import { etcdOutcomes } from './outcomes.ts';
 import { etcdLog } from './probes/log.ts';
@@ -79,6 +78,6 @@ export const etcd: Feature = {
   suspects,
   summarize: (measurements) => ({ members: distinctMembers(measurements) }),
   sections: [databaseSection, requestsSection],
-  metrics: etcdSeries,
+  metrics: exportedMetrics,
   signals: etcdSignals,
 };

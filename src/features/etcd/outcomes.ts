@@ -1,7 +1,6 @@
 import type { MemberFacts } from '../../core/facts.ts';
 import type { Outcome } from '../../core/health.ts';
 import { showsSlowness, wholeLogOf } from './measure/whole-log.ts';
-import { pageOutcomes } from './single-page.ts';
 import { deadEndpoint } from './measure/unlisted.ts';
 import { plural } from '../../core/format.ts';
 import { highest, lowest, sum } from '../../core/numbers.ts';
@@ -43,69 +42,88 @@ export function warnsOfSlowRequests(situation: Measurements, member: MemberFacts
 }
 
 export function isMemberSlow(situation: Measurements, member: MemberFacts): boolean {
-  const latest = situation.round.members.find(({ id }) => id === member.id);
-  // If etcd counted none slow, and Status takes as long, the time goes on the way, as over a VPN.
-  const statuses = situation.evidence.recent('etcd-status', member.id, situation.windowMs);
-  const wayMs = lowest(statuses.map(({ from, to }) => to - from)) ?? 0;
-  const onTheWay =
-    member.slowRequests === 0 &&
-    !member.reads?.failed &&
-    (latest?.reads?.p50Ms ?? 0) - wayMs < situation.limits.slowReadMs;
-  return (!onTheWay && readsAreSlow(latest?.reads, member.reads)) || warnsOfSlowRequests(situation, member);
+  const { round, evidence, windowMs, limits } = situation;
+  const { reads } = round.members.find(({ id }) => id === member.id) ?? {};
+  // If etcd counted no slow request, and Status takes as long, the time is spent in the network, as over a VPN.
+  const travelMs = lowest(
+    evidence.recent('etcd-status', member.id, windowMs).map(({ from, to }) => to - from),
+  );
+  const ownMs = (reads?.p50Ms ?? 0) - (travelMs ?? 0);
+  const isOnlyFar = member.slowRequests === 0 && !member.reads?.failed && ownMs < limits.slowReadMs;
+  return (!isOnlyFar && readsAreSlow(reads, member.reads)) || warnsOfSlowRequests(situation, member);
 }
 
 /** Why no member could be asked. Undefined if one could, or if nothing was to be asked. */
-export function blindness(measurements: Measurements): string | undefined {
+export function whyUnreachable(measurements: Measurements): string | undefined {
   const { evidence, partial } = measurements;
   const { members, quorum } = measurements.window;
   if (deadEndpoint(measurements)) return undefined;
   const listing = evidence.latest('member-list', 'cluster')?.missing;
   // That is an answer, and the quorum rule reports it.
   if (listing?.reason === 'no-leader' && members.length === 0 && quorum.held === null) return undefined;
-  const asked = listing ?? members.find(({ id }) => !isStandIn(id));
-  if (partial || members.some(({ state }) => state !== 'unknown') || !asked) return undefined;
+  const wasAsked = listing !== undefined || members.some(({ id }) => !isStandIn(id));
+  if (partial || !wasAsked || members.some(({ state }) => state !== 'unknown')) return undefined;
   const failed = members.find(({ id, endpoint }) => endpoint && evidence.latest('etcd-status', id)?.missing);
   return `etcd could not be asked: ${listing?.detail ?? failed?.problem ?? 'no member answered'}`;
 }
 
-/** Of a member that nobody reads from, as when only its metrics are known. */
-function byCounters(member: MemberFacts): Outcome {
-  const { subject, hasLeader, slowRequests } = member;
-  const [state, how] = !hasLeader
-    ? (['unknown', 'had no leader when it was last seen, which may be an election'] as const)
-    : slowRequests === null
-      ? (['unknown', 'has a leader, but its slow requests were not counted twice'] as const)
-      : (['ok', 'has a leader, and counts no run of slow requests'] as const);
-  return { part: 'etcd', subject, state, ms: null, detail: `${etcdOn(member)} ${how}` };
+function outcomeOf(member: MemberFacts, state: Outcome['state'], predicate: string): Outcome[] {
+  return [
+    { part: 'etcd', subject: member.subject, state, ms: null, detail: `${etcdOn(member)} ${predicate}` },
+  ];
+}
+
+/** Of a member whose /metrics is all that the files hold. Its leader is of now, and its counters are since its start. */
+function bySinglePage({ evidence, limits }: Measurements, member: MemberFacts): Outcome[] {
+  const { hasLeader, slowRequests = null, fsync } = evidence.value('etcd-metrics', member.id) ?? {};
+  if (hasLeader === false) return outcomeOf(member, 'failing', 'has no leader');
+  if (!hasLeader || slowRequests === null || !fsync) return [];
+  // Every member has a few in its life: up to one for a thousand writes.
+  if (slowRequests >= Math.max(limits.slowRequests, fsync.count / 1000)) return [];
+  return outcomeOf(member, 'ok', 'has a leader, and few slow requests since its start');
+}
+
+/** Of a member whose reads were not timed, as when only its status or its metrics are known. */
+function withoutReads(measurements: Measurements, member: MemberFacts): Outcome[] {
+  const { partial, evidence } = measurements;
+  if (partial && member.state === 'unknown') return bySinglePage(measurements, member);
+  if (member.state !== 'up' || member.hasLeader === false) return [];
+  if (partial) return outcomeOf(member, 'ok', 'answers');
+  if (evidence.latest('etcd-reads', member.id)) return [];
+  if (!member.hasLeader)
+    return outcomeOf(member, 'unknown', 'had no leader when it was last seen, which may be an election');
+  if (member.slowRequests === null)
+    return outcomeOf(member, 'unknown', 'has a leader, but its slow requests were not counted twice');
+  return outcomeOf(member, 'ok', 'has a leader, and counts no run of slow requests');
+}
+
+function speedOf(measurements: Measurements, member: MemberFacts): Outcome[] {
+  const { subject, state, reads, slowRequests } = member;
+  const isSlow = state === 'defragmenting' || isMemberSlow(measurements, member);
+  const [timed] = readsOutcome('etcd', subject, etcdOn(member), reads, isSlow);
+  if (!timed) return withoutReads(measurements, member);
+  if (reads?.slow || !slowRequests || !warnsOfSlowRequests(measurements, member)) return [timed];
+  // Quick reads of our own do not say why it counts as slow.
+  return [{ ...timed, detail: `${etcdOn(member)} logged ${plural(slowRequests, 'slow request')}` }];
+}
+
+function failureOf(member: MemberFacts): Outcome[] {
+  if (member.learner) return [];
+  if (member.state === 'down') return outcomeOf(member, 'failing', 'is down');
+  // In an election it is without a leader for a moment, and then answers a read.
+  return member.hasLeader === false && !member.reads?.p50Ms
+    ? outcomeOf(member, 'failing', 'has no leader')
+    : [];
 }
 
 export function etcdOutcomes(measurements: Measurements): Outcome[] {
-  const blind = blindness(measurements);
-  const common = { part: 'etcd', ms: null } as const;
-  const { subject: dead } = deadEndpoint(measurements) ?? {};
-  if (dead) return [{ ...common, subject: dead, state: 'failing', detail: `etcd on ${dead} is down` }];
-  const own = measurements.window.members.flatMap((member): Outcome[] => {
-    const { subject, state, hasLeader, learner, reads } = member;
-    const slow = state === 'defragmenting' || isMemberSlow(measurements, member);
-    const timed = readsOutcome('etcd', subject, etcdOn(member), reads, slow).map((outcome) =>
-      // Quick reads of our own do not say why it counts as slow.
-      !reads?.slow && member.slowRequests && warnsOfSlowRequests(measurements, member)
-        ? { ...outcome, detail: `${etcdOn(member)} logged ${plural(member.slowRequests, 'slow request')}` }
-        : outcome,
-    );
-    // In an election it is without a leader for a moment, and then answers a read.
-    const out = state === 'down' || (hasLeader === false && !reads?.p50Ms);
-    if (measurements.partial && state === 'up' && !out && timed.length === 0)
-      return [{ ...common, subject, state: 'ok', detail: `${etcdOn(member)} answers` }];
-    if (measurements.partial && state === 'unknown' && timed.length === 0)
-      return pageOutcomes(measurements, member);
-    const counted = state === 'up' && !measurements.evidence.latest('etcd-reads', member.id);
-    if (counted && !out && timed.length === 0) return [byCounters(member)];
-    if (!out || learner) return timed;
-    const detail = `${etcdOn(member)} ${state === 'down' ? 'is down' : 'has no leader'}`;
-    return [{ ...common, subject, state: 'failing', detail }, ...timed];
-  });
-  return blind
-    ? [{ ...common, subject: measurements.topology.cluster, state: 'unknown', detail: blind }, ...own]
-    : own;
+  const { window, topology } = measurements;
+  const dead = deadEndpoint(measurements)?.subject;
+  if (dead)
+    return [{ part: 'etcd', subject: dead, state: 'failing', ms: null, detail: `etcd on ${dead} is down` }];
+  const outcomes = window.members.flatMap((it) => [...failureOf(it), ...speedOf(measurements, it)]);
+  const detail = whyUnreachable(measurements);
+  if (detail)
+    outcomes.unshift({ part: 'etcd', subject: topology.cluster, state: 'unknown', ms: null, detail });
+  return outcomes;
 }

@@ -1,53 +1,33 @@
-import { signalsOf } from '../../core/view.ts';
-import type { Bar, Section, Signal } from '../../core/view.ts';
 import type { MemberFacts } from '../../core/facts.ts';
-import type { ClusterReport } from '../../core/report.ts';
+import { shareOf } from '../../core/figure.ts';
 import { bytes, list, millis, number, percent, plural } from '../../core/format.ts';
+import type { ClusterReport } from '../../core/report.ts';
+import { flagged, type Cell, type Table } from '../../core/table.ts';
+import { signalsOf, type Bar, type Section, type Signal } from '../../core/view.ts';
 import { known, when } from '../../core/words.ts';
-import { flagged } from '../../core/table.ts';
-import type { Cell, Table } from '../../core/table.ts';
 
-function share(part: number | null, whole: number | null): number | null {
-  return part === null || !whole ? null : (100 * part) / whole;
-}
-
-/** The share of the file that holds no data. */
-function freeCell(member: MemberFacts, cluster: ClusterReport): Cell {
-  const used = share(member.dbSizeInUseBytes, member.dbSizeBytes);
-  const text = known(used, (value) => percent(Math.max(0, 100 - value)));
-  return flagged(text, cluster, ['etcd-fragmented'], [member.subject]);
-}
-
-function quotaCell(member: MemberFacts, cluster: ClusterReport): Cell {
-  const text = known(share(member.dbSizeBytes, member.quotaBytes), percent);
-  return flagged(text, cluster, ['etcd-quota-near', 'etcd-alarm'], [member.subject]);
-}
-
-function databaseTable(cluster: ClusterReport): Table {
-  const measured = cluster.members.some(({ dbSizeBytes }) => dbSizeBytes !== null);
-  return {
-    head: ['Member', 'File', 'In use', 'Free in file', 'Quota', 'Of quota'],
-    rows: (measured ? cluster.members : []).map((member) => [
-      member.name,
-      known(member.dbSizeBytes, bytes),
-      known(member.dbSizeInUseBytes, bytes),
-      freeCell(member, cluster),
-      known(member.quotaBytes, bytes),
-      quotaCell(member, cluster),
-    ]),
-  };
+function databaseRow(member: MemberFacts, cluster: ClusterReport): Cell[] {
+  const { name, subject, dbSizeBytes: file, dbSizeInUseBytes: used, quotaBytes: quota } = member;
+  const free = known(shareOf(used, file), (share) => percent(Math.max(0, 100 - share)));
+  return [
+    name,
+    known(file, bytes),
+    known(used, bytes),
+    flagged(free, cluster, ['etcd-fragmented'], [subject]),
+    known(quota, bytes),
+    flagged(known(shareOf(file, quota), percent), cluster, ['etcd-quota-near', 'etcd-alarm'], [subject]),
+  ];
 }
 
 function databaseNotes(cluster: ClusterReport): string[] {
   const { compacting, growthBytesPerHour, quotaReachedAt, objects } = cluster.database;
+  const growth = growthBytesPerHour ?? 0;
   const alarms = new Set(cluster.members.flatMap((member) => member.alarms));
   const most = objects.slice(0, 5).map(({ resource, count }) => `${number(count)} ${resource}`);
   return [
     alarms.size > 0 && `Alarm: ${list(alarms)}.`,
     known(compacting, (is) => (is ? 'Compaction is advancing.' : 'Compaction is not advancing.')),
-    growthBytesPerHour !== null &&
-      growthBytesPerHour > 0 &&
-      `It grows by ${bytes(growthBytesPerHour)} an hour.`,
+    growth > 0 && `It grows by ${bytes(growth)} an hour.`,
     known(quotaReachedAt, (at) => `At this rate it reaches the quota ${when(at, cluster)}.`),
     most.length > 0 && `Most objects: ${list(most)}.`,
   ].filter((note) => typeof note === 'string');
@@ -69,9 +49,13 @@ export function databaseSection(cluster: ClusterReport): Section {
     outline: 'file, use not measured',
     track: 'left of the quota',
   };
-  const bars = { rows, key };
+  const isMeasured = members.some(({ dbSizeBytes }) => dbSizeBytes !== null);
+  const table = {
+    head: ['Member', 'File', 'In use', 'Free in file', 'Quota', 'Of quota'],
+    rows: isMeasured ? members.map((member) => databaseRow(member, cluster)) : [],
+  };
   const blocks = [
-    { label: 'Database by member', table: databaseTable(cluster), bars },
+    { label: 'Database by member', table, bars: { rows, key } },
     { note: databaseNotes(cluster) },
   ];
   return { id: 'database', title: 'Database', blocks };

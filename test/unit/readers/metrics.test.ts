@@ -68,7 +68,7 @@ test('sums and buckets go by label', () => {
 test('a garbled metric is absent', () => {
   const text =
     'etcd_mvcc_db_total_size_in_bytes 2.1e+08\netcd_server_slow_apply_total NaN\netcd_server_quota_backend_bytes 2x';
-  const { metrics } = mapEtcdMetrics(parseSamples(text, etcdFamilies));
+  const metrics = mapEtcdMetrics(parseSamples(text, etcdFamilies));
   expect(metrics).toMatchObject({ dbSizeBytes: 210e6, slowRequests: null, quotaBytes: null, fsync: null });
 });
 

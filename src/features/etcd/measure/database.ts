@@ -1,6 +1,7 @@
 import { iso } from '../../../core/format.ts';
 import type { DatabaseFacts, MemberFacts } from '../../../core/facts.ts';
 import { highest, lowest, median } from '../../../core/numbers.ts';
+import type { Measured } from '../../../core/observation.ts';
 import type { Scope } from '../../../core/scope.ts';
 
 const hour = 3_600_000;
@@ -14,36 +15,35 @@ export function compactionIsOff({ evidence, topology }: Pick<Scope, 'evidence' |
   return flags.length > 0 && flags.every((compacts) => compacts === false);
 }
 
-function compactingOf(scope: Scope): boolean | null {
-  const { evidence, topology, limits, past } = scope;
-  const patienceMs = limits.compactionMinutes * 60_000;
-  const off = compactionIsOff(scope);
-  const verdicts = topology.members.map(({ id }) => {
-    const samples = evidence
-      .recent('etcd-metrics', id, Infinity)
-      .filter(({ value }) => value.compactRevision !== null);
-    const last = samples.at(-1);
-    if (!last) return null;
-    const since = samples.find(({ value }) => value.compactRevision === last.value.compactRevision) ?? last;
-    const written = (last.value.revision ?? 0) - (since.value.revision ?? 0);
-    if (last.to - since.to >= patienceMs && written >= 100) return false;
-    const { compactedAt, startedAt } = last.value;
-    // A paste does not say when it was taken, and a cluster that takes no writes has nothing to compact.
-    if (!past && written > 0 && typeof compactedAt === 'number') {
-      const overdue = last.to - (compactedAt || (startedAt ?? last.to)) >= patienceMs;
-      if (
-        overdue
-          ? (last.value.revision ?? 0) - (last.value.compactRevision ?? 0) >= 100
-          : off && compactedAt === 0
-      )
-        return false;
-    }
-    if (since !== samples[0]) return true;
-    // One look is enough if it has run for long and was never compacted at all.
-    const never = (last.value.compactRevision ?? 0) <= 0 && (last.value.revision ?? 0) > 10_000;
-    return never && last.to - (last.value.startedAt ?? last.to) >= patienceMs ? false : null;
-  });
-  return verdicts.includes(true) ? true : verdicts.includes(false) ? false : null;
+/** With fewer new revisions there is little to compact. */
+const leastWrites = 100;
+
+/** From etcd's own time of its last compaction, so it needs no long watch. */
+function isOverdue(scope: Scope, { to, value }: Measured<'etcd-metrics'>): boolean {
+  const { compactedAt, startedAt, revision, compactRevision } = value;
+  if (typeof compactedAt !== 'number') return false;
+  const waitedMs = to - (compactedAt || (startedAt ?? to));
+  if (waitedMs < scope.limits.compactionMinutes * 60_000) return compactedAt === 0 && compactionIsOff(scope);
+  return (revision ?? 0) - (compactRevision ?? 0) >= leastWrites;
+}
+
+function isCompacting(scope: Scope, id: string): boolean | null {
+  const limitMs = scope.limits.compactionMinutes * 60_000;
+  const samples = scope.evidence
+    .recent('etcd-metrics', id, Infinity)
+    .filter(({ value }) => value.compactRevision !== null);
+  const last = samples.at(-1);
+  if (!last) return null;
+  const { revision, compactRevision, startedAt } = last.value;
+  const unchangedSince = samples.find(({ value }) => value.compactRevision === compactRevision) ?? last;
+  const written = Number(revision) - Number(unchangedSince.value.revision);
+  if (last.to - unchangedSince.to >= limitMs && written >= leastWrites) return false;
+  // A paste does not say when it was taken, and a cluster that takes no writes has nothing to compact.
+  if (!scope.past && written > 0 && isOverdue(scope, last)) return false;
+  if (unchangedSince !== samples[0]) return true;
+  // One reading is enough if it has run for long and was never compacted at all.
+  const wasNeverCompacted = Number(compactRevision) <= 0 && Number(revision) > 10_000;
+  return wasNeverCompacted && last.to - (startedAt ?? last.to) >= limitMs ? false : null;
 }
 
 /** The median slope between samples five minutes apart, which neither the sawtooth nor one bulk write moves. */
@@ -67,6 +67,7 @@ function growthOf({ evidence }: Scope, id: string): number | null {
 export function measureDatabase(scope: Scope, members: MemberFacts[]): DatabaseFacts {
   const { evidence } = scope;
   const growth = median(members.map(({ id }) => growthOf(scope, id)));
+  const compacting = members.flatMap(({ id }) => isCompacting(scope, id) ?? []);
   const quota = lowest(members.map(({ quotaBytes }) => quotaBytes));
   const inUse = highest(members.map(({ dbSizeInUsePeakBytes }) => dbSizeInUsePeakBytes));
   // Free pages are used first, so the file reaches the quota when what is in use does.
@@ -75,7 +76,7 @@ export function measureDatabase(scope: Scope, members: MemberFacts[]): DatabaseF
     objects: Object.entries(evidence.value('object-counts', 'cluster') ?? {})
       .map(([resource, count]) => ({ resource, count }))
       .sort((a, b) => b.count - a.count),
-    compacting: compactingOf(scope),
+    compacting: compacting.length > 0 ? compacting.includes(true) : null,
     growthBytesPerHour: growth,
     quotaReachedAt: hoursLeft < 365 * 24 ? iso(evidence.now + hoursLeft * hour) : null,
   };

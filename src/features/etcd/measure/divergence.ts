@@ -30,16 +30,13 @@ function gapBetween(own: Status[], other: Status[], past: boolean): number | nul
     const gap = unexplained(a, b);
     compared ||= gap !== null;
     if (gap) gaps.push(gap);
-    else if (
-      gap === 0 &&
-      a.value.appliedIndex === b.value.appliedIndex &&
-      a.value.revision === b.value.revision
-    )
-      break;
+    const isEqual = a.value.appliedIndex === b.value.appliedIndex && a.value.revision === b.value.revision;
+    if (gap === 0 && isEqual) break;
   }
+  if (!compared) return null;
   const [latest = 0] = gaps;
   const repeated = gaps.filter((gap) => gap * latest > 0).length > 1;
-  return !compared ? null : repeated || past || Math.abs(latest) > raceRevisions ? latest : 0;
+  return repeated || past || Math.abs(latest) > raceRevisions ? latest : 0;
 }
 
 /** How far a member's revision is from the others' at the same applied index. 0 while it is with the majority. */

@@ -36,28 +36,23 @@ export function readThroughApiServer({ evidence, topology }: Pick<Scope, 'eviden
 export function measureQuorum(scope: Scope, members: MemberFacts[]): QuorumFacts {
   const { evidence } = scope;
   const voters = members.filter(({ learner, role }) => !learner && role !== 'learner');
-  const majority = majorityOf(voters.length);
-  const leaders = members
+  const [leader] = members
     .filter(({ role }) => role === 'leader')
     .sort((a, b) => (b.term ?? 0) - (a.term ?? 0));
-  const out = voters.filter(({ state, hasLeader }) => state === 'down' || hasLeader === false).length;
-  const proved =
+  const wasRead =
     voters.some(({ id }) => evidence.value('etcd-reads', id)?.ms.length) || readThroughApiServer(scope);
+  const seen = { leader: leader?.name ?? null, elections: electionsOf(scope) };
   // Files and pods may show only some of the members.
-  const complete = !scope.partial && voters.some(({ id }) => !isStandIn(id));
-  const lost = complete && voters.length - out < majority;
+  if (scope.partial || voters.every(({ id }) => isStandIn(id)))
+    return { held: wasRead || null, voters: null, mayFail: null, ...seen };
+
+  const majority = majorityOf(voters.length);
+  const spare =
+    voters.filter(({ state, hasLeader }) => state !== 'down' && hasLeader !== false).length - majority;
   // Where no read is tried, a leader that a majority follows has to do.
-  const followed =
-    complete &&
-    evidence.each('etcd-reads').length === 0 &&
-    leaders.length > 0 &&
-    voters.filter(({ hasLeader }) => hasLeader).length >= majority;
-  const unsure = !complete || voters.some(({ state }) => state === 'unknown');
-  return {
-    held: proved || followed ? true : lost ? false : null,
-    leader: leaders[0]?.name ?? null,
-    voters: complete ? voters.length : null,
-    mayFail: unsure && !lost ? null : Math.max(0, voters.length - out - majority),
-    elections: electionsOf(scope),
-  };
+  const isFollowed = leader !== undefined && voters.filter(({ hasLeader }) => hasLeader).length >= majority;
+  const isHeld = wasRead || (isFollowed && evidence.each('etcd-reads').length === 0);
+  if (spare < 0) return { held: isHeld, voters: voters.length, mayFail: 0, ...seen };
+  const mayFail = voters.some(({ state }) => state === 'unknown') ? null : spare;
+  return { held: isHeld || null, voters: voters.length, mayFail, ...seen };
 }

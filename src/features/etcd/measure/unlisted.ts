@@ -1,14 +1,9 @@
-import type { Measurements } from '../../../core/rule.ts';
+import type { Detection, Measurements } from '../../../core/rule.ts';
 import { hostLabel } from '../../../core/topology.ts';
 import { hostOf } from '../../../core/urls.ts';
 import { readThroughApiServer } from './quorum.ts';
 
-interface DeadEndpoint {
-  subject: string;
-  evidence: string[];
-  /** Its own host, and those of the API servers that miss it. */
-  hosts: string[];
-}
+type DeadEndpoint = Pick<Detection, 'subject' | 'evidence' | 'hosts'>;
 
 /**
  * With its only member dead, etcd cannot even list its members. A refused connection alone may be a wrong port in
@@ -22,25 +17,19 @@ export function deadEndpoint(measurements: Measurements): DeadEndpoint | undefin
   if (!endpoint || readThroughApiServer(measurements)) return undefined;
   const address = hostOf(endpoint);
   const subject = hostLabel(topology, address);
-  const missing = window.apiServers.filter(
+  const notReady = window.apiServers.filter(
     ({ state, problem }) => state === 'not-ready' && /etcd|hang/.test(problem ?? ''),
   );
   const stopped = evidence.value('last-log', address, 'etcd')?.running === false;
-  if (missing.length === 0 && !stopped) return undefined;
+  if (notReady.length === 0 && !stopped) return undefined;
+  const affected = window.apiServers.filter(({ state }) => state !== 'up').map((it) => it.subject);
   return {
     subject,
     evidence: [
       listing.detail,
-      ...(stopped ? [`no etcd process runs on ${subject}`] : []),
-      ...missing.map(
-        (server) => `the API server on ${server.subject} is not ready (${server.problem ?? ''})`,
-      ),
+      stopped && `no etcd process runs on ${subject}`,
+      ...notReady.map((it) => `the API server on ${it.subject} is not ready (${it.problem ?? ''})`),
     ],
-    hosts: [
-      ...new Set([
-        subject,
-        ...window.apiServers.filter(({ state }) => state !== 'up').map((it) => it.subject),
-      ]),
-    ],
+    hosts: [...new Set([subject, ...affected])],
   };
 }

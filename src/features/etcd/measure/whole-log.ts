@@ -1,19 +1,15 @@
 import type { Evidence } from '../../../core/evidence.ts';
 import { duration, number } from '../../../core/format.ts';
-import type { Period, Sign } from '../../../core/log-signs.ts';
+import type { LogSummary, Period, Sign } from '../../../core/log-signs.ts';
 import { highest, lowest, sum } from '../../../core/numbers.ts';
+import type { Detection } from '../../../core/rule.ts';
 import { timestamp } from '../../../core/words.ts';
 
 /** What the log pipeline has read of one member's files. A live member has none. */
-export interface WholeLog {
-  from: number | null;
-  to: number | null;
-  lagMs: number | null;
-  signs: Sign[];
-}
+export type WholeLog = Pick<LogSummary, 'from' | 'to' | 'lagMs' | 'signs'>;
 
-/** Beside signs of health, slow requests are trouble only if users would feel them. */
-const felt = { ms: 1000, inBurst: 60, atEnd: 10 };
+/** Beside signs of health, slow requests are trouble only if users would notice them. */
+const noticeable = { ms: 1000, inBurst: 60, atEnd: 10 };
 /** What counts as the end of a log. A tail that slow requests fill holds only about fifteen of them. */
 const endMs = 15 * 60_000;
 
@@ -49,18 +45,18 @@ function burstsOf({ signs }: WholeLog): Period[] {
 /** Any long log has a few slow requests, and so has any start. */
 export function showsSlowness(evidence: Evidence, log: WholeLog, enough: number): boolean {
   const signs = log.signs.filter(({ name }) => name === 'slowRequests');
-  const maxMs = highest(signs.map((sign) => sign.maxMs)) ?? 0;
   const last = signs.at(-1);
-  const bursts = burstsOf(log).filter(({ isRestart }) => !isRestart);
-  const peak = bursts[0]?.count ?? (last?.lastAt === null ? last.count : 0);
-  if (!evidence.each('log').some(({ value }) => value?.healthy))
-    return peak >= enough || (peak > 0 && maxMs >= felt.ms);
-  const atEnd = burstsOf(log).filter(
-    ({ to, isRestart }) => (log.to ?? 0) - to <= endMs && (!isRestart || maxMs >= felt.ms),
-  );
-  const isLast = (log.to ?? 0) - (last?.lastAt ?? 0) <= 120_000;
-  const goesOn = isLast && sum(atEnd.map(({ count }) => count)) >= felt.atEnd;
-  return goesOn || peak >= (maxMs >= felt.ms ? enough : felt.inBurst);
+  const isLong = signs.some(({ maxMs = 0 }) => maxMs >= noticeable.ms);
+  const bursts = burstsOf(log);
+  const undated = last?.lastAt === null ? last.count : 0;
+  const peak = bursts.find(({ isRestart }) => !isRestart)?.count ?? undated;
+  const showsHealth = evidence.each('log').some(({ value }) => value?.healthy);
+  if (!showsHealth) return peak >= enough || (peak > 0 && isLong);
+  const end = log.to ?? 0;
+  const atEnd = bursts.filter(({ to, isRestart }) => end - to <= endMs && (!isRestart || isLong));
+  const goesOn =
+    end - (last?.lastAt ?? 0) <= 120_000 && sum(atEnd.map(({ count }) => count)) >= noticeable.atEnd;
+  return goesOn || peak >= (isLong ? enough : noticeable.inBurst);
 }
 
 export function endingPhrase(log: WholeLog | undefined, name: string): string | undefined {
@@ -70,7 +66,7 @@ export function endingPhrase(log: WholeLog | undefined, name: string): string | 
 }
 
 /** When a member's slow requests came, by its log's own time. */
-export function timelinePhrases(log: WholeLog | undefined): (string | undefined)[] {
+export function timelinePhrases(log: WholeLog | undefined): Detection['evidence'] {
   if (!log?.from || !log.to) return [];
   const [burst, ...others] = burstsOf(log);
   const which = others.length > 0 ? 'the largest burst' : 'one burst';
@@ -79,8 +75,6 @@ export function timelinePhrases(log: WholeLog | undefined): (string | undefined)
     burst &&
       `${which}: ${number(burst.count)} in ${duration(burst.to - burst.from)} from ${timestamp(burst.from)}`,
     endingPhrase(log, 'slowRequests'),
-    log.lagMs
-      ? `the journal took lines up to ${duration(log.lagMs)} late, so the whole host stalled`
-      : undefined,
+    !!log.lagMs && `the journal took lines up to ${duration(log.lagMs)} late, so the whole host stalled`,
   ];
 }

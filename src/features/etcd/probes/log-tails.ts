@@ -7,24 +7,13 @@ import { parseTime } from '../../../parse/times.ts';
 /** Each call gives the lines written since the call before. The first only finds its place. */
 export type Tail = () => Promise<string[]>;
 
-export function fileTail(hosts: HostAccess, host: string, path: string): Tail {
-  let cursor = ['0', '0'];
+/** Both verbs print where the next read begins, and then the lines. */
+export function hostTail(hosts: HostAccess, host: string, source: 'file' | 'journal', name: string): Tail {
+  let cursor = source === 'file' ? '0 0' : '0';
   return async () => {
-    const [state = '', ...lines] = outputOf(await hosts.run(host, 'etcd-log-file', [path, ...cursor])).split(
-      '\n',
-    );
-    cursor = state.split(' ');
-    return lines;
-  };
-}
-
-export function journalTail(hosts: HostAccess, host: string, unit: string): Tail {
-  let cursor = '0';
-  return async () => {
-    const [now = '0', ...lines] = outputOf(await hosts.run(host, 'etcd-log-journal', [unit, cursor])).split(
-      '\n',
-    );
-    cursor = now;
+    const output = outputOf(await hosts.run(host, `etcd-log-${source}`, [name, ...cursor.split(' ')]));
+    const [next = '', ...lines] = output.split('\n');
+    cursor = next;
     return lines;
   };
 }

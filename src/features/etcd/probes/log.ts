@@ -1,13 +1,10 @@
 import { AccessError, explain } from '../../../access/failure.ts';
-import { measured, unmeasured } from '../../../access/probe.ts';
-import type { Probe, ProbeContext } from '../../../access/probe.ts';
+import { measured, unmeasured, type Probe, type ProbeContext } from '../../../access/probe.ts';
 import { distributions, eventsSuffix, podLogPath } from '../../../core/config/distributions.ts';
 import { hasHostAccess, hostSettings } from '../../../core/config/hosts.ts';
-import { hostAt } from '../../../core/topology.ts';
-import type { Member } from '../../../core/topology.ts';
+import { hostAt, type Member } from '../../../core/topology.ts';
 import { summarizeEtcdLog } from '../readers/log/summarize.ts';
-import { fileTail, journalTail, podTail } from './log-tails.ts';
-import type { Tail } from './log-tails.ts';
+import { hostTail, podTail, type Tail } from './log-tails.ts';
 
 const searchAgainMs = 120_000;
 /** After a longer break, what was missed is history, and must not pass for one round's worth. */
@@ -30,8 +27,8 @@ function candidates(
     : usual.map((place) => ('unit' in place ? { unit: place.unit + eventsSuffix(name) } : place));
   const onHost = places.flatMap((place) => {
     if (!host || !hosts?.reaches(host)) return [];
-    if (place.path && wants('file')) return [fileTail(hosts, host, place.path)];
-    return place.unit && wants('journal') ? [journalTail(hosts, host, place.unit)] : [];
+    if (place.path && wants('file')) return [hostTail(hosts, host, 'file', place.path)];
+    return place.unit && wants('journal') ? [hostTail(hosts, host, 'journal', place.unit)] : [];
   });
   const node = hostAt(topology, host)?.node;
   return kube && node && wants('pod') ? [...onHost, podTail(kube, node)] : onHost;

@@ -1,5 +1,4 @@
-import { measured, unmeasured } from '../../../access/probe.ts';
-import type { Probe, ProbeContext } from '../../../access/probe.ts';
+import { measured, unmeasured, type Probe, type ProbeContext } from '../../../access/probe.ts';
 import { hasEtcdAccess } from '../../../core/config/hosts.ts';
 import { applyMappings, familiesOf } from '../../../core/mapping.ts';
 import type { Observation } from '../../../core/observation.ts';
@@ -17,7 +16,7 @@ export const etcdMetrics: Probe = {
     async function read(context: ProbeContext, member: Member): Promise<Observation[]> {
       const [about, from] = [{ subject: member.id }, Date.now()];
       try {
-        const { samples } = await scrape(context, member);
+        const samples = await scrape(context, member);
         return applyMappings(mappings, samples, member.id).map(({ kind, value }) =>
           measured(kind, about, value, from),
         );

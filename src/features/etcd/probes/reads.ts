@@ -1,6 +1,5 @@
 import { AccessError } from '../../../access/failure.ts';
-import { observe } from '../../../access/probe.ts';
-import type { Probe, ProbeContext } from '../../../access/probe.ts';
+import { observe, type Probe, type ProbeContext } from '../../../access/probe.ts';
 import { timedReads } from '../../../access/timed-reads.ts';
 import { hasEtcdAccess } from '../../../core/config/hosts.ts';
 import type { Observation } from '../../../core/observation.ts';

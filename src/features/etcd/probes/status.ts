@@ -1,14 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AccessError } from '../../../access/failure.ts';
-import { measured, observe } from '../../../access/probe.ts';
-import type { Probe, ProbeContext } from '../../../access/probe.ts';
+import { measured, observe, type Probe, type ProbeContext } from '../../../access/probe.ts';
 import { hasEtcdAccess } from '../../../core/config/hosts.ts';
 import type { Value } from '../../../core/observation.ts';
 import type { Member } from '../../../core/topology.ts';
+import { Metrics } from '../../../parse/prometheus.ts';
 import { etcdScraper } from './scraper.ts';
 import { Witnesses } from './witnesses.ts';
 
 type Status = Value<'etcd-status'>;
+
+const received = 'etcd_network_peer_received_bytes_total';
 
 async function statusOf({ access }: ProbeContext, { id, endpoint }: Member): Promise<Status> {
   if (endpoint === null)
@@ -24,7 +26,7 @@ export const etcdStatus: Probe = {
   cadence: 'counters',
   applies: hasEtcdAccess,
   start() {
-    const scrape = etcdScraper();
+    const scrape = etcdScraper([received]);
     const witnesses = new Witnesses();
     return async (context) => {
       const { members } = context.topology;
@@ -44,7 +46,7 @@ export const etcdStatus: Probe = {
         witnesses.listen({
           members,
           answered,
-          receivedBytes: async (member) => (await scrape(context, member)).receivedBytes,
+          receivedBytes: async (member) => new Metrics(await scrape(context, member)).sumBy(received, 'From'),
           // Leaves the last scrape its time within the round.
           limitMs: context.config.timeout * 2.2,
         }),

@@ -12,7 +12,7 @@ const linksMs = 3000;
 
 type Role = Pick<Value<'etcd-status'>, 'role' | 'leaderId'>;
 
-export interface Listening {
+interface Listening {
   members: Member[];
   /** By ID. Late answers may still be added. */
   answered: ReadonlyMap<string, Role>;
@@ -32,6 +32,16 @@ interface Traffic {
   linksSince: number;
 }
 
+/** A member that answered, and a peer of it that did not. */
+interface Pair {
+  witness: Member;
+  peer: string;
+  key: string;
+  waitMs: number;
+  traffic: Traffic | undefined;
+  state: 'open' | 'heard' | 'silent' | 'unread';
+}
+
 function trafficOf(received: Record<string, number>, peer: string, before: Traffic | undefined): Traffic {
   const [bytes, linkBytes] = [received[peer] ?? 0, received[anyLink]];
   const same = bytes === before?.bytes;
@@ -49,8 +59,8 @@ function isSilent({ since, linksSince }: Traffic, waitMs: number, askedAt: numbe
   return askedAt - since >= waitMs || (waitMs === campaignMs && askedAt - linksSince >= linksMs);
 }
 
-/** How long a silence proves something. Two followers have nothing to say to each other. */
-function patienceMs({ role, leaderId }: Role, peer: string): number {
+/** How long a silence must last to prove something. Two followers have nothing to say to each other. */
+function provingSilenceMs({ role, leaderId }: Role, peer: string): number {
   if (leaderId === null) return campaignMs;
   return role === 'leader' || leaderId === peer ? heartbeatsMs : Infinity;
 }
@@ -61,27 +71,16 @@ export class Witnesses {
   #carried = new Map<string, Traffic>();
 
   /** The verdict on each member that did not answer, by its ID. Where none is proved, there is none. */
-  async listen({
-    members,
-    answered,
-    receivedBytes,
-    limitMs,
-  }: Listening): Promise<Map<string, Value<'etcd-heard'>>> {
+  async listen(listening: Listening): Promise<Map<string, Value<'etcd-heard'>>> {
+    const { members, answered, receivedBytes, limitMs } = listening;
     const end = Date.now() + Math.max(limitMs, heartbeatsMs);
-    const pairs = members.flatMap((witness) => {
+    const pairs = members.flatMap((witness): Pair[] => {
       const role = answered.get(witness.id);
       return members.flatMap(({ id: peer }) => {
         if (!role || answered.has(peer)) return [];
-        const [key, waitMs] = [`${witness.id} ${peer}`, patienceMs(role, peer)];
+        const [key, waitMs] = [`${witness.id} ${peer}`, provingSilenceMs(role, peer)];
         const traffic = waitMs === campaignMs ? this.#carried.get(key) : undefined;
-        return {
-          witness,
-          peer,
-          key,
-          waitMs,
-          traffic,
-          state: 'open' as 'open' | 'heard' | 'silent' | 'unread',
-        };
+        return { witness, peer, key, waitMs, traffic, state: 'open' };
       });
     });
     const namesOf = (peer: string, state: string): string[] =>
@@ -98,7 +97,7 @@ export class Witnesses {
         else pair.state = pair.traffic.grew ? 'heard' : 'open';
       }
     };
-    const undecided = ({ peer, state, waitMs }: (typeof pairs)[number]): boolean =>
+    const undecided = ({ peer, state, waitMs }: Pair): boolean =>
       state === 'open' && waitMs < Infinity && !answered.has(peer) && namesOf(peer, 'heard').length === 0;
 
     for (let looks = 1; pairs.length > 0; looks++) {

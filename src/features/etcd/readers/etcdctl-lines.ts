@@ -13,6 +13,10 @@ const statusColumns = [
 ] as const;
 const memberColumns = titles('ID STATUS NAME PEERADDRS CLIENTADDRS ISLEARNER');
 
+const noStatus = /^Failed to get the status of endpoint (?<endpoint>\S+) \((?<failure>.*)\)$/;
+const healthy = /^(?<ENDPOINT>\S+) is healthy: successfully committed proposal: took = (?<TOOK>\S+s)$/;
+const unhealthy = /^(?<ENDPOINT>\S+) is unhealthy: failed to commit proposal: (?<ERROR>.*)$/;
+
 /** The simple format has no header, and grep drops a table's. */
 function guessColumns(cells: string[]): readonly string[] | null {
   if (/^(?:un)?started$/.test(cells[1] ?? '')) return memberColumns;
@@ -52,7 +56,7 @@ export class EtcdctlLines {
 
   #field(key: string, value: string, line: Line): boolean {
     if (!/^(?:\w*ID|ENDPOINT)$/.test(key) && !this.#fields) return false;
-    // Blank lines part the members, but a paste may have lost them.
+    // Blank lines separate the members, but a paste may have lost them.
     if (/^(?:CLUSTERID|ID|ENDPOINT)$/.test(key) && this.#fields?.cells[key] !== undefined) this.end();
     this.#fields ??= { cells: {}, line };
     if (!line.cut || /^(?:".*"|\[.*\]|true|false)$/.test(value))
@@ -67,10 +71,9 @@ export class EtcdctlLines {
       .slice(1, -1)
       .map((cell) => cell.trim());
     const header = cells.map((cell) => cell.toUpperCase().replaceAll(' ', ''));
-    if (
-      header.includes('PEERADDRS') ||
-      (header[0] === 'ENDPOINT' && (header.includes('DBSIZE') || header.includes('HEALTH')))
-    ) {
+    const isOfEndpoints =
+      header[0] === 'ENDPOINT' && (header.includes('DBSIZE') || header.includes('HEALTH'));
+    if (isOfEndpoints || header.includes('PEERADDRS')) {
       this.#columns = header;
       return true;
     }
@@ -85,7 +88,7 @@ export class EtcdctlLines {
     const cells = text.split(/,(?: |$)|\t/).map((cell) => cell.trim());
     if (line.cut && !text.endsWith('false')) cells.pop();
     const columns = guessColumns(cells);
-    // Several errors are parted by commas too.
+    // Several errors are separated by commas too.
     const errors = columns?.indexOf('ERRORS') ?? -1;
     if (errors >= 0 && cells.length > errors) cells.splice(errors, Infinity, cells.slice(errors).join(' '));
     return this.#row(columns, cells, line);
@@ -99,15 +102,10 @@ export class EtcdctlLines {
   }
 
   #sentence(text: string, line: Line): boolean {
-    const { dead, why } =
-      /^Failed to get the status of endpoint (?<dead>\S+) \((?<why>.*)\)$/.exec(text)?.groups ?? {};
-    const { ENDPOINT, TOOK, ERROR } =
-      /^(?<ENDPOINT>\S+) is (?:healthy: successfully committed proposal: took = (?<TOOK>\S+s)|unhealthy: failed to commit proposal: (?<ERROR>.*))$/.exec(
-        text,
-      )?.groups ?? {};
-    if (dead) this.#found({ from: 'status', endpoint: dead, failure: why }, line);
-    else if (ENDPOINT)
-      this.#found(health({ ENDPOINT, HEALTH: String(ERROR === undefined), TOOK, ERROR }), line);
-    return (dead ?? ENDPOINT) !== undefined;
+    const { endpoint, failure } = noStatus.exec(text)?.groups ?? {};
+    const cells = (healthy.exec(text) ?? unhealthy.exec(text))?.groups;
+    if (endpoint) this.#found({ from: 'status', endpoint, failure }, line);
+    else if (cells) this.#found(health({ ...cells, HEALTH: String(cells.ERROR === undefined) }), line);
+    return (endpoint ?? cells) !== undefined;
   }
 }

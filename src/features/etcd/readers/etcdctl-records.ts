@@ -54,61 +54,45 @@ function hexId(text: string | undefined): string | undefined {
   return rounded ? undefined : BigInt(text).toString(16);
 }
 
+function listedMember(
+  cells: Cells,
+  peerUrls: string | undefined,
+  clientUrls: string | undefined,
+): MemberRecord {
+  return {
+    from: 'member list',
+    name: cells.NAME || undefined,
+    peerUrl: firstUrl(peerUrls),
+    endpoint: firstUrl(clientUrls),
+    learner: flag(cells.ISLEARNER),
+  };
+}
+
 /** A row of a table or of the simple format, where IDs are hex. */
 export function fromRow(cells: Cells): MemberRecord | null {
-  const id = /^[\da-f]{1,16}$/i.test(cells.ID ?? '') ? cells.ID?.toLowerCase() : undefined;
   if (cells.HEALTH !== undefined) return flag(cells.HEALTH) === undefined ? null : health(cells);
+  const id = /^[\da-f]{1,16}$/.exec(cells.ID?.toLowerCase() ?? '')?.[0];
   if (!id) return null;
-  const learner = flag(cells.ISLEARNER);
-  if (cells.STATUS !== undefined) {
-    return {
-      from: 'member list',
-      id,
-      name: cells.NAME || undefined,
-      peerUrl: firstUrl(cells.PEERADDRS),
-      endpoint: firstUrl(cells.CLIENTADDRS),
-      learner,
-    };
-  }
+  if (cells.STATUS !== undefined) return { ...listedMember(cells, cells.PEERADDRS, cells.CLIENTADDRS), id };
   const isLeader = flag(cells.ISLEADER);
-  return {
-    ...status(cells),
-    id,
-    isLeader,
-    hasLeader: isLeader || undefined,
-    leaderId: isLeader ? id : undefined,
-    learner,
-  };
+  return { ...status(cells), id, isLeader, ...(isLeader && { hasLeader: true, leaderId: id }) };
 }
 
 /** The fields format and JSON, where IDs are decimal and the leader is named. */
 export function fromFields(cells: Cells): MemberRecord | null {
   if (cells.HEALTH !== undefined) return health(cells);
-  const learner = flag(cells.ISLEARNER);
   const clusterId = hexId(cells.CLUSTERID);
-  if (cells.PEERURL !== undefined) {
+  const { MEMBERID: id, LEADER: leader, PEERURL: peerUrls = cells.PEERURLS } = cells;
+  if (peerUrls)
     return {
-      from: 'member list',
+      ...listedMember(cells, peerUrls, cells.CLIENTURL ?? cells.CLIENTURLS),
       id: hexId(cells.ID),
       clusterId,
-      name: cells.NAME || undefined,
-      peerUrl: cells.PEERURL,
-      endpoint: cells.CLIENTURL,
-      learner,
     };
-  }
-  const { MEMBERID: id, LEADER: leader } = cells;
   if (id === undefined || cells.DBSIZE === undefined) return null;
-  const hasLeader = leader === undefined ? undefined : leader !== '0';
-  return {
-    ...status(cells),
-    id: hexId(id),
-    clusterId,
-    isLeader: leader === undefined ? undefined : leader === id,
-    hasLeader,
-    leaderId: hexId(leader),
-    learner,
-  };
+  const record = { ...status(cells), id: hexId(id), clusterId };
+  if (leader === undefined) return record;
+  return { ...record, isLeader: leader === id, hasLeader: leader !== '0', leaderId: hexId(leader) };
 }
 
 function status(cells: Cells): MemberRecord {
@@ -117,6 +101,7 @@ function status(cells: Cells): MemberRecord {
     from: 'status',
     endpoint: cells.ENDPOINT,
     version: /^\d+\.\d+\.\S+$/.exec(cells.VERSION ?? '')?.[0],
+    learner: flag(cells.ISLEARNER),
     term: whole(cells.RAFTTERM),
     raftIndex: whole(cells.RAFTINDEX),
     appliedIndex: whole(cells.RAFTAPPLIEDINDEX) || undefined,
@@ -129,12 +114,8 @@ function status(cells: Cells): MemberRecord {
   };
 }
 
-export function health({
-  ENDPOINT: endpoint,
-  HEALTH: healthy,
-  TOOK: took = '',
-  ERROR: error,
-}: Cells): MemberRecord {
+export function health(cells: Cells): MemberRecord {
+  const { ENDPOINT: endpoint, HEALTH: healthy, TOOK: took = '', ERROR: error } = cells;
   const record: MemberRecord = { from: 'health', endpoint, tookMs: parseGoDuration(took) ?? undefined };
   // From 3.5, etcdctl asks for alarms once its read has succeeded, and calls a member unhealthy for any.
   if (error?.startsWith('Active Alarm')) return { ...record, errors: error };
@@ -160,22 +141,11 @@ export function fromJson(text: string): MemberRecord[] {
     text.replace(/(?<key>"(?:cluster_id|member_id|leader|ID)": ?)(?<id>[\d.e+]+)/g, '$<key>"$<id>"'),
   );
   const { header, members } = memberList.safeParse(json).data ?? {};
-  const listed = members?.map((cells) => ({
-    ...cells,
-    CLUSTERID: header?.CLUSTERID,
-    PEERURL: firstUrl(cells.PEERURLS),
-    CLIENTURL: firstUrl(cells.CLIENTURLS),
-  }));
+  const listed = members?.map((cells) => ({ ...cells, CLUSTERID: header?.CLUSTERID }));
   const entries = (Array.isArray(json) ? json : [json]).map((entry): Cells => {
     const { Endpoint, Status } = statusEntry.safeParse(entry).data ?? {};
-    if (Status)
-      return {
-        LEADER: '0',
-        ISLEARNER: 'false',
-        ...Status.header,
-        ...scalars.parse(Status),
-        ENDPOINT: Endpoint,
-      };
+    const omitted = { LEADER: '0', ISLEARNER: 'false' };
+    if (Status) return { ...omitted, ...Status.header, ...scalars.parse(Status), ENDPOINT: Endpoint };
     const cells = scalars.safeParse(entry).data;
     return cells?.ENDPOINT && cells.TOOK ? cells : {};
   });

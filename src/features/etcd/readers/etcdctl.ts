@@ -1,7 +1,9 @@
+import { withNulls } from '../../../core/nulls.ts';
 import type { Missing, Observation, Value } from '../../../core/observation.ts';
 import { etcdPodHost } from '../../../parse/etcd-pod.ts';
 import { Latest } from '../../../parse/latest.ts';
-import { cite, type Block, type Line, type Reader, type Sighting } from '../../../parse/reader.ts';
+import { cite } from '../../../parse/reader.ts';
+import type { Block, Ending, Line, Reader, Sighting } from '../../../parse/reader.ts';
 import { EtcdctlLines } from './etcdctl-lines.ts';
 import { fromJson, type MemberRecord } from './etcdctl-records.ts';
 
@@ -59,12 +61,8 @@ export const etcdctlReader: Reader = {
         cluster: clusterId ? { id: clusterId, source: cite(line) } : undefined,
         listing: id ? listingWith(id, line) : undefined,
       };
-      entries.set([record.from, id, endpoint, hostName, record.dbSizeInUseBytes === undefined].join(), {
-        record,
-        sighting,
-        source: cite(line),
-        warning,
-      });
+      const key = [record.from, id, endpoint, hostName, record.dbSizeInUseBytes === undefined].join();
+      entries.set(key, { record, sighting, source: cite(line), warning });
       warning = '';
     }
 
@@ -90,23 +88,16 @@ export const etcdctlReader: Reader = {
         current?.lines.end();
         return entries.all().map(({ sighting }) => sighting);
       },
-      finish: ({ now, subjects }) =>
-        entries.all().flatMap((entry) =>
-          observe(entry, {
-            subject: subjects.member(entry.sighting),
-            from: now,
-            to: now,
-            source: entry.source,
-          }),
-        ),
+      finish: (ending) => entries.all().flatMap((entry) => observationsOf(entry, ending)),
     };
   },
 };
 
-function observe(
-  { record, warning }: Entry,
-  stamp: Pick<Observation, 'subject' | 'from' | 'to' | 'source'>,
+function observationsOf(
+  { record, warning, sighting, source }: Entry,
+  { now, subjects }: Ending,
 ): Observation[] {
+  const stamp = { subject: subjects.member(sighting), from: now, to: now, source };
   const { failure, tookMs } = record;
   if (record.from === 'member list') return [];
   if (record.from === 'health') {
@@ -120,32 +111,25 @@ function observe(
     const alarmed: Observation = { ...stamp, kind: 'etcd-status', value: statusOf(record) };
     return tookMs === undefined ? [alarmed] : [reads, alarmed];
   }
-  if (failure !== undefined)
-    return [
-      {
-        ...stamp,
-        kind: 'etcd-status',
-        missing: whyFailed(failure, isAbout(warning, record.endpoint) ? warning : ''),
-      },
-    ];
-  return [{ ...stamp, kind: 'etcd-status', value: statusOf(record) }];
+  if (failure === undefined) return [{ ...stamp, kind: 'etcd-status', value: statusOf(record) }];
+  const missing = whyFailed(failure, isAbout(warning, record.endpoint) ? warning : '');
+  return [{ ...stamp, kind: 'etcd-status', missing }];
+}
+
+function roleOf({ learner, isLeader }: MemberRecord): Value<'etcd-status'>['role'] {
+  if (learner) return 'learner';
+  if (isLeader === undefined) return null;
+  return isLeader ? 'leader' : 'follower';
 }
 
 function statusOf(record: MemberRecord): Value<'etcd-status'> {
-  const { isLeader, learner, errors = '' } = record;
-  const leaderless = /no\s+leader/.test(errors);
+  const { version, leaderId, term, raftIndex, appliedIndex, revision } = record;
+  const { dbSizeBytes, dbSizeInUseBytes, quotaBytes, errors = '' } = record;
   return {
-    version: record.version ?? null,
-    role: learner ? 'learner' : isLeader === undefined ? null : isLeader ? 'leader' : 'follower',
-    hasLeader: leaderless ? false : (record.hasLeader ?? null),
-    leaderId: record.leaderId ?? null,
-    term: record.term ?? null,
-    raftIndex: record.raftIndex ?? null,
-    appliedIndex: record.appliedIndex ?? null,
-    revision: record.revision ?? null,
-    dbSizeBytes: record.dbSizeBytes ?? null,
-    dbSizeInUseBytes: record.dbSizeInUseBytes ?? null,
-    quotaBytes: record.quotaBytes ?? null,
+    ...withNulls({ version, leaderId, term, raftIndex, appliedIndex, revision }),
+    ...withNulls({ dbSizeBytes, dbSizeInUseBytes, quotaBytes }),
+    role: roleOf(record),
+    hasLeader: /no\s+leader/.test(errors) ? false : (record.hasLeader ?? null),
     alarms: ['NOSPACE', 'CORRUPT'].filter((alarm) => errors.includes(alarm)),
   };
 }

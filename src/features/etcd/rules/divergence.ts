@@ -5,9 +5,9 @@ import { raceRevisions } from '../measure/divergence.ts';
 
 export const diverged: Rule = ({ window, evidence, topology, past }) => {
   const compared = window.members.filter(({ revisionGap }) => revisionGap !== null);
-  const odd = compared.filter(({ revisionGap }) => revisionGap);
-  if (odd.length === 0) return [];
-  const doubtful = past && odd.every(({ revisionGap }) => Math.abs(revisionGap ?? 0) <= raceRevisions);
+  const differing = compared.filter(({ revisionGap }) => revisionGap);
+  if (differing.length === 0) return [];
+  const doubtful = past && differing.every(({ revisionGap }) => Math.abs(revisionGap ?? 0) <= raceRevisions);
   const common = {
     id: 'etcd-members-diverged',
     severity: doubtful ? 'warning' : 'critical',
@@ -19,19 +19,20 @@ export const diverged: Rule = ({ window, evidence, topology, past }) => {
       }),
       doubtful && 'writes during one call can make so small a gap: take the status again',
     ],
-    next: 'Do not defragment or restart. Save a snapshot of each member, confirm with `etcdctl endpoint hashkv --cluster`, and replace the member that differs.',
+    next:
+      'Do not defragment or restart. ' +
+      'Save a snapshot of each member, confirm with `etcdctl endpoint hashkv --cluster`, and replace the member that differs.',
   } satisfies Partial<Detection>;
-  if (odd.length === compared.length) {
-    const hosts = odd.map(({ subject }) => subject);
-    const summary = `etcd's members have diverged: ${list(hosts)} differ in revision at the same applied index, and no majority shows which is right.`;
+  if (differing.length === compared.length) {
+    const hosts = differing.map(({ subject }) => subject);
+    const summary = `etcd's members have diverged: ${list(hosts)} differ in revision at the same applied index, ` +
+'and no majority shows which is right.';
     return [{ ...common, subject: topology.cluster, hosts, summary }];
   }
-  return odd.map((member) => {
+  return differing.map((member) => {
     const gap = member.revisionGap ?? 0;
-    return {
-      ...common,
-      subject: member.subject,
-      summary: `The data of ${etcdOn(member)} has diverged: it is ${plural(Math.abs(gap), 'revision')} ${gap < 0 ? 'behind' : 'ahead of'} the others at the same applied index.`,
-    };
+    const distance = `${plural(Math.abs(gap), 'revision')} ${gap < 0 ? 'behind' : 'ahead of'}`;
+    const summary = `The data of ${etcdOn(member)} has diverged: it is ${distance} the others at the same applied index.`;
+    return { ...common, subject: member.subject, summary };
   });
 };

@@ -1,95 +1,109 @@
-import type { Rule } from '../../../core/rule.ts';
-import { list, plural } from '../../../core/format.ts';
-import { noLeader } from './no-leader.ts';
+import type { MemberFacts } from '../../../core/facts.ts';
+import { duration, list, plural } from '../../../core/format.ts';
+import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import { majorityOf } from '../../../core/voters.ts';
+import { lastSign, wholeLogOf } from '../measure/whole-log.ts';
 
-const mayHaveLost = 'etcd may have lost quorum: the members that answer have no leader.';
-const bringBack =
-  'Bring back the members that are down or cut off. Do not remove members or force a new cluster before you have copied a data folder.';
+/** An election takes a second or two. */
+const electionMs = 5000;
 
-export const quorum: Rule = (situation) => {
-  const {
-    members,
-    quorum: { held, voters, mayFail },
-  } = situation.window;
+const caution = 'Do not remove members or force a new cluster before you have copied a data folder.';
+const maybeLost = {
+  id: 'etcd-no-quorum',
+  severity: 'critical',
+  proof: 'unconfirmed',
+  summary: 'etcd may have lost quorum: the members that answer have no leader.',
+  next: `Bring back the members that are down or cut off. ${caution}`,
+} as const;
+
+function signOfNoLeader(
+  { evidence }: Situation,
+  { id, subject, hasLeader }: MemberFacts,
+): string | undefined {
+  if (hasLeader === false) return `${subject} knows of no leader${evidence.cite('etcd-status', id)}`;
+  const log = wholeLogOf(evidence, id);
+  const lost = lastSign(log, 'etcd-leader-lost');
+  const lastedMs = (log?.to ?? 0) - (lost?.lastAt ?? Infinity);
+  if (!lost || lost.ended || lastedMs < electionMs) return undefined;
+  return `${subject} had been without a leader for ${duration(lastedMs)} at its last line (${lost.cite})`;
+}
+
+/** Where the member list is not known to be whole, only a missing leader can be seen. */
+function withoutMemberList(situation: Situation): Detection[] {
+  const { window, evidence, topology } = situation;
+  const common = { ...maybeLost, subject: topology.cluster };
+  if (window.quorum.held) return [];
   // Newer releases list their members only after a login, which needs a leader.
-  const listing = situation.evidence.latest('member-list', 'cluster')?.missing;
-  if (voters === null && held === null && listing?.reason === 'no-leader') {
-    return [
-      {
-        id: 'etcd-no-quorum',
-        subject: situation.topology.cluster,
-        severity: 'critical',
-        proof: 'unconfirmed',
-        summary: mayHaveLost,
-        evidence: [listing.detail],
-        next: bringBack,
-      },
-    ];
-  }
-  if (voters === null) return noLeader(situation);
-  const subject = situation.topology.cluster;
-  const majority = majorityOf(voters);
-  const out = members.filter(
-    ({ learner, state, hasLeader }) => !learner && (state === 'down' || hasLeader === false),
-  );
-  const down = out.filter(({ state }) => state === 'down').map((member) => member.subject);
-  const needs = `${plural(voters, 'voter')}, of which quorum needs ${majority}`;
-  // The few that can be asked may be cut off from a majority that planeprobe cannot see.
-  const leaderless =
-    held === null &&
-    members.some(({ hasLeader }) => hasLeader === false) &&
-    !members.some(({ hasLeader }) => hasLeader);
-  if (held === false || leaderless) {
-    return [
-      {
-        id: 'etcd-no-quorum',
-        subject,
-        severity: 'critical',
-        proof: leaderless ? 'unconfirmed' : 'confirmed',
-        summary: leaderless
-          ? mayHaveLost
-          : voters === 1 && down.length > 0
-            ? `etcd's only member, on ${list(down)}, is down.`
-            : `etcd has lost quorum${down.length > 0 ? `: it is down on ${list(down)}` : ': no member has a leader'}.`,
-        evidence: [
-          needs,
-          'no linearizable read succeeded',
-          ...out.map(({ name, problem }) => `${name}: ${problem ?? 'no leader'}`),
-        ],
-        next: bringBack,
-        hosts: down,
-        dependsOn: out.map((member) => member.subject),
-      },
-    ];
-  }
-  const designed = voters - majority;
-  if (mayFail === 0 && (designed === 0 || down.length > 0 || out.some(({ reads }) => !reads?.p50Ms))) {
-    return [
-      {
-        id: 'etcd-no-fault-tolerance',
-        subject,
-        severity: designed === 0 ? 'info' : 'warning',
-        proof: designed === 0 ? 'no-effect' : 'indirect',
-        summary: 'No further etcd member may fail: the next failure stops the control plane.',
-        evidence: [needs, ...out.map(({ name }) => `${name} is out`)],
-        next:
-          designed === 0
-            ? 'Run three voters; two tolerate no more failures than one.'
-            : 'Restart and defragment nothing until every member is back.',
-      },
-    ];
+  const listing = evidence.latest('member-list', 'cluster')?.missing;
+  if (listing?.reason === 'no-leader') return [{ ...common, evidence: [listing.detail] }];
+  const signs = window.members.flatMap((member) => signOfNoLeader(situation, member) ?? []);
+  if (signs.length === 0 || window.members.some(({ hasLeader }) => hasLeader)) return [];
+  const next = `Add the output of \`etcdctl endpoint status\` from every master. ${caution}`;
+  if (signs.length > 1)
+    return [{ ...common, proof: 'confirmed', summary: 'etcd had no leader.', evidence: signs, next }];
+  const summary = 'An etcd member had no leader: quorum was lost, or that member was cut off.';
+  return [{ ...common, summary, evidence: signs, next }];
+}
+
+function lossSummary(voters: number, down: string[]): string {
+  if (down.length === 0) return 'etcd has lost quorum: no member has a leader.';
+  if (voters === 1) return `etcd's only member, on ${list(down)}, is down.`;
+  return `etcd has lost quorum: it is down on ${list(down)}.`;
+}
+
+function sizePhrase(voters: number): string {
+  return `${plural(voters, 'voter')}, of which quorum needs ${majorityOf(voters)}`;
+}
+
+/** The risks of a cluster that has its quorum. `out` are the voters that are down or have no leader. */
+function risks({ window, topology }: Situation, voters: number, out: MemberFacts[]): Detection[] {
+  const tolerated = voters - majorityOf(voters);
+  const note = {
+    subject: topology.cluster,
+    severity: 'info',
+    proof: 'no-effect',
+    evidence: [sizePhrase(voters), ...out.map(({ name }) => `${name} is out`)],
+  } as const;
+  const noTolerance = {
+    ...note,
+    id: 'etcd-no-fault-tolerance',
+    summary: 'No further etcd member may fail: the next failure stops the control plane.',
+  } as const;
+  if (window.quorum.mayFail === 0 && tolerated === 0)
+    return [{ ...noTolerance, next: 'Run three voters; two tolerate no more failures than one.' }];
+  // In an election a member is without a leader for a moment, and then answers a read.
+  if (window.quorum.mayFail === 0 && out.some(({ state, reads }) => state === 'down' || !reads?.p50Ms)) {
+    const next = 'Restart and defragment nothing until every member is back.';
+    return [{ ...noTolerance, severity: 'warning', proof: 'indirect', next }];
   }
   if (voters % 2 === 1) return [];
+  const summary = `${voters} voters tolerate ${plural(tolerated, 'failure')}, the same as ${voters - 1}.`;
+  const next = `Unless a member is being replaced, run ${voters - 1} or ${voters + 1}.`;
+  return [{ ...note, id: 'etcd-even-members', summary, next }];
+}
+
+export const quorum: Rule = (situation) => {
+  const { members } = situation.window;
+  const { held, voters } = situation.window.quorum;
+  if (voters === null) return withoutMemberList(situation);
+  const out = members.filter((it) => !it.learner && (it.state === 'down' || it.hasLeader === false));
+  // The few that can be asked may be cut off from a majority that planeprobe cannot see.
+  const answers = members.flatMap(({ hasLeader }) => hasLeader ?? []);
+  const mayBeLost = held === null && answers.length > 0 && !answers.includes(true);
+  if (held !== false && !mayBeLost) return risks(situation, voters, out);
+  const down = out.filter(({ state }) => state === 'down').map(({ subject }) => subject);
   return [
     {
-      id: 'etcd-even-members',
-      subject,
-      severity: 'info',
-      proof: 'no-effect',
-      summary: `${voters} voters tolerate ${plural(designed, 'failure')}, the same as ${voters - 1}.`,
-      evidence: [needs],
-      next: `Unless a member is being replaced, run ${voters - 1} or ${voters + 1}.`,
+      ...maybeLost,
+      ...(held === false && { proof: 'confirmed', summary: lossSummary(voters, down) }),
+      subject: situation.topology.cluster,
+      evidence: [
+        sizePhrase(voters),
+        'no linearizable read succeeded',
+        ...out.map(({ name, problem }) => `${name}: ${problem ?? 'no leader'}`),
+      ],
+      hosts: down,
+      dependsOn: out.map(({ subject }) => subject),
     },
   ];
 };

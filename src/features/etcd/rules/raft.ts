@@ -1,10 +1,10 @@
-import type { Rule, Situation } from '../../../core/rule.ts';
+import type { Rule } from '../../../core/rule.ts';
 import { number, plural } from '../../../core/format.ts';
 import { etcdOn } from '../../../core/phrases.ts';
 
-export const lagging: Rule = (situation) =>
-  situation.window.members
-    .filter(({ lagEntries, state }) => state === 'up' && (lagEntries ?? 0) >= situation.limits.lagEntries)
+export const lagging: Rule = ({ window, limits, evidence }) =>
+  window.members
+    .filter(({ lagEntries, state }) => state === 'up' && (lagEntries ?? 0) >= limits.lagEntries)
     .map((member) => ({
       id: 'etcd-member-lagging',
       subject: member.subject,
@@ -12,35 +12,29 @@ export const lagging: Rule = (situation) =>
       severity: member.learner ? 'info' : 'warning',
       proof: member.learner ? 'no-effect' : 'indirect',
       summary: `${etcdOn(member)} is ${number(member.lagEntries ?? 0)} entries behind.`,
-      evidence: [
-        `raft index ${number(member.raftIndex ?? 0)}${situation.evidence.cite('etcd-status', member.id)}`,
-      ],
+      evidence: [`raft index ${number(member.raftIndex ?? 0)}${evidence.cite('etcd-status', member.id)}`],
       next: `Look at ${member.subject}'s disk, CPU and link to the leader. Do not defragment or restart other members meanwhile.`,
     }));
 
-/** In a rolling restart, each member may hand the lead on once. */
-function handovers({ window: { members }, now, past }: Situation): number {
-  const restarted = members.filter(({ startedAt }) => now - Date.parse(startedAt ?? '') < 10 * 60_000);
-  return past ? 0 : restarted.length;
-}
-
-export const leaderFlapping: Rule = (situation) => {
-  const { topology, limits } = situation;
-  const { quorum } = situation.window;
-  return (quorum.elections ?? 0) >= Math.max(limits.elections, handovers(situation) + 1)
-    ? [
-        {
-          id: 'etcd-leader-flapping',
-          subject: topology.cluster,
-          severity: 'warning',
-          proof: 'indirect',
-          summary: `etcd has held ${plural(quorum.elections ?? 0, 'election')} within ten minutes.`,
-          evidence: [
-            quorum.leader ? `the leader is now ${quorum.leader}` : 'no leader is known',
-            'writes stop during each election',
-          ],
-          next: "Unless members are being restarted on purpose, look at the former leaders' disk, CPU and network.",
-        },
-      ]
-    : [];
+export const leaderFlapping: Rule = ({ window, topology, limits, now, past }) => {
+  const { elections, leader } = window.quorum;
+  // In a rolling restart, each member may hand the lead on once.
+  const restarted = window.members.filter(
+    ({ startedAt }) => !past && now - Date.parse(startedAt ?? '') < 10 * 60_000,
+  );
+  if (!elections || elections < limits.elections || elections <= restarted.length) return [];
+  return [
+    {
+      id: 'etcd-leader-flapping',
+      subject: topology.cluster,
+      severity: 'warning',
+      proof: 'indirect',
+      summary: `etcd has held ${plural(elections, 'election')} within ten minutes.`,
+      evidence: [
+        leader ? `the leader is now ${leader}` : 'no leader is known',
+        'writes stop during each election',
+      ],
+      next: "Unless members are being restarted on purpose, look at the former leaders' disk, CPU and network.",
+    },
+  ];
 };

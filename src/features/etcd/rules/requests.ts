@@ -1,73 +1,64 @@
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import { bytes, cited, duration, millis, number, plural } from '../../../core/format.ts';
-import type { MemberFacts, SlowRequestFacts } from '../../../core/facts.ts';
+import type { MemberFacts, RequestGroup, SlowRequestFacts } from '../../../core/facts.ts';
 import { endOf, timelinePhrases, wholeLogOf, type WholeLog } from '../measure/whole-log.ts';
 import { measureSlowRequests } from '../measure/slow-requests.ts';
 import { isMemberSlow, warnsOfSlowRequests } from '../outcomes.ts';
 import { etcdOn, groupPhrase, readsPhrase, within } from '../../../core/phrases.ts';
 
-function loggedBy(
-  { evidence, windowMs }: Situation,
+function largeRequestsOf(
+  { evidence, limits }: Situation,
   member: MemberFacts,
-  spanMs = windowMs,
-): SlowRequestFacts {
-  return measureSlowRequests({ evidence, spanMs }, [member]);
+  spanMs: number,
+): { groups: RequestGroup[]; ranges: number } {
+  const { groups, by } = measureSlowRequests({ evidence, spanMs }, [member]);
+  const ranges = by?.range ?? 0;
+  return {
+    groups: groups.filter(({ maxBytes }) => ranges > 0 && maxBytes >= limits.largeResponseBytes),
+    ranges,
+  };
 }
 
 /** Every large cluster lists a lot now and then. */
-function harmOf(
-  { health }: Situation,
-  { by }: SlowRequestFacts,
-  flooding: boolean,
-): Pick<Detection, 'severity' | 'proof'> {
-  if ((by?.range ?? 0) >= 3 || health.slow === true) return { severity: 'warning', proof: 'confirmed' };
-  return flooding ? { severity: 'warning', proof: 'unconfirmed' } : { severity: 'info', proof: 'no-effect' };
+function harmOf(causesDelay: boolean, isFlooding: boolean): Pick<Detection, 'severity' | 'proof'> {
+  if (causesDelay) return { severity: 'warning', proof: 'confirmed' };
+  return isFlooding
+    ? { severity: 'warning', proof: 'unconfirmed' }
+    : { severity: 'info', proof: 'no-effect' };
 }
 
-export const largeRequests: Rule = (situation) => {
-  const { window, round, limits, past } = situation;
-  const largeIn = ({ groups, by }: SlowRequestFacts): SlowRequestFacts['groups'] =>
-    by?.range ? groups.filter(({ maxBytes }) => maxBytes >= limits.largeResponseBytes) : [];
-  return window.members.flatMap((member, index): Detection[] => {
-    const logged = loggedBy(situation, member);
-    const large = largeIn(logged);
-    const sent = round.members[index]?.clientSentBytesPerSecond ?? 0;
-    const flooding = sent >= limits.clientSentBytesPerSecond;
-    const traffic = flooding ? [`it sends ${bytes(sent)} a second to its clients`] : [];
-    const common = {
-      id: 'etcd-large-requests',
-      subject: member.subject,
-    } satisfies Partial<Detection>;
-    const [top] = large;
-    const ongoing = past || flooding || largeIn(loggedBy(situation, member, 0)).length > 0;
-    if (top && ongoing) {
-      return [
-        {
-          ...common,
-          ...harmOf(situation, logged, flooding),
-          summary: `Large requests load ${etcdOn(member)}: ${groupPhrase(top)}.`,
-          evidence: [
-            ...large.map((group) => groupPhrase(group) + situation.evidence.cite('etcd-log', member.id)),
-            ...traffic,
-          ],
-          next: `Find the client that lists ${top.resource} in the audit log of that master's API server, and make it page or use an informer.`,
-          size: top.bytes,
-        },
-      ];
-    }
-    if (!flooding || !(round.members[index]?.slowRequests || isMemberSlow(situation, member))) return [];
-    return [
-      {
+export const largeRequests: Rule = (situation) =>
+  situation.window.members.flatMap((member, index) => {
+    const { window, round, limits, past, evidence, health } = situation;
+    const common = { id: 'etcd-large-requests', subject: member.subject, severity: 'warning' } as const;
+    const { clientSentBytesPerSecond, slowRequests } = round.members[index] ?? member;
+    const sent = clientSentBytesPerSecond ?? 0;
+    const isFlooding = sent >= limits.clientSentBytesPerSecond;
+    const traffic = `sends ${bytes(sent)} a second to its clients`;
+    const { groups, ranges } = largeRequestsOf(situation, member, situation.windowMs);
+    const [top] = groups;
+    if (top && (past || isFlooding || largeRequestsOf(situation, member, 0).groups.length > 0)) {
+      return {
         ...common,
-        severity: 'warning',
-        proof: 'unconfirmed',
-        summary: `${etcdOn(member)} sends ${bytes(sent)} a second to its clients, which suggests large LISTs.`,
-        evidence: [`${plural(member.slowRequests ?? 0, 'slow request')} ${within(window)}`],
-        next: "etcd's log names the resource; a snapshot being saved looks the same from here.",
-      },
-    ];
+        ...harmOf(ranges >= 3 || health.slow === true, isFlooding),
+        summary: `Large requests load ${etcdOn(member)}: ${groupPhrase(top)}.`,
+        evidence: [
+          ...groups.map((group) => groupPhrase(group) + evidence.cite('etcd-log', member.id)),
+          isFlooding && `it ${traffic}`,
+        ],
+        next: `Find the client that lists ${top.resource} in the audit log of that master's API server, and make it page or use an informer.`,
+        size: top.bytes,
+      };
+    }
+    if (!isFlooding || !(slowRequests || isMemberSlow(situation, member))) return [];
+    return {
+      ...common,
+      proof: 'unconfirmed',
+      summary: `${etcdOn(member)} ${traffic}, which suggests large LISTs.`,
+      evidence: [`${plural(member.slowRequests ?? 0, 'slow request')} ${within(window)}`],
+      next: "etcd's log names the resource; a snapshot being saved looks the same from here.",
+    };
   });
-};
 
 function withinLog({ from, to }: WholeLog): string {
   return from && to && to > from ? `in ${duration(to - from)}` : 'in its log';
@@ -78,38 +69,36 @@ function waitsPhrase(by: SlowRequestFacts['by']): string | undefined {
   return `${by.disk > 0 ? `waiting on the disk: ${by.disk}; ` : 'waiting '}on raft: ${by.raft}; large ranges: ${by.range}`;
 }
 
-const caution = 'The member that complains is often not the guilty one.';
+const caution = 'The member that complains is often not the one at fault.';
 
 export const slowRequests: Rule = (situation) =>
-  situation.window.members.flatMap((member): Detection[] => {
-    const { window, evidence } = situation;
+  situation.window.members.flatMap((member) => {
+    const { window, evidence, windowMs } = situation;
     if (!isMemberSlow(situation, member)) return [];
     const log = wholeLogOf(evidence, member.id);
-    const { maxMs, by, groups } = loggedBy(situation, member);
+    const { maxMs, by, groups } = measureSlowRequests({ evidence, spanMs: windowMs }, [member]);
     const slowest = log?.signs.find((sign) => sign.name === 'slowRequests' && sign.maxMs === maxMs);
     const { slowRequests: count, slowRequestsPerMinute: rate, reads } = member;
     const counted = `${plural(count ?? 0, 'slow request')} ${log ? withinLog(log) : within(window)}`;
     const pace = `${rate ? `, ${number(rate)} a minute` : ''}${maxMs ? `, up to ${millis(maxMs)}` : ''}`;
-    return [
-      {
-        id: 'etcd-slow-requests',
-        subject: member.subject,
-        severity: 'warning',
-        proof: 'indirect',
-        summary: warnsOfSlowRequests(situation, member)
-          ? `${etcdOn(member)} logged ${counted}.`
-          : `Reads through ${etcdOn(member)} are slow.`,
-        evidence: [
-          count !== null && cited(counted + pace, slowest?.cite ?? null),
-          reads && readsPhrase(reads),
-          waitsPhrase(by),
-          ...groups.slice(0, 3).map(groupPhrase),
-          ...timelinePhrases(log),
-        ],
-        next: `Measure the suspects that are not ruled out. ${caution}`,
-        ifExplained: { next: `Deal with the findings above this one. ${caution}` },
-        size: count ?? 0,
-        ended: endOf(log, 'slowRequests'),
-      },
-    ];
+    return {
+      id: 'etcd-slow-requests',
+      subject: member.subject,
+      severity: 'warning',
+      proof: 'indirect',
+      summary: warnsOfSlowRequests(situation, member)
+        ? `${etcdOn(member)} logged ${counted}.`
+        : `Reads through ${etcdOn(member)} are slow.`,
+      evidence: [
+        count !== null && cited(counted + pace, slowest?.cite),
+        reads && readsPhrase(reads),
+        waitsPhrase(by),
+        ...groups.slice(0, 3).map(groupPhrase),
+        ...timelinePhrases(log),
+      ],
+      next: `Measure the suspects that are not ruled out. ${caution}`,
+      ifExplained: { next: `Deal with the findings above this one. ${caution}` },
+      size: count ?? 0,
+      ended: endOf(log, 'slowRequests'),
+    };
   });
