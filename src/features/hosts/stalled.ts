@@ -41,14 +41,14 @@ export function isStalled(scope: Scope, address: string): boolean {
   const etcdIsLate = membersOn(topology, address).some(
     ({ id }) => (echoMs(scope, id) ?? 0) > contrast * quickest + limits.echoMs,
   );
-  // Otherwise all of it may be the way from planeprobe.
-  const othersFeelIt = topology.members.some(({ id, host }) =>
+  // Otherwise the delay may lie only in the network between planeprobe and that host.
+  const clusterIsAffected = topology.members.some(({ id, host }) =>
     host === address
       ? evidence.value('etcd-heard', id)?.heard === false || logsSlowRequests(scope, id)
       : logsSlowRequests(scope, id) ||
         (median(evidence.value('etcd-reads', id)?.ms ?? []) ?? 0) >= limits.slowReadMs,
   );
-  return kernelIsQuick && etcdIsLate && othersFeelIt;
+  return kernelIsQuick && etcdIsLate && clusterIsAffected;
 }
 
 function logsSlowRequests({ evidence, spanMs }: Scope, id: string): boolean {

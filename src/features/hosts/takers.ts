@@ -59,8 +59,8 @@ export function readTakers(text: string): Takers {
   const [before, after] = [countsOf(first), countsOf(second)];
   // A child that ends hands its whole life's time to its parent.
   for (const [pid, { parent, ticks }] of before) {
-    const heir = after.has(pid) ? undefined : after.get(parent);
-    if (heir) heir.ticks -= ticks;
+    const parentCounts = after.has(pid) ? undefined : after.get(parent);
+    if (parentCounts) parentCounts.ticks -= ticks;
   }
   const seconds = Math.max(1, Number.parseFloat(second) - Number.parseFloat(first) || 1);
   const owners = new Map<string, string | null>();

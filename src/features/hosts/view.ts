@@ -1,5 +1,4 @@
-import { signalsOf } from '../../core/view.ts';
-import type { Block, Section, Signal } from '../../core/view.ts';
+import { signalsOf, type Block, type Section, type Signal } from '../../core/view.ts';
 import type { ClusterReport } from '../../core/report.ts';
 import type { Row } from '../../core/side-by-side.ts';
 import { hostRow, sideBySide } from '../../core/side-by-side.ts';
@@ -46,9 +45,18 @@ const master = signalsOf(
   ({ name }) => name,
 );
 
-// prettier-ignore
 export const hostSignals: Signal[] = [
-  { ...master('memoryAvailableBytes', (it) => it.memory?.availableBytes, 'Memory available', bytes, 1e9), keep: 'lowest' },
+  {
+    ...master('memoryAvailableBytes', (it) => it.memory?.availableBytes, 'Memory available', bytes, 1e9),
+    keep: 'lowest',
+  },
   master('etcdResidentBytes', (it) => it.etcd?.residentBytes, 'etcd resident memory', bytes, 1e8, 'further'),
-  master('apiServerResidentBytes', (it) => it.apiServer?.residentBytes, 'API server resident memory', bytes, 1e8, 'further'),
+  master(
+    'apiServerResidentBytes',
+    (it) => it.apiServer?.residentBytes,
+    'API server resident memory',
+    bytes,
+    1e8,
+    'further',
+  ),
 ];

@@ -1,23 +1,19 @@
+import type { HostAccess } from '../../../access/access.ts';
 import { AccessError } from '../../../access/failure.ts';
 import { outputOf } from '../../../access/hosts/invocation.ts';
 import { HostStalled } from '../../../access/hosts/stalled.ts';
 import { measured, observe, unmeasured } from '../../../access/probe.ts';
-import type { Probe, ProbeContext } from '../../../access/probe.ts';
+import type { About, Probe, ProbeContext } from '../../../access/probe.ts';
 import { distributions, eventsSuffix } from '../../../core/config/distributions.ts';
 import { hasHostAccess, hostSettings } from '../../../core/config/hosts.ts';
-import type { Observation, Value } from '../../../core/observation.ts';
+import type { Observation } from '../../../core/observation.ts';
 import { membersOn } from '../../../core/topology.ts';
 import { fillHost } from '../../../core/urls.ts';
-import { applyMappings, familiesOf } from '../../../core/mapping.ts';
-import type { Mapping, Sample } from '../../../core/mapping.ts';
+import { applyMappings, familiesOf, type Mapping } from '../../../core/mapping.ts';
 import { parseSamples } from '../../../parse/prometheus.ts';
-import { kernelSamples } from '../readers/kernel.ts';
 import { mapNodeExporter } from '../readers/node-exporter.ts';
-import { readDiskFree, readVitals } from '../readers/vitals.ts';
-import type { HostProcess, Vitals } from '../readers/vitals.ts';
+import { readDiskFree, readVitals, type HostProcess, type Vitals } from '../readers/vitals.ts';
 import { apiServerProcesses, etcdProcesses } from './own-processes.ts';
-
-type HostReading = Vitals & { disk?: Value<'host-disk'> | null; samples: Sample[] };
 
 const diskEveryMs = 60_000;
 
@@ -54,29 +50,51 @@ async function read(
   context: ProbeContext,
   address: string,
   mappings: Mapping[],
-): Promise<HostReading | undefined> {
+): Promise<Vitals | undefined> {
   const { config, access } = context;
   const exporter = hostSettings(config, address)?.nodeExporterUrl ?? config.nodeExporterUrl;
-  const { hosts } = access;
-  const attempts: (() => Promise<HostReading>)[] = [];
-  if (hosts?.reaches(address))
-    // A starved host is late, and its figures are then the ones that matter.
-    attempts.push(async () => {
-      const text = outputOf(await hosts.run(address, 'vitals', [], config.timeout));
-      return { ...readVitals(text), samples: kernelSamples(text) };
-    });
-  if (exporter) {
-    const dataDir = config.etcd.dataDir ?? presetDataDir(context, address);
-    attempts.push(async () => {
-      const samples = parseSamples(
-        await access.metrics(fillHost(exporter, address), false),
-        familiesOf(mappings),
-      );
-      return { ...mapNodeExporter(samples, dataDir), samples };
-    });
+  const scrape = async (url: string): Promise<Vitals> => {
+    const samples = parseSamples(await access.metrics(fillHost(url, address), false), familiesOf(mappings));
+    return {
+      ...mapNodeExporter(samples, config.etcd.dataDir ?? presetDataDir(context, address)),
+      processes: [],
+    };
+  };
+  if (!access.hosts?.reaches(address)) return exporter ? scrape(exporter) : undefined;
+  // A starved host is late, and its figures are then the ones that matter.
+  const overSsh = access.hosts.run(address, 'vitals', [], config.timeout).then(outputOf).then(readVitals);
+  return exporter ? overSsh.catch(() => scrape(exporter)) : overSsh;
+}
+
+/** What one answer gives of the host itself. It has just arrived. */
+function hostObservations(vitals: Vitals, about: About, askedAt: number, mappings: Mapping[]): Observation[] {
+  const { memory, cpu, hostname, clockMs, disk, samples } = vitals;
+  if (!memory) throw new AccessError('invalid', 'the answer holds no memory figures');
+  const ms = Date.now() - askedAt;
+  const found = [
+    measured('host-answer', about, { ms }),
+    measured('host-memory', about, memory),
+    measured('host-cpu', about, cpu),
+    ...applyMappings(mappings, samples, about.subject)
+      .filter(({ kind }) => kind === 'node-series')
+      .map(({ kind, value }) => measured(kind, about, value)),
+  ];
+  if (hostname) found.push(measured('host-name', about, hostname));
+  if (disk) found.push(measured('host-disk', about, disk));
+  if (clockMs !== null) {
+    const offsetMs = Math.round(clockMs - askedAt - ms / 2);
+    found.push(measured('host-clock', about, { offsetMs, uncertaintyMs: ms / 2 }));
   }
-  const [first, second] = attempts;
-  return second ? first?.().catch(second) : first?.();
+  return found;
+}
+
+async function observeDisk(hosts: HostAccess, subject: string, path: string): Promise<Observation> {
+  const disk = await observe('host-disk', { subject }, async () => {
+    const free = readDiskFree(outputOf(await hosts.run(subject, 'disk-free', [path])), path);
+    if (!free) throw new AccessError('invalid', 'df printed no figures');
+    return free;
+  });
+  return { ...disk, expiresAt: disk.to + 5 * diskEveryMs };
 }
 
 async function observeHost(
@@ -87,50 +105,27 @@ async function observeHost(
 ): Promise<Observation[]> {
   const { config, access, topology } = context;
   const about = { subject: address };
-  const began = Date.now();
+  const askedAt = Date.now();
   const vitals = await read(context, address, mappings);
   if (!vitals) return [];
-  if (!vitals.memory) throw new AccessError('invalid', 'the answer holds no memory figures');
-  const half = (Date.now() - began) / 2;
+  const found = hostObservations(vitals, about, askedAt, mappings);
   const names = membersOn(topology, address).map(({ name }) => name);
-  const found = [
-    measured('host-answer', about, { ms: 2 * half }),
-    measured('host-memory', about, vitals.memory),
-    measured('host-cpu', about, vitals.cpu),
-    ...applyMappings(mappings, vitals.samples, address)
-      .filter(({ kind }) => kind === 'node-series')
-      .map(({ kind, value }) => measured(kind, about, value)),
-  ];
   const processes = await processesOf(context, address, vitals, names).catch((error: unknown) => {
     found.push(unmeasured(names.length > 0 ? 'etcd-process' : 'apiserver-process', about, error));
     return vitals.processes;
   });
   const etcd = only(etcdProcesses(processes, names));
-  const apiServer = only(apiServerProcesses(processes, address));
-  if (vitals.hostname) found.push(measured('host-name', about, vitals.hostname));
-  if (vitals.clockMs !== null) {
-    const offsetMs = Math.round(vitals.clockMs - began - half);
-    found.push(measured('host-clock', about, { offsetMs, uncertaintyMs: half }));
-  }
   if (etcd) found.push(measured('etcd-process', about, etcd.vitals));
+  const apiServer = only(apiServerProcesses(processes, address));
   if (apiServer) {
-    const off = /^(?:0[hms]?)+$/.test(apiServer.flags['etcd-compaction-interval'] ?? '');
+    const isOff = /^(?:0[hms]?)+$/.test(apiServer.flags['etcd-compaction-interval'] ?? '');
     found.push(
-      measured('apiserver-process', about, { ...apiServer.vitals, ...(off && { compacts: false }) }),
+      measured('apiserver-process', about, { ...apiServer.vitals, ...(isOff && { compacts: false }) }),
     );
   }
-  if (vitals.disk) found.push(measured('host-disk', about, vitals.disk));
-
-  const { hosts } = access;
   const path = config.etcd.dataDir ?? etcd?.flags['data-dir'] ?? presetDataDir(context, address);
-  if (hosts && path && withDisk && names.length > 0 && vitals.disk === undefined) {
-    const disk = await observe('host-disk', about, async () => {
-      const free = readDiskFree(outputOf(await hosts.run(address, 'disk-free', [path])), path);
-      if (!free) throw new AccessError('invalid', 'df printed no figures');
-      return free;
-    });
-    found.push({ ...disk, expiresAt: disk.to + 5 * diskEveryMs });
-  }
+  if (access.hosts && path && withDisk && names.length > 0 && vitals.disk === undefined)
+    found.push(await observeDisk(access.hosts, address, path));
   return found;
 }
 

@@ -1,7 +1,17 @@
 // Gives lines of /proc the names of node_exporter's series, so that one declaration serves SSH and a Prometheus.
 import type { Sample } from '../../../core/mapping.ts';
 
+/** USER_HZ is 100 on every architecture that Kubernetes runs on. */
+export const ticksPerSecond = 100;
+
 const single = [
+  ['node_time_seconds', /^clock:(?<value>\d+\.\d+)$/m, 1],
+  ['node_memory_MemTotal_bytes', /^meminfo:MemTotal:\s+(?<value>\d+)/m, 1024],
+  ['node_memory_MemAvailable_bytes', /^meminfo:MemAvailable:\s+(?<value>\d+)/m, 1024],
+  ['node_vmstat_oom_kill', /^vmstat:oom_kill (?<value>\d+)/m, 1],
+  ['node_vmstat_pgmajfault', /^vmstat:pgmajfault (?<value>\d+)/m, 1],
+  ['node_pressure_memory_waiting_seconds_total', /^pressure\/memory:some .* total=(?<value>\d+)/m, 1e-6],
+  ['node_pressure_cpu_waiting_seconds_total', /^pressure\/cpu:some .* total=(?<value>\d+)/m, 1e-6],
   ['node_pressure_io_waiting_seconds_total', /^pressure\/io:some .* total=(?<value>\d+)/m, 1e-6],
   ['node_nf_conntrack_entries', /nf_conntrack_count:(?<value>\d+)/, 1],
   ['node_nf_conntrack_entries_limit', /nf_conntrack_max:(?<value>\d+)/, 1],
@@ -18,6 +28,16 @@ function tableSamples(text: string, protocol: string): Sample[] {
   }));
 }
 
+/** Of all cores together. The columns for guests, which follow, are part of `user`. */
+function cpuSamples(text: string): Sample[] {
+  const ticks = /^stat:cpu +(?<ticks>.*)/m.exec(text)?.groups?.ticks?.split(' ') ?? [];
+  return ['user', 'nice', 'system', 'idle', 'iowait', 'irq', 'softirq', 'steal'].map((mode, index) => ({
+    name: 'node_cpu_seconds_total',
+    labels: { mode },
+    value: Number(ticks[index]) / ticksPerSecond,
+  }));
+}
+
 export function kernelSamples(text: string): Sample[] {
   const samples = [
     ...single.map(([name, pattern, scale]) => ({
@@ -25,6 +45,7 @@ export function kernelSamples(text: string): Sample[] {
       labels: {},
       value: Number(pattern.exec(text)?.groups?.value) * scale,
     })),
+    ...cpuSamples(text),
     ...tableSamples(text, 'Tcp'),
     ...tableSamples(text, 'TcpExt'),
   ];

@@ -1,7 +1,6 @@
 import type { Mapping, Sample } from '../../../core/mapping.ts';
 import type { Value } from '../../../core/observation.ts';
 import { Metrics } from '../../../parse/prometheus.ts';
-import type { Vitals } from './vitals.ts';
 
 const nodeExporterFamilies = [
   'node_memory_MemTotal_bytes',
@@ -18,7 +17,16 @@ const nodeExporterFamilies = [
 ] as const;
 
 type Page = Metrics<(typeof nodeExporterFamilies)[number]>;
-type HostPage = Vitals & { disk: Value<'host-disk'> | null };
+
+export interface HostPage {
+  hostname: string | null;
+  clockMs: number | null;
+  memory: Value<'host-memory'> | null;
+  cpu: Value<'host-cpu'>;
+  /** Undefined if no folder was asked for. */
+  disk: Value<'host-disk'> | null | undefined;
+  samples: readonly Sample[];
+}
 
 /** The file system with the longest mount point that holds `path`. */
 function diskUnder(page: Page, path: string): Value<'host-disk'> | null {
@@ -31,7 +39,7 @@ function diskUnder(page: Page, path: string): Value<'host-disk'> | null {
 }
 
 /** One host's samples, all or some of them. */
-export function mapNodeExporter(samples: readonly Sample[], dataDir: string | undefined): HostPage {
+export function mapNodeExporter(samples: readonly Sample[], dataDir?: string): HostPage {
   const page: Page = new Metrics(samples);
   const totalBytes = page.sum('node_memory_MemTotal_bytes');
   return {
@@ -52,8 +60,8 @@ export function mapNodeExporter(samples: readonly Sample[], dataDir: string | un
       stealSeconds: page.sum('node_cpu_seconds_total', { mode: 'steal' }),
       totalSeconds: page.sum('node_cpu_seconds_total'),
     },
-    processes: [],
-    disk: dataDir === undefined ? null : diskUnder(page, dataDir),
+    disk: dataDir === undefined ? undefined : diskUnder(page, dataDir),
+    samples,
   };
 }
 
@@ -61,7 +69,7 @@ export const nodeMapping: Mapping = {
   server: 'node',
   families: nodeExporterFamilies,
   map: (samples) => {
-    const { memory, cpu } = mapNodeExporter(samples, undefined);
+    const { memory, cpu } = mapNodeExporter(samples);
     return { 'host-memory': memory, 'host-cpu': cpu.totalSeconds ? cpu : null };
   },
 };

@@ -1,4 +1,7 @@
+import { sum } from '../../../core/numbers.ts';
 import type { Value } from '../../../core/observation.ts';
+import { kernelSamples, ticksPerSecond } from './kernel.ts';
+import { mapNodeExporter, type HostPage } from './node-exporter.ts';
 
 export interface HostProcess {
   command: string;
@@ -9,26 +12,15 @@ export interface HostProcess {
   vitals: Value<'etcd-process'>;
 }
 
-export interface Vitals {
-  hostname: string | null;
-  clockMs: number | null;
-  memory: Value<'host-memory'> | null;
-  cpu: Value<'host-cpu'>;
+export interface Vitals extends HostPage {
   processes: HostProcess[];
   /** Root sees all. Others see no environment, and with hidepid only their own processes. */
   sees?: string | undefined;
 }
 
-/** USER_HZ is 100 on every architecture that Kubernetes runs on. */
-const ticksPerSecond = 100;
-
 function figure(text: string, pattern: RegExp, scale = 1): number | null {
   const value = Number(pattern.exec(text)?.groups?.value);
   return Number.isFinite(value) ? value * scale : null;
-}
-
-function sum(values: number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }
 
 type Quota = NonNullable<Value<'etcd-process'>['quota']>;
@@ -80,28 +72,12 @@ export function readVitals(text: string): Vitals {
   for (const { groups: { pid = '', line = '' } = {} } of text.matchAll(/^(?<pid>\d+)\/(?<line>.*)/gm)) {
     byPid.set(pid, `${byPid.get(pid) ?? ''}${line}\n`);
   }
-  // user, nice, system, idle, iowait, irq, softirq, steal; the guest columns are part of user.
-  const ticks = /^stat:cpu +(?<ticks>.*)/m.exec(text)?.groups?.ticks?.split(' ').slice(0, 8).map(Number);
-  const totalBytes = figure(text, /^meminfo:MemTotal:\s+(?<value>\d+)/m, 1024);
+  const page = mapNodeExporter(kernelSamples(text));
   const bootedAt = figure(text, /^stat:btime (?<value>\d+)/m, 1000);
   return {
+    ...page,
     hostname: /(?<=^sys\/kernel\/hostname:).+/m.exec(text)?.[0] ?? null,
-    clockMs: figure(text, /^clock:(?<value>\d+\.\d+)$/m, 1000),
-    memory: totalBytes
-      ? {
-          totalBytes,
-          availableBytes: figure(text, /^meminfo:MemAvailable:\s+(?<value>\d+)/m, 1024),
-          pressureSeconds: figure(text, /^pressure\/memory:some .* total=(?<value>\d+)/m, 1e-6),
-          oomKills: figure(text, /^vmstat:oom_kill (?<value>\d+)/m),
-          majorFaults: figure(text, /^vmstat:pgmajfault (?<value>\d+)/m),
-        }
-      : null,
-    cpu: {
-      cores: text.match(/^stat:cpu\d/gm)?.length ?? null,
-      pressureSeconds: figure(text, /^pressure\/cpu:some .* total=(?<value>\d+)/m, 1e-6),
-      stealSeconds: ticks?.[7] === undefined ? null : ticks[7] / ticksPerSecond,
-      totalSeconds: ticks ? sum(ticks) / ticksPerSecond : null,
-    },
+    cpu: { ...page.cpu, cores: text.match(/^stat:cpu\d/gm)?.length ?? null },
     processes: [...byPid.values()].map((lines) => readProcess(lines, bootedAt, text)),
     sees: /(?<=^sees:).+/m.exec(text)?.[0],
   };

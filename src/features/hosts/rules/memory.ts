@@ -1,13 +1,13 @@
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import { bytes, number, percent, plural } from '../../../core/format.ts';
-import type { MasterFacts } from '../../../core/facts.ts';
+import type { ApiServerFacts, MasterFacts } from '../../../core/facts.ts';
+import { shareOf } from '../../../core/figure.ts';
 import { increase } from '../../../core/counters.ts';
+import type { Thresholds } from '../../../core/thresholds.ts';
 import { highest, lowest } from '../../../core/numbers.ts';
 
 export function availablePercent({ memory }: MasterFacts): number | null {
-  return typeof memory?.availableBytes === 'number'
-    ? (memory.availableBytes / memory.totalBytes) * 100
-    : null;
+  return shareOf(memory?.availableBytes, memory?.totalBytes);
 }
 
 export function memoryPhrase(master: MasterFacts): string {
@@ -17,7 +17,7 @@ export function memoryPhrase(master: MasterFacts): string {
 }
 
 /** What shows that a shortage does harm. */
-export function distress(
+export function signsOfHarm(
   { limits, evidence }: Situation,
   master: MasterFacts,
 ): Partial<Record<'stall' | 'faults' | 'kills', string>> {
@@ -43,46 +43,51 @@ function sizesOn({ etcd, apiServer }: MasterFacts): string[] {
   });
 }
 
-export const memoryLow: Rule = (situation) => {
-  const { round, limits } = situation;
-  return round.masters.flatMap((master): Detection[] => {
-    const share = availablePercent(master) ?? 100;
-    const little = (master.memory?.availableBytes ?? Infinity) < limits.memoryAvailableBytes;
-    const low = share < limits.memoryAvailablePercent / (little ? 1 : 5);
-    const signs = distress(situation, master);
+export function oomKilledServers({ window, limits, now }: Situation): ApiServerFacts[] {
+  return window.apiServers.filter(
+    ({ lastRestartAt, lastRestartReason }) =>
+      lastRestartReason === 'OOMKilled' &&
+      now - Date.parse(lastRestartAt ?? '') < limits.restartRecentMinutes * 60_000,
+  );
+}
+
+/** On a host with gigabytes to spare, a small share matters only when it is far smaller. */
+function isLow(master: MasterFacts, limits: Thresholds): boolean {
+  const hasLittle = (master.memory?.availableBytes ?? Infinity) < limits.memoryAvailableBytes;
+  return (availablePercent(master) ?? 100) < limits.memoryAvailablePercent / (hasLittle ? 1 : 5);
+}
+
+export const memoryLow: Rule = (situation) =>
+  situation.round.masters.flatMap((master) => {
+    const { name, address, memory } = master;
+    const low = isLow(master, situation.limits);
+    const signs = signsOfHarm(situation, master);
     // A process can thrash against its own limit on a host that has plenty.
     if (!low && !(signs.stall && signs.faults)) return [];
-    const killed = round.apiServers.some(
-      ({ address, lastRestartAt, lastRestartReason }) =>
-        address === master.address &&
-        lastRestartReason === 'OOMKilled' &&
-        situation.now - Date.parse(lastRestartAt ?? '') < limits.restartRecentMinutes * 60_000,
-    );
-    const harm = [...Object.values(signs), ...(killed ? ['its API server was OOM-killed'] : [])];
+    const harm = Object.values(signs);
+    if (oomKilledServers(situation).some((it) => it.address === address))
+      harm.push('its API server was OOM-killed');
     const unconfirmed =
-      master.memory?.pressurePercent === null
+      memory?.pressurePercent === null
         ? 'pressure, major faults and OOM kills were not measured; they would confirm it'
         : 'no pressure, major faults or OOM kills so far; they would confirm it';
-    return [
-      {
-        id: 'master-memory-low',
-        subject: master.name,
-        severity: 'warning',
-        proof: harm.length > 0 ? 'confirmed' : 'unconfirmed',
-        summary: `${master.name} is short of memory: ${low ? memoryPhrase(master) : (harm[0] ?? '')}.`,
-        evidence: [
-          memoryPhrase(master) + situation.evidence.cite('host-memory', master.address),
-          ...(harm.length > 0 ? harm : [unconfirmed]),
-          ...sizesOn(master),
-        ],
-        next: low
-          ? `Give ${master.name} more memory, or move other workloads off it.`
-          : `Raise the memory limits of etcd and the API server on ${master.name}.`,
-        size: -share,
-      },
-    ];
+    return {
+      id: 'master-memory-low',
+      subject: name,
+      severity: 'warning',
+      proof: harm.length > 0 ? 'confirmed' : 'unconfirmed',
+      summary: `${name} is short of memory: ${low ? memoryPhrase(master) : (harm[0] ?? '')}.`,
+      evidence: [
+        memoryPhrase(master) + situation.evidence.cite('host-memory', address),
+        ...(harm.length > 0 ? harm : [unconfirmed]),
+        ...sizesOn(master),
+      ],
+      next: low
+        ? `Give ${name} more memory, or move other workloads off it.`
+        : `Raise the memory limits of etcd and the API server on ${name}.`,
+      size: -(availablePercent(master) ?? 100),
+    };
   });
-};
 
 export const memoryUneven: Rule = ({ window, limits }) => {
   const common = { severity: 'info', proof: 'no-effect' } as const;
