@@ -1,6 +1,5 @@
 import type { Feature } from '../feature.ts';
 import { networkFigures } from './figures.ts';
-import { withClientPaths } from './client-paths.ts';
 import { measureLinks } from './measure.ts';
 import { networkMetrics } from './metrics.ts';
 import { networkKinds } from './observations.ts';
@@ -26,7 +25,7 @@ const suspects = {
   network: {
     name: 'network',
     covers: { resource: 'network' },
-    assess: withClientPaths(assessNetwork),
+    assess: assessNetwork,
     restsOn: ['ping', 'throughput'],
     needs: { access: 'SSH to the masters', paste: '`ping` and `iperf3` between the masters' },
   },

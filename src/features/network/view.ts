@@ -1,13 +1,11 @@
 import type { FindingId } from '../../core/rule.ts';
-import { signalsOf } from '../../core/view.ts';
-import type { Block, Section, Signal } from '../../core/view.ts';
+import { signalsOf, type Block, type Section, type Signal } from '../../core/view.ts';
 import type { LinkFacts } from '../../core/facts.ts';
 import type { ClusterReport } from '../../core/report.ts';
 import { thresholds } from './thresholds.ts';
 import { bitRate, millis, number } from '../../core/format.ts';
 import { known } from '../../core/words.ts';
-import { flagged } from '../../core/table.ts';
-import type { Cell, Table } from '../../core/table.ts';
+import { flagged, type Cell, type Table } from '../../core/table.ts';
 
 interface Path {
   rtt: Cell;
@@ -22,12 +20,16 @@ function isMeasured(link: LinkFacts): boolean {
   return [link.ping, link.sockets, link.etcdRttMs, link.throughput].some((part) => part !== null);
 }
 
-/** What is known of the way from one master to another. A pair that nobody tested has only nulls. */
+function rttOf({ ping, sockets, etcdRttMs }: LinkFacts): number | null {
+  return ping?.rttMs ?? sockets?.rttMs ?? etcdRttMs;
+}
+
+/** What is known of the path from one master to another. A pair that nobody tested has only nulls. */
 function path(cluster: ClusterReport, from: string, to: string): Path {
   const link = cluster.links.find(({ a, b }) => (a === from && b === to) || (a === to && b === from));
   const { ping, sockets, throughput } = link ?? {};
   const { aToBBitsPerSecond: aToB, bToABitsPerSecond: bToA } = throughput ?? {};
-  const rtt = ping?.rttMs ?? sockets?.rttMs ?? link?.etcdRttMs ?? null;
+  const rtt = link ? rttOf(link) : null;
   // A finding may rest on any one of a path's values, so only those that could be its evidence are marked.
   const mark = (text: string | null, id: FindingId, suspicious: boolean): Cell =>
     suspicious ? flagged(text, cluster, [id], [from, to]) : text;
@@ -105,7 +107,4 @@ const link = signalsOf(
   ({ a, b }) => `${a} – ${b}`,
 );
 
-// prettier-ignore
-export const networkSignals: Signal[] = [
-  link('rttMs', (it) => it.ping?.rttMs ?? it.sockets?.rttMs ?? it.etcdRttMs, 'Peer round trip', millis, 2),
-];
+export const networkSignals: Signal[] = [link('rttMs', rttOf, 'Peer round trip', millis, 2)];

@@ -1,7 +1,6 @@
 import { AccessError } from '../../../access/failure.ts';
 import { outputOf } from '../../../access/hosts/invocation.ts';
-import { observe } from '../../../access/probe.ts';
-import type { Probe, ProbeContext } from '../../../access/probe.ts';
+import { observe, type Probe, type ProbeContext } from '../../../access/probe.ts';
 import { hasHostAccess } from '../../../core/config/hosts.ts';
 import type { Observation } from '../../../core/observation.ts';
 import { readPing } from '../../../parse/ping.ts';

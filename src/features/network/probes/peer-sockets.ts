@@ -4,8 +4,7 @@ import { withDeadline } from '../../../access/failure.ts';
 import { hasHostAccess } from '../../../core/config/hosts.ts';
 import { readSockets } from '../readers/sockets.ts';
 import { paths } from './paths.ts';
-import { observe } from '../../../access/probe.ts';
-import type { Probe } from '../../../access/probe.ts';
+import { observe, type Probe } from '../../../access/probe.ts';
 
 /** Ping can be clean while the peer port drops packets. The members' own connections show that. */
 export const peerSockets: Probe = {

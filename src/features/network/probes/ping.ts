@@ -3,10 +3,8 @@ import { outputOf } from '../../../access/hosts/invocation.ts';
 import { hasHostAccess } from '../../../core/config/hosts.ts';
 import type { Observation, Value } from '../../../core/observation.ts';
 import { readPing } from '../../../parse/ping.ts';
-import { paths } from './paths.ts';
-import type { Path } from './paths.ts';
-import { observe } from '../../../access/probe.ts';
-import type { Probe } from '../../../access/probe.ts';
+import { paths, type Path } from './paths.ts';
+import { observe, type Probe } from '../../../access/probe.ts';
 
 /** A run that is not clean is repeated from the other end, whose older figure would otherwise water it down. */
 function isClean({ kind, value }: Observation, limitMs: number): boolean {

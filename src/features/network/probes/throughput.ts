@@ -4,10 +4,8 @@ import { outputOf } from '../../../access/hosts/invocation.ts';
 import type { ClusterConfig } from '../../../core/config/schema.ts';
 import type { Observation, Value } from '../../../core/observation.ts';
 import { readIperfJson } from '../readers/iperf.ts';
-import { paths } from './paths.ts';
-import type { Path } from './paths.ts';
-import { observe } from '../../../access/probe.ts';
-import type { Probe } from '../../../access/probe.ts';
+import { paths, type Path } from './paths.ts';
+import { observe, type Probe } from '../../../access/probe.ts';
 
 async function measure(
   { hosts, about, target }: Path,

@@ -6,10 +6,13 @@ import { readPing } from '../../../parse/ping.ts';
 import { cite, type Block, type Line, type Note, type Reader, type Sighting } from '../../../parse/reader.ts';
 import { Latest } from '../../../parse/latest.ts';
 
-interface Test {
-  /** Where it ran, and the other end. */
+/** Where a test ran, and the other end. */
+interface Ends {
   near: Sighting;
   far: Sighting;
+}
+
+interface Test extends Ends {
   line: Line;
   ping?: Value<'ping'>;
   bitsPerSecond?: number;
@@ -24,9 +27,91 @@ const iperfStart = z.object({
   }),
 });
 
+const pingStart = /^PING (?<name>\S+?) ?\((?:\S+ \()?(?<address>[\da-f.:]+)\)\)?(?: from (?<from>\S+))?/i;
+const pingHeading = /(?<=^--- )\S+(?= ping6? statistics ---$)/;
+const pingCommand = /\bping6? (?:\S+ )*?(?<host>[a-z\d][\w.:-]*[a-z.:][\w.:-]+)(?: |$)/i;
+const pingReply = /^(?:\d+ bytes from|From \S+ .*icmp_seq)/;
+const iperfTarget = /^(?:Connecting to host|Accepted connection from) (?<target>\S+),/;
+const iperfSocket =
+  /^\[ *\d+\] local (?:::ffff:)?(?<local>\S+) port \d+ connected to (?:::ffff:)?(?<remote>\S+) port/;
 const iperfRow =
-  /^\[ *(?:\d+|SUM)\](?:\[(?<direction>TX|RX)-[CS]\])? +[\d.]+-[\d.]+ +sec +[\d.]+ \w?Bytes +(?<digits>[\d.]+) (?<prefix>[KMGT]?)(?<unit>bits|Bytes)\/sec(?<rest>.*)/;
-const iperfNoise = /^(?:\[ ID\]|(?:- ){10}|iperf Done|Server listening on)/;
+  /^\[ *(?:\d+|SUM)\](?:\[(?<direction>TX|RX)-[CS]\])? +[\d.]+-[\d.]+ +sec +[\d.]+ \w?Bytes +(?<rate>[\d.]+ [KMGT]?(?:bits|Bytes)\/sec.*)/;
+const iperfNoise = /^(?:\[ ID\]|(?:- ){10}|iperf Done|Server listening on|Reverse mode)/;
+
+/** The ends of a test that ran where this line was printed. */
+function endsAt(line: Line, hostName?: string): Ends {
+  const { file } = line.block;
+  return {
+    near: { hostName: line.host ?? undefined, unnamed: `the host of ${file}`, hint: file },
+    far: { hostName, unnamed: `the target of ${cite(line)}` },
+  };
+}
+
+/** Reads the runs of ping in one block. Any of their first lines may be missing. */
+function pingLines(tests: Latest<Test>): (text: string, line: Line) => boolean {
+  let unfinished: Ends | undefined;
+  let finished: Test | undefined;
+  return (text, line) => {
+    const { name = pingHeading.exec(text)?.[0], address, from } = pingStart.exec(text)?.groups ?? {};
+    if (name) {
+      if (address ?? !unfinished) unfinished = withAddresses(endsAt(line, name), from, address);
+      finished = undefined;
+      return true;
+    }
+    if (text.includes(' packets transmitted, ')) {
+      finished = { ...(unfinished ?? endsAt(line, typedTarget(line))), line };
+      unfinished = undefined;
+    } else if (!finished || !text.includes('min/avg/max')) return pingReply.test(text);
+    const ping = readPing(`${finished.line.text}\n${text}`);
+    if (ping?.sent) tests.set(cite(finished.line), { ...finished, ping });
+    return ping !== null;
+  };
+}
+
+function typedTarget({ block }: Line): string | undefined {
+  return pingCommand.exec(block.command ?? '')?.groups?.host;
+}
+
+function withAddresses(ends: Ends, near: string | undefined, far: string | undefined): Ends {
+  ends.near.address = near;
+  ends.far.address = far;
+  return ends;
+}
+
+/** Of a receiver's row, from its rate on. A UDP test runs at the rate asked for, so it says nothing. */
+function receivedBits(rate: string): number {
+  if (!rate.endsWith('receiver') || rate.includes('%')) return 0;
+  const [digits, unit = ''] = rate.split(' ');
+  const power = 'KMGT'.indexOf(unit.charAt(0)) + 1;
+  return Math.round(Number(digits) * (unit.includes('bits') ? 1000 ** power : 8 * 1024 ** power));
+}
+
+function iperfFields(text: string): Record<string, string | undefined> {
+  return (iperfTarget.exec(text) ?? iperfSocket.exec(text) ?? iperfRow.exec(text))?.groups ?? {};
+}
+
+/** Reads the runs of iperf3 in one block, as its client or its server prints them. */
+function iperfLines(tests: Latest<Test>): (text: string, line: Line) => boolean {
+  let run: Test | undefined;
+  return (text, line) => {
+    const { target, local, remote, direction, rate } =
+      iperfFields(text);
+    if (run && text.startsWith('Reverse mode')) run.inward = true;
+    if (!(target ?? local ?? rate)) return run !== undefined && iperfNoise.test(text);
+    if (target) run = { ...endsAt(line, target), line, inward: text.startsWith('Accepted') };
+    run ??= { ...endsAt(line), line, inward: / -R\b/.test(String(line.block.command)) };
+    if (local) withAddresses(run, local, remote);
+    if (rate) addIperfRow(tests, { ...run, ...(direction && { inward: direction === 'RX' }) }, rate, line);
+    return true;
+  };
+}
+
+/** With several streams the sum comes last, and replaces the rows before it. */
+function addIperfRow(tests: Latest<Test>, run: Test, rate: string, line: Line): void {
+  const bitsPerSecond = receivedBits(rate);
+  if (bitsPerSecond > 0)
+    tests.set(`${cite(run.line)} ${String(run.inward)}`, { ...run, line, bitsPerSecond });
+}
 
 export const networkReader: Reader = {
   understands: 'ping and iperf3',
@@ -34,105 +119,23 @@ export const networkReader: Reader = {
     const tests = new Latest<Test>();
     const notes: Note[] = [];
     let block: Block | null = null;
-    let ping: (Pick<Test, 'near' | 'far'> & { summary?: Line }) | null = null;
-    let iperf: { far: Sighting; near: Sighting; inward: boolean; first: Line } | null = null;
-
-    const here = (line: Line): Sighting => ({
-      hostName: line.host ?? undefined,
-      unnamed: `the host of ${line.block.file}`,
-      hint: line.block.file,
-    });
-
-    function readPingLine(text: string, line: Line): boolean {
-      const { name, address, from } =
-        /^PING (?<name>\S+?) ?\((?:\S+ \()?(?<address>[\da-f.:]+)\)\)?(?: from (?<from>\S+))?/i.exec(text)
-          ?.groups ?? {};
-      const target = /^--- (?<host>\S+) ping6? statistics ---$/.exec(text)?.groups?.host;
-      if (name || (target && (!ping || ping.summary)))
-        ping = { near: { ...here(line), address: from }, far: { hostName: name ?? target, address } };
-      if (name ?? target) return true;
-      const isSummary = text.includes(' packets transmitted, ');
-      if (!isSummary && !(ping?.summary && text.includes('min/avg/max')))
-        return /^(?:\d+ bytes from|From \S+ .*icmp_seq)/.test(text);
-      const typed = /\bping6? (?:\S+ )*?(?<host>[a-z\d][\w.:-]*[a-z.:][\w.:-]+)(?: |$)/i.exec(
-        line.block.command ?? '',
-      )?.groups?.host;
-      if (isSummary && (!ping || ping.summary))
-        ping = { near: here(line), far: { hostName: typed, unnamed: `the target of ${cite(line)}` } };
-      if (!ping) return false;
-      const summary = (ping.summary ??= line);
-      const value = readPing(`${summary.text}\n${text}`);
-      if (value?.sent)
-        tests.set(cite(summary), { near: ping.near, far: ping.far, line: summary, ping: value });
-      return value !== null;
-    }
-
-    function readIperfLine(text: string, line: Line): boolean {
-      const { verb, target } =
-        /^(?<verb>Connecting to host|Accepted connection from) (?<target>\S+),/.exec(text)?.groups ?? {};
-      if (target)
-        iperf = {
-          near: here(line),
-          far: { hostName: target },
-          inward: verb?.startsWith('A') === true,
-          first: line,
-        };
-      const { local, remote } =
-        /^\[ *\d+\] local (?<local>\S+) port \d+ connected to (?<remote>\S+) port/.exec(text)?.groups ?? {};
-      const row = iperfRow.exec(text);
-      if (local ?? row)
-        iperf ??= {
-          near: here(line),
-          far: { unnamed: `the target of ${cite(line)}` },
-          inward: / -R\b/.test(line.block.command ?? ''),
-          first: line,
-        };
-      if (!iperf) return false;
-      if (local)
-        [iperf.near.address, iperf.far.address] = [
-          local.replace('::ffff:', ''),
-          remote?.replace('::ffff:', ''),
-        ];
-      const reversed = text.startsWith('Reverse mode');
-      if (reversed) iperf.inward = true;
-      const { direction, digits, prefix = '', unit, rest = '' } = row?.groups ?? {};
-      // With several streams the sum comes last. A UDP test runs at the rate asked for, so it says nothing.
-      if (rest.endsWith('receiver') && !rest.includes('%') && Number(digits) > 0) {
-        const bitsPerSecond = Math.round(
-          Number(digits) *
-            (unit === 'bits' ? 1000 : 1024) ** (prefix ? 'KMGT'.indexOf(prefix) + 1 : 0) *
-            (unit === 'bits' ? 1 : 8),
-        );
-        const inward = direction ? direction === 'RX' : iperf.inward;
-        tests.set(`${cite(iperf.first)} ${String(inward)}`, {
-          near: iperf.near,
-          far: iperf.far,
-          line,
-          bitsPerSecond,
-          inward,
-        });
-      }
-      return Boolean(target ?? local ?? row) || reversed || iperfNoise.test(text);
-    }
+    let [isPing, isIperf] = [pingLines(tests), iperfLines(tests)];
 
     return {
       line: (line) => {
-        if (block !== line.block) [block, ping, iperf] = [line.block, null, null];
+        if (block !== line.block)
+          [block, isPing, isIperf] = [line.block, pingLines(tests), iperfLines(tests)];
         const text = line.text.trim().slice(0, 400);
-        return readPingLine(text, line) ? 'ping' : readIperfLine(text, line) ? 'iperf3' : undefined;
+        if (isPing(text, line)) return 'ping';
+        return isIperf(text, line) ? 'iperf3' : undefined;
       },
       json: (text, line) => {
         const json = text.includes('"sum_received"') ? parseJson(text) : null;
         const { connected: [ends] = [], test_start: start } = iperfStart.safeParse(json).data?.start ?? {};
         const result = readIperfJson(json);
         if (!ends || 'error' in result) return undefined;
-        tests.set(cite(line), {
-          near: { ...here(line), address: ends.local_host },
-          far: { address: ends.remote_host },
-          line,
-          inward: start?.reverse === 1,
-          ...result,
-        });
+        const both = withAddresses(endsAt(line), ends.local_host, ends.remote_host);
+        tests.set(cite(line), { ...both, line, inward: start?.reverse === 1, ...result });
         return 'iperf3';
       },
       sightings: () => {
@@ -154,11 +157,8 @@ export const networkReader: Reader = {
             return [];
           }
           const stamp = { subject, peer, from: now, to: now, source: cite(line) };
-          return [
-            value
-              ? { ...stamp, kind: 'ping', value }
-              : { ...stamp, kind: 'throughput', value: { bitsPerSecond } },
-          ];
+          if (value) return [{ ...stamp, kind: 'ping', value }];
+          return [{ ...stamp, kind: 'throughput', value: { bitsPerSecond } }];
         }),
       notes: () => notes,
     };

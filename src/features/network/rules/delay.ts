@@ -31,9 +31,9 @@ export const delay: Rule = (situation) => {
     slow === true && high(sockets?.rttMs) && high(etcdRttMs);
   const narrow = (link: LinkFacts): boolean =>
     (throughputOf(situation, [link])?.bits ?? Infinity) < limits.throughputMbits * 1e6;
-  const hinted = ({ ping, etcdRttMs }: LinkFacts): boolean =>
+  const slowByEtcdAlone = ({ ping, etcdRttMs }: LinkFacts): boolean =>
     slow !== false && !ping?.rttMs && high(etcdRttMs);
-  const bad = round.links.filter((link) => [far, queued, narrow, hinted].some((test) => test(link)));
+  const bad = round.links.filter((link) => [far, queued, narrow, slowByEtcdAlone].some((test) => test(link)));
 
   return placesOf(round, bad).map(({ subject, hosts, where, links }): Detection => {
     const common = {
@@ -70,7 +70,9 @@ export const delay: Rule = (situation) => {
       ...common,
       proof: 'indirect',
       summary: `etcd's own peer probe takes ${worst(({ etcdRttMs }) => etcdRttMs)} ${where}.`,
-      evidence: ["from etcd's peer histogram, for want of ping; it also rises when a member is short of CPU"],
+      evidence: [
+        "from etcd's peer histogram, since ping was not measured; it also rises when a member is short of CPU",
+      ],
       next: 'Give planeprobe SSH access, or ping between these masters, to tell the network from a stalled member.',
     };
   });

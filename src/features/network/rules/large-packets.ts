@@ -18,6 +18,11 @@ function suffers({ window, health, limits }: Situation, link: LinkFacts): boolea
   );
 }
 
+function largePingPhrase(link: LinkFacts): string {
+  const { sent = 0, segmentBytes = 0 } = link.largePing ?? {};
+  return `${pairPhrase(link)}: all ${sent} pings as large as a full TCP segment (${number(segmentBytes)} bytes of data) were lost`;
+}
+
 export function blackHoles(situation: Situation): Detection[] {
   const { window } = situation;
   const tested = window.links.filter(({ largePing }) => largePing);
@@ -36,13 +41,12 @@ export function blackHoles(situation: Situation): Detection[] {
       proof: harmful ? 'confirmed' : 'no-effect',
       summary: `Only large packets are lost ${where}, as in an MTU black hole.`,
       evidence: [
-        ...links.flatMap((link) => [
-          `${pairPhrase(link)}: all ${link.largePing?.sent ?? 0} pings as large as a full TCP segment (${number(link.largePing?.segmentBytes ?? 0)} bytes of data) were lost`,
-          ...linkEvidence(link),
-        ]),
+        ...links.flatMap((link) => [largePingPhrase(link), ...linkEvidence(link)]),
         !harmful && 'little crosses this path until one of its ends leads',
       ],
-      next: `Compare the hosts' MTU (\`ip link\`) with that of each switch and tunnel ${where}. \`ping -M do -s SIZE\` finds the largest packet that passes.`,
+      next:
+        `Compare the hosts' MTU (\`ip link\`) with that of each switch and tunnel ${where}. ` +
+        '`ping -M do -s SIZE` finds the largest packet that passes.',
       hosts,
       standsAlone: true,
       size: 100,

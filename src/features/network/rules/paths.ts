@@ -15,14 +15,14 @@ export function hasTroubledEnd(facts: Facts, { a, b }: LinkFacts): boolean {
   );
 }
 
-interface Place {
+export interface Place {
   subject: string;
   hosts: string[];
   where: string;
   links: LinkFacts[];
 }
 
-/** Several bad paths that meet at one host point at that host. One path is named after its suffering end. */
+/** Several bad paths that meet at one host point at that host. One path is named after the end that it affects. */
 function placesOfEach(facts: Facts, links: LinkFacts[]): Place[] {
   const ends = [...new Set(links.flatMap(({ a, b }) => [a, b]))];
   const hub =
