@@ -3,10 +3,9 @@ import { time } from '../../core/fields.ts';
 import { each, epochSeconds } from '../../core/metric.ts';
 import type { Feature } from '../feature.ts';
 import { certificateFigures } from './figures.ts';
-import { expired } from './expired.ts';
 import { measureCertificates } from './measure.ts';
 import { certificateFilesProbe, certificateProbe } from './probes.ts';
-import { expiring } from './rules.ts';
+import { expired, expiring } from './rules.ts';
 
 const thresholds = {
   certificateWarningDays: [

@@ -4,7 +4,8 @@ import type { FigureType, FigureTypes } from '../../core/figure.ts';
 function expiredOf(component: 'etcd' | 'apiserver'): FigureType {
   const ofCertificates = readingsOf(
     ({ certificates }) =>
-      certificates.filter(({ name }) => name.startsWith('etcd ') === (component === 'etcd')),
+      // planeprobe's own certificate is no part of the cluster.
+certificates.filter(({ subject, name }) => subject !== 'planeprobe' && name.startsWith('etcd ') === (component === 'etcd')),
     [],
     ({ subject, name }) => ({ subject, part: name, labels: {} }),
   );

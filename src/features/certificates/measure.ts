@@ -8,14 +8,16 @@ import type { Scope } from '../../core/scope.ts';
 const sameRoundMs = 10_000;
 
 /** What a server presents outranks its file, until the server stops answering. */
-function standing({ to, value }: Measured<'certificate'>): number {
+function precedence({ to, value }: Measured<'certificate'>): number {
   return to + (value.file === undefined ? sameRoundMs : 0);
 }
 
 export function measureCertificates({ evidence, topology }: Scope): Facts['certificates'] {
   const readings = evidence.each('certificate').filter((item) => !item.missing);
   const found = new Map<string, Facts['certificates'][number]>();
-  for (const { subject: id, peer: name = '', value } of readings.sort((a, b) => standing(a) - standing(b))) {
+  for (const { subject: id, peer: name = '', value } of readings.sort(
+    (a, b) => precedence(a) - precedence(b),
+  )) {
     const subject = labelOf(topology, id);
     const key = `${subject}\0${name}`;
     const file = value.file ?? found.get(key)?.file ?? null;

@@ -3,8 +3,7 @@ import { readFile } from 'node:fs/promises';
 import type { Access, KubeAccess } from '../../access/access.ts';
 import { AccessError } from '../../access/failure.ts';
 import { outputOf } from '../../access/hosts/invocation.ts';
-import { measured, unmeasured } from '../../access/probe.ts';
-import type { Probe, ProbeContext, ProbeRun } from '../../access/probe.ts';
+import { measured, unmeasured, type Probe, type ProbeContext, type ProbeRun } from '../../access/probe.ts';
 import { guessedHosts } from '../../access/guessed-hosts.ts';
 import { hasHostAccess } from '../../core/config/hosts.ts';
 import { decodeText } from '../../core/decode.ts';
@@ -42,9 +41,10 @@ async function servedAndHeld({ access, config, topology }: ProbeContext): Promis
     by: Access | KubeAccess | null,
   ): Promise<X509Certificate | undefined> => (url?.startsWith('https:') ? by?.certificate(url) : undefined);
   const held = async (path: string | undefined): Promise<X509Certificate | undefined> => {
-    const all =
-      path === undefined ? [] : decodeText(await readFile(path)).split(/(?=-----BEGIN CERTIFICATE)/);
-    const chain = all.filter((pem) => pem.startsWith('-----BEGIN CERTIFICATE'));
+    if (path === undefined) return undefined;
+    const chain =
+      decodeText(await readFile(path)).match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g) ??
+      [];
     // In a bundle of CAs, one that has run out may be unused.
     return chain.length === 1 || path === config.etcd.cert ? new X509Certificate(chain[0] ?? '') : undefined;
   };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { day, now, server, writtenCluster } from '../../support/cluster.ts';
+import { day, id, now, server, writtenCluster } from '../../support/cluster.ts';
 
 test.each([
   [30, 29, 'ok'],
@@ -18,4 +18,13 @@ test.each([
   expect(writtenCluster().add('certificate', server(1), value, { peer: 'API server' }).report().status).toBe(
     status,
   );
+});
+
+test.each([
+  ['planeprobe', 'etcd client', []],
+  [id(1), 'etcd server', ['master-01']],
+])('an expired certificate of %s (%s) makes etcd unusual on %j', (subject, peer, hosts) => {
+  const { figures } = writtenCluster().add('certificate', subject, { expiresAt: now - day }, { peer }).report();
+  const expired = figures.filter(({ name }) => name === 'etcd_certificate_expired');
+  expect(expired.map((figure) => figure.subject)).toEqual(hosts);
 });
