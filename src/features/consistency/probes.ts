@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import type { KubeAccess } from '../../access/access.ts';
 import { AccessError, explain } from '../../access/failure.ts';
-import { observe } from '../../access/probe.ts';
-import type { Probe } from '../../access/probe.ts';
+import { observe, type Probe } from '../../access/probe.ts';
 import type { Mapping } from '../../core/mapping.ts';
 import { highest } from '../../core/numbers.ts';
 import type { Value } from '../../core/observation.ts';
@@ -10,9 +9,17 @@ import { Metrics } from '../../parse/prometheus.ts';
 
 const keySet = z.object({ keys: z.array(z.object({ kid: z.string() })) });
 
+/** Every ServiceAccount may read the keys. For other users the grant is optional. */
+function absentIfDenied(error: unknown): never {
+  const { reason, detail } = explain(error);
+  throw reason === 'denied' ? new AccessError('absent', detail) : error;
+}
+
 async function keysOf(kube: KubeAccess, server: string): Promise<Value<'token-keys'>> {
   const path = '/openid/v1/jwks';
-  const { status, body } = await kube.get(path, { server, accept: '*/*', maxBytes: 2 ** 20 });
+  const { status, body } = await kube
+    .get(path, { server, accept: '*/*', maxBytes: 2 ** 20 })
+    .catch(absentIfDenied);
   if (status !== 200) throw new AccessError('absent', `${path} answered with HTTP status ${status}`);
   return { ids: keySet.parse(JSON.parse(body)).keys.map(({ kid }) => kid) };
 }
@@ -21,22 +28,15 @@ export const tokenKeys: Probe = {
   name: 'token-keys',
   cadence: { everyMs: 60_000 },
   applies: (config) => config.kubernetes !== undefined,
-  start:
-    () =>
-    ({ access: { kube }, topology: { apiServers } }) =>
-      Promise.all(
-        apiServers.flatMap(({ id, url }) =>
-          kube && url && apiServers.length > 1
-            ? observe('token-keys', { subject: id }, () =>
-                keysOf(kube, url).catch((error: unknown) => {
-                  // Every ServiceAccount may read the keys. For other users the grant is optional.
-                  const { reason, detail } = explain(error);
-                  throw reason === 'denied' ? new AccessError('absent', detail) : error;
-                }),
-              )
-            : [],
-        ),
-      ),
+  start: () => (context) => {
+    const { kube } = context.access;
+    const { apiServers } = context.topology;
+    const asked = apiServers.flatMap(({ id, url }) => {
+      if (!kube || !url || apiServers.length === 1) return [];
+      return observe('token-keys', { subject: id }, () => keysOf(kube, url));
+    });
+    return Promise.all(asked);
+  },
 };
 
 const families = [

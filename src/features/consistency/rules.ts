@@ -10,8 +10,8 @@ export const keysDiffer: Rule = ({ topology, evidence }) => {
     return ids.length > 0 ? { name: apiServerLabel(topology, server), ids } : [];
   });
   const odd = servers.filter(({ ids }) => {
-    const strangers = servers.filter((other) => !other.ids.some((id) => ids.includes(id)));
-    return strangers.length * 2 >= servers.length;
+    const withoutSharedKey = servers.filter((other) => !other.ids.some((id) => ids.includes(id)));
+    return withoutSharedKey.length * 2 >= servers.length;
   });
   const hosts = odd.map(({ name }) => name);
   const [first] = hosts;
@@ -19,7 +19,7 @@ export const keysDiffer: Rule = ({ topology, evidence }) => {
   return [
     {
       id: 'service-account-key-differs',
-      subject: hosts.length === 1 ? first : 'cluster',
+      subject: hosts.length === 1 ? first : topology.cluster,
       hosts,
       severity: 'critical',
       proof: 'confirmed',
@@ -61,24 +61,22 @@ export const cacheAhead: Rule = ({ topology, evidence }) => {
   const leader = evidence.each('etcd-status').find(({ value }) => value?.role === 'leader');
   const revision = leader?.value?.revision;
   if (!leader || !revision) return [];
-  return topology.apiServers.flatMap((server): Detection[] => {
+  return topology.apiServers.flatMap((server): Detection | [] => {
     const [before, after] = steps(evidence.samples('apiserver-storage', server.id, 0)).at(-1) ?? [];
     if (!before || !after || before.to > leader.from || restarted(before.value, after.value)) return [];
     const cached = after.value.cachedRevision;
     if (cached === null || cached <= revision || cached !== before.value.cachedRevision) return [];
     const subject = apiServerLabel(topology, server);
-    return [
-      {
-        id: 'apiserver-cache-ahead',
-        subject,
-        severity: 'critical',
-        proof: 'unconfirmed',
-        summary: `The API server on ${subject} has cached a later revision than etcd has, as after a restore. It serves old objects.`,
-        evidence: [
-          `its cache stands still at revision ${number(cached)}, and etcd's leader is at ${number(revision)}`,
-        ],
-        next: 'If etcd was restored, restart every API server, then the controllers and the kubelets.',
-      },
-    ];
+    return {
+      id: 'apiserver-cache-ahead',
+      subject,
+      severity: 'critical',
+      proof: 'unconfirmed',
+      summary: `The API server on ${subject} has cached a later revision than etcd has, as after a restore. It serves old objects.`,
+      evidence: [
+        `its cache stands still at revision ${number(cached)}, and etcd's leader is at ${number(revision)}`,
+      ],
+      next: 'If etcd was restored, restart every API server, then the controllers and the kubelets.',
+    };
   });
 };

@@ -5,8 +5,7 @@ import type { Section } from '../../core/view.ts';
 import type { Feature } from '../feature.ts';
 import { datastoreFigures } from './figures.ts';
 import { requestsMapping, sizeMapping, sqlMapping } from './mappings.ts';
-import { datastoreFacts, refusedWrites } from './measure.ts';
-import type { DatastoreFacts } from './measure.ts';
+import { datastoreFacts, refusedWrites, type DatastoreFacts } from './measure.ts';
 import { datastoreKinds } from './observations.ts';
 import { datastoreQuota, datastoreReady } from './probes.ts';
 import { datastoreOutcomes, refusesWrites, slow, unavailable } from './rules.ts';
@@ -84,12 +83,21 @@ export const datastore: Feature = {
   needsWindowMs: ({ members, datastore: { servers } }) =>
     members.length === 0 && refusedWrites(servers) !== null ? 12_000 : 0,
   sections: [section],
-  // prettier-ignore
   metrics: [
     server('datastore_up', "Whether the API server's own check of its datastore passes", (it) => it.answers),
-    server('datastore_read_seconds', 'Mean time in which the API server reads one object from its datastore', (it) => seconds(it.reads?.meanMs)),
+    server(
+      'datastore_read_seconds',
+      'Mean time in which the API server reads one object from its datastore',
+      (it) => seconds(it.reads?.meanMs),
+    ),
     server('datastore_write_seconds', 'Mean time in which it writes one', (it) => seconds(it.writes?.meanMs)),
-    server('datastore_sql_statement_seconds', 'Mean time of a statement, where the datastore is SQL', (it) => seconds(it.statements?.meanMs)),
-    cluster('datastore_size_bytes', "Size of the datastore's file, as the API servers report it", (it) => it.sizeBytes),
+    server('datastore_sql_statement_seconds', 'Mean time of a statement, where the datastore is SQL', (it) =>
+      seconds(it.statements?.meanMs),
+    ),
+    cluster(
+      'datastore_size_bytes',
+      "Size of the datastore's file, as the API servers report it",
+      (it) => it.sizeBytes,
+    ),
   ],
 };

@@ -13,7 +13,7 @@ export interface DatastoreView {
   problem: string | null;
   reads: DiskLatency | null;
   writes: DiskLatency | null;
-  /** Writes refused since the last one that was taken. 0 if some once failed, and none was tried since we look. */
+  /** Writes refused since the last one that was taken. 0 if some once failed, and none was tried in the window. */
   refusedWrites: number | null;
   /** Whether its latest writes were taken. */
   takesWrites: boolean;
@@ -69,14 +69,14 @@ export function viewsOf({ evidence, topology, limits }: Measurements, spanMs: nu
     const { id } = server;
     const check = evidence.value('datastore-ready', id);
     // /readyz names the check too, and needs no permission.
-    const named = evidence.value('apiserver-ready', id)?.failing.some((name) => name.startsWith('etcd'));
-    const problem = check?.failure ?? (named ? '/readyz names etcd as failing' : null);
+    const isNamed = evidence.value('apiserver-ready', id)?.failing.some((name) => name.startsWith('etcd'));
+    const problem = check?.failure ?? (isNamed ? '/readyz names etcd as failing' : null);
     const requests = ofOneProcess(evidence.samples('datastore-requests', id, spanMs));
     const sql = ofOneProcess(evidence.samples('datastore-sql', id, spanMs));
     return {
       id,
       subject: apiServerLabel(topology, server),
-      answers: problem === null ? (check ? true : null) : false,
+      answers: (check ?? problem) ? problem === null : null,
       problem,
       reads: diskLatency(requests, (value) => value.reads, limits.slowDatastoreMs),
       writes: diskLatency(requests, (value) => value.writes, limits.slowDatastoreMs),

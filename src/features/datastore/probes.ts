@@ -2,17 +2,16 @@ import type { KubeAccess } from '../../access/access.ts';
 import { explain } from '../../access/failure.ts';
 import { pageOf } from '../../access/reply.ts';
 import { listEtcdPods } from '../../access/kube/list-etcd-pods.ts';
-import { observe } from '../../access/probe.ts';
-import type { Probe } from '../../access/probe.ts';
+import { observe, type Probe, type ProbeContext } from '../../access/probe.ts';
 import { hasEtcdAccess } from '../../core/config/hosts.ts';
 import type { ClusterConfig } from '../../core/config/schema.ts';
 import { lowest } from '../../core/numbers.ts';
-import type { Value } from '../../core/observation.ts';
+import type { Observation, Value } from '../../core/observation.ts';
 
 /** The default of the API server's --etcd-readycheck-timeout: it answers only after this, if etcd hangs. */
 const checkMs = 2000;
 
-/** etcd's own word is better, wherever it can be had. */
+/** Asking etcd itself is better, wherever that is possible. */
 function applies(config: ClusterConfig): boolean {
   return config.kubernetes !== undefined && !hasEtcdAccess(config);
 }
@@ -48,36 +47,34 @@ async function confirmedCheck(
   return result;
 }
 
+function askEachServer({ access: { kube }, config, topology }: ProbeContext): Promise<Observation[]> {
+  const asked = topology.apiServers.flatMap(({ id, url }) => {
+    if (!kube || !url) return [];
+    return observe('datastore-ready', { subject: id }, () =>
+      confirmedCheck(kube, url, config.timeout + checkMs),
+    );
+  });
+  return Promise.all(asked);
+}
+
+async function readQuota({ access: { kube } }: ProbeContext): Promise<Observation[]> {
+  if (!kube) return [];
+  const quota = await observe('datastore-quota', { subject: 'cluster' }, async () => ({
+    bytes: lowest((await listEtcdPods(kube)).map(({ quotaBytes }) => quotaBytes)),
+  }));
+  return [quota];
+}
+
 export const datastoreReady: Probe = {
   name: 'datastore-ready',
   cadence: 'round',
   applies,
-  start:
-    () =>
-    ({ access: { kube }, config, topology }) =>
-      Promise.all(
-        topology.apiServers.flatMap(({ id, url }) =>
-          kube && url
-            ? observe('datastore-ready', { subject: id }, () =>
-                confirmedCheck(kube, url, config.timeout + checkMs),
-              )
-            : [],
-        ),
-      ),
+  start: () => askEachServer,
 };
 
 export const datastoreQuota: Probe = {
   name: 'datastore-quota',
   cadence: { everyMs: 300_000 },
   applies,
-  start:
-    () =>
-    async ({ access: { kube } }) =>
-      kube
-        ? [
-            await observe('datastore-quota', { subject: 'cluster' }, async () => ({
-              bytes: lowest((await listEtcdPods(kube)).map(({ quotaBytes }) => quotaBytes)),
-            })),
-          ]
-        : [],
+  start: () => readQuota,
 };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Feature } from '../feature.ts';
-import { accessOutcomes, blindOutcomes, clusterUnreachable, probeFailing } from './rules.ts';
+import { accessOutcomes, unreachableOutcomes, clusterUnreachable, probeFailing } from './rules.ts';
 
 const at = ['planeprobe', 'calls'] as const;
 
@@ -24,6 +24,6 @@ declare module '../../core/registry.ts' {
 /** What planeprobe says of its own limits. */
 export const self: Feature = {
   kinds,
-  outcomes: (measurements) => [...blindOutcomes(measurements), ...accessOutcomes(measurements)],
+  outcomes: (measurements) => [...unreachableOutcomes(measurements), ...accessOutcomes(measurements)],
   findings,
 };

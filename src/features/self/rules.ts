@@ -73,11 +73,13 @@ export function accessOutcomes(measurements: Measurements): Outcome[] {
 
 /** It says nothing about the cluster, so it is only info. Its outcome keeps the status from `ok`. */
 export const probeFailing: Rule = (situation) => {
-  const blind = situation.health.outcomes.some(({ part, state }) => part === 'etcd' && state === 'unknown');
+  const etcdIsUnknown = situation.health.outcomes.some(
+    ({ part, state }) => part === 'etcd' && state === 'unknown',
+  );
   // Beside an outage, silence is no fault of the access.
   const outage = situation.health.outcomes.some(({ state }) => state === 'failing');
   const failed = failures(situation).filter(
-    (gap) => (isRefusal(gap) || !outage) && !(blind && gap.source.startsWith('etcd-')),
+    (gap) => (isRefusal(gap) || !outage) && !(etcdIsUnknown && gap.source.startsWith('etcd-')),
   );
   if (failed.length === 0) return [];
   return [
@@ -93,8 +95,8 @@ export const probeFailing: Rule = (situation) => {
   ];
 };
 
-/** Why nothing is known of a cluster whose etcd is not to be asked. Where it is, etcd's own rule speaks. */
-function blindness({ evidence, window: { apiServers }, partial }: Measurements): string | undefined {
+/** Why nothing is known of a cluster whose etcd is not to be asked. Where it is, etcd-unreachable reports it. */
+function whyUnreachable({ evidence, window: { apiServers }, partial }: Measurements): string | undefined {
   if (partial || evidence.latest('member-list', 'cluster')) return undefined;
   if (apiServers.some(({ reads, state }) => reads ?? (state === 'down' || state === 'not-ready')))
     return undefined;
@@ -103,15 +105,15 @@ function blindness({ evidence, window: { apiServers }, partial }: Measurements):
   return apiServers.length === 0 ? evidence.latest('prometheus', 'cluster')?.missing?.detail : undefined;
 }
 
-export function blindOutcomes(measurements: Measurements): Outcome[] {
-  const detail = blindness(measurements);
+export function unreachableOutcomes(measurements: Measurements): Outcome[] {
+  const detail = whyUnreachable(measurements);
   const subject = measurements.topology.cluster;
   return detail ? [{ part: 'apiserver', subject, state: 'unknown', ms: null, detail }] : [];
 }
 
 /** Only info, so that the status is unknown: nothing is known to be wrong with the cluster. */
 export const clusterUnreachable: Rule = (situation) =>
-  blindOutcomes(situation).map(({ subject, detail }) => ({
+  unreachableOutcomes(situation).map(({ subject, detail }) => ({
     id: 'cluster-unreachable',
     subject,
     severity: 'info',

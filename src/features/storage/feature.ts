@@ -1,7 +1,6 @@
 import type { Feature } from '../feature.ts';
 import { storageKinds, storageMapping } from './mapping.ts';
-import { measureStorage } from './measure.ts';
-import type { StorageFacts } from './measure.ts';
+import { measureStorage, type StorageFacts } from './measure.ts';
 import { filledBy } from './rules.ts';
 import { storageMetrics, storageSection } from './view.ts';
 

@@ -2,8 +2,7 @@ import { bytes, list, number, percent, plural } from '../../core/format.ts';
 import { highest, sum } from '../../core/numbers.ts';
 import { quotaRisk } from '../../core/quota.ts';
 import type { Detection, Rule } from '../../core/rule.ts';
-import { measureStorage } from './measure.ts';
-import type { ResourceFacts, StorageFacts } from './measure.ts';
+import { measureStorage, type ResourceFacts, type StorageFacts } from './measure.ts';
 
 /** With less of the file, or of its growth, a resource is not what fills it. */
 const leastShare = 0.25;
@@ -42,6 +41,49 @@ function evidenceOf({ resources, bytes: known, otherBytes }: StorageFacts): Dete
   ];
 }
 
+/** The resources that hold much of the file, or cause much of its growth. */
+function blame(
+  resources: ResourceFacts[],
+  file: number,
+  growth: number,
+): { resource: string; phrase: string } | undefined {
+  const large = top(resources, 'bytes').filter((it) => (it.bytes ?? 0) * 10 >= file);
+  const held = sum(large.map((it) => it.bytes));
+  const holders = held >= file * leastShare ? large.map(({ resource }) => resource) : [];
+  const grower = top(resources, 'bytesPerHour').find(
+    (it) => growth > 0 && (it.bytesPerHour ?? 0) >= growth * leastShare,
+  );
+  const clauses = [
+    holders.length > 0 &&
+      `${list(holders)} hold ${bytes(held)} (${percent(Math.min(100, (held / file) * 100))} of it)`,
+    grower && `${grower.resource} grow by ${bytes(grower.bytesPerHour ?? 0)} an hour`,
+  ].filter((clause) => typeof clause === 'string');
+  const resource = grower?.resource ?? holders[0];
+  return resource ? { resource, phrase: list(clauses) } : undefined;
+}
+
+function nothingToBlame(
+  storage: StorageFacts,
+  file: number,
+  inUse: number | null,
+): Pick<Detection, 'summary' | 'next'> {
+  if (storage.bytes === null) {
+    const most = `Most objects: ${counted(top(storage.resources, 'count'))}; a few large ones may hold more.`;
+    return {
+      summary: `The API server gives only counts, so what fills etcd is not known. ${most}`,
+      next: 'Look first at what grows, then at Secrets and ConfigMaps, which hold up to 1 MB each. Kubernetes 1.34 and later report sizes.',
+    };
+  }
+  const start = `No resource of known size fills etcd: together they hold ${bytes(storage.bytes)}`;
+  const next =
+    'Check that compaction runs. Then look at Events, at objects that are rewritten often, and at other users of this etcd.';
+  if (inUse !== null) return { summary: `${start} of the ${bytes(inUse)} in use.`, next };
+  return {
+    summary: `${start} of the file's ${bytes(file)}.`,
+    next: `The rest may be free pages: \`planeprobe plan\` on a master tells. ${next}`,
+  };
+}
+
 export const filledBy: Rule = (situation) => {
   const { window, topology, evidence } = situation;
   const storage = measureStorage(situation);
@@ -54,54 +96,13 @@ export const filledBy: Rule = (situation) => {
   // Free pages belong to no resource.
   if (!storage || !risk || !file || ((inUse ?? file) * 2 < file && !risk.fast)) return [];
 
-  const { resources } = storage;
-  const common = {
-    id: 'etcd-filled-by',
-    subject: topology.cluster,
-    proof: 'no-effect',
-    evidence: evidenceOf(storage),
-  } as const;
-  const large = top(resources, 'bytes').filter((it) => (it.bytes ?? 0) * 10 >= file);
-  const held = sum(large.map((it) => it.bytes));
-  const growth = window.database.growthBytesPerHour ?? 0;
-  const grower = top(resources, 'bytesPerHour').find(
-    (it) => growth > 0 && (it.bytesPerHour ?? 0) >= growth * leastShare,
-  );
-  const holders = held >= file * leastShare ? large : [];
-  const named = grower ?? holders[0];
-  if (named) {
-    const parts = [
-      holders.length > 0 &&
-        `${list(holders.map(({ resource }) => resource))} hold ${bytes(held)} (${percent(Math.min(100, (held / file) * 100))} of it)`,
-      grower && `${grower.resource} grow by ${bytes(grower.bytesPerHour ?? 0)} an hour`,
-    ].filter((part) => typeof part === 'string');
+  const common = { id: 'etcd-filled-by', proof: 'no-effect', evidence: evidenceOf(storage) } as const;
+  const blamed = blame(storage.resources, file, window.database.growthBytesPerHour ?? 0);
+  if (!blamed)
     return [
-      {
-        ...common,
-        subject: named.resource,
-        hosts: [],
-        severity: risk.severity,
-        summary: `etcd's database is ${risk.phrase}: ${list(parts)}.`,
-        next: `Find what creates ${named.resource}, and stop it. Delete those that are not needed in small batches, then run \`planeprobe plan\`.`,
-      },
+      { ...common, subject: topology.cluster, severity: 'info', ...nothingToBlame(storage, file, inUse) },
     ];
-  }
-  if (storage.bytes === null) {
-    return [
-      {
-        ...common,
-        severity: 'info',
-        summary: `The API server gives only counts, so what fills etcd is not known. Most objects: ${counted(top(resources, 'count'))}; a few large ones may hold more.`,
-        next: 'Look first at what grows, then at Secrets and ConfigMaps, which hold up to 1 MB each. Kubernetes 1.34 and later report sizes.',
-      },
-    ];
-  }
-  return [
-    {
-      ...common,
-      severity: 'info',
-      summary: `No resource of known size fills etcd: together they hold ${bytes(storage.bytes)} of the ${inUse === null ? `file's ${bytes(file)}` : `${bytes(inUse)} in use`}.`,
-      next: `${inUse === null ? 'The rest may be free pages: `planeprobe plan` on a master tells. ' : ''}Check that compaction runs. Then look at Events, at objects that are rewritten often, and at other users of this etcd.`,
-    },
-  ];
+  const summary = `etcd's database is ${risk.phrase}: ${blamed.phrase}.`;
+  const next = `Find what creates ${blamed.resource}, and stop it. Delete those that are not needed in small batches, then run \`planeprobe plan\`.`;
+  return [{ ...common, subject: blamed.resource, hosts: [], severity: risk.severity, summary, next }];
 };

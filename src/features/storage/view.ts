@@ -1,6 +1,5 @@
 import { bytes, number } from '../../core/format.ts';
-import { each } from '../../core/metric.ts';
-import type { Metric } from '../../core/metric.ts';
+import { each, type Metric } from '../../core/metric.ts';
 import type { ClusterReport } from '../../core/report.ts';
 import type { Section } from '../../core/view.ts';
 import { known } from '../../core/words.ts';

@@ -7,7 +7,7 @@ test.each([
   ['the same key', ['a', 'a', 'a'], []],
   ['a rotation under way', ['a', 'ab', 'ab'], []],
   ['one odd master', ['a', 'b', 'a'], ['service-account-key-differs@master-02']],
-  ['two that differ', ['a', 'b'], ['service-account-key-differs@cluster']],
+  ['two that differ', ['a', 'b'], ['service-account-key-differs@prod']],
 ])('token keys: %s', (_, keys, expected) => {
   const cluster = writtenCluster();
   for (const [index, ids] of keys.entries()) cluster.add('token-keys', server(index + 1), { ids: [...ids] });
