@@ -58,7 +58,8 @@ pid=$(grep -slx kubelet /proc/[0-9]*/comm | head -n 1)
 if [ -n "$pid" ] && [ -d /etc/kubernetes/manifests ]; then
   echo "service the kubelet's command line"
   tr '\0' '\n' <"$(dirname "$pid")/cmdline" | sed -nE 's,^--(kube)?config=(/(etc/kubernetes|var/lib/kubelet)/[A-Za-z0-9_./-]+)$,\2,p' | absent
-  sed -nE 's/^ *client-certificate-data: *//p' /etc/kubernetes/kubelet.conf 2>/dev/null | head -n 1 | base64 -d 2>/dev/null | public kubelet-certificate
+  sed -nE 's/^ *client-certificate-data: *//p' /etc/kubernetes/kubelet.conf 2>/dev/null |
+    head -n 1 | base64 -d 2>/dev/null | public kubelet-certificate
 fi
 if [ -d /run/systemd/system ]; then
   systemctl show -p Id,ActiveState,UnitFileState,WantedBy,RequiredBy,TriggeredBy kubelet containerd crio etcd k3s rke2-server 2>/dev/null |
@@ -85,7 +86,10 @@ timeout 2 find ${backupFolders.join(' ')} -xdev -maxdepth 3 -type f -size +16k \
 
 export const bootVerbs = {
   'boot-state': {
-    does: "Whether a master would start again: which files that its manifests and the kubelet name are missing, the manifests' outline without any value, and whether its units are enabled. Also the server in admin.conf, and the dates of etcd snapshots in the usual folders",
+    does:
+      'Whether a master would start again: which files that its manifests and the kubelet name are missing,' +
+      " the manifests' outline without any value, and whether its units are enabled. Also the server in " +
+      'admin.conf, and the dates of etcd snapshots in the usual folders',
     root: true,
     args: [],
     script: `${publicCertificates}${outline}

@@ -129,13 +129,18 @@ exit 0`;
 
 export const controlPlaneVerbs = {
   certificates: {
-    does: "The control plane's public certificates, from a fixed list of files. It opens no key file, and of the controller manager's and the scheduler's kubeconfig takes only the certificate",
+    does:
+      "The control plane's public certificates, from a fixed list of files. It opens no key file, and of " +
+      "the controller manager's and the scheduler's kubeconfig takes only the certificate",
     root: true,
     args: [],
     script: certificates,
   },
   'last-log': {
-    does: "While a control plane component is down: whether it, the kubelet and the runtime run, the names of its manifests, whether the kubelet's kubeconfig and etcd's data exist, the kubelet's last 10 errors about its pod, and the fatal errors among the last 20 entries of its two newest logs. No other line",
+    does:
+      'While a control plane component is down: whether it, the kubelet and the runtime run, the names of ' +
+      "its manifests, whether the kubelet's kubeconfig and etcd's data exist, the kubelet's last 10 errors " +
+      'about its pod, and the fatal errors among the last 20 entries of its two newest logs. No other line',
     root: true,
     args: ['(etcd|kube-apiserver|kube-controller-manager|kube-scheduler)'],
     script: lastLog,

@@ -48,7 +48,9 @@ export const inspectVerbs = {
     script: takers,
   },
   flags: {
-    does: "The flags of etcd, the API server, the controller manager and the scheduler, and 8 digits of the SHA-256 of the API server's CA, public key and config files",
+    does:
+      'The flags of etcd, the API server, the controller manager and the scheduler, and 8 digits of the ' +
+      "SHA-256 of the API server's CA, public key and config files",
     root: true,
     args: [],
     script: flags,

@@ -1,14 +1,11 @@
-import { once } from 'node:events';
-import type { EventEmitter } from 'node:events';
+import { once, type EventEmitter } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { quote } from 'shlex';
 import { bytes } from '../../core/format.ts';
 import type { VerbResult } from '../access.ts';
 import { AccessError } from '../failure.ts';
-import { boundary, framed } from './verb.ts';
-import type { Verb } from './verb.ts';
-import { verbs } from './verbs.ts';
-import type { VerbName } from './verbs.ts';
+import { boundary, framed, type Verb } from './verb.ts';
+import { verbs, type VerbName } from './verbs.ts';
 
 const maxOutputBytes = 4 * 2 ** 20;
 

@@ -1,6 +1,6 @@
 import { createHash, createHmac } from 'node:crypto';
 
-export interface KnownKey {
+interface KnownKey {
   type: string;
   /** Base64, as in the file. */
   key: string;

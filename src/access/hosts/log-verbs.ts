@@ -1,5 +1,4 @@
-import { argument } from './verb.ts';
-import type { Verb } from './verb.ts';
+import { argument, type Verb } from './verb.ts';
 
 /** Only lines that tell of trouble leave the host, whatever file or unit is named. */
 const warnings = [
@@ -68,7 +67,9 @@ exit 0`,
   },
 
   'recent-errors': {
-    does: "While something is wrong: the last 200 warnings and errors of etcd, the API server, the controller manager, the scheduler, k3s and the kernel. No request of etcd's",
+    does:
+      'While something is wrong: the last 200 warnings and errors of etcd, the API server, the controller ' +
+      "manager, the scheduler, k3s and the kernel. No request of etcd's",
     root: true,
     args: [],
     script: String.raw`

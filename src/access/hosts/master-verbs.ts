@@ -1,5 +1,4 @@
-import { argument } from './verb.ts';
-import type { Verb } from './verb.ts';
+import { argument, type Verb } from './verb.ts';
 
 // With hidepid, an ordinary account sees only its own processes. Only root sees another's environment.
 const processes = String.raw`
@@ -40,7 +39,9 @@ grep -sHE '^(MemTotal:|MemAvailable:|oom_kill |pgmajfault |cpu[0-9]* |btime |Tcp
   },
 
   processes: {
-    does: "Reads those figures of etcd and the API server where only root can tell the processes. Of a process's environment, only ETCD_NAME and ETCD_DATA_DIR",
+    does:
+      'Reads those figures of etcd and the API server where only root can tell the processes. Of a ' +
+      "process's environment, only ETCD_NAME and ETCD_DATA_DIR",
     root: true,
     args: [],
     script: `

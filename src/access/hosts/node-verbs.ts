@@ -25,15 +25,18 @@ for unit in /etc/systemd/system/swap.target /etc/systemd/system/*.swap; do
   [ "$(readlink "$unit")" = /dev/null ] && echo "swap-masked"
 done
 for file in /var/lib/kubelet/config.yaml /etc/kubernetes/kubelet-config.yaml /etc/kubernetes/kubelet.conf.d/*.conf; do
-  [ -r "$file" ] && echo "kubelet-config $file" && grep -oE '^[^#]*' "$file" | grep -oE '(failSwapOn|cgroupDriver)"?: *"?[A-Za-z]+' | tr -d '":' | sed 's/^failSwapOn/& /; s/^cgroupDriver/& /'
+  [ -r "$file" ] && echo "kubelet-config $file" && grep -oE '^[^#]*' "$file" |
+    grep -oE '(failSwapOn|cgroupDriver)"?: *"?[A-Za-z]+' | tr -d '":' | sed 's/^failSwapOn/& /; s/^cgroupDriver/& /'
 done
-cat /var/lib/kubelet/kubeadm-flags.env /etc/default/kubelet /etc/sysconfig/kubelet /etc/kubernetes/kubelet.env /etc/systemd/system/kubelet.service /etc/systemd/system/kubelet.service.d/*.conf 2>/dev/null |
+cat /var/lib/kubelet/kubeadm-flags.env /etc/default/kubelet /etc/sysconfig/kubelet /etc/kubernetes/kubelet.env \
+  /etc/systemd/system/kubelet.service /etc/systemd/system/kubelet.service.d/*.conf 2>/dev/null |
   grep -qE '^[^#]*--fail-swap-on=false' && echo "failSwapOn false"
 for key in ${sysctlKeys.join(' ')}; do
   value=$(cat "/proc/sys/$(echo "$key" | tr . /)" 2>/dev/null) && echo "sysctl $key $value"
 done
 for file in /usr/lib/sysctl.d/*.conf /usr/local/lib/sysctl.d/*.conf /etc/sysctl.d/*.conf /etc/sysctl.conf; do
-  [ -r "$file" ] && echo "sysctl-file $file" && tr -d ' \t\r' <"$file" | tr / . | sed -nE 's/^-?(${sysctlKeys.join('|')})=([0-9]+)$/sysctl-boot \1 \2/p'
+  [ -r "$file" ] && echo "sysctl-file $file" && tr -d ' \t\r' <"$file" | tr / . |
+    sed -nE 's/^-?(${sysctlKeys.join('|')})=([0-9]+)$/sysctl-boot \1 \2/p'
 done
 held=$(timeout 2 find /proc/[0-9]*/fd -maxdepth 1 -user 0 -lname 'anon_inode:inotify' 2>/dev/null)
 [ $? -lt 124 ] && echo "inotify $(printf '%s' "$held" | grep -c .)"
@@ -98,7 +101,8 @@ echo end`;
 
 const logs = String.raw`
 known_lines() {
-  LC_ALL=C sed -E -e 's/&[A-Za-z0-9.]*Container[{].*[}] start failed/(spec left out) start failed/' -e 's/&[A-Za-z0-9.]*Container[{].*/(spec left out)/' -e 's/^.*[}] start failed/(spec left out) start failed/' |
+  LC_ALL=C sed -E -e 's/&[A-Za-z0-9.]*Container[{].*[}] start failed/(spec left out) start failed/' \
+    -e 's/&[A-Za-z0-9.]*Container[{].*/(spec left out)/' -e 's/^.*[}] start failed/(spec left out) start failed/' |
     grep -aiF '${phrases.join('\n')}' | grep -av hosts.toml | tail -n 300 | cut -c 1-1500 |
     awk -v label="$1" '{ print label, match($0, "${configError}") ? substr($0, 1, RSTART + RLENGTH - 1) : $0 }'
 }
@@ -123,7 +127,10 @@ echo end`;
 
 export const nodeVerbs = {
   'node-state': {
-    does: "The state of the kubelet's unit, swap and its fstab entries, six sysctls and their files, inotify use, the names of CNI configs, free disk, and whether containerd's config parses. No value from that config but the cgroup driver and the CNI folder",
+    does:
+      "The state of the kubelet's unit, swap and its fstab entries, six sysctls and their files, inotify " +
+      "use, the names of CNI configs, free disk, and whether containerd's config parses. No value from that" +
+      ' config but the cgroup driver and the CNI folder',
     root: true,
     args: [],
     script: state,

@@ -1,5 +1,4 @@
-import { createPrivateKey } from 'node:crypto';
-import type { KeyObject } from 'node:crypto';
+import { createPrivateKey, type KeyObject } from 'node:crypto';
 import ssh2 from 'ssh2';
 import { readText } from '../../core/decode.ts';
 import { AccessError } from '../failure.ts';

@@ -11,7 +11,7 @@ import { fingerprint, judgeKey, knownHostsName, knownKeys } from './known-hosts.
 import { readSshKey } from './ssh-key.ts';
 import { onceConnected } from './stalled.ts';
 
-export interface SshTarget {
+interface SshTarget {
   host: string;
   port: number;
   user: string;

@@ -5,7 +5,10 @@ function expiredOf(component: 'etcd' | 'apiserver'): FigureType {
   const ofCertificates = readingsOf(
     ({ certificates }) =>
       // planeprobe's own certificate is no part of the cluster.
-certificates.filter(({ subject, name }) => subject !== 'planeprobe' && name.startsWith('etcd ') === (component === 'etcd')),
+      certificates.filter(
+        ({ subject, name }) =>
+          subject !== 'planeprobe' && name.startsWith('etcd ') === (component === 'etcd'),
+      ),
     [],
     ({ subject, name }) => ({ subject, part: name, labels: {} }),
   );

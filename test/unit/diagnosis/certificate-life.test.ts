@@ -24,7 +24,9 @@ test.each([
   ['planeprobe', 'etcd client', []],
   [id(1), 'etcd server', ['master-01']],
 ])('an expired certificate of %s (%s) makes etcd unusual on %j', (subject, peer, hosts) => {
-  const { figures } = writtenCluster().add('certificate', subject, { expiresAt: now - day }, { peer }).report();
+  const { figures } = writtenCluster()
+    .add('certificate', subject, { expiresAt: now - day }, { peer })
+    .report();
   const expired = figures.filter(({ name }) => name === 'etcd_certificate_expired');
   expect(expired.map((figure) => figure.subject)).toEqual(hosts);
 });

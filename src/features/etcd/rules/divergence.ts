@@ -25,8 +25,9 @@ export const diverged: Rule = ({ window, evidence, topology, past }) => {
   } satisfies Partial<Detection>;
   if (differing.length === compared.length) {
     const hosts = differing.map(({ subject }) => subject);
-    const summary = `etcd's members have diverged: ${list(hosts)} differ in revision at the same applied index, ` +
-'and no majority shows which is right.';
+    const summary =
+      `etcd's members have diverged: ${list(hosts)} differ in revision at the same applied index, ` +
+      'and no majority shows which is right.';
     return [{ ...common, subject: topology.cluster, hosts, summary }];
   }
   return differing.map((member) => {

@@ -94,8 +94,7 @@ function iperfFields(text: string): Record<string, string | undefined> {
 function iperfLines(tests: Latest<Test>): (text: string, line: Line) => boolean {
   let run: Test | undefined;
   return (text, line) => {
-    const { target, local, remote, direction, rate } =
-      iperfFields(text);
+    const { target, local, remote, direction, rate } = iperfFields(text);
     if (run && text.startsWith('Reverse mode')) run.inward = true;
     if (!(target ?? local ?? rate)) return run !== undefined && iperfNoise.test(text);
     if (target) run = { ...endsAt(line, target), line, inward: text.startsWith('Accepted') };
