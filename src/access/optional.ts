@@ -5,8 +5,10 @@ import { explain } from './failure.ts';
 import { measured } from './probe.ts';
 import type { About, ProbeContext } from './probe.ts';
 
-/** A refusal is not asked for again in this time, since each one is a line in somebody's audit log. Nor is what was too large. */
+/** A read that was refused or too large is not repeated for this long: each try is a line in the audit log. */
 const refusedMs = 600_000;
+/** Longer than any pace. Subjects come and go, as users do. */
+const forgetMs = 24 * 3_600_000;
 
 /** Whether the latest diagnosis shows harm, or a sign of it. */
 export function isTroubled({ report }: ProbeContext): boolean {
@@ -25,6 +27,7 @@ export class OptionalReads {
     { everyMs, holdsMs }: { everyMs: number; holdsMs: number },
     attempt: () => Promise<Value<K>>,
   ): Promise<Observation[]> {
+    for (const [old, { at }] of this.#last) if (performance.now() - at > forgetMs) this.#last.delete(old);
     const key = [kind, about.subject, about.peer].join();
     const last = this.#last.get(key);
     if (last && performance.now() - last.at < (last.refused ? refusedMs : everyMs)) return [];

@@ -3,7 +3,7 @@ import type { Mapping } from '../core/mapping.ts';
 import type { Kind, Observation, Value } from '../core/observation.ts';
 import type { ClusterReport } from '../core/report.ts';
 import type { Topology } from '../core/topology.ts';
-import type { Access } from './access.ts';
+import type { Access, KubeAccess } from './access.ts';
 import { explain } from './failure.ts';
 
 export interface ProbeContext {
@@ -14,9 +14,9 @@ export interface ProbeContext {
   intervalMs: number;
   /** How long a probe that samples, such as ping, may go on sampling. */
   spanMs: number;
-  /** Under `serve`, while the control plane was last seen well: a few quick samples will do. */
+  /** Under `serve`, while the control plane was last seen healthy: a few quick samples will do. */
   calm: boolean;
-  /** Calmer still: the status was `ok`, and nothing in this round has been late. Costly work may take turns. */
+  /** A calm round in which the status was `ok`, and nothing has been late. Costly work may take turns. */
   sparing: boolean;
   /** The latest diagnosis. Null in the first round. */
   report: ClusterReport | null;
@@ -33,7 +33,7 @@ export interface Probe {
    * - `round`: every round; in `check`, once.
    * - `everyMs`: at most that often; in `check`, once.
    * - `schedule`: a heavy one. It runs beside the rounds on its own cron schedule, and only while the control
-   *   plane is well; in `check`, after the window. It has `deadlineMs` to finish.
+   *   plane is healthy; in `check`, after the window. It has `deadlineMs` to finish.
    */
   cadence:
     | 'counters'
@@ -42,7 +42,7 @@ export interface Probe {
     | { schedule: (config: ClusterConfig) => string; deadlineMs: number };
   /** It measures latency, so a calm round runs it first and alone. */
   timed?: true;
-  /** A fault that it shows has other signs too, so most sparing rounds leave it out. Any such sign brings it back. */
+  /** Most sparing rounds skip it, since other probes also notice its faults. It runs again once they do. */
   rests?: true;
   /** It reads only now and then, and hides a refusal. So a run that gives nothing is no success. */
   optional?: true;
@@ -50,6 +50,24 @@ export interface Probe {
   applies: (config: ClusterConfig) => boolean;
   /** Called once per cluster, so that a cursor can live in the closure. */
   start: (mappings: readonly Mapping[]) => ProbeRun;
+}
+
+interface KubeProbe extends Omit<Probe, 'applies' | 'start'> {
+  start: (
+    mappings: readonly Mapping[],
+  ) => (kube: KubeAccess, context: ProbeContext) => Promise<Observation[]>;
+}
+
+/** A probe that needs the Kubernetes API. */
+export function kubeProbe({ start, ...probe }: KubeProbe): Probe {
+  return {
+    ...probe,
+    applies: (config) => config.kubernetes !== undefined,
+    start: (mappings) => {
+      const run = start(mappings);
+      return async (context) => (context.access.kube ? run(context.access.kube, context) : []);
+    },
+  };
 }
 
 export interface About {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { PrometheusConfig } from '../core/config/schema.ts';
 import { readText } from '../core/decode.ts';
+import { parseJson } from '../core/json.ts';
 import { redactQuote } from '../core/redact.ts';
 import type { PrometheusAccess } from './access.ts';
 import { hideInError, secretsOf } from './echoes.ts';
@@ -31,25 +32,16 @@ const answer = z.object({
 function headersOf(config: PrometheusConfig): Record<string, string> {
   const { tokenFile, user, passwordFile, tenant, tenantHeader } = config;
   const password = passwordFile && readText(passwordFile).replace(/\r?\n$/, '');
+  const token = tokenFile && readText(tokenFile).trim();
   return {
-    ...(tokenFile && {
-      authorization: `Bearer ${readText(tokenFile)
-        .trim()
-        .replace(/^Bearer /, '')}`,
-    }),
+    ...(token !== undefined && { authorization: `Bearer ${token.replace(/^Bearer /, '')}` }),
     ...(user && { authorization: `Basic ${Buffer.from(`${user}:${password ?? ''}`).toString('base64')}` }),
     ...(tenant && { [tenantHeader]: tenant }),
   };
 }
 
 function resultOf(reply: HttpReply, secrets: string[]): z.infer<typeof series>[] {
-  let json: unknown;
-  try {
-    json = JSON.parse(reply.body);
-  } catch {
-    // The status tells what it is instead.
-  }
-  const { status, error, warnings, isPartial, data } = answer.safeParse(json).data ?? {};
+  const { status, error, warnings, isPartial, data } = answer.safeParse(parseJson(reply.body)).data ?? {};
   const quoted = (text: string): string =>
     redactQuote(hideInError(text.slice(0, 4000), secrets)).slice(0, 300);
   if (error && reply.status !== 401 && reply.status !== 403)

@@ -7,9 +7,10 @@ export interface HttpReply {
   retryAfterMs?: number;
 }
 
+const reasons: Record<number, AccessError['reason']> = { 401: 'login', 403: 'denied', 404: 'absent' };
+
 export function pageOf({ status, body }: HttpReply): string {
   if (status === 200) return body;
   if (status === 429) throw new AccessError('failed', 'the server is throttling requests (HTTP status 429)');
-  const reason = status === 401 ? 'login' : status === 403 ? 'denied' : status === 404 ? 'absent' : 'failed';
-  throw new AccessError(reason, `the server answered with HTTP status ${status}`);
+  throw new AccessError(reasons[status] ?? 'failed', `the server answered with HTTP status ${status}`);
 }

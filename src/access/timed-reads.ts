@@ -23,12 +23,12 @@ const quickEveryMs = 35;
 const apartMs = 6;
 const seriesStarted = new WeakMap<object, number>();
 
-/** Starts now, and tells the milliseconds that have gone into waiting since. */
+/** Starts now, and gives the milliseconds spent waiting since then. */
 export function stopwatch(): () => number {
   const [began, loop] = [performance.now(), performance.eventLoopUtilization()];
   return () => {
     const took = performance.now() - began;
-    // While planeprobe itself was busy, the answer may have been lying there.
+    // While planeprobe itself was busy, the answer may already have arrived.
     const stalled = Math.max(0, performance.eventLoopUtilization(loop).active - ownWorkMs);
     return Math.round((took - stalled) * 10) / 10;
   };

@@ -74,7 +74,9 @@ describe.runIf(needs('hosts', 'kube-apiserver', 'haproxy'))('three masters behin
     await inBoth(
       (report) => {
         expect([report.status, lead(report)]).toEqual(['critical', `balancer-down@${balancer.address}`]);
-        expect(report.headline).toContain(`${balancer.address} is down. The API servers behind it are well.`);
+        expect(report.headline).toContain(
+          `${balancer.address} is down. The API servers behind it are healthy.`,
+        );
       },
       await faults.stoppedBalancer(balancer),
     );

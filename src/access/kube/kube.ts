@@ -82,20 +82,11 @@ export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
     }
     const proxy = proxyFor(server, kubeconfig.proxyUrl);
     const host = hostOf(server);
+    const servername = tls.servername ?? tlsName(host, proxy);
+    const sent = { ...headers, accept, 'user-agent': 'planeprobe' };
     return [
-      {
-        ...tls,
-        servername: tls.servername ?? tlsName(host, proxy),
-        checkServerIdentity: identityCheck(host),
-      },
-      {
-        headers: { ...headers, accept, 'user-agent': 'planeprobe' },
-        proxy,
-        connection,
-        timeoutMs,
-        maxBytes,
-        sink,
-      },
+      { ...tls, servername, checkServerIdentity: identityCheck(host) },
+      { headers: sent, proxy, connection, timeoutMs, maxBytes, sink },
     ];
   }
 

@@ -104,15 +104,12 @@ export function readContext(file: string, wanted: string | undefined): Context {
     );
   }
   const names = checked(file, contextSchema, entry.context, 'context');
+  const cluster = clusters?.find(({ name }) => name === names.cluster)?.cluster;
+  const user = users?.find(({ name }) => name === names.user)?.user ?? {};
   return {
     name: entry.name,
-    cluster: checked(
-      file,
-      clusterSchema,
-      clusters?.find(({ name }) => name === names.cluster)?.cluster,
-      'cluster',
-    ),
-    user: checked(file, userSchema, users?.find(({ name }) => name === names.user)?.user ?? {}, 'user'),
+    cluster: checked(file, clusterSchema, cluster, 'cluster'),
+    user: checked(file, userSchema, user, 'user'),
   };
 }
 

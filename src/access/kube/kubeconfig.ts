@@ -97,19 +97,7 @@ export class Kubeconfig {
     this.#version = version;
     const { cluster, user, basicLogin } = this.#current;
     const ca = this.#read(cluster['certificate-authority'], cluster['certificate-authority-data']);
-    let cert = this.#read(user['client-certificate'], user['client-certificate-data']);
-    let key = this.#read(user['client-key'], user['client-key-data']);
-    let token = (this.#read(user.tokenFile) ?? user.token)?.trim();
-    if (user['auth-provider']) token ??= await oidcToken(user['auth-provider']);
-    if (user.exec && !token && !cert && !user.username) {
-      const exec = this.#command(user.exec, ca);
-      // Other tools rewrite the file often, which is no reason to log in again.
-      if (!this.#plugin || !isDeepStrictEqual(this.#plugin.exec, exec)) this.#plugin = new ExecPlugin(exec);
-      const given = await this.#plugin.credential();
-      token = given.token ?? undefined;
-      cert = given.clientCertificateData ?? undefined;
-      key = given.clientKeyData ?? undefined;
-    }
+    const { cert, key, token } = await this.#identity(ca);
     const rejectUnauthorized = !cluster['insecure-skip-tls-verify'];
     return {
       tls: { ca, cert, key, rejectUnauthorized, servername: cluster['tls-server-name'] },
@@ -121,6 +109,25 @@ export class Kubeconfig {
         'impersonate-uid': user['as-uid'],
         'impersonate-group': user['as-groups'],
       },
+    };
+  }
+
+  /** What the file gives, or else what its exec plugin does. */
+  async #identity(ca: string | undefined): Promise<Record<'cert' | 'key' | 'token', string | undefined>> {
+    const { user } = this.#current;
+    const cert = this.#read(user['client-certificate'], user['client-certificate-data']);
+    const key = this.#read(user['client-key'], user['client-key-data']);
+    let token = (this.#read(user.tokenFile) ?? user.token)?.trim();
+    if (user['auth-provider']) token ??= await oidcToken(user['auth-provider']);
+    if (!user.exec || token || cert || user.username) return { cert, key, token };
+    const exec = this.#command(user.exec, ca);
+    // Other tools rewrite the file often, which is no reason to log in again.
+    if (!this.#plugin || !isDeepStrictEqual(this.#plugin.exec, exec)) this.#plugin = new ExecPlugin(exec);
+    const given = await this.#plugin.credential();
+    return {
+      cert: given.clientCertificateData ?? undefined,
+      key: given.clientKeyData ?? undefined,
+      token: given.token ?? undefined,
     };
   }
 

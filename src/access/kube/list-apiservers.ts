@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import type { V1EndpointSlice, V1Node, V1NodeList, V1Pod, V1PodList } from '@kubernetes/client-node';
 import { bracketed, hostOf, isLoopback, portOf } from '../../core/urls.ts';
 import type { KubeAccess } from '../access.ts';
-import { explain } from '../failure.ts';
+import { unlessAbsent } from './cached.ts';
 
 export interface MasterNode {
   name: string;
@@ -65,44 +65,46 @@ function podUrl(pod: V1Pod, all: V1Pod[], kubeconfigPort: number): string[] {
   return URL.canParse(url) ? [url] : [];
 }
 
-/** A dead API server drops out of the `kubernetes` service, so control-plane nodes and pods make up the number. */
-export async function listApiServers(kube: KubeAccess): Promise<ApiServerListing> {
-  const [slice, nodeList, podList] = await Promise.allSettled([
-    kube.json<Partial<V1EndpointSlice>>(endpointsPath),
-    kube.json<V1NodeList>(nodesPath),
-    listApiServerPods(kube),
-  ]);
-  if (slice.status === 'rejected' && explain(slice.reason).reason !== 'absent') throw slice.reason;
-  const service = slice.status === 'fulfilled' ? slice.value : {};
-  const port = service.ports?.[0]?.port ?? portOf(kube.server);
-  const serving = (service.endpoints ?? []).flatMap(({ addresses }) => addresses.slice(0, 1));
-
-  const nodes = new Map<string, string[]>();
-  for (const node of nodeList.status === 'fulfilled' ? nodeList.value.items : []) {
-    if (node.metadata?.name && node.status?.addresses?.length)
-      nodes.set(node.metadata.name, addressesOf(node));
+/** Each control-plane Node's addresses, and the URLs of the API servers' pods. */
+function mastersOf(nodes: V1Node[], pods: V1Pod[], kubeconfigPort: number): ApiServerListing {
+  const byName = new Map<string, string[]>();
+  for (const node of nodes) {
+    const addresses = addressesOf(node);
+    if (node.metadata?.name && addresses.length > 0) byName.set(node.metadata.name, addresses);
   }
-  const podUrls = new Map<string, string>();
-  const pods = podList.status === 'fulfilled' ? podList.value : [];
+  const urls = new Map<string, string>();
   for (const pod of pods) {
     const [name, hostIP] = [pod.spec?.nodeName, pod.status?.hostIP];
-    const [url] = podUrl(pod, pods, portOf(kube.server));
+    const [url] = podUrl(pod, pods, kubeconfigPort);
     if (!name || !hostIP || !url) continue;
-    podUrls.set(name, url);
-    nodes.set(name, [...new Set([hostOf(url), ...(nodes.get(name) ?? []), hostIP])]);
+    urls.set(name, url);
+    byName.set(name, [...new Set([hostOf(url), ...(byName.get(name) ?? []), hostIP])]);
   }
+  return { urls: [...urls.values()], nodes: [...byName].map(([name, addresses]) => ({ name, addresses })) };
+}
 
-  const absent = [...nodes.values()].filter((own) => !serving.some((address) => own.includes(address)));
+/** One address of each master whose API server is not among those that serve. */
+function absentAddresses(nodes: MasterNode[], serving: string[]): string[] {
+  const absent = nodes.filter(({ addresses }) => !serving.some((address) => addresses.includes(address)));
   // Where servers advertise addresses that no Node lists, it cannot be told which Node's server is absent.
-  const certain = nodes.size - absent.length === serving.length;
-  const guessed = absent.flatMap(
-    (own) => own.find((one) => isIP(one) === isIP(serving[0] ?? '')) ?? own.slice(0, 1),
+  if (nodes.length - absent.length !== serving.length) return [];
+  const family = isIP(serving[0] ?? '');
+  return absent.flatMap(
+    ({ addresses }) => addresses.find((it) => isIP(it) === family) ?? addresses.slice(0, 1),
   );
-  return {
-    urls:
-      serving.length === 0
-        ? [...podUrls.values()]
-        : [...serving, ...(certain ? guessed : [])].map((address) => urlAt(address, port)),
-    nodes: [...nodes].map(([name, addresses]) => ({ name, addresses })),
-  };
+}
+
+/** A dead API server drops out of the `kubernetes` service, so control-plane nodes and pods make up the number. */
+export async function listApiServers(kube: KubeAccess): Promise<ApiServerListing> {
+  const [service, nodeList, pods] = await Promise.all([
+    unlessAbsent(kube.json<Partial<V1EndpointSlice>>(endpointsPath)),
+    kube.json<V1NodeList>(nodesPath).catch(() => ({ items: [] })),
+    listApiServerPods(kube).catch(() => []),
+  ]);
+  const masters = mastersOf(nodeList.items, pods, portOf(kube.server));
+  const serving = (service?.endpoints ?? []).flatMap(({ addresses }) => addresses.slice(0, 1));
+  if (serving.length === 0) return masters;
+  const port = service?.ports?.[0]?.port ?? portOf(kube.server);
+  const addresses = [...serving, ...absentAddresses(masters.nodes, serving)];
+  return { ...masters, urls: addresses.map((address) => urlAt(address, port)) };
 }

@@ -17,7 +17,8 @@ function quotaOf({ spec }: V1Pod): number | null {
   if (!line.includes('--data-dir') || line.includes('--config-file')) return null;
   const flag = /--quota-backend-bytes[= ](?<bytes>\S+)/.exec(line)?.groups?.bytes;
   const bytes = Number(flag ?? env.find(({ name }) => name === 'ETCD_QUOTA_BACKEND_BYTES')?.value ?? 0);
-  return bytes === 0 ? defaultQuotaBytes : bytes > 0 ? bytes : null;
+  if (bytes === 0) return defaultQuotaBytes;
+  return bytes > 0 ? bytes : null;
 }
 
 /** etcd's static pods, as kubeadm and RKE2 run them. */

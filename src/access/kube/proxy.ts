@@ -4,20 +4,26 @@ import { AccessError } from '../failure.ts';
 
 const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
 
+function coversName(name: string, host: string): boolean {
+  return /^\*?\./.test(name) ? host.endsWith(name.replace('*', '')) : `.${host}`.endsWith(`.${name}`);
+}
+
+function coversAddress(network: string, bits: string | undefined, address: string): boolean {
+  const most = isIP(network) === 6 ? 128 : 32;
+  const prefix = bits === undefined ? most : parseInt(bits, 10);
+  if (!isIP(network) || !(prefix >= 0 && prefix <= most)) return false;
+  const range = new BlockList();
+  range.addSubnet(network, prefix, familyOf(network));
+  return range.check(address, familyOf(address));
+}
+
 /** Whether one entry of NO_PROXY covers the host. */
 function covers(entry: string, host: string, port: number): boolean {
   if (entry === '*') return true;
   const withPort = /^(?:\[(?<ipv6>.+)\]|(?<other>[^:]+)):(?<only>\d+)$/.exec(entry)?.groups;
   if (withPort && Number(withPort.only) !== port) return false;
   const [name = '', bits] = (withPort?.ipv6 ?? withPort?.other ?? entry).split('/');
-  if (!isIP(host))
-    return /^\*?\./.test(name) ? host.endsWith(name.replace('*', '')) : `.${host}`.endsWith(`.${name}`);
-  const most = isIP(name) === 6 ? 128 : 32;
-  const prefix = bits === undefined ? most : parseInt(bits, 10);
-  if (!isIP(name) || !(prefix >= 0 && prefix <= most)) return false;
-  const range = new BlockList();
-  range.addSubnet(name, prefix, familyOf(name));
-  return range.check(host, familyOf(host));
+  return isIP(host) ? coversAddress(name, bits, host) : coversName(name, host);
 }
 
 /**

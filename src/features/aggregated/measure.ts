@@ -1,6 +1,8 @@
 import { iso } from '../../core/format.ts';
 import { labelOf } from '../../core/phrases.ts';
 import type { Measurements } from '../../core/rule.ts';
+import { worstBy } from '../../core/verdict.ts';
+import { known } from '../../core/words.ts';
 
 export interface ApiServiceFacts {
   name: string;
@@ -30,27 +32,23 @@ export function measureApiServices({ evidence, topology, past }: Measurements): 
   const tries = evidence
     .each('apiservice-discovery')
     .flatMap(({ peer = '', value }) => (value ? { name: peer, value } : []));
-  // A probe tries only what is known to be down, and its last try outlasts the repair.
-  const told = past ? tries.map(({ name }) => name) : [];
+  // In files, a failed try shows that it is down. A probe's last try may be from before the repair.
+  const failedInFiles = past ? tries.map(({ name }) => name) : [];
+  const down = new Set([...failedInFiles, ...checks.flatMap((it) => it.down)]);
 
-  return [...new Set([...listed.keys(), ...told, ...checks.flatMap(({ down }) => down)])]
+  return [...new Set([...listed.keys(), ...down])]
     .map((name): ApiServiceFacts => {
-      const object = listed.get(name);
-      const servers = (down: boolean): string[] =>
-        checks.filter((it) => it.down.includes(name) === down).map(({ server }) => server);
-      const [slowest] = tries.filter((it) => it.name === name).sort((a, b) => b.value.ms - a.value.ms);
-      const available = servers(true).length === 0 && !told.includes(name) && object?.available === true;
-      const dated = object?.available === available ? object.since : null;
+      const { service = null, reason = null, message = null, ...object } = { ...listed.get(name) };
+      const servers = (isDown: boolean): string[] =>
+        checks.filter((it) => it.down.includes(name) === isDown).map(({ server }) => server);
+      const own = tries.flatMap((it) => (it.name === name ? it.value : []));
+      const available = !down.has(name) && object.available === true;
       return {
-        name,
-        service: object?.service ?? null,
-        available,
-        reason: object?.reason ?? null,
-        message: object?.message ?? null,
-        since: dated === null ? null : iso(dated),
+        ...{ name, service, available, reason, message },
+        since: object.available === available ? known(object.since, iso) : null,
         unreachableFrom: servers(true),
         reachableFrom: servers(false),
-        discovery: available ? null : (slowest?.value ?? null),
+        discovery: available ? null : (worstBy(own, ({ ms }) => ms) ?? null),
       };
     })
     .sort((a, b) => Number(a.available) - Number(b.available) || a.name.localeCompare(b.name, 'en'));

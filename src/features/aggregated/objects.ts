@@ -42,26 +42,11 @@ export function groupOf(name: string): string {
   return name.slice(name.indexOf('.') + 1);
 }
 
-const builtIn = [
-  ...[
-    'admissionregistration',
-    'apiextensions',
-    'apiregistration',
-    'authentication',
-    'authorization',
-    'certificates',
-  ],
-  ...[
-    'coordination',
-    'discovery',
-    'events',
-    'flowcontrol.apiserver',
-    'internal.apiserver',
-    'networking',
-    'node',
-  ],
-  ...['rbac.authorization', 'resource', 'scheduling', 'storage', 'storagemigration'],
-].map((group) => `${group}.k8s.io`);
+const builtIn = `admissionregistration apiextensions apiregistration authentication authorization certificates
+  coordination discovery events flowcontrol.apiserver internal.apiserver networking node rbac.authorization resource
+  scheduling storage storagemigration`
+  .split(/\s+/)
+  .map((group) => `${group}.k8s.io`);
 
 /** An error about one of the API server's own groups is about the API server. */
 export function isBuiltIn(name: string): boolean {

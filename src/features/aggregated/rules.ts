@@ -20,42 +20,54 @@ function delayOf({ limits, window }: Measurements, { discovery }: ApiServiceFact
   return discovery && discovery.ms >= Math.max(limits.slowDiscoveryMs, readMs * 4) ? discovery.ms : null;
 }
 
-function nextStep({ name, service, reason, unreachableFrom, reachableFrom }: ApiServiceFacts): string {
+function failsOnSome({ unreachableFrom, reachableFrom }: ApiServiceFacts): boolean {
+  return unreachableFrom.length > 0 && reachableFrom.length > 0;
+}
+
+function nextStep(it: ApiServiceFacts): string {
+  const { name, service, reason, unreachableFrom } = it;
   const pods = service === null ? 'its pods' : `the pods behind Service ${service}`;
   if (reason === 'ServiceNotFound')
     return `Install it again. If it was removed on purpose, delete the APIService ${name}, which it left behind.`;
   if (reason === 'MissingEndpoints' || reason === 'EndpointsNotFound') return `Bring back ${pods}.`;
-  if (unreachableFrom.length > 0 && reachableFrom.length > 0)
+  if (failsOnSome(it))
     return `Check the pod network and the firewall between ${list(unreachableFrom)} and ${pods}.`;
   return `Read the log of ${pods}, and check the way to them from the masters; \`kubectl describe apiservice ${name}\` gives the error.`;
 }
 
+function summaryOf(it: ApiServiceFacts, delayMs: number | null): string {
+  const where = failsOnSome(it) ? ` from ${list(it.unreachableFrom)}` : '';
+  const details = [it.reason, it.service && `Service ${it.service}`].filter(Boolean);
+  const why = details.length > 0 ? ` (${details.join(', ')})` : '';
+  const broken = ['discovery', ...(usedBy.get(groupOf(it.name)) ?? []), 'the deletion of namespaces'];
+  const summary = `The aggregated API ${it.name} is unavailable${where}${why}, which breaks ${list(broken)}.`;
+  return delayMs === null ? summary : `${summary} Clients wait ${millis(delayMs)} for it.`;
+}
+
+function evidenceOf(it: ApiServiceFacts): Detection['evidence'] {
+  const { reason, message, since, unreachableFrom, reachableFrom, discovery } = it;
+  const condition = since ? `its condition since ${timestamp(since)}` : 'its condition';
+  const after = discovery?.ms ? `, after ${millis(discovery.ms)}` : '';
+  return [
+    reason && [condition, reason, message].filter(Boolean).join(': '),
+    unreachableFrom.length > 0 && `the check of it fails on ${list(unreachableFrom)}`,
+    failsOnSome(it) && `it passes on ${list(reachableFrom)}`,
+    discovery?.error && `its discovery: ${discovery.error}${after}`,
+  ];
+}
+
 function detectionOf(measurements: Measurements, it: ApiServiceFacts): Detection {
-  const { name, service, reason, message, since, unreachableFrom, reachableFrom, discovery } = it;
   const delayMs = delayOf(measurements, it);
-  const where =
-    unreachableFrom.length > 0 && reachableFrom.length > 0 ? ` from ${list(unreachableFrom)}` : '';
-  const why = [reason, service && `Service ${service}`].filter(Boolean).join(', ');
-  const broken = ['discovery', ...(usedBy.get(groupOf(name)) ?? []), 'the deletion of namespaces'];
-  const waits = delayMs === null ? '' : ` Clients wait ${millis(delayMs)} for it.`;
   return {
     id: 'apiservice-unavailable',
-    subject: name,
+    subject: it.name,
     severity: 'warning',
     // Many clusters live with one for months, and are no slower for it.
     proof: delayMs === null ? 'no-effect' : 'confirmed',
-    summary: `The aggregated API ${name} is unavailable${where}${why && ` (${why})`}, which breaks ${list(broken)}.${waits}`,
-    evidence: [
-      reason &&
-        `its condition${since ? ` since ${timestamp(since)}` : ''}: ${reason}${message ? `: ${message}` : ''}`,
-      unreachableFrom.length > 0 && `the check of it fails on ${list(unreachableFrom)}`,
-      where !== '' && `it passes on ${list(reachableFrom)}`,
-      discovery?.error &&
-        `its discovery: ${discovery.error}${discovery.ms > 0 ? `, after ${millis(discovery.ms)}` : ''}`,
-      delayMs === null && 'nothing shows that it slows any request',
-    ],
+    summary: summaryOf(it, delayMs),
+    evidence: [...evidenceOf(it), delayMs === null && 'nothing shows that it slows any request'],
     next: nextStep(it),
-    hosts: unreachableFrom,
+    hosts: it.unreachableFrom,
     size: delayMs ?? 0,
   };
 }

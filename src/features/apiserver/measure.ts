@@ -7,6 +7,7 @@ import type { ApiServer } from '../../core/topology.ts';
 import type { ApiServerFacts } from '../../core/facts.ts';
 import { comparable, readLatency, restarted, steps } from '../../core/counters.ts';
 import { highest, lowest } from '../../core/numbers.ts';
+import { known } from '../../core/words.ts';
 import type { Scope } from '../../core/scope.ts';
 
 /** A new cluster's processes all start within this. */
@@ -34,7 +35,7 @@ function stateOf({ evidence }: Scope, id: string): Pick<ApiServerFacts, 'state' 
 function processStart(
   { evidence, topology }: Scope,
   { id, host }: ApiServer,
-): { at: number | null; again: boolean } {
+): { startedAt: number | null; lastRestartAt: number | null } {
   const onHost = evidence.recent('apiserver-process', host ?? '', Infinity);
   const exported = evidence.recent('apiserver-started', id, Infinity);
   const at = highest([onHost.at(-1)?.value.startedAt, exported.at(-1)?.value.startedAt]);
@@ -45,7 +46,8 @@ function processStart(
   const eldest = lowest(
     topology.members.map((member) => evidence.value('etcd-metrics', member.id)?.startedAt),
   );
-  return { at, again: seen || (at !== null && eldest !== null && at - eldest > bringUpMs) };
+  const isLate = at !== null && eldest !== null && at - eldest > bringUpMs;
+  return { startedAt: at, lastRestartAt: seen || isLate ? at : null };
 }
 
 export function measureApiServer(scope: Scope, server: ApiServer): ApiServerFacts {
@@ -53,8 +55,8 @@ export function measureApiServer(scope: Scope, server: ApiServer): ApiServerFact
   const { id } = server;
   const pod = evidence.value('apiserver-pod', id);
   const start = processStart(scope, server);
-  const startedAt = pod?.startedAt ?? start.at;
-  const lastRestartAt = pod ? pod.lastRestartAt : start.again ? start.at : null;
+  const startedAt = pod?.startedAt ?? start.startedAt;
+  const { lastRestartAt } = pod ?? start;
   return {
     id,
     subject: apiServerLabel(topology, server),
@@ -65,8 +67,8 @@ export function measureApiServer(scope: Scope, server: ApiServer): ApiServerFact
       ? readLatency(evidence.recent('apiserver-reads', id, spanMs), limits.slowApiReadMs)
       : null,
     restartsTotal: pod?.restarts ?? null,
-    startedAt: startedAt === null ? null : iso(startedAt),
-    lastRestartAt: lastRestartAt === null ? null : iso(lastRestartAt),
+    startedAt: known(startedAt, iso),
+    lastRestartAt: known(lastRestartAt, iso),
     lastRestartReason: pod?.lastReason ?? null,
   };
 }

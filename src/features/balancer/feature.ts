@@ -46,7 +46,7 @@ declare module '../../core/registry.ts' {
   interface Suspects extends Readonly<typeof suspects> {}
 }
 
-/** The way that kubectl takes, over new connections, beside the way to each server's own address. */
+/** kubectl's request path, tested with new connections and compared with the path to each server's own address. */
 export const balancer: Feature = {
   kinds: connectionKinds,
   probes: [newConnections],

@@ -1,4 +1,4 @@
-// What the outcomes, the rules and the suspect all take a route's counts to mean.
+// The judgement of a route, which the outcomes and the rules share.
 import { millis } from '../../core/format.ts';
 import type { Measurements } from '../../core/rule.ts';
 import type { RouteFacts } from './measure.ts';
@@ -32,8 +32,8 @@ export function lossyRoutes({ round, window }: Measurements): RouteFacts[] {
   );
 }
 
-/** A wrong CA or login fails on every way alike, and says nothing of the balancer. */
-export function isOwnMistake(
+/** A wrong CA or login fails on every route alike, and says nothing of the balancer. */
+export function hasWrongCredentials(
   measurements: Measurements,
   { failure, failed, connections }: RouteFacts,
 ): boolean {

@@ -1,3 +1,4 @@
+import { phases } from '../../core/connection.ts';
 import type { Connection, Phase } from '../../core/connection.ts';
 import { highest, lowest, median, rounded } from '../../core/numbers.ts';
 import type { Missing } from '../../core/observation.ts';
@@ -15,7 +16,7 @@ export interface RouteFacts {
   subject: string;
   /** Host and port. */
   address: string;
-  /** Whether kubectl goes this way. */
+  /** Whether kubectl uses this route. */
   kubeconfig: boolean;
   /** Those that came past the name's look-up and the proxy. The other counts are of these. */
   connections: number;
@@ -72,7 +73,8 @@ function serverAt(
   const named = onPort.filter((server) => names.includes(hostOf(server.url ?? url)));
   // A forwarded port, or a server in a container, as with kind.
   const local = apiServers.length === 1 && ['127.0.0.1', '::1', 'localhost'].includes(hostOf(url));
-  return named.length === 1 ? named[0] : local ? onPort[0] : undefined;
+  if (named.length === 1) return named[0];
+  return local ? onPort[0] : undefined;
 }
 
 function addressOf(url: string): string {
@@ -83,32 +85,21 @@ function routesOf(scope: Scope): Sampled[] {
   const { topology } = scope;
   const own = sampled(scope, 'cluster');
   const named = own && serverAt(scope, own.url, own.all);
-  const route = (to: Sampled['to'], subject: string, seen: ReturnType<typeof sampled>): Sampled[] =>
-    seen ? [{ to, subject, kubeconfig: seen === own, ...seen }] : [];
-  return [
-    ...(own && !named ? route('balancer', addressOf(own.url), own) : []),
-    ...topology.apiServers.flatMap((server) =>
-      route(
-        'apiserver',
-        apiServerLabel(topology, server),
-        server === named ? own : sampled(scope, server.id),
-      ),
-    ),
-    ...topology.members.flatMap((member) =>
-      route('etcd', memberLabel(topology, member), sampled(scope, member.id)),
-    ),
-  ];
+  const routes: Sampled[] = [];
+  const add = (to: Sampled['to'], subject: string, seen: ReturnType<typeof sampled>): void => {
+    if (seen) routes.push({ to, subject, kubeconfig: seen === own, ...seen });
+  };
+  if (own && !named) add('balancer', addressOf(own.url), own);
+  for (const server of topology.apiServers)
+    add('apiserver', apiServerLabel(topology, server), server === named ? own : sampled(scope, server.id));
+  for (const member of topology.members)
+    add('etcd', memberLabel(topology, member), sampled(scope, member.id));
+  return routes;
 }
 
 function mediansOf(connections: Connection[]): RouteFacts['phaseMs'] {
-  const of = (phase: Phase): number | null => median(connections.map(({ ms }) => ms[phase]));
-  return {
-    dns: of('dns'),
-    proxy: of('proxy'),
-    connect: of('connect'),
-    tls: of('tls'),
-    firstByte: of('firstByte'),
-  };
+  const medians = phases.map((phase) => [phase, median(connections.map(({ ms }) => ms[phase]))]);
+  return Object.fromEntries(medians) as RouteFacts['phaseMs'];
 }
 
 function backendsOf(answered: Connection[], slow: Connection[], servers: Sampled[]): RouteFacts['backends'] {

@@ -17,7 +17,7 @@ export const connectionKinds = {
   'servers-behind': z.object({ listed: z.number(), counted: z.number() }),
 };
 
-/** Without the look-up of the name, which is the client's affair. */
+/** Without the look-up of the name, which depends on the client alone. */
 export function timeOf({ ms }: Connection): number {
   return sum(phases.map((phase) => (phase === 'dns' ? null : ms[phase])));
 }

@@ -1,29 +1,33 @@
 import type { Outcome } from '../../core/health.ts';
 import type { Measurements } from '../../core/rule.ts';
-import { clientTrouble, isFailing, isOwnMistake, isSlow, lossyRoutes, readyServers } from './judge.ts';
+import { clientTrouble, isFailing, hasWrongCredentials, isSlow, lossyRoutes, readyServers } from './judge.ts';
 import type { RouteFacts } from './measure.ts';
 import { failingPhrase, lossPhrase, routePhrase, slowPhrase } from './phrases.ts';
 
-function outcomeOf(measurements: Measurements, route: RouteFacts): Outcome[] {
-  const { to: part, subject, address, connections, failed } = route;
-  const is = (state: Outcome['state'], ms: number | null, detail: string): Outcome[] => [
-    { part, subject, state, ms, detail },
-  ];
+type Verdict = Pick<Outcome, 'state' | 'ms' | 'detail'>;
+
+function troubleOf(route: RouteFacts): Verdict | undefined {
+  if (isFailing(route)) return { state: 'failing', ms: null, detail: failingPhrase(route) };
+  return isSlow(route) ? { state: 'slow', ms: route.slowMs, detail: slowPhrase(route) } : undefined;
+}
+
+function verdictOf(measurements: Measurements, route: RouteFacts): Verdict | undefined {
+  const { to, subject, address, connections, failed } = route;
   const lossy = lossyRoutes(measurements).find((it) => it.address === address);
-  if (lossy) return is('slow', lossy.maxMs, lossPhrase(lossy));
-  if (part === 'etcd' || connections === 0) return [];
-  if (part === 'apiserver') {
+  if (lossy) return { state: 'slow', ms: lossy.maxMs, detail: lossPhrase(lossy) };
+  if (to === 'etcd' || connections === 0) return undefined;
+  if (to === 'apiserver') {
     // A server that is down has its outcome already, and a firewall may admit only the balancer.
     const serves = readyServers(measurements).includes(subject) || (route.kubeconfig && failed < connections);
-    if (isFailing(route)) return serves ? is('failing', null, failingPhrase(route)) : [];
-    return isSlow(route) ? is('slow', route.slowMs, slowPhrase(route)) : [];
+    return serves || !isFailing(route) ? troubleOf(route) : undefined;
   }
-  if (isOwnMistake(measurements, route) || (failed === connections && !isFailing(route)))
-    return is('unknown', null, `The balancer could not be asked: ${route.failure?.detail ?? ''}`);
-  if (isFailing(route)) return is('failing', null, failingPhrase(route));
-  return isSlow(route)
-    ? is('slow', route.slowMs, slowPhrase(route))
-    : is('ok', route.p50Ms, routePhrase(route));
+  if (hasWrongCredentials(measurements, route) || (failed === connections && !isFailing(route)))
+    return {
+      state: 'unknown',
+      ms: null,
+      detail: `The balancer could not be asked: ${route.failure?.detail ?? ''}`,
+    };
+  return troubleOf(route) ?? { state: 'ok', ms: route.p50Ms, detail: routePhrase(route) };
 }
 
 export function routeOutcomes(measurements: Measurements): Outcome[] {
@@ -43,6 +47,9 @@ export function routeOutcomes(measurements: Measurements): Outcome[] {
   };
   return [
     ...(own ? [{ part: 'client', subject: 'planeprobe', ms: own.phaseMs.dns, ...client } as const] : []),
-    ...routes.flatMap((route) => outcomeOf(measurements, route)),
+    ...routes.flatMap((route) => {
+      const verdict = verdictOf(measurements, route);
+      return verdict ? { part: route.to, subject: route.subject, ...verdict } : [];
+    }),
   ];
 }

@@ -11,7 +11,7 @@ export const phaseNames: Record<Phase, string> = {
   firstByte: 'first byte',
 };
 
-export function placeOf({ to, subject, address }: RouteFacts): string {
+function placeOf({ to, subject, address }: RouteFacts): string {
   if (to === 'balancer') return `through the balancer ${address}`;
   return to === 'etcd'
     ? `to etcd on ${subject}`
@@ -32,7 +32,8 @@ export function failingPhrase(route: RouteFacts): string {
 
 export function slowPhrase(route: RouteFacts): string {
   const { slow, slowMs, slowIn } = route;
-  return `${shareOf(slow, route)} ${placeOf(route)} take ${millis(slowMs ?? 0)}, most of it for ${phaseNames[slowIn ?? 'connect']}`;
+  const phase = phaseNames[slowIn ?? 'connect'];
+  return `${shareOf(slow, route)} ${placeOf(route)} take ${millis(slowMs ?? 0)}, most of it for ${phase}`;
 }
 
 export function lossPhrase(route: RouteFacts): string {

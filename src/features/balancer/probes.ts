@@ -35,7 +35,7 @@ function stalled(reads: ReadLatency | null | undefined): boolean {
   return Boolean(reads && (reads.failed > 0 || (reads.maxMs ?? 0) - (reads.p50Ms ?? 0) >= stallMs));
 }
 
-/** How many a calm round opens to one of `count` like targets. In a sparing round they take turns. */
+/** How many a calm round opens to one of `count` targets of a kind. In a sparing round they take turns. */
 function calmShare({ sparing }: ProbeContext, turn: number, index: number, count: number): number {
   return !sparing || turn % count === index ? 1 : 0;
 }
@@ -93,7 +93,8 @@ class Sample {
 
   /** `compare` asks for more although it has not stalled. */
   async finish(compare: Promise<boolean> | undefined): Promise<Connection[]> {
-    const wanted = (await this.stalled) ? most : (await compare) ? throughBalancer : 0;
+    let wanted = most;
+    if (!(await this.stalled)) wanted = (await compare) ? throughBalancer : 0;
     // Where planeprobe's own host is busy, every connection stalls, and more of them would only make that worse.
     const end = performance.now() + Math.max(this.#spanMs, leastSpanMs);
     const worthMore = (): boolean =>
@@ -114,8 +115,8 @@ class Sample {
     if (fewest === toOneServer && performance.eventLoopUtilization(loop).utilization > 0.5)
       await this.#open(fewest, overMs, () => true);
     const limitMs = (): number => Math.min(usualMs, ...timesOf(this.#done)) + stallMs;
-    const patienceMs = Math.min(limitMs() + stallMs, Math.max(this.#spanMs / 4, 2 * stallMs));
-    await withDeadline(patienceMs, () => Promise.all(this.#running)).catch(() => undefined);
+    const waitMs = Math.min(limitMs() + stallMs, Math.max(this.#spanMs / 4, 2 * stallMs));
+    await withDeadline(waitMs, () => Promise.all(this.#running)).catch(() => undefined);
     return timesOf(this.#done).filter((ms) => ms < limitMs()).length < this.#running.length;
   }
 
@@ -143,7 +144,7 @@ function localServer({ topology }: ProbeContext, url: string): string | undefine
   )?.id;
 }
 
-/** A lasting connection hides a bad backend, and the other probes go round a bad balancer. */
+/** A lasting connection hides a bad backend, and the other probes bypass a bad balancer. */
 export const newConnections: Probe = {
   name: 'new-connections',
   timed: true,
@@ -188,10 +189,10 @@ export const newConnections: Probe = {
         return { target, sample: new Sample({ ...target, fewest }, beginWithinMs, last?.quickestMs) };
       });
       // To tell the balancer from a backend, each server needs a sample of its own from the same round.
-      const wayStalled = samples.find(({ target }) => target.subject === 'cluster')?.sample.stalled;
+      const kubectlStalled = samples.find(({ target }) => target.subject === 'cluster')?.sample.stalled;
       const found = samples.map(({ target, sample }) => {
         const isServer = topology.apiServers.some(({ id }) => id === target.subject);
-        return finish(context, target, sample, isServer ? wayStalled : undefined);
+        return finish(context, target, sample, isServer ? kubectlStalled : undefined);
       });
       return (await Promise.all(found)).flat();
     };

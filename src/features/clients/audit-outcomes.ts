@@ -5,6 +5,7 @@ import type { Measured } from '../../core/observation.ts';
 import { labelOf } from '../../core/phrases.ts';
 import type { Measurements } from '../../core/rule.ts';
 import type { Thresholds } from '../../core/thresholds.ts';
+import { worstBy } from '../../core/verdict.ts';
 import { spentOf } from './measure.ts';
 import type { Flow, Harm, HarmCount } from './observations.ts';
 import { spentPhrase } from './words.ts';
@@ -36,11 +37,7 @@ const judgements: Record<Harm, Judgement> = {
   deferred: { state: 'failing', isPastLimit: tooManyFail, lastsMs: 30_000, happened: 'were turned away' },
   denied: { state: 'failing', isPastLimit: (it) => over(50, it), lastsMs: 30_000, happened: 'were denied' },
   unready: { state: 'failing', isPastLimit: (it) => over(50, it), lastsMs: 180_000, happened: 'failed' },
-  slow: {
-    state: 'slow',
-    isPastLimit: tooManySlow,
-    happened: 'were slow',
-  },
+  slow: { state: 'slow', isPastLimit: tooManySlow, happened: 'were slow' },
   'slow-reads': {
     state: 'slow',
     isPastLimit: ({ ms = 0 }, limits) => ms >= limits.slowApiReadMs,
@@ -85,26 +82,33 @@ function worstEpisode(harm: Harm, log: WholeLog, limits: Thresholds): HarmCount[
     .sort((a, b) => badOf(b) - badOf(a))[0];
 }
 
-/** Such as "40 of 52 requests to list pods by backup failed with 500, from … to …". */
-function episodePhrase(harm: Harm, episode: HarmCount[]): string {
-  const [top] = episode.toSorted((a, b) => (b.ms ?? b.bad) - (a.ms ?? a.bad));
-  const times = `from ${iso(episode[0]?.from ?? 0)} to ${iso(endOf(episode))}`;
-  const { happened } = judgements[harm];
-  if (top?.ms)
-    return `${plural(badOf(episode), 'small read')} usually ${happened} ${millis(top.ms)}, ${times}`;
-  const isOneKind = episode.every(({ request }) => request === top?.request);
-  const kind = top?.request
-    ? `${isOneKind ? ' to' : ', above all to'} ${top.request}${isOneKind ? '' : ','}`
-    : '';
-  const user = top?.user && episode.every((it) => it.user === top.user) ? ` of ${top.user}` : '';
-  const codes = [...new Set(episode.flatMap((it) => it.codes))].map(String);
-  const status = codes.length > 0 && harm !== 'slow' ? ` with ${list(codes)}` : '';
-  const share = harm === 'unanswered' ? '' : `${number(badOf(episode))} of `;
-  const total = harm === 'unanswered' ? badOf(episode) : totalOf(episode);
-  return `${share}${plural(total, 'request')}${user}${kind} ${happened}${status}, ${times}`;
+/** Such as " of backup to list pods". */
+function requestsPhrase(episode: HarmCount[], { request, user }: HarmCount): string {
+  const whose = user && episode.every((it) => it.user === user) ? ` of ${user}` : '';
+  if (request === '') return whose;
+  return episode.every((it) => it.request === request)
+    ? `${whose} to ${request}`
+    : `${whose}, above all to ${request},`;
 }
 
-/** A fault may be too thin for any one minute, and a paste of a few events is what its sender picked out. */
+/** Such as "40 of 52 requests of backup to list pods failed with 500, from … to …". */
+function episodePhrase(harm: Harm, episode: HarmCount[]): string | undefined {
+  const top = worstBy(episode, ({ ms, bad }) => ms ?? bad);
+  if (!top) return undefined;
+  const times = `from ${iso(episode[0]?.from ?? 0)} to ${iso(endOf(episode))}`;
+  const { happened } = judgements[harm];
+  const bad = badOf(episode);
+  if (top.ms) return `${plural(bad, 'small read')} usually ${happened} ${millis(top.ms)}, ${times}`;
+  const codes = [...new Set(episode.flatMap((it) => it.codes))].map(String);
+  const status = codes.length > 0 && harm !== 'slow' ? ` with ${list(codes)}` : '';
+  const count =
+    harm === 'unanswered'
+      ? plural(bad, 'request')
+      : `${number(bad)} of ${plural(totalOf(episode), 'request')}`;
+  return `${count}${requestsPhrase(episode, top)} ${happened}${status}, ${times}`;
+}
+
+/** Bad requests may be too few in any one minute. And a user who pastes a few events has picked the bad ones. */
 function overallPhrase(harm: Harm, log: WholeLog, limits: Thresholds): string | undefined {
   if (harm !== 'slow' && harm !== 'failed') return undefined;
   const countOf = ({ counted }: Flow): number => counted?.[harm] ?? 0;
@@ -125,7 +129,7 @@ function openOf({ seats, waiting, counted }: Flow): number {
   return Math.max(seats + waiting, whileSending);
 }
 
-type Verdict = Pick<Outcome, 'state' | 'detail'>;
+type Verdict = Pick<Outcome, 'state' | 'detail'> & { ms?: number };
 
 function troublesOf(log: WholeLog, busiest: Flow[], limits: Thresholds): Verdict[] {
   const spent = spentPhrase(spentOf(log.flows.filter(({ counted }) => counted?.slow)));
@@ -135,11 +139,22 @@ function troublesOf(log: WholeLog, busiest: Flow[], limits: Thresholds): Verdict
     const where = harm === 'slow' && spent ? `; the time went to ${spent}` : '';
     return phrase ? [{ state: judgements[harm].state, detail: phrase + where }] : [];
   });
-  // The log does not tell how long a request queued, and a list may take 30 s. So many at once do queue.
+  // The log does not tell how long a request queued, and a list may take 30 s. But this many lists at once must have queued.
   const crowd = busiest.find((it) => it.verb === 'list' && openOf(it) >= limits.queuedRequests);
   if (!crowd) return troubles;
   const detail = `${plural(Math.round(openOf(crowd)), 'list')} of ${crowd.resource} were open at a time`;
   return [...troubles, { state: 'slow', detail }];
+}
+
+function verdictsOf(log: WholeLog, busiest: Flow[], limits: Thresholds): Verdict[] {
+  const troubles = troublesOf(log, busiest, limits);
+  if (troubles.length > 0) return troubles;
+  const { lastUnanswered = 0, served = log.requests } = log;
+  if (lastUnanswered >= limits.apiBadRequests)
+    return [{ state: 'unknown', detail: `the last ${plural(lastUnanswered, 'request')} have no answer yet` }];
+  if (served < Math.max(fewestGood, log.requests / 2)) return [];
+  const ms = (1000 * sum(log.flows.map(({ counted }) => counted?.seconds))) / log.requests;
+  return [{ state: 'ok', ms, detail: `${plural(served, 'request')} were served in time` }];
 }
 
 /** What clients got from an API server, by its audit log. The limits are those of live traffic. */
@@ -150,27 +165,11 @@ export function auditOutcomes(
   const { flows, whole: log } = seen.value;
   if (!log) return [];
   const subject = labelOf(topology, seen.subject);
-  const outcome = ({ state, detail }: Verdict, ms: number | null = null): Outcome => {
-    return {
-      part: 'apiserver',
-      subject,
-      state,
-      ms,
-      detail: `the audit log of ${subject} shows that ${detail}`,
-    };
-  };
-  const troubles = troublesOf(log, flows, limits);
-  if (troubles.length > 0) return troubles.map((trouble) => outcome(trouble));
-  const { lastUnanswered = 0, served = log.requests } = log;
-  if (lastUnanswered >= limits.apiBadRequests) {
-    return [
-      outcome({
-        state: 'unknown',
-        detail: `the last ${plural(lastUnanswered, 'request')} have no answer yet`,
-      }),
-    ];
-  }
-  if (served < Math.max(fewestGood, log.requests / 2)) return [];
-  const ms = (1000 * sum(log.flows.map(({ counted }) => counted?.seconds))) / log.requests;
-  return [outcome({ state: 'ok', detail: `${plural(served, 'request')} were served in time` }, ms)];
+  return verdictsOf(log, flows, limits).map(({ state, detail, ms = null }) => ({
+    part: 'apiserver',
+    subject,
+    state,
+    ms,
+    detail: `the audit log of ${subject} shows that ${detail}`,
+  }));
 }

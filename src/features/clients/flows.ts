@@ -1,4 +1,5 @@
 import { printable } from '../../core/format.ts';
+import { sum } from '../../core/numbers.ts';
 import type { Flow } from './observations.ts';
 
 /** The API server's own client. It is exempt from the queues, and is busy only for the sake of others. */
@@ -29,42 +30,40 @@ export function isConfined({ level }: { level: string }): boolean {
   return level.startsWith(confinedPrefix);
 }
 
-/** The seats that it holds or waits for. What waits in confinement takes nothing from others. */
+/** The seats that it holds or waits for. Requests that wait in a confined level delay nobody else. */
 export function demandOf(flow: Pick<Flow, 'seats' | 'waiting' | 'level'>): number {
   return flow.seats + (isConfined(flow) ? 0 : flow.waiting);
 }
 
+/** Its requests that run or wait. */
+export function openOf({ seats, waiting }: Pick<Flow, 'seats' | 'waiting'>): number {
+  return seats + waiting;
+}
+
+export const unnamed = { user: '', verb: '', resource: '', level: '' };
+
+export function emptyFlow({ user, verb, resource, level }: typeof unnamed): Flow {
+  const names = { user: nameOf(user), verb: nameOf(verb), resource: nameOf(resource), level: nameOf(level) };
+  return { ...names, seats: 0, waiting: 0, longestWaitMs: 0, runningMs: null };
+}
+
+type Counts = Record<'requests' | 'seconds' | 'rejected' | 'failed' | 'slow', number>;
+
+export function countsOf(flows: Flow[]): Counts {
+  const total = (field: keyof Counts): number => sum(flows.map(({ counted }) => counted?.[field]));
+  const [requests, seconds] = [total('requests'), total('seconds')];
+  return { requests, seconds, rejected: total('rejected'), failed: total('failed'), slow: total('slow') };
+}
+
 /** The heaviest flows, and the rest as one without a name, so that shares and counts stay true. */
 export function heaviest(flows: Flow[]): Flow[] {
-  const weight = ({ seats, waiting, counted }: Flow): number =>
-    seats + waiting + (counted?.rejected ?? 0) / 1e4;
+  const weight = (flow: Flow): number => openOf(flow) + (flow.counted?.rejected ?? 0) / 1e4;
   const sorted = flows.toSorted((a, b) => weight(b) - weight(a));
   const rest = sorted.slice(maxFlows);
   if (rest.length === 0) return sorted;
-  const total = (pick: (flow: Flow) => number | undefined): number =>
-    rest.reduce((all, flow) => all + (pick(flow) ?? 0), 0);
-  const others: Flow = {
-    user: '',
-    verb: '',
-    resource: '',
-    level: '',
-    seats: total(({ seats }) => seats),
-    waiting: total(({ waiting }) => waiting),
-    longestWaitMs: 0,
-    runningMs: null,
-    ...(rest[0]?.counted && {
-      counted: {
-        requests: total(({ counted }) => counted?.requests),
-        seconds: total(({ counted }) => counted?.seconds),
-        rejected: total(({ counted }) => counted?.rejected),
-        failed: total(({ counted }) => counted?.failed),
-        slow: total(({ counted }) => counted?.slow),
-        spent: {},
-        agent: '',
-        address: '',
-      },
-    }),
-  };
+  const total = (field: 'seats' | 'waiting'): number => sum(rest.map((flow) => flow[field]));
+  const others = { ...emptyFlow(unnamed), seats: total('seats'), waiting: total('waiting') };
+  if (rest[0]?.counted) others.counted = { ...countsOf(rest), spent: {}, agent: '', address: '' };
   return [...sorted.slice(0, maxFlows), others];
 }
 

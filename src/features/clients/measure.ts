@@ -1,32 +1,27 @@
+import { groupBy } from '../../core/group.ts';
 import { increase } from '../../core/counters.ts';
 import type { Facts } from '../../core/facts.ts';
-import { highest, rounded, sum } from '../../core/numbers.ts';
+import { rounded, sum } from '../../core/numbers.ts';
 import type { Measured } from '../../core/observation.ts';
 import { labelOf } from '../../core/phrases.ts';
 import type { Scope } from '../../core/scope.ts';
+import { worstBy } from '../../core/verdict.ts';
 import type { ClientFacts, LoadFacts, QueueFacts } from './facts.ts';
-import { demandOf } from './flows.ts';
-import type { Flow } from './observations.ts';
+import { countsOf, demandOf, openOf } from './flows.ts';
+import type { Flow, Watchers } from './observations.ts';
+import { queuesOf } from './queues.ts';
 import { maxWork } from './readers/metrics.ts';
 
 const shownClients = 5;
 const watchesPerMachine = 20;
-/** A mean wait that counts even if the queue happens to be empty at the last look. */
-const longWaitMs = 1000;
 
 type Counters = Measured<'apiserver-load'>[];
 type Work = NonNullable<LoadFacts['heaviest']>;
 
-function grouped(flows: Flow[], keyOf: (flow: Flow) => string): [string, Flow[]][] {
-  const groups = new Map<string, Flow[]>();
-  for (const flow of flows) groups.set(keyOf(flow), [...(groups.get(keyOf(flow)) ?? []), flow]);
-  return [...groups];
-}
-
 function workOf(counters: Counters): Work[] {
   return Object.keys(counters.at(-1)?.value.work ?? {}).flatMap((key) => {
     const rate = (field: 'requests' | 'seconds' | 'bytes'): number | null => {
-      // What is new to a list with room to spare had not been asked for before.
+      // A key that is absent from a list that is not full has had no requests.
       const grown = increase(
         counters,
         ({ work }) => work[key]?.[field] ?? (Object.keys(work).length < maxWork ? 0 : null),
@@ -48,104 +43,58 @@ export function spentOf(flows: Flow[]): Record<string, number> {
   return Object.fromEntries(spent);
 }
 
+function loggedOf({ counted }: Flow, own: Flow[]): ClientFacts['logged'] {
+  if (!counted) return null;
+  const { requests, seconds, rejected } = countsOf(own);
+  const { agent, address } = counted;
+  return { requests, seconds: rounded(seconds), rejected, agent, address, spent: spentOf(own) };
+}
+
+/** The server's counters name no user, so a flow gets its share of those of its verb and resource. */
+function ratesOf(flow: Flow, flows: Flow[], work: Work[]): Pick<ClientFacts, 'perSecond' | 'bytesPerSecond'> {
+  const { verb, resource, counted } = flow;
+  const alike = (other: Flow | Work): boolean => other.verb === verb && other.resource === resource;
+  const all = work.find(alike);
+  const share = openOf(flow) / (sum(flows.filter(alike).map(openOf)) || 1);
+  const perSecond = counted?.seconds
+    ? (counted.requests * openOf(flow)) / counted.seconds
+    : all && all.perSecond * share;
+  return {
+    perSecond: perSecond === undefined ? null : rounded(perSecond),
+    bytesPerSecond: all?.bytesPerSecond ? rounded(all.bytesPerSecond * share) : null,
+  };
+}
+
 /** The users of one server, the heaviest first. */
 function clientsOf({ evidence }: Scope, subject: string, flows: Flow[], work: Work[]): ClientFacts[] {
   const total = sum(flows.map(demandOf));
-  const open = ({ seats, waiting }: Flow): number => seats + waiting;
-  const clients = grouped(flows, ({ user }) => user).flatMap(([user, own]): ClientFacts[] => {
-    const [top] = own.toSorted((a, b) => open(b) - open(a));
+  const clients = [...groupBy(flows, ({ user }) => user)].flatMap(([user, own]): ClientFacts[] => {
+    const top = worstBy(own, openOf);
     if (!top || user === '' || total === 0) return [];
-    const { verb, resource, level, runningMs, counted } = top;
-    const alike = (other: Pick<Flow, 'verb' | 'resource'>): boolean =>
-      other.verb === verb && other.resource === resource;
-    const all = work.find(alike);
-    const part = open(top) / (sum(flows.filter(alike).map(open)) || 1);
-    const logged = (field: 'requests' | 'seconds' | 'rejected'): number =>
-      rounded(sum(own.map((it) => it.counted?.[field])));
-    const perSecond = counted?.seconds
-      ? (counted.requests * open(top)) / counted.seconds
-      : all && all.perSecond * part;
+    const { verb, resource, level, runningMs } = top;
     return [
       {
         ...{ user, subject, verb, resource, level },
         sharePercent: rounded((100 * sum(own.map(demandOf))) / total),
         seats: rounded(sum(own.map(({ seats }) => seats))),
         waiting: rounded(sum(own.map(({ waiting }) => waiting))),
-        perSecond: perSecond === undefined ? null : rounded(perSecond),
-        bytesPerSecond: all?.bytesPerSecond ? rounded(all.bytesPerSecond * part) : null,
+        ...ratesOf(top, flows, work),
         runningMs: runningMs === null ? null : rounded(runningMs),
         workloads: evidence.value('client-workloads', user)?.workloads ?? [],
-        logged: counted
-          ? {
-              requests: logged('requests'),
-              seconds: logged('seconds'),
-              rejected: logged('rejected'),
-              agent: counted.agent,
-              address: counted.address,
-              spent: spentOf(own),
-            }
-          : null,
+        logged: loggedOf(top, own),
       },
     ];
   });
   return clients.sort((a, b) => b.sharePercent - a.sharePercent).slice(0, shownClients);
 }
 
-function usersIn(flows: Flow[]): QueueFacts['users'] {
-  const held = flows.filter(
-    ({ user, waiting, counted }) => user !== '' && (waiting > 0 || counted?.rejected),
-  );
-  return grouped(held, ({ user }) => user)
-    .slice(0, shownClients)
-    .map(([user, own]) => ({
-      user,
-      longestWaitMs: rounded(highest(own.map(({ longestWaitMs }) => longestWaitMs)) ?? 0),
-      rejected: own[0]?.counted ? sum(own.map(({ counted }) => counted?.rejected)) : null,
-    }));
-}
-
-function countedQueues({ limits }: Scope, subject: string, counters: Counters, flows: Flow[]): QueueFacts[] {
-  return Object.entries(counters.at(-1)?.value.levels ?? {}).flatMap(([level, { waiting: waitingNow }]) => {
-    // A level has no series before its first request.
-    const grown = (field: 'requests' | 'waitSeconds' | 'rejected'): ReturnType<typeof increase> =>
-      increase(counters, ({ levels }) => levels[level]?.[field] ?? 0);
-    const [waited, requests, rejected] = [grown('waitSeconds'), grown('requests'), grown('rejected')];
-    if (!waited || !requests || !rejected) return [];
-    const waiting = waited.amount / waited.seconds;
-    const waitMs = requests.amount > 0 ? (1000 * waited.amount) / requests.amount : 0;
-    const long = waiting >= limits.queuedRequests || (waiting >= 1 && waitMs >= limits.queueWaitMs);
-    // A wait is counted only once it ends, so a queue that is stuck shows in its length alone.
-    const stuck = counters
-      .slice(-2)
-      .every(({ value }) => (value.levels[level]?.waiting ?? 0) >= limits.queuedRequests);
-    const throttled =
-      rejected.amount >= limits.rejectedRequests ||
-      stuck ||
-      (long && (waitingNow > 0 || waitMs >= longWaitMs));
-    if (!throttled && waiting < 0.1 && rejected.amount === 0) return [];
-    return {
-      ...{ level, subject, throttled },
-      waiting: rounded(stuck && !long ? waitingNow : waiting),
-      waitMs: rounded(waitMs),
-      rejected: rejected.amount,
-      users: usersIn(flows.filter((flow) => flow.level === level)),
-    };
-  });
-}
-
-function seenQueues({ limits }: Scope, subject: string, flows: Flow[]): QueueFacts[] {
-  return grouped(flows, ({ level }) => level).flatMap(([level, own]) => {
-    const waiting = rounded(sum(own.map((flow) => flow.waiting)));
-    const rejected = own[0]?.counted ? sum(own.map(({ counted }) => counted?.rejected)) : null;
-    const longest = highest(own.map(({ longestWaitMs }) => longestWaitMs)) ?? 0;
-    const throttled =
-      (rejected ?? 0) >= limits.rejectedRequests ||
-      waiting >= limits.queuedRequests ||
-      (waiting >= 2 && longest >= 5 * limits.queueWaitMs);
-    return waiting > 0 || rejected
-      ? { level, subject, waiting, waitMs: null, rejected, throttled, users: usersIn(own) }
-      : [];
-  });
+/** Those of the resource that is nearest to its limit. */
+function watchesOf({ limits }: Scope, all: Watchers[]): LoadFacts['watches'] {
+  const limited = all.map(({ machines, ...rest }) => ({
+    ...rest,
+    limit: Math.max(limits.watches, watchesPerMachine * machines),
+  }));
+  return worstBy(limited, ({ count, limit }) => count / limit) ?? null;
 }
 
 export interface ServerFacts {
@@ -159,26 +108,22 @@ export interface ServerFacts {
 }
 
 function serverFacts(scope: Scope, id: string, seen: ServerFacts['seen']): ServerFacts {
-  const { evidence, topology, limits, spanMs } = scope;
-  const subject = labelOf(topology, id);
-  const counters = evidence.samples('apiserver-load', id, spanMs);
+  const subject = labelOf(scope.topology, id);
+  const counters = scope.evidence.samples('apiserver-load', id, scope.spanMs);
   const { flows = [], whole } = seen?.value ?? {};
   const work = workOf(counters);
   const clients = clientsOf(scope, subject, flows, work);
-  const counted = counters.length > 1 && Object.keys(counters.at(-1)?.value.levels ?? {}).length > 0;
-  const [watches] = [...(whole?.watches ?? []), ...(counters.at(-1)?.value.watches ?? [])]
-    .map(({ machines, ...rest }) => ({
-      ...rest,
-      limit: Math.max(limits.watches, watchesPerMachine * machines),
-    }))
-    .sort((a, b) => b.count / b.limit - a.count / a.limit);
-  const [heaviest = null] = work.toSorted((a, b) => b.open - a.open);
+  const watches = watchesOf(
+    scope,
+    [whole, counters.at(-1)?.value].flatMap((it) => it?.watches ?? []),
+  );
+  const heaviest = worstBy(work, ({ open }) => open) ?? null;
   return {
     seen,
     clients,
     overall: whole ? clientsOf(scope, subject, whole.flows, []) : clients,
-    queues: counted ? countedQueues(scope, subject, counters, flows) : seenQueues(scope, subject, flows),
-    load: heaviest || watches ? { subject, heaviest, watches: watches ?? null } : null,
+    queues: queuesOf(scope.limits, counters, flows).map((queue) => ({ ...queue, subject })),
+    load: heaviest || watches ? { subject, heaviest, watches } : null,
   };
 }
 

@@ -4,14 +4,14 @@ import type { KubeAccess } from '../../access/access.ts';
 import { AccessError } from '../../access/failure.ts';
 import { pageOf } from '../../access/reply.ts';
 import { cached } from '../../access/kube/cached.ts';
-import { measured, observe } from '../../access/probe.ts';
-import type { Probe } from '../../access/probe.ts';
+import { OptionalReads } from '../../access/optional.ts';
+import { kubeProbe, observe } from '../../access/probe.ts';
 import type { Observation, Value } from '../../core/observation.ts';
 import { demandOf, serviceAccountOf } from './flows.ts';
 import { dumpPath, Dumps } from './readers/dump.ts';
 
 const mostSamples = 10;
-const workloadsMs = 300_000;
+const workloadsPace = { everyMs: 60_000, holdsMs: 300_000 };
 
 async function sample(kube: KubeAccess, server: string, spanMs: number): Promise<Value<'apiserver-clients'>> {
   const dumps = new Dumps();
@@ -34,19 +34,12 @@ async function sample(kube: KubeAccess, server: string, spanMs: number): Promise
   return dumps.value();
 }
 
-const pods = z.object({
-  items: z
-    .array(
-      z.object({
-        metadata: z.object({
-          name: z.string(),
-          labels: z.object({ 'pod-template-hash': z.string().optional() }).optional(),
-          ownerReferences: z.array(z.object({ kind: z.string(), name: z.string() })).optional(),
-        }),
-      }),
-    )
-    .nullable(),
+const podMetadata = z.object({
+  name: z.string(),
+  labels: z.object({ 'pod-template-hash': z.string().optional() }).optional(),
+  ownerReferences: z.array(z.object({ kind: z.string(), name: z.string() })).optional(),
 });
+const pods = z.object({ items: z.array(z.object({ metadata: podMetadata })).nullable() });
 
 /** From the pods' metadata alone, which needs no grant on the workloads themselves. */
 async function workloadsOf(kube: KubeAccess, namespace: string, account: string): Promise<string[]> {
@@ -66,28 +59,23 @@ async function workloadsOf(kube: KubeAccess, namespace: string, account: string)
 }
 
 /** The dump locks the API server's queues while it is written, so it is asked for only when something is wrong. */
-export const apiServerClients: Probe = {
+export const apiServerClients = kubeProbe({
   name: 'apiserver-clients',
   cadence: 'round',
-  applies: (config) => config.kubernetes !== undefined,
   start: () => {
-    const known = new Map<string, { at: number; workloads: string[] }>();
+    const reads = new OptionalReads();
 
+    /** The user's name already gives the namespace, so a missing grant is no gap. */
     async function describe(kube: KubeAccess, user: string): Promise<Observation[]> {
       const account = serviceAccountOf(user);
       if (!account) return [];
-      if (!known.has(user)) {
-        // The user's name already gives the namespace, so a missing grant is no gap.
-        const workloads = await workloadsOf(kube, account.namespace, account.name).catch(() => null);
-        if (workloads) known.set(user, { at: performance.now(), workloads });
-      }
-      const workloads = known.get(user)?.workloads;
-      return workloads ? [measured('client-workloads', { subject: user }, { workloads })] : [];
+      return reads.observe('client-workloads', { subject: user }, workloadsPace, async () => ({
+        workloads: await workloadsOf(kube, account.namespace, account.name),
+      }));
     }
 
-    return async ({ access: { kube }, topology, calm, spanMs, config }) => {
-      if (!kube || calm) return [];
-      for (const [user, { at }] of known) if (performance.now() - at > workloadsMs) known.delete(user);
+    return async (kube, { topology, calm, spanMs, config }) => {
+      if (calm) return [];
       const sampled = await Promise.all(
         topology.apiServers.flatMap(({ id, url }) =>
           url ? observe('apiserver-clients', { subject: id }, () => sample(kube, url, spanMs)) : [],
@@ -100,4 +88,4 @@ export const apiServerClients: Probe = {
       return [...sampled, ...(await Promise.all([...users].map((user) => describe(kube, user)))).flat()];
     };
   },
-};
+});

@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/group.ts';
 import { millis, number, percent } from '../../core/format.ts';
 import { each, ratio, reported, seconds } from '../../core/metric.ts';
 import type { Metric } from '../../core/metric.ts';
@@ -6,6 +7,7 @@ import type { ClusterReport } from '../../core/report.ts';
 import type { Cell, Table } from '../../core/table.ts';
 import type { Block, Section, Signal } from '../../core/view.ts';
 import type { ClientFacts, Remedy } from './facts.ts';
+import { openOf } from './flows.ts';
 import { spentPhrase } from './words.ts';
 
 function isAccused({ findings }: ClusterReport, user: string): boolean {
@@ -16,17 +18,15 @@ function clientsTable(report: ClusterReport, logged: boolean): Table {
   const figures = ({ seats, waiting, logged: log }: ClientFacts): Cell[] =>
     log ? [number(log.requests), millis(log.seconds * 1000)] : [number(seats), number(waiting)];
   const shown = report.clients.filter((it) => (it.logged !== null) === logged);
+  const rowOf = (client: ClientFacts): Cell[] => [
+    isAccused(report, client.user) ? { text: client.user, tone: 'warning' } : client.user,
+    `${client.verb} ${client.resource}`.trim() || null,
+    percent(client.sharePercent),
+    ...figures(client),
+  ];
   return {
     head: ['Client', 'Mostly', 'Share', ...(logged ? ['Requests', 'Time'] : ['Seats', 'Waiting'])],
-    rows: shown.flatMap((client, index): Cell[][] => [
-      ...(shown[index - 1]?.subject === client.subject ? [] : [[client.subject]]),
-      [
-        isAccused(report, client.user) ? { text: client.user, tone: 'warning' } : client.user,
-        `${client.verb} ${client.resource}`.trim() || null,
-        percent(client.sharePercent),
-        ...figures(client),
-      ],
-    ]),
+    rows: [...groupBy(shown, (it) => it.subject)].flatMap(([subject, own]) => [[subject], ...own.map(rowOf)]),
     notes: [
       logged
         ? 'By the time that their requests took, without watches.'
@@ -66,9 +66,8 @@ function remedyBlocks({ user, manifest, undo }: Remedy): Block[] {
 
 export function clientsSection(report: ClusterReport): Section {
   const remedies = report.clientRemedies.filter(({ user }) => isAccused(report, user));
-  // In a well cluster, a few samples catch a request or two by chance.
-  const idle =
-    report.origin === 'live' && sum(report.clients.map(({ seats, waiting }) => seats + waiting)) < 1;
+  // In a healthy cluster, a few samples catch a request or two by chance.
+  const idle = report.origin === 'live' && sum(report.clients.map(openOf)) < 1;
   return {
     id: 'clients',
     title: 'Clients',
@@ -119,11 +118,8 @@ export const clientSignals: Signal[] = [
   {
     name: 'topClientSeats',
     read: ({ clients }) =>
-      [...new Set(clients.map(({ user }) => user))]
-        .map((user): [string, number] => [
-          user,
-          sum(clients.filter((it) => it.user === user).map(({ seats, waiting }) => seats + waiting)),
-        ])
+      [...groupBy(clients, ({ user }) => user)]
+        .map(([user, own]): [string, number] => [user, sum(own.map(openOf))])
         .sort(([, a], [, b]) => b - a)
         .slice(0, 3),
     chart: { title: 'Top clients: requests running or queued', format: number, floor: 10 },

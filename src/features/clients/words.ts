@@ -2,7 +2,7 @@ import { bytes, list, millis, number, percent, plural } from '../../core/format.
 import { sum } from '../../core/numbers.ts';
 import type { ClientFacts, QueueFacts } from './facts.ts';
 
-const doings = new Map([
+const verbWords = new Map([
   ['list', 'lists'],
   ['get', 'reads'],
   ['create', 'creates'],
@@ -13,23 +13,16 @@ const doings = new Map([
   ['watch', 'opens watches of'],
 ]);
 
-/** Such as "lists secrets about 40 times a second". */
-export function doing({
-  verb,
-  resource,
-  perSecond,
-}: Pick<ClientFacts, 'verb' | 'resource' | 'perSecond'>): string {
-  if (verb === '' || resource === '') return 'sends requests';
-  const pace = perSecond ? ` about ${number(perSecond)} times a second` : '';
-  return `${doings.get(verb) ?? `sends ${verb} for`} ${resource}${pace}`;
-}
+type Activity = Pick<ClientFacts, 'verb' | 'resource' | 'perSecond' | 'bytesPerSecond'>;
 
-export function sizePhrase({
-  perSecond,
-  bytesPerSecond,
-}: Pick<ClientFacts, 'perSecond' | 'bytesPerSecond'>): string {
-  const each = perSecond && bytesPerSecond ? bytesPerSecond / perSecond : 0;
-  return each >= 1e5 ? `, ${bytes(each)} each` : '';
+/** Such as "lists secrets about 40 times a second, 2 MB each". */
+export function activityPhrase({ verb, resource, perSecond, bytesPerSecond }: Activity): string {
+  if (verb === '' || resource === '') return 'sends requests';
+  const action = `${verbWords.get(verb) ?? `sends ${verb} for`} ${resource}`;
+  if (!perSecond) return action;
+  const each = (bytesPerSecond ?? 0) / perSecond;
+  const size = each >= 1e5 ? `, ${bytes(each)} each` : '';
+  return `${action} about ${number(perSecond)} times a second${size}`;
 }
 
 const places = new Map([
@@ -69,7 +62,7 @@ export function queuePhrase({ waiting, waitMs, rejected }: QueueFacts): string {
   return parts.filter(Boolean).join('; ');
 }
 
-export function sufferer({ user, longestWaitMs, rejected }: QueueFacts['users'][number]): string {
+export function delayedUser({ user, longestWaitMs, rejected }: QueueFacts['users'][number]): string {
   const parts = [
     longestWaitMs >= 1 && `up to ${millis(longestWaitMs)}`,
     rejected && `${plural(rejected, 'time')} 429`,

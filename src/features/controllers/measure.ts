@@ -14,7 +14,10 @@ export interface LeaseFacts {
   /** How long planeprobe itself saw it stand still. */
   unchangedSeconds: number;
   heldSeconds: number | null;
-  /** Changes of hands in the last 30 minutes that no restart accounts for: those seen, or its average since it was made if that is more. */
+  /**
+   * Changes of its holder in the last 30 minutes that no restart accounts for: those seen, or its average since it was
+   * made if that is more.
+   */
   changes: number;
   changesTotal: number;
 }
@@ -57,7 +60,10 @@ function startsOf(evidence: Evidence, pods: ControllerPod[]): number[] {
  * The holder writes its own clock into the lease, and that may be wrong by any amount. So its time alone never shows
  * a lapse: the lease must also stand still, by planeprobe's clock, for longer than the pause between two renewals.
  */
-function leaseFacts(all: Sighting[], last: Sighting, starts: number[]): LeaseFacts {
+function renewalOf(
+  all: Sighting[],
+  last: Sighting,
+): Pick<LeaseFacts, 'state' | 'renewedAt' | 'unchangedSeconds'> {
   const { lease } = last;
   const index = all.findLastIndex((it) => it.lease.renewedAt !== lease.renewedAt);
   const [changed, first = last] = [all[index], all[index + 1]];
@@ -70,24 +76,32 @@ function leaseFacts(all: Sighting[], last: Sighting, starts: number[]): LeaseFac
   // A standby takes over only after the whole duration, and then needs a moment.
   const expired = last.from - renewedAt > (durationMs * 4) / 3;
   const missed = unchangedMs > durationMs / 4;
-  const trusted = changed !== undefined || !expired;
+  let state: LeaseFacts['state'] = 'late';
+  if (missed && expired) state = 'lapsed';
+  if (!missed && (changed || !expired)) state = 'held';
+  return { state, renewedAt: iso(renewedAt), unchangedSeconds: Math.round(unchangedMs / 1000) };
+}
+
+function unplannedChanges(all: Sighting[], last: Sighting, starts: number[]): number {
   const planned = ({ acquiredAt, createdAt }: Lease): boolean =>
     starts.some((start) => start > (createdAt ?? 0) + settleMs && followsStop(acquiredAt, start));
   const unplanned = steps(all).filter(([, b]) => !planned(b.lease));
   const seen = sum(unplanned.map(([a, b]) => Math.max(0, b.lease.transitions - a.lease.transitions)));
-  const lifeMs = Math.max(changesMs, last.to - (lease.createdAt ?? 0));
-  // Only the last of the earlier changes has a time, so it speaks for them.
+  const lifeMs = Math.max(changesMs, last.to - (last.lease.createdAt ?? 0));
+  // Only the last of the earlier changes has a time. If that was planned, all of them count as planned.
   const [oldest = last] = all;
   const earlier = planned(oldest.lease) ? 0 : oldest.lease.transitions;
+  return Math.max(seen, Math.floor(((earlier + seen) * changesMs) / lifeMs));
+}
+
+function leaseFacts(all: Sighting[], last: Sighting, starts: number[]): LeaseFacts {
+  const { holder, renewedAt, acquiredAt, transitions } = last.lease;
   return {
-    state: missed ? (expired ? 'lapsed' : 'late') : trusted ? 'held' : 'late',
-    holder: lease.holder?.replace(/_[^_]*$/, '') ?? null,
-    renewedAt: iso(renewedAt),
-    unchangedSeconds: Math.round(unchangedMs / 1000),
-    heldSeconds:
-      lease.renewedAt && lease.acquiredAt ? Math.round((lease.renewedAt - lease.acquiredAt) / 1000) : null,
-    changes: Math.max(seen, Math.floor(((earlier + seen) * changesMs) / lifeMs)),
-    changesTotal: lease.transitions,
+    ...renewalOf(all, last),
+    holder: holder?.replace(/_[^_]*$/, '') ?? null,
+    heldSeconds: renewedAt && acquiredAt ? Math.round((renewedAt - acquiredAt) / 1000) : null,
+    changes: unplannedChanges(all, last, starts),
+    changesTotal: transitions,
   };
 }
 

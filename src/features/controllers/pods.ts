@@ -1,8 +1,8 @@
 import { Latest } from '../../parse/latest.ts';
 import { msBetween, readPod } from '../../parse/pod.ts';
 import { cite } from '../../parse/reader.ts';
-import type { Reader } from '../../parse/reader.ts';
-import { parseGoDuration } from '../../parse/times.ts';
+import type { Claim, KubeDocument, Line, Reader } from '../../parse/reader.ts';
+import { readPodRow } from '../../parse/pod-row.ts';
 import { components } from '../../core/controllers.ts';
 import type { ControllerPod } from './observations.ts';
 
@@ -35,24 +35,21 @@ export function podFromObject(object: unknown, now: number): ControllerPod | nul
   };
 }
 
-const row =
-  /^(?:kube-system\s+)?(?:pod\/)?(?<name>kube-\S+)\s+\d+\/\d+\s+(?<status>[A-Za-z]\S*)\s+(?<restarts>\d+)\s+(?:\((?<ago>\S+) ago\)\s*)?(?<age>\d\w*)?/;
-
-function podFromRow(text: string): ControllerPod | null {
-  const { name = '', status = '', restarts, ago = '', age = '' } = row.exec(text.trim())?.groups ?? {};
-  const pod = named(name);
-  return (
-    pod && {
-      ...pod,
-      status,
-      restarts: Number(restarts),
-      ageMs: parseGoDuration(age),
-      restartedAgoMs: parseGoDuration(ago),
-      lastRunMs: null,
-      lastExitCode: null,
-      elects: true,
-    }
-  );
+function podFromRow(line: Line): ControllerPod | null {
+  const row = readPodRow(line);
+  const own = row && named(row.name);
+  if (!own) return null;
+  const { status, restarts, ageMs, restartedAgoMs } = row;
+  return {
+    ...own,
+    status,
+    restarts,
+    ageMs,
+    restartedAgoMs,
+    lastRunMs: null,
+    lastExitCode: null,
+    elects: true,
+  };
 }
 
 export const controllerPodsReader: Reader = {
@@ -60,26 +57,14 @@ export const controllerPodsReader: Reader = {
   start: () => {
     /** An object's ages can be counted only once the end of the input is known. */
     const pods = new Latest<{ at: (now: number) => ControllerPod | null; source: string }>();
-    const keep = (at: (now: number) => ControllerPod | null, source: () => string): string | undefined => {
+    const keep = (at: (now: number) => ControllerPod | null, place: Line | KubeDocument): Claim => {
       const pod = at(0);
-      if (pod) pods.set(pod.name, { at, source: source() });
+      if (pod) pods.set(pod.name, { at, source: cite(place) });
       return pod ? 'control plane pods' : undefined;
     };
     return {
-      line: (line) =>
-        /^\s*(?:kube-|pod\/)/.test(line.text)
-          ? keep(
-              () => podFromRow(line.text),
-              () => cite(line),
-            )
-          : undefined,
-      document: (it) =>
-        it.kind === 'Pod'
-          ? keep(
-              (now) => podFromObject(it.object, now),
-              () => cite(it),
-            )
-          : undefined,
+      line: (line) => keep(() => podFromRow(line), line),
+      document: (it) => (it.kind === 'Pod' ? keep((now) => podFromObject(it.object, now), it) : undefined),
       finish: ({ now }) => {
         const [first] = pods.all();
         if (!first) return [];

@@ -2,8 +2,7 @@ import { z } from 'zod';
 import type { KubeAccess } from '../../access/access.ts';
 import { explain } from '../../access/failure.ts';
 import { cached, checked, unlessAbsent } from '../../access/kube/cached.ts';
-import { observe } from '../../access/probe.ts';
-import type { Probe } from '../../access/probe.ts';
+import { kubeProbe, observe } from '../../access/probe.ts';
 import { components } from '../../core/controllers.ts';
 import type { Component, Lease } from './observations.ts';
 import { podFromObject } from './pods.ts';
@@ -50,37 +49,25 @@ async function readLease(kube: KubeAccess, name: Component): Promise<Lease | nul
   });
 }
 
-export const leasesProbe: Probe = {
+export const leasesProbe = kubeProbe({
   name: 'controller-leases',
   cadence: 'counters',
-  applies: (config) => config.kubernetes !== undefined,
-  start:
-    () =>
-    ({ access: { kube } }) =>
-      Promise.all(
-        components.flatMap((subject) =>
-          kube
-            ? observe('controller-lease', { subject }, async () => ({
-                lease: await readLease(kube, subject),
-              }))
-            : [],
-        ),
-      ),
-};
+  start: () => async (kube) => {
+    const leases = components.map(async (subject) =>
+      observe('controller-lease', { subject }, async () => ({ lease: await readLease(kube, subject) })),
+    );
+    return Promise.all(leases);
+  },
+});
 
-export const podsProbe: Probe = {
+export const podsProbe = kubeProbe({
   name: 'controller-pods',
   rests: true,
   cadence: 'round',
-  applies: (config) => config.kubernetes !== undefined,
-  start:
-    () =>
-    async ({ access: { kube } }) => {
-      if (!kube) return [];
-      const listed = await observe('controller-pods', { subject: 'cluster' }, async () => {
-        const { items } = await cached(kube, podsPath, listSchema);
-        return { pods: items.slice(0, 100).flatMap((item) => podFromObject(item, Date.now()) ?? []) };
-      });
-      return [listed];
-    },
-};
+  start: () => async (kube) => [
+    await observe('controller-pods', { subject: 'cluster' }, async () => {
+      const { items } = await cached(kube, podsPath, listSchema);
+      return { pods: items.slice(0, 100).flatMap((item) => podFromObject(item, Date.now()) ?? []) };
+    }),
+  ],
+});

@@ -28,24 +28,22 @@ function podPhrase({ name, status, restarts, lastExitCode }: ControllerPod): str
   return `${name}: ${status}, ${plural(restarts, 'restart')}${exit}`;
 }
 
-function silence({ renewedAt }: LeaseFacts, now: number): string {
+function sinceRenewal({ renewedAt }: LeaseFacts, now: number): string {
   return `since ${timestamp(renewedAt)}, ${duration(now - Date.parse(renewedAt))} ago`;
 }
+
+const outcomeStates = { held: 'ok', late: 'unknown', lapsed: 'failing' } as const;
 
 export function controllerOutcomes({ evidence, now }: Measurements): Outcome[] {
   return controllerFacts(evidence).flatMap(({ name, lease }): Outcome[] => {
     if (!lease) return [];
-    const [state, detail] = (
-      {
-        held: ['ok', `${name} holds its lease`],
-        late: [
-          'unknown',
-          `${name} was not seen to renew its lease, and only a longer look can tell whether it has stopped`,
-        ],
-        lapsed: ['failing', `${name} has not renewed its lease ${silence(lease, now)}`],
-      } as const
-    )[lease.state];
-    return [{ part: 'controllers', subject: name, state, ms: null, detail }];
+    const details = {
+      held: 'holds its lease',
+      late: 'was not seen to renew its lease, and only a longer look can tell whether it has stopped',
+      lapsed: `has not renewed its lease ${sinceRenewal(lease, now)}`,
+    };
+    const detail = `${name} ${details[lease.state]}`;
+    return [{ part: 'controllers', subject: name, state: outcomeStates[lease.state], ms: null, detail }];
   });
 }
 
@@ -63,7 +61,7 @@ export const controllerDown: Rule = ({ evidence, topology, health, window, now }
         subject: name,
         severity: 'critical',
         proof: 'confirmed',
-        summary: `${name} is down: nobody has renewed its lease ${silence(lease, now)}.`,
+        summary: `${name} is down: nobody has renewed its lease ${sinceRenewal(lease, now)}.`,
         evidence: [
           holder ? `it was last held on ${holder}` : 'its last holder gave it up',
           `planeprobe saw it stand still for ${duration(lease.unchangedSeconds * 1000)}`,
@@ -73,7 +71,7 @@ export const controllerDown: Rule = ({ evidence, topology, health, window, now }
         next: `See whether ${name} runs on ${holder ?? 'the masters'} (\`crictl ps -a\`), and read the end of its log.`,
         ifExplained: { next: 'Deal with the findings above this one: it cannot renew its lease until then.' },
         hosts: holder ? [name, holder] : [name],
-        // Slowness lets it through now and then.
+        // A control plane that is only slow would have let some renewal through by now.
         standsAlone: writable && now - began > settledMs,
         began,
       },
@@ -129,7 +127,7 @@ function keepsRestarting(pod: ControllerPod, measurements: Measurements): boolea
   if (status === 'CrashLoopBackOff') return true;
   if (restarts < limits.controllerRestarts) return false;
   const often = ageMs !== null && ageMs / restarts < 360 * minute;
-  // Older kubectl does not say when, and a paste is from the time of some trouble.
+  // Older kubectl does not say when, and users paste output because something is wrong.
   if (past) return often && (agoMs ?? 0) < limits.restartRecentMinutes * minute;
   const recentMs = Math.min(settledMs, limits.restartRecentMinutes * minute);
   return (agoMs ?? Infinity) < recentMs && (lastRunMs === null ? often : lastRunMs < 3 * settledMs);
@@ -143,13 +141,15 @@ export const controllerRestarting: Rule = (situation) => {
       const { component, name, node, status, restarts, ageMs, restartedAgoMs: agoMs, lastRunMs } = pod;
       const master = masterOf(topology, node);
       const looping = status === 'CrashLoopBackOff';
-      const count = `${plural(restarts, 'restart')}${ageMs ? ` in ${duration(ageMs)}` : ''}`;
+      const condition = looping ? 'is in CrashLoopBackOff' : 'keeps restarting';
+      const span = ageMs ? ` in ${duration(ageMs)}` : '';
+      const last = agoMs === null ? '' : `, the last ${duration(agoMs)} ago`;
       return {
         id: 'controller-restarting',
         subject: name,
         severity: 'warning',
         proof: 'indirect',
-        summary: `${component} on ${master} ${looping ? 'is in CrashLoopBackOff' : 'keeps restarting'}: ${count}${agoMs === null ? '' : `, the last ${duration(agoMs)} ago`}.`,
+        summary: `${component} on ${master} ${condition}: ${plural(restarts, 'restart')}${span}${last}.`,
         evidence: [
           podPhrase(pod) + evidence.cite('controller-pods', 'cluster'),
           lastRunMs !== null && `its last run took ${duration(lastRunMs)}`,

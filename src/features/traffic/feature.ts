@@ -4,7 +4,7 @@ import { trafficMapping } from './mapping.ts';
 import { trafficFacts } from './measure.ts';
 import type { TrafficFacts } from './measure.ts';
 import { trafficKinds } from './observations.ts';
-import { unjudgedTraffic, requestsFailing, requestsSlow, trafficOutcomes } from './rules.ts';
+import { badRequests, trafficOutcomes, unjudgedTraffic } from './rules.ts';
 import { outcomesSinceStart } from './since-start.ts';
 import { trafficMetrics, trafficSection, trafficSignals } from './view.ts';
 
@@ -29,14 +29,15 @@ const thresholds = {
 } as const;
 
 const symptom = {
+  rule: badRequests,
   at: ['apiserver', 'calls'],
   implicates: ['apiserver'],
   restsOn: ['apiserver-requests'],
 } as const;
 
 const findings = {
-  'apiserver-requests-slow': { ...symptom, rule: requestsSlow, impact: 'latency' },
-  'apiserver-requests-failing': { ...symptom, rule: requestsFailing, impact: 'outage' },
+  'apiserver-requests-slow': { ...symptom, impact: 'latency' },
+  'apiserver-requests-failing': { ...symptom, impact: 'outage' },
 } as const;
 
 declare module '../../core/registry.ts' {

@@ -34,7 +34,9 @@ function troubleOf(measurements: Measurements, traffic: TrafficFacts, harm: Harm
   return goesOn ? { traffic, groups, worst } : null;
 }
 
-function judged(measurements: Measurements): ({ traffic: TrafficFacts } & Record<Harm, Trouble | null>)[] {
+function judgeTraffic(
+  measurements: Measurements,
+): ({ traffic: TrafficFacts } & Record<Harm, Trouble | null>)[] {
   return measurements.topology.apiServers.flatMap((server) => {
     const traffic = measureTraffic(measurements, server, measurements.windowMs);
     if (!traffic) return [];
@@ -81,12 +83,17 @@ function mainPlace({ traffic, groups }: Trouble): (typeof places)['etcd'] | unde
   return part && share - others > (100 - others) / 2 ? places[part] : undefined;
 }
 
+function slowestPhrase(trouble: Trouble): string {
+  const place = mainPlace(trouble);
+  return place ? `${slowPhrase(trouble.worst)}, mostly in ${place.name}` : slowPhrase(trouble.worst);
+}
+
 function samplePhrase({ count, seconds }: TrafficFacts): string {
   return `${plural(count, 'request')} in ${duration(Math.round(seconds) * 1000)}`;
 }
 
-/** Fewer say nothing good of a server, and a few bad ones are no verdict either way. */
-function isWell({ limits }: Measurements, { count, slow, failed, untimed }: TrafficFacts): boolean {
+/** Too few requests do not show health. Neither do bad ones that are past the limit, but too few for a finding. */
+function isHealthy({ limits }: Measurements, { count, slow, failed, untimed }: TrafficFacts): boolean {
   return (
     !untimed &&
     count >= 20 &&
@@ -96,20 +103,18 @@ function isWell({ limits }: Measurements, { count, slow, failed, untimed }: Traf
 }
 
 export function trafficOutcomes(measurements: Measurements): Outcome[] {
-  return judged(measurements).flatMap(({ traffic, slow, failed }) => {
+  return judgeTraffic(measurements).flatMap(({ traffic, slow, failed }) => {
     const { subject } = traffic;
     const outcome = (state: Outcome['state'], what: string, ms: number | null = null): Outcome[] => [
       { part: 'apiserver', subject, state, ms, detail: `at the API server on ${subject}, ${what}` },
     ];
     if (!slow && !failed)
-      return isWell(measurements, traffic)
+      return isHealthy(measurements, traffic)
         ? outcome('ok', `${samplePhrase(traffic)} were within the limits`)
         : [];
-    const place = slow && mainPlace(slow);
-    const where = place ? `, mostly in ${place.name}` : '';
     return [
       ...(failed ? outcome('failing', failedPhrase(failed.worst)) : []),
-      ...(slow ? outcome('slow', slowPhrase(slow.worst) + where, slow.worst.meanMs) : []),
+      ...(slow ? outcome('slow', slowestPhrase(slow), slow.worst.meanMs) : []),
     ];
   });
 }
@@ -128,8 +133,8 @@ function unreachedServers({ evidence }: Measurements): BlindSpot[] {
 
 /** Nothing if every server that is up had enough requests to be judged. */
 export function unjudgedTraffic(measurements: Measurements): BlindSpot[] {
-  const counted = judged(measurements);
-  const known = counted.filter((it) => it.slow ?? it.failed ?? isWell(measurements, it.traffic));
+  const counted = judgeTraffic(measurements);
+  const known = counted.filter((it) => it.slow ?? it.failed ?? isHealthy(measurements, it.traffic));
   const up = measurements.window.apiServers.filter(({ state }) => state === 'up');
   if (known.length > 0 && known.length >= up.length) return unreachedServers(measurements);
 
@@ -149,60 +154,56 @@ export function unjudgedTraffic(measurements: Measurements): BlindSpot[] {
   return [{ ...spot, what }];
 }
 
-function linesOf(
-  { traffic, groups }: Trouble,
+function detectionOf(
+  { window }: Measurements,
+  { traffic, groups, worst }: Trouble,
   phrase: (group: GroupCounts) => string,
-): Detection['evidence'] {
-  return [
-    ...groups.slice(0, 5).map(phrase),
-    groups.length > 5 && `and ${plural(groups.length - 5, 'more kind')} of request`,
-    `in all, ${samplePhrase(traffic)}: mean ${millis(traffic.meanMs ?? 0)}`,
-  ];
+): Omit<Detection, 'id' | 'summary' | 'next'> {
+  return {
+    subject: traffic.subject,
+    severity: 'warning',
+    proof: 'indirect',
+    dependsOn: hostsUnder(window, traffic.subject),
+    evidence: [
+      ...groups.slice(0, 5).map(phrase),
+      groups.length > 5 && `and ${plural(groups.length - 5, 'more kind')} of request`,
+      `in all, ${samplePhrase(traffic)}: mean ${millis(traffic.meanMs ?? 0)}`,
+    ],
+    ifExplained: { next: 'Deal with the findings above this one.' },
+    request: worst.request,
+  };
 }
 
-const ifExplained = { next: 'Deal with the findings above this one.' };
+function requestsSlow(measurements: Measurements, trouble: Trouble): Detection {
+  const { subject, time } = trouble.traffic;
+  const common = detectionOf(measurements, trouble, slowPhrase);
+  return {
+    ...common,
+    id: 'apiserver-requests-slow',
+    summary: `Requests to the API server on ${subject} are slow: ${slowestPhrase(trouble)}.`,
+    evidence: [...common.evidence, time && `their time went to: ${timePhrase(time)}`],
+    next:
+      mainPlace(trouble)?.next ?? 'Find these requests in the audit log, whose annotations split their time.',
+    size: trouble.worst.slow,
+  };
+}
 
-export const requestsSlow: Rule = (situation) =>
-  judged(situation).flatMap(({ slow: trouble, traffic: { subject, time } }): Detection[] => {
-    if (!trouble) return [];
-    const place = mainPlace(trouble);
-    return [
-      {
-        id: 'apiserver-requests-slow',
-        subject,
-        severity: 'warning',
-        proof: 'indirect',
-        dependsOn: hostsUnder(situation.window, subject),
-        summary: `Requests to the API server on ${subject} are slow: ${slowPhrase(trouble.worst)}${place ? `, mostly in ${place.name}` : ''}.`,
-        evidence: [...linesOf(trouble, slowPhrase), time && `their time went to: ${timePhrase(time)}`],
-        next: place?.next ?? 'Find these requests in the audit log, whose annotations split their time.',
-        ifExplained,
-        request: trouble.worst.request,
-        size: trouble.worst.slow,
-      },
-    ];
-  });
+function requestsFailing(measurements: Measurements, trouble: Trouble): Detection {
+  const { worst, traffic } = trouble;
+  const mostlyRejected = (worst.codes[429] ?? 0) * 2 > worst.failed;
+  return {
+    ...detectionOf(measurements, trouble, failedPhrase),
+    id: 'apiserver-requests-failing',
+    summary: `Requests to the API server on ${traffic.subject} fail: ${failedPhrase(worst)}.`,
+    next: mostlyRejected
+      ? places.queue.next
+      : 'Repeat such a request with kubectl (a write with `--dry-run=server`): the error usually names the cause.',
+    size: worst.failed,
+  };
+}
 
-export const requestsFailing: Rule = (situation) =>
-  judged(situation).flatMap(({ failed: trouble, traffic: { subject } }): Detection[] => {
-    if (!trouble) return [];
-    const { worst } = trouble;
-    const turnedAway = (worst.codes[429] ?? 0) * 2 > worst.failed;
-    return [
-      {
-        id: 'apiserver-requests-failing',
-        subject,
-        severity: 'warning',
-        proof: 'indirect',
-        dependsOn: hostsUnder(situation.window, subject),
-        summary: `Requests to the API server on ${subject} fail: ${failedPhrase(worst)}.`,
-        evidence: linesOf(trouble, failedPhrase),
-        next: turnedAway
-          ? places.queue.next
-          : 'Repeat such a request with kubectl (a write with `--dry-run=server`): the error usually names the cause.',
-        ifExplained,
-        request: worst.request,
-        size: worst.failed,
-      },
-    ];
-  });
+export const badRequests: Rule = (situation) =>
+  judgeTraffic(situation).flatMap(({ slow, failed }) => [
+    ...(slow ? [requestsSlow(situation, slow)] : []),
+    ...(failed ? [requestsFailing(situation, failed)] : []),
+  ]);

@@ -49,12 +49,15 @@ function grown(before: Reading | undefined, after: Reading): Pick<Step, 'writeSe
   };
 }
 
-/** `record` is all since each server started. It stands in for the window only in the past, for lack of two readings. */
-export function stepsOf({ evidence, topology, windowMs, past }: Measurements): {
+export interface Steps {
   window: Step[];
+  /** All since each server started. */
   record: Step[];
+  /** The files hold one reading only, so `record` stands in for the window. */
   sinceStart: boolean;
-} {
+}
+
+export function stepsOf({ evidence, topology, windowMs, past }: Measurements): Steps {
   const servers = evidence.each('webhook-calls').map(({ subject }) => ({
     server: labelOf(topology, subject),
     samples: evidence.samples('webhook-calls', subject, windowMs),

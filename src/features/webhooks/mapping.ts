@@ -19,13 +19,18 @@ type Family = (typeof families)[number];
 
 const writeVerbs = ['POST', 'PUT', 'PATCH', 'APPLY', 'DELETE', 'DELETECOLLECTION'];
 
+function typeOf(labels: Sample['labels']): Counts['type'] {
+  if (labels.crd_name) return 'conversion';
+  return labels.type === 'admit' ? 'mutating' : 'validating';
+}
+
 function countsOf(page: Metrics<Family>): Counts[] {
   const all = new Map<string, Counts>();
   const add = (samples: Sample[], field: Exclude<keyof Counts, 'name' | 'type'>): void => {
     for (const { labels, value } of samples) {
       const name = labels.crd_name ?? labels.name;
       if (!name) continue;
-      const type = labels.crd_name ? 'conversion' : labels.type === 'admit' ? 'mutating' : 'validating';
+      const type = typeOf(labels);
       const none = { name, type, calls: 0, seconds: null, failed: 0, failedOpen: 0, denied: 0 } as const;
       const counts: Counts = all.get(`${type} ${name}`) ?? none;
       counts[field] = (counts[field] ?? 0) + value;

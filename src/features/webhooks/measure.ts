@@ -1,14 +1,19 @@
+import { uniqueBy } from '../../core/collections.ts';
+import { groupBy } from '../../core/group.ts';
+import { shareOf } from '../../core/figure.ts';
 import { rounded, sum } from '../../core/numbers.ts';
 import type { Measurements } from '../../core/rule.ts';
 import type { Thresholds } from '../../core/thresholds.ts';
 import { keyOf, lastCalled, spanOf, stepsOf, tally } from './calls.ts';
-import type { Step, Tally } from './calls.ts';
+import type { Step, Steps, Tally } from './calls.ts';
 import type { Backend, Counts, Settings } from './observations.ts';
 
 /** Worst first. `unsettled`: it was slow or failed before, and too few calls have ended since to tell. */
 const states = ['failing', 'slow', 'unsettled', 'ok', 'idle'] as const;
 
-export interface WebhookFacts extends Tally, Pick<Counts, 'name' | 'type'> {
+type Named = Pick<Counts, 'name' | 'type'>;
+
+export interface WebhookFacts extends Tally, Named {
   state: (typeof states)[number];
   /** The time that the figures cover. Null if the readings have no times. */
   spanSeconds: number | null;
@@ -69,8 +74,8 @@ export function stuckWrites({ round }: Measurements): string[] {
     .map(({ resource }) => resource);
 }
 
-/** One failure, or one slow call, is a pod's restart, unless it cost much or has many before it. */
-function judged(counted: Tally, record: Tally, limits: Thresholds): 'failing' | 'slow' | undefined {
+/** One failed or slow call may be a pod's restart. It counts only if it took very long, or if many failed before. */
+function faultIn(counted: Tally, record: Tally, limits: Thresholds): 'failing' | 'slow' | undefined {
   const { calls, failed } = counted;
   const cost = ((counted.seconds ?? 0) * 1000) / limits.slowWebhookMs;
   const lasting = failed > 1 || (failed === calls && (cost >= 10 || record.failed >= 3));
@@ -78,53 +83,76 @@ function judged(counted: Tally, record: Tally, limits: Thresholds): 'failing' | 
   return isSlow(counted, limits) && cost >= (calls > 1 ? 4 : 10) ? 'slow' : undefined;
 }
 
-function measureWebhook(
-  { evidence, limits }: Measurements,
-  counted: ReturnType<typeof stepsOf>,
-  { name, type }: Pick<Counts, 'name' | 'type'>,
-): WebhookFacts | undefined {
-  const key = keyOf({ name, type });
-  const latest = lastCalled(counted.window, key);
-  const listing = evidence.latest('webhook-settings', 'cluster', type === 'conversion' ? name : type);
-  const settings = listing?.value?.filter((it) => it.name === name) ?? [];
-  // Its counters outlive it. Only a list from before its last calls may lack it because it is new.
-  const listedSince = listing?.value && latest.every(({ from, to }) => listing.to >= (from + to) / 2);
-  if (listedSince && settings.length === 0) return undefined;
+function wasTroubled(it: Tally, limits: Thresholds): boolean {
+  return it.failed > 0 || isSlow(it, limits) || hasTail(it, limits);
+}
 
-  const [record, last, whole] = [tally(counted.record, key), tally(latest, key), tally(counted.window, key)];
-  const troubled = (it: Tally): boolean => it.failed > 0 || isSlow(it, limits) || hasTail(it, limits);
+function stateWithoutFault(last: Tally, record: Tally, limits: Thresholds): WebhookFacts['state'] {
+  if (last.calls === 0) return wasTroubled(record, limits) ? 'unsettled' : 'idle';
+  return last.failed === last.calls || isSlow(last, limits) || hasTail(last, limits) ? 'unsettled' : 'ok';
+}
+
+/** One name may have several Services, and is dead only if all of them are. */
+function backendOf({ evidence }: Measurements, settings: Settings[]): Backend | null {
+  const all = settings.map(
+    ({ service }) => evidence.value('webhook-backend', 'cluster', service ?? '') ?? null,
+  );
+  const alive = all.findIndex((it) => !isDead(it));
+  return all[Math.max(0, alive)] ?? null;
+}
+
+/** Null for a webhook that was removed: its counters outlive it. */
+function settingsOf({ evidence }: Measurements, { name, type }: Named, latest: Step[]): Settings[] | null {
+  const listing = evidence.latest('webhook-settings', 'cluster', type === 'conversion' ? name : type);
+  if (!listing?.value) return [];
+  const own = listing.value.filter((it) => it.name === name);
+  // A list from before its last calls may lack it because it is new.
+  const isListCurrent = latest.every(({ from, to }) => listing.to >= (from + to) / 2);
+  return isListCurrent && own.length === 0 ? null : own;
+}
+
+function figuresOver(
+  all: Step[],
+  webhook: Named,
+): Omit<WebhookFacts, keyof Named | 'state' | 'record' | 'settings' | 'backend'> {
+  const key = keyOf(webhook);
+  const figures = tally(all, key);
+  const writeSeconds = sum(all.map((step) => step.writeSeconds));
+  const share = webhook.type === 'conversion' ? null : shareOf(figures.seconds, writeSeconds);
+  return {
+    ...figures,
+    spanSeconds: spanOf(all) / 1000 || null,
+    writeSharePercent: share === null ? null : rounded(Math.min(100, share)),
+    servers: [...groupBy(all, ({ server }) => server)]
+      .map(([subject, own]) => ({ subject, ...tally(own, key) }))
+      .filter(({ calls }) => calls > 0),
+  };
+}
+
+function measureWebhook(
+  measurements: Measurements,
+  counted: Steps,
+  webhook: Named,
+): WebhookFacts | undefined {
+  const { limits } = measurements;
+  const key = keyOf(webhook);
+  const latest = lastCalled(counted.window, key);
+  const settings = settingsOf(measurements, webhook, latest);
+  if (!settings) return undefined;
+
+  const [record, last] = [tally(counted.record, key), tally(latest, key)];
+  const inWindow = faultIn(tally(counted.window, key), record, limits);
   // The last round comes first: many quick calls before it would hide a fault, and old slow ones a repair.
-  const now = judged(last, record, limits);
-  const fault = now ?? (troubled(last) ? judged(whole, record, limits) : undefined);
-  const backends = settings.map(({ service }) => evidence.value('webhook-backend', 'cluster', service ?? ''));
-  const backend =
-    backends.find((it) => !isDead(it ?? null)) ?? (backends.every(Boolean) ? backends[0] : null) ?? null;
+  const fault = faultIn(last, record, limits) ?? (wasTroubled(last, limits) ? inWindow : undefined);
+  const backend = backendOf(measurements, settings);
   // A controller that backs off may not call for many minutes, while its pods still cannot be created.
   const dead = isDead(backend) && record.failed > 0 && last.failed === last.calls;
-  const open =
-    last.calls === 0
-      ? troubled(record)
-      : last.failed === last.calls || isSlow(last, limits) || hasTail(last, limits);
-  const quiet = open ? 'unsettled' : last.calls > 0 ? 'ok' : 'idle';
-
-  // The figures are those that its state rests on.
-  const shown = Boolean(fault) === Boolean(judged(whole, record, limits)) ? counted.window : latest;
-  const figures = tally(shown, key);
-  const writeSeconds = sum(shown.map((step) => step.writeSeconds));
-  const on = (subject: string): Step[] => shown.filter(({ server }) => server === subject);
   return {
-    name,
-    type,
-    state: dead ? 'failing' : (fault ?? quiet),
-    ...figures,
-    spanSeconds: spanOf(shown) / 1000 || null,
-    writeSharePercent:
-      type === 'conversion' || figures.seconds === null || writeSeconds === 0
-        ? null
-        : rounded(Math.min(100, (figures.seconds / writeSeconds) * 100)),
-    servers: [...new Set(shown.map(({ server }) => server))]
-      .map((subject) => ({ subject, ...tally(on(subject), key) }))
-      .filter(({ calls }) => calls > 0),
+    name: webhook.name,
+    type: webhook.type,
+    state: dead ? 'failing' : (fault ?? stateWithoutFault(last, record, limits)),
+    // The figures are those that its state rests on.
+    ...figuresOver(Boolean(fault) === Boolean(inWindow) ? counted.window : latest, webhook),
     record,
     settings,
     backend,
@@ -160,7 +188,7 @@ export function measureWebhooks(measurements: Measurements): WebhooksFacts | nul
     ...measurements.evidence.each('webhook-settings').flatMap(({ value }) => value ?? []),
   ];
   const rank = ({ state }: WebhookFacts): number => states.indexOf(state);
-  const all = [...new Map(known.map((it) => [keyOf(it), it])).values()]
+  const all = uniqueBy(known, keyOf)
     .flatMap((it) => measureWebhook(measurements, counted, it) ?? [])
     .sort(
       (a, b) =>

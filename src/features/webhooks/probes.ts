@@ -1,8 +1,8 @@
+import { kubeProbe } from '../../access/probe.ts';
 import { z } from 'zod';
 import type { KubeAccess } from '../../access/access.ts';
 import { cached, unlessAbsent } from '../../access/kube/cached.ts';
 import { Occasional } from '../../access/occasional.ts';
-import type { Probe } from '../../access/probe.ts';
 import { isFaulty, mostNamed } from './measure.ts';
 import type { Backend, Settings } from './observations.ts';
 
@@ -103,15 +103,13 @@ async function backendOf(kube: KubeAccess, service: string): Promise<Backend> {
 }
 
 /** Reads rarely, but in every round while a webhook is at fault, so that its removal or repair shows at once. */
-export const webhookSettings: Probe = {
+export const webhookSettings = kubeProbe({
   name: 'webhook-settings',
   // In `check`, the second run follows up on what the first scrape showed.
   cadence: 'counters',
-  applies: (config) => config.kubernetes !== undefined,
   start: () => {
     const reads = new Occasional();
-    return async ({ access: { kube }, report }) => {
-      if (!kube) return [];
+    return async (kube, { report }) => {
       const all = report?.webhooks?.all ?? [];
       const faulty = all.filter(isFaulty);
       const inspected = [...faulty, ...all.filter(({ state }) => state === 'unsettled')].slice(0, mostNamed);
@@ -137,4 +135,4 @@ export const webhookSettings: Probe = {
       return (await Promise.all([...lists, ...details])).flat();
     };
   },
-};
+});

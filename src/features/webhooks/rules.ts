@@ -30,35 +30,47 @@ function failedCalls({ calls, failed, meanMs }: WebhookFacts): string {
   return meanMs === null ? plural(failed, 'call') : `${number(failed)} of ${plural(calls, 'call')}`;
 }
 
-function failure(it: WebhookFacts, slow: boolean): string {
-  const { type, calls, failed, meanMs, backend, settings } = it;
+function failurePhrase(it: WebhookFacts, slow: boolean): string {
+  const { meanMs, backend, settings } = it;
+  if (settings[0] && backend && isDead(backend))
+    return `is down: its ${targetOf(settings[0])} ${backendWords[backend]}`;
+  const time = slow && meanMs ? `, which took ${millis(meanMs)} on average` : '';
+  return `failed ${failedCalls(it)}${time}`;
+}
+
+function failingSummary(it: WebhookFacts, slow: boolean): string {
+  const failure = `The ${titleOf(it)} ${failurePhrase(it, slow)}`;
+  const some = it.failed < it.calls ? 'some ' : '';
+  if (it.type === 'conversion') return `${failure}, so ${some}requests for its other versions fail.`;
   const guarded = guardedBy(it);
-  const writes = guarded ? `writes of ${guarded}` : 'writes';
-  const some = failed < calls ? 'some ' : '';
-  const what =
-    settings[0] && backend && isDead(backend)
-      ? `is down: its ${targetOf(settings[0])} ${backendWords[backend]}`
-      : `failed ${failedCalls(it)}${slow && meanMs ? `, which took ${millis(meanMs)} on average` : ''}`;
-  if (type === 'conversion') return `${what}, so ${some}requests for its other versions fail`;
-  if (!failsOpen(it)) return `${what}, so ${some}${writes} are refused`;
-  return `${what}. It fails open, so ${some}${writes} ${slow ? 'wait for it and then ' : ''}pass without it`;
+  const writes = guarded ? `${some}writes of ${guarded}` : `${some}writes`;
+  if (!failsOpen(it)) return `${failure}, so ${writes} are refused.`;
+  if (slow) return `${failure}. It fails open, so ${writes} wait for it and then pass without it.`;
+  return `${failure}. It fails open, so ${writes} pass without it.`;
+}
+
+function timePhrase({ meanMs, overLimit, calls }: WebhookFacts): string {
+  const fewAreSlow = overLimit > 0 && overLimit * 2 < calls && (meanMs ?? 0) < writeLimitMs;
+  return fewAreSlow
+    ? `over 1 s in ${number(overLimit)} of ${plural(calls, 'call')}`
+    : `${millis(meanMs ?? 0)} a call`;
 }
 
 function summaryOf(it: WebhookFacts, slow: boolean, sinceStart: boolean): string {
-  const { state, meanMs, overLimit, calls, writeSharePercent: share } = it;
-  const guarded = it.type === 'conversion' ? null : guardedBy(it);
-  const time =
-    overLimit > 0 && overLimit * 2 < calls && (meanMs ?? 0) < writeLimitMs
-      ? `over 1 s in ${number(overLimit)} of ${plural(calls, 'call')}`
-      : `${millis(meanMs ?? 0)} a call`;
   if (sinceStart) {
-    return `Since the API server started, the ${titleOf(it)} has ${state === 'slow' ? `taken ${time}` : `failed ${failedCalls(it)}`}; one reading cannot tell whether it still does.`;
+    const done = it.state === 'slow' ? `taken ${timePhrase(it)}` : `failed ${failedCalls(it)}`;
+    return `Since the API server started, the ${titleOf(it)} has ${done}; one reading cannot tell whether it still does.`;
   }
-  if (state === 'failing') return `The ${titleOf(it)} ${failure(it, slow)}.`;
-  return `The ${titleOf(it)} takes ${time}${guarded ? ` on writes of ${guarded}` : ''}${share === null ? '' : `, ${percent(share)} of the time of all writes`}.`;
+  if (it.state === 'failing') return failingSummary(it, slow);
+  const guarded = it.type !== 'conversion' && guardedBy(it);
+  const writes = guarded ? ` on writes of ${guarded}` : '';
+  const share = it.writeSharePercent === null ? '' : `, ${sharePhrase(it.writeSharePercent)}`;
+  return `The ${titleOf(it)} takes ${timePhrase(it)}${writes}${share}.`;
 }
 
-/** Nothing that is lost can then be replaced. Without calls, its selectors may well match nothing that matters. */
+const sharePhrase = (share: number): string => `${percent(share)} of the time of all writes`;
+
+/** No lost pod can then be replaced. It takes failed calls to show this, since its selectors may match no pod. */
 function blocksPods(it: WebhookFacts): boolean {
   const guarded = it.settings.flatMap(({ resources }) => resources);
   const guardsPods = guarded.some((one) => /^(?:pods|\*(?:\.core)?(?:\/\*)?)$/.test(one));
@@ -77,7 +89,7 @@ function proofOf({ window, health }: Situation, it: WebhookFacts, slow: boolean,
 }
 
 /** Whether such requests pass it. With its rules unknown, any write may. */
-function isOnItsWay({ type, name, settings }: WebhookFacts, request: string): boolean {
+function isCalledFor({ type, name, settings }: WebhookFacts, request: string): boolean {
   const [verb = '', path = ''] = request.split(' ');
   const kindOf = (resource: string): string => resource.replace(/\/.*/, '');
   if (type === 'conversion') return kindOf(path) === name;
@@ -88,56 +100,70 @@ function isOnItsWay({ type, name, settings }: WebhookFacts, request: string): bo
 }
 
 function nextStep(it: WebhookFacts): string {
-  const { state, type, backend, settings } = it;
+  const { state, backend, settings } = it;
+  const converts = it.type === 'conversion';
   const pods = settings[0]?.service ? `the pods behind ${targetOf(settings[0])}` : 'its server';
-  if (state === 'slow')
-    return `Look at the CPU and the log of ${pods}${type === 'conversion' ? '' : ', and narrow its rules to what it must see'}.`;
-  if (backend === 'no-service')
-    return `Install it again. If it was removed on purpose, ${type === 'conversion' ? "set the CRD's conversion strategy to None" : 'delete the configuration that it left behind'}.`;
+  if (state === 'slow') {
+    const look = `Look at the CPU and the log of ${pods}`;
+    return converts ? `${look}.` : `${look}, and narrow its rules to what it must see.`;
+  }
+  if (backend === 'no-service') {
+    const cleanUp = converts
+      ? "set the CRD's conversion strategy to None"
+      : 'delete the configuration that it left behind';
+    return `Install it again. If it was removed on purpose, ${cleanUp}.`;
+  }
   const repair = isDead(backend)
     ? `Bring back ${pods}.`
     : `Check ${pods}, its certificate and the way to it from the masters; the API server's log gives the error.`;
-  const escape =
-    type === 'conversion' || failsOpen(it)
-      ? ''
-      : ' If it blocks its own repair, set its failurePolicy to Ignore meanwhile.';
-  return repair + escape;
+  if (converts || failsOpen(it)) return repair;
+  return `${repair} If it blocks its own repair, set its failurePolicy to Ignore meanwhile.`;
 }
 
-function detectionOf(situation: Situation, it: WebhookFacts, { all, sinceStart }: WebhooksFacts): Detection {
-  const { name, state, calls, servers, settings, backend, record, writeSharePercent: share } = it;
-  const slow = isSlow(it, situation.limits);
-  const refuses = state === 'failing' && !failsOpen(it);
-  const hit = servers.filter((one) =>
-    state === 'slow' ? isSlow(one, situation.limits) || one.overLimit > 0 : one.failed > 0,
-  );
+function evidenceOf(
+  it: WebhookFacts,
+  slow: boolean,
+  { all, sinceStart }: WebhooksFacts,
+): Detection['evidence'] {
+  const { calls, servers, settings, backend, record, writeSharePercent } = it;
+  const share = slow && writeSharePercent !== null ? `; ${sharePhrase(writeSharePercent)}` : '';
   const guarded = it.type !== 'conversion' && guardedBy(it, 12);
   const unnamed = all.filter(isFaulty).length - mostNamed;
-  const innocent = all.filter((other) => other.state === 'ok');
+  const healthy = all.filter((other) => other.state === 'ok');
+  const healthyMs = highest(healthy.map(({ meanMs }) => meanMs)) ?? 0;
+  return [
+    calls > 0
+      ? `${spanPhrase(it.spanSeconds, sinceStart)}, ${callsPhrase(it)}${share}`
+      : `no call in the window; since the API servers started, ${callsPhrase(record)}`,
+    ...settings.slice(0, 3).map(settingsPhrase),
+    guarded && `it guards ${guarded}`,
+    backend && `its Service ${backendWords[backend]}`,
+    ...(servers.length > 1 ? servers.map((one) => `from ${one.subject}, ${callsPhrase(one)}`) : []),
+    unnamed > 0 &&
+      `beyond those with a finding, ${plural(unnamed, 'more webhook is', 'more webhooks are')} slow or failing`,
+    healthy.length > 0 &&
+      `${plural(healthy.length, 'other webhook')} answered, in at most ${millis(healthyMs)} a call`,
+  ];
+}
+
+function detectionOf(situation: Situation, it: WebhookFacts, facts: WebhooksFacts): Detection {
+  const slow = isSlow(it, situation.limits);
+  const refuses = it.state === 'failing' && !failsOpen(it);
+  const affected = it.servers.filter((one) =>
+    it.state === 'slow' ? isSlow(one, situation.limits) || one.overLimit > 0 : one.failed > 0,
+  );
   return {
-    id: state === 'slow' ? 'webhook-slow' : 'webhook-failing',
-    subject: name,
+    id: it.state === 'slow' ? 'webhook-slow' : 'webhook-failing',
+    subject: it.name,
     severity: blocksPods(it) ? 'critical' : 'warning',
-    proof: proofOf(situation, it, slow, sinceStart),
-    summary: summaryOf(it, slow, sinceStart),
-    evidence: [
-      calls > 0
-        ? `${spanPhrase(it.spanSeconds, sinceStart)}, ${callsPhrase(it)}${slow && share !== null ? `; ${percent(share)} of the time of all writes` : ''}`
-        : `no call in the window; since the API servers started, ${callsPhrase(record)}`,
-      ...settings.slice(0, 3).map(settingsPhrase),
-      guarded && `it guards ${guarded}`,
-      backend && `its Service ${backendWords[backend]}`,
-      ...(servers.length > 1 ? servers.map((one) => `from ${one.subject}, ${callsPhrase(one)}`) : []),
-      unnamed > 0 &&
-        `beyond those with a finding, ${plural(unnamed, 'more webhook is', 'more webhooks are')} slow or failing`,
-      innocent.length > 0 &&
-        `${plural(innocent.length, 'other webhook')} answered, in at most ${millis(highest(innocent.map(({ meanMs }) => meanMs)) ?? 0)} a call`,
-    ],
+    proof: proofOf(situation, it, slow, facts.sinceStart),
+    summary: summaryOf(it, slow, facts.sinceStart),
+    evidence: evidenceOf(it, slow, facts),
     next: nextStep(it),
-    hosts: hit.map(({ subject }) => subject),
+    hosts: affected.map(({ subject }) => subject),
     accountsFor: ({ id, request = '' }) =>
       id === 'apiserver-throttling' ||
-      ((id === 'apiserver-requests-slow' ? slow : refuses) && isOnItsWay(it, request)),
+      ((id === 'apiserver-requests-slow' ? slow : refuses) && isCalledFor(it, request)),
     size: it.seconds ?? 0,
   };
 }

@@ -73,14 +73,16 @@ function counted({ webhooks }: ClusterReport): WebhookFacts[] {
   return webhooks?.spanSeconds ? webhooks.all : [];
 }
 
-const webhook = each(counted, {
-  webhook: ({ name }) => name,
-  type: ({ type }) => type,
-});
+const webhook = each(counted, { webhook: ({ name }) => name, type: ({ type }) => type });
 
-// prettier-ignore
 export const webhookMetrics: Metric[] = [
   webhook('webhook_calls', 'Calls to the webhook that ended in the window', (it) => it.calls),
-  webhook('webhook_calls_failed', 'Calls in the window that got no valid answer; a denial is an answer', (it) => it.failed),
-  webhook('webhook_write_time_ratio', 'Its time as a share of the time of all writes', (it) => ratio(it.writeSharePercent)),
+  webhook(
+    'webhook_calls_failed',
+    'Calls in the window that got no valid answer; a denial is an answer',
+    (it) => it.failed,
+  ),
+  webhook('webhook_write_time_ratio', 'Its time as a share of the time of all writes', (it) =>
+    ratio(it.writeSharePercent),
+  ),
 ];

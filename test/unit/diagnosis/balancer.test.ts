@@ -50,7 +50,7 @@ test.each([
     'down',
     behind(refused),
     [`balancer-down@${balancer} cause`],
-    /failing: all 12 new connections .* fail\. The balancer \S+ is down\. The API servers behind it are well\.$/,
+    /failing: all 12 new connections .* fail\. The balancer \S+ is down\. The API servers behind it are healthy\.$/,
   ],
   [
     'slow',
@@ -262,5 +262,5 @@ test('a frozen server that the cluster no longer lists is not taken for a fault 
 
   // With no sight of its process, that master may run etcd alone.
   const blind = without2(writtenCluster().without(/^apiserver-process/));
-  expect(blind.headline).toContain('The API servers on master-01 and master-03 are well.');
+  expect(blind.headline).toContain('The API servers on master-01 and master-03 are healthy.');
 });

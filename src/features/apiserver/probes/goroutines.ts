@@ -1,22 +1,20 @@
+import { kubeProbe } from '../../../access/probe.ts';
 import { pageOf } from '../../../access/reply.ts';
 import { isTroubled, OptionalReads } from '../../../access/optional.ts';
-import type { Probe } from '../../../access/probe.ts';
 import { readGoroutines } from '../goroutines.ts';
 
 /** Never `debug=2`, which stops the server for the whole dump. */
 const path = '/debug/pprof/goroutine?debug=1';
 const pace = { everyMs: 10_000, holdsMs: 0 };
 
-export const apiServerGoroutines: Probe = {
+export const apiServerGoroutines = kubeProbe({
   name: 'apiserver-goroutines',
   cadence: 'counters',
   optional: true,
-  applies: (config) => config.kubernetes !== undefined,
   start: () => {
     const reads = new OptionalReads();
-    return async (context) => {
-      const { kube } = context.access;
-      if (!kube || !isTroubled(context)) return [];
+    return async (kube, context) => {
+      if (!isTroubled(context)) return [];
       const answering =
         context.report?.apiServers.filter(({ state }) => state === 'up' || state === 'not-ready') ?? [];
       const found = answering.flatMap(({ id, url: server }) =>
@@ -29,4 +27,4 @@ export const apiServerGoroutines: Probe = {
       return (await Promise.all(found)).flat();
     };
   },
-};
+});

@@ -1,8 +1,8 @@
 import type { KubeAccess } from '../../../access/access.ts';
 import { AccessError, withDeadline } from '../../../access/failure.ts';
 import type { Value } from '../../../core/observation.ts';
-import { observe } from '../../../access/probe.ts';
-import type { Probe, ProbeContext } from '../../../access/probe.ts';
+import { kubeProbe, observe } from '../../../access/probe.ts';
+import type { ProbeContext } from '../../../access/probe.ts';
 import { timedReads } from '../../../access/timed-reads.ts';
 
 const quickReadsMs = 100;
@@ -28,16 +28,14 @@ function latency(context: ProbeContext, kube: KubeAccess, server: string): Promi
   });
 }
 
-/** Each API server at its own address, since a load balancer hides the sick one. */
-export const apiServerHealth: Probe = {
+/** Each API server at its own address, since a load balancer hides the faulty one. */
+export const apiServerHealth = kubeProbe({
   name: 'apiserver-health',
   timed: true,
   cadence: 'round',
-  applies: (config) => config.kubernetes !== undefined,
-  start: () => async (context) => {
-    const { kube } = context.access;
+  start: () => async (kube, context) => {
     const perServer = context.topology.apiServers.flatMap(({ id: subject, url: server }) => {
-      if (!kube || !server) return [];
+      if (!server) return [];
       const reads = observe('apiserver-reads', { subject }, () => latency(context, kube, server));
       // /readyz makes the server work, so it waits for reads that are quick.
       const readsDone = context.calm ? withDeadline(quickReadsMs, () => reads) : Promise.resolve();
@@ -48,4 +46,4 @@ export const apiServerHealth: Probe = {
     });
     return Promise.all(perServer);
   },
-};
+});

@@ -1,21 +1,21 @@
 import type { KubeAccess, KubeRequest } from '../../../access/access.ts';
 import { AccessError } from '../../../access/failure.ts';
 import { pageOf } from '../../../access/reply.ts';
-import { measured, unmeasured } from '../../../access/probe.ts';
-import type { Probe, ProbeContext } from '../../../access/probe.ts';
+import { kubeProbe, unmeasured } from '../../../access/probe.ts';
+import type { ProbeContext } from '../../../access/probe.ts';
 import { applyMappings, edgesOf, familiesOf } from '../../../core/mapping.ts';
-import type { Mapping } from '../../../core/mapping.ts';
+import type { Mapped, Mapping } from '../../../core/mapping.ts';
 import { seriesKey } from '../../../core/observation.ts';
 import type { Kind, Observation } from '../../../core/observation.ts';
 import type { ApiServer } from '../../../core/topology.ts';
 import { SampleParser } from '../../../parse/prometheus.ts';
 import { ServerPool } from './server-pool.ts';
-import type { Page } from './server-pool.ts';
+import type { Page, ReadPage } from './server-pool.ts';
 
 /** An empty cluster's page is 1.5 MB. One with many custom resources is 30 MB, and costs its server a second of CPU. */
 const largeBytes = 5e6;
 const maxBytes = 256e6;
-/** While all is well, a large page is read at no more than this rate, but at least every two minutes. */
+/** While the cluster is healthy, a large page is read at no more than this rate, but at least every two minutes. */
 const calmBytesPerMs = 500;
 const longestPauseMs = 120_000;
 
@@ -34,7 +34,7 @@ async function read(kube: KubeAccess, mappings: Mapping[], request: KubeRequest)
 }
 
 /** A page that is or may be large gets longer than other calls, unless its server is silent anyway. */
-function patienceMs(
+function deadlineMs(
   { config: { timeout }, report, spanMs }: ProbeContext,
   id: string,
   size?: number,
@@ -44,71 +44,75 @@ function patienceMs(
   return report ? timeout : Math.max(timeout, Math.min(spanMs, 3 * timeout));
 }
 
+function mapPage(mappings: Mapping[], page: Page, { id: subject, standsFor: listed }: ApiServer): Mapped[] {
+  const found = applyMappings(mappings, page.samples, subject);
+  if (!found.some(({ kind }) => kind === 'apiserver-started'))
+    throw new AccessError('invalid', "the metrics page is not an API server's");
+  if (listed) found.push({ kind: 'servers-behind', subject, value: { listed, counted: page.servers ?? 1 } });
+  return found;
+}
+
+interface LastScrape {
+  size?: number;
+  /** A calm round does not scrape it before this. */
+  dueAt: number;
+  succeeded: boolean;
+  kinds: Kind[];
+}
+
+const neverScraped: LastScrape = { dueAt: 0, succeeded: false, kinds: ['apiserver-started'] };
+
 /** One scrape of each server feeds the mappings of every feature. */
-export const apiServerMetrics: Probe = {
+export const apiServerMetrics = kubeProbe({
   name: 'apiserver-metrics',
   cadence: 'counters',
-  applies: (config) => config.kubernetes !== undefined,
   start: (mappings) => {
     const own = mappings.filter(({ server }) => server === 'apiserver');
-    const last = new Map<string, { size: number; calmAt: number; scrapes: number; kinds: Kind[] }>();
-
+    const last = new Map<string, LastScrape>();
     const pool = new ServerPool();
 
-    function pageAt(
-      kube: KubeAccess,
-      { url, host, standsFor = 1 }: ApiServer,
-      timeoutMs: number,
-    ): Promise<Page> {
-      const request = { server: url ?? undefined, timeoutMs };
-      if (host !== null) return read(kube, own, request);
+    function pageAt(kube: KubeAccess, server: ApiServer, timeoutMs: number): Promise<Page> {
+      const request = { server: server.url ?? undefined, timeoutMs };
+      if (server.host !== null) return read(kube, own, request);
       // Only the kubeconfig's address has no host, and it may be a balancer's.
-      return pool.read(
-        (id, reconnect) => read(kube, own, { ...request, connection: { id, reconnect } }),
-        standsFor,
-        timeoutMs,
-      );
+      const readOne: ReadPage = (id, reconnect) =>
+        read(kube, own, { ...request, connection: { id, reconnect } });
+      return pool.read(readOne, server.standsFor ?? 1, timeoutMs);
     }
 
-    async function scrape(context: ProbeContext, server: ApiServer): Promise<Observation[]> {
+    async function scrape(
+      kube: KubeAccess,
+      context: ProbeContext,
+      server: ApiServer,
+    ): Promise<Observation[]> {
       const subject = server.id;
-      const { kube } = context.access;
-      const known = last.get(subject);
-      // The first two come together, since one alone gives no rate.
-      const resting = known && known.scrapes > 1 && performance.now() < known.calmAt;
-      if (!kube || (context.calm && resting)) return [];
+      const before = last.get(subject) ?? neverScraped;
+      if (context.calm && performance.now() < before.dueAt) return [];
       try {
-        const page = await pageAt(kube, server, patienceMs(context, subject, known?.size));
-        const { samples, size, at, servers: counted = 1 } = page;
-        const found = applyMappings(own, samples, subject);
-        if (!found.some(({ kind }) => kind === 'apiserver-started'))
-          throw new AccessError('invalid', "the metrics page is not an API server's");
-        const listed = server.standsFor;
-        if (listed) found.push({ kind: 'servers-behind', subject, value: { listed, counted } });
+        const page = await pageAt(kube, server, deadlineMs(context, subject, before.size));
+        const { size, at } = page;
+        const found = mapPage(own, page, server);
         const pauseMs = size > largeBytes ? Math.min(longestPauseMs, size / calmBytesPerMs) : 0;
+        // The first two come together, since one alone gives no rate.
+        const dueAt = before.succeeded ? performance.now() + pauseMs : 0;
         const kinds = found.filter((it) => it.subject === subject).map(({ kind }) => kind);
-        const scrapes = (known?.scrapes ?? 0) + 1;
-        last.set(subject, { size, calmAt: performance.now() + pauseMs, scrapes, kinds });
+        last.set(subject, { size, dueAt, succeeded: true, kinds });
         // It has to outlast the next one, with which it gives a rate.
         const lasting = pauseMs > 0 && { expiresAt: Date.now() + 2 * pauseMs + 60_000 };
-        return found.map((it) => ({
-          ...measured(it.kind, { subject: it.subject }, it.value, at),
-          to: at,
-          ...lasting,
-        }));
+        return found.map((it) => ({ ...it, from: at, to: at, source: '', ...lasting }));
       } catch (error) {
-        if (known) known.scrapes = 0;
-        // What the last page said no longer tells of now.
-        return (known?.kinds ?? ['apiserver-started']).map((kind) => unmeasured(kind, { subject }, error));
+        last.set(subject, { ...before, dueAt: 0, succeeded: false });
+        // The values of the last page must not pass for current ones.
+        return before.kinds.map((kind) => unmeasured(kind, { subject }, error));
       }
     }
 
-    return async (context) => {
+    return async (kube, context) => {
       const servers = context.topology.apiServers;
       for (const id of last.keys()) if (!servers.some((server) => server.id === id)) last.delete(id);
-      const pages = servers.flatMap((server) => (server.url ? scrape(context, server) : []));
+      const pages = servers.flatMap((server) => (server.url ? scrape(kube, context, server) : []));
       const all = (await Promise.all(pages)).flat();
       return [...new Map(all.map((it) => [seriesKey(it.kind, it.subject), it])).values()];
     };
   },
-};
+});

@@ -1,18 +1,15 @@
 import { listApiServerPods } from '../../../access/kube/list-apiservers.ts';
 import { hostAt } from '../../../core/topology.ts';
-import { measured, unmeasured } from '../../../access/probe.ts';
-import type { Probe } from '../../../access/probe.ts';
+import { kubeProbe, measured, unmeasured } from '../../../access/probe.ts';
 import { readPod } from '../../../parse/pod.ts';
 
-export const apiServerPods: Probe = {
+export const apiServerPods = kubeProbe({
   name: 'apiserver-pods',
   rests: true,
   cadence: 'round',
-  applies: (config) => config.kubernetes !== undefined,
   start:
     () =>
-    async ({ access: { kube }, topology }) => {
-      if (!kube) return [];
+    async (kube, { topology }) => {
       try {
         const pods = (await listApiServerPods(kube)).flatMap((object) => readPod(object) ?? []);
         return topology.apiServers.flatMap(({ id, host }) => {
@@ -26,4 +23,4 @@ export const apiServerPods: Probe = {
         return topology.apiServers.map(({ id }) => unmeasured('apiserver-pod', { subject: id }, error));
       }
     },
-};
+});

@@ -19,7 +19,7 @@ type Counters = Map<string, Sample>;
 interface Server {
   startedAt: number;
   counters: Counters;
-  /** What the other servers counted while this one spoke for the address. */
+  /** What the other servers counted while this one was the primary. */
   fromOthers: Counters;
 }
 
@@ -51,8 +51,13 @@ function add(totals: Counters, key: string, sample: Sample, amount: number): voi
   totals.set(key, { ...sample, value: (totals.get(key)?.value ?? 0) + amount });
 }
 
+function addGrowth(totals: Counters, before: Counters, after: Counters): void {
+  for (const [key, sample] of after)
+    add(totals, key, sample, Math.max(0, sample.value - (before.get(key)?.value ?? 0)));
+}
+
 /**
- * The API servers behind one address, as one. Each is compared only with itself. The page is that of one server, with
+ * The API servers behind one address, as one. Each is compared only with itself. The page is that of the primary, with
  * what the others have counted since it was first read added to its counters.
  */
 export class ServerPool {
@@ -60,32 +65,27 @@ export class ServerPool {
   #servers: Server[] = [];
   /** Those of the last reading, with their counters of that time. */
   #last = new Map<Server, Counters>();
-  #speaker: Server | undefined;
+  #primary: Server | undefined;
   #searchedAt = -Infinity;
 
-  /** `listed` is how many servers the cluster has. No further page is begun after `patienceMs`. */
-  async read(readPage: ReadPage, listed: number, patienceMs: number): Promise<Page> {
+  /** `listed` is how many servers the cluster has. No further page is begun after `deadlineMs`. */
+  async read(readPage: ReadPage, listed: number, deadlineMs: number): Promise<Page> {
     const searching = performance.now() - this.#searchedAt > searchEveryMs || this.#last.size > 1;
-    const pages = await this.#collect(readPage, searching ? listed : 1, patienceMs);
+    const pages = await this.#collect(readPage, searching ? listed : 1, deadlineMs);
     if (searching) this.#searchedAt = performance.now();
 
-    const [speaker, page] = [...pages].find(([server]) => server === this.#speaker) ?? [...pages][0] ?? [];
-    if (!speaker || !page) throw new Error('no metrics page was read');
+    const [primary, page] = [...pages].find(([server]) => server === this.#primary) ?? [...pages][0] ?? [];
+    if (!primary || !page) throw new Error('no metrics page was read');
     for (const [server, before] of this.#last) {
-      if (server === speaker || !pages.has(server)) continue;
-      for (const [key, sample] of server.counters) {
-        const grown = sample.value - (before.get(key)?.value ?? 0);
-        if (grown > 0 || !speaker.fromOthers.has(key))
-          add(speaker.fromOthers, key, sample, Math.max(0, grown));
-      }
+      if (server !== primary && pages.has(server)) addGrowth(primary.fromOthers, before, server.counters);
     }
     const compared = [...pages.keys()].filter((server) => this.#last.size === 0 || this.#last.has(server));
-    this.#speaker = speaker;
+    this.#primary = primary;
     this.#last = new Map([...pages.keys()].map((server) => [server, server.counters]));
 
-    const totals = new Map(speaker.counters);
-    for (const [key, sample] of speaker.fromOthers) add(totals, key, sample, sample.value);
-    const counted = new Set(speaker.counters.values());
+    const totals = new Map(primary.counters);
+    for (const [key, sample] of primary.fromOthers) add(totals, key, sample, sample.value);
+    const counted = new Set(primary.counters.values());
     const all = [...pages.values()];
     return {
       samples: [...page.samples.filter((sample) => !counted.has(sample)), ...totals.values()],
@@ -96,8 +96,8 @@ export class ServerPool {
   }
 
   /** One page of each server. A connection that leads to a server of its own is kept for the next time. */
-  async #collect(readPage: ReadPage, wanted: number, patienceMs: number): Promise<Map<Server, Page>> {
-    const end = performance.now() + patienceMs;
+  async #collect(readPage: ReadPage, wanted: number, deadlineMs: number): Promise<Map<Server, Page>> {
+    const end = performance.now() + deadlineMs;
     const pages = new Map<Server, Page>();
     let reconnect = false;
     for (let tries = 1; tries <= Math.max(fewestTries, triesPerServer * wanted); tries++) {
@@ -105,7 +105,7 @@ export class ServerPool {
       const server = this.#identify(page);
       reconnect = pages.has(server);
       pages.set(server, page);
-      const complete = pages.size >= wanted && pages.has(this.#speaker ?? server);
+      const complete = pages.size >= wanted && pages.has(this.#primary ?? server);
       if (complete || (pages.size === 1 && tries >= triesOfOneServer) || performance.now() > end) break;
     }
     return pages;

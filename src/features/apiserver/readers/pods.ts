@@ -1,20 +1,12 @@
 import { isIP } from 'node:net';
 import type { Observation, Value } from '../../../core/observation.ts';
 import { readPod } from '../../../parse/pod.ts';
-import {
-  cite,
-  type KubeDocument,
-  type Line,
-  type Note,
-  type Reader,
-  type Sighting,
-} from '../../../parse/reader.ts';
-import { parseGoDuration } from '../../../parse/times.ts';
+import { readPodRow } from '../../../parse/pod-row.ts';
+import { cite } from '../../../parse/reader.ts';
+import type { Block, Claim, Ending, KubeDocument, Line, Reader, Sighting } from '../../../parse/reader.ts';
 import { Latest } from '../../../parse/latest.ts';
 
-type Restarts = Value<'apiserver-pod'>;
-
-interface Pod extends Partial<Restarts> {
+interface Pod extends Partial<Value<'apiserver-pod'>> {
   name: string;
   source: string;
   sighting: Sighting;
@@ -26,8 +18,8 @@ interface Pod extends Partial<Restarts> {
 
 const hour = 3_600_000;
 const staticPod = /^(?<program>kube-apiserver|etcd)-(?<hostName>[a-z\d][a-z\d.-]*)$/;
-const row =
-  /^(?:kube-system\s+)?(?:pod\/)?(?<name>\S+)\s+(?<ready>\d+)\/\d+\s+(?<status>[A-Za-z]\S*)\s+(?<restarts>\d+)\s+(?:\((?<ago>\S+) ago\)(?:\s+|$))?(?:(?<age>\d\w*|<\w+>)(?:\s+(?<address>\S+)(?<more>\s)?)?)?/;
+const field = /^(?<indent> {0,12})(?<key>[\w -]{1,40}):(?:\s+(?<value>.*))?$/;
+const claim = 'control plane pods';
 
 function podNamed(name: string, source: string, runsOn?: string): Pod | null {
   const { program, hostName } = staticPod.exec(name)?.groups ?? {};
@@ -38,27 +30,13 @@ function podNamed(name: string, source: string, runsOn?: string): Pod | null {
 }
 
 function fromRow(line: Line): Pod | null {
-  const {
-    name = '',
-    ready,
-    status,
-    restarts,
-    ago,
-    age,
-    address = '',
-    more,
-  } = row.exec(line.text.trim())?.groups ?? {};
-  const pod = podNamed(name, cite(line));
-  if (!pod || (!ago && !age)) return null;
-  if (isIP(address) && (more ?? !line.cut)) pod.sighting.address = address;
-  const failing = ready === '0' ? status : undefined;
-  return {
-    ...pod,
-    restarts: Number(restarts),
-    restartedAgoMs: parseGoDuration(ago ?? ''),
-    lastReason: status === 'OOMKilled' ? status : null,
-    failing,
-  };
+  const row = readPodRow(line);
+  const pod = row && podNamed(row.name, cite(line));
+  if (!pod) return null;
+  const { ready, status, restarts, restartedAgoMs } = row;
+  pod.sighting.address = row.address;
+  const lastReason = status === 'OOMKilled' ? status : null;
+  return { ...pod, restarts, restartedAgoMs, lastReason, failing: ready ? undefined : status };
 }
 
 function fromObject(document: KubeDocument): Pod | null {
@@ -70,33 +48,79 @@ function fromObject(document: KubeDocument): Pod | null {
   return { ...pod, ...read.runs, failing: read.ready === false ? (read.stopped ?? 'not ready') : undefined };
 }
 
-/** One line of `kubectl describe pod`, inside the API server's container. */
-function describe(pod: Pod, section: string, key: string, value: string): void {
-  const at = / [+-]\d{4}$/.test(value) && Date.parse(value) > 0 ? Date.parse(value) : null;
-  const isEnd = section === 'Terminated';
-  if (key === 'Restart Count' && /^\d+$/.test(value)) pod.restarts = Number(value);
-  else if (key === 'Ready') pod.failing = value === 'False' ? (pod.failing ?? 'not ready') : undefined;
-  else if (key === 'Started' && section === 'Running') pod.startedAt = at;
-  else if (key === 'Reason' && section === 'Waiting') pod.failing = value;
-  else if (key === 'Reason' && isEnd) pod.lastReason ??= value;
-  else if (key === 'Exit Code' && isEnd && /^\d+$/.test(value)) pod.lastExitCode ??= Number(value);
-  else if (key === 'Finished' && isEnd) pod.lastRestartAt ??= at;
+/** The place in the output of `kubectl describe pod`. */
+interface Description {
+  pod: Pod;
+  block: Block;
+  inApiServer: boolean;
+  /** Of the container: `Running`, `Waiting` or `Terminated`. */
+  state: string;
 }
 
-/** Ages count from the logs' last line. A restart long after it is recent only if it is so by the clock. */
-function dated(at: number | null, now: number, clock: number): number | null {
+const countOf = (value: string): number | undefined => (/^\d+$/.test(value) ? Number(value) : undefined);
+const timeOf = (value: string): number | null =>
+  / [+-]\d{4}$/.test(value) && Date.parse(value) > 0 ? Date.parse(value) : null;
+
+/** The fields of the API server's container, some of them only under one state. The latest end comes first. */
+const containerFields = new Map<string, (value: string, pod: Pod) => Partial<Pod>>([
+  ['Restart Count', (value, pod) => ({ restarts: countOf(value) ?? pod.restarts })],
+  ['Ready', (value, pod) => ({ failing: value === 'False' ? (pod.failing ?? 'not ready') : undefined })],
+  ['Running/Started', (value) => ({ startedAt: timeOf(value) })],
+  ['Waiting/Reason', (value) => ({ failing: value })],
+  ['Terminated/Reason', (value, pod) => ({ lastReason: pod.lastReason ?? value })],
+  ['Terminated/Exit Code', (value, pod) => ({ lastExitCode: pod.lastExitCode ?? countOf(value) })],
+  ['Terminated/Finished', (value, pod) => ({ lastRestartAt: pod.lastRestartAt ?? timeOf(value) })],
+]);
+
+function readField(description: Description, key: string, value: string): void {
+  const { pod } = description;
+  const [, address = ''] = value.split('/');
+  if (key === 'Node' && isIP(address)) pod.sighting.address = address;
+  // A container's name is the one key in small letters that has no value.
+  if (value === '' && /^[a-z]|^Conditions$/.test(key)) description.inApiServer = key === 'kube-apiserver';
+  if (key.endsWith('State')) description.state = value;
+  const read = containerFields.get(key) ?? containerFields.get(`${description.state}/${key}`);
+  if (read && description.inApiServer) Object.assign(pod, read(value, pod));
+}
+
+/** Ages count from the logs' last line. A restart long after that line counts only if it is recent by the clock. */
+function restartTime(
+  { restartedAgoMs, lastRestartAt: at = null }: Pod,
+  now: number,
+  clock: number,
+): number | null {
+  if (typeof restartedAgoMs === 'number') return Math.max(0, now - restartedAgoMs);
   return at !== null && at > now + hour && at < clock - hour ? null : at;
+}
+
+function observationsOf(pod: Pod, { now, subjects }: Ending, clock: number): Observation[] {
+  const { name, restarts, failing = '', sighting, source } = pod;
+  const stamp = { from: now, to: now, source };
+  if (sighting.runs === 'etcd') {
+    if (!['CrashLoopBackOff', 'Error', 'OOMKilled'].includes(failing)) return [];
+    const missing = { reason: 'refused', detail: `its pod's status is ${failing}` } as const;
+    return [{ ...stamp, kind: 'etcd-status', subject: subjects.member(sighting), missing }];
+  }
+  if (restarts === undefined) return [];
+  const subject = subjects.apiServer(sighting);
+  const { startedAt = null, lastReason = null, lastExitCode = null } = pod;
+  const lastRestartAt = restartTime(pod, now, clock);
+  const value = { name, restarts, lastRestartAt, startedAt, lastReason, lastExitCode };
+  const found: Observation[] = [{ ...stamp, kind: 'apiserver-pod', subject, value }];
+  if (failing)
+    found.push({ ...stamp, kind: 'apiserver-ready', subject, value: { ready: false, failing: [failing] } });
+  return found;
 }
 
 export const podsReader: Reader = {
   understands: "kubectl get and describe for the API servers' pods",
   start: (clock) => {
     const pods = new Latest<Pod>();
-    const notes: Note[] = [];
-    let described: { pod: Pod; first: Line; inside: boolean; section: string } | null = null;
+    let description: Description | null = null;
+    let end = clock;
 
     /** A table and a description of one pod add up. */
-    function keep(pod: Pod | null): string | undefined {
+    function keep(pod: Pod | null): Claim {
       if (!pod) return undefined;
       const known = pods.get(pod.name);
       pod.sighting.address ??= known?.sighting.address;
@@ -106,73 +130,37 @@ export const podsReader: Reader = {
         pod.lastExitCode ??= known.lastExitCode;
       }
       pods.set(pod.name, pod);
-      return 'control plane pods';
+      return claim;
     }
 
-    function describeLine(line: Line): string | undefined {
-      const {
-        indent = '',
-        key = '',
-        value = '',
-      } = /^(?<indent> {0,12})(?<key>[\w -]{1,40}):(?:\s+(?<value>.*))?$/.exec(line.text)?.groups ?? {};
-      if (key === 'Name' && indent.length < 5 && !line.cut) {
+    function describeLine(line: Line): Claim {
+      const { indent = '', key, value = '' } = field.exec(line.text)?.groups ?? {};
+      if (key === undefined || line.cut) return undefined;
+      if (key === 'Name' && indent.length < 5) {
         const pod = podNamed(value, cite(line));
-        described = pod && { pod, first: line, inside: false, section: '' };
+        description = pod && { pod, block: line.block, inApiServer: false, state: '' };
         return keep(pod);
       }
-      if (described?.first.block !== line.block || key === '' || line.cut) return undefined;
-      if (key === 'Node' && isIP(value.split('/')[1] ?? ''))
-        described.pod.sighting.address = value.split('/')[1];
-      // A container's name is the one key in small letters that has no value.
-      if (value === '' && /^[a-z]|^Conditions$/.test(key)) described.inside = key === 'kube-apiserver';
-      if (key.endsWith('State')) described.section = value;
-      if (described.inside) describe(described.pod, described.section, key, value);
-      return 'control plane pods';
+      if (description?.block !== line.block) return undefined;
+      readField(description, key, value);
+      return claim;
     }
 
     return {
-      line: (line) =>
-        (/^\s*(?:kube-|etcd-|pod\/)/.test(line.text) ? keep(fromRow(line)) : undefined) ?? describeLine(line),
+      line: (line) => keep(fromRow(line)) ?? describeLine(line),
       document: (document) => keep(fromObject(document)),
       sightings: () => pods.all().map(({ sighting }) => sighting),
-      notes: () => notes,
-      finish: ({ now, subjects }) =>
-        pods.all().flatMap((pod): Observation[] => {
-          const { name, restarts, restartedAgoMs: ago, failing, sighting, source } = pod;
-          if (sighting.runs === 'etcd' && /^(?:CrashLoopBackOff|Error|OOMKilled)$/.test(failing ?? '')) {
-            const missing = { reason: 'refused', detail: `its pod's status is ${failing ?? ''}` } as const;
-            return [
-              {
-                kind: 'etcd-status',
-                subject: subjects.member(sighting),
-                from: now,
-                to: now,
-                source,
-                missing,
-              },
-            ];
-          }
-          if (sighting.runs !== 'apiserver' || restarts === undefined) return [];
-          if (typeof ago === 'number' && now !== clock && notes.length === 0) {
-            const text = "the pods' ages are counted back from the last line of the logs";
-            notes.push({ file: source.replace(/:\d+$/, ''), text });
-          }
-          const stamp = { subject: subjects.apiServer(sighting), from: now, to: now, source };
-          const lastRestartAt =
-            typeof ago === 'number' ? Math.max(0, now - ago) : dated(pod.lastRestartAt ?? null, now, clock);
-          const value = {
-            name,
-            restarts,
-            lastRestartAt,
-            startedAt: pod.startedAt ?? null,
-            lastReason: pod.lastReason ?? null,
-            lastExitCode: pod.lastExitCode ?? null,
-          };
-          const unready: Observation[] = failing
-            ? [{ ...stamp, kind: 'apiserver-ready', value: { ready: false, failing: [failing] } }]
-            : [];
-          return [{ ...stamp, kind: 'apiserver-pod', value }, ...unready];
-        }),
+      finish: (ending) => {
+        end = ending.now;
+        return pods.all().flatMap((pod) => observationsOf(pod, ending, clock));
+      },
+      notes: () => {
+        const aged = pods
+          .all()
+          .find((it) => it.sighting.runs === 'apiserver' && typeof it.restartedAgoMs === 'number');
+        const text = "the pods' ages are counted back from the last line of the logs";
+        return aged && end !== clock ? [{ file: aged.source.replace(/:\d+$/, ''), text }] : [];
+      },
     };
   },
 };

@@ -10,74 +10,86 @@ const aftermathMs = 5 * 60_000;
 /** SIGKILL, SIGTERM and a reboot: it was ended from outside, as in any planned restart. */
 const stoppedFromOutside = [0, 137, 143, 255];
 
-/** One restart that it got over is most often an upgrade or a reboot, and the count covers the pod's whole life. */
-function isWorrying({ evidence, limits, past }: Situation, server: ApiServerFacts, ageMs: number): boolean {
-  const { id, address, restartsTotal } = server;
-  const fresh = ageMs < 2 * aftermathMs;
-  const again = (restartsTotal ?? 0) > 1;
-  // A paste is from the time of some trouble.
-  if (past) return fresh || again;
-  const recentMs = limits.restartRecentMinutes * 60_000;
-  const starts = [
-    evidence.recent('apiserver-started', id, recentMs),
-    evidence.recent('apiserver-process', address ?? '', recentMs),
+function startsSeen({ evidence }: Situation, { id, address }: ApiServerFacts, withinMs: number): number {
+  const counts = [
+    evidence.recent('apiserver-started', id, withinMs),
+    evidence.recent('apiserver-process', address ?? '', withinMs),
   ].map((all) => {
     // Sorted, since servers behind one address may answer in turn.
     const runs = all.map(({ value }) => value).sort((a, b) => (a.startedAt ?? 0) - (b.startedAt ?? 0));
     return steps(runs).filter(([a, b]) => restarted(a, b)).length;
   });
-  if (Math.max(...starts) >= 3) return true;
-  const { lastExitCode = null, lastRunMs } = evidence.value('apiserver-pod', id) ?? {};
+  return Math.max(...counts);
+}
+
+/** A single restart is most often an upgrade or a reboot, and the count covers the pod's whole life. */
+function isWorrying(situation: Situation, server: ApiServerFacts, ageMs: number): boolean {
+  const { evidence, limits, past } = situation;
+  const fresh = ageMs < 2 * aftermathMs;
+  const again = (server.restartsTotal ?? 0) > 1;
+  // Users paste output because something is wrong.
+  if (past) return fresh || again;
+  const recentMs = limits.restartRecentMinutes * 60_000;
+  if (startsSeen(situation, server, recentMs) >= 3) return true;
+  const { lastExitCode = null, lastRunMs } = evidence.value('apiserver-pod', server.id) ?? {};
   if (lastExitCode === 0) return false;
   const crashed = lastExitCode !== null && !stoppedFromOutside.includes(lastExitCode);
   return (crashed && fresh) || (again && (lastRunMs ?? 0) < recentMs);
 }
 
+function evidenceOf({ evidence }: Situation, server: ApiServerFacts): Detection['evidence'] {
+  const { id, restartsTotal, lastRestartReason } = server;
+  if (restartsTotal === null) return ['judged by the start time of its process, as no pod was found'];
+  const exitCode = evidence.value('apiserver-pod', id)?.lastExitCode;
+  const exit = typeof exitCode === 'number' ? `, exit code ${exitCode}` : '';
+  return [
+    `${plural(restartsTotal, 'restart')} since the pod was created${evidence.cite('apiserver-pod', id)}`,
+    lastRestartReason && `last ended with ${lastRestartReason}${exit}`,
+    exitCode === 137 &&
+      lastRestartReason !== 'OOMKilled' &&
+      'exit code 137 is also what a failed liveness probe gives',
+  ];
+}
+
+type Verdict = Omit<Detection, 'subject' | 'evidence'>;
+
+function oomKill({ subject }: ApiServerFacts, began: number | null, ageMs: number, recent: boolean): Verdict {
+  const kill = { id: 'apiserver-oom-killed', severity: 'warning', size: began ?? 0, began } as const;
+  const proof = ageMs < aftermathMs ? 'confirmed' : 'indirect';
+  if (recent) {
+    const summary = `The API server on ${subject} was OOM-killed ${duration(ageMs)} ago.`;
+    const next =
+      'Look for large LISTs just before the kill, then raise its memory limit or the memory of the host.';
+    return { ...kill, proof, summary, next };
+  }
+  const time = began ? ` at ${timestamp(began)}` : '';
+  return {
+    ...kill,
+    ...(ageMs > 24 * 3_600_000 ? { severity: 'info', proof: 'no-effect' } : { proof }),
+    summary: `The API server on ${subject} was last OOM-killed${time}.`,
+    next: "If that is when the trouble was, add etcd's log of the same minutes and `free` from that host.",
+  };
+}
+
+function restart(situation: Situation, server: ApiServerFacts, ageMs: number): Verdict {
+  const worrying = isWorrying(situation, server, ageMs);
+  return {
+    id: 'apiserver-restarting',
+    severity: worrying ? 'warning' : 'info',
+    proof: worrying ? 'indirect' : 'no-effect',
+    summary: `The API server on ${server.subject} restarted ${duration(ageMs)} ago.`,
+    next: 'Read the end of its previous log (`kubectl logs --previous`) and the events of its pod.',
+  };
+}
+
 export const apiServerRestarts: Rule = (situation) =>
   situation.window.apiServers.flatMap((server): Detection[] => {
-    const { evidence, limits, now, past } = situation;
-    const { id, subject, restartsTotal, lastRestartAt, lastRestartReason } = server;
-    const began = lastRestartAt === null ? null : Date.parse(lastRestartAt);
-    const ageMs = now - (began ?? NaN);
-    const recent = ageMs < limits.restartRecentMinutes * 60_000;
-    const exitCode = evidence.value('apiserver-pod', id)?.lastExitCode;
-    const lines = [
-      restartsTotal === null
-        ? 'judged by the start time of its process, as no pod was found'
-        : `${plural(restartsTotal, 'restart')} since the pod was created${evidence.cite('apiserver-pod', id)}`,
-      lastRestartReason &&
-        `last ended with ${lastRestartReason}${typeof exitCode === 'number' ? `, exit code ${exitCode}` : ''}`,
-    ];
+    const began = server.lastRestartAt === null ? null : Date.parse(server.lastRestartAt);
+    const ageMs = situation.now - (began ?? NaN);
+    const recent = ageMs < situation.limits.restartRecentMinutes * 60_000;
     // A paste does not say when it was taken, so an OOM kill that is not within the hour may still be the incident.
-    if (lastRestartReason === 'OOMKilled' && (recent || past)) {
-      const isHistory = ageMs > 24 * 3_600_000;
-      return [
-        {
-          id: 'apiserver-oom-killed',
-          subject,
-          severity: isHistory ? 'info' : 'warning',
-          proof: ageMs < aftermathMs ? 'confirmed' : isHistory ? 'no-effect' : 'indirect',
-          summary: `The API server on ${subject} was ${recent ? `OOM-killed ${duration(ageMs)} ago` : `last OOM-killed${began ? ` at ${timestamp(began)}` : ''}`}.`,
-          evidence: lines,
-          next: recent
-            ? 'Look for large LISTs just before the kill, then raise its memory limit or the memory of the host.'
-            : "If that is when the trouble was, add etcd's log of the same minutes and `free` from that host.",
-          size: began ?? 0,
-          began,
-        },
-      ];
-    }
-    if (!recent) return [];
-    const worrying = isWorrying(situation, server, ageMs);
-    return [
-      {
-        id: 'apiserver-restarting',
-        subject,
-        severity: worrying ? 'warning' : 'info',
-        proof: worrying ? 'indirect' : 'no-effect',
-        summary: `The API server on ${subject} restarted ${duration(ageMs)} ago.`,
-        evidence: [...lines, exitCode === 137 && 'exit code 137 is also what a failed liveness probe gives'],
-        next: 'Read the end of its previous log (`kubectl logs --previous`) and the events of its pod.',
-      },
-    ];
+    const wasKilled = server.lastRestartReason === 'OOMKilled' && (recent || situation.past);
+    if (!wasKilled && !recent) return [];
+    const verdict = wasKilled ? oomKill(server, began, ageMs, recent) : restart(situation, server, ageMs);
+    return [{ ...verdict, subject: server.subject, evidence: evidenceOf(situation, server) }];
   });

@@ -1,3 +1,4 @@
+import { subjectsOf } from '../../../core/collections.ts';
 import type { Outcome } from '../../../core/health.ts';
 import { readsAreSlow, readsOutcome } from '../../../core/reads.ts';
 import type { Detection, Measurements, Rule } from '../../../core/rule.ts';
@@ -14,35 +15,43 @@ function nameOf({ subject, address, url }: ApiServerFacts): string {
   return address === null && url ? `API server or balancer at ${subject}` : `API server on ${subject}`;
 }
 
+/** The kernel accepts connections for a process that has stopped, and so it passes a TCP health check. */
+function isFrozen({ round }: Measurements, { subject }: ApiServerFacts): boolean {
+  const route = round.routes.find((it) => it.to === 'apiserver' && it.subject === subject);
+  if (route?.failure?.reason !== 'timeout') return false;
+  return (
+    route.failure.phase !== 'connect' && route.phaseMs.connect !== null && route.failed === route.connections
+  );
+}
+
+interface Fault {
+  condition: string;
+  proof: 'confirmed' | 'unconfirmed';
+}
+
 /** How a server fails. Undefined if it does not, or if it may be only planeprobe that cannot reach it. */
-function faultOf(
-  measurements: Measurements,
-  server: ApiServerFacts,
-): { condition: string; sure: boolean } | undefined {
-  const { window, round, evidence } = measurements;
-  const { id, subject, state, reads } = server;
+function faultOf(measurements: Measurements, server: ApiServerFacts): Fault | undefined {
+  const { window, evidence } = measurements;
+  const { id, state, reads } = server;
   if (state === 'up') return undefined;
-  if (state !== 'unknown') return { condition: `is ${state.replace('-', ' ')}`, sure: true };
+  if (state !== 'unknown') return { condition: `is ${state.replace('-', ' ')}`, proof: 'confirmed' };
   const reason = evidence.latest('apiserver-ready', id)?.missing?.reason;
   if (reads || (reason !== 'timeout' && reason !== 'unreachable')) return undefined;
   // A Prometheus may show that a server answers, and not whether it is ready.
-  const others = window.apiServers.some(
+  const othersAnswer = window.apiServers.some(
     (it) => it.state === 'up' || evidence.latest('apiserver-ready', it.id)?.missing?.reason === 'absent',
   );
-  if (!others && !isUnanswered(measurements, server)) return undefined;
-  // The kernel accepts connections for a process that has stopped, and so it passes a TCP health check.
-  const route = round.routes.find((it) => it.to === 'apiserver' && it.subject === subject);
-  const accepts =
-    route?.failure?.reason === 'timeout' &&
-    route.failure.phase !== 'connect' &&
-    route.phaseMs.connect !== null;
-  return accepts && route.failed === route.connections
-    ? { condition: 'is frozen: it accepts connections and answers none', sure: true }
-    : { condition: `does not answer${others ? ', while others do' : ''}`, sure: false };
+  if (!othersAnswer && !kubectlFailsToo(measurements, server)) return undefined;
+  if (isFrozen(measurements, server))
+    return { condition: 'is frozen: it accepts connections and answers none', proof: 'confirmed' };
+  return {
+    condition: othersAnswer ? 'does not answer, while others do' : 'does not answer',
+    proof: 'unconfirmed',
+  };
 }
 
-/** Nor does the kubeconfig's address answer. If it did, a firewall might admit just the balancer. */
-function isUnanswered({ window, round, evidence }: Measurements, { id }: ApiServerFacts): boolean {
+/** The kubeconfig's address does not answer either. If it did, a firewall might admit just the balancer. */
+function kubectlFailsToo({ window, round, evidence }: Measurements, { id }: ApiServerFacts): boolean {
   const own = round.routes.find(({ kubeconfig }) => kubeconfig);
   const reason = evidence.latest('apiserver-ready', id)?.missing?.reason;
   // With etcd silent too, it is as likely that planeprobe is the one cut off.
@@ -70,7 +79,9 @@ export function apiServerOutcomes(measurements: Measurements): Outcome[] {
   });
 }
 
-function hangsBeside({ round, evidence }: Measurements, { address }: ApiServerFacts): boolean {
+/** A server that hangs beside a silent member, or on a stalled host, most likely waits for that. */
+function waitsForItsHost({ round, evidence }: Measurements, { address, state }: ApiServerFacts): boolean {
+  if (state === 'down') return false;
   return (
     onStalledHost(round, { address }) ||
     round.members.some(
@@ -82,54 +93,61 @@ function hangsBeside({ round, evidence }: Measurements, { address }: ApiServerFa
   );
 }
 
-export const apiServerDown: Rule = (situation) => {
-  const { apiServers } = situation.window;
-  const serving = apiServers.filter(({ state }) => state === 'up').map(({ subject }) => subject);
-  const balancer = situation.round.routes.find(({ to }) => to === 'balancer');
+function waitsForEtcd({ round }: Measurements, { state, problem }: ApiServerFacts): boolean {
   // A readiness check that hangs does not say what it waits for.
-  const reads = situation.round.members.flatMap((member) => member.reads ?? []);
+  const reads = round.members.flatMap((member) => member.reads ?? []);
   const etcdIsSilent = reads.length > 0 && reads.every(({ failed, count }) => failed === count);
-  return apiServers.flatMap((server): Detection[] => {
+  return state === 'not-ready' && (etcdIsSilent || Boolean(problem?.includes('etcd')));
+}
+
+function isStillBalanced(
+  { round }: Measurements,
+  { subject, state }: ApiServerFacts,
+  serving: string[],
+): boolean {
+  const { backends = [], failed = 0 } = round.routes.find(({ to }) => to === 'balancer') ?? {};
+  const chosen = subjectsOf(backends);
+  if (chosen.includes(subject)) return state === 'not-ready';
+  // Some connections fail although every ready server gets its share, so those went to this one.
+  return failed > 1 && chosen.length > 0 && serving.every((it) => chosen.includes(it));
+}
+
+function serverDown(situation: Measurements, server: ApiServerFacts, fault: Fault): Detection {
+  const { window, round } = situation;
+  const { subject } = server;
+  const serving = subjectsOf(window.apiServers.filter(({ state }) => state === 'up'));
+  const allAsked = window.apiServers.every(({ state }) => state !== 'unknown');
+  const isOutage = serving.length === 0 && (allAsked || kubectlFailsToo(situation, server));
+  const blamesEtcd = waitsForEtcd(situation, server);
+  const meanwhile = `meanwhile take ${subject} out of the load balancer.`;
+  const [balanced, balancerStep] = isStillBalanced(situation, server, serving)
+    ? [', and the balancer still sends to it', meanwhile]
+    : ['', 'see that the load balancer has dropped it.'];
+  return {
+    id: 'apiserver-down',
+    subject,
+    severity: isOutage ? 'critical' : 'warning',
+    proof: blamesEtcd || waitsForItsHost(situation, server) ? 'indirect' : fault.proof,
+    summary: `The ${nameOf(server)} ${fault.condition}${balanced}.`,
+    evidence: [
+      `${server.url ?? server.id}: ${server.problem ?? ''}`,
+      serving.length > 0 && `ready: ${list(serving)}`,
+      round.routes.some((it) => it.kubeconfig && it.subject === subject) &&
+        'the kubeconfig names this server, so kubectl fails with it',
+    ],
+    next: blamesEtcd
+      ? `Fix etcd first, and ${meanwhile}`
+      : `Read its log on ${subject} (\`crictl logs\`), and ${balancerStep}`,
+    ifExplained: { next: `Deal with the findings above this one, and ${meanwhile}` },
+    dependsOn: hostsUnder(window, subject),
+  };
+}
+
+export const apiServerDown: Rule = (situation) =>
+  situation.window.apiServers.flatMap((server) => {
     const fault = faultOf(situation, server);
-    if (!fault) return [];
-    const { subject } = server;
-    const blamesEtcd =
-      server.state === 'not-ready' && (etcdIsSilent || Boolean(server.problem?.includes('etcd')));
-    // What hangs beside a silent member, or on a stalled host, most likely waits for that.
-    const hangs = server.state !== 'down' && hangsBeside(situation, server);
-    const chosen = balancer?.backends.map((it) => it.subject) ?? [];
-    // Some connections fail, and every server that serves gets its own.
-    const drawsFailures =
-      (balancer?.failed ?? 0) > 1 && chosen.length > 0 && serving.every((it) => chosen.includes(it));
-    const stillSent = chosen.includes(subject) ? server.state === 'not-ready' : drawsFailures;
-    const meanwhile = `meanwhile take ${subject} out of the load balancer.`;
-    const log = `Read its log on ${subject} (\`crictl logs\`)`;
-    return [
-      {
-        id: 'apiserver-down',
-        subject,
-        severity:
-          serving.length === 0 &&
-          (isUnanswered(situation, server) || apiServers.every(({ state }) => state !== 'unknown'))
-            ? 'critical'
-            : 'warning',
-        proof: blamesEtcd || hangs ? 'indirect' : fault.sure ? 'confirmed' : 'unconfirmed',
-        summary: `The ${nameOf(server)} ${fault.condition}${stillSent ? ', and the balancer still sends to it' : ''}.`,
-        evidence: [
-          `${server.url ?? server.id}: ${server.problem ?? ''}`,
-          serving.length > 0 && `ready: ${list(serving)}`,
-          situation.round.routes.some((it) => it.kubeconfig && it.subject === subject) &&
-            'the kubeconfig names this server, so kubectl fails with it',
-        ],
-        next: blamesEtcd
-          ? `Fix etcd first, and ${meanwhile}`
-          : `${log}, and ${stillSent ? meanwhile : 'see that the load balancer has dropped it.'}`,
-        ifExplained: { next: `Deal with the findings above this one, and ${meanwhile}` },
-        dependsOn: hostsUnder(situation.window, server.subject),
-      },
-    ];
+    return fault ? serverDown(situation, server, fault) : [];
   });
-};
 
 export const apiServerSlow: Rule = (situation) =>
   situation.window.apiServers.flatMap((server): Detection[] => {

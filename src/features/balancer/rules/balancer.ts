@@ -1,9 +1,10 @@
+import { subjectsOf } from '../../../core/collections.ts';
 import { list } from '../../../core/format.ts';
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import {
   balancerOf,
   isFailing,
-  isOwnMistake,
+  hasWrongCredentials,
   isSlow,
   lossyRoutes,
   slowServers,
@@ -24,7 +25,7 @@ function evidenceOf({ round }: Situation, balancer: RouteFacts): string[] {
 }
 
 /** A server may be ready over a connection that it already had, and take no new one. */
-function wellServers(situation: Situation): string[] {
+function healthyServers(situation: Situation): string[] {
   const { routes } = situation.round;
   return readyServers(situation).filter(
     (subject) => !routes.some((it) => it.to === 'apiserver' && it.subject === subject && isFailing(it)),
@@ -38,24 +39,23 @@ function unlisted({ round: { masters, apiServers } }: Situation): string[] {
   return masters.filter((master) => master.apiServer && !listed.includes(master)).map(({ name }) => name);
 }
 
-/** The servers that are not well, apart from those that a firewall hides from planeprobe like all the others. */
-function sickServers(situation: Situation): string[] {
-  const well = wellServers(situation);
+/** The servers that are not healthy, apart from those that a firewall hides from planeprobe like all the others. */
+function faultyServers(situation: Situation): string[] {
+  const healthy = healthyServers(situation);
   return situation.round.apiServers
-    .filter(({ subject, state }) => !well.includes(subject) && (well.length > 0 || state !== 'unknown'))
+    .filter(({ subject, state }) => !healthy.includes(subject) && (healthy.length > 0 || state !== 'unknown'))
     .map(({ subject }) => subject)
     .concat(unlisted(situation));
 }
 
-function behind(situation: Situation): string {
-  const well = wellServers(situation);
-  if (well.length === 0) return 'The API servers behind it could not be asked.';
+function backendsSentence(situation: Situation): string {
+  const healthy = healthyServers(situation);
+  if (healthy.length === 0) return 'The API servers behind it could not be asked.';
   // A master with no listed server may have a frozen one.
   const { apiServers, masters } = situation.round;
-  const all = well.length === apiServers.length && well.length >= masters.length;
-  return well.length > 1
-    ? `The API servers ${all ? 'behind it' : `on ${list(well)}`} are well.`
-    : `The API server on ${list(well)} is well.`;
+  const all = healthy.length === apiServers.length && healthy.length >= masters.length;
+  if (healthy.length === 1) return `The API server on ${list(healthy)} is healthy.`;
+  return all ? 'The API servers behind it are healthy.' : `The API servers on ${list(healthy)} are healthy.`;
 }
 
 function waitsFor(
@@ -73,18 +73,20 @@ function waitsFor(
 export const balancerDown: Rule = (situation) => {
   const balancer = balancerOf(situation);
   if (!balancer || !isFailing(balancer) || balancer.failed < balancer.connections) return [];
-  const [well, sick] = [wellServers(situation), sickServers(situation)];
+  const [healthy, faulty] = [healthyServers(situation), faultyServers(situation)];
   // It has nowhere to send to, or it is planeprobe that is cut off.
   const blind = situation.round.members.every(({ state }) => state === 'unknown');
-  if (well.length === 0 && (sick.length > 0 || blind || isOwnMistake(situation, balancer))) return [];
+  if (healthy.length === 0 && (faulty.length > 0 || blind || hasWrongCredentials(situation, balancer)))
+    return [];
   const condition = balancer.failure?.phase === 'connect' ? 'is down' : 'passes no connection on';
+  const otherwise = faulty.length > 0 ? `, or leads only to ${list(faulty)}` : '';
   return [
     {
       id: 'balancer-down',
       subject: balancer.subject,
       severity: 'critical',
-      proof: well.length > 0 && sick.length === 0 ? 'confirmed' : 'unconfirmed',
-      summary: `The balancer ${balancer.address} ${condition}${sick.length > 0 ? `, or leads only to ${list(sick)}` : ''}. ${behind(situation)}`,
+      proof: healthy.length > 0 && faulty.length === 0 ? 'confirmed' : 'unconfirmed',
+      summary: `The balancer ${balancer.address} ${condition}${otherwise}. ${backendsSentence(situation)}`,
       evidence: evidenceOf(situation, balancer),
       next: `Look at the balancer or virtual IP at ${balancer.address}. Meanwhile, give kubectl one server's own address with \`--server\`.`,
     },
@@ -95,11 +97,11 @@ export const backendFailing: Rule = (situation) => {
   const balancer = balancerOf(situation);
   if (!balancer || !isFailing(balancer) || balancer.failed === balancer.connections) return [];
   const { address, backends } = balancer;
-  const chosen = backends.map(({ subject }) => subject);
-  const sick = sickServers(situation).filter((subject) => !chosen.includes(subject));
-  const missed = chosen.length > 0 ? wellServers(situation).filter((it) => !chosen.includes(it)) : [];
-  // With a well server left out too, the failures may as well be that one's.
-  const stillSent = sick.length > 0 && missed.length === 0;
+  const chosen = subjectsOf(backends);
+  const faulty = faultyServers(situation).filter((subject) => !chosen.includes(subject));
+  const missed = chosen.length > 0 ? healthyServers(situation).filter((it) => !chosen.includes(it)) : [];
+  // With a healthy server left out too, the failures may equally be that one's.
+  const stillSent = faulty.length > 0 && missed.length === 0;
   const common = {
     id: 'balancer-backend-failing',
     subject: balancer.subject,
@@ -111,21 +113,22 @@ export const backendFailing: Rule = (situation) => {
       {
         ...common,
         proof: 'indirect',
-        summary: `The balancer ${address} still sends to ${list(sick)}: ${shareOf(balancer.failed, balancer)} fail.`,
-        next: `Take ${list(sick)} out of the balancer, and make it check \`/readyz\`, not just the port.`,
-        dependsOn: sick,
+        summary: `The balancer ${address} still sends to ${list(faulty)}: ${shareOf(balancer.failed, balancer)} fail.`,
+        next: `Take ${list(faulty)} out of the balancer, and make it check \`/readyz\`, not just the port.`,
+        dependsOn: faulty,
       },
     ];
   }
   // A server that stalls at its own address too is reached now and then, unlike a dead backend.
   const stalling = missed.length === 0 ? slowServers(situation) : [];
   if (stalling.length > 0) return [{ ...common, ...waitsFor(balancer, stalling) }];
+  const unreached = missed.length > 0 ? `: none reached ${list(missed)}` : '';
   return [
     {
       ...common,
       ...(missed.length > 0 && { at: ['balancer', 'config'] }),
       proof: 'confirmed',
-      summary: `The balancer ${address} has a dead backend or drops connections${missed.length > 0 ? `: none reached ${list(missed)}` : ''}. ${behind(situation)}`,
+      summary: `The balancer ${address} has a dead backend or drops connections${unreached}. ${backendsSentence(situation)}`,
       evidence: [failingPhrase(balancer), ...common.evidence],
       next: `Compare the backends of ${address} with the API servers' addresses, and test each from the balancer's host.`,
     },
@@ -137,9 +140,8 @@ export const balancerSlow: Rule = (situation): Detection[] => {
   if (!balancer || !isSlow(balancer) || lossyRoutes(situation).some(({ to }) => to === 'balancer')) return [];
   const { address, backends, slow, connections, failed } = balancer;
   const slowAnyway = slowServers(situation);
-  const slowed = backends.filter((it) => it.slow * 2 > it.connections).map(({ subject }) => subject);
-  const marked =
-    slowed.length > 0 ? slowed : backends.filter((it) => it.slow > 0).map(({ subject }) => subject);
+  const slowed = subjectsOf(backends.filter((it) => it.slow * 2 > it.connections));
+  const marked = slowed.length > 0 ? slowed : subjectsOf(backends.filter((it) => it.slow > 0));
   // Where certificates do not tell the servers apart, the share must fit.
   const fits = slow / connections <= slowAnyway.length / situation.round.apiServers.length + 0.2;
   const waits =
@@ -152,11 +154,12 @@ export const balancerSlow: Rule = (situation): Detection[] => {
   } as const;
   if (waits) return [{ ...common, ...waitsFor(balancer, slowAnyway) }];
   const some = slowed.length > 0 && slowed.length < backends.length && slow < connections - failed;
+  const where = some ? ` on its way to ${list(slowed)}` : '';
   return [
     {
       ...common,
-      proof: wellServers(situation).length > 0 ? 'confirmed' : 'unconfirmed',
-      summary: `The balancer is slow${some ? ` on its way to ${list(slowed)}` : ''}: ${slowPhrase(balancer).replace('the balancer ', '')}. ${behind(situation)}`,
+      proof: healthyServers(situation).length > 0 ? 'confirmed' : 'unconfirmed',
+      summary: `The balancer is slow${where}: ${slowPhrase(balancer).replace('the balancer ', '')}. ${backendsSentence(situation)}`,
       next: some
         ? `Time ${list(slowed)} from the balancer's host, and take it out of ${address} meanwhile.`
         : `Look at the queue, connection limit and CPU of the balancer at ${address}.`,

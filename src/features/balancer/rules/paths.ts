@@ -1,3 +1,5 @@
+import { subjectsOf } from '../../../core/collections.ts';
+import { groupBy } from '../../../core/group.ts';
 import { list } from '../../../core/format.ts';
 import { type Detection, type Rule, type Situation } from '../../../core/rule.ts';
 import { clientTrouble, lossyRoutes } from '../judge.ts';
@@ -10,7 +12,7 @@ function portsOf(routes: RouteFacts[]): string {
 }
 
 /** Lost packets slow what planeprobe sends that way. They refuse no connection, and etcd does not count them. */
-function isOnTheWay(
+function canBeDueToLoss(
   { window, limits }: Situation,
   lossy: RouteFacts[],
   { id, subject, size = 0 }: Detection,
@@ -25,7 +27,7 @@ function isOnTheWay(
 export const pathLoss: Rule = (situation) => {
   const lossy = lossyRoutes(situation);
   const { routes } = situation.window;
-  const subjects = [...new Set(lossy.map(({ subject }) => subject))];
+  const subjects = subjectsOf(lossy);
   const clean = routes.filter(
     ({ lost, failed, slow, connections }) => connections > 0 && lost + failed + slow === 0,
   );
@@ -43,17 +45,11 @@ export const pathLoss: Rule = (situation) => {
       clean.length > 0
         ? `Look at what lies before ${portsOf(own)} of ${where}: firewall rules, conntrack, the listen queue, the link.`
         : "No path is clean, so look at planeprobe's own network first: run `planeprobe check` from another host.",
-    hosts: [...new Set(own.map((route) => route.subject))],
-    accountsFor: (effect) => isOnTheWay(situation, own, effect),
+    hosts: subjectsOf(own),
+    accountsFor: (effect) => canBeDueToLoss(situation, own, effect),
   });
   if (subjects.length > 1 && clean.length === 0) return [detection('planeprobe', list(subjects), lossy)];
-  return subjects.map((subject) =>
-    detection(
-      subject,
-      subject,
-      lossy.filter((it) => it.subject === subject),
-    ),
-  );
+  return [...groupBy(lossy, (it) => it.subject)].map(([subject, own]) => detection(subject, subject, own));
 };
 
 export const dnsOrProxy: Rule = (situation) => {
@@ -65,7 +61,10 @@ export const dnsOrProxy: Rule = (situation) => {
       subject: 'planeprobe',
       severity: 'warning',
       proof: 'confirmed',
-      summary: `The kubeconfig's address is ${trouble.state === 'slow' ? 'slow to reach' : 'out of reach'} from planeprobe's host, because of DNS${trouble.state === 'slow' ? '' : ' or the proxy'}.`,
+      summary:
+        trouble.state === 'slow'
+          ? "The kubeconfig's address is slow to reach from planeprobe's host, because of DNS."
+          : "The kubeconfig's address is out of reach from planeprobe's host, because of DNS or the proxy.",
       evidence: [
         trouble.detail,
         ...situation.round.routes

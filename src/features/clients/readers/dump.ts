@@ -4,7 +4,7 @@ import { Latest } from '../../../parse/latest.ts';
 import { cite } from '../../../parse/reader.ts';
 import type { Claim, Line, Note, Reader } from '../../../parse/reader.ts';
 import { parseTime } from '../../../parse/times.ts';
-import { heaviest, nameOf, resourceOf } from '../flows.ts';
+import { emptyFlow, heaviest, resourceOf, unnamed } from '../flows.ts';
 import type { Flow } from '../observations.ts';
 
 export const dumpPath = '/debug/api_priority_and_fairness/dump_requests';
@@ -25,42 +25,44 @@ const apiVersion = /^(?:[\w.-]+\/)?v\d\w*$/;
 const byNamespace = /^(?:kube-controller-manager|kube-scheduler|kube-system-service-accounts)$/;
 const maxFlows = 5000;
 
-/** By the shape of its cells: the columns differ between versions, and a user's name may hold commas. */
-function rowOf(text: string): Row | null {
-  if (!rowHead.test(text)) return null;
-  const cells = text.split(',').map((cell) => cell.trim());
-  const arrival = cells.findIndex((cell, index) => index > 4 && stamp.test(cell));
-  const arrivedAt = parseTime(cells[arrival] ?? '');
-  if (arrivedAt === null) return null;
-  const [level = '', schema = ''] = cells;
-  const rest = cells.slice(arrival + 1);
-  const [initial = 1, final = 0] = /^\d+$/.test(rest[0] ?? '') ? rest.splice(0, 3).map(Number) : [];
-  const startedAt = stamp.test(rest[0] ?? '') ? parseTime(rest.shift() ?? '') : null;
-  const known = { level, arrivedAt, startedAt, seats: Math.max(initial, final) || 1 };
+type Request = Pick<Flow, 'user' | 'verb' | 'resource'>;
+
+/** The columns that `includeRequestDetails` adds. `rest` holds the cells of `text`. */
+function detailsOf(rest: string[], text: string): Request | null {
   const path = rest.findIndex((cell, index) => index > 1 && cell.startsWith('/'));
-  if (path < 0) {
-    const user = byNamespace.test(schema) ? '' : cells.slice(4, arrival).join(',');
-    return { ...known, user, verb: '', resource: '' };
-  }
+  if (path < 0) return null;
   const version = rest.findLastIndex((cell, index) => index >= path + 3 && apiVersion.test(cell));
   const [resource = '', subresource = ''] = version < 0 ? [] : rest.slice(version + 1);
   // A row that was cut off has no resource, though its path is that of one.
   const cut = rest.length < path + 5;
   return {
-    ...known,
-    user:
-      /,\s+(?<user>\S.*?),\s+[a-z]+,\s+\//.exec(text.slice(afterCells(text, cells.length - rest.length)))
-        ?.groups?.user ?? '',
+    user: /,\s+(?<user>\S.*?),\s+[a-z]+,\s+\//.exec(text)?.groups?.user ?? '',
     verb: rest[path - 1] ?? '',
     resource: cut ? '' : resourceOf(resource, subresource, rest[path] ?? ''),
   };
 }
 
-/** The place of the comma that ends that many cells. */
-function afterCells(text: string, count: number): number {
-  let at = -1;
-  for (let cell = 0; cell < count; cell++) at = text.indexOf(',', at + 1);
-  return at;
+/** Takes the columns for seats and for the start time off the front, where this version has them. */
+function takeProgress(rest: string[]): Pick<Row, 'seats' | 'startedAt'> {
+  const [initial = 1, final = 0] = /^\d+$/.test(rest[0] ?? '') ? rest.splice(0, 3).map(Number) : [];
+  const startedAt = stamp.test(rest[0] ?? '') ? parseTime(rest.shift() ?? '') : null;
+  return { startedAt, seats: Math.max(initial, final) || 1 };
+}
+
+/** By the shape of its cells: the columns differ between versions, and a user's name may hold commas. */
+function rowOf(text: string): Row | null {
+  if (!rowHead.test(text)) return null;
+  const untrimmed = text.split(',');
+  const cells = untrimmed.map((cell) => cell.trim());
+  const arrival = cells.findIndex((cell, index) => index > 4 && stamp.test(cell));
+  const arrivedAt = parseTime(cells[arrival] ?? '');
+  if (arrivedAt === null) return null;
+  const [level = '', schema = ''] = cells;
+  const rest = cells.slice(arrival + 1);
+  const progress = takeProgress(rest);
+  const details = detailsOf(rest, `,${untrimmed.slice(cells.length - rest.length).join(',')}`);
+  const user = byNamespace.test(schema) ? '' : cells.slice(4, arrival).join(',');
+  return { ...unnamed, user, ...details, level, arrivedAt, ...progress };
 }
 
 interface Sums extends Flow {
@@ -110,7 +112,7 @@ export class Dumps {
   #addLevel(text: string): boolean {
     const { level, waiting, running } = levelRow.exec(text)?.groups ?? {};
     if (level === undefined) return false;
-    const flow = this.#levels.get(level) ?? blank({ user: '', verb: '', resource: '', level });
+    const flow = this.#levels.get(level) ?? emptyFlow({ ...unnamed, level });
     if (this.#levels.size < maxFlows) this.#levels.set(flow.level, flow);
     flow.seats += Number(running);
     flow.waiting += Number(waiting);
@@ -124,7 +126,7 @@ export class Dumps {
     if (now > 0) this.lastAt = Math.max(now, this.lastAt ?? 0);
     for (const row of rows.filter(({ resource }) => resource !== '/debug')) {
       const key = [row.user, row.verb, row.resource, row.level].join('\0');
-      const flow = this.#flows.get(key) ?? { ...blank(row), running: 0, runningMs: 0 };
+      const flow = this.#flows.get(key) ?? { ...emptyFlow(row), running: 0, runningMs: 0 };
       if (this.#flows.size < maxFlows) this.#flows.set(key, flow);
       flow.longestWaitMs = Math.max(flow.longestWaitMs, (row.startedAt ?? now) - row.arrivedAt);
       if (row.startedAt === null) flow.waiting++;
@@ -135,11 +137,6 @@ export class Dumps {
       }
     }
   }
-}
-
-function blank({ user, verb, resource, level }: Pick<Flow, 'user' | 'verb' | 'resource' | 'level'>): Flow {
-  const names = { user: nameOf(user), verb: nameOf(verb), resource: nameOf(resource), level: nameOf(level) };
-  return { ...names, seats: 0, waiting: 0, longestWaitMs: 0, runningMs: null };
 }
 
 export const dumpReader: Reader = {
@@ -166,15 +163,8 @@ export const dumpReader: Reader = {
             notes.push({ file: first.block.file, text });
           }
           const at = dumps.lastAt ?? now;
-          return {
-            kind: 'apiserver-clients',
-            subject,
-            peer: 'dump',
-            from: at,
-            to: at,
-            source: cite(first),
-            value,
-          };
+          const source = cite(first);
+          return { kind: 'apiserver-clients', subject, peer: 'dump', from: at, to: at, source, value };
         }),
       notes: () => notes,
     };

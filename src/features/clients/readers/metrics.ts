@@ -32,17 +32,15 @@ function totals(samples: Sample[], keyOf: (labels: Sample['labels']) => string):
 }
 
 function levelsOf(page: Metrics<Family>): Load['levels'] {
-  const byLevel = (samples: Sample[]): Map<string, number> =>
-    totals(samples, (it) => it.priority_level ?? '');
-  const requests = byLevel(page.series('apiserver_flowcontrol_request_wait_duration_seconds_count'));
-  const waited = byLevel(page.series('apiserver_flowcontrol_request_wait_duration_seconds_sum'));
-  const waiting = byLevel(page.series('apiserver_flowcontrol_current_inqueue_requests'));
-  // A client that gives up was not turned away.
-  const rejected = byLevel(
-    page
-      .series('apiserver_flowcontrol_rejected_requests_total')
-      .filter((it) => it.labels.reason !== 'cancelled'),
-  );
+  const byLevel = (family: Family): Map<string, number> => {
+    // A client that gives up was not rejected.
+    const samples = page.series(family).filter(({ labels }) => labels.reason !== 'cancelled');
+    return totals(samples, (it) => it.priority_level ?? '');
+  };
+  const requests = byLevel('apiserver_flowcontrol_request_wait_duration_seconds_count');
+  const waited = byLevel('apiserver_flowcontrol_request_wait_duration_seconds_sum');
+  const waiting = byLevel('apiserver_flowcontrol_current_inqueue_requests');
+  const rejected = byLevel('apiserver_flowcontrol_rejected_requests_total');
   return Object.fromEntries(
     [...new Set([...requests.keys(), ...waiting.keys(), ...rejected.keys()])].map((name) => [
       name,
@@ -56,20 +54,17 @@ function levelsOf(page: Metrics<Family>): Load['levels'] {
   );
 }
 
+function isShortCall({ labels: { resource, verb = '', subresource = '' } }: Sample): boolean {
+  return Boolean(resource) && !/^(?:WATCH|CONNECT)/.test(verb) && !/^(?:log|proxy)$/.test(subresource);
+}
+
+function workKey({ verb = '', resource, subresource }: Sample['labels']): string {
+  return `${verbs[verb] ?? verb.toLowerCase()} ${[resource, subresource].filter(Boolean).join('/')}`;
+}
+
 function workOf(page: Metrics<Family>): Load['work'] {
   const byWork = (family: Family): Map<string, number> =>
-    totals(
-      page
-        .series(family)
-        .filter(
-          ({ labels }) =>
-            labels.resource &&
-            !/^(?:WATCH|CONNECT)/.test(labels.verb ?? '') &&
-            !/^(?:log|proxy)$/.test(labels.subresource ?? ''),
-        ),
-      ({ verb = '', resource, subresource }) =>
-        `${verbs[verb] ?? verb.toLowerCase()} ${[resource, subresource].filter(Boolean).join('/')}`,
-    );
+    totals(page.series(family).filter(isShortCall), workKey);
   const requests = byWork('apiserver_request_duration_seconds_count');
   const bytes = byWork('apiserver_response_sizes_sum');
   return Object.fromEntries(

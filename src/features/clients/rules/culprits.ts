@@ -14,26 +14,32 @@ const stormPerSecond = 200;
 /** A small request that runs for longer is waiting for something else. */
 const quickMs = 100;
 
-export type Volume = Pick<ClientFacts, 'verb' | 'perSecond' | 'bytesPerSecond' | 'runningMs'> & {
+type Volume = Pick<ClientFacts, 'verb' | 'perSecond' | 'bytesPerSecond' | 'runningMs'> & {
   open: number;
 };
 
-/** Whether the requests are too many, and not merely slow. Null if they are not. */
-export function weigh(volume: Volume, limits: Thresholds): 'confirmed' | 'unconfirmed' | null {
-  const { verb, open, perSecond, bytesPerSecond, runningMs } = volume;
-  if (verb === 'list') {
-    if (open < limits.clientLists) return null;
-    const much = (perSecond ?? 0) >= listsPerSecond || (bytesPerSecond ?? 0) >= listedBytesPerSecond;
-    // A few lists with a selector can be costly and still bring little. So can lists of an aggregated API that hangs.
-    return much ? 'confirmed' : 'unconfirmed';
-  }
+type Weight = 'confirmed' | 'unconfirmed' | null;
+
+function weighLists({ open, perSecond, bytesPerSecond }: Volume, limits: Thresholds): Weight {
+  if (open < limits.clientLists) return null;
+  const much = (perSecond ?? 0) >= listsPerSecond || (bytesPerSecond ?? 0) >= listedBytesPerSecond;
+  // A few lists with a selector can be costly and still bring little. So can lists of an aggregated API that hangs.
+  return much ? 'confirmed' : 'unconfirmed';
+}
+
+function weighOthers({ open, perSecond, runningMs }: Volume, limits: Thresholds): Weight {
   if (open < limits.clientRequests) return null;
   const quick = runningMs !== null && runningMs < quickMs;
-  if (perSecond === null) return quick || runningMs === null ? 'unconfirmed' : null;
-  if (perSecond >= stormPerSecond || (quick && perSecond >= busyPerSecond)) return 'confirmed';
+  if (perSecond === null) return (runningMs ?? 0) < quickMs ? 'unconfirmed' : null;
+  if (perSecond >= (quick ? busyPerSecond : stormPerSecond)) return 'confirmed';
   // On a server that is short of CPU even a storm is slow, but no controller has this many workers.
   const crowd = open >= 10 * limits.clientRequests && (runningMs ?? 0) < 10 * quickMs;
   return quick || crowd || perSecond >= busyPerSecond ? 'unconfirmed' : null;
+}
+
+/** Whether the requests are too many, and not merely slow. Null if they are not. */
+export function weigh(volume: Volume, limits: Thresholds): Weight {
+  return volume.verb === 'list' ? weighLists(volume, limits) : weighOthers(volume, limits);
 }
 
 export interface Heavy {
