@@ -12,7 +12,7 @@ import type { Detection, Situation, SuspectId } from '../core/rule.ts';
 import { suspectTypes } from '../features/features.ts';
 import { clearing } from './clearing.ts';
 import { withLocated } from './locate/locate.ts';
-import { logDetections } from './log-findings.ts';
+import { logDetections, withEnding } from './log-findings.ts';
 import { ranked } from './rank.ts';
 import { isCovered } from './suspects.ts';
 
@@ -25,7 +25,7 @@ function detect(situation: Situation, types: Declarations): Detection[] {
   const logged = logDetections(situation, own).filter(({ id }) => types[id]);
   // Where a rule has several readings of one subject, it gives the surest first. A log's trouble outweighs a note.
   const found = new Map<string, Detection>();
-  for (const it of own) if (!found.has(keyOf(it))) found.set(keyOf(it), it);
+  for (const it of own) if (!found.has(keyOf(it))) found.set(keyOf(it), withEnding(situation, it));
   for (const it of logged) {
     const known = found.get(keyOf(it));
     if (!known || (known.severity === 'info' && it.severity !== 'info')) found.set(keyOf(it), it);
@@ -34,19 +34,19 @@ function detect(situation: Situation, types: Declarations): Detection[] {
 }
 
 /** Called with the bad outcomes when no other finding speaks of trouble. */
-function causeNotFound(outcomes: Outcome[], subject: string): Detection[] {
+function causeNotFound({ past, topology }: Situation, outcomes: Outcome[]): Detection[] {
   const worst = outcomes.find(({ state }) => state === 'failing') ?? outcomes[0];
   if (!worst) return [];
   return [
     {
       id: 'cause-not-found',
-      subject,
+      subject: topology.cluster,
       at: [componentAt(worst.part), 'calls'],
       standsAlone: true,
       severity: 'warning',
       proof: 'indirect',
       hosts: [...new Set(outcomes.map((outcome) => outcome.subject))],
-      summary: `The control plane is ${worst.state}: ${worst.detail}.`,
+      summary: `The control plane ${past ? 'was' : 'is'} ${worst.state}: ${worst.detail}.`,
       evidence: outcomes.map(({ detail }) => detail),
       next: 'Start at the part that the evidence names, and measure the suspects that are not ruled out.',
     },
@@ -143,7 +143,7 @@ export function findingsOf(
   previous: readonly Finding[],
   types: Declarations,
 ): Finding[] {
-  const { topology, health, now } = situation;
+  const { health, now, past } = situation;
   const firstSeen = new Map(previous.map((finding) => [keyOf(finding), Date.parse(finding.since)]));
   const place = (it: Detection): Candidate =>
     candidateOf(situation, it, types, firstSeen.get(keyOf(it)) ?? now);
@@ -158,13 +158,16 @@ export function findingsOf(
   const bad = health.outcomes.filter(isBad);
   const isExplained =
     detected.some((it) => speaksOfHarm(it, types)) || justEnded(situation, earlier(detected), types);
-  const all = [...detected, ...causeNotFound(isExplained ? [] : bad, topology.cluster).map(place)];
+  const all = [...detected, ...causeNotFound(situation, isExplained ? [] : bad).map(place)];
 
   const findings = [...all.map((it) => findingOf(situation, it, all, types)), ...earlier(all)];
   const sizes = new Map(all.map((it) => [keyOf(it), it.size ?? 0]));
   const inOrder = ranked(findings, types, {
     sizeOf: (finding) => sizes.get(keyOf(finding)) ?? 0,
-    hurts: (finding) => bad.some((outcome) => accountsFor(situation, types, finding, outcome)),
+    // An outage that only a log tells of has no outcome, and must not rank below slowness that has one.
+    hurts: (finding) =>
+      (past && types[finding.id]?.impact === 'outage') ||
+      bad.some((outcome) => accountsFor(situation, types, finding, outcome)),
   });
   const ended = justEnded(situation, inOrder, types);
   return tied(ended ? [ended, ...inOrder.filter((it) => it !== ended)] : inOrder);

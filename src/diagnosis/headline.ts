@@ -111,17 +111,27 @@ function ending({ findings, slow }: Judged, now: number): string {
   return endedAt < now ? `The slowness had ended ${duration(now - endedAt)} before the last line.` : '';
 }
 
-/** Is it slow now, through which master, and why. The worst fault of the present leads. */
-export function headlineOf(report: Judged, situation: Situation): string {
+/** In files, an outage has no outcome, and slowness may be long over. Then "was slow" must not come first. */
+function outweighsSlowness(report: Judged, { past }: Situation, first: Finding): boolean {
+  if (!past || !report.slow || !isActive(first) || first.id === 'cause-not-found') return false;
+  const slowness = report.findings.filter((it) => isSlowness(it) && it.severity !== 'info');
+  return findingTypes[first.id]?.impact === 'outage' || (slowness.length > 0 && !slowness.some(isActive));
+}
+
+function sentencesOf(report: Judged, situation: Situation): string[] {
   const troubles = report.findings.filter(({ severity }) => severity !== 'info');
   const own = troubles.filter(({ area }) => area === 'control-plane');
   const [first] = troubles;
   const condition = conditionOf(report, situation, own);
-  const parts =
-    first && first.area !== 'control-plane'
-      ? [sentenceOf(first, troubles, situation), condition]
-      : [condition, explanation(report, situation, own, condition)];
-  const headline = [...parts, ending(report, situation.now)].filter(Boolean).join(' ');
+  if (first && first.area !== 'control-plane') return [sentenceOf(first, troubles, situation), condition];
+  if (first && outweighsSlowness(report, situation, first))
+    return [causes({ ...report, slow: false }, situation, first, own.filter(isActive)), condition];
+  return [condition, explanation(report, situation, own, condition)];
+}
+
+/** Is it slow now, through which master, and why. The worst fault of the present leads. */
+export function headlineOf(report: Judged, situation: Situation): string {
+  const headline = [...sentencesOf(report, situation), ending(report, situation.now)].filter(Boolean).join(' ');
   if (headline) return headline;
   const provisioning = report.outcomes.find(({ part }) => part === 'provisioning');
   const fallback = provisioning

@@ -1,14 +1,12 @@
 import { millis, plural } from '../core/format.ts';
-import { quoted, type Sign } from '../core/log-signs.ts';
-import { sum } from '../core/numbers.ts';
-import { labelOf } from '../core/phrases.ts';
-import type { Detection, FindingId, Situation } from '../core/rule.ts';
-import { timestamp } from '../core/words.ts';
-import { logPatterns } from '../features/patterns.ts';
-import type { LogPattern, Weight } from '../parse/log/pattern.ts';
-import { standingOf, type Standing } from '../parse/log/standing.ts';
+import { quoted } from '../core/log-signs.ts';
+import { lowest, sum } from '../core/numbers.ts';
+import { inPastTense, overSentence } from '../core/past-tense.ts';
+import type { Detection, Situation } from '../core/rule.ts';
+import type { Weight } from '../parse/log/pattern.ts';
+import type { Standing } from '../parse/log/standing.ts';
+import { reportsOf, type Report } from './log-reports.ts';
 
-const nearMs = 10 * 60_000;
 const quotedSigns = 4;
 /** Of one ID. A broken network makes every webhook and every peer fail. */
 const maxSubjects = 10;
@@ -21,82 +19,6 @@ const meanings: Record<Weight, Pick<Detection, 'severity' | 'proof'>> = {
   hint: { severity: 'warning', proof: 'indirect' },
   note: { severity: 'info', proof: 'no-effect' },
 };
-
-const patterns = new Map(logPatterns.map((pattern, place) => [pattern.name, { pattern, place }]));
-
-/** A sign with all that its finding needs. */
-interface Report {
-  id: FindingId;
-  weight: Weight;
-  pattern: LogPattern;
-  place: number;
-  sign: Sign;
-  /** The signs that it needs beside it. */
-  alongside: Sign[];
-  standing: Standing;
-  /** What the lines name, if anything. */
-  subject: string | undefined;
-  /** The host or member, or else the file. */
-  source: string;
-  isFile: boolean;
-  host: string | null;
-}
-
-function areNear({ periods: a = [] }: Sign, { periods: b = [] }: Sign): boolean {
-  return !a[0] || !b[0] || a.some((x) => b.some((y) => x.from - y.to <= nearMs && y.from - x.to <= nearMs));
-}
-
-/** A member that a log has lost answers in another file. */
-function isAnswered({ name, captures }: Sign, { window }: Situation): boolean {
-  return (
-    name === 'etcd-peer-lost' &&
-    window.members.some(({ id, state }) => id === captures?.subject && state === 'up')
-  );
-}
-
-/** A command's output is of a later moment than any log. */
-function isCommand({ lastAt, log }: Sign): boolean {
-  return lastAt === null || log === 'kubectl';
-}
-
-function reportsOf(situation: Situation): Report[] {
-  const { evidence, topology } = situation;
-  const logs = evidence.each('log').flatMap(({ subject, value }) => (value ? [{ subject, ...value }] : []));
-  const anyHealthy = logs.some(({ healthy }) => healthy);
-  return logs.flatMap((log) => {
-    const source = labelOf(topology, log.subject);
-    const isHost = topology.hosts.some(({ name, address }) => (name ?? address) === source);
-    const host = log.host ?? (isHost ? source : null);
-    const isFile =
-      host === null && source === log.subject && !topology.members.some(({ id }) => id === source);
-    return log.signs.flatMap((sign): Report[] => {
-      const { pattern, place = 0 } = patterns.get(sign.name) ?? {};
-      if (!pattern?.finding || !pattern.weight) return [];
-      const alongside = (pattern.alongside ? logs : [])
-        .flatMap(({ subject, signs }) => (subject === log.subject ? signs : []))
-        .filter((other) => pattern.alongside?.includes(other.name) && areNear(sign, other));
-      if (pattern.alongside && alongside.length === 0) return [];
-      const subject = sign.captures?.subject && labelOf(topology, sign.captures.subject);
-      if (isAnswered(sign, situation)) return [];
-      const standing = standingOf(sign, pattern, log.healthy !== null || (anyHealthy && !isCommand(sign)));
-      return [
-        {
-          id: pattern.finding,
-          weight: pattern.weight,
-          pattern,
-          place,
-          sign,
-          alongside,
-          standing,
-          subject,
-          source,
-          isFile,
-          host,
-        },
-      ];
-    });
-  });
-}
 
 function filled(template: string, { sign, subject, host, source, standing }: Report): string {
   const program = sign.captures?.program ?? sign.writer;
@@ -121,12 +43,12 @@ function filled(template: string, { sign, subject, host, source, standing }: Rep
     .replace(/^(?:a|the) /, (word) => word.charAt(0).toUpperCase() + word.slice(1));
 }
 
-function prefixOf({ standing, sign: { ended, firstAt, lastAt } }: Report): string {
-  if (standing === 'restart') return 'Around a start or a stop: ';
-  if (!ended) return '';
-  if (firstAt === null || lastAt === null) return 'Over by the end of the log: ';
-  const span = firstAt === lastAt ? timestamp(lastAt) : `${timestamp(firstAt)} to ${timestamp(lastAt)}`;
-  return `Over by the end of the log (${span}): `;
+function summaryOf(report: Report): string {
+  const { standing, sign, pattern } = report;
+  const template = pattern.summary ?? '';
+  const sentence = filled(sign.ended ? inPastTense(template) : template, report).replace(/[^.?!]$/, '$&.');
+  if (standing === 'restart') return `Around a start or a stop: ${sentence}`;
+  return sign.ended ? `${sentence} ${overSentence(sign.firstAt, sign.lastAt)}` : sentence;
 }
 
 function meaningOf({
@@ -182,7 +104,7 @@ function detectionOf(group: [Report, ...Report[]]): Detection {
       ),
     ],
     ...meaningOf(first),
-    summary: prefixOf(first) + filled(pattern.summary ?? '', first),
+    summary: summaryOf(first),
     evidence: [
       ...signs.slice(0, quotedSigns).flatMap(quoted),
       signs.length > quotedSigns && `and ${plural(signs.length - quotedSigns, 'more message')}`,
@@ -197,27 +119,37 @@ function isTrouble({ severity, proof, ended }: Detection): boolean {
   return severity !== 'info' && proof !== 'no-effect' && !ended;
 }
 
-/** What the log patterns report, beyond what the rules have `detected`. */
-export function logDetections(situation: Situation, detected: Detection[]): Detection[] {
-  const reports = reportsOf(situation).filter(({ standing }) => standing !== 'nothing');
-  // The lines that count only together make one finding.
+/** etcd or an API server repeats it up to the end of its log. */
+function isOpenError({ sign, standing }: Report): boolean {
+  const isServer = sign.log === 'etcd' || sign.log === 'kube-apiserver';
+  return isServer && sign.name === 'error' && standing === 'slight' && !sign.ended && sign.count > 2;
+}
+
+/** A failed call may follow from trouble anywhere, but a failed service only from trouble on its own host. */
+function saysMore(trouble: Detection, hint: Detection): boolean {
+  const [own, others] = [hint.hosts ?? [], trouble.hosts ?? [trouble.subject]];
+  if (hint.id !== 'service-failing' || own.length === 0 || others.length === 0) return true;
+  return trouble.severity === 'critical' || own.some((host) => others.includes(host));
+}
+
+/** The lines that count only together make one finding. */
+function withoutParts(reports: Report[]): Report[] {
   const joint = reports.filter(({ alongside, standing }) => alongside.length > 0 && standing !== 'support');
   const quotedLines = new Set(
     joint.flatMap(({ sign, alongside }) => [sign, ...alongside]).map(({ cite }) => cite),
   );
-  const found = grouped(
-    reports.filter(({ sign, alongside }) => alongside.length > 0 || !quotedLines.has(sign.cite)),
-  ).map((group) => ({
+  return reports.filter(({ sign, alongside }) => alongside.length > 0 || !quotedLines.has(sign.cite));
+}
+
+/** What the log patterns report, beyond what the rules have `detected`. */
+export function logDetections(situation: Situation, detected: Detection[]): Detection[] {
+  const reports = reportsOf(situation).filter(({ standing }) => standing !== 'nothing');
+  const found = grouped(withoutParts(reports)).map((group) => ({
+    report: group[0],
     isHint: group[0].weight === 'hint',
-    isOpenError:
-      group[0].sign.name === 'error' &&
-      group[0].standing === 'slight' &&
-      !group[0].sign.ended &&
-      group[0].sign.count > 2 &&
-      /^(?:etcd|kube-apiserver)$/.test(group[0].sign.log),
     detection: detectionOf(group),
   }));
-  const saysMore = [...detected, ...found.flatMap((it) => (it.isHint ? [] : it.detection))].some(isTrouble);
+  const beyondHints = [...detected, ...found.flatMap((it) => (it.isHint ? [] : it.detection))].filter(isTrouble);
   // An error that planeprobe does not know may be the cause of harm that nothing else explains.
   const troubles = [...detected, ...found.map(({ detection }) => detection)].filter(isTrouble);
   const lacksCause = troubles.length > 0 && troubles.every(({ proof }) => proof === 'indirect');
@@ -225,12 +157,26 @@ export function logDetections(situation: Situation, detected: Detection[]): Dete
     (it) => it.subject === situation.topology.cluster && it.severity !== 'info',
   );
   const raised = new Map<string, number>();
-  return found.flatMap(({ isHint, isOpenError, detection }) => {
+  return found.flatMap(({ report, isHint, detection }) => {
     const count = (raised.get(detection.id) ?? 0) + 1;
     raised.set(detection.id, count);
     if (count > maxSubjects || ofCluster.some(({ id }) => id === detection.id)) return [];
-    if (isOpenError && lacksCause && count <= 2) return { ...detection, ...meanings.symptom };
-    if (!isHint || !saysMore) return detection;
+    if (isOpenError(report) && lacksCause && count <= 2) return { ...detection, ...meanings.symptom };
+    if (!isHint || !beyondHints.some((trouble) => saysMore(trouble, detection))) return detection;
     return detection.severity === 'info' ? [] : { ...detection, ...meanings.note };
   });
+}
+
+/** A rule words its finding in the present. If the logs show that it has ended, they also show when it began. */
+export function withEnding(situation: Situation, detection: Detection): Detection {
+  const { id, subject, summary, ended, began, ifExplained } = detection;
+  if (!ended || !situation.past) return detection;
+  const own = reportsOf(situation).filter((it) => it.id === id && it.source === subject);
+  const over = overSentence(began ?? lowest(own.map(({ sign }) => sign.firstAt)), ended);
+  const reword = (text: string): string => `${inPastTense(text)} ${over}`;
+  return {
+    ...detection,
+    summary: reword(summary),
+    ...(ifExplained?.summary && { ifExplained: { ...ifExplained, summary: reword(ifExplained.summary) } }),
+  };
 }

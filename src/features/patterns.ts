@@ -27,6 +27,9 @@ import { webhookPatterns } from './webhooks/patterns.ts';
 export const logPatterns: readonly LogPattern[] = [
   // Bodies that kubectl prints can quote any message, and hold Secrets.
   { name: 'body', from: anyProgram, says: ['Response Body', 'Request Body', 'curl -v', 'curl -k'] },
+  // kubectl's answer to a mistyped option, and to `logs --previous` of a container that never ended.
+  { name: 'kubectl-typo', from: ['kubectl'], says: ['unknown flag: --'], matches: /^error: / },
+  { name: 'no-earlier-run', from: anyProgram, says: ['(BadRequest): previous terminated container'] },
   ...installerPatterns,
   ...checkPatterns,
   ...webhookPatterns,

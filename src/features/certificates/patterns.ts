@@ -3,6 +3,14 @@ import { anyProgram, loggedBy, type LogPattern } from '../../parse/log/pattern.t
 const peer =
   /(?:"remote-addr":"|rejected connection from "|handshake error from |dial tcp |https:\/\/|Addr"?: ?")(?<peer>\[[\da-f:]+\]|[\w.-]+)/;
 
+const rejected = {
+  finding: 'certificate-rejected',
+  weight: 'suspect',
+  quietSeconds: 300,
+  summary: 'A TLS connection of {who}[ with {peer}] fails[: {why}].',
+  next: 'Compare the issuer, names and key usage of the certificate with the CA and the address that the other side uses.',
+} as const;
+
 export const certificatePatterns: LogPattern[] = loggedBy(anyProgram, [
   {
     name: 'certificate-too-old',
@@ -26,8 +34,6 @@ export const certificatePatterns: LogPattern[] = loggedBy(anyProgram, [
       'incompatible key usage',
       'tls: bad certificate',
       'does not match any of DNSNames',
-      "client didn't provide a certificate",
-      'first record does not look like a TLS handshake',
       'x509: certificate relies on legacy',
       'is not yet valid: current time',
     ],
@@ -35,13 +41,19 @@ export const certificatePatterns: LogPattern[] = loggedBy(anyProgram, [
     unless: ['http: TLS handshake error', 'pull', 'unable to register node'],
     captures: [
       peer,
-      /(?:x509|tls): (?<why>certificate (?:signed|is|specifies|relies) [\w .,:*-]{1,200}|bad certificate|client didn't [\w ]+|first record [\w ]+)/,
+      /(?:x509|tls): (?<why>certificate (?:signed|is|specifies|relies) [\w .,:*-]{1,200}|bad certificate)/,
     ],
-    finding: 'certificate-rejected',
-    weight: 'suspect',
+    ...rejected,
     atLeast: 3,
-    quietSeconds: 300,
-    summary: 'A TLS connection of {who}[ with {peer}] fails[: {why}].',
-    next: 'Compare the issuer, names and key usage of the certificate with the CA and the address that the other side uses.',
+  },
+  // A port scanner causes these for a minute or two. A client that is set up wrong tries for as long as it runs.
+  {
+    name: 'certificate-missing',
+    says: ["client didn't provide a certificate", 'first record does not look like a TLS handshake'],
+    unless: ['http: TLS handshake error', 'pull', 'unable to register node'],
+    captures: [peer, /tls: (?<why>client didn't [\w ]+|first record [\w ]+)/],
+    ...rejected,
+    weight: 'symptom',
+    atLeast: 30,
   },
 ]);

@@ -9,11 +9,22 @@ export const kubectlPatterns: LogPattern[] = loggedBy(
   [
     {
       name: 'no-kubeconfig',
+      untilAnswered: true,
       says: ['connection to the server localhost:8080', 'http://localhost:8080/api'],
       finding: 'client-access-wrong',
       weight: 'cause',
       summary: `kubectl found no kubeconfig or no current context, and fell back to localhost:8080. ${notTheServer}`,
       next: 'Set KUBECONFIG, or choose a context with `kubectl config use-context`. Under sudo, kubectl looks in the home of root.',
+    },
+    // Support collectors call kubectl with the kubelet's kubeconfig.
+    {
+      name: 'call-as-kubelet',
+      says: ['is forbidden: User "system:node:'],
+      and: ['Error from server (Forbidden)'],
+      finding: 'client-access-wrong',
+      weight: 'note',
+      summary: "A call of kubectl is forbidden, since it was made with a kubelet's credentials.",
+      next: "Use an administrator's kubeconfig to see the whole cluster.",
     },
     {
       name: 'call-forbidden',
@@ -29,6 +40,7 @@ export const kubectlPatterns: LogPattern[] = loggedBy(
     },
     {
       name: 'login-refused',
+      untilAnswered: true,
       says: ['You must be logged in to the server'],
       finding: 'client-access-wrong',
       weight: 'suspect',
@@ -37,6 +49,7 @@ export const kubectlPatterns: LogPattern[] = loggedBy(
     },
     {
       name: 'proxy-unusable',
+      untilAnswered: true,
       says: ['proxyconnect tcp'],
       and: cannotConnect,
       captures: [/proxyconnect tcp: dial tcp:? (?:lookup )?(?<proxy>[^\s"]{1,260}?)(?::? |$)/],
@@ -47,6 +60,7 @@ export const kubectlPatterns: LogPattern[] = loggedBy(
     },
     {
       name: 'name-unknown',
+      untilAnswered: true,
       says: ['dial tcp: lookup '],
       and: cannotConnect,
       captures: [/lookup (?<name>[\w.-]{1,253})/],

@@ -105,6 +105,7 @@ const callPatterns: LogPattern[] = loggedBy(apiClients, [
   },
   {
     name: 'apiserver-unreachable',
+    untilAnswered: true,
     says: ['the connection to the server', 'unable to connect to the server', 'dial tcp '],
     unless: ['localhost:8080', 'x509', 'getting credentials'],
     matches:

@@ -35,7 +35,7 @@ export const stackPatterns: LogPattern[] = loggedBy(anyProgram, [
     weight: 'hint',
     atLeast: Infinity,
     quietSeconds: 5,
-    summary: '{who} printed a stack trace, as it does when it crashes.',
+    summary: '{who} printed a stack trace, which is a sign of a crash.',
     next: 'Add the lines before the trace: the first of them says why.',
   },
 ]);

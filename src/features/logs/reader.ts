@@ -21,11 +21,14 @@ const labels: Record<Program, string> = {
   talos: 'Talos log',
 };
 
+const tableHeader = /^NAME(?:SPACE)? +[A-Z]/;
+
 export const logReader: Reader = {
   understands:
     'the logs of the API server, the controllers, the kubelet, its runtime, k3s and Talos; events; the output of kubeadm and minikube; kubectl -v=6; /readyz?verbose',
   start: (_, logs) => ({
     line: (line, claim) => {
+      if (line.block.command && tableHeader.test(line.text)) logs.addTable(line);
       const stream = line.text === '' || claim ? undefined : logs.add(line);
       if (!stream) return undefined;
       if (parseEventRow(line.text)) return 'events';

@@ -6,6 +6,21 @@ const noNode = /(?:kubelet\.go:\d+\] |"Error getting node" err=")node "(?<group>
 export const kubeletPatterns: LogPattern[] = loggedBy(
   ['kubelet'],
   [
+    // While a master starts, its roles are missing for some seconds.
+    {
+      name: 'node-forbidden',
+      says: ['Unable to register node', 'Failed to ensure lease', 'Error updating node status'],
+      and: ['is forbidden'],
+      captures: [/User "(?<user>[^"]{1,200})" cannot (?<verb>\w+) resource "(?<resource>[\w/]+)"/],
+      finding: 'node-not-ready',
+      weight: 'cause',
+      atLeast: 5,
+      quietSeconds: 60,
+      endedBy: ['registered', 'ready'],
+      summary:
+        'The kubelet[ on {host}] is forbidden to register or update its node[: its user {user} may not {verb} {resource}].',
+      next: "Its client certificate must name system:node:NAME, in the group system:nodes. Check that, and that the API server's --authorization-mode includes Node.",
+    },
     // Every kubelet says so until it has registered.
     {
       name: 'node-not-found',

@@ -128,8 +128,8 @@ const signatures = [
   {
     name: 'runtime-down',
     says: ['container runtime is down', 'containerd.sock: connect:', 'crio.sock: connect:'],
-    // cAdvisor tries every runtime's socket at each start.
-    unless: ['container factory'],
+    // cAdvisor tries every runtime's socket at each start, and k3s waits for the one that it has just started.
+    unless: ['container factory', 'waiting for containerd startup'],
     finding: 'node-cri-unavailable',
     quietSeconds: 90,
     endedBy: ['kubelet-started', 'ready'],

@@ -19,7 +19,7 @@ export const installerPatterns: LogPattern[] = loggedBy(
     {
       name: 'kubeadm-check-refused',
       says: ['[ERROR '],
-      matches: /\[ERROR (?<group>[\w./-]+)\]: (?<why>.*\w)/,
+      matches: /\[ERROR (?<group>[\w./-]+)\]: (?<why>.*[^\s.:])/,
       finding: 'component-start-failed',
       weight: 'symptom',
       summary: 'kubeadm[ on {host}] did not start: its check {group} failed: {why}.',
@@ -45,7 +45,7 @@ export const installerPatterns: LogPattern[] = loggedBy(
     {
       name: 'kubeadm-failed',
       says: ['error execution phase ', '] FATAL: ', 'Unfortunately, an error has occurred'],
-      captures: [/phase (?<phase>[\w/-]+)(?:: (?<why>.*\w))?/, /FATAL: (?<why>.*\w)/],
+      captures: [/phase (?<phase>[\w/-]+)(?:: (?<why>.*[^\s.:]))?/, /FATAL: (?<why>.*[^\s.:])/],
       finding: 'component-start-failed',
       weight: 'symptom',
       summary: 'kubeadm[ on {host}] failed[ in its phase {phase}][: {why}].',
@@ -55,7 +55,7 @@ export const installerPatterns: LogPattern[] = loggedBy(
       name: 'minikube-failed',
       from: ['minikube'],
       says: ['Exiting due to '],
-      matches: /Exiting due to (?<code>[A-Z][A-Z\d_]+): (?<why>.*\w)/,
+      matches: /Exiting due to (?<code>[A-Z][A-Z\d_]+): (?<why>.*[^\s.:])/,
       unless: ['MK_USAGE', 'SVC_', 'MK_ADDON', 'HOST_BROWSER'],
       finding: 'component-start-failed',
       weight: 'symptom',
@@ -72,6 +72,7 @@ export const installerPatterns: LogPattern[] = loggedBy(
       summary: "minikube's API server is in the state {state}.",
       next: 'Run `minikube start`. If that fails, add `minikube logs`.',
     },
+    { name: 'minikube-runs', from: ['minikube'], says: ['apiserver: Running'], matches: /^apiserver: /, shows: 'health' },
     {
       name: 'installed',
       says: [

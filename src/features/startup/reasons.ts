@@ -3,6 +3,7 @@ import { list } from '../../core/format.ts';
 import type { Value } from '../../core/observation.ts';
 import type { Detection } from '../../core/rule.ts';
 import { matcherOf } from '../../parse/log/match.ts';
+import { shortened } from '../../parse/log/quote.ts';
 import { logPatterns } from '../patterns.ts';
 import type { Component } from './observations.ts';
 
@@ -18,11 +19,8 @@ export interface Reason extends Pick<Detection, 'evidence' | 'next' | 'at'> {
 }
 
 const matchOf = matcherOf(logPatterns.filter(({ weight }) => weight));
+const maxReason = 240;
 const leaveOthers = 'Leave the other masters alone meanwhile.';
-
-function shortened(text: string): string {
-  return text.length > 240 ? `${text.slice(0, 100)} … ${text.slice(-130)}` : text;
-}
 
 function noStarter({ staticPod, running, host }: Stopped): Reason | undefined {
   if (!staticPod || running || (staticPod.kubeletRuns && staticPod.runtimeRuns)) return undefined;
@@ -48,7 +46,7 @@ function noManifest({ staticPod, running, component }: Stopped): Reason | undefi
 function refused({ refusal, running, staticPod, component }: Stopped): Reason | undefined {
   if (!refusal || running) return undefined;
   const manifest = staticPod?.manifests[0] ?? 'its manifest';
-  const reason = shortened(refusal.reason);
+  const reason = shortened(refusal.reason, maxReason);
   const words = {
     manifest: {
       because: `the kubelet cannot read its manifest: "${reason}"`,
@@ -71,7 +69,7 @@ function exited({ fatal, running, host }: Stopped): Reason | undefined {
   if (!fatal || /leaderelection lost/i.test(fatal.reason)) return undefined;
   const advice = matchOf(fatal.line)?.pattern.next;
   return {
-    because: `"${shortened(fatal.reason)}"`,
+    because: `"${shortened(fatal.reason, maxReason)}"`,
     evidence: [
       `${fatal.log}: ${fatal.line}`,
       running === false && 'its process does not run',

@@ -16,14 +16,26 @@ const why = new RegExp(
 
 export const webhookPatterns: LogPattern[] = [
   ...loggedBy(apiClients, [
+    // It has no name, so it goes by its Service, or else by the kind that it converts.
+    {
+      name: 'conversion-failed',
+      says: ['conversion webhook for'],
+      unless: ['context canceled'],
+      matches: /conversion webhook for (?<api>[\w.-]+)\/\w+, Kind=(?<kind>\w+) failed/,
+      captures: [/failed: Post "?https:\/\/(?<subject>(?<service>[\w.-]+))/, /Kind=(?<subject>\w+) failed/, why],
+      finding: 'webhook-failing',
+      weight: 'cause',
+      atLeast: 3,
+      quietSeconds: 600,
+      summary: 'Calls to the conversion webhook[ {service}] for the kind {kind} of {api} fail[: {why}].',
+      next: "Check the pods behind the Service that the CustomResourceDefinition's spec.conversion names.",
+    },
     {
       name: 'webhook-failed',
-      says: ['failed calling webhook', 'failed calling admission webhook', 'conversion webhook for'],
-      and: ['failed'],
+      says: ['failed calling webhook', 'failed calling admission webhook'],
       unless: ['context canceled'],
       captures: [
         webhook,
-        /conversion webhook for (?<subject>[\w./-]+)/,
         why,
         /failing (?<open>open)/,
         /\?timeout=(?<limit>\d+s)": (?:context deadline|net\/http|dial tcp \S+ i\/o)/,

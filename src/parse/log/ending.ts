@@ -8,6 +8,8 @@ import { isAfter, type Hit, type Position, type Tally } from './tally.ts';
 export const restart = { beforeMs: 3 * 60_000, afterMs: 5 * 60_000 };
 /** A run that has gone on for this long has got past its start. */
 const settledMs = 2 * 60_000;
+/** So many starts within one burst of trouble are a crash loop. */
+const loopStarts = 3;
 
 /** The program whose state a line tells: the one that it names, such as a unit that failed, or else its writer. */
 export function about({ captures, program, pattern }: Hit): Program | undefined {
@@ -49,7 +51,9 @@ export class Ending {
   }
 
   /** A later line shows that it is over. */
-  isRecovered({ last }: Tally): boolean {
+  isRecovered(tally: Tally): boolean {
+    if (this.#isLooping(tally)) return false;
+    const { last } = tally;
     const { endedBy, quietSeconds, weight } = last.pattern;
     const program = about(last);
     // A rule that weighs lines itself lists all that ends them, in the same program's log.
@@ -94,6 +98,17 @@ export class Ending {
         return isUp && !endedBy && !last.captures.fatal && to < turn.at + restart.beforeMs;
       }),
     );
+  }
+
+  /** Run after run has served for a moment and failed again, so one more proves nothing until it has lasted. */
+  #isLooping({ last, periods }: Tally): boolean {
+    const burst = periods.find(({ to }) => to === last.at);
+    if (!burst || this.#readTo - burst.to > settledMs) return false;
+    const isWithin = (at: number | null): boolean => at !== null && at > burst.from && at < burst.to;
+    const { turns, marks } = this.#stream;
+    const starts = turns.filter(({ shows, program, at }) => shows === 'start' && program === last.program && isWithin(at));
+    const hasServed = marks.some((it) => showsHealth(it.last, last.program) && (it.firstAt ?? Infinity) < burst.to);
+    return starts.length >= loopStarts && hasServed;
   }
 
   #follows(earlier: Position, fits: (hit: Hit, stream: LogStream) => boolean): boolean {

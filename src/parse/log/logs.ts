@@ -74,7 +74,7 @@ export class Logs {
   get streams(): LogStream[] {
     // Any unit of a journal shows how far the journal goes.
     return [...this.#streams.values()].filter(
-      ({ isLog, isCollected, to }) => isLog || (isCollected && to > 0),
+      ({ isLog, answerLine, isCollected, to }) => isLog || answerLine > 0 || (isCollected && to > 0),
     );
   }
 
@@ -145,6 +145,12 @@ export class Logs {
     if (!isKnown && !isInstaller(stream.program) && !statusHeading.test(text)) return undefined;
     stream.isLog = true;
     return stream;
+  }
+
+  /** For the header of a table. */
+  addTable(line: Line): void {
+    const stream = this.streamOf(line);
+    if (stream.speaker.program === 'kubectl') stream.answerLine = line.number;
   }
 
   /** Puts all streams on one timeline, and gives its end. `dated` is a time that the rest of the input gives. */

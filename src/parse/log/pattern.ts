@@ -67,6 +67,10 @@ export interface LogPattern {
   atLeast?: number;
   /** A healthy program logs it too, so fewer lines than `atLeast` never count. */
   routine?: true;
+  /** Healthy servers log some of these, so it counts only from this share of its own lines and that pattern's. */
+  share?: { of: string; least: number };
+  /** From kubectl, it is over once a later kubectl command of the same transcript has printed a table. */
+  untilAnswered?: true;
   /** It counts only with one of these patterns in the same minutes, and is confirmed by all. */
   alongside?: readonly string[];
   /** It repeats while the trouble lasts, so a log that goes on for this long without it shows the end. */

@@ -15,8 +15,11 @@ function withoutContainerSpec(line: string): string {
 /** Go puts the reason of an error last, so the middle is what can go. */
 export function shortened(text: string, maxLength: number): string {
   if (text.length <= maxLength) return text;
-  const head = Math.floor(maxLength * 0.4);
-  return `${text.slice(0, head)} … ${text.slice(head + 3 - maxLength)}`;
+  const headLength = Math.floor(maxLength * 0.4);
+  // Each part loses the word that the cut falls in, unless that word is long.
+  const head = text.slice(0, headLength + 1).replace(/ \S{0,20}$|.$/, '');
+  const tail = text.slice(headLength + 2 - maxLength).replace(/^\S{0,20} |^./, '');
+  return `${head} … ${tail}`;
 }
 
 /** The line as evidence: without a config, a container's spec, the values of an SQL statement, or a credential. */

@@ -15,6 +15,8 @@ export interface Speaker {
   host?: string | undefined;
   /** The name is a file's or a command's, so other programs' lines may be among its own. */
   isGuess?: boolean;
+  /** A command that is neither one of the cluster's programs nor shows a log. */
+  isOtherTool?: true;
 }
 
 const names: [Program, RegExp][] = [
@@ -39,7 +41,7 @@ const addOn =
 /** Source files that only one program has. */
 const callers: [Program, RegExp][] = [
   ['kube-apiserver', /^(?:httplog|writers|dispatcher|storage_\w+|apf_\w+|cacher|compact|finisher|wrap)\.go/],
-  ['kube-apiserver', /^(?:\w*available_controller|handler_proxy|genericapiserver|hooks|cidrallocator)\.go/],
+  ['kube-apiserver', /^(?:\w*available_controller|handler_proxy|genericapiserver|hooks|cidrallocator|authentication)\.go/],
   ['kube-controller-manager', /^(?:controllermanager|garbagecollector|replica_set|resource_quota_\w+)\.go/],
   ['kube-controller-manager', /^(?:node_lifecycle|namespace)_controller\.go/],
   ['kube-scheduler', /^(?:schedule_one|scheduler)\.go/],
@@ -86,18 +88,31 @@ function containerIn(words: string[]): string | undefined {
   return name && /^[\w./-]+$/.test(name) ? name.replace(/^.*\//, '') : undefined;
 }
 
+/** They print what other programs have logged, or ask the cluster. */
+const logViewer =
+  /^(?:z?cat|tac|less|more|head|z?[ef]?grep|rg|sed|awk|jq|journalctl|systemctl|service|ssh|pdsh|ansible\S*|stern|talosctl|etcd[cu]tl|curl|openssl|for|watch|describe|container)$/;
+/** What stands before the tool: `sudo`, a variable, a folder, or the `k3s` of `k3s kubectl`. */
+const beforeTool =
+  /^(?:sudo (?:-\w+ )*|time |[A-Z_]+=\S* )*(?:\S*\/)?(?:(?:k3s|k0s|microk8s|minikube)[ .](?=kubectl|crictl|ctr))?/;
+
+function ofTool(tool: string): Speaker | undefined {
+  if (programNamed(tool)) return { ...named(tool), isGuess: true };
+  const isOther = /^[a-z][\w.-]*$/.test(tool) && !logViewer.test(tool);
+  return isOther ? { name: tool, isGuess: true, isOtherTool: true } : undefined;
+}
+
 function ofCommand(command: string): Speaker | undefined {
-  const words = command.replace(/^(?:sudo |time |[A-Z_]+=\S* )*/, '').split(/\s+/);
+  const words = command.replace(beforeTool, '').split(/\s+/);
   const tool = words[0] ?? '';
   if (tool === 'tail') return ofFile(words.at(-1) ?? '');
-  if (!words.includes('logs')) return programNamed(tool) && { ...named(tool), isGuess: true };
+  if (!words.includes('logs')) return ofTool(tool);
   const container = containerIn(words);
   if (!container) return undefined;
   const speaker = named(container);
+  if (speaker.program) return speaker;
   // Only in Kubernetes is a name that planeprobe does not know sure to be another program's, and not an ID.
   const isPod = (tool === 'logs' && words.length > 2) || programNamed(tool) === 'kubectl';
-  if (speaker.program ?? isPod) return { ...speaker, program: speaker.program ?? bystander };
-  return undefined;
+  return isPod ? { ...speaker, program: bystander } : undefined;
 }
 
 function ofFile(path: string): Speaker {
@@ -110,7 +125,7 @@ function ofFile(path: string): Speaker {
 
 export function speakerOf({ unit, block }: Line): Speaker {
   const outer = ofCommand(block.command ?? '') ?? ofFile(block.file);
-  if (unit === null) return outer.program ? outer : {};
+  if (unit === null) return (outer.program ?? outer.isOtherTool) ? outer : {};
   const own = unit.includes('/') ? ofFile(unit) : named(unit);
   if (own.program) return own;
   return outer.program && !outer.isGuess ? outer : { name: unit };
@@ -118,9 +133,7 @@ export function speakerOf({ unit, block }: Line): Speaker {
 
 /** Who wrote a line, if the line itself shows it. */
 export function programOfLine(text: string, entry: LogEntry | null): Speaker['program'] {
-  if (!entry) {
-    return openings.find(([, opening]) => opening.test(text))?.[0];
-  }
+  if (!entry) return openings.find(([, opening]) => opening.test(text))?.[0];
   // An operator's log can quote any message.
   if (entry.message === 'Reconciler error' || entry.fields.has('reconcileID')) return bystander;
   if (entry.format === 'logfmt') return runtimeWords.test(text) ? 'runtime' : undefined;

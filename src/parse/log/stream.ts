@@ -43,6 +43,8 @@ export class LogStream {
   unit: string | undefined;
   /** It is `kubectl describe node`, whose conditions say how it is now. The events below them do not. */
   hasConditions = false;
+  /** The line at which kubectl last printed a table, so that the API server has answered. 0 if it never did. */
+  answerLine = 0;
   wasCut = false;
 
   constructor(first: Line, speaker: Speaker) {

@@ -28,7 +28,7 @@ export class Timeline {
 
   summaryOf(stream: LogStream): LogSummary {
     const tallies = [...stream.tallies.values()];
-    const troubles = tallies.filter(({ last }) => last.pattern.finding);
+    const troubles = tallies.filter((tally) => tally.last.pattern.finding && hasItsShare(tally, stream));
     const healthy = tallies.findLast(({ last }) => last.pattern.shows === 'health')?.last;
     const ending = troubles.length > 0 && new Ending(stream, this.#beside(stream));
     return {
@@ -55,6 +55,14 @@ export class Timeline {
     );
   }
 
+  /** A command that names its cluster may have asked another one. */
+  #isAnsweredLater({ pattern, program, line }: Hit, stream: LogStream): boolean {
+    if (!pattern.untilAnswered || program !== 'kubectl' || namesCluster(stream)) return false;
+    return this.#streams.some(
+      (it) => it.answerLine > line.number && it.first.block.file === line.block.file && !namesCluster(it),
+    );
+  }
+
   #isAroundRestart({ from, to }: Period, { weight, atLeast }: LogPattern): boolean {
     // A fault that one line proves, as a kill for want of memory, is the reason for the start that follows it.
     const isReason = weight === 'critical' || (weight === 'cause' && !atLeast);
@@ -67,13 +75,15 @@ export class Timeline {
   /** A journal holds every unit of its host. One that is not known counts only if it is all that was given. */
   #isBystander({ shown }: Tally, { speaker, programs }: LogStream): boolean {
     if (shown.captures.bystander) return true;
+    // Any program can panic, or find its port in use.
+    if (speaker.isOtherTool) return programs.size === 0 && shown.pattern.from === anyProgram;
     const isUnknownUnit = speaker.name !== undefined && !speaker.program && programs.size === 0;
     return isUnknownUnit && this.#streams.some(({ program }) => program);
   }
 
   #signOf(tally: Tally, stream: LogStream, ending: Ending): Sign {
     const { count, bursts, firstAt, maxMs, last, shown } = tally;
-    const recovered = ending.isRecovered(tally) || this.#isHeardLater(last);
+    const recovered = ending.isRecovered(tally) || this.#isHeardLater(last) || this.#isAnsweredLater(last, stream);
     const ended = recovered || ending.isSilent(tally);
     const periods = tally.periods.map((period) => {
       const isOver = ended || period.to !== last.at;
@@ -103,10 +113,26 @@ export class Timeline {
   }
 }
 
+function namesCluster({ first }: LogStream): boolean {
+  return /--(?:context|cluster|server)\b/.test(first.block.command ?? '');
+}
+
+/** The other pattern's lines are taken to have come at an even pace. */
+function hasItsShare({ last, count, periods }: Tally, { tallies }: LogStream): boolean {
+  const { share } = last.pattern;
+  const others = share && [...tallies.values()].find((it) => it.last.pattern.name === share.of);
+  if (!others) return true;
+  const isEnough = (own: number, beside: number): boolean => own >= share.least * (own + beside);
+  const spanMs = (others.last.at ?? 0) - (others.firstAt ?? 0);
+  if (spanMs === 0) return isEnough(count, others.count);
+  const peak = periods.reduce((a, b) => (b.count > a.count ? b : a), { from: 0, to: 0, count: 0 });
+  return isEnough(peak.count, others.count * Math.min(1, (peak.to - peak.from) / spanMs));
+}
+
 /** What to call the writer in a sentence. */
 function writerOf({ program, pattern }: Hit, { speaker, first }: LogStream): string {
   if (program === 'runtime') return 'the container runtime';
   if (program === 'k3s') return /^(?:rke2|k0s|microk8s)/.exec(speaker.name ?? '')?.[0] ?? program;
-  const name = speaker.program === bystander || first.unit ? speaker.name : undefined;
+  const name = speaker.program === bystander || speaker.isOtherTool || first.unit ? speaker.name : undefined;
   return program ?? name ?? (pattern.from === anyProgram ? 'a program' : 'a client');
 }

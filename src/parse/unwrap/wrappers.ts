@@ -89,6 +89,15 @@ const wrappers: Wrapper[] = [
     ),
     take: ({ host, time = '' }, line) => Object.assign(line, { at: parseTime(time), host: host ?? null }),
   },
+  {
+    // `dmesg -T`, in the host's zone.
+    prefix: /^\[\w{3} (?<monthName>\w{3}) {1,2}(?<date>\d\d?) (?<time>[\d:]{8}) (?<year>\d{4})\] /,
+    take: ({ monthName = '', date = '', time = '', year = '' }, line) => {
+      const month = String(monthOf(monthName)).padStart(2, '0');
+      line.at = parseTime(`${year}-${month}-${date.padStart(2, '0')} ${time}`);
+      line.isLocalTime = true;
+    },
+  },
   { prefix: /^\[pod\/(?<pod>[\w.-]+)\/[\w.-]+\] /, take: ({ pod }, line) => (line.unit = pod ?? null) },
   { prefix: /^(?:\d\d:\d\d:\d\d|\[\d\d:\d\d:\d\d\]) / },
   {

@@ -7,6 +7,7 @@ import { diagnose } from '../../diagnosis/diagnose.ts';
 import { withLosses } from './losses.ts';
 import { observe, type Request } from './observe.ts';
 import { readers } from './readers.ts';
+import { withUnnamedHosts } from './unnamed-hosts.ts';
 
 const shownFiles = 20;
 /** Headings, prompts and blank lines are never used, so less than half may still be all that matters. */
@@ -33,7 +34,7 @@ async function diagnoseFiles(request: Request): Promise<ClusterReport> {
   if (understood.length === 0) throw new InputError(nothingUnderstood(uses));
   // Once is enough, however many files were not understood.
   uses.find(({ linesUsed }) => linesUsed === 0)?.notes.push(`analyze understands ${kinds.join('; ')}`);
-  return needingEvidence({ ...diagnose(input), inputs: uses }, uses);
+  return needingEvidence(withUnnamedHosts({ ...diagnose(input), inputs: uses }), uses);
 }
 
 /** OK needs evidence of health, in files that were mostly understood. */

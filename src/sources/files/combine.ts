@@ -2,11 +2,11 @@ import type { Measured, Observation } from '../../core/observation.ts';
 
 type Part = Measured<'etcd-metrics'> | Measured<'etcd-status'>;
 
-const says = (value: unknown): boolean =>
+const hasContent = (value: unknown): boolean =>
   value !== null && (typeof value !== 'object' || Object.keys(value).length > 0);
 
 function filled<T extends Part>(main: T, other: T): T {
-  const known = Object.entries(main.value).filter(([, value]) => says(value));
+  const known = Object.entries(main.value).filter(([, value]) => hasContent(value));
   return { ...main, value: { ...other.value, ...Object.fromEntries(known) } };
 }
 
@@ -18,12 +18,12 @@ function readings(scrapes: Measured<'etcd-metrics'>[]): Measured<'etcd-metrics'>
     const repeats = (['fsync', 'commit', 'slowRequests'] as const).some(
       (key) => last?.value[key] !== null && scrape.value[key] !== null,
     );
-    if (last && !repeats)
-      all[all.length - 1] =
-        scrape.value.dbSizeBytes === null
-          ? { ...filled(scrape, last), source: last.source }
-          : filled(scrape, last);
-    else all.push(scrape);
+    if (!last || repeats) all.push(scrape);
+    else {
+      // The line that gives the size is the one to cite.
+      const { source } = scrape.value.dbSizeBytes === null ? last : scrape;
+      all[all.length - 1] = { ...filled(scrape, last), source };
+    }
   }
   // A paste has no time, but within one run of a process the later reading has counted more.
   const oneRun = new Set(all.map(({ value }) => value.startedAt)).size === 1;
@@ -41,12 +41,8 @@ export function combine(observations: readonly Observation[]): Observation[] {
     else if (item.kind === 'etcd-status' && item.value) {
       const known = statuses.get(item.subject) ?? item;
       // A table rounds the size and may lack the part in use; the two must come from one look.
-      statuses.set(
-        item.subject,
-        item.value.dbSizeInUseBytes === null && known.value.dbSizeInUseBytes !== null
-          ? filled(known, item)
-          : filled(item, known),
-      );
+      const knowsMore = item.value.dbSizeInUseBytes === null && known.value.dbSizeInUseBytes !== null;
+      statuses.set(item.subject, knowsMore ? filled(known, item) : filled(item, known));
     } else rest.push(item);
   }
   return [...statuses.values(), ...[...scrapes.values()].flatMap(readings), ...rest];

@@ -156,7 +156,7 @@ export class Documents {
         `the JSON at line ${first.number} is nested deeper than the limit of ${maxJsonDepth} levels`,
       );
     }
-    const isKube = format === 'YAML' || body.includes('"apiVersion"') || body.includes('"metadata"');
+    const isKube = format === 'YAML' || /"(?:apiVersion|metadata|selfLink)"/.test(body);
     const objects = isKube ? this.#parse(format, body, first) : [];
     const claims = objects.map((object) =>
       this.#sink.kube({ ...object, number: first.number, block: first.block }),

@@ -29,10 +29,24 @@ function itemsOf(items: unknown[], itemType?: Type): KubeObject[] {
   });
 }
 
+function withLowerKeys(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withLowerKeys);
+  if (!isRecord(value)) return value;
+  const lower = (key: string): string => key.charAt(0).toLowerCase() + key.slice(1);
+  return Object.fromEntries(Object.entries(value).map(([key, it]) => [lower(key), withLowerKeys(it)]));
+}
+
+/** `cluster-info dump` of Kubernetes 1.9 prints Go's own field names, with the metadata's among them. */
+function oldItemsOf(items: unknown[]): KubeObject[] {
+  const objects = items.map(withLowerKeys).filter(isRecord);
+  return itemsOf(objects.map((object) => ({ ...object, metadata: object })));
+}
+
 /** The objects of a parsed document, which may be one object, a list or an array. */
 export function kubeObjects(value: unknown): KubeObject[] {
   if (Array.isArray(value)) return value.filter(isRecord).flatMap(kubeObjects);
   if (!isRecord(value)) return [];
+  if (Array.isArray(value.Items)) return oldItemsOf(value.Items);
   const type = typeOf(value);
   if (type && !type.kind.endsWith('List')) return [{ ...type, object: value }];
   if (!Array.isArray(value.items)) return [];

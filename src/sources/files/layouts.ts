@@ -34,7 +34,7 @@ const layouts: Record<string, Layout> = {
   rancher: {
     root: /(?:^|\/)(?<host>[\w.-]+)-\d{4}-\d\d-\d\d_\d\d_\d\d_\d\d\/(?=(?:system(?:info|logs)|networking|journald|etcd|rke2?|k3s|kubeadm|docker|rancher)\/)/,
     ofHost:
-      /^(?:journald\/|systeminfo\/(?:free[mh]?|ps)$|etcd\/(?:endpoint|member|etcd-metrics-(?<endpoint>[^/]+)\.txt$)|\w+\/(?:containerd\.log$|(?:agent|server)-logs\/|containerlogs\/(?:etcd|kubelet|kube-(?:apiserver|controller-manager|scheduler))$))/,
+      /^(?:journald\/|systeminfo\/(?:free[mh]?|ps|dmesg)$|\w+\/crictl\/psa$|etcd\/(?:endpoint|member|alarm|etcd-metrics-(?<endpoint>[^/]+)\.txt$)|\w+\/(?:containerd\.log$|(?:agent|server)-logs\/|containerlogs\/(?:etcd|kubelet|kube-(?:apiserver|controller-manager|scheduler))$))/,
     others: /^\w+\/kubectl\/(?:nodes(?:describe|\.json)?|pods|apiservices|poddescribe\/kube-system)$/,
   },
   sosreport: {
@@ -46,7 +46,7 @@ const layouts: Record<string, Layout> = {
   mustGather: {
     root: /(?:^|\/)(?:[\w-]+-sha256-[\da-f]{64}|inspect\.local\.\d+)\/|(?:^|\/)(?=cluster-scoped-resources\/|audit_logs\/kube-apiserver\/[^/]+-audit[^/]*$|namespaces\/openshift-[\w-]+\/[\w.]+\/.+\.yaml$)/,
     others:
-      /^(?:etcd_info\/(?:endpoint|member)|host_service_logs\/\w+\/(?:kubelet|crio)_|cluster-scoped-resources\/(?:core\/nodes|apiregistration\.k8s\.io)\/|namespaces\/openshift-kube-[\w-]+\/core\/pods\.yaml$|audit_logs\/kube-apiserver\/(?<host>[^/]+?)-audit[^/]*$)/,
+      /^(?:etcd_info\/(?:endpoint|member|alarm)|host_service_logs\/\w+\/(?:kubelet|crio)_|cluster-scoped-resources\/(?:core\/nodes|apiregistration\.k8s\.io)\/|namespaces\/openshift-kube-[\w-]+\/core\/pods\.yaml$|audit_logs\/kube-apiserver\/(?<host>[^/]+?)-audit[^/]*$)/,
   },
   troubleshoot: {
     root: /(?:^|\/)cluster-resources\/(?=custom-resources\/|.*\.json$)/,

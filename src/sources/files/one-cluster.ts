@@ -6,7 +6,7 @@ const wholeCluster = 3;
 
 /** Joined, one cluster's fault would be blamed on the other's masters, and their members counted as one quorum. */
 export function requireOneCluster(sightings: readonly Sighting[]): void {
-  const proof = differentIds(sightings) ?? strangers(sightings);
+  const proof = differentIds(sightings) ?? disjointListings(sightings);
   if (proof) throw new InputError(`these files are not of one etcd cluster: ${proof} Analyze each alone.`);
 }
 
@@ -18,7 +18,7 @@ function differentIds(sightings: readonly Sighting[]): string | undefined {
 }
 
 /** etcdctl's tables give no cluster ID. */
-function strangers(sightings: readonly Sighting[]): string | undefined {
+function disjointListings(sightings: readonly Sighting[]): string | undefined {
   const listings = [...new Set(sightings.flatMap(({ listing }) => listing ?? []))].filter(
     ({ ids }) => ids.size >= wholeCluster,
   );

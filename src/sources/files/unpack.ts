@@ -137,13 +137,18 @@ function lostFile(name: string, reason: Unreadable): PlainFile {
   };
 }
 
-function withinLimits(content: Bytes, packed: () => number): Bytes {
+/** copytruncate leaves a hole at the start of a log, as long as all that was cut off. It packs to nearly nothing. */
+async function* withinLimits(content: Bytes, packed: () => number): Bytes {
   let size = 0;
-  return watched(content, (length) => {
-    size += length;
+  let holeSize = 0;
+  for await (const chunk of content) {
+    if (holeSize === size && Buffer.alloc(chunk.length).equals(chunk)) holeSize += chunk.length;
+    size += chunk.length;
     if (size > limits.unpackedBytes)
       throw new Refusal(`it unpacks to more than the limit of ${bytes(limits.unpackedBytes)}`);
-    if (size > 1e5 && size > packed() * limits.packRatio)
+    if (size - holeSize > Math.max(1e5, packed() * limits.packRatio))
       throw new Refusal(`it unpacks to more than the limit of ${number(limits.packRatio)} times its size`);
-  });
+    // The start of the hole stands for all of it.
+    if (holeSize < size || size <= 1e5 || size === chunk.length) yield chunk;
+  }
 }

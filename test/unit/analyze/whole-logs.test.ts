@@ -1,49 +1,10 @@
 import { describe, expect, test } from 'vitest';
+import { compacted, etcdRun, every, journal, judged, klog, noEtcd, noServer, pod, podError, serverStarts, serves, stamp, zap } from './log-lines.ts';
 import { report, type Files } from './support.ts';
 
-const stamp = (second: number) => new Date(Date.UTC(2023, 2, 7, 8, 0, second)).toISOString();
-const klog = (second: number, level: string, file: string, text: string) =>
-  `${level}0307 ${stamp(second).slice(11, 23)}000       1 ${file}.go:77] ${text}`;
-const zap = (second: number, msg: string, fields = {}, level = 'info') =>
-  JSON.stringify({ level, ts: stamp(second), caller: 'etcdserver/server.go:77', msg, ...fields });
-const journal = (second: number, unit: string, text: string, host = 'm7') =>
-  `Mar 07 ${stamp(second).slice(11, 19)} ${host} ${unit}[61]: ${text}`;
-const every = (from: number, to: number, line: (second: number) => string, step = 10) =>
-  Array.from({ length: (to - from) / step + 1 }, (_, index) => line(from + index * step));
-const pod = (name: string, host = 'm7', run = 0) =>
-  `pods/kube-system_${name}-${host}_${'5a'.repeat(16)}/${name}/${run}.log`;
-
-const compacted = (second: number) => zap(second, 'finished scheduled compaction');
-const etcdRun = (second: number) => [
-  zap(second, 'starting an etcd server'),
-  zap(second + 2, 'ready to serve client requests'),
-];
-const serverStarts = (second: number) => klog(second, 'I', 'options', 'external host was not specified');
-const serves = (second: number) =>
-  klog(second, 'I', 'controller', 'quota admission added evaluator for: pods');
-const noEtcd = (second: number) =>
-  klog(
-    second,
-    'W',
-    'logging',
-    'grpc: failed to connect: dial tcp 192.0.2.5:2379: connect: connection refused',
-  );
-const noServer = (second: number) =>
-  klog(
-    second,
-    'E',
-    'reflector',
-    'Get "https://192.0.2.1:443/api/v1/pods": dial tcp 192.0.2.1:443: i/o timeout',
-  );
 const odd = (second: number) => klog(second, 'E', 'widget', `"Could not turn widget ${second}" err="stuck"`);
 const portInUse = (second: number) =>
   zap(second, 'cannot listen', { error: 'listen tcp 192.0.2.5:2380: bind: address already in use' }, 'fatal');
-
-async function judged(files: Files) {
-  const { status, findings } = await report(files);
-  const raised = findings.filter(({ severity }) => severity !== 'info');
-  return [status, ...raised.map(({ id, ended }) => (ended ? `${id} over` : id))].join(', ');
-}
 
 describe('who speaks', () => {
   const errors = every(0, 60, noServer);
@@ -185,7 +146,7 @@ describe('how it ends', () => {
 
   test('an outage that is over is told with its times', async () => {
     const { headline } = await report({ log: [...every(0, 600, noEtcd), serves(4000)] });
-    expect(headline).toMatch(/Over .*08:00:00.* to .*08:10:00/);
+    expect(headline).toMatch(/could not connect.* between .*08:00:00.* and .*08:10:00 UTC, and is over/);
   });
 });
 
@@ -243,16 +204,7 @@ test.each([
   ['shop/etcd-0', 'ok'],
 ])('a missing image of %s: %s', async (name, expected) => {
   const line = (second: number) =>
-    journal(
-      second,
-      'kubelet',
-      klog(
-        second,
-        'E',
-        'pod_workers',
-        `"Error syncing pod" err="failed to \\"StartContainer\\" for \\"etcd\\" with ErrImagePull: no" pod="${name}"`,
-      ),
-    );
+    podError(second, `"Error syncing pod" err="failed to \\"StartContainer\\" for \\"etcd\\" with ErrImagePull: no" pod="${name}"`);
   expect(await judged({ log: every(0, 60, line), [pod('kube-apiserver')]: [serves(0)] })).toBe(expected);
 });
 
@@ -285,16 +237,7 @@ test.each([
   ['kube-controller-manager', 'warning, controller-restarting'],
 ])("the scheduler's crash loop, after which %s stands by: %s", async (name, expected) => {
   const backOff = (second: number) =>
-    journal(
-      second,
-      'kubelet',
-      klog(
-        second,
-        'E',
-        'pod_workers',
-        'back-off 40s restarting failed container=kube-scheduler pod=kube-scheduler-m7_kube-system',
-      ),
-    );
+    podError(second, 'back-off 40s restarting failed container=kube-scheduler pod=kube-scheduler-m7_kube-system');
   const standsBy = [klog(70, 'I', 'leaderelection', 'attempting to acquire leader lease')];
   expect(
     await judged({ log: every(0, 60, backOff), [pod(name)]: standsBy, [pod('etcd')]: [compacted(70)] }),
@@ -337,16 +280,7 @@ describe('unknown errors', () => {
 
   test("a workload's are a note, which is not the headline", async () => {
     const pull = (second: number) =>
-      journal(
-        second,
-        'kubelet',
-        klog(
-          second,
-          'E',
-          'pod_workers',
-          '"Error syncing pod, skipping" err="with ErrImagePull: no" pod="shop/web"',
-        ),
-      );
+      podError(second, '"Error syncing pod, skipping" err="with ErrImagePull: no" pod="shop/web"');
     const { status, headline, findings } = await report({ log: every(0, 60, pull), etcd: [compacted(9)] });
     expect([status, headline]).toEqual(['ok', expect.stringMatching(/^Nothing wrong/)]);
     expect(findings[0].summary).toContain('shop/web');

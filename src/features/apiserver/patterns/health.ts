@@ -59,7 +59,7 @@ export const storagePatterns: LogPattern[] = [
   ...loggedBy(apiClients, [
     {
       name: 'etcd-full',
-      says: ['database space exceeded', 'alarm:NOSPACE', 'NOSPACE alarm'],
+      says: ['database space exceeded', 'alarm:NOSPACE', '"alarm":1}', 'NOSPACE alarm'],
       finding: 'etcd-alarm',
       weight: 'critical',
       endedBy: ['alarm-disarmed'],

@@ -1,14 +1,14 @@
 import { apiClients, loggedBy, type LogPattern } from '../../../parse/log/pattern.ts';
+import { address, agent, answered, statusPatterns } from './statuses.ts';
 
 /** Go prints less than a second in ms, and so do traces of any length. */
 const overASecond = String.raw`(?<took>(?:\d+m)?\d+(?:\.\d+)?s|\d{4,}ms)`;
 const slow = new RegExp(String.raw`(?:latency="|total time: |: \()${overASecond}[")]`);
-const agent = String.raw`(?:userAgent="|user-agent:|\) \d{3} \[)`;
 const request = [
   slow,
   new RegExp(String.raw`${agent}(?<client>[\w.-]{1,80})`),
   /(?:URI="|url:|"\w+ |\] [A-Z]+ )(?<path>\/(?:api|apis)\/[\w./-]{1,200})/,
-  /(?:srcIP="|client:)(?<address>[\d.]{7,15})/,
+  address,
 ];
 const lister = new RegExp(
   String.raw`${agent}(?!kube-|kubectl|kubelet|k3s|rke2|hyperkube)(?<subject>[\w.-]{1,80})`,
@@ -28,6 +28,7 @@ const longRunning = [
 ];
 
 export const requestPatterns: LogPattern[] = [
+  ...statusPatterns,
   ...loggedBy(
     ['kube-apiserver'],
     [
@@ -49,8 +50,7 @@ export const requestPatterns: LogPattern[] = [
     {
       name: 'request-shed',
       says: [
-        'resp=429',
-        ') 429 [',
+        ...answered(429),
         '429 Too Many Requests',
         'server has received too many requests',
         'too many requests, please try again',
@@ -131,7 +131,7 @@ export const requestPatterns: LogPattern[] = [
           'Requests to the API server[ on {host}] ended before their answer: their clients hung up, or they timed out.',
         next: "If users see time-outs, add etcd's log and the audit log of the same minutes.",
       },
-      { name: 'request-served', says: ['resp=200', 'resp=201'], unless: longRunning, shows: 'health' },
+      { name: 'request-served', says: answered(200, 201), unless: longRunning, shows: 'health' },
       // A client that hung up, two writers at once, and what every start and stop logs.
       {
         name: 'apiserver-noise',

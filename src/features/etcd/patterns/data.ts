@@ -73,6 +73,7 @@ export const etcdDataPatterns: LogPattern[] = loggedBy(
         'found different hash',
         'etcdserver: corrupt cluster',
         'alarm:CORRUPT',
+        '"alarm":2}',
         'alarm CORRUPT raised',
         'raised","alarm":"CORRUPT',
       ],

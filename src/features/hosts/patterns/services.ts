@@ -68,7 +68,7 @@ export const servicePatterns: LogPattern[] = loggedBy(
       weight: 'hint',
       routine: true,
       endedBy: ['unit-started'],
-      summary: '{group}[ on {host}] was stopped, and has not been started again.',
+      summary: '{group}[ on {host}] was stopped[, and has not been started again{goesOn:}].',
       next: 'If nobody is working on that host, run `systemctl start {group}`.',
     },
     {
