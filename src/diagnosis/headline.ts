@@ -131,7 +131,9 @@ function sentencesOf(report: Judged, situation: Situation): string[] {
 
 /** Is it slow now, through which master, and why. The worst fault of the present leads. */
 export function headlineOf(report: Judged, situation: Situation): string {
-  const headline = [...sentencesOf(report, situation), ending(report, situation.now)].filter(Boolean).join(' ');
+  const headline = [...sentencesOf(report, situation), ending(report, situation.now)]
+    .filter(Boolean)
+    .join(' ');
   if (headline) return headline;
   const provisioning = report.outcomes.find(({ part }) => part === 'provisioning');
   const fallback = provisioning

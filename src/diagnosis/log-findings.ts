@@ -3,6 +3,7 @@ import { quoted } from '../core/log-signs.ts';
 import { lowest, sum } from '../core/numbers.ts';
 import { inPastTense, overSentence } from '../core/past-tense.ts';
 import type { Detection, Situation } from '../core/rule.ts';
+import { findingTypes } from '../features/features.ts';
 import type { Weight } from '../parse/log/pattern.ts';
 import type { Standing } from '../parse/log/standing.ts';
 import { reportsOf, type Report } from './log-reports.ts';
@@ -125,8 +126,10 @@ function isOpenError({ sign, standing }: Report): boolean {
   return isServer && sign.name === 'error' && standing === 'slight' && !sign.ended && sign.count > 2;
 }
 
-/** A failed call may follow from trouble anywhere, but a failed service only from trouble on its own host. */
 function saysMore(trouble: Detection, hint: Detection): boolean {
+  // Slowness must not hide an outage.
+  if (hint.id === 'apiserver-down' && findingTypes[trouble.id]?.impact === 'latency') return false;
+  // A failed call may follow from trouble anywhere, but a failed service only from trouble on its own host.
   const [own, others] = [hint.hosts ?? [], trouble.hosts ?? [trouble.subject]];
   if (hint.id !== 'service-failing' || own.length === 0 || others.length === 0) return true;
   return trouble.severity === 'critical' || own.some((host) => others.includes(host));
@@ -149,7 +152,9 @@ export function logDetections(situation: Situation, detected: Detection[]): Dete
     isHint: group[0].weight === 'hint',
     detection: detectionOf(group),
   }));
-  const beyondHints = [...detected, ...found.flatMap((it) => (it.isHint ? [] : it.detection))].filter(isTrouble);
+  const beyondHints = [...detected, ...found.flatMap((it) => (it.isHint ? [] : it.detection))].filter(
+    isTrouble,
+  );
   // An error that planeprobe does not know may be the cause of harm that nothing else explains.
   const troubles = [...detected, ...found.map(({ detection }) => detection)].filter(isTrouble);
   const lacksCause = troubles.length > 0 && troubles.every(({ proof }) => proof === 'indirect');

@@ -72,7 +72,13 @@ export const installerPatterns: LogPattern[] = loggedBy(
       summary: "minikube's API server is in the state {state}.",
       next: 'Run `minikube start`. If that fails, add `minikube logs`.',
     },
-    { name: 'minikube-runs', from: ['minikube'], says: ['apiserver: Running'], matches: /^apiserver: /, shows: 'health' },
+    {
+      name: 'minikube-runs',
+      from: ['minikube'],
+      says: ['apiserver: Running'],
+      matches: /^apiserver: /,
+      shows: 'health',
+    },
     {
       name: 'installed',
       says: [

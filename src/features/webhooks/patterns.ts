@@ -22,7 +22,11 @@ export const webhookPatterns: LogPattern[] = [
       says: ['conversion webhook for'],
       unless: ['context canceled'],
       matches: /conversion webhook for (?<api>[\w.-]+)\/\w+, Kind=(?<kind>\w+) failed/,
-      captures: [/failed: Post "?https:\/\/(?<subject>(?<service>[\w.-]+))/, /Kind=(?<subject>\w+) failed/, why],
+      captures: [
+        /failed: Post "?https:\/\/(?<subject>(?<service>[\w.-]+))/,
+        /Kind=(?<subject>\w+) failed/,
+        why,
+      ],
       finding: 'webhook-failing',
       weight: 'cause',
       atLeast: 3,

@@ -106,8 +106,12 @@ export class Ending {
     if (!burst || this.#readTo - burst.to > settledMs) return false;
     const isWithin = (at: number | null): boolean => at !== null && at > burst.from && at < burst.to;
     const { turns, marks } = this.#stream;
-    const starts = turns.filter(({ shows, program, at }) => shows === 'start' && program === last.program && isWithin(at));
-    const hasServed = marks.some((it) => showsHealth(it.last, last.program) && (it.firstAt ?? Infinity) < burst.to);
+    const starts = turns.filter(
+      ({ shows, program, at }) => shows === 'start' && program === last.program && isWithin(at),
+    );
+    const hasServed = marks.some(
+      (it) => showsHealth(it.last, last.program) && (it.firstAt ?? Infinity) < burst.to,
+    );
     return starts.length >= loopStarts && hasServed;
   }
 

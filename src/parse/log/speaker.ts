@@ -41,7 +41,10 @@ const addOn =
 /** Source files that only one program has. */
 const callers: [Program, RegExp][] = [
   ['kube-apiserver', /^(?:httplog|writers|dispatcher|storage_\w+|apf_\w+|cacher|compact|finisher|wrap)\.go/],
-  ['kube-apiserver', /^(?:\w*available_controller|handler_proxy|genericapiserver|hooks|cidrallocator|authentication)\.go/],
+  [
+    'kube-apiserver',
+    /^(?:\w*available_controller|handler_proxy|genericapiserver|hooks|cidrallocator|authentication)\.go/,
+  ],
   ['kube-controller-manager', /^(?:controllermanager|garbagecollector|replica_set|resource_quota_\w+)\.go/],
   ['kube-controller-manager', /^(?:node_lifecycle|namespace)_controller\.go/],
   ['kube-scheduler', /^(?:schedule_one|scheduler)\.go/],

@@ -83,7 +83,8 @@ export class Timeline {
 
   #signOf(tally: Tally, stream: LogStream, ending: Ending): Sign {
     const { count, bursts, firstAt, maxMs, last, shown } = tally;
-    const recovered = ending.isRecovered(tally) || this.#isHeardLater(last) || this.#isAnsweredLater(last, stream);
+    const recovered =
+      ending.isRecovered(tally) || this.#isHeardLater(last) || this.#isAnsweredLater(last, stream);
     const ended = recovered || ending.isSilent(tally);
     const periods = tally.periods.map((period) => {
       const isOver = ended || period.to !== last.at;

@@ -19,7 +19,8 @@ export const etcdRun = (second: number) => [
   zap(second, 'starting an etcd server'),
   zap(second + 2, 'ready to serve client requests'),
 ];
-export const serverStarts = (second: number) => klog(second, 'I', 'options', 'external host was not specified');
+export const serverStarts = (second: number) =>
+  klog(second, 'I', 'options', 'external host was not specified');
 export const serves = (second: number) =>
   klog(second, 'I', 'controller', 'quota admission added evaluator for: pods');
 export const noEtcd = (second: number) =>
@@ -42,4 +43,3 @@ export async function judged(files: Files) {
   const raised = findings.filter(({ severity }) => severity !== 'info');
   return [status, ...raised.map(({ id, ended }) => (ended ? `${id} over` : id))].join(', ');
 }
-

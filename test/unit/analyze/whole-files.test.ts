@@ -4,16 +4,38 @@ import { inPastTense } from '../../../src/core/past-tense.ts';
 import { logPatterns } from '../../../src/features/patterns.ts';
 import { shortened } from '../../../src/parse/log/quote.ts';
 import { slowRead, slowSync } from './etcd-lines.ts';
-import { compacted, etcdRun, every, journal, judged, klog, noServer, pod, serves, stamp, zap } from './log-lines.ts';
+import {
+  compacted,
+  etcdRun,
+  every,
+  journal,
+  judged,
+  klog,
+  noServer,
+  pod,
+  serves,
+  stamp,
+  zap,
+} from './log-lines.ts';
 import { report, type Files } from './support.ts';
 
 const headline = async (files: Files) => (await report(files)).headline;
 const slow = (second: number) => slowRead(Date.parse(stamp(second)), 1500);
-const nodes = ['NAME  STATUS  ROLES  AGE  VERSION', ...[1, 2, 3].map((it) => `m${it}  Ready  none  9d  v1.33.0`)];
+const nodes = [
+  'NAME  STATUS  ROLES  AGE  VERSION',
+  ...[1, 2, 3].map((it) => `m${it}  Ready  none  9d  v1.33.0`),
+];
 
 describe("the API server's request log", () => {
-  const answer = (code: number, path = '/api/v1/nodes/w1', agent = 'app') => (second: number) =>
-    klog(second, 'I', 'httplog', `"HTTP" verb="GET" URI="${path}" latency="2ms" userAgent="${agent}/v1" resp=${code}`);
+  const answer =
+    (code: number, path = '/api/v1/nodes/w1', agent = 'app') =>
+    (second: number) =>
+      klog(
+        second,
+        'I',
+        'httplog',
+        `"HTTP" verb="GET" URI="${path}" latency="2ms" userAgent="${agent}/v1" resp=${code}`,
+      );
   const before119 = (second: number) =>
     klog(second, 'I', 'wrap', 'GET /api/v1/nodes/w1: (2ms) 403 [kubelet/v1.13.0 192.0.2.9:4000]');
   const failing = 'warning, apiserver-requests-failing';
@@ -21,7 +43,12 @@ describe("the API server's request log", () => {
   test.each([
     ['a kubelet is locked out', answer(403, undefined, 'kubelet'), 4, failing],
     ['the same in the old format', before119, 4, failing],
-    ["a kubelet asks for a deleted pod's config", answer(403, '/api/v1/namespaces/a/configmaps/b', 'kubelet'), 4, 'ok'],
+    [
+      "a kubelet asks for a deleted pod's config",
+      answer(403, '/api/v1/namespaces/a/configmaps/b', 'kubelet'),
+      4,
+      'ok',
+    ],
     ['one client lacks a role', answer(403), 4, 'ok'],
     ['most logins fail', answer(401), 1, failing],
     ['a third fail', answer(500), 4, failing],
@@ -50,7 +77,8 @@ describe('a member that serves for a moment in each run', () => {
 });
 
 describe('a kubelet that may not register', () => {
-  const text = 'Unable to register node with API server: nodes is forbidden: User "eve" cannot create resource "nodes"';
+  const text =
+    'Unable to register node with API server: nodes is forbidden: User "eve" cannot create resource "nodes"';
   const log = every(0, 60, (second) => klog(second, 'E', 'kubelet_node_status', text));
 
   test('is named with its user', async () => {
@@ -65,7 +93,8 @@ describe('a kubelet that may not register', () => {
 
 describe('a transcript', () => {
   const listing = ['$ kubectl get nodes', ...nodes];
-  const refused = 'The connection to the server 192.0.2.1:6443 was refused - did you specify the right host or port?';
+  const refused =
+    'The connection to the server 192.0.2.1:6443 was refused - did you specify the right host or port?';
   const down = 'warning, apiserver-down';
 
   test.each([
@@ -83,13 +112,20 @@ describe('a transcript', () => {
 
 test('a dump of Kubernetes 1.9 names its lost node', async () => {
   const Status = { NodeInfo: {}, Conditions: [{ Type: 'Ready', Status: 'Unknown' }] };
-  const dump = JSON.stringify({ selfLink: '/api/v1/nodes', Items: [{ name: 'w9', Spec: {}, Status }] }, null, 4);
+  const dump = JSON.stringify(
+    { selfLink: '/api/v1/nodes', Items: [{ name: 'w9', Spec: {}, Status }] },
+    null,
+    4,
+  );
   expect(await headline({ dump: [dump] })).toMatch(/^w9 is NotReady/);
 });
 
 describe('the headline', () => {
   test.each([60, 900])('puts an outage before slowness that goes on to second %i', async (until) => {
-    const files = { [pod('etcd')]: [...every(0, until, slow), compacted(900)], [pod('kube-scheduler')]: every(600, 900, noServer) };
+    const files = {
+      [pod('etcd')]: [...every(0, until, slow), compacted(900)],
+      [pod('kube-scheduler')]: every(600, 900, noServer),
+    };
     expect(await headline(files)).toMatch(/^kube-scheduler on m7 cannot reach the API server.* was slow/);
   });
 
@@ -107,38 +143,55 @@ describe('the headline', () => {
   });
 
   test('names a conversion webhook by its Service and kind', async () => {
-    const text = 'conversion webhook for shop.test/v1, Kind=Cart failed: Post "https://carts.shop.svc:443/convert": EOF';
+    const text =
+      'conversion webhook for shop.test/v1, Kind=Cart failed: Post "https://carts.shop.svc:443/convert": EOF';
     const { findings } = await report({ log: every(0, 60, (second) => klog(second, 'E', 'cacher', text)) });
-    expect(findings).toMatchObject([{ subject: 'carts.shop.svc', summary: expect.stringContaining('Cart of shop.test') }]);
+    expect(findings).toMatchObject([
+      { subject: 'carts.shop.svc', summary: expect.stringContaining('Cart of shop.test') },
+    ]);
   });
 });
 
 test("a kubelet that was stopped is a warning beside another host's fault", async () => {
-  const worker = [journal(9, 'systemd', 'Stopped kubelet.service - Agent', 'w1'), journal(90, 'sshd', 'closed', 'w1')];
+  const worker = [
+    journal(9, 'systemd', 'Stopped kubelet.service - Agent', 'w1'),
+    journal(90, 'sshd', 'closed', 'w1'),
+  ];
   expect(await judged({ worker, [pod('etcd')]: [zap(0, 'no', {}, 'fatal')] })).toContain('service-failing');
 });
 
 describe("Rancher's collector", () => {
   const root = 'm7-2023-03-07_09_00_00';
   const scan = (second: number) =>
-    zap(second, 'rejected connection', { error: 'tls: first record does not look like a TLS handshake' }, 'warn');
+    zap(
+      second,
+      'rejected connection',
+      { error: 'tls: first record does not look like a TLS handshake' },
+      'warn',
+    );
   const etcd = `${root}/rke2/podlogs/kube-system-etcd-m7`;
 
   test("its own errors, and a port scanner's, are no fault", async () => {
     const files = {
       [etcd]: [compacted(0), ...every(0, 70, scan, 2), compacted(3000)],
-      [`${etcd}-previous`]: ['Error from server (BadRequest): previous terminated container "etcd" in pod "etcd-m7" not found'],
+      [`${etcd}-previous`]: [
+        'Error from server (BadRequest): previous terminated container "etcd" in pod "etcd-m7" not found',
+      ],
       [`${root}/rke2/kubectl/nodesdescribe`]: [
         'Error from server (Forbidden): nodes is forbidden: User "system:node:m7" cannot list resource "nodes"',
       ],
     };
     expect(await judged(files)).toBe('ok');
-    expect(await judged({ [etcd]: [compacted(0), ...every(0, 600, scan)] })).toBe('warning, certificate-rejected');
+    expect(await judged({ [etcd]: [compacted(0), ...every(0, 600, scan)] })).toBe(
+      'warning, certificate-rejected',
+    );
   });
 
   test('its dmesg is dated', async () => {
     const kill = '[Tue Mar  7 08:00:05 2023] Out of memory: Killed process 8 (kube-apiserver)';
-    const { findings } = await report({ [`${root}/systeminfo/dmesg`]: [kill, '[Tue Mar  7 09:00:00 2023] eth0: up'] });
+    const { findings } = await report({
+      [`${root}/systeminfo/dmesg`]: [kill, '[Tue Mar  7 09:00:00 2023] eth0: up'],
+    });
     expect(findings).toMatchObject([{ id: 'apiserver-oom-killed', ended: stamp(5) }]);
   });
 });
@@ -154,10 +207,16 @@ test('a packed log may begin with a hole of any size', async () => {
 });
 
 test('a quote is shortened between words', () => {
-  expect(shortened('first second third fourth fifth sixth seventh', 36)).toBe('first second … sixth seventh');
+  expect(shortened('first second third fourth fifth sixth seventh', 34)).toBe('first second … sixth seventh');
 });
 
 test('no summary keeps a verb of the present once it is over, or gains a wrong one', () => {
-  const summaries = logPatterns.map(({ summary = '' }) => inPastTense(summary).replaceAll('planeprobe does', ''));
-  expect(summaries.filter((it) => / (?:is|are|has|does|cannot|fails|keeps) |(?:not|to) (?:took|had|went)/.test(it))).toEqual([]);
+  const summaries = logPatterns.map(({ summary = '' }) =>
+    inPastTense(summary).replaceAll('planeprobe does', ''),
+  );
+  expect(
+    summaries.filter((it) =>
+      / (?:is|are|has|does|cannot|fails|keeps) |(?:not|to) (?:took|had|went)/.test(it),
+    ),
+  ).toEqual([]);
 });

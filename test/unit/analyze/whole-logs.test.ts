@@ -1,5 +1,20 @@
 import { describe, expect, test } from 'vitest';
-import { compacted, etcdRun, every, journal, judged, klog, noEtcd, noServer, pod, podError, serverStarts, serves, stamp, zap } from './log-lines.ts';
+import {
+  compacted,
+  etcdRun,
+  every,
+  journal,
+  judged,
+  klog,
+  noEtcd,
+  noServer,
+  pod,
+  podError,
+  serverStarts,
+  serves,
+  stamp,
+  zap,
+} from './log-lines.ts';
 import { report, type Files } from './support.ts';
 
 const odd = (second: number) => klog(second, 'E', 'widget', `"Could not turn widget ${second}" err="stuck"`);
@@ -204,7 +219,10 @@ test.each([
   ['shop/etcd-0', 'ok'],
 ])('a missing image of %s: %s', async (name, expected) => {
   const line = (second: number) =>
-    podError(second, `"Error syncing pod" err="failed to \\"StartContainer\\" for \\"etcd\\" with ErrImagePull: no" pod="${name}"`);
+    podError(
+      second,
+      `"Error syncing pod" err="failed to \\"StartContainer\\" for \\"etcd\\" with ErrImagePull: no" pod="${name}"`,
+    );
   expect(await judged({ log: every(0, 60, line), [pod('kube-apiserver')]: [serves(0)] })).toBe(expected);
 });
 
@@ -237,7 +255,10 @@ test.each([
   ['kube-controller-manager', 'warning, controller-restarting'],
 ])("the scheduler's crash loop, after which %s stands by: %s", async (name, expected) => {
   const backOff = (second: number) =>
-    podError(second, 'back-off 40s restarting failed container=kube-scheduler pod=kube-scheduler-m7_kube-system');
+    podError(
+      second,
+      'back-off 40s restarting failed container=kube-scheduler pod=kube-scheduler-m7_kube-system',
+    );
   const standsBy = [klog(70, 'I', 'leaderelection', 'attempting to acquire leader lease')];
   expect(
     await judged({ log: every(0, 60, backOff), [pod(name)]: standsBy, [pod('etcd')]: [compacted(70)] }),

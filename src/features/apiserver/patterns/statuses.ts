@@ -4,7 +4,8 @@ export const agent = String.raw`(?:userAgent="|user-agent:|\) \d{3} \[)`;
 export const address = /(?:srcIP="|client:)(?<address>[\d.]{7,15})/;
 
 /** A request's status in the API server's own log, as it is written now and as before 1.19. */
-export const answered = (...codes: number[]): string[] => codes.flatMap((code) => [`resp=${code}`, `) ${code} [`]);
+export const answered = (...codes: number[]): string[] =>
+  codes.flatMap((code) => [`resp=${code}`, `) ${code} [`]);
 const status = /(?:resp=|\) )(?<status>\d{3})(?: |$)/;
 const healthCheck = /[" ](?<path>\/(?:ready|live|health)z)[?":/]/;
 const component = new RegExp(`${agent}(?<group>kubelet|kube-controller-manager|kube-scheduler)/`);
@@ -38,7 +39,8 @@ export const statusPatterns: LogPattern[] = loggedBy(
       atLeast: 60,
       routine: true,
       quietSeconds: 120,
-      summary: 'The API server[ on {host}] refuses the requests of {group}[ at {address}] with {status} ({times}).',
+      summary:
+        'The API server[ on {host}] refuses the requests of {group}[ at {address}] with {status} ({times}).',
       next: "Read that program's log, which names its user. After 401 check its certificate, and after 403 the roles of that user.",
     },
     {
@@ -72,4 +74,3 @@ export const statusPatterns: LogPattern[] = loggedBy(
     },
   ],
 );
-
