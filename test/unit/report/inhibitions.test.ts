@@ -1,13 +1,17 @@
 import parseDuration from 'parse-duration';
 import { expect, test } from 'vitest';
+import { outageEffects } from '../../../src/app/server/metrics/outages.ts';
+import { diagnose } from '../../../src/diagnosis/diagnose.ts';
+import { inputOf, readRecording } from '../../bench/faults/recording.ts';
 import { alertRules, readYaml, type AlertRule } from '../../support/alerts.ts';
 
 function named(matchers: string[]): AlertRule[] {
   const [, severity] = /severity="(\w+)"/.exec(matchers.join()) ?? [];
-  if (severity) return alertRules.filter(({ labels }) => labels.severity === severity);
-  const [, operator, names] = /alertname([=!]~?)"([^"]+)"/.exec(matchers.join())!;
+  const [, operator = '=', names = '.*'] = /alertname([=!][~=]?)"([^"]+)"/.exec(matchers.join()) ?? [];
   const pattern = new RegExp(`^(${names})$`);
-  return alertRules.filter(({ alert }) => pattern.test(alert) === operator.startsWith('='));
+  return alertRules
+    .filter(({ labels }) => labels.severity === (severity ?? labels.severity))
+    .filter(({ alert }) => pattern.test(alert) === operator.startsWith('='));
 }
 
 const heldPages: [AlertRule, AlertRule][] = readYaml(
@@ -29,4 +33,38 @@ test('no page fires before the alert that inhibits it', () => {
 
 test('a silenced PlaneprobeBlind holds back no page', () => {
   expect(heldPages.map(([{ alert }]) => alert)).not.toContain('PlaneprobeBlind');
+});
+
+test('EtcdNoQuorum holds back its own causes, so nothing holds it back', () => {
+  expect(heldPages.map(([, { alert }]) => alert)).not.toContain('EtcdNoQuorum');
+});
+
+function recorded(name: string) {
+  const { bundle } = readRecording(new URL(`../../fixtures/faults/${name}.json.gz`, import.meta.url));
+  return diagnose(inputOf(bundle, {}));
+}
+
+const effectsIn = (report) =>
+  outageEffects.samples(report).map(([it]) => `${it.cause_id} > ${it.id || 'slowness'} ${it.subject}`);
+
+test.each([
+  ['killed-member', 'master-3'],
+  ['frozen-member', 'master-1'],
+])('%s holds back the pages of its own master only', (name, master) => {
+  expect(effectsIn(recorded(name)).filter((it) => it.includes('master-'))).toEqual([
+    `etcd-member-down > apiserver-down ${master}`,
+    `etcd-member-down > slowness ${master}`,
+    `apiserver-down > slowness ${master}`,
+  ]);
+});
+
+test.each(['healthy', 'slow-disk-leader'])('%s has no outage that could hold back a page', (name) => {
+  expect(effectsIn(recorded(name))).toEqual([]);
+});
+
+test('two outages that explain each other both page', () => {
+  const report = recorded('killed-member');
+  const member = report.findings.find(({ id }) => id === 'etcd-member-down')!;
+  member.explainedBy = [{ id: 'apiserver-down', subject: member.subject }];
+  expect(effectsIn(report).filter((it) => /> (etcd-member|apiserver)-down/.test(it))).toEqual([]);
 });

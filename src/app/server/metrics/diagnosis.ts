@@ -4,12 +4,13 @@ import { findingTypes } from '../../../features/features.ts';
 import type { ClusterReport, Finding, Suspect } from '../../../core/report.ts';
 import { each, oneOf, reported, epochSeconds } from '../../../core/metric.ts';
 import type { Metric } from '../../../core/metric.ts';
+import { outageEffects } from './outages.ts';
 
 const suspectStates: Suspect['state'][] = ['implicated', 'ruled-out', 'inconclusive', 'not-measured'];
 
 const cluster = each((report) => [report], {});
 
-/** What is back is not down. A finding that rests on samples stays, since the next ones may show it again. */
+/** An outage leaves as soon as it has recovered. Other findings stay while they clear: the next samples may show them again. */
 function standing({ findings }: ClusterReport): Finding[] {
   return findings.filter((it) => !isClearing(it) || findingTypes[it.id]?.impact !== 'outage');
 }
@@ -39,6 +40,7 @@ export const diagnosisMetrics: Metric[] = [
       .filter(({ explainedBy }) => explainedBy.length > 0)
       .map(({ id, subject }) => [{ id, subject }, 1]),
   ),
+  outageEffects,
   reported(
     'finding_location',
     'The component and resource of each finding',
