@@ -2,6 +2,7 @@ import type { TargetOptions } from '../../core/config/flags.ts';
 import type { ClusterConfig } from '../../core/config/schema.ts';
 import { messageOf } from '../../core/errors.ts';
 import { list, plural } from '../../core/format.ts';
+import { groupBy } from '../../core/group.ts';
 import { exitCodes } from '../../core/report.ts';
 import { paint, section, wrap } from '../../outputs/report/text/terminal.ts';
 import type { Config } from '../config/schema.ts';
@@ -16,27 +17,19 @@ interface Result {
   code: number;
 }
 
-/** One fault, such as a refused login, fails several probes on several hosts. It is told once. */
+/** One fault, such as a refused login, fails several probes on several hosts. It is printed once. */
 function failureLines(trials: Trial[], kind: AccessKind): string[] {
-  const faults = new Map<string, { names: Set<string>; subjects: Set<string>; advice: string }>();
-  for (const { name, failures } of trials) {
-    for (const failure of failures) {
-      const fault = faults.get(failure.detail) ?? {
-        names: new Set(),
-        subjects: new Set(),
-        advice: adviceFor(name, kind, failure),
-      };
-      fault.names.add(name);
-      for (const subject of failure.subjects) fault.subjects.add(subject);
-      faults.set(failure.detail, fault);
-    }
-  }
-  return [...faults].flatMap(([detail, { names, subjects, advice }]) => [
-    ...wrap(`${list(names)} on ${list(subjects)}`, { indent: 2, label: 'FAIL  ', labelStyle: 'critical' }),
-    // On one line, since it may hold a command to paste.
-    `        ${paint(undefined, detail)}`,
-    ...wrap(advice, { indent: 8, label: 'Fix: ' }),
-  ]);
+  const all = trials.flatMap(({ name, failures }) => failures.map((failure) => ({ name, ...failure })));
+  return [...groupBy(all, ({ detail }) => detail)].flatMap(([detail, alike]) => {
+    const names = new Set(alike.map(({ name }) => name));
+    const subjects = new Set(alike.flatMap((it) => it.subjects));
+    return [
+      ...wrap(`${list(names)} on ${list(subjects)}`, { indent: 2, label: 'FAIL  ', labelStyle: 'critical' }),
+      // On one line, since it may hold a command to paste.
+      `        ${paint(undefined, detail)}`,
+      ...wrap(adviceFor(alike[0].name, kind, alike[0]), { indent: 8, label: 'Fix: ' }),
+    ];
+  });
 }
 
 async function checkOne(config: ClusterConfig): Promise<Result> {

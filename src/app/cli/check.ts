@@ -12,6 +12,7 @@ import { hasDirectAccess } from '../../core/config/hosts.ts';
 import { parseTime, timeForms } from '../../core/config/time.ts';
 import { checkPrometheus } from '../../sources/prometheus/check-alone.ts';
 import { progressPrinter } from './check-progress.ts';
+import { flagValue } from './flag-value.ts';
 import { resolveTarget } from './target.ts';
 
 interface CheckOptions extends TargetOptions {
@@ -46,8 +47,7 @@ function timeOf(text: string, clusters: ClusterConfig[], now = Date.now()): numb
 }
 
 export async function run(options: CheckOptions): Promise<number> {
-  const { data: windowMs, error } = durationSchema('1s', '10m').safeParse(options.window ?? '5s');
-  if (error) throw new InputError(`--window: ${error.issues[0]?.message ?? ''}`);
+  const windowMs = flagValue('--window', durationSchema('1s', '10m'), options.window ?? '5s');
   const { clusters } = await resolveTarget(options);
   if (options.save !== undefined && clusters.length > 1) {
     throw new InputError('--save: a bundle holds one cluster, so pick it with --cluster');

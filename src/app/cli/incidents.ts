@@ -1,11 +1,13 @@
 import querystring from 'node:querystring';
-import { access, constants, readFile } from 'node:fs/promises';
+import { access, constants } from 'node:fs/promises';
 import { z } from 'zod';
 import { explain } from '../../access/failure.ts';
 import { Http } from '../../access/http.ts';
 import { localPath } from '../../core/config/values.ts';
+import { readText } from '../../core/decode.ts';
 import { InputError, codeOf, messageOf } from '../../core/errors.ts';
 import { list } from '../../core/format.ts';
+import { parseJson } from '../../core/json.ts';
 import { storedClusters } from '../../outputs/history/clusters.ts';
 import type { Database } from '../../outputs/history/database.ts';
 import { historyPath } from '../../outputs/history/file.ts';
@@ -83,30 +85,23 @@ async function fromFolder({ config, dataDir: flagged, cluster }: Options): Promi
   };
 }
 
-async function textOf(flag: string, file: string | undefined): Promise<string | undefined> {
-  if (file === undefined) return undefined;
-  return readFile(localPath(file, process.cwd()), 'utf8').catch((error: unknown) => {
-    throw new InputError(`${flag}: ${messageOf(error)}`);
-  });
-}
-
-function parsed<T>(schema: z.ZodType<T>, body: string): T | undefined {
+function textOf(flag: string, file: string | undefined): string | undefined {
   try {
-    return schema.parse(JSON.parse(body));
-  } catch {
-    return undefined;
+    return file === undefined ? undefined : readText(localPath(file, process.cwd()));
+  } catch (error) {
+    throw new InputError(`${flag}: ${messageOf(error)}`);
   }
 }
 
-async function fromService(typed: string, { tokenFile, cacert, cluster }: Options): Promise<Source> {
+function fromService(typed: string, { tokenFile, cacert, cluster }: Options): Source {
   const url = URL.parse(typed.includes('://') ? typed : `http://${typed}`);
   if (!url || !/^https?:$/.test(url.protocol))
     throw new InputError("--url: expected the service's address, such as http://127.0.0.1:9847");
-  const token = /\S+/.exec((await textOf('--token-file', tokenFile)) ?? '')?.[0];
+  const token = /\S+/.exec(textOf('--token-file', tokenFile) ?? '')?.[0];
   const login = Buffer.from(querystring.unescape(`${url.username}:${url.password}`)).toString('base64');
   const basic = url.username ? `Basic ${login}` : undefined;
   const authorization = token ? `Bearer ${token}` : basic;
-  const tls = { ca: await textOf('--cacert', cacert) };
+  const tls = { ca: textOf('--cacert', cacert) };
   // The address of a page will do, as it is copied from a browser.
   const base = url.origin + url.pathname.replace(/\/(?:report|plan|incidents?)?(?:\.json)?$/, '');
   const named = cluster ?? url.searchParams.get('cluster') ?? '';
@@ -120,9 +115,11 @@ async function fromService(typed: string, { tokenFile, cacert, cluster }: Option
         throw new InputError(`${base} could not be asked: ${explain(error).detail}`);
       });
     if (status === 200) return body;
-    const said = parsed(z.object({ error: z.string() }), body)?.error ?? 'Is it planeprobe, of this version?';
+    const reason =
+      z.object({ error: z.string() }).safeParse(parseJson(body)).data?.error ??
+      'Is it planeprobe, of this version?';
     const login = 'Give a token with --token-file, or USER:PASSWORD@ in the URL.';
-    throw new InputError(`${base} answered with HTTP status ${status}. ${status === 401 ? login : said}`);
+    throw new InputError(`${base} answered with HTTP status ${status}. ${status === 401 ? login : reason}`);
   }
   return {
     async incidents(limit, id) {
@@ -131,7 +128,7 @@ async function fromService(typed: string, { tokenFile, cacert, cluster }: Option
         limit: String(limit),
         id: String(id ?? ''),
       });
-      const answer = parsed(z.object({ incidents: z.array(listedIncident) }), body);
+      const answer = z.object({ incidents: z.array(listedIncident) }).safeParse(parseJson(body)).data;
       if (!answer) throw new InputError(`${base} did not answer with incidents. Is it planeprobe's address?`);
       return answer.incidents;
     },
@@ -152,7 +149,7 @@ function checkArguments(typedId: string | undefined, options: Options): void {
 async function rendered(typedId: string | undefined, options: Options): Promise<string> {
   const { url, output } = options;
   checkArguments(typedId, options);
-  const source = await (url === undefined ? fromFolder(options) : fromService(url, options));
+  const source = url === undefined ? await fromFolder(options) : fromService(url, options);
   const [limit, id] = [Number(options.limit), typedId === undefined ? undefined : Number(typedId)];
   const incidents = newestFirst(await source.incidents(limit, id));
   const [first, second] = incidents;

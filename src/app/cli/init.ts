@@ -2,7 +2,7 @@ import { stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { join } from 'shlex';
-import type { TargetOptions } from '../../core/config/flags.ts';
+import { targetFlags, type TargetOptions } from '../../core/config/flags.ts';
 import { localPath } from '../../core/config/values.ts';
 import { fileProblem, InputError } from '../../core/errors.ts';
 import { printable } from '../../core/format.ts';
@@ -12,31 +12,18 @@ import type { ClusterSettings } from '../setup/detect.ts';
 import { clusterFromFlags, clusterWithoutConfig, resolveTarget } from './target.ts';
 
 /** A file beside the config is named relative to it, so that the two can move together. Any other is named in full. */
-function pathsFor(
-  { etcd, kubernetes, ssh, prometheus, ...rest }: ClusterSettings,
-  configFile: string,
-): ClusterSettings {
+function pathsFor(cluster: ClusterSettings, configFile: string): ClusterSettings {
   const folder = configFile === '-' ? undefined : dirname(resolve(configFile));
-  const path = (typed: string): string => {
+  const copy = structuredClone(cluster);
+  for (const { key } of targetFlags.filter(({ value }) => value === '<file>')) {
+    const [section, name] = key.split('.') as ['etcd' | 'kubernetes' | 'ssh' | 'prometheus', string];
+    const settings: Record<string, unknown> = copy[section] ?? {};
+    const typed = settings[name];
+    if (typeof typed !== 'string' || typed === '') continue;
     const full = localPath(typed, process.cwd());
-    return dirname(full) === folder ? basename(full) : full;
-  };
-  const { cacert, cert, key } = etcd;
-  return {
-    ...rest,
-    etcd: { ...etcd, cacert: cacert && path(cacert), cert: cert && path(cert), key: key && path(key) },
-    kubernetes: kubernetes && {
-      ...kubernetes,
-      kubeconfig: kubernetes.kubeconfig && path(kubernetes.kubeconfig),
-    },
-    prometheus: prometheus && {
-      ...prometheus,
-      tokenFile: prometheus.tokenFile && path(prometheus.tokenFile),
-      passwordFile: prometheus.passwordFile && path(prometheus.passwordFile),
-      cacert: prometheus.cacert && path(prometheus.cacert),
-    },
-    ssh: ssh && { ...ssh, key: ssh.key && path(ssh.key), knownHosts: ssh.knownHosts && path(ssh.knownHosts) },
-  };
+    settings[name] = dirname(full) === folder ? basename(full) : full;
+  }
+  return copy;
 }
 
 async function clusterFor(

@@ -16,10 +16,7 @@ export function kubectlTarget({ kubeconfig, context }: TargetOptions, env = proc
   const wanted = context ?? files.map((file) => file['current-context']).find(Boolean);
   const holder = files.find(({ contexts }) => contexts?.some(({ name }) => name === wanted));
   if (holder && wanted) return { kubeconfig: holder.path, context: wanted };
-  const lacking = wanted
-    ? `no context "${wanted}"`
-    : files.length > 0
-      ? 'no current context'
-      : 'no kubeconfig';
+  const unnamed = files.length > 0 ? 'no current context' : 'no kubeconfig';
+  const lacking = wanted ? `no context "${wanted}"` : unnamed;
   throw new InputError(`there is ${lacking} in ${named.join(delimiter)}`);
 }

@@ -11,6 +11,7 @@ import type { Preflight, Verdict } from '../../features/planned/preflight/types.
 import { minorOf } from '../../features/planned/preflight/upgrade.ts';
 import { paint, section, wrap } from '../../outputs/report/text/terminal.ts';
 import { checkCluster } from '../../sources/live/check-cluster.ts';
+import { flagValue } from './flag-value.ts';
 import { resolveOneCluster } from './one-cluster.ts';
 
 interface Options extends TargetOptions {
@@ -82,8 +83,7 @@ function answerOf(report: ClusterReport, name: string, upgrade: number | undefin
 }
 
 function optionsOf({ wait = '0s', upgrade }: Options): { waitMs: number; minor: number | undefined } {
-  const { data: waitMs, error } = duration('0s', '24h').safeParse(wait);
-  if (error) throw new InputError(`--wait: ${error.issues[0]?.message ?? ''}`);
+  const waitMs = flagValue('--wait', duration('0s', '24h'), wait);
   const minor = upgrade === undefined ? undefined : minorOf(upgrade);
   if (upgrade !== undefined && minor === undefined) {
     throw new InputError('--upgrade: expected a version of Kubernetes, such as 1.34 or v1.34.3');
@@ -101,7 +101,7 @@ export async function run(name: string, options: Options): Promise<number> {
   while (exitCodes[answer.verdict] >= exitCodes.unsafe && performance.now() < deadline) {
     const { verdict, checks } = answer;
     const why = checks.find((check) => check.verdict === verdict)?.reasons[0]?.text ?? '';
-    // A reason whose only news is a later time is not repeated.
+    // A reason is not repeated when only its time has changed.
     const kind = why.replace(/\d+ (?:second|minute)s?/g, '');
     if (kind !== shown) process.stderr.write(`Waiting: ${printable(why)}\n`);
     shown = kind;

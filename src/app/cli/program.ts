@@ -20,7 +20,7 @@ export function safe(text: string): string {
   return text.split('\n').map(printable).join('\n');
 }
 
-/** A flag that is misspelt has no name by which to know that its value is secret. */
+/** The name of a misspelt flag does not show whether its value is secret, so the value is always hidden. */
 function redactArgument(text: string): string {
   return redact(text.replace(/(?<flag>unknown option '-(?:-[^='\s]*=|[^-']))[^]+'/, "$<flag>[redacted]'"));
 }
@@ -90,21 +90,18 @@ function repairCommand(name: string): Command {
     );
 }
 
+async function runRepair(command: Command, repair: { replace: string } | { restore: true }): Promise<void> {
+  const { run } = await import('./plan.ts');
+  exit(await run({ ...command.optsWithGlobals(), ...command.opts(), ...repair }));
+}
+
 withRepairOptions(repairCommand('replace <master>'))
   .description('print a plan to replace a dead, wiped or diverged master; exits 0 ready, 2 blocked')
-  .action(async (replace: string, _options, command: Command) =>
-    exit(await (await import('./plan.ts')).run({ ...command.optsWithGlobals(), ...command.opts(), replace })),
-  );
+  .action((replace: string, _options, command: Command) => runRepair(command, { replace }));
 
 withRestoreOptions(repairCommand('restore'))
   .description('print a plan to restore etcd after quorum is permanently lost; exits 0 ready, 2 blocked')
-  .action(async (_options, command: Command) =>
-    exit(
-      await (
-        await import('./plan.ts')
-      ).run({ ...command.optsWithGlobals(), ...command.opts(), restore: true }),
-    ),
-  );
+  .action((_options, command: Command) => runRepair(command, { restore: true }));
 
 withRestoreOptions(withPlanOptions(plan.command('approve <id>')))
   .description('probe again, record the approval and print its script; exits 2 if the ID no longer holds')

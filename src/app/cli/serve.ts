@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
-import { InputError } from '../../core/errors.ts';
 import type { ServeOptions } from '../../core/config/flags.ts';
+import { flagValue } from './flag-value.ts';
 
 export async function run(options: ServeOptions): Promise<number> {
   // It may share a master that is short of memory, so V8's heap is kept small before the libraries load. Code that
@@ -15,8 +15,7 @@ export async function run(options: ServeOptions): Promise<number> {
     import('../server/serve.ts'),
     import('../../core/config/values.ts'),
   ]);
-  const { data: allowedHosts, error } = hostNames.optional().safeParse(options.allowedHosts?.split(','));
-  if (error) throw new InputError(`--allowed-hosts: ${error.issues[0]?.message ?? ''}`);
+  const allowedHosts = flagValue('--allowed-hosts', hostNames.optional(), options.allowedHosts?.split(','));
   await serve(async (log) => {
     const config = await resolveTarget(options, (taken) => log.info(taken));
     config.web.allowedHosts = allowedHosts ?? config.web.allowedHosts;

@@ -39,36 +39,27 @@ function withEnvironment(options: TargetOptions): TargetOptions {
   return { ...(Object.fromEntries(variables) as TargetOptions), ...defined(options) };
 }
 
+/** The settings that the flags give for one section of a cluster's config, if they give any. */
+function sectionOf(section: string, options: TargetOptions): Record<string, unknown> | undefined {
+  const given = targetFlags.filter(
+    ({ name, key }) => key.startsWith(`${section}.`) && options[name] !== undefined,
+  );
+  const settings = given.map(({ name, key }) => [key.slice(section.length + 1), options[name]] as const);
+  return given.length > 0 ? Object.fromEntries(settings) : undefined;
+}
+
 export function clusterFromFlags(options: TargetOptions): ClusterSettings {
-  const { cacert, cert, key, kubeconfig, context, sshUser, sshKey, sshPort, sshKnownHosts, sshSudo } =
-    options;
   const { user, password = options.password } =
     /^(?<user>[^:]+)(?::(?<password>.*))?$/s.exec(options.user ?? '')?.groups ?? {};
-  const ssh = defined({
-    user: sshUser,
-    key: sshKey,
-    port: sshPort && Number(sshPort),
-    knownHosts: sshKnownHosts,
-    sudo: sshSudo,
-  });
-  const prometheus = defined({
-    url: options.prometheus,
-    selector: options.prometheusSelector,
-    tokenFile: options.prometheusTokenFile,
-    user: options.prometheusUser,
-    passwordFile: options.prometheusPasswordFile,
-    cacert: options.prometheusCacert,
-    tenant: options.prometheusTenant,
-    tenantHeader: options.prometheusTenantHeader,
-  });
+  const ssh = sectionOf('ssh', options);
   return {
     name: options.cluster ?? 'default',
     distribution: options.distribution,
     local: options.local,
-    etcd: { endpoints: options.endpoints ?? '127.0.0.1:2379', cacert, cert, key, user, password },
-    kubernetes: (kubeconfig ?? context) === undefined ? undefined : { kubeconfig, context },
-    ssh: Object.keys(ssh).length > 0 ? ssh : undefined,
-    prometheus: Object.keys(prometheus).length > 0 ? prometheus : undefined,
+    etcd: { endpoints: '127.0.0.1:2379', ...sectionOf('etcd', options), user, password },
+    kubernetes: sectionOf('kubernetes', options),
+    ssh: options.sshPort ? { ...ssh, port: Number(options.sshPort) } : ssh,
+    prometheus: sectionOf('prometheus', options),
   };
 }
 
@@ -81,7 +72,7 @@ function kubeconfigAlone(flagged: ClusterSettings, file: string, options: Target
   return { ...flagged, name, etcd: {}, kubernetes: { kubeconfig: file, context } };
 }
 
-/** A context may be any cluster's, so this machine's etcd is not mixed into it unasked. */
+/** A context may belong to another cluster, so this machine's etcd is added only on request. */
 function masterFor({ kubeconfig, context, distribution, local }: TargetOptions): Master | undefined {
   const asked = distribution !== undefined || local;
   if (context !== undefined && !asked) return undefined;
@@ -104,7 +95,7 @@ export function clusterWithoutConfig(
   if (context !== undefined && kubeconfig === undefined)
     throw new InputError('--context: give --kubeconfig too');
   if ((endpoints ?? cacert ?? cert ?? key ?? user) !== undefined) return { cluster: flagged };
-  // A Prometheus, too, may be any cluster's.
+  // A Prometheus may belong to another cluster too.
   if (flagged.prometheus && (kubeconfig ?? options.distribution ?? options.local) === undefined)
     return { cluster: { ...flagged, etcd: {} } };
   const found = masterFor(options);
@@ -114,10 +105,10 @@ export function clusterWithoutConfig(
   return { cluster, master: { ...found, cluster } };
 }
 
-/** The config that TARGET names. `tell` is given the files that were taken where nothing was named. */
+/** The config that TARGET names. `announce` is given the files that were taken where nothing was named. */
 export async function resolveTarget(
   typed: TargetOptions,
-  tell: (text: string) => unknown = (text) => process.stderr.write(text),
+  announce: (text: string) => unknown = (text) => process.stderr.write(text),
 ): Promise<Config> {
   const { listen, schedule, dataDir } = typed;
   const overrides: Record<string, unknown> = defined({
@@ -142,7 +133,7 @@ export async function resolveTarget(
   const options = withEnvironment(typed);
   const { cluster, master } = clusterWithoutConfig(typed) ?? {};
   if (!cluster) throw new InputError(noTarget);
-  if (master) tell(describeMaster(master));
+  if (master) announce(describeMaster(master));
   const place = (path: PropertyKey[]): string => {
     const key = dotted(path.slice(2).filter((step) => typeof step === 'string'));
     if (master && key.startsWith('etcd.')) return `${master.layout.name}'s files`;

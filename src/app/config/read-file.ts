@@ -34,20 +34,11 @@ function reasonOf({ code, message }: YAMLError, line: string): string {
   return message.replace(/(?:: | ")[^]*/, '');
 }
 
+const optionalSections = /^(?:thresholds|throughput|workloads|hosts|log|web|etcd|ssh|kubernetes|prometheus)$/;
+
 /** A section whose lines are all commented out is as good as absent. */
 function withoutEmptySections(key: unknown, value: unknown): unknown {
-  const optional = [
-    'thresholds',
-    'throughput',
-    'workloads',
-    'hosts',
-    'log',
-    'web',
-    'etcd',
-    'ssh',
-    'kubernetes',
-  ];
-  return value === null && optional.includes(String(key)) ? undefined : value;
+  return value === null && optionalSections.test(String(key)) ? undefined : value;
 }
 
 export async function readConfigFile(file: string): Promise<{ settings: object } & Origin> {

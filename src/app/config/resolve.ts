@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { z } from 'zod';
-import type { ClusterConfig } from '../../core/config/schema.ts';
+import type { ClusterConfig, EtcdConfig, PrometheusConfig } from '../../core/config/schema.ts';
 import { localPath } from '../../core/config/values.ts';
 import { InputError } from '../../core/errors.ts';
 import { resolveClusterFiles, resolveWebFiles } from './files.ts';
@@ -37,64 +37,58 @@ function problemsOf(issue: z.core.$ZodIssue): Problem[] {
   });
 }
 
+/** A key, and what is wrong with it if the condition holds. */
+type Check = [condition: unknown, key: string, message: string];
+
+function etcdChecks({
+  endpoints,
+  cacert,
+  cert,
+  key,
+  user,
+  password,
+  passwordFile,
+  metricsUrl,
+}: EtcdConfig): Check[] {
+  const secret = password ?? passwordFile;
+  return [
+    [endpoints.length === 0 && (cacert ?? cert ?? user ?? metricsUrl), 'etcd.endpoints', 'needs a value'],
+    [cert && !key, 'etcd.cert', 'a client certificate needs its key'],
+    [key && !cert, 'etcd.key', 'a client key needs its certificate'],
+    [user && !secret, 'etcd.user', 'a user needs a password'],
+    [secret && !user, 'etcd', 'a password needs a user'],
+    [password && passwordFile, 'etcd.passwordFile', 'give password or passwordFile, not both'],
+  ];
+}
+
+function prometheusChecks({ user, passwordFile, tokenFile }: PrometheusConfig): Check[] {
+  return [
+    [user && !passwordFile, 'prometheus.user', 'a user needs a password file'],
+    [passwordFile && !user, 'prometheus.passwordFile', 'a password needs a user'],
+    [user && tokenFile, 'prometheus.tokenFile', 'give a token or a user, not both'],
+  ];
+}
+
 function contradictions({ etcd, kubernetes, ssh, prometheus, throughput, hosts }: ClusterConfig): Problem[] {
-  const checks: [boolean, PropertyKey[], string][] = [
+  const asksNothing = etcd.endpoints.length === 0 && !kubernetes && !prometheus;
+  const bothOrNeither = kubernetes?.inCluster === Boolean(kubernetes?.kubeconfig);
+  const names = hosts.flatMap(({ name }) => name ?? []);
+  const checks: Check[] = [
+    ...etcdChecks(etcd),
+    [asksNothing, '', 'names nothing to ask: give kubernetes.kubeconfig, prometheus.url or etcd.endpoints'],
+    [bothOrNeither, 'kubernetes', 'give either kubeconfig or inCluster: true'],
     [
-      etcd.endpoints.length === 0 && Boolean(etcd.cacert ?? etcd.cert ?? etcd.user ?? etcd.metricsUrl),
-      ['etcd', 'endpoints'],
-      'needs a value',
-    ],
-    [
-      etcd.endpoints.length === 0 && !kubernetes && !prometheus,
-      [],
-      'names nothing to ask: give kubernetes.kubeconfig, prometheus.url or etcd.endpoints',
-    ],
-    [Boolean(etcd.cert) && !etcd.key, ['etcd', 'cert'], 'a client certificate needs its key'],
-    [Boolean(etcd.key) && !etcd.cert, ['etcd', 'key'], 'a client key needs its certificate'],
-    [
-      Boolean(etcd.user) && !(etcd.password ?? etcd.passwordFile),
-      ['etcd', 'user'],
-      'a user needs a password',
-    ],
-    [Boolean(etcd.password ?? etcd.passwordFile) && !etcd.user, ['etcd'], 'a password needs a user'],
-    [
-      Boolean(etcd.password && etcd.passwordFile),
-      ['etcd', 'passwordFile'],
-      'give password or passwordFile, not both',
-    ],
-    [
-      Boolean(kubernetes && Boolean(kubernetes.kubeconfig) === kubernetes.inCluster),
-      ['kubernetes'],
-      'give either kubeconfig or inCluster: true',
-    ],
-    [
-      Boolean(ssh && !ssh.key && !process.env.SSH_AUTH_SOCK),
-      ['ssh', 'user'],
+      ssh && !ssh.key && !process.env.SSH_AUTH_SOCK,
+      'ssh.user',
       'SSH needs a key, or an agent at SSH_AUTH_SOCK',
     ],
-    [
-      Boolean(prometheus?.user && !prometheus.passwordFile),
-      ['prometheus', 'user'],
-      'a user needs a password file',
-    ],
-    [
-      Boolean(prometheus?.passwordFile && !prometheus.user),
-      ['prometheus', 'passwordFile'],
-      'a password needs a user',
-    ],
-    [
-      Boolean(prometheus?.user && prometheus.tokenFile),
-      ['prometheus', 'tokenFile'],
-      'give a token or a user, not both',
-    ],
-    [throughput.enabled && !ssh, ['throughput', 'enabled'], 'iperf3 runs over SSH, which is not configured'],
-    [
-      new Set(hosts.flatMap(({ name }) => name ?? [])).size < hosts.filter(({ name }) => name).length,
-      ['hosts'],
-      'two hosts have the same name',
-    ],
+    ...(prometheus ? prometheusChecks(prometheus) : []),
+    [throughput.enabled && !ssh, 'throughput.enabled', 'iperf3 runs over SSH, which is not configured'],
+    [new Set(names).size < names.length, 'hosts', 'two hosts have the same name'],
   ];
-  return checks.flatMap(([broken, path, message]) => (broken ? [{ path, message }] : []));
+  return checks
+    .filter(([broken]) => broken)
+    .map(([, key, message]) => ({ path: key ? key.split('.') : [], message }));
 }
 
 /** As etcdctl does, takes HOST:PORT to mean TLS when there are certificates. */
@@ -114,16 +108,12 @@ export function defaultDataDir(): string {
 export function resolveConfig(settings: unknown, { folder, place, cluster: only }: Origin): Config {
   const refuse = (problems: Problem[]): never => {
     const lines = problems.slice(0, maxProblems).map(({ path, message }) => `${place(path)}: ${message}`);
-    throw new InputError(
-      [
-        ...lines,
-        ...(problems.length > maxProblems ? [`and ${problems.length - maxProblems} more`] : []),
-      ].join('\n'),
-    );
+    if (problems.length > maxProblems) lines.push(`and ${problems.length - maxProblems} more`);
+    throw new InputError(lines.join('\n'));
   };
   const parsed = configSchema.safeParse(settings, { reportInput: true });
   if (!parsed.success) {
-    // A misspelt key also leaves the right one missing, which would be the same fault told twice.
+    // A misspelt key also leaves the right one missing, which would be the same fault twice.
     const unknown = parsed.error.issues.filter(({ code }) => code === 'unrecognized_keys');
     return refuse((unknown.length > 0 ? unknown : parsed.error.issues).flatMap(problemsOf));
   }

@@ -9,7 +9,7 @@ import type { Config } from '../config/schema.ts';
 import { healthRoutes } from './http/health-routes.ts';
 import { jsonRoutes } from './http/json-routes.ts';
 import { pageRoutes } from './http/page-routes.ts';
-import { pageQueue } from './http/queue.ts';
+import { queuedRoutes } from './http/queue.ts';
 import { WebSecurity } from './http/security.ts';
 import { createServer } from './http/server.ts';
 import { createLog } from './log.ts';
@@ -32,7 +32,7 @@ export async function serve(load: Load): Promise<void> {
   });
 
   const { app, service } = await starting;
-  // A socket error that a library lets slip must not blind every cluster just as one of them fails.
+  // A socket error that a library does not catch must not stop the monitoring of every cluster.
   process.on('uncaughtException', (error) => log.error({ err: error }, 'An error escaped'));
   const [signal] = (await stopped) as [string];
   stopping = true;
@@ -88,10 +88,10 @@ async function start(load: Load, log: Logger): Promise<Running> {
   await security.configure(first.web);
   const app = createServer(security, first.listen.host, log);
   const service = new Service(first, log);
-  const queue = pageQueue();
+  const { page, json } = queuedRoutes(app);
   healthRoutes(app, service);
-  pageRoutes(app, service, queue);
-  jsonRoutes(app, service, queue);
+  pageRoutes(app, page, service);
+  jsonRoutes(json, service);
 
   const { host, port } = first.listen;
   await listen(app, first.listen).catch(async (error: unknown) => {

@@ -28,9 +28,9 @@ function line(key: string, value: unknown, example: string): string {
 export function configText(cluster: ClusterSettings, schemaPath: string): string {
   const { name, distribution, local, etcd, kubernetes, ssh, prometheus } = cluster;
   const unless = (section: object | undefined): string => (section ? '' : '# ');
-  const sshLine = (key: keyof NonNullable<typeof ssh>, example: string): string =>
+  const sshLine = (key: string, example: string): string =>
     ssh ? `  ${line(key, ssh[key], example)}` : `#   ${key}: ${example}`;
-  const prometheusLines = Object.entries<unknown>(prometheus ?? { url: 'http://192.0.2.20:9090' }).flatMap(
+  const prometheusLines = Object.entries(prometheus ?? { url: 'http://192.0.2.20:9090' }).flatMap(
     ([key, value]) => (value === undefined ? [] : `    ${unless(prometheus)}  ${line(key, value, '')}`),
   );
   return `# yaml-language-server: $schema=${schemaPath}

@@ -22,16 +22,8 @@ export interface ClusterSettings {
     metricsPort?: number | undefined;
   };
   kubernetes?: { kubeconfig?: string | undefined; context?: string | undefined } | undefined;
-  prometheus?:
-    | Partial<
-        Record<
-          'url' | 'selector' | 'tokenFile' | 'user' | 'passwordFile' | 'cacert' | 'tenant' | 'tenantHeader',
-          string | undefined
-        >
-      >
-    | undefined;
-  ssh?:
-    Partial<{ user: string; key: string; port: number | ''; knownHosts: string; sudo: boolean }> | undefined;
+  prometheus?: Record<string, unknown> | undefined;
+  ssh?: Record<string, unknown> | undefined;
 }
 
 export interface Master {

@@ -1,35 +1,14 @@
 import type { Command } from 'commander';
 
-export interface TargetOptions {
+type Row = (typeof rows)[number];
+
+/** A flag without a value is a switch. */
+export type TargetOptions = { [R in Row as R[0]]?: R[1] extends '' ? boolean : string } & {
   config?: string;
-  cluster?: string;
-  endpoints?: string;
-  cacert?: string;
-  cert?: string;
-  key?: string;
-  user?: string;
-  password?: string;
-  kubeconfig?: string;
-  context?: string;
-  sshUser?: string;
-  sshKey?: string;
-  sshPort?: string;
-  sshKnownHosts?: string;
-  sshSudo?: boolean;
-  prometheus?: string;
-  prometheusSelector?: string;
-  prometheusTokenFile?: string;
-  prometheusUser?: string;
-  prometheusPasswordFile?: string;
-  prometheusCacert?: string;
-  prometheusTenant?: string;
-  prometheusTenantHeader?: string;
-  local?: boolean;
-  distribution?: string;
   listen?: string;
   schedule?: string;
   dataDir?: string;
-}
+};
 
 export interface ServeOptions extends TargetOptions {
   allowedHosts?: string;
@@ -46,7 +25,7 @@ interface TargetFlag {
   variable: string | undefined;
 }
 
-const rows: [name: keyof TargetOptions, value: string, key: string, help: string][] = [
+const rows = [
   ['cluster', '<name>', 'name', 'pick one cluster of the config, or name this one'],
   ['endpoints', '<urls>', 'etcd.endpoints', "etcd's client URLs, with commas; one is enough"],
   ['cacert', '<file>', 'etcd.cacert', "etcd's CA certificate"],
@@ -71,7 +50,7 @@ const rows: [name: keyof TargetOptions, value: string, key: string, help: string
   ['prometheusTenantHeader', '<name>', 'prometheus.tenantHeader', 'default: X-Scope-OrgID'],
   ['local', '', 'local', 'this machine is a master: read it without SSH'],
   ['distribution', '<name>', 'distribution', 'kubeadm, kubespray, rke2 or k3s'],
-];
+] as const satisfies [name: string, value: string, key: string, help: string][];
 
 export const targetFlags: TargetFlag[] = rows.map(([name, value, key, help]) => ({
   name,

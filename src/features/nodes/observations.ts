@@ -79,7 +79,7 @@ export const nodeKinds = {
     /** Why the latest page of pods did not test the path. */
     untested: z.enum(['denied', 'no-answer']).optional(),
   }),
-  /** Subject `cluster`. Well nodes are only counted, so its size does not follow the cluster's. */
+  /** Subject `cluster`. Healthy nodes are only counted, so its size does not follow the cluster's. */
   nodes: z.object({
     total: z.number(),
     notReady: z.number(),

@@ -22,6 +22,7 @@ test.each([
   ['CRLF', clean.replaceAll('\n', '\r\n')],
   ['CR', clean.replaceAll('\n', '\r')],
   ['a section that is commented out', `${clean}    thresholds:\n#      lossPercent: 2\n`],
+  ['a prometheus section that is commented out', `${clean}    prometheus:\n#      url: http://192.0.2.20\n`],
   ['a BOM', `\ufeff${clean}`],
   ['UTF-16', Buffer.from(`\ufeff${clean}`, 'utf16le')],
   ['a comment and a document marker', `# Production\n---\n\n${clean}\n\n`],

@@ -1,4 +1,3 @@
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { bundleText } from '../../../sources/bundle.ts';
 import { reportOf } from '../../../core/report.ts';
 import type { ClusterReport } from '../../../core/report.ts';
@@ -6,12 +5,12 @@ import { mostListed } from '../../../outputs/history/types.ts';
 import { incidentsJson, listed, newestFirst } from '../../../outputs/report/incidents.ts';
 import type { ListedIncident } from '../../../outputs/report/incidents.ts';
 import { renderJson } from '../../../outputs/report/json.ts';
-import { iso } from '../../../core/format.ts';
+import { isoOrNull } from '../../../core/format.ts';
 import type { Service } from '../service.ts';
 import type { Watcher } from '../watcher.ts';
 import { only, planOf, recallOf, unreadable } from './answers.ts';
 import { clustersOf, countOf, timeOf } from './query.ts';
-import type { Queue } from './queue.ts';
+import type { AddRoute } from './queue.ts';
 import { Refusal } from './refusal.ts';
 
 /** A cluster that has no report for the time asked. */
@@ -33,25 +32,14 @@ const absences = {
 function absent(
   name: string,
   reason: Absent['reason'],
-  before: number | null = null,
-  after: number | null = null,
+  before?: number | null,
+  after?: number | null,
 ): Absent {
-  const time = (at: number | null): string | null => (at === null ? null : iso(at));
-  return { name, reason, detail: absences[reason], before: time(before), after: time(after) };
+  return { name, reason, detail: absences[reason], before: isoOrNull(before), after: isoOrNull(after) };
 }
 
 /** The routes for programs. */
-export function jsonRoutes(app: FastifyInstance, service: Service, queue: Queue): void {
-  const json = (
-    path: string,
-    build: (request: FastifyRequest, reply: FastifyReply) => Promise<string>,
-  ): void => {
-    app.get(path, async (request, reply) => {
-      const text = await queue(() => build(request, reply));
-      return reply.type('application/json').send(text);
-    });
-  };
-
+export function jsonRoutes(json: AddRoute, service: Service): void {
   async function reportAt(
     watcher: Watcher,
     at: number | undefined,

@@ -1,4 +1,4 @@
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { iso } from '../../../core/format.ts';
 import type { ClusterReport } from '../../../core/report.ts';
 import {
@@ -19,21 +19,11 @@ import type { Service } from '../service.ts';
 import type { Watcher } from '../watcher.ts';
 import { only, planOf, recallOf, unreadable } from './answers.ts';
 import { clustersOf, countOf, playbookQueryOf, rangeOf, switchOf, timeOf } from './query.ts';
-import type { Queue } from './queue.ts';
+import type { AddRoute } from './queue.ts';
 import { Refusal } from './refusal.ts';
 
 /** The routes for people. Redirects are relative, so that they work below a reverse proxy's path. */
-export function pageRoutes(app: FastifyInstance, service: Service, queue: Queue): void {
-  const page = (
-    path: string,
-    build: (request: FastifyRequest, reply: FastifyReply) => string | Promise<string>,
-  ): void => {
-    app.get(path, async (request, reply) => {
-      const text = await queue(() => build(request, reply));
-      return reply.type('text/html; charset=utf-8').send(text);
-    });
-  };
-
+export function pageRoutes(app: FastifyInstance, page: AddRoute, service: Service): void {
   const liveOf = ({ state }: Watcher): Live => ({
     now: Date.now(),
     stale: state.stale,
