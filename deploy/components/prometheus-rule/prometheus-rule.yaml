@@ -496,6 +496,14 @@ spec:
           annotations:
             summary: '{{ $labels.id }} on {{ $labels.subject }} follows from another finding'
             runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/{{ $labels.id }}'
+        - alert: PageExplained
+          expr: max without (cause_id, cause_subject) ( planeprobe_finding_caused_by and on (instance, cluster, cause_id, cause_subject) label_replace(label_replace( ALERTS{source="planeprobe", severity="critical", alertstate="firing", alertname!="PlaneprobeBlind"}, "cause_id", "$1", "id", "(.*)"), "cause_subject", "$1", "subject", "(.*)"))
+          labels:
+            severity: info
+            source: planeprobe
+          annotations:
+            summary: The trouble on {{ $labels.subject }} follows from an outage that has paged
+            runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/{{ $labels.id }}'
     - name: planeprobe-apiservers
       interval: 15s
       rules:
