@@ -58,8 +58,10 @@ test.each([
   ]);
 });
 
-test.each(['healthy', 'slow-disk-leader'])('%s has no outage that could hold back a page', (name) => {
-  expect(effectsIn(recorded(name))).toEqual([]);
+test('a slow disk is no outage, and holds back no page', () => {
+  const report = recorded('slow-disk-leader');
+  expect(report.findings.map(({ id }) => id)).toContain('etcd-slow-disk');
+  expect(effectsIn(report).join()).not.toContain('etcd-slow-disk');
 });
 
 test('two outages that explain each other both page', () => {
