@@ -27,9 +27,9 @@ document.addEventListener('click', ({ target }) => {
     event.preventDefault();
   };
   document.addEventListener('copy', fill);
-  button.dataset.said = document.execCommand('copy') ? 'Summary copied' : 'The summary could not be copied';
+  button.dataset.copied = document.execCommand('copy') ? 'Summary copied' : 'The summary could not be copied';
   document.removeEventListener('copy', fill);
-  setTimeout(() => delete button.dataset.said, 2500);
+  setTimeout(() => delete button.dataset.copied, 2500);
 });
 
 function unfoldTarget(hash) {

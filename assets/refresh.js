@@ -61,7 +61,7 @@ function keepingFocus(change) {
 }
 
 function show(next) {
-  const beforeAttributeUpdated = (name) => name !== 'open' && name !== 'data-said';
+  const beforeAttributeUpdated = (name) => name !== 'open' && name !== 'data-copied';
   // charts.js fills these.
   const beforeNodeMorphed = (node) => !node.matches?.('.plot, #reading');
   Idiomorph.morph(page, next, { callbacks: { beforeAttributeUpdated, beforeNodeMorphed } });

@@ -46,19 +46,6 @@ export function addPoints(
   }
 }
 
-function pointsOf(
-  database: Database,
-  cluster: string,
-  stepMs: number,
-  from: number,
-  to: number,
-): [number, Point[]][] {
-  const sql = 'SELECT at, data FROM points WHERE cluster = ? AND step = ? AND at >= ? AND at < ?';
-  return database
-    .rows<[number, Buffer]>(sql, cluster, stepMs, from, to)
-    .map(([at, data]) => [at, unpack(data) as Point[]]);
-}
-
 /** A page's refresh needs nearly the same rows again, and fetching a row costs more than drawing it. */
 function drawnPoints(
   database: Database,
@@ -123,8 +110,15 @@ function chartOf(database: Database, cluster: string, spanMs: number, stepMs: nu
 /** From the last two weeks. */
 export function quietHourOf(database: Database, cluster: string, now: number): QuietHour | null {
   const hours = Array.from({ length: 24 }, (): number[] => []);
-  for (const [at, points] of pointsOf(database, cluster, hourMs, now - 14 * 24 * hourMs, now)) {
-    const writes = points.find(([signal]) => signal === 'writesPerSecond');
+  const sql = 'SELECT at, data FROM points WHERE cluster = ? AND step = ? AND at >= ? AND at < ?';
+  for (const [at, data] of database.rows<[number, Buffer]>(
+    sql,
+    cluster,
+    hourMs,
+    now - 14 * 24 * hourMs,
+    now,
+  )) {
+    const writes = (unpack(data) as Point[]).find(([signal]) => signal === 'writesPerSecond');
     if (writes) hours[new Date(at).getUTCHours()]?.push(writes[2]);
   }
   if (hours.some((seen) => seen.length === 0)) return null;

@@ -52,16 +52,8 @@ export class Documents {
   /** Files one value under each of `kinds`. */
   put<K extends DocumentKind>(kinds: K[], at: number, value: Contents[K]): void {
     const data = pack(value);
-    for (const kind of kinds) {
-      this.#database.run(
-        'INSERT INTO documents VALUES (?, ?, ?, ?, ?)',
-        this.#cluster,
-        kind,
-        at,
-        data.length,
-        data,
-      );
-    }
+    const sql = 'INSERT INTO documents VALUES (?, ?, ?, ?, ?)';
+    for (const kind of kinds) this.#database.run(sql, this.#cluster, kind, at, data.length, data);
   }
 
   remove(kind: DocumentKind, from: number, to: number): void {

@@ -1,6 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync, readSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf } from '../../core/errors.ts';
+import { sum } from '../../core/numbers.ts';
 import { Database } from './database.ts';
 import { migrations } from './schema.ts';
 
@@ -12,10 +13,7 @@ export function historyPath(dataDir: string): string {
 const parts = ['-wal', '-shm', ''];
 
 export function sizeOf(dataDir: string): number {
-  const sizes = parts.map(
-    (part) => statSync(historyPath(dataDir) + part, { throwIfNoEntry: false })?.size ?? 0,
-  );
-  return sizes.reduce((sum, size) => sum + size);
+  return sum(parts.map((part) => statSync(historyPath(dataDir) + part, { throwIfNoEntry: false })?.size));
 }
 
 /** Claims the folder. It is SQLite's lock on an empty file, so it ends with the process, however that ends. */

@@ -1,7 +1,9 @@
 // Which findings are one incident. Each new finding begins one of its own, and then those of one fault are joined.
 import type { ClusterReport, Finding } from '../../core/report.ts';
+import { isOneOutage, outagesOf } from './outages.ts';
+import type { Outage } from './outages.ts';
 import { begin, combine, settledRounds, update } from './incident.ts';
-import { holdsOpen, isEffect, isLead, isPlanned, isPresent, keyOf } from './tracked.ts';
+import { holdsOpen, isEffect, isLead, isPlanned, isPresent, keyOf, lateMs, togetherMs } from './tracked.ts';
 import type { IncidentRound, OpenIncident } from './tracked.ts';
 import type { Incident } from './types.ts';
 
@@ -18,10 +20,6 @@ interface Part {
   into?: Part;
 }
 
-/** Where nothing explains one by the other, findings are one fault only if they began this close together. */
-const togetherMs = 300_000;
-/** A cause may take this much longer to show than its effect. */
-const lateMs = 60_000;
 /** Work that goes on within this time, also on another master, is one piece of maintenance. */
 const maintenanceBreakMs = 900_000;
 
@@ -109,22 +107,31 @@ function joinByCause(parts: Part[]): void {
   }
 }
 
-/** The same fault on several hosts, or several outages of one host, such as lost quorum and its dead members. */
-function joinAlike(parts: Part[], { traits }: IncidentRound): void {
-  const tiesOf = ({ id, subject, hosts, suspects, role, cleanRounds }: Finding): string[] => {
-    if (cleanRounds > 1) return [];
-    // What implicates a suspect lists the hosts that suffer from it, and those are not down.
-    const down = hosts.filter((host) => traits[id]?.outage && (suspects.length === 0 || host === subject));
-    return [...(role === 'symptom' ? [] : [id]), ...down.map((host) => `down ${host}`)];
-  };
+/** Two incidents that have stood side by side stay apart. */
+const mayJoin = (part: Part, other: Part): boolean => isNew(part) || isNew(other);
+
+/** `going` is in the order of their starts. */
+function joinSameFault(going: Part[]): void {
   const last = new Map<string, Part>();
-  const going = parts.filter((part) => part.open.calmRounds === 0 && !isMaintenance(rootOf(part)));
-  for (const part of going.toSorted((a, b) => startOf(a) - startOf(b))) {
-    for (const tie of part.own.flatMap(tiesOf)) {
-      const other = last.get(tie);
-      const fresh = other && (isNew(part) || isNew(other));
-      if (fresh && startOf(part) - startOf(other) <= togetherMs) join(part, other);
-      last.set(tie, part);
+  for (const part of going) {
+    for (const { id } of part.own.filter((it) => it.role !== 'symptom' && it.cleanRounds <= 1)) {
+      const other = last.get(id);
+      if (other && mayJoin(part, other) && startOf(part) - startOf(other) <= togetherMs) join(part, other);
+      last.set(id, part);
+    }
+  }
+}
+
+/** Such as lost quorum and its dead members, or all that ends when a host does. */
+function joinOutagesOfHost(going: Part[], { traits }: IncidentRound): void {
+  const byHost = new Map<string, [Part, Outage][]>();
+  for (const part of going) {
+    for (const outage of outagesOf(part.own, startOf(part), traits)) {
+      const earlier = byHost.get(outage.host) ?? [];
+      for (const [other, first] of earlier) {
+        if (mayJoin(part, other) && isOneOutage(first, outage)) join(part, other);
+      }
+      byHost.set(outage.host, [...earlier, [part, outage]]);
     }
   }
 }
@@ -136,7 +143,7 @@ function areaOf({ own }: Part): string {
 /** Whether trouble with no known cause began with another fault, or one took the other's place. */
 function coincides(part: Part, other: Part): boolean {
   const isSymptom = part.open.incident.lead.role === 'symptom';
-  if (areaOf(part) !== areaOf(other) || !(isNew(part) || isNew(other))) return false;
+  if (areaOf(part) !== areaOf(other) || !mayJoin(part, other)) return false;
   if (isMaintenance(rootOf(other))) return isNew(part) && isSymptom;
   // Restarts and elections are often counted only once the fault is over.
   if (other.open.calmRounds > 0) return isSymptom;
@@ -165,7 +172,11 @@ function groupsOf(parts: Part[], round: IncidentRound): Part[][] {
   if (work) for (const part of moreWork) join(part, work);
   const joinable = parts.filter((part) => !isSettled(part, round));
   joinByCause(joinable);
-  joinAlike(joinable, round);
+  const going = joinable
+    .filter((part) => part.open.calmRounds === 0 && !isMaintenance(rootOf(part)))
+    .sort((a, b) => startOf(a) - startOf(b));
+  joinSameFault(going);
+  joinOutagesOfHost(going, round);
   joinUnexplained(joinable, round);
 
   const groups = new Map(parts.map((part): [Part, Part[]] => [rootOf(part), []]));

@@ -14,8 +14,8 @@ export function weightOf({ role }: Pick<Finding, 'role'>): number {
   return -roles.indexOf(role);
 }
 
-export function leadOf({ id, subject, role, summary }: Finding): Incident['lead'] {
-  return { id, subject, role, summary };
+export function leadOf({ id, subject, role, summary, component, resource }: Finding): Incident['lead'] {
+  return { id, subject, role, summary, component, resource };
 }
 
 export function statusOf(findings: { severity: string }[]): Incident['status'] {
@@ -43,6 +43,8 @@ function takesLead(first: Finding, seen: Finding[], open: OpenIncident): boolean
   if (tracked[keyOf(first)]?.explained) return false;
   if (weightOf(first) !== weightOf(incident.lead)) return weightOf(first) > weightOf(incident.lead);
   if (first.id !== incident.lead.id) return current !== undefined || isEarlierOrWorse(first, incident);
+  // A located fault keeps its key when the figures move it to another resource.
+  if (first === current) return first.resource !== (incident.lead.resource ?? first.resource);
   // Of two guesses at one fault, the one that was seen for longer is the better.
   const rounds = tracked[keyOf(first)]?.rounds ?? 0;
   return !current && first.role !== 'cause' && rounds > (open.leadRounds ?? Infinity);

@@ -55,15 +55,9 @@ export function findMarks(seen: Seen, report: ClusterReport, at: number): { seen
   const apiServers = report.apiServers.map(({ id, subject, startedAt, lastRestartAt, lastRestartReason }) => {
     const before = seen.apiServers.find((other) => other.id === id)?.startedAt ?? null;
     // A pod remembers its last restart, so even one from before the first round can be marked.
-    if (startedAt && (before === null ? lastRestartAt : startedAgain(before, startedAt))) {
-      marks.push({
-        kind: 'restart',
-        at: Date.parse(startedAt),
-        subject,
-        process: 'apiserver',
-        reason: lastRestartReason,
-      });
-    }
+    const restarted = startedAt && (before === null ? lastRestartAt : startedAgain(before, startedAt));
+    const how = { process: 'apiserver', reason: lastRestartReason } as const;
+    if (restarted) marks.push({ kind: 'restart', at: Date.parse(startedAt), subject, ...how });
     return { id, startedAt: startedAt ?? before };
   });
 

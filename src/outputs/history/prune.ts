@@ -22,6 +22,9 @@ const limits: Record<SizedKind, { bytes: number; ms?: number }> = {
   summary: { bytes: 20e6 },
 };
 
+/** Many thousands of incidents. Only a cluster that fails anew every few minutes, for weeks, gets there. */
+const mostCitedBytes = 1e9;
+
 /** Drops what is older than each cluster's retention at `now`, and what is over its size. SQLite reuses the space. */
 export function prune(database: Database, now: number, retentions: Map<string, number>): void {
   const recordedHours = database
@@ -49,7 +52,11 @@ function retainedFrom(recordedHours: number[], now: number, retentionMs: number)
   return oldest;
 }
 
-/** Keeps the newest, and before those the observations behind each incident's worst round. */
+/** The times of the observations behind each incident's worst round. ?1 is the cluster, and ?2 the kind. */
+const cited = `(SELECT coalesce((SELECT max(at) FROM documents WHERE cluster = ?1 AND kind = ?2 AND at <= worst), 0)
+  FROM incidents WHERE cluster = ?1 AND ?2 = 'evidence')`;
+
+/** Keeps what incidents cite, the latest one, which they may yet cite, and the newest of the rest that fits. */
 function dropOverflow(
   database: Database,
   cluster: string,
@@ -58,22 +65,13 @@ function dropOverflow(
   bytes: number,
 ): void {
   // What a wrong clock has dated to the future must not crowd out the present.
-  database.run(
-    `WITH cited AS (
-       SELECT (SELECT max(at) FROM documents WHERE cluster = ?1 AND kind = ?2 AND at <= worst) AS at
-       FROM incidents WHERE cluster = ?1 AND ?2 = 'evidence'
-     )
-     DELETE FROM documents WHERE rowid IN (
-       SELECT place FROM (
-         SELECT rowid AS place, sum(bytes) OVER (ORDER BY coalesce(at IN cited, 0) DESC, at DESC) AS total
-         FROM documents WHERE cluster = ?1 AND kind = ?2 AND at <= ?3
-       ) WHERE total > ?4
-     )`,
-    cluster,
-    kind,
-    now,
-    bytes,
-  );
+  const sql = `DELETE FROM documents WHERE rowid IN (
+    SELECT place FROM (
+      SELECT place, needed, sum(bytes) OVER (ORDER BY needed DESC, at DESC) AS total FROM (
+        SELECT rowid AS place, at, bytes, at IN ${cited} OR at = max(at) OVER () AS needed
+        FROM documents WHERE cluster = ?1 AND kind = ?2 AND at <= ?3)
+    ) WHERE total > iif(needed, ?5, ?4))`;
+  database.run(sql, cluster, kind, now, bytes, Math.max(bytes, mostCitedBytes));
 }
 
 function pruneCluster(
@@ -81,33 +79,28 @@ function pruneCluster(
   cluster: string,
   { now, oldest, retentionMs }: { now: number; oldest: number; retentionMs: number },
 ): void {
-  for (const [kind, { bytes, ms }] of Object.entries(limits) as [SizedKind, typeof limits.report][]) {
-    const sql = 'DELETE FROM documents WHERE cluster = ? AND kind = ? AND at <= ?';
-    database.run(sql, cluster, kind, Math.max(oldest, now - (ms ?? Infinity)));
-    dropOverflow(database, cluster, kind, now, ms ? bytes : bytes * Math.max(1, retentionMs / monthMs));
-  }
-
-  for (const [range, { stepMs }] of Object.entries(ranges)) {
-    const from = range === '1h' ? Math.max(oldest, now - finePointsMs) : oldest;
-    database.run(
-      'DELETE FROM points WHERE cluster = ? AND step = ? AND at < ?',
-      cluster,
-      stepMs,
-      from - stepMs,
-    );
-  }
   database.run('DELETE FROM spans WHERE cluster = ?1 AND first < ?2 AND until < ?2', cluster, oldest);
   database.run('DELETE FROM marks WHERE cluster = ? AND at < ?', cluster, oldest);
   database.run('DELETE FROM incidents WHERE cluster = ?1 AND start < ?2 AND ended < ?2', cluster, oldest);
-
   // A cluster that left the config long ago.
   if (!database.number('SELECT 1 FROM spans WHERE cluster = ?', cluster)) {
     database.run('DELETE FROM incidents WHERE cluster = ?', cluster);
     database.run('DELETE FROM clusters WHERE cluster = ?', cluster);
+  }
+
+  for (const [kind, { bytes, ms }] of Object.entries(limits) as [SizedKind, typeof limits.report][]) {
+    const sql = `DELETE FROM documents WHERE cluster = ?1 AND kind = ?2 AND at <= ?3 AND at NOT IN ${cited}`;
+    database.run(sql, cluster, kind, Math.max(oldest, now - (ms ?? Infinity)));
+    dropOverflow(database, cluster, kind, now, ms ? bytes : bytes * Math.max(1, retentionMs / monthMs));
   }
   database.run(
     `DELETE FROM documents WHERE cluster = ?1 AND kind = 'worst'
      AND at NOT IN (SELECT worst FROM incidents WHERE cluster = ?1)`,
     cluster,
   );
+  for (const [range, { stepMs }] of Object.entries(ranges)) {
+    const from = range === '1h' ? Math.max(oldest, now - finePointsMs) : oldest;
+    const sql = 'DELETE FROM points WHERE cluster = ? AND step = ? AND at < ?';
+    database.run(sql, cluster, stepMs, from - stepMs);
+  }
 }

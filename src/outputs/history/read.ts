@@ -91,16 +91,11 @@ export function readView(database: Database, cluster: string, range: Range, unti
   const { from, to } = chart;
   const firstAt = database.number('SELECT min(first) FROM spans WHERE cluster = ?', cluster);
   // As one row, since each row costs a call into the driver.
-  const [earlier = '[]'] =
-    database.row<[string]>(
-      `SELECT json_group_array(json_set(json, '$.changes', json('[]'), '$.headline', '')) FROM (SELECT json FROM incidents WHERE cluster = ?1 AND start < ?3
-       AND (coalesce(ended, ?3) > ?2 OR start >= coalesce((
-         SELECT start FROM incidents WHERE cluster = ?1 AND start < ?3 ORDER BY start DESC LIMIT 1 OFFSET 49), 0))
-     ORDER BY start DESC, id DESC LIMIT 500 OFFSET ${inFull})`,
-      cluster,
-      from,
-      to,
-    ) ?? [];
+  const sql = `SELECT json_group_array(json_set(json, '$.changes', json('[]'), '$.headline', '')) FROM (
+    SELECT json FROM incidents WHERE cluster = ?1 AND start < ?3 AND (coalesce(ended, ?3) > ?2 OR start >= coalesce((
+      SELECT start FROM incidents WHERE cluster = ?1 AND start < ?3 ORDER BY start DESC LIMIT 1 OFFSET 49), 0))
+    ORDER BY start DESC, id DESC LIMIT 500 OFFSET ${inFull})`;
+  const [earlier = '[]'] = database.row<[string]>(sql, cluster, from, to) ?? [];
   return {
     range,
     ...chart,

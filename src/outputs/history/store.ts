@@ -134,8 +134,11 @@ export class Store {
   evidence(name: string, time: number): DiagnosisInput | null {
     const cluster = this.#keyOf(name);
     const span = this.#spanBefore(cluster, time);
-    if (!span || time > span.until) return null;
-    return new Documents(this.#database, cluster).latest(['evidence'], span.first, time)?.value ?? null;
+    // An incident may outlive the span of its worst round. Times in a query are rounded up to the second's end.
+    const sql = 'SELECT start FROM incidents WHERE cluster = ?1 AND worst BETWEEN ?2 - 999 AND ?2';
+    const from = span && time <= span.until ? span.first : this.#database.number(sql, cluster, time);
+    if (from === null) return null;
+    return new Documents(this.#database, cluster).latest(['evidence'], from, time)?.value ?? null;
   }
 
   view(name: string, range: Range, until: number): HistoryView {

@@ -4,6 +4,11 @@ import type { ClusterReport, Finding, Severity } from '../../core/report.ts';
 import type { FindingType } from '../../core/rule.ts';
 import type { Incident, Mark } from './types.ts';
 
+/** Where nothing explains one by the other, findings are one fault only if they began this close together. */
+export const togetherMs = 300_000;
+/** A cause may take this much longer to show than its effect. */
+export const lateMs = 60_000;
+
 /** What incidents need of the findings' declarations, by ID. */
 export type Traits = Record<string, { outage: boolean; looksBackOn: FindingType['looksBackOn'] } | undefined>;
 
@@ -27,7 +32,7 @@ export interface IncidentRound {
 }
 
 export interface Tracked {
-  /** What the timeline last said of it. */
+  /** As the timeline last gave it. */
   state: Severity | 'ended';
   /** In how many rounds it was seen. */
   rounds: number;

@@ -1,14 +1,6 @@
 import type { ClusterReport, Finding, Status } from '../../core/report.ts';
 
 // What others read from history. Times are milliseconds since the epoch.
-//
-// In `serve`, the routes ask the `Store` (store.ts) and hand its answers to the page and the plan:
-//   view(cluster, range, until)  gives a HistoryView
-//   at(cluster, time)            gives a Recall, for `/report?at=TIME`
-//   incidents(cluster, ...)      gives IncidentRecords, and incident(cluster, id, now) an IncidentDetail
-//   quietHour(cluster, now)      gives a QuietHour, or null
-// Any other process calls `readQuietHour(dataDir, cluster)` (read-only.ts), which gives a QuietHour or null.
-// It changes nothing, works while `serve` runs, and gives null when there is no readable history.
 
 /** The span of each chart and of one point in it. `/report?range=24h` picks one. */
 export const ranges = {
@@ -85,8 +77,9 @@ export interface Incident {
   headline: string;
   /** `/report?at=` with this time shows the evidence at its worst. */
   worstAt: number;
-  /** The finding that it is named after. Its role says whether that is a cause. */
-  lead: Pick<Finding, 'id' | 'subject' | 'role' | 'summary'>;
+  /** The finding that it is named after. Its role says whether that is a cause. Releases before 0.3.0 wrote no place. */
+  lead: Pick<Finding, 'id' | 'subject' | 'role' | 'summary'> &
+    Partial<Pick<Finding, 'component' | 'resource'>>;
   /** Those that its title names. Releases before 0.3.0 wrote none. */
   subjects?: string[];
   findings: { id: string; subject: string }[];

@@ -10,11 +10,13 @@ export interface Group {
   ids: string[];
 }
 
-// prettier-ignore
 const symptoms = {
   slow: ['kubectl is slow', 'api latency sluggish lag delay'],
   failing: ['kubectl fails or hangs', 'api down outage error timeout refused unavailable'],
-  writes: ['Writes are refused, or etcd fills up', 'cannot create apply update read-only full space size growing'],
+  writes: [
+    'Writes are refused, or etcd fills up',
+    'cannot create apply update read-only full space size growing',
+  ],
   restarts: ['etcd or an API server restarts, or does not start', 'crash crashloopbackoff loop exit panic'],
   pods: ['Pods stay Pending, or are not replaced', 'scheduled stuck rollout deployment'],
   nodes: ['A node is not Ready', 'notready worker kubelet'],

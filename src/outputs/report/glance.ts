@@ -1,13 +1,13 @@
 import { isClearing, namesCause } from '../../core/causes.ts';
 import { questions } from '../../core/clue.ts';
-import { isBad } from '../../core/health.ts';
+import type { Clue } from '../../core/clue.ts';
+import { isBad, way } from '../../core/health.ts';
 import { statusOrder } from '../../core/report.ts';
 import type { ClusterReport, Finding, Status, Suspect } from '../../core/report.ts';
 import { suspectTypes } from '../../features/features.ts';
-import { list, plural } from '../../core/format.ts';
-import { titleOf } from './playbooks.ts';
-import { components, shareHost } from '../../core/graph.ts';
-import { resourceNames, suspectStates } from '../../core/words.ts';
+import { shareHost } from '../../core/graph.ts';
+import { suspectStates } from '../../core/words.ts';
+import { findingName, some } from './names.ts';
 import type { Tone } from '../../core/words.ts';
 
 /** One line of the first screen. */
@@ -20,7 +20,6 @@ export interface Answer {
 }
 
 const shownCauses = 2;
-const shownSubjects = 3;
 
 /** Is it slow, why, and what is it not. */
 export function answers(cluster: ClusterReport): Answer[] {
@@ -33,13 +32,8 @@ export function answers(cluster: ClusterReport): Answer[] {
   ];
 }
 
-/** The finding of the headline, whose next step comes first. */
-export function leadFinding({ findings }: ClusterReport): Finding | undefined {
-  return findings[0];
-}
-
 export function nextStep(cluster: ClusterReport): string {
-  const lead = leadFinding(cluster);
+  const [lead] = cluster.findings;
   if (lead && isClearing(lead) && lead.severity !== 'info')
     return 'Change nothing yet. The fault is no longer seen, and clears in a few rounds unless it comes back.';
   if (lead)
@@ -64,12 +58,6 @@ function slowness({ slow, slowThrough, origin, suspects, outcomes }: ClusterRepo
   ];
 }
 
-/** A located fault has no name of its own, so its place stands for one. */
-function nameOf({ id, component, resource }: Finding): string {
-  if (id !== 'fault-located') return titleOf(id);
-  return resource === component ? 'Network' : `${components[component].name}, ${resourceNames[resource]}`;
-}
-
 function causes({ findings, outcomes, name }: ClusterReport): Answer[] {
   const blamed = findings.filter((it) => namesCause(it) && it.severity !== 'info' && !isClearing(it));
   const [lead] = findings;
@@ -86,7 +74,7 @@ function causes({ findings, outcomes, name }: ClusterReport): Answer[] {
     const subjects = blamed.filter((other) => alike(finding, other)).map(({ subject }) => subject);
     return {
       label: notFound.length > 0 ? 'Also' : role,
-      text: finding.subject === name ? nameOf(finding) : `${nameOf(finding)}: ${some(subjects)}`,
+      text: findingName(finding, subjects, name),
       tone: finding.severity,
       finding,
     };
@@ -94,21 +82,38 @@ function causes({ findings, outcomes, name }: ClusterReport): Answer[] {
   return [...notFound, ...found];
 }
 
-/** The first answer to each question. They stand after the next step, which must fit on a phone's first screen. */
-export function clueAnswers({ clues: all, findings: [lead] }: ClusterReport): Answer[] {
-  // A rule that is sure of its cause needs no help on the first screen.
-  const wanted = lead?.role === 'cause' && lead.id !== 'fault-located' ? ['changed'] : Object.keys(questions);
-  const near = all.filter((clue) => !lead || shareHost(clue, lead));
-  return Object.entries(questions).flatMap(([question, label]): Answer[] => {
-    const first = near.find((clue) => clue.question === question && wanted.includes(question));
-    return first ? [{ label, text: first.text, tone: 'info' }] : [];
-  });
+/** For a question that has no clue. Each hop waits for the next, so the time goes to the last that is slow. */
+function plainAnswer(question: Clue['question'], { outcomes, slow }: ClusterReport): Omit<Answer, 'label'> {
+  const slowHops = way.flatMap(
+    (hop) => outcomes.find(({ part, state }) => part === hop && state === 'slow') ?? [],
+  );
+  const deepest = slowHops.at(-1);
+  if (question === 'time' && deepest) return { text: deepest.detail, tone: 'info' };
+  if (question === 'time' && slow === false) return { text: 'Nothing is slow', tone: 'info' };
+  return { text: 'Nothing found', tone: 'unknown' };
+}
+
+/** The best answer to each question. While users suffer and no rule is sure why, a question with no clue says so. */
+export function clueAnswers(cluster: ClusterReport): Answer[] {
+  const [lead] = cluster.findings;
+  const isNamed = lead?.role === 'cause' && lead.id !== 'fault-located';
+  const near = cluster.clues.filter((clue) => !lead || shareHost(clue, lead));
+  return (Object.entries(questions) as [Clue['question'], string][]).flatMap(
+    ([question, label]): Answer[] => {
+      // A rule that is sure of its cause needs no help, but what changed may be why.
+      if (isNamed && question !== 'changed') return [];
+      const clues = near.filter((clue) => clue.question === question);
+      const best = clues.find(({ component }) => component === lead?.component) ?? clues[0];
+      if (best) return [{ label, text: best.text, tone: 'info' }];
+      return !isNamed && cluster.outcomes.some(isBad) ? [{ label, ...plainAnswer(question, cluster) }] : [];
+    },
+  );
 }
 
 function clearing({ findings, name }: ClusterReport): Answer[] {
   const finding = findings.find((it) => it.severity !== 'info' && isClearing(it));
   if (!finding) return [];
-  const text = finding.subject === name ? titleOf(finding.id) : `${titleOf(finding.id)}: ${finding.subject}`;
+  const text = findingName(finding, [finding.subject], name);
   return [{ label: 'Recovered', text: `${text} (confirming)`, tone: 'info', finding }];
 }
 
@@ -124,9 +129,4 @@ function inState({ suspects }: ClusterReport, state: Suspect['state']): Answer[]
   if (names.length > 0) return [{ label: word, text: names.join(', '), tone }];
   const worthSaying = state === 'ruled-out' && suspects.length > 0;
   return worthSaying ? [{ label: word, text: 'Nothing yet', tone: 'unknown' }] : [];
-}
-
-export function some(names: string[]): string {
-  const more = names.length - shownSubjects;
-  return list(more > 1 ? [...names.slice(0, shownSubjects), plural(more, 'other')] : names);
 }

@@ -6,7 +6,7 @@ import { known, timestamp, toneWords } from '../../core/words.ts';
 import type { Tone } from '../../core/words.ts';
 import type { FindingEvent, IncidentBrief, IncidentRecord, Mark, Unseen } from '../history/types.ts';
 import { extentOf, lasted } from './incident-extent.ts';
-import { titleOf } from './playbooks.ts';
+import { findingName } from './names.ts';
 
 const time = z.iso.datetime();
 const finding = { id: z.string(), subject: z.string() };
@@ -56,11 +56,7 @@ export function markText(mark: Mark): string {
   return `${subject} was defragmented${sizes}${known(seconds, (value) => ` in ${millis(value * 1000)}`) ?? ''}`;
 }
 
-function named(id: string, subjects: string[], cluster: string): string {
-  const own = subjects.filter((subject) => subject !== cluster && subject !== '');
-  return own.length === 0 ? titleOf(id) : `${titleOf(id)}: ${fewOf(own)}`;
-}
-
+/** History keeps only four subjects, so it cannot count the others. */
 function fewOf(names: string[]): string {
   return list(names.length > 3 ? [...names.slice(0, 2), 'others'] : names);
 }
@@ -73,7 +69,7 @@ export function incidentTitle(
   const alike = subjects ?? findings.filter(({ id }) => id === lead.id).map(({ subject }) => subject);
   const all = [...new Set([lead.subject, ...alike])];
   if (maintenance) return `Maintenance of ${fewOf(all)}`;
-  const title = named(lead.id, all, cluster);
+  const title = findingName(lead, all, cluster, fewOf);
   if (lead.role === 'suspected') return `${title} (suspected)`;
   return lead.role === 'symptom' && lead.id !== 'cause-not-found' ? `${title} (cause not found)` : title;
 }
@@ -95,12 +91,14 @@ function entry(kind: string, text: string, at: number, more: Partial<Entry> = {}
   return { at: iso(at), round: iso(at), kind, text, ...more };
 }
 
-function eventText({ kind, id, subject, severity, summary }: FindingEvent, cluster: string): string {
+function eventText(event: FindingEvent, { lead }: IncidentRecord, cluster: string): string {
+  const { kind, id, subject, severity, summary } = event;
+  const name = findingName(id === lead.id && subject === lead.subject ? lead : event, [subject], cluster);
   return {
     began: summary,
     changed: `Now ${severity}. ${summary}`,
-    ended: named(id, [subject], cluster),
-    replaced: `${named(id, [subject], cluster)} (no longer reported, as things got worse)`,
+    ended: name,
+    replaced: `${name} (no longer reported, as things got worse)`,
   }[kind];
 }
 
@@ -123,7 +121,7 @@ function timelineOf(incident: IncidentRecord, cluster: string): Entry[] {
     gaps.unshift({ from: startedAfter, to: start, why: 'stopped' });
   const afterGap = (at: number): string => (gaps.some(({ to }) => to === at) ? 'By this time: ' : '');
   const events = (changes.length > 0 ? changes : outline(incident)).map((it) =>
-    entry(it.kind, afterGap(it.at) + eventText(it, cluster), it.at, {
+    entry(it.kind, afterGap(it.at) + eventText(it, incident, cluster), it.at, {
       round: iso(it.seenAt ?? it.at),
       major: it.id === lead.id || it.severity === 'critical',
     }),
@@ -138,7 +136,12 @@ function timelineOf(incident: IncidentRecord, cluster: string): Entry[] {
 
 export function listed(incident: IncidentRecord, cluster: string, now: number): ListedIncident {
   const { id, start, end, status, worstAt, headline, lead, findings, startedAfter, endedBy } = incident;
-  const { role, ...cause } = lead;
+  const cause = {
+    id: lead.id,
+    subject: lead.subject,
+    summary: lead.summary,
+    confirmed: lead.role === 'cause',
+  };
   return {
     cluster,
     id,
@@ -152,7 +155,7 @@ export function listed(incident: IncidentRecord, cluster: string, now: number): 
     ...extentOf(incident, now),
     worstAt: iso(worstAt),
     headline,
-    cause: namesCause(lead) ? { ...cause, confirmed: role === 'cause' } : null,
+    cause: namesCause(lead) ? cause : null,
     findings,
     timeline: timelineOf(incident, cluster),
     timelineLeftOut: incident.changesLeftOut,
@@ -167,8 +170,9 @@ export function newestFirst(incidents: ListedIncident[]): ListedIncident[] {
   return incidents.toSorted((a, b) => Date.parse(b.start) - Date.parse(a.start));
 }
 
-export function capitalized(word: string): string {
-  return word.charAt(0).toUpperCase() + word.slice(1);
+/** For a line of a list. A start that was not seen is only the latest that it can have been. */
+export function startWords(start: number | string, wasSeen: boolean): string {
+  return wasSeen ? timestamp(start) : `began by ${timestamp(start)}`;
 }
 
 function between(from: string, to: string): string {

@@ -62,15 +62,22 @@ function offset(ms: number): string {
 }
 
 function quorumSentence({ quorum }: ClusterReport): string {
-  if (quorum.held === null) return 'Quorum was not measured.';
-  if (!quorum.held) return 'There is no quorum.';
-  const leader = quorum.leader === null ? '' : `, led by ${quorum.leader}`;
-  if (quorum.mayFail === null || quorum.voters === null) return `Quorum holds${leader}.`;
-  const spare =
-    quorum.mayFail === 0
-      ? 'No further voter may fail'
-      : `${quorum.mayFail} of ${quorum.voters} voters may fail`;
-  return `Quorum holds${leader}. ${spare}.`;
+  const { held, leader, mayFail, voters } = quorum;
+  if (held === null) return 'Quorum was not measured.';
+  if (!held) return 'There is no quorum.';
+  const holds = leader === null ? 'Quorum holds.' : `Quorum holds, led by ${leader}.`;
+  if (mayFail === null || voters === null) return holds;
+  return mayFail === 0
+    ? `${holds} No further voter may fail.`
+    : `${holds} ${mayFail} of ${voters} voters may fail.`;
+}
+
+/** Quorum alone does not say that a master may fail. */
+function endpointWarning({ masters, planned }: ClusterReport): string[] {
+  const addresses = new Set(planned.masters.flatMap(({ boot }) => boot?.endpoint?.addresses ?? []));
+  const only = masters.find(({ address }) => addresses.size === 1 && addresses.has(address));
+  if (!only || masters.length === 1) return [];
+  return [`But the cluster's endpoint is ${only.name} itself, so clients have no API server without it.`];
 }
 
 /** Why each member or API server that is not up is not. */
@@ -85,7 +92,7 @@ function problems({ members, apiServers }: ClusterReport): string[] {
 export function mastersSection(cluster: ClusterReport): Section {
   const table = sideBySide(cluster, rows);
   const blocks = [
-    { text: [quorumSentence(cluster)] },
+    { text: [quorumSentence(cluster), ...endpointWarning(cluster)] },
     { label: 'The masters side by side', table },
     { bullets: problems(cluster) },
   ];

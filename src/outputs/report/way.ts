@@ -8,7 +8,7 @@ import type { ClusterReport, Finding } from '../../core/report.ts';
 import { hopNames } from '../../core/words.ts';
 import type { Tone } from '../../core/words.ts';
 import { suspectTypes } from '../../features/features.ts';
-import { some } from './glance.ts';
+import { some } from './names.ts';
 
 /** One hop of a request, as the first screen shows it. */
 export interface HopView {
@@ -26,7 +26,7 @@ type Look = Pick<HopView, 'tone' | 'state'>;
 
 const ofHosts = ['cpu', 'memory', 'network'];
 
-/** Nothing times the hosts. They are as well as the suspects that lie there. */
+/** Nothing times the hosts. The suspects that lie there stand for them. */
 function bySuspects({ suspects }: ClusterReport, hop: Hop): Look {
   const states = suspects
     .filter(({ id }) => ofHosts.includes(suspectTypes[id].covers.resource ?? ''))
@@ -53,12 +53,13 @@ function viewOf(cluster: ClusterReport, hop: Hop): HopView {
   const outcomes = cluster.outcomes.filter(({ part }) => part === hop);
   const findings = cluster.findings.filter((it) => isActive(it) && components[it.component].hop === hop);
   const bad = outcomes.filter(isBad);
-  // Where requests pass well, only a cause marks the hop.
+  // Where requests are OK, only a cause marks the hop.
   const marking = bad.length > 0 ? findings : findings.filter(namesCause);
   const failing = bad.filter(({ state }) => state === 'failing');
   const unknown = outcomes.filter(({ state }) => state === 'unknown');
-  const named = [failing, bad, marking, unknown, outcomes].find((items) => items.length > 0) ?? [];
-  const times = (failing.length > 0 ? failing : bad.length > 0 ? bad : outcomes).map(({ ms }) => ms);
+  const firstOf = <T>(...lists: T[][]): T[] => lists.find((items) => items.length > 0) ?? [];
+  const named = firstOf<{ subject: string }>(failing, bad, marking, unknown, outcomes);
+  const times = firstOf(failing, bad, outcomes).map(({ ms }) => ms);
   const ms = bad.length > 0 ? highest(times) : median(times);
   return {
     name: hopNames[hop],

@@ -106,6 +106,10 @@ test.each([
   ['two faults that turn out to have one cause', [[disk], [disk, loss], [cpu, because(disk, cpu), because(loss, cpu)], []], ['master-cpu-starved 0 3']],
   ['a dead member, then lost quorum', [[down], [noQuorum, down, down2], [down], []], ['etcd-no-quorum 0 3']],
   ['a dead host, which is a node too', [[down], [down, finding('node-not-ready', { area: 'nodes' })], []], ['etcd-member-down 0 2']],
+  ['a dead host whose Node falls silent a minute later', [[down], [down, finding('node-network-lost', { area: 'nodes' })], []], ['etcd-member-down 0 2']],
+  ['a dead member, and a mistake on its host', [[down], [down, finding('node-cni-missing', { area: 'nodes' })], []], ['etcd-member-down 0 2', 'node-cni-missing 1 2']],
+  ['a dead member, and its kubelet minutes later', [...times(4, [down]), [down, finding('node-kubelet-stopped', { area: 'nodes' })], []], ['etcd-member-down 0 5', 'node-kubelet-stopped 4 5']],
+  ['a dead API server, and its etcd minutes later', [...times(4, [apiDown]), [down, apiDown], []], ['apiserver-down 0 5', 'etcd-member-down 4 5']],
   ['two faults that begin together', [[down, alarm], [alarm], []], ['etcd-member-down 0 1', 'etcd-alarm 0 2']],
   ['a fault that a host suffers from, and its own', [[webhook], [down, webhook], []], ['webhook-failing 0 2', 'etcd-member-down 1 2']],
   ['two causes of one symptom', [[disk, slow(disk)], [down2, disk, slow(disk, down2)], [disk, slow(disk)], []], ['etcd-slow-disk 0 3', 'etcd-member-down 1 2']],
@@ -285,6 +289,14 @@ test('one client is one subject, and the worst round is one that names it', () =
     );
     expect(incident.worstAt).toBeLessThan(at(4));
   }
+});
+
+test('a located fault is named after the place to which its figures last pointed', () => {
+  const located = (resource) => finding('fault-located', { component: 'apiserver', resource });
+  const { incidents } = after([[], [], [located('process')], [located('config')], []]);
+  expect(incidents.map((it) => listed(it, 'prod', at(9)))).toMatchObject([
+    { title: 'Settings of the API server: master-1', worstAt: iso(3) },
+  ]);
 });
 
 test('is still found by the ID of one that turned out to be part of it', () => {

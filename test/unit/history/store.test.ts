@@ -74,13 +74,26 @@ describe('pruning', () => {
   test('bounds the file when the diagnosis changes in every round', () => {
     const { store, round } = running(folder(), { intervalMs: 5 * minute });
     const noise = randomBytes(100_000).toString('base64');
+    const note = finding('etcd-fragmented', { severity: 'info' });
     const sizes = Array.from({ length: 400 }, (_, n) =>
-      round(t0 + n * 5 * minute, { findings: n % 2 ? [finding('etcd-alarm')] : [] }, n % 4 ? '' : noise),
+      round(t0 + n * 5 * minute, { findings: n % 2 ? [note] : [] }, n % 4 ? '' : noise),
     );
     // Unbounded, 400 windows of 100 kB and what was added would take 50 MB.
     expect(sizes.at(-1)).toBeLessThan(32e6);
     expect(store.evidence('prod', t0)).toBeNull();
     expect(store.evidence('prod', t0 + 390 * 5 * minute)).not.toBeNull();
+  }, 60_000);
+
+  test('keeps the observations behind every incident, whatever their size, and drops the others', () => {
+    const { store, round } = running(folder(), { intervalMs: hour });
+    const noise = randomBytes(2.5e6).toString('base64');
+    // Twelve incidents, whose windows together are 30 MB.
+    for (let n = 0; n < 24; n++) round(t0 + n * hour, { findings: n % 2 ? [] : [finding('etcd-alarm')] }, n % 4 ? '' : noise);
+    round(t0 + day);
+    const incidents = store.incidents('prod', { now: t0 + day, limit: 50 });
+    expect(incidents).toHaveLength(12);
+    for (const { worstAt } of incidents) expect(store.evidence('prod', worstAt)?.now).toBe(worstAt);
+    expect(store.evidence('prod', t0 + hour)).toBeNull();
   }, 60_000);
 
   test('keeps the evidence of an incident for as long as the incident', () => {
@@ -100,6 +113,8 @@ describe('pruning', () => {
     for (let n = 17; n < 60; n++) round(t0 + n * hour, { findings: [standing] });
     expect(evidenceOf(2, t0 + 60 * hour)).toBeUndefined();
     expect(evidenceOf(1, t0 + 60 * hour)).toEqual(['certificate-expiring']);
+    expect(store.evidence('prod', t0)?.now).toBe(t0);
+    expect(store.evidence('prod', t0 + hour)).toBeNull();
   });
 
   test('counts a clock that is a year ahead at the start, and stays so, as one day', () => {

@@ -1,4 +1,5 @@
 // Which charts are open, which are folded, and which are left out.
+import { median } from '../../../core/numbers.ts';
 import { worstWithin } from './charts.ts';
 import type { Chart, Line } from './charts.ts';
 
@@ -15,10 +16,6 @@ export interface Focus {
 const unusualRatio = 2;
 const mostLeading = 6;
 
-function median(values: number[]): number | undefined {
-  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
-}
-
 /** How many times worse than usual it got within the span. Below the chart's floor, nothing counts. */
 function ratioOf(
   line: Line,
@@ -28,7 +25,7 @@ function ratioOf(
   const [point, down] = worstWithin(line, lowest, first, last);
   if (down !== undefined && !further) return Number.MAX_VALUE;
   const worst = line.values[point] ?? null;
-  const usual = median(line.values.flatMap((value, at) => (at < first || at > last ? (value ?? []) : [])));
+  const usual = median(line.values.filter((_, at) => at < first || at > last));
   if (worst === null) return 0;
   return lowest ? (usual ?? 0) / Math.max(worst, floor / 100) : worst / Math.max(usual ?? 0, floor);
 }

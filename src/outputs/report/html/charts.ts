@@ -1,6 +1,7 @@
 // Which charts a history gives, and their lines.
 import { bytes } from '../../../core/format.ts';
 import type { MemberFacts } from '../../../core/facts.ts';
+import * as numbers from '../../../core/numbers.ts';
 import type { Signal } from '../../../core/view.ts';
 import { signals } from '../../history/signals.ts';
 import type { HistoryView, Series } from '../../history/types.ts';
@@ -62,33 +63,22 @@ export function worstWithin(
   last: number,
 ): [worst: number, down: number | undefined] {
   const within = (point: number): boolean => point >= first && point <= last;
-  return [
-    worstOf(
-      values.map((value, point) => (within(point) ? value : null)),
-      lowest,
-    ),
-    down.find(within),
-  ];
+  const own = values.map((value, point) => (within(point) ? value : null));
+  return [worstOf(own, lowest), down.find(within)];
 }
 
 export function chartsOf(view: HistoryView, members: Members): Chart[] {
   const seriesOf = (signal: string | undefined): Series[] => view.series.filter((it) => it.signal === signal);
   const downPoints = (signal: string | undefined, subject: string): number[] => {
-    const points: number[] = [];
-    const down = seriesOf(signal).find((it) => it.subject === subject);
-    down?.values.forEach((value, index) => value !== null && points.push(index));
-    return points;
+    const values = seriesOf(signal).find((it) => it.subject === subject)?.values ?? [];
+    return values.flatMap((value, point) => (value === null ? [] : point));
   };
   const drawn = ({ name, keep, chart, down }: Signal): Chart[] => {
     const series = new Map(seriesOf(name).map(({ subject, values }) => [subject, values]));
     if (!chart || series.size === 0) return [];
     // One that was down throughout has no value, and must not be missing for that.
-    for (const { subject, values } of seriesOf(down))
-      if (!series.has(subject))
-        series.set(
-          subject,
-          values.map(() => null),
-        );
+    const absent = seriesOf(down).filter(({ subject }) => !series.has(subject));
+    for (const { subject, values } of absent) series.set(subject, Array<null>(values.length).fill(null));
     const lowest = keep === 'lowest';
     const all = [...series].map(([subject, values]) => ({
       // Points are stored under a member's name in etcd, while findings and incidents name its master.
@@ -116,23 +106,17 @@ export function chartsOf(view: HistoryView, members: Members): Chart[] {
 }
 
 function databaseChart(seriesOf: (signal: string) => Series[]): Chart[] {
-  const across = (signal: string, pick: (a: number, b: number) => number): Values => {
-    const [first = [], ...others] = seriesOf(signal).map(({ values }) => values);
-    return first.map((own, index) =>
-      others.reduce((picked: number | null, values) => {
-        const value = values[index] ?? null;
-        return picked === null || value === null ? (picked ?? value) : pick(picked, value);
-      }, own),
-    );
+  const across = (signal: string, pick: (values: Values) => number | null): Values => {
+    const all = seriesOf(signal).map(({ values }) => values);
+    return all[0]?.map((_, point) => pick(all.map((values) => values[point] ?? null))) ?? [];
   };
-  const top = (values: Values): number => values[worstOf(values, false)] ?? 0;
-  const file = across('dbSizeBytes', Math.max);
-  const quota = across('quotaBytes', Math.min);
+  const file = across('dbSizeBytes', numbers.highest);
+  const quota = across('quotaBytes', numbers.lowest);
   // A distant quota would press the other two lines flat.
-  const near = top(file) > top(quota) / 3;
+  const near = (numbers.highest(file) ?? 0) > (numbers.highest(quota) ?? 0) / 3;
   const lines = Object.entries({
     file,
-    'in use': across('dbSizeInUseBytes', Math.max),
+    'in use': across('dbSizeInUseBytes', numbers.highest),
     quota: near ? quota : [],
   })
     .map(([label, values], style) => ({ label, values, style, down: [], worst: worstOf(values, false) }))

@@ -1,5 +1,5 @@
 import type { ClusterReport } from '../../../core/report.ts';
-import { answers, clueAnswers, isRecovering, leadFinding, nextStep } from '../glance.ts';
+import { answers, clueAnswers, isRecovering, nextStep } from '../glance.ts';
 import type { Answer } from '../glance.ts';
 import { titleOf } from '../playbooks.ts';
 import { figureSections } from '../sections.ts';
@@ -77,8 +77,7 @@ function restOfHeadline(cluster: ClusterReport, text: string): Part {
   return [prose(before), label, withReasons(cluster, names)];
 }
 
-function verdict(cluster: ClusterReport, context: Context, prefix: string): Html {
-  const lead = leadFinding(cluster);
+export function answerList(cluster: ClusterReport, lines: Answer[], kind = ''): Part {
   const answer = ({ label, text, tone, finding }: Answer): Html => {
     const plain = label === suspectStates['not-measured'].word ? withReasons(cluster, text) : text;
     const words = finding ? html`<a href="#${findingAnchor(cluster, finding)}">${text}</a>` : plain;
@@ -87,24 +86,27 @@ function verdict(cluster: ClusterReport, context: Context, prefix: string): Html
       <dd>${icon(tone)}<span>${words}</span></dd>
     </div>`;
   };
-  const [lines, clues] = [answers(cluster), clueAnswers(cluster)];
+  return lines.length > 0 && html`<dl class="answers ${kind}">${lines.map(answer)}</dl>`;
+}
+
+function verdict(cluster: ClusterReport, context: Context, prefix: string): Html {
+  const [lead] = cluster.findings;
   const [tone, word] = isRecovering(cluster)
     ? (['info', 'Recovered, confirming'] as const)
     : [cluster.status];
   const [opening = '', ...rest] = cluster.headline.split(/(?<=\.) (?=[A-Z])/);
   return html`<section id="${prefix}verdict" class="card verdict ${tone}">
-    <div class="said">
+    <div class="headline">
       <p class="state">${badge(tone, word)}<span class="name">${cluster.name}</span></p>
       <h1>${prose(opening)} <span class="rest">${restOfHeadline(cluster, rest.join(' '))}</span></h1>
     </div>
-    ${recoveryNotice(cluster, context)} ${way(cluster)}
-    ${lines.length > 0 && html`<dl class="answers">${lines.map(answer)}</dl>`}
+    ${recoveryNotice(cluster, context)} ${way(cluster)} ${answerList(cluster, answers(cluster))}
     <div class="next">
       <h2>Next step</h2>
       <p>${prose(nextStep(cluster))}</p>
       ${lead && html`<a href="${context.playbookLink(lead.id, cluster, lead)}">Playbook: ${titleOf(lead.id)}</a>`}
     </div>
-    ${clues.length > 0 && html`<dl class="answers clues">${clues.map(answer)}</dl>`}
+    ${answerList(cluster, clueAnswers(cluster), 'clues')}
     <p class="basis">${basis(cluster)}</p>
   </section>`;
 }

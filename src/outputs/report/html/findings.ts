@@ -2,7 +2,6 @@ import type { BlindSpot, ClusterReport, Finding, Gap, Suspect } from '../../../c
 import { suspectTypes } from '../../../features/features.ts';
 import { isClearing } from '../../../core/causes.ts';
 import { list } from '../../../core/format.ts';
-import { leadFinding } from '../glance.ts';
 import { titleOf } from '../playbooks.ts';
 import { roleWords, suspectsInOrder, suspectStates, toneWords, when } from '../../../core/words.ts';
 import { html } from './html.ts';
@@ -17,7 +16,7 @@ export function findingAnchor(cluster: ClusterReport, { id, subject }: Finding['
 
 export function findingsSection(cluster: ClusterReport, context: Context): Card | undefined {
   if (cluster.findings.length === 0) return undefined;
-  const lead = leadFinding(cluster);
+  const [lead] = cluster.findings;
   const shown = (items: Finding[]): Html[] =>
     items.map((item) => finding(item, item === lead, cluster, context));
   // During an incident, housekeeping steps aside.

@@ -4,7 +4,7 @@ import { timestamp } from '../../../core/words.ts';
 import type { HistoryView, IncidentBrief, IncidentRecord, Mark, Range } from '../../history/types.ts';
 import { extentOf, extentWords, lasted } from '../incident-extent.ts';
 import { incidentMarkdown } from '../incident-summary.ts';
-import { incidentTitle, incidentTone, listed, markText } from '../incidents.ts';
+import { incidentTitle, incidentTone, listed, markText, startWords } from '../incidents.ts';
 import { charts, markLetters } from './chart.ts';
 import { cropped } from './charts.ts';
 import { html } from './html.ts';
@@ -81,8 +81,7 @@ export function incidentsSection({ name }: ClusterReport, { history }: Context):
   const item = (incident: IncidentBrief | IncidentRecord): Html => {
     const { id, start, worstAt } = incident;
     const [tone, word] = incidentTone(incident);
-    const startSeen = !incident.foundStanding && incident.startedAfter === undefined;
-    const began = startSeen ? timestamp(start) : `began by ${timestamp(start)}`;
+    const began = startWords(start, !incident.foundStanding && incident.startedAfter === undefined);
     const facts = [word, began, extentWords(extentOf(incident, until))];
     return html`<li id="incident-${id}">
       ${icon(tone)}

@@ -6,7 +6,9 @@ import { upgraded } from '../../../diagnosis/diagnose.ts';
 import { keyOf } from '../../history/tracked.ts';
 import type { IncidentDetail, IncidentRecord } from '../../history/types.ts';
 import { incidentMarkdown } from '../incident-summary.ts';
-import { capitalized, incidentFacts, incidentTone, listed } from '../incidents.ts';
+import { clueAnswers } from '../glance.ts';
+import { capitalized } from '../names.ts';
+import { incidentFacts, incidentTone, listed } from '../incidents.ts';
 import type { ListedIncident } from '../incidents.ts';
 import { titleOf } from '../playbooks.ts';
 import { figureSections } from '../sections.ts';
@@ -14,13 +16,13 @@ import { playbookAppendix } from './appendix.ts';
 import { cardsOf } from './blocks.ts';
 import { charts } from './chart.ts';
 import { cropped } from './charts.ts';
-import { cardSections } from './cluster.ts';
+import { answerList, cardSections } from './cluster.ts';
 import { findingsSection, gapsSection, suspectsSection } from './findings.ts';
 import { exportLink } from './history.ts';
 import { html } from './html.ts';
 import type { Html, Part } from './html.ts';
 import { layout, refreshMs } from './layout.ts';
-import { pastPlaybookLink, reportLink } from './links.ts';
+import { pastPlaybookLink, queryOf, reportLink } from './links.ts';
 import { badge, note, prose } from './parts.ts';
 import type { Card, Context } from './section.ts';
 
@@ -54,13 +56,11 @@ function evidenceCards(
   const ids = new Set([...incident.findings, ...incident.changes].map(keyOf));
   const isOwn = (finding: Finding['related'][number]): boolean => ids.has(keyOf(finding));
   const findings = report.findings.filter(isOwn).map((it) => ({ ...it, related: it.related.filter(isOwn) }));
-  const own = findingsSection({ ...report, findings }, context);
+  const own = { ...report, findings };
+  const card = findingsSection(own, context);
+  const when = note(`As it was reported at ${timestamp(report.observedAt)}.`);
   return [
-    own && {
-      ...own,
-      title,
-      body: [note(`As it was reported at ${timestamp(report.observedAt)}.`), own.body],
-    },
+    card && { ...card, title, body: [when, answerList(own, clueAnswers(own), 'clues'), card.body] },
     suspectsSection(report),
     ...cardsOf(figureSections(report)),
     gapsSection(report),
@@ -113,6 +113,7 @@ function content(
           Copy summary
         </button>
         ${linked && html`<a href="${reportLink(cluster, { at: worstAt })}">Open at its worst</a>`}
+        ${linked && html`<a href="bundle.json${queryOf({ cluster, at: iso(worstAt) })}" download>Raw evidence</a>`}
         <a href="${context.playbookLink(lead.id, report ?? undefined, cause)}"
           >Playbook: ${titleOf(lead.id)}</a
         >

@@ -17,15 +17,14 @@ export interface Listed {
   planHint?: string | null;
 }
 
-/** A stale cluster ranks by its last verdict if that was bad, but never counts as well. */
+/** A stale cluster ranks by its last verdict if that was bad, but never counts as OK. */
 function statusOf({ report, stale }: Listed): Status {
   return !report || (stale && report.status === 'ok') ? 'unknown' : report.status;
 }
 
 export function overviewTitle(clusters: readonly Listed[]): string {
   const statuses = clusters.map(statusOf);
-  if (statuses.every((status) => status === 'ok'))
-    return `All ${plural(clusters.length, 'cluster')} are well`;
+  if (statuses.every((status) => status === 'ok')) return `All ${plural(clusters.length, 'cluster')} are OK`;
   const counts = statusOrder.map(
     (status) => [statuses.filter((it) => it === status).length, status] as const,
   );

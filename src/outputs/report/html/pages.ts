@@ -148,7 +148,7 @@ export function errorPage(status: number, text: string): string {
 
 function message(cluster: string, state: string, title: string, body: Part): Html {
   return html`<section class="card verdict unknown">
-    <div class="said">
+    <div class="headline">
       <p class="state">${badge('unknown', state)}<span class="name">${cluster}</span></p>
       <h1>${title}</h1>
       ${body}

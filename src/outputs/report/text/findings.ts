@@ -3,7 +3,7 @@ import { suspectTypes } from '../../../features/features.ts';
 import { isClearing } from '../../../core/causes.ts';
 import { list } from '../../../core/format.ts';
 import { roleWords, suspectsInOrder, suspectStates, toneWords } from '../../../core/words.ts';
-import { section, wrap } from './terminal.ts';
+import { bullets, section, wrap } from './terminal.ts';
 
 export function suspectsSection(cluster: ClusterReport): string[] {
   const lines = suspectsInOrder(cluster).flatMap(({ id, state, because, gaps }) => {
@@ -32,8 +32,8 @@ export function findingsSection({ findings: all, origin, status }: ClusterReport
     const repeats = following?.id === item.id && following.next === item.next && !isClearing(following);
     // During an incident, housekeeping goes without its evidence.
     const aside = pressing && item.severity === 'info' && item.role === 'incidental';
-    const said = finding(aside ? { ...item, evidence: [] } : item);
-    return repeats ? said : [...said, ...advice(item), ''];
+    const body = finding(aside ? { ...item, evidence: [] } : item);
+    return repeats ? body : [...body, ...advice(item), ''];
   });
   return [...section('Findings, likeliest cause first', lines.slice(0, -1)), ...notesSection(brief)];
 }
@@ -43,10 +43,7 @@ const shownNotes = 5;
 function notesSection(notes: Finding[]): string[] {
   const lines = notes.slice(0, shownNotes).map(({ id, summary }) => `${summary} (${id})`);
   if (notes.length > 0) lines.push(`\`-o json\` gives the evidence of all ${notes.length} notes.`);
-  return section(
-    'Notes',
-    lines.flatMap((line) => wrap(line, { indent: 2, label: '- ' })),
-  );
+  return section('Notes', bullets(lines));
 }
 
 const indent = 4;
@@ -69,7 +66,7 @@ function finding({ id, subject, severity, role, summary, evidence, unmeasured }:
       style: 'bold',
     }),
     ...wrap(summary, { indent }),
-    ...evidence.flatMap((line) => wrap(line, { indent, label: '- ' })),
+    ...bullets(evidence, indent),
   ];
 }
 
@@ -81,9 +78,9 @@ function advice({ id, next }: Finding): string[] {
 }
 
 export function gapsSection({ notMeasured }: ClusterReport): string[] {
-  const lines = notMeasured.flatMap(({ source, subjects, detail }) => {
+  const lines = notMeasured.map(({ source, subjects, detail }) => {
     const about = subjects.length > 0 ? ` (${list(subjects)})` : '';
-    return wrap(`${source}${about}: ${detail}`, { indent: 2, label: '- ' });
+    return `${source}${about}: ${detail}`;
   });
-  return section('Not measured', lines);
+  return section('Not measured', bullets(lines));
 }

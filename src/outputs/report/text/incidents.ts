@@ -1,8 +1,9 @@
 import { plural } from '../../../core/format.ts';
 import { timestamp } from '../../../core/words.ts';
 import { extentWords } from '../incident-extent.ts';
-import { capitalized, incidentFacts, incidentTone } from '../incidents.ts';
+import { incidentFacts, incidentTone, startWords } from '../incidents.ts';
 import type { ListedIncident } from '../incidents.ts';
+import { capitalized } from '../names.ts';
 import { section, wrap } from './terminal.ts';
 
 function head(incident: ListedIncident): string[] {
@@ -16,13 +17,15 @@ function head(incident: ListedIncident): string[] {
 export function renderIncidents(incidents: ListedIncident[]): string {
   if (incidents.length === 0) return 'No incident is recorded.\n';
   const several = new Set(incidents.map(({ cluster }) => cluster)).size > 1;
-  const lines = incidents.flatMap((it) => [
-    ...head(it),
-    ...wrap(`${several ? `${it.cluster}, ` : ''}${timestamp(it.start)}, ${extentWords(it)}`, {
-      indent: 14,
-      style: 'dim',
-    }),
-  ]);
+  const lines = incidents.flatMap((incident) => {
+    const { cluster, start, earliestStart = start } = incident;
+    const facts = [
+      ...(several ? [cluster] : []),
+      startWords(start, earliestStart === start),
+      extentWords(incident),
+    ];
+    return [...head(incident), ...wrap(facts.join(', '), { indent: 14, style: 'dim' })];
+  });
   return `${lines.join('\n')}\n`;
 }
 

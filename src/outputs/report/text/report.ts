@@ -25,7 +25,7 @@ function verdict({ status, name, headline }: ClusterReport): string[] {
 
 const signs = { ok: '', info: '', unknown: '?', warning: '!', critical: '!!' };
 
-/** A line for each hop, with a sign in the margin beside those that are not well. */
+/** A line for each hop, with a sign in the margin beside those that are not OK. */
 function wayLines(cluster: ClusterReport): string[] {
   const lines = hopsOf(cluster).flatMap(({ name, tone, state, time, where }) =>
     wrap(`${state.padEnd(14)}${time.padStart(7)}  ${where}`.trimEnd(), {

@@ -4,7 +4,7 @@ import { figureSections, shownOn } from '../sections.ts';
 import { inputsSection } from '../inputs.ts';
 import type { Cell, Table } from '../../../core/table.ts';
 import { findingsSection, gapsSection, suspectsSection } from './findings.ts';
-import { paint, section, table, wrap } from './terminal.ts';
+import { bullets, paint, section, table, wrap } from './terminal.ts';
 
 /** Five masters do not fit side by side, so the table goes on below. */
 function inThrees({ head, rows }: Table): string[] {
@@ -20,7 +20,7 @@ function linesOf(block: Block): string[] {
   if ('text' in block) return wrap(block.text.join(' '), { indent: 2 });
   if ('note' in block) return wrap(block.note.join(' '), { indent: 2 });
   if ('command' in block) return ['', ...block.command.split('\n').map((line) => paint(undefined, line)), ''];
-  if ('bullets' in block) return block.bullets.flatMap((item) => wrap(item, { indent: 2, label: '- ' }));
+  if ('bullets' in block) return bullets(block.bullets);
   return [
     ...(block.folded ? ['', ...wrap(`${block.label}:`, { indent: 2 })] : []),
     ...(block.table.byMaster ? inThrees : table)(block.table),

@@ -49,6 +49,10 @@ export function wrap(
   );
 }
 
+export function bullets(items: readonly string[], indent = 2): string[] {
+  return items.flatMap((item) => wrap(item, { indent, label: '- ' }));
+}
+
 const noBreak = '\u00a0';
 
 function fold(text: string, columns: number): string[] {
