@@ -1,4 +1,5 @@
 import { iso } from '../../core/format.ts';
+import type { Master } from '../../core/masters.ts';
 import type { Value } from '../../core/observation.ts';
 import type { Measurements } from '../../core/rule.ts';
 import { latestBackup } from './backups.ts';
@@ -46,6 +47,13 @@ export function plannedFacts(measurements: Measurements): PlannedFacts {
     backup: latestBackup(measurements),
     versions: evidence.value('versions', 'cluster') ?? null,
   };
+}
+
+export function plannedOf(
+  { planned }: { planned: PlannedFacts },
+  { address }: Master,
+): PlannedMaster | undefined {
+  return planned.masters.find((it) => it.address === address);
 }
 
 /** Some clusters keep their masters cordoned for good, in place of a taint. That is no sign of work. */

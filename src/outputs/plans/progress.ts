@@ -1,7 +1,7 @@
-import type { Approval, Progress, ScriptStatus, StepProgress } from './types.ts';
+import type { Approval, Plan, Progress, ScriptStatus, Step, StepProgress } from './types.ts';
 import { stepName } from './words.ts';
 
-// How a run stands by the script's own word. Of a defrag the probes tell more: see defrag/run.ts.
+// How a run stands by what its script reports. Of a defrag the probes tell more: see defrag/run.ts.
 
 const atStep = {
   running: 'running',
@@ -10,6 +10,11 @@ const atStep = {
   stopped: 'stopped',
   finished: 'done',
 } as const;
+
+/** The steps that change something. A script counts only these. */
+export function actionsOf({ steps }: Plan): Step[] {
+  return steps.filter(({ kind }) => kind !== 'check');
+}
 
 /** Undefined for a step that the script has not reached. */
 export function reportedState(script: ScriptStatus | null, index: number): StepProgress['state'] | undefined {
@@ -32,14 +37,12 @@ export function reportedProgress(
   script: ScriptStatus | null,
   now: string,
 ): Progress {
-  const steps = plan.steps
-    .filter(({ kind }) => kind !== 'check')
-    .map(({ kind, member, memberId }, index) => ({
-      kind,
-      member,
-      memberId,
-      state: reportedState(script, index) ?? 'waiting',
-    }));
+  const steps = actionsOf(plan).map(({ kind, member, memberId }, index) => ({
+    kind,
+    member,
+    memberId,
+    state: reportedState(script, index) ?? 'waiting',
+  }));
   const rest = { members: [], steps, changedAt: script?.at ?? approvedAt, script, blockers: [] };
   if (script?.state === 'finished')
     return { state: 'done', summary: 'Done: every step and check has passed.', ...rest };

@@ -3,7 +3,8 @@ import { quote } from 'shlex';
 import type { ClusterConfig } from '../../core/config/schema.ts';
 import { printable } from '../../core/format.ts';
 import { packagePath } from '../../package-root.ts';
-import { decimal, defragVariables } from './defrag/script.ts';
+import { defragVariables } from './defrag/script.ts';
+import { decimal } from './id.ts';
 import type { Approval, RepairPlan } from './types.ts';
 import { stepName } from './words.ts';
 

@@ -1,24 +1,17 @@
 import { notApplicable } from '../../core/table.ts';
-import { paint, section, table, wrap } from '../report/text/terminal.ts';
+import { known } from '../../core/words.ts';
+import { bullets, paint, section, table, wrap } from '../report/text/terminal.ts';
 import { bytes, list, millis, printable } from '../../core/format.ts';
 import type { Approval, DefragPlan, Plan, PlanMember, Step } from './types.ts';
 import { stepName, titleOf } from './words.ts';
 
 const tones = { ready: 'ok', 'not-needed': 'ok', blocked: 'critical' } as const;
 
-function size(value: number | null | undefined): string | null {
-  return typeof value === 'number' ? bytes(value) : null;
-}
-
-function bullets(items: string[]): string[] {
-  return items.flatMap((item) => wrap(item, { indent: 2, label: '- ' }));
-}
-
 function row({ name, role, dbSizeBytes, forecast, leftOut, stalls }: PlanMember): (string | null)[] {
-  const known = [name, role, size(dbSizeBytes)];
-  if (leftOut) return [...known, 'left out', notApplicable, notApplicable];
+  const first = [name, role, known(dbSizeBytes, bytes)];
+  if (leftOut) return [...first, 'left out', notApplicable, notApplicable];
   const pause = forecast && millis(forecast.pauseSeconds * 1000);
-  return [...known, size(forecast?.gainBytes), pause, stalls && (list(stalls) || 'none on its host')];
+  return [...first, known(forecast?.gainBytes, bytes), pause, stalls && (list(stalls) || 'none on its host')];
 }
 
 function memberNotes(members: PlanMember[]): string[] {
@@ -55,9 +48,19 @@ function memberLines({ members }: DefragPlan): string[] {
   return [...table({ head, rows: members.map(row) }), ...memberNotes(members)];
 }
 
+function readyLines(plan: Plan, approve: string): string[] {
+  const script = wrap('This saves a script that takes the same steps and stops at any surprise.', {
+    indent: 2,
+  });
+  return [
+    ...section('When', plan.kind === 'defrag' ? wrap(plan.when, { indent: 2 }) : []),
+    ...section('Steps', [...wrap(plan.where, { indent: 2 }), ...plan.steps.flatMap(stepLines)]),
+    ...section('Or approve it', [...script, command(approve)]),
+  ];
+}
+
 /** `approve` is the command that approves this plan. */
 export function renderPlanText(plan: Plan, approve: string): string {
-  const ready = plan.status === 'ready';
   const status = paint(tones[plan.status], plan.status.replace('-', ' '));
   const heading = plan.kind === 'defrag' ? `Defrag plan ${plan.id}` : `${titleOf(plan)} (${plan.id})`;
   const lines = [
@@ -66,19 +69,7 @@ export function renderPlanText(plan: Plan, approve: string): string {
     ...section('Blocked because', bullets(plan.blockers)),
     ...section('Members', plan.kind === 'defrag' ? memberLines(plan) : []),
     ...section('Warnings', bullets(plan.warnings)),
-    ...section('When', ready && plan.kind === 'defrag' ? wrap(plan.when, { indent: 2 }) : []),
-    ...section('Steps', ready ? [...wrap(plan.where, { indent: 2 }), ...plan.steps.flatMap(stepLines)] : []),
-    ...section(
-      'Or approve it',
-      ready
-        ? [
-            ...wrap('This saves a script that takes the same steps and stops at any surprise.', {
-              indent: 2,
-            }),
-            command(approve),
-          ]
-        : [],
-    ),
+    ...(plan.status === 'ready' ? readyLines(plan, approve) : []),
   ];
   return `${lines.join('\n')}\n`;
 }

@@ -1,135 +1,121 @@
 // Programs read these shapes, in `plan -o json` and in stored approvals: add to them, never rename.
 // Times are ISO 8601. Null means not measured. Names, URLs and commands hold text from the cluster.
+import { z } from 'zod';
+import { maybe, maybeText } from '../../core/fields.ts';
 
-export const stepKinds = [
-  'check',
-  'snapshot',
-  'defrag',
-  'move-leader',
-  'compact',
-  'disarm',
-  'prepare',
-  'drain',
-  'stop',
-  'remove',
-  'remove-node',
-  'restore',
-  'start',
-  'clean',
-  'copy',
-  'token',
-  'join',
-] as const;
-export type StepKind = (typeof stepKinds)[number];
+const time = z.iso.datetime();
+const texts = z.array(z.string());
 
-export interface Step {
-  kind: StepKind;
-  /** The member that it acts on; for `move-leader`, the one that takes over. Null for a check or a disarm. */
-  member: string | null;
-  memberId: string | null;
+const defragKinds = ['check', 'snapshot', 'defrag', 'move-leader', 'compact', 'disarm'] as const;
+const leavingKinds = ['prepare', 'drain', 'stop', 'remove', 'remove-node'] as const;
+const joiningKinds = ['restore', 'start', 'clean', 'copy', 'token', 'join'] as const;
+
+const step = z.object({
+  kind: z.enum([...defragKinds, ...leavingKinds, ...joiningKinds]),
+  /** The member that it acts on; for `move-leader`, the one that takes over. Null if it acts on none. */
+  member: maybeText,
+  memberId: maybeText,
   /** What it does, or what its output must show before the next step. */
-  note: string;
+  note: z.string(),
   /** Ready to paste into a shell. Never wrap it. */
-  command: string;
-}
+  command: z.string(),
+});
 
-export interface Forecast {
-  gainBytes: number;
-  pauseSeconds: number;
+const forecast = z.object({
+  gainBytes: z.number(),
+  pauseSeconds: z.number(),
   /** Where the pause comes from: this member's past defrags, or the assumed rate. */
-  pauseBasis: string;
+  pauseBasis: z.string(),
   /** How long etcdctl waits for it. */
-  timeoutSeconds: number;
-}
+  timeoutSeconds: z.number(),
+});
 
-export interface PlanMember {
-  id: string;
-  name: string;
-  host: string | null;
+const member = z.object({
+  id: z.string(),
+  name: z.string(),
+  host: maybeText,
   /** Where the commands reach it. */
-  endpoint: string | null;
-  role: 'leader' | 'follower' | 'learner' | null;
-  dbSizeBytes: number | null;
-  dbSizeInUseBytes: number | null;
-  quotaBytes: number | null;
+  endpoint: maybeText,
+  role: z.enum(['leader', 'follower', 'learner']).nullable(),
+  dbSizeBytes: maybe,
+  dbSizeInUseBytes: maybe,
+  quotaBytes: maybe,
   /** Null without its sizes. */
-  forecast: Forecast | null;
+  forecast: forecast.nullable(),
   /** Why it gets no defrag. Null if it gets one, or would but for a blocker. */
-  leftOut: string | null;
+  leftOut: maybeText,
   /** The API servers on its host, which stall with it. Null if no API server is known at all. */
-  stalls: string[] | null;
+  stalls: texts.nullable(),
   /** Its defrags since `startedAt`. Their growth is how progress is seen. */
-  defragsTotal: number | null;
-  defragSecondsTotal: number | null;
-  startedAt: string | null;
-}
+  defragsTotal: maybe,
+  defragSecondsTotal: maybe,
+  startedAt: time.nullable(),
+});
 
-export interface PlanOptions {
-  /** Also members with little to gain. */
-  all: boolean;
-  /** Hand leadership to a finished voter before the leader's turn. */
-  moveLeader: boolean;
-}
-
-/** What every plan has. */
-interface PlanBase {
-  schemaVersion: 1;
-  id: string;
-  cluster: string;
-  clusterId: string | null;
-  observedAt: string;
-  status: 'ready' | 'blocked' | 'not-needed';
+const anyPlan = z.object({
+  schemaVersion: z.literal(1),
+  id: z.string(),
+  cluster: z.string(),
+  clusterId: maybeText,
+  observedAt: time,
+  status: z.enum(['ready', 'blocked', 'not-needed']),
   /** Why it is or is not worth doing. Of a restore, where the data comes from and what is lost. */
-  why: string;
-  blockers: string[];
-  warnings: string[];
+  why: z.string(),
+  blockers: texts,
+  warnings: texts,
   /** Where to run the commands, and what they need there. */
-  where: string;
+  where: z.string(),
   /** Empty unless the status is `ready`. */
-  steps: Step[];
-}
+  steps: z.array(step),
+});
 
-export interface DefragPlan extends PlanBase {
-  kind: 'defrag';
-  options: PlanOptions;
-  leaderId: string | null;
+const defragPlan = anyPlan.extend({
+  kind: z.literal('defrag'),
+  /** Whether members with little to gain are included, and whether the leader hands over before its turn. */
+  options: z.object({ all: z.boolean(), moveLeader: z.boolean() }),
+  leaderId: maybeText,
   /** The leader's counters, which fall only when a cluster is rebuilt or restored. Older approvals lack them. */
-  position?: Record<'term' | 'raftIndex' | 'revision', number | null> | undefined;
-  alarms: string[];
+  position: z.object({ term: maybe, raftIndex: maybe, revision: maybe }).optional(),
+  alarms: texts,
   /** The hour of the day, in UTC, that history shows as the quietest. */
-  quietestHourUtc: number | null;
+  quietestHourUtc: maybe,
   /** That hour as advice, or why there is none. */
-  when: string;
+  when: z.string(),
   /** Those that get a defrag first, in their order. */
-  members: PlanMember[];
-}
+  members: z.array(member),
+});
 
-export interface ReplaceRequest {
-  kind: 'replace';
-  master: string;
-  /** The account that the commands log in as. */
-  login: string;
-}
+/** `login` is the account that the commands log in as. */
+const replaceRequest = z.object({ kind: z.literal('replace'), login: z.string(), master: z.string() });
 
-export interface RestoreRequest {
-  kind: 'restore';
-  login: string;
+const restoreRequest = z.object({
+  kind: z.literal('restore'),
+  login: z.string(),
   /** Masters whose data the operator knows to be gone. */
-  lost: string[];
-  from?: string | undefined;
-  snapshot?: string | undefined;
+  lost: texts,
+  from: z.string().optional(),
+  snapshot: z.string().optional(),
   /** Go back to the snapshot although quorum holds or may return. */
-  rollBack: boolean;
-}
+  rollBack: z.boolean(),
+});
 
-export type RepairRequest = ReplaceRequest | RestoreRequest;
+const repairPlan = anyPlan.extend({
+  kind: z.enum(['replace', 'restore']),
+  title: z.string(),
+  request: z.union([replaceRequest, restoreRequest]),
+});
 
-export interface RepairPlan extends PlanBase {
-  kind: RepairRequest['kind'];
-  title: string;
-  request: RepairRequest;
-}
+export const planSchema = z.discriminatedUnion('kind', [defragPlan, repairPlan]);
 
+export type Step = z.infer<typeof step>;
+export type StepKind = Step['kind'];
+export type Forecast = z.infer<typeof forecast>;
+export type PlanMember = z.infer<typeof member>;
+export type DefragPlan = z.infer<typeof defragPlan>;
+export type PlanOptions = DefragPlan['options'];
+export type RepairPlan = z.infer<typeof repairPlan>;
+export type RepairRequest = RepairPlan['request'];
+export type RestoreRequest = z.infer<typeof restoreRequest>;
 export type Plan = DefragPlan | RepairPlan;
 
 export interface Approval<P extends Plan = Plan> {
@@ -158,7 +144,7 @@ export interface StepProgress extends Pick<Step, 'kind' | 'member' | 'memberId'>
   state: 'waiting' | 'next' | 'asking' | 'running' | 'done' | 'stopped' | 'unseen';
 }
 
-/** The script's last word. It can leave one only where it runs beside the approval's file. */
+/** What the script last reported. It can report only where it runs beside the approval's file. */
 export interface ScriptStatus {
   state: 'running' | 'asking' | 'pausing' | 'stopped' | 'finished';
   /** Its place in `Progress.steps`; -1 during the first checks. */

@@ -22,7 +22,7 @@ async function mainRun(dataDir: string, report: ClusterReport, blockers: string[
       : reportedProgress(approval, script, report.observedAt);
     runs.push({ approval, progress });
   }
-  // Work is seen for every approval that is open, so a script's own word tells whose work it is.
+  // Work is seen for every approval that is open, so only a script's report tells whose work it is.
   const reported = runs.filter(({ progress }) => progress.script);
   const [lastReported] = reported.toSorted((a, b) =>
     b.progress.changedAt.localeCompare(a.progress.changedAt),

@@ -11,7 +11,7 @@ export function stepName({ kind, member }: Pick<Step, 'kind' | 'member'>): strin
     compact: 'Compact the history',
     defrag: `Defragment ${member}`,
     'move-leader': `Hand leadership to ${member}`,
-    disarm: 'Disarm the NOSPACE alarm',
+    disarm: member === null ? 'Disarm the NOSPACE alarm' : `Disarm the alarm that ${member} raised`,
     prepare: `Prepare ${member}`,
     drain: `Drain ${member}`,
     stop: `Stop the control plane on ${member}`,

@@ -88,7 +88,8 @@ describe('pruning', () => {
     const { store, round } = running(folder(), { intervalMs: hour });
     const noise = randomBytes(2.5e6).toString('base64');
     // Twelve incidents, whose windows together are 30 MB.
-    for (let n = 0; n < 24; n++) round(t0 + n * hour, { findings: n % 2 ? [] : [finding('etcd-alarm')] }, n % 4 ? '' : noise);
+    for (let n = 0; n < 24; n++)
+      round(t0 + n * hour, { findings: n % 2 ? [] : [finding('etcd-alarm')] }, n % 4 ? '' : noise);
     round(t0 + day);
     const incidents = store.incidents('prod', { now: t0 + day, limit: 50 });
     expect(incidents).toHaveLength(12);

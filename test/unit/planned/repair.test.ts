@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -14,6 +14,7 @@ import { planView } from '../../../src/outputs/plans/view.ts';
 import { planPage } from '../../../src/outputs/report/html/pages.ts';
 import { address, id } from '../../support/cluster.ts';
 import { clusterConfig } from '../defrag/written.ts';
+import { folder } from '../history/rounds.ts';
 import { live } from '../report/samples.ts';
 import { down, ready, soundBoot, withoutQuorum, type Written } from './support.ts';
 
@@ -57,6 +58,22 @@ describe('replace', () => {
     });
   });
 
+  test.each(['kubeadm', 'kubespray'])(
+    'on %s, disarms a CORRUPT alarm once the member is stopped',
+    (distribution) => {
+      const cluster = ready();
+      for (const n of [1, 2, 3]) cluster.set('etcd-status', id(n), { alarms: ['CORRUPT'] });
+      const plan = planOf(cluster, replace, { distribution });
+      expect(work(plan)).toMatch(/^snapshot 1, stop 3, (remove 3, )?disarm 3, /);
+      // Under an alarm, etcdctl calls every member unhealthy.
+      const before = plan.steps.slice(
+        0,
+        plan.steps.findIndex(({ kind }) => kind === 'disarm'),
+      );
+      expect(before.map(({ command }) => command).join()).not.toContain('endpoint health');
+    },
+  );
+
   test('is blocked with two voters, and names the masters after a slip', () => {
     expect(planOf(ready(2), { replace: 'etcd2' }).blockers[0]).toContain('would cost quorum');
     expect(() => planOf(ready(), { replace: 'master-3' })).toThrow(/not a master.*master-03/);
@@ -78,6 +95,7 @@ describe('restore', () => {
     ['--lost master-01,master-03', lostTwo(), {}],
     ['--lost master-03', wiped(lostTwo(), 1), { snapshot: '/s.db' }],
     ['A majority of the members runs', withoutQuorum(ready()), {}],
+    ['The data of master-01 is lost', wiped(lostTwo(), 1, 3), { from: 'master-01' }],
     ['master-02 answers', lostTwo(), { lost: 'master-02,master-03' }],
     ['No member answers', withoutQuorum(ready(), 1, 2, 3), { lost: 'master-01, master-03' }],
   ])('is blocked: %s', (blocker, cluster, options) => {
@@ -117,7 +135,51 @@ describe('restore', () => {
     expect(approveCommand(back('/a.db'))).toContain('--restore --snapshot /a.db --roll-back');
   });
 
+  test('says that a survivor has its own data, before a snapshot replaces it', () => {
+    const { status, why } = planOf(wiped(lostTwo(), 1, 3), { ...restore, snapshot: '/s.db' });
+    expect([status, why]).toEqual(['ready', expect.stringContaining('master-02 still has its own data')]);
+  });
+
+  test.each([8000, 1_000_008_000, 3_700_000_000])(
+    'from revision %i, even the oldest snapshot ends above it',
+    (revision) => {
+      const cluster = ready();
+      for (const n of [1, 2, 3]) cluster.set('etcd-status', id(n), { revision });
+      const { steps } = planOf(cluster, { ...restore, snapshot: '/s.db', rollBack: true });
+      const [, bump] = /--bump-revision (\d+) /.exec(steps.find(({ kind }) => kind === 'restore')!.command)!;
+      expect(Number(bump)).toBeGreaterThan(revision + 4e8);
+    },
+  );
+
+  test('offers no roll-back that kubespray would skip', () => {
+    const back = { ...restore, snapshot: '/s.db', rollBack: true };
+    expect(planOf(ready(), back, { distribution: 'kubespray' }).blockers).toEqual([
+      expect.stringContaining('only if it finds quorum lost'),
+    ]);
+  });
+
+  test('leaves the old data in place until the new is whole', () => {
+    const dir = folder();
+    const { id: planId, steps } = planOf(ready(), { ...restore, snapshot: '/s.db', rollBack: true });
+    const lines = steps
+      .find(({ kind }) => kind === 'restore')!
+      .command.replace(/^ssh .*\n|\nEOF$/g, '')
+      .replaceAll(`/var/lib/planeprobe-plan-${planId}`, dir)
+      .replaceAll('/var/lib/etcd', `${dir}/etcd`);
+    mkdirSync(join(dir, 'etcd/member/old'), { recursive: true });
+    mkdirSync(join(dir, 'manifests'));
+    writeFileSync(join(dir, 'manifests/etcd.yaml'), '');
+    const run = (restorer: string) => {
+      writeFileSync(join(dir, 'restorer'), `#!/bin/sh\n${restorer}\n`, { mode: 0o755 });
+      return [spawnSync('bash', ['-es'], { input: lines }).status, ...readdirSync(join(dir, 'etcd/member'))];
+    };
+    expect(run('mkdir -p new/member/half; exit 1')).toEqual([1, 'old']);
+    expect(run('mkdir -p new/member/restored')).toEqual([0, 'restored']);
+    expect(readdirSync(join(dir, 'old-member'))).toEqual(['old']);
+  });
+
   test.each([
+    { restore: false, snapshot: '/s.db' },
     { rollBack: true },
     { snapshot: 'here.db' },
     { snapshot: '/a b' },
@@ -133,7 +195,7 @@ test.each(distributionNames)(
   (distribution) => {
     const plans = [
       planOf(ready(), { ...replace, login: 'ops' }, { distribution }),
-      planOf(ready(), { ...restore, snapshot: '/s.db', rollBack: true }, { distribution }),
+      planOf(withoutQuorum(ready(), 3), { ...restore, snapshot: '/s.db', rollBack: true }, { distribution }),
     ];
     for (const { steps, warnings } of plans) {
       const commands = steps.map(({ command }) => command).join('\n');

@@ -16,7 +16,12 @@ test.each([
 ])('%s has a plain name, and an answer to each of the four questions', (name, cause) => {
   const report = recorded(name);
   expect(answers(report).find(({ finding }) => finding)!.text).toMatch(cause);
-  expect(clueAnswers(report).map(({ label }) => label)).toEqual(['Time goes to', 'Unusual', 'Changed', 'New in logs']);
+  expect(clueAnswers(report).map(({ label }) => label)).toEqual([
+    'Time goes to',
+    'Unusual',
+    'Changed',
+    'New in logs',
+  ]);
 });
 
 test('a healthy cluster and a named cause raise no questions', () => {

@@ -1,6 +1,6 @@
 import { bytes, duration, list, plural } from '../../../core/format.ts';
 import { withDetail } from '../../../core/voters.ts';
-import { pinnedEndpoint } from '../facts.ts';
+import { pinnedEndpoint, plannedOf } from '../facts.ts';
 import { orSafe, risky, safe, unknown, unsafe } from './types.ts';
 import type { Question, Reason } from './types.ts';
 
@@ -65,8 +65,7 @@ function etcdDisk({ master }: Question): Reason[] {
 
 export function willStartAgain(question: Question): Reason[] {
   const { report, master } = question;
-  const { boot, bootFailure } =
-    report.planned.masters.find(({ address }) => address === master.address) ?? {};
+  const { boot, bootFailure } = plannedOf(report, master) ?? {};
   const reasons = [
     ...(boot?.faults ?? []).map((fault) => unsafe(`It would not start again: ${fault}.`)),
     ...(boot?.risks ?? []).map((risk) => risky(`${risk}.`)),
@@ -98,7 +97,7 @@ function workloads({ report, master }: Question): Reason[] {
     return risky(`The ${kind} ${namespace}/${name} runs only there. Without a drain it is down ${clock}.`);
   });
   if (here.length > maxWorkloads)
-    reasons.push(risky(`So it is with ${plural(here.length - maxWorkloads, 'more workload')}.`));
+    reasons.push(risky(`The same holds for ${plural(here.length - maxWorkloads, 'more workload')}.`));
   if (audit.onOneNode > audit.listed.length) {
     reasons.push(
       risky(
@@ -115,14 +114,10 @@ export function whatIsHit(question: Question): Reason[] {
   const held = report.controllers.filter(
     ({ lease }) => lease?.holder && [master.name, master.node].includes(lease.holder),
   );
+  const etcd =
+    'It leads etcd. A clean shutdown hands that over, and a power cut pauses writes for an election.';
   const reasons = [
-    ...(leads
-      ? [
-          safe(
-            'It leads etcd. A clean shutdown hands that over, and a power cut pauses writes for an election.',
-          ),
-        ]
-      : []),
+    ...(leads ? [safe(etcd)] : []),
     ...held.map(({ name }) =>
       safe(`It leads ${name}, which pauses until its lease lapses, by default for 15 s.`),
     ),

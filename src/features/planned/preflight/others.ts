@@ -1,8 +1,9 @@
 import { isActive } from '../../../core/causes.ts';
 import { bytes, duration, percent, plural } from '../../../core/format.ts';
 import type { Master } from '../../../core/masters.ts';
+import { sum } from '../../../core/numbers.ts';
 import { majorityOf, voterProblem, withDetail } from '../../../core/voters.ts';
-import { isStandingCordon } from '../facts.ts';
+import { isStandingCordon, plannedOf } from '../facts.ts';
 import { risky, safe, unknown, unsafe } from './types.ts';
 import type { Question, Reason } from './types.ts';
 
@@ -50,8 +51,7 @@ function justStarted({ name, members, apiServers }: Master, now: number): Reason
 }
 
 function beingWorkedOn({ report, now }: Question, other: Master): Reason[] {
-  const { cordonedSince, boot } =
-    report.planned.masters.find(({ address }) => address === other.address) ?? {};
+  const { cordonedSince, boot } = plannedOf(report, other) ?? {};
   const reasons = justStarted(other, now);
   if (cordonedSince) {
     const judge = isStandingCordon(cordonedSince, now) ? risky : unsafe;
@@ -71,28 +71,29 @@ function beingWorkedOn({ report, now }: Question, other: Master): Reason[] {
   return reasons;
 }
 
-/** The clients of its API server spread over the others. Half of a server's memory is caches that each has already. */
+/** Its clients spread over the others. Half of a server's memory is caches, which each of them has already. */
+function memoryRoom({ name, host }: Master, residentBytes: number): Reason[] {
+  const [free, more] = [host?.memory?.availableBytes ?? Infinity, residentBytes / 2];
+  return free < more
+    ? [risky(`${name} has ${bytes(free)} of memory available, and may need ${bytes(more)} more.`)]
+    : [];
+}
+
+function cpuRoom({ name, host }: Master, morePercent: number): Reason[] {
+  const busy = sum([host?.apiServer?.cpuPercent, host?.etcd?.cpuPercent, morePercent]);
+  const share = busy / (host?.cpu?.cores ?? Infinity);
+  return share > 80
+    ? [risky(`etcd and the API server would take about ${percent(share)} of the CPUs of ${name}.`)]
+    : [];
+}
+
 function room({ master, others }: Question): Reason[] {
   const takers = others.filter(({ apiServers }) => apiServers.length > 0);
   const { residentBytes, cpuPercent } = master.host?.apiServer ?? {};
-  return takers.flatMap(({ name, host }) => {
-    const reasons: Reason[] = [];
-    const moreBytes = (residentBytes ?? 0) / 2 / takers.length;
-    const free = host?.memory?.availableBytes ?? Infinity;
-    if (free < moreBytes) {
-      reasons.push(
-        risky(`${name} has ${bytes(free)} of memory available, and may need ${bytes(moreBytes)} more.`),
-      );
-    }
-    const busy =
-      (host?.apiServer?.cpuPercent ?? 0) + (host?.etcd?.cpuPercent ?? 0) + (cpuPercent ?? 0) / takers.length;
-    const share = busy / (host?.cpu?.cores ?? Infinity);
-    if (share > 80)
-      reasons.push(
-        risky(`etcd and the API server would take about ${percent(share)} of the CPUs of ${name}.`),
-      );
-    return reasons;
-  });
+  return takers.flatMap((taker) => [
+    ...memoryRoom(taker, (residentBytes ?? 0) / takers.length),
+    ...cpuRoom(taker, (cpuPercent ?? 0) / takers.length),
+  ]);
 }
 
 /** What is wrong only on this master is no reason to keep it up. */

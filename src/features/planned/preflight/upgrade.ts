@@ -1,4 +1,5 @@
 import { list } from '../../../core/format.ts';
+import { plannedOf } from '../facts.ts';
 import { orSafe, risky, unknown, unsafe } from './types.ts';
 import type { Question, Reason } from './types.ts';
 
@@ -44,23 +45,18 @@ function etcdTrap({ report }: Question, target: number): Reason[] {
   );
   if (target < 34 || old.length === 0) return [];
   const members = list(old.map(({ name, version }) => `${name} (${version ?? ''})`));
-  return [
-    risky(
-      `kubeadm 1.34 and later bring etcd 3.6. Unless you pin etcd's version, first take ${members} to 3.5.26 or later: from older releases, a removed member can come back or a voter turn into a learner.`,
-    ),
-  ];
+  const advice = `Unless you pin etcd's version, first take ${members} to 3.5.26 or later`;
+  const danger = 'from older releases, a removed member can come back or a voter turn into a learner';
+  return [risky(`kubeadm 1.34 and later bring etcd 3.6. ${advice}: ${danger}.`)];
 }
 
 function cgroupTrap({ report, master }: Question, target: number): Reason[] {
-  const boot = report.planned.masters.find(({ address }) => address === master.address)?.boot;
+  const boot = plannedOf(report, master)?.boot;
   if (target < 35 || boot?.cgroupV1 === false) return [];
-  return boot
-    ? [
-        unsafe(
-          `${master.name} has cgroup v1, on which the kubelet of 1.35 and later does not start unless failCgroupV1 is false.`,
-        ),
-      ]
-    : [risky('The kubelet of 1.35 and later refuses cgroup v1, and this host was not checked for it.')];
+  if (!boot)
+    return [risky('The kubelet of 1.35 and later refuses cgroup v1, and this host was not checked for it.')];
+  const refusal = 'the kubelet of 1.35 and later does not start unless failCgroupV1 is false';
+  return [unsafe(`${master.name} has cgroup v1, on which ${refusal}.`)];
 }
 
 function removedApis({ deprecated }: Versions, target: number): Reason[] {

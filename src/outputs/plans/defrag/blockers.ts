@@ -65,7 +65,8 @@ function room({ report, chosen }: PlanContext): string[] {
   return chosen.flatMap((member) => {
     const disk = diskOf(report, member);
     if (!disk || disk.freeBytes >= roomNeeded(member)) return [];
-    return `The disk of ${member.name} lacks room for the copy that a defrag writes: ${bytes(disk.freeBytes)} free under ${disk.path}, ${bytes(roomNeeded(member))} needed.`;
+    const sizes = `${bytes(disk.freeBytes)} free under ${disk.path}, ${bytes(roomNeeded(member))} needed`;
+    return `The disk of ${member.name} lacks room for the copy that a defrag writes: ${sizes}.`;
   });
 }
 
@@ -79,9 +80,9 @@ function fullOfLiveData({ voters, noSpace }: PlanContext): string[] {
       isFull(member) && member.compactedKeysTotal === 0 && member.compactRevision === member.revision,
   );
   if (!noSpace || !full) return [];
-  return [
-    `A defrag will not help: ${full.name} has ${bytes(full.dbSizeInUseBytes ?? 0)} in use against a quota of ${bytes(full.quotaBytes ?? 0)}, with no history left to compact. Delete keys or raise --quota-backend-bytes, then plan again.`,
-  ];
+  const use = `${bytes(full.dbSizeInUseBytes ?? 0)} in use against a quota of ${bytes(full.quotaBytes ?? 0)}`;
+  const remedy = 'Delete keys or raise --quota-backend-bytes, then plan again.';
+  return [`A defrag will not help: ${full.name} has ${use}, with no history left to compact. ${remedy}`];
 }
 
 export function blockersOf(context: PlanContext): string[] {
@@ -89,7 +90,8 @@ export function blockersOf(context: PlanContext): string[] {
   if (report.clusterId === null || voters.length === 0) {
     if (!context.hasEtcd) {
       return [
-        'A plan needs access to etcd itself, which a kubeconfig does not give. Run it as root on a master, or add --endpoints, --cacert, --cert and --key. An SQL datastore has no defrag.',
+        'A plan needs access to etcd itself, which a kubeconfig does not give. ' +
+          'Run it as root on a master, or add --endpoints, --cacert, --cert and --key. An SQL datastore has no defrag.',
       ];
     }
     const gap = report.notMeasured.find(({ source }) => source.startsWith('etcd'));

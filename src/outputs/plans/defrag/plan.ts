@@ -11,7 +11,7 @@ import type { PlanContext } from './context.ts';
 import { forecastOf } from './forecast.ts';
 import { needOf } from './need.ts';
 import { stepsOf } from './steps.ts';
-import type { DefragPlan, PlanMember, PlanOptions } from '../types.ts';
+import type { DefragPlan, PlanMember, PlanOptions, Step } from '../types.ts';
 import { warningsOf } from './warnings.ts';
 
 /** By code unit and not by locale, so that every machine arrives at the same order and ID. */
@@ -24,7 +24,13 @@ function when(quiet: QuietHour | null, noSpace: boolean): string {
   if (!quiet)
     return 'Pick a quiet hour. After a full day of `planeprobe serve`, the plan names the quietest.';
   const hour = `${String(quiet.hourUtc).padStart(2, '0')}:00 UTC`;
-  return `The quietest hour in ${plural(quiet.days, 'day')} of history starts at ${hour}: ${number(quiet.writesPerSecond)} writes a second, against the usual ${number(quiet.usualWritesPerSecond)}.`;
+  const writes = `${number(quiet.writesPerSecond)} writes a second, against the usual ${number(quiet.usualWritesPerSecond)}`;
+  return `The quietest hour in ${plural(quiet.days, 'day')} of history starts at ${hour}: ${writes}.`;
+}
+
+function statusOf(blockers: string[], steps: Step[]): DefragPlan['status'] {
+  if (blockers.length > 0) return 'blocked';
+  return steps.length > 0 ? 'ready' : 'not-needed';
 }
 
 function planMember(
@@ -82,7 +88,7 @@ export function planDefrag(
   };
   const blockers = blockersOf(context);
   const steps = blockers.length > 0 ? [] : stepsOf(context);
-  const status = blockers.length > 0 ? 'blocked' : steps.length > 0 ? 'ready' : 'not-needed';
+  const status = statusOf(blockers, steps);
   return {
     schemaVersion: 1,
     kind: 'defrag',

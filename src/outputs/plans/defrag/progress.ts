@@ -33,6 +33,21 @@ function pauseSince(plan: DefragPlan, before: PlanMember, now: MemberFacts): num
   return now.defragsTotal > count ? (now.defragSecondsTotal - seconds) / (now.defragsTotal - count) : null;
 }
 
+/** `known` is what earlier rounds saw of its defrag. */
+function measured(
+  plan: DefragPlan,
+  before: PlanMember,
+  now: MemberFacts,
+  gainBytes: number,
+  known?: Actual,
+): Omit<Actual, 'seenAt'> | undefined {
+  const pauseSeconds = known?.pauseSeconds ?? pauseSince(plan, before, now);
+  // Nothing but a defrag shrinks the file, which tells even where there are no metrics.
+  if (pauseSeconds === null && gainBytes <= (before.forecast?.gainBytes ?? 0) / 2) return undefined;
+  // A file that was not seen to shrink may have regrown, or its size may be a round behind the counter.
+  return { gainBytes: Math.max(0, gainBytes, known?.gainBytes ?? 0) || null, pauseSeconds };
+}
+
 function actualOf(
   plan: DefragPlan,
   before: PlanMember,
@@ -40,19 +55,13 @@ function actualOf(
   seen: Seen,
 ): Actual | undefined {
   const known = seen.actuals[before.id];
+  const seenAt = known?.seenAt ?? report.observedAt;
   const now = report.members.find(({ id }) => id === before.id);
   if (now?.state !== 'up' || now.dbSizeBytes === null || before.dbSizeBytes === null) return known;
-  if (known && Date.parse(report.observedAt) - Date.parse(known.seenAt) > settleMs) return known;
+  if (Date.parse(report.observedAt) - Date.parse(seenAt) > settleMs) return known;
   const gainBytes = (seen.peakBytes[before.id] ?? before.dbSizeBytes) - now.dbSizeBytes;
-  const pauseSeconds = known?.pauseSeconds ?? pauseSince(plan, before, now);
-  // Nothing but a defrag shrinks the file, which tells even where there are no metrics.
-  if (pauseSeconds === null && gainBytes <= (before.forecast?.gainBytes ?? 0) / 2) return known;
-  return {
-    // A file that was not seen to shrink may have regrown, or its size may be a round behind the counter.
-    gainBytes: Math.max(0, gainBytes, known?.gainBytes ?? 0) || null,
-    pauseSeconds,
-    seenAt: known?.seenAt ?? report.observedAt,
-  };
+  const actual = measured(plan, before, now, gainBytes, known);
+  return actual ? { ...actual, seenAt } : known;
 }
 
 /** A cluster that is built again with the same names and URLs gets the same ID, but counts from the start. */

@@ -1,11 +1,11 @@
 import type { ClusterReport } from '../../../core/report.ts';
-import { duration, iso, plural } from '../../../core/format.ts';
-import { reportedState, scriptSummary } from '../progress.ts';
+import { duration, plural } from '../../../core/format.ts';
+import { actionsOf, reportedState, scriptSummary } from '../progress.ts';
 import { change, defragmented, settleMs } from './progress.ts';
 import type { Seen } from './progress.ts';
 import type { Approval, DefragPlan, MemberProgress, Progress, ScriptStatus, StepProgress } from '../types.ts';
 
-// How an approved run stands: by the rounds, and by the script's own word where it runs beside the service.
+// How an approved run stands: by the rounds, and by the script's reports where it runs beside the service.
 
 /** The script waits 30 s between members, and a round takes time to see a defrag. */
 const silentMs = 180_000;
@@ -17,7 +17,7 @@ function stepsOf(
   seen: Seen,
   script: ScriptStatus | null,
 ): StepProgress[] {
-  const planned = approval.plan.steps.filter(({ kind }) => kind !== 'check');
+  const planned = actionsOf(approval.plan);
   const observed = planned.map(({ kind, memberId }): StepProgress['state'] | undefined => {
     const member = report.members.find(({ id }) => id === memberId);
     if (kind === 'defrag' && seen.actuals[memberId ?? '']) return 'done';
@@ -40,6 +40,12 @@ function stepsOf(
   });
 }
 
+function memberState(step: StepProgress['state'] | undefined, up: boolean): MemberProgress['state'] {
+  if (step === 'done') return 'done';
+  if (step === 'running') return 'defragmenting';
+  return up ? 'waiting' : 'unknown';
+}
+
 function membersOf(
   { plan }: Approval<DefragPlan>,
   report: ClusterReport,
@@ -55,7 +61,7 @@ function membersOf(
     return {
       id,
       name,
-      state: step === 'done' ? step : step === 'running' ? 'defragmenting' : up ? 'waiting' : 'unknown',
+      state: memberState(step, up),
       predicted: { gainBytes: forecast?.gainBytes ?? 0, pauseSeconds: forecast?.pauseSeconds ?? 0 },
       actual: observed && gainBytes !== undefined ? { ...observed, gainBytes } : observed,
     };
@@ -73,6 +79,40 @@ function isOwnDoing(blocker: string, members: MemberProgress[], now: number): bo
   });
 }
 
+type Standing = Pick<Progress, 'state' | 'summary'>;
+
+/** Where no script reports. `quietMs` is the time since anything was seen to happen. */
+function standingByProbes(members: MemberProgress[], tally: string, quietMs: number): Standing {
+  const busy = members.find(({ state }) => state === 'defragmenting');
+  if (busy) return { state: 'in-progress', summary: `${busy.name} is defragmenting; ${tally}.` };
+  const finished = members.filter(({ state }) => state === 'done').length;
+  if (finished === 0) return { state: 'approved', summary: 'Approved; no member has been seen to start.' };
+  const guess = 'the script waits for an answer, or has stopped. Its terminal says why.';
+  const silence = quietMs > silentMs ? ` Nothing has happened for ${duration(quietMs)}: ${guess}` : '';
+  if (quietMs > abandonedMs) return { state: 'stopped', summary: `The run ended with ${tally}.${silence}` };
+  const lead = finished === members.length ? 'The NOSPACE alarm still stands;' : 'Under way:';
+  return { state: 'in-progress', summary: `${lead} ${tally}.${silence}` };
+}
+
+function standingOf(
+  approval: Approval<DefragPlan>,
+  report: ClusterReport,
+  seen: Seen,
+  { members, steps, script, changedAt }: Pick<Progress, 'members' | 'steps' | 'script' | 'changedAt'>,
+): Standing {
+  const finished = members.filter(({ state }) => state === 'done').length;
+  const tally = `${finished} of ${plural(members.length, 'member')} defragmented`;
+  if (script ? script.state === 'finished' : seen.done) return { state: 'done', summary: `Done: ${tally}.` };
+  if (report.observedAt > approval.expiresAt)
+    return { state: 'expired', summary: `The approval expired with ${tally}.` };
+  const changed = change(approval, report);
+  if (changed)
+    return { state: 'outdated', summary: `${changed}, so the script will not go on: ${tally}. Plan again.` };
+  if (!script) return standingByProbes(members, tally, Date.parse(report.observedAt) - Date.parse(changedAt));
+  if (script.state === 'stopped') return { state: 'stopped', summary: `The script stopped with ${tally}.` };
+  return { state: 'in-progress', summary: `${scriptSummary(script, steps)}; ${tally}.` };
+}
+
 /** `blockers` are those of a plan that is made now. */
 export function progressOf(
   approval: Approval<DefragPlan>,
@@ -81,55 +121,20 @@ export function progressOf(
   status: ScriptStatus | null,
   blockers: string[],
 ): Progress {
-  const lastDefrag = approval.plan.steps
-    .filter(({ kind }) => kind !== 'check')
-    .findLastIndex(({ kind }) => kind === 'defrag');
+  const lastDefrag = actionsOf(approval.plan).findLastIndex(({ kind }) => kind === 'defrag');
   const expired = report.observedAt > approval.expiresAt;
-  // The work was finished by hand or from another host, after the script's last word.
+  // The work was finished by hand or from another host, after the script last reported.
   const overtaken =
     seen.done && status !== null && status.state !== 'finished' && (status.step < lastDefrag || expired);
   const script = overtaken ? null : status;
   const steps = stepsOf(approval, report, seen, script);
   const members = membersOf(approval, report, seen, steps, script);
-  const now = Date.parse(report.observedAt);
-  const times = [
-    approval.approvedAt,
-    script?.at ?? '',
-    ...Object.values(seen.actuals).map(({ seenAt }) => seenAt),
-  ];
-  const changedAt = times.sort().at(-1) ?? iso(now);
+  const times = [script?.at ?? '', ...Object.values(seen.actuals).map(({ seenAt }) => seenAt)];
+  const changedAt = times.reduce((latest, at) => (at > latest ? at : latest), approval.approvedAt);
 
-  const finished = members.filter(({ state }) => state === 'done').length;
-  const tally = `${finished} of ${plural(members.length, 'member')} defragmented`;
-  const at = (state: Progress['state'], summary: string): Progress => ({
-    state,
-    summary,
-    members,
-    steps,
-    changedAt,
-    script,
-    blockers:
-      state === 'approved' || state === 'in-progress'
-        ? blockers.filter((it) => !isOwnDoing(it, members, now))
-        : [],
-  });
-
-  if (script ? script.state === 'finished' : seen.done) return at('done', `Done: ${tally}.`);
-  if (expired) return at('expired', `The approval expired with ${tally}.`);
-  const changed = change(approval, report);
-  if (changed) return at('outdated', `${changed}, so the script will not go on: ${tally}. Plan again.`);
-  if (script?.state === 'stopped') return at('stopped', `The script stopped with ${tally}.`);
-  if (script) return at('in-progress', `${scriptSummary(script, steps)}; ${tally}.`);
-
-  const busy = members.find(({ state }) => state === 'defragmenting');
-  if (busy) return at('in-progress', `${busy.name} is defragmenting; ${tally}.`);
-  if (finished === 0) return at('approved', 'Approved; no member has been seen to start.');
-  const quietMs = now - Date.parse(changedAt);
-  const silence =
-    quietMs > silentMs
-      ? ` Nothing has happened for ${duration(quietMs)}: the script waits for an answer, or has stopped. Its terminal says why.`
-      : '';
-  if (quietMs > abandonedMs) return at('stopped', `The run ended with ${tally}.${silence}`);
-  const lead = finished === members.length ? 'The NOSPACE alarm still stands;' : 'Under way:';
-  return at('in-progress', `${lead} ${tally}.${silence}`);
+  const run = { members, steps, changedAt, script };
+  const { state, summary } = standingOf(approval, report, seen, run);
+  const goesOn = state === 'approved' || state === 'in-progress';
+  const news = blockers.filter((it) => goesOn && !isOwnDoing(it, members, Date.parse(report.observedAt)));
+  return { state, summary, ...run, blockers: news };
 }

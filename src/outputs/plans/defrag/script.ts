@@ -4,12 +4,9 @@ import { walMarginBytes } from './blockers.ts';
 import { fullShareOfQuota } from './need.ts';
 import { defragmented } from './progress.ts';
 import { accessOf, tlsFlags } from '../access.ts';
+import { decimal } from '../id.ts';
+import { actionsOf } from '../progress.ts';
 import type { DefragPlan, PlanMember } from '../types.ts';
-
-/** As etcdctl prints an ID in its JSON. */
-export function decimal(hex: string): string {
-  return BigInt(`0x${hex}`).toString();
-}
 
 function impact({ forecast, stalls }: PlanMember): string {
   const servers = stalls?.length ? `, and so does the API server on ${list(stalls)}` : '';
@@ -26,7 +23,7 @@ export function defragVariables(
   const place = (id: string | null): number => voters.findIndex((voter) => voter.id === id);
   const move = plan.steps.find(({ kind }) => kind === 'move-leader');
   return {
-    position: [plan.position?.term ?? 0, plan.position?.raftIndex ?? 0, plan.position?.revision ?? 0],
+    position: (['term', 'raftIndex', 'revision'] as const).map((counter) => plan.position?.[counter] ?? 0),
     membership: plan.members.map(({ id, role }) => `${decimal(id)}:${String(role === 'learner')}`),
     known_alarm: plan.alarms.includes('NOSPACE') ? 'NOSPACE' : '',
     ids: voters.map(({ id }) => decimal(id)),
@@ -43,9 +40,9 @@ export function defragVariables(
     successor: move ? place(move.memberId) : '',
     order: defragmented(plan).map(({ id }) => place(id)),
     // The script checks before and after every step by itself.
-    steps: plan.steps
-      .filter(({ kind }) => kind !== 'check')
-      .map(({ kind, memberId }) => (memberId === null ? kind : `${kind}:${place(memberId)}`)),
+    steps: actionsOf(plan).map(({ kind, memberId }) =>
+      memberId === null ? kind : `${kind}:${place(memberId)}`,
+    ),
     etcdctl_path: access.etcdctl,
     from_image: access.fromImage ? 1 : '',
     settings_file: access.settings?.file ?? '',

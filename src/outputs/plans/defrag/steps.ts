@@ -33,12 +33,9 @@ function check(
     report.members.every((member) => member.state === 'up' && endpoint(member) === member.clientUrl);
   const endpoints = (discover ? [through] : voters).map(endpoint).join(',');
   const words = ['endpoint', 'status', ...(discover ? ['--cluster'] : [])];
-  return step(
-    'check',
-    null,
-    `Go on only if every voter answers, ${leader.name} leads, the applied indexes are level and ERRORS ${alarmed ? 'shows only NOSPACE' : 'is empty'}.`,
-    etcdctl(access, endpoints, shortTimeoutSeconds, words, 'table'),
-  );
+  const errors = alarmed ? 'shows only NOSPACE' : 'is empty';
+  const note = `Go on only if every voter answers, ${leader.name} leads, the applied indexes are level and ERRORS ${errors}.`;
+  return step('check', null, note, etcdctl(access, endpoints, shortTimeoutSeconds, words, 'table'));
 }
 
 function snapshot(context: PlanContext, member: MemberFacts): Step {

@@ -31,7 +31,8 @@ function disks({ report, chosen, voters }: PlanContext): string[] {
   );
   return [
     unmeasured.length > 0 &&
-      `Free disk space was not measured for ${names(unmeasured)}. A defrag writes a copy, so check with df that etcd's data folder has ${needed} free. SSH access would measure it.`,
+      `Free disk space was not measured for ${names(unmeasured)}. ` +
+        `A defrag writes a copy, so check with df that etcd's data folder has ${needed} free. SSH access would measure it.`,
     tight.length > 0 &&
       `The disk of ${names(tight)} has no room for both the snapshot and the defrag. Save the snapshot on another disk.`,
   ].filter((text) => typeof text === 'string');
@@ -43,7 +44,10 @@ function pauses({ chosen }: PlanContext): string[] {
     if (seconds <= longPauseSeconds) return [];
     const leases =
       seconds > leaseSeconds ? ' Its controller-manager and scheduler may lose their leases.' : '';
-    return `${member.name} will pause for about ${millis(seconds * 1000)}. Take ${member.host ?? 'its master'} out of the load balancer for its turn.${leases}`;
+    return (
+      `${member.name} will pause for about ${millis(seconds * 1000)}. ` +
+      `Take ${member.host ?? 'its master'} out of the load balancer for its turn.${leases}`
+    );
   });
 }
 
@@ -68,7 +72,9 @@ function quota({ report, voters, noSpace }: PlanContext): string[] {
   const learners = report.members.filter(({ learner }) => learner);
   return [
     full &&
-      `${bytes(full.dbSizeInUseBytes ?? 0)} is in use against a quota of ${bytes(full.quotaBytes ?? 0)}. If that is live data and not history, a defrag will not help: the script then stops after the first member, and you must delete keys or raise --quota-backend-bytes.`,
+      `${bytes(full.dbSizeInUseBytes ?? 0)} is in use against a quota of ${bytes(full.quotaBytes ?? 0)}. ` +
+        'If that is live data and not history, a defrag will not help: the script then stops after the first member, ' +
+        'and you must delete keys or raise --quota-backend-bytes.',
     voters.some(({ quotaBytes }) => quotaBytes === null) &&
       "The quota was not measured, which takes etcd's metrics. If live data fills it, a defrag will not help and the alarm will return.",
     learners.length > 0 &&

@@ -68,7 +68,9 @@ function clean(site: Site, old: Target): Step[] {
     'kubeadm reset --force --skip-phases=remove-etcd-member',
     `[ ! -e ${dataDir}/member ] || mv --backup=numbered -T ${dataDir}/member ${keep}/old-member`,
   ];
-  const note = `This needs the host, or a new one at the same address with kubeadm, the kubelet and a runtime. Its etcd data and /etc/kubernetes are kept in ${keep}.`;
+  const note =
+    'This needs the host, or a new one at the same address with kubeadm, the kubelet and a runtime. ' +
+    `Its etcd data and /etc/kubernetes are kept in ${keep}.`;
   const cleaned = [
     `test ! -e ${dataDir}/member -a ! -e /etc/kubernetes/kubelet.conf`,
     'test -z "$(ss -Hltn \'sport = :2380\')"',
@@ -81,8 +83,9 @@ function clean(site: Site, old: Target): Step[] {
 
 /** A file that the API server's flags name, such as its encryption config, is not made by kubeadm. */
 function handOver(site: Site, helper: Target, old: Target): Step[] {
+  const fileFlags = '--[a-z-]*(config|config-file|policy-file|oidc-ca-file|token-auth-file)=/\\S+';
   const shared = [
-    `named=$(grep -oE -e '--[a-z-]*(config|config-file|policy-file|oidc-ca-file|token-auth-file)=/\\S+' ${manifests}/kube-apiserver.yaml | cut -d = -f 2)`,
+    `named=$(grep -oE -e '${fileFlags}' ${manifests}/kube-apiserver.yaml | cut -d = -f 2)`,
     'for file in $named; do [ ! -e "$file" ] || echo "$file"; done |',
     '  tar -cPh -T - /etc/kubernetes/pki/{ca,front-proxy-ca,etcd/ca}.{crt,key} /etc/kubernetes/pki/sa.{key,pub}',
   ];
@@ -114,7 +117,9 @@ function join(site: Site, { node, address, apiPort }: Target): string[] {
     'systemctl enable kubelet',
     `$(cat ${site.keep}/join) --control-plane --node-name ${node}${advertise} --apiserver-bind-port ${apiPort} </dev/null`,
     `mv ${site.keep}/join ${site.keep}/joined`,
-    `for file in ${site.keep}/kubernetes/manifests/*.y*ml; do [ ! -f "$file" ] || [ -e "${manifests}/\${file##*/}" ] || cp "$file" ${manifests}/; done`,
+    `for file in ${site.keep}/kubernetes/manifests/*.y*ml; do`,
+    `  [ ! -f "$file" ] || [ -e "${manifests}/\${file##*/}" ] || cp "$file" ${manifests}/`,
+    'done',
   ];
 }
 

@@ -1,25 +1,53 @@
 import { bracketed } from '../../../core/urls.ts';
 import { databaseHolder, verifySnapshot } from '../commands.ts';
+import { decimal } from '../id.ts';
 import type { Step } from '../types.ts';
 import { checkNode, encryptionIsStored, kubectl, rejoin, removeNode, stop } from './kubeadm-master.ts';
-import { check, checkVoters, defineCtl, makeKeep, on, snapshotStep, step, waitFor } from './shell.ts';
+import {
+  check,
+  checkVoters,
+  defineCtl,
+  disarmStep,
+  makeKeep,
+  on,
+  snapshotStep,
+  step,
+  waitFor,
+} from './shell.ts';
 import type { Procedure, Replacement, Restoration, Site, Target } from './site.ts';
 
 const manifest = '/etc/kubernetes/manifests/etcd.yaml';
-/** What etcd's guide suggests: more than a week of 1,500 writes a second. */
-const revisionBump = 1_000_000_000;
 
-function checkOthers(site: Site, { old, helper }: Replacement): Step {
+/**
+ * etcd's guide suggests a billion: more than a week of 1,500 writes a second. A snapshot may be older than an earlier
+ * restore, so each billion that the revision has already is added too.
+ */
+function revisionBump({ revision }: Restoration): number {
+  return (Math.round(revision / 1e9) + 1) * 1e9;
+}
+
+function checkOthers(site: Site, { old, helper, corrupt }: Replacement): Step {
   const id = old.member?.id;
+  const othersHealthy = [
+    `others=$(ctl member list | awk -F ', ' '$1 !~ /^0*${id ?? ''}$/ { print $5 }')`,
+    `ctl endpoint health --cluster 2>&1 | grep ' is healthy' | grep -cF "$others" | grep -x "$(wc -l <<<"$others")"`,
+  ];
+  // An etcd that cannot tell which member is damaged names none.
+  const noOtherAlarm = (): string[] => [
+    'alarms=$(ctl alarm list)',
+    `test -z "$(grep memberID <<<"$alarms" | grep -vw 'memberID:${decimal(id ?? '0')}')"`,
+  ];
   const lines = [
     defineCtl(site, helper),
     `test -f ${manifest} -a -f /etc/kubernetes/pki/ca.key`,
     ...(id ? [`ctl member list | grep '^0*${id},'`] : []),
-    `others=$(ctl member list | awk -F ', ' '$1 !~ /^0*${id ?? ''}$/ { print $5 }')`,
-    `ctl endpoint health --cluster 2>&1 | grep ' is healthy' | grep -cF "$others" | grep -x "$(wc -l <<<"$others")"`,
+    ...(corrupt ? noOtherAlarm() : othersHealthy),
   ];
+  const state = corrupt
+    ? `no alarm names another member than ${old.name}`
+    : `all but ${old.name} are healthy`;
   return check(
-    `${helper.name} holds the CA, the members are as planned, and all but ${old.name} are healthy.`,
+    `${helper.name} holds the CA, the members are as planned, and ${state}.`,
     on(site, helper, lines),
   );
 }
@@ -34,7 +62,8 @@ function checkEncryption(site: Site, helper: Target): Step {
 function replace(site: Site, work: Replacement): Step[] {
   const { old, helper, members } = work;
   const drain = `${kubectl} drain ${old.node} --ignore-daemonsets --delete-emptydir-data --timeout=5m`;
-  const serves = old.member?.state === 'up';
+  // An eviction is a write.
+  const serves = old.member?.state === 'up' && !work.corrupt;
   const remove = (id: string): Step =>
     step(
       'remove',
@@ -49,9 +78,18 @@ function replace(site: Site, work: Replacement): Step[] {
     ...(serves ? [step('drain', old, 'Move its workloads away.', on(site, helper, [drain]))] : []),
     stop(site, old),
     ...(old.member ? [remove(old.member.id)] : []),
+    ...disarmStep(site, work),
     checkVoters(site, helper, members - 1),
     removeNode(site, helper, old),
     ...rejoin(site, helper, old, members),
+  ];
+}
+
+function checkSnapshot(file: string): string[] {
+  return [
+    `[ -s ${file} ] || { echo '${file} is not on this master.'; exit 1; }`,
+    `${verifySnapshot(file)} || { echo 'It is damaged, compressed, or was not made by etcdctl snapshot save.'; exit 1; }`,
+    `./restorer snapshot status ${file} -w table`,
   ];
 }
 
@@ -67,9 +105,7 @@ function prepare(site: Site, { source, snapshot }: Restoration): Step {
     'cp $root/usr/local/bin/etcdutl restorer 2>/dev/null || cp $root/usr/local/bin/etcdctl restorer',
     `[ -n "$open" ] || ctr -n k8s.io images unmount --rm $root`,
     './restorer snapshot restore --help | grep -e --bump-revision',
-    ...(snapshot === null
-      ? []
-      : [`${verifySnapshot(snapshot)} || exit 1`, `./restorer snapshot status ${snapshot} -w table`]),
+    ...(snapshot === null ? [] : checkSnapshot(snapshot)),
     `[ "$(df -k --output=avail . | tail -n 1)" -gt "$((3 * $(du -k ${snapshot ?? `${dataDir}/member/snap/db`} | cut -f 1) + 400000))" ]`,
   ];
   const what = snapshot === null ? '' : ', the snapshot is whole';
@@ -81,52 +117,66 @@ function prepare(site: Site, { source, snapshot }: Restoration): Step {
   );
 }
 
-function restoreData(site: Site, { source, snapshot }: Restoration): Step {
+/** The old data is moved only once the new is whole: the restore may fail, and the snapshot may lie among it. */
+function restoreData(site: Site, work: Restoration): Step {
   const { keep, dataDir } = site;
+  const { source, snapshot } = work;
   const flag = (name: string): string => `$(sed -n 's/^ *- --${name}=//p' ${keep}/manifests/etcd.yaml)`;
   const lines = [
     `cd ${keep}`,
     `test ! -e restored-ok`,
-    `[ -e old-member ] || [ ! -e ${dataDir}/member ] || mv -T ${dataDir}/member old-member`,
     `name=${flag('name')} peer=${flag('initial-advertise-peer-urls')}`,
-    'rm -rf new',
-    `./restorer snapshot restore ${snapshot ?? 'old-member/snap/db --skip-hash-check'} --data-dir new \\`,
-    `  --name "$name" --initial-cluster "$name=$peer" --initial-advertise-peer-urls "$peer" \\`,
-    `  --initial-cluster-token "restored-$(date +%s)" --bump-revision ${revisionBump} --mark-compacted`,
+    'if [ ! -e old-member ]; then',
+    '  rm -rf new',
+    `  ./restorer snapshot restore ${snapshot ?? `${dataDir}/member/snap/db --skip-hash-check`} --data-dir new \\`,
+    `    --name "$name" --initial-cluster "$name=$peer" --initial-advertise-peer-urls "$peer" \\`,
+    `    --initial-cluster-token "restored-$(date +%s)" --bump-revision ${revisionBump(work)} --mark-compacted`,
+    `  [ ! -e ${dataDir}/member ] || mv -T ${dataDir}/member old-member`,
+    'fi',
     `mkdir -p ${dataDir}`,
     `mv -T new/member ${dataDir}/member`,
     'touch restored-ok',
   ];
-  const note = `Make a new cluster of one member from ${snapshot ?? 'its own data'}. The old data stays in ${keep}/old-member. The revision is bumped, so that every cache and watch starts anew.`;
-  return step('restore', source, note, on(site, source, lines));
+  const note = [
+    `Make a new cluster of one member from ${snapshot ?? 'its own data'}.`,
+    `The old data stays in ${keep}/old-member.`,
+    'The revision is bumped, so that every cache and watch starts anew.',
+  ];
+  return step('restore', source, note.join(' '), on(site, source, lines));
 }
 
-function start(site: Site, source: Target): Step[] {
+function start(site: Site, work: Restoration): Step[] {
+  const { source } = work;
+  const run = (lines: string[]): string => on(site, source, lines);
   const back = (files: string): string => `cp ${site.keep}/manifests/${files} /etc/kubernetes/manifests/`;
+  const ctl = defineCtl(site, source);
+  const startEtcd = [
+    back('etcd.yaml'),
+    'systemctl restart kubelet',
+    ctl,
+    ...waitFor('ctl alarm disarm', 180),
+  ];
+  const bumped = `[ "$(ctl endpoint status -w fields | awk '/"Revision"/ { print $3 }')" -gt ${revisionBump(work)} ] 2>/dev/null`;
   const server = `https://${bracketed(source.address)}:${source.apiPort}`;
-  const bumped = `[ "$(ctl endpoint status -w fields | awk '/"Revision"/ { print $3 }')" -gt ${revisionBump} ] 2>/dev/null`;
   const ready = `${kubectl} --server ${server} get --raw /readyz && ${kubectl} get --raw /readyz`;
   return [
     step(
       'start',
       source,
-      'Start etcd alone.',
-      on(site, source, [back('etcd.yaml'), 'systemctl restart kubelet']),
+      'Start etcd alone, and clear any alarm that the data brought with it.',
+      run(startEtcd),
     ),
     check(
       'etcd serves the restored data, at the bumped revision.',
-      on(site, source, [defineCtl(site, source), ...waitFor(`ctl endpoint health && ${bumped}`, 180)]),
+      run([ctl, ...waitFor(`ctl endpoint health && ${bumped}`, 180)]),
     ),
     step(
       'start',
       source,
       'Start the API server, the controller manager and the scheduler.',
-      on(site, source, [back('*.yaml')]),
+      run([back('*.yaml')]),
     ),
-    check(
-      "The API server is ready, also through the cluster's endpoint.",
-      on(site, source, waitFor(ready, 240)),
-    ),
+    check("The API server is ready, also through the cluster's endpoint.", run(waitFor(ready, 240))),
     checkNode(site, source, source),
   ];
 }
@@ -145,7 +195,7 @@ function restore(site: Site, work: Restoration): Step[] {
     ...others.map((other) => stop(site, other)),
     stop(site, source),
     restoreData(site, work),
-    ...start(site, source),
+    ...start(site, work),
     ...(others.length > 0 ? [checkEncryption(site, source)] : []),
     ...others.map((other) => removeNode(site, source, other)),
     ...others.flatMap((other, index) => rejoin(site, source, other, index + 2)),
@@ -153,7 +203,8 @@ function restore(site: Site, work: Restoration): Step[] {
 }
 
 const joinLosesEdits =
-  "A master that joins gets the manifests that kubeadm's stored config gives. Edits by hand, --patches, kubelet flags and the Node's labels must be applied again; the old ones are kept.";
+  "A master that joins gets the manifests that kubeadm's stored config gives. " +
+  "Edits by hand, --patches, kubelet flags and the Node's labels must be applied again; the old ones are kept.";
 
 export const kubeadm: Procedure = {
   replace,

@@ -1,6 +1,6 @@
 import { list } from '../../../core/format.ts';
 import type { Step } from '../types.ts';
-import { check, checkVoters, unlessGone, makeKeep, on, snapshotStep, step } from './shell.ts';
+import { check, checkVoters, disarmStep, unlessGone, makeKeep, on, snapshotStep, step } from './shell.ts';
 import type { Procedure, Replacement, Restoration, Site, Target } from './site.ts';
 
 const inventory = '-i "${INVENTORY:?name your inventory in INVENTORY}"';
@@ -26,12 +26,15 @@ function checkFirst({ node }: Target, also = ''): Step {
   );
 }
 
-function replace(site: Site, { old, helper, members }: Replacement): Step[] {
+function replace(site: Site, work: Replacement): Step[] {
+  const { old, helper, members, corrupt } = work;
+  const stopEtcd = step('stop', old, 'Stop its etcd.', unlessGone(site, old, ['systemctl stop etcd']));
   const offline = old.member?.state === 'up' ? '' : ' -e reset_nodes=false -e allow_ungraceful_removal=true';
   const fresh = offline && ' It must be a fresh host by now, or one that reset.yml has cleaned.';
   return [
     checkFirst(helper),
     snapshotStep(site, helper),
+    ...(corrupt ? [stopEtcd, ...disarmStep(site, work)] : []),
     keepData(site, old),
     step(
       'remove',
@@ -77,12 +80,15 @@ function restore(site: Site, { source, others, snapshot }: Restoration): Step[] 
 }
 
 const notRun =
-  "These steps follow kubespray's documented procedure. They have not been run on it: read each one first. Run them in the checkout that built the cluster.";
+  "These steps follow kubespray's documented procedure. They have not been run on it: read each one first. " +
+  'Run them in the checkout that built the cluster.';
 const noBump =
-  'kubespray does not bump the revision, and restores only if it finds quorum lost. Afterwards restart every kubelet, and the controllers and operators that run as pods.';
+  'kubespray does not bump the revision. Afterwards restart every kubelet, and the controllers and operators that run as pods.';
 
 export const kubespray: Procedure = {
   replace,
   restore,
   warnings: { replace: [notRun], restore: [notRun, noBump] },
+  noRollBack:
+    'kubespray restores only if it finds quorum lost. To roll back, first stop etcd on every master but one.',
 };

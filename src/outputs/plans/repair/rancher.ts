@@ -54,7 +54,8 @@ export function rancher(name: keyof typeof layouts): Procedure {
       step(
         'token',
         old,
-        `Point it at ${helper.name}, so that it joins and starts no cluster of its own. Take --cluster-init and --server out of its unit, since flags come first.`,
+        `Point it at ${helper.name}, so that it joins and starts no cluster of its own. ` +
+          'Take --cluster-init and --server out of its unit, since flags come first.',
         piped(site, helper, config, old, `dd status=none of=${folder}/99-rejoin.yaml`),
       ),
       check(

@@ -4,8 +4,8 @@ import { findMaster, mastersOf, noSuchMaster } from '../../../core/masters.ts';
 import type { Master } from '../../../core/masters.ts';
 import type { ClusterReport } from '../../../core/report.ts';
 import { majorityOf, voterProblem } from '../../../core/voters.ts';
-import type { Draft } from './draft.ts';
-import { targetOf } from './site.ts';
+import { byName, targetOf } from './site.ts';
+import type { Draft } from './site.ts';
 
 function whyReplace({ name, members: [member] }: Master): string {
   if (!member) return `${name} has no etcd member. It joins as a new master.`;
@@ -30,15 +30,32 @@ function quorumBlockers(report: ClusterReport, old: Master, maxLagEntries: numbe
     ];
   }
   const learners = report.members.filter((member) => member.learner && !old.members.includes(member));
+  const noSpace = rest.some(({ alarms }) => alarms.includes('NOSPACE'));
   return [
-    ...rest.flatMap((member) => voterProblem(member, maxLagEntries) ?? []),
+    ...rest.map((member) => voterProblem(member, maxLagEntries)),
     ...learners.map(
       ({ name }) => `${name} is a learner, and etcd allows one at a time. Promote or remove it first.`,
     ),
-    ...(rest.some(({ alarms }) => alarms.includes('NOSPACE'))
-      ? ['A NOSPACE alarm stands, so no master can join. See `planeprobe plan`.']
-      : []),
-  ];
+    noSpace && 'A NOSPACE alarm stands, so no master can join. See `planeprobe plan`.',
+  ].filter((text) => typeof text === 'string');
+}
+
+/** The master on which the cluster is changed. Under a CORRUPT alarm an API server may run without being ready. */
+function helperFor(report: ClusterReport, old: Master, corrupt: boolean): Master | undefined {
+  const usable = corrupt ? ['up', 'not-ready'] : ['up'];
+  return mastersOf(report)
+    .filter(({ address, members }) => address !== old.address && members.length > 0)
+    .sort(byName)
+    .find(({ apiServers }) => apiServers.every(({ state }) => usable.includes(state)));
+}
+
+function joinBlockers({ planned }: ClusterReport, old: Master, helper: Master): string[] {
+  const endpoint = planned.masters.find(({ address }) => address === helper.address)?.boot?.endpoint;
+  return [
+    endpoint?.addresses.every((address) => address === old.address) &&
+      `The cluster's endpoint, ${endpoint.name}, is ${old.name} itself, so nothing could join. Point it at another master first.`,
+    old.members.length > 1 && `${old.name} has several members, and the plan is for one on each master.`,
+  ].filter((text) => typeof text === 'string');
 }
 
 export function draftReplace(report: ClusterReport, name: string, maxLagEntries: number): Draft {
@@ -47,48 +64,29 @@ export function draftReplace(report: ClusterReport, name: string, maxLagEntries:
     throw new InputError(
       `${noSuchMaster(report, name)} One whose member is already removed only has to join again.`,
     );
-  const title = `Plan to replace ${old?.name ?? name}`;
-  if (!old)
+  if (!old) return { why: report.headline, blockers: ['etcd was not seen to have quorum.'] };
+
+  const why = whyReplace(old);
+  const corrupt = report.members.some(({ alarms }) => alarms.includes('CORRUPT'));
+  const helper = helperFor(report, old, corrupt);
+  const blockers = quorumBlockers(report, old, maxLagEntries);
+  if (!helper)
     return {
-      title,
-      why: report.headline,
-      blockers: ['etcd was not seen to have quorum.'],
-      warnings: [],
-      targets: [],
+      why,
+      blockers: blockers.length > 0 ? blockers : ['No other master has an API server that serves.'],
     };
 
-  const healthy = mastersOf(report).filter(
-    ({ address, members, apiServers }) =>
-      address !== old.address && members.length > 0 && apiServers.every(({ state }) => state === 'up'),
-  );
-  const [helper] = healthy.toSorted((a, b) => (a.name < b.name ? -1 : 1));
-  const blockers = quorumBlockers(report, old, maxLagEntries);
-  if (!helper && blockers.length === 0) blockers.push('No other master has an API server that serves.');
-  const endpoint = report.planned.masters.find(({ address }) => address === helper?.address)?.boot?.endpoint;
-  if (endpoint?.addresses.every((address) => address === old.address)) {
-    blockers.push(
-      `The cluster's endpoint, ${endpoint.name}, is ${old.name} itself, so nothing could join. Point it at another master first.`,
-    );
-  }
-  if (old.members.length > 1)
-    blockers.push(`${old.name} has several members, and the plan is for one on each master.`);
-
   const members = report.members.length + 1 - old.members.length;
-  const work = helper && { old: targetOf(old), helper: targetOf(helper), members };
-  const corrupt = report.members.some(({ alarms }) => alarms.includes('CORRUPT'));
+  const work = { old: targetOf(old), helper: targetOf(helper), members, corrupt };
   return {
-    title,
-    why: whyReplace(old),
-    blockers,
+    why,
+    blockers: [...blockers, ...joinBlockers(report, old, helper)],
     warnings: [
-      ...(members <= 3 ? [`Until ${old.name} has joined again, etcd cannot lose another member.`] : []),
-      ...(corrupt
-        ? [
-            'A CORRUPT alarm blocks writes. Once the member is removed, run `etcdctl alarm disarm` before you go on.',
-          ]
-        : []),
-    ],
-    targets: work ? [work.old, work.helper] : [],
-    steps: work && ((procedure, site) => procedure.replace(site, work)),
+      members <= 3 && `Until ${old.name} has joined again, etcd cannot lose another member.`,
+      corrupt &&
+        'A CORRUPT alarm blocks writes until it is disarmed. That is safe only once the damaged member is stopped.',
+    ].filter((text) => typeof text === 'string'),
+    targets: [work.old, work.helper],
+    steps: (procedure, site) => procedure.replace(site, work),
   };
 }

@@ -1,6 +1,6 @@
 import { etcdctl, verifySnapshot } from '../commands.ts';
 import type { Step, StepKind } from '../types.ts';
-import type { Site, Target } from './site.ts';
+import type { Replacement, Site, Target } from './site.ts';
 
 function ssh({ login }: Site, { address }: Target): string {
   return `ssh ${login}@${address}${login === 'root' ? '' : ' sudo'}`;
@@ -55,6 +55,11 @@ export function check(note: string, command: string): Step {
 /** Defines `ctl` as the etcdctl for this master's own member. */
 export function defineCtl({ access }: Site, { member }: Target, seconds = 10): string {
   return `ctl() { ${etcdctl(access, member?.clientUrl ?? 'https://127.0.0.1:2379', seconds, [])} "$@"; }`;
+}
+
+export function disarmStep(site: Site, { old, helper, corrupt }: Replacement): Step[] {
+  const lines = [defineCtl(site, helper), 'ctl alarm disarm'];
+  return corrupt ? [step('disarm', old, 'etcd takes writes again.', on(site, helper, lines))] : [];
 }
 
 export function makeKeep({ keep }: Site): string {

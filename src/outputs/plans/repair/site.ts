@@ -34,6 +34,8 @@ export interface Replacement {
   helper: Target;
   /** How many members there are at the end. */
   members: number;
+  /** A CORRUPT alarm stands: etcd refuses writes, and calls every member unhealthy. */
+  corrupt: boolean;
 }
 
 export interface Restoration {
@@ -42,6 +44,8 @@ export interface Restoration {
   /** A file on the source. Null for the source's own data. */
   snapshot: string | null;
   rollBack: boolean;
+  /** The highest that any member has now. */
+  revision: number;
 }
 
 /** One distribution's way to do both. */
@@ -49,10 +53,23 @@ export interface Procedure {
   replace: (site: Site, work: Replacement) => Step[];
   restore: (site: Site, work: Restoration) => Step[];
   warnings: Record<'replace' | 'restore', string[]>;
+  /** Why it cannot restore while quorum holds. */
+  noRollBack?: string;
 }
 
+/** What is to be done, and whether it may be, before a distribution's procedure says how. */
+export interface Draft {
+  why: string;
+  blockers: string[];
+  warnings?: string[];
+  /** The masters that its commands name. */
+  targets?: Target[];
+  steps?: (procedure: Procedure, site: Site) => Step[];
+}
+
+export const byName = (a: Master, b: Master): number => (a.name < b.name ? -1 : 1);
+
 export function targetOf({ name, address, node, members: [member], apiServers: [server] }: Master): Target {
-  // Without an API server to ask, kubeadm's member tells the Node's name.
   const apiPort = server?.url ? String(portOf(server.url)) : '6443';
   return { name, address: address ?? name, node: node ?? name, member, apiPort };
 }
