@@ -264,3 +264,25 @@ test('a frozen server that the cluster no longer lists is not taken for a fault 
   const blind = without2(writtenCluster().without(/^apiserver-process/));
   expect(blind.headline).toContain('The API servers on master-01 and master-03 are healthy.');
 });
+
+const balancerRoles = (cluster) => roles(cluster.report()).filter((it) => it.startsWith('balancer'));
+
+test('a starved server that still answers a few connections is not taken for a dead backend', () => {
+  const mostlyHangs = (n, turn) => (turn === 1 ? good(n) : hangsOn2(n));
+  expect(balancerRoles(stop(behind(mostlyHangs, hangsOn2), 'timeout', 2))).toEqual([
+    `balancer-backend-failing@${balancer} symptom`,
+  ]);
+});
+
+test.each([
+  ['balancer-backend-failing', hangsOn2],
+  ['balancer-slow', slowOn2],
+])('%s is a symptom while an unlisted master answers neither SSH nor etcd in time', (finding, through) => {
+  const cluster = writtenCluster()
+    .without(/^apiserver-process/)
+    .fail(['etcd-status', 'etcd-reads'], id(2), 'timeout');
+  cluster.topology.apiServers.splice(1, 1);
+  expect(balancerRoles(behind(through, (n) => good(n * 2 - 1), cluster))).toEqual([
+    `${finding}@${balancer} symptom`,
+  ]);
+});

@@ -1,4 +1,5 @@
 import { subjectsOf } from '../../../core/collections.ts';
+import type { MasterFacts } from '../../../core/facts.ts';
 import { list } from '../../../core/format.ts';
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import {
@@ -32,11 +33,18 @@ function healthyServers(situation: Situation): string[] {
   );
 }
 
-/** Masters that run an API server which the cluster does not list. A frozen one drops out of the list within seconds. */
-function unlisted({ round: { masters, apiServers } }: Situation): string[] {
+/** Masters whose API server the cluster does not list. A frozen one drops out of the list within seconds. */
+function unlisted({ round: { masters, members, apiServers }, evidence }: Situation): string[] {
   const listed = masters.filter((master) => apiServers.some(({ address }) => address === master.address));
   if (listed.length < apiServers.length) return [];
-  return masters.filter((master) => master.apiServer && !listed.includes(master)).map(({ name }) => name);
+  const isStacked = listed.every((master) => master.members.length > 0);
+  // A starved master may be too slow to show its processes, and then its etcd suffers too.
+  const suffers = ({ address, stalled }: MasterFacts): boolean =>
+    stalled || members.some((it) => it.address === address && (it.state !== 'up' || it.reads?.slow));
+  const runsServer = (master: MasterFacts): boolean =>
+    evidence.recent('apiserver-process', master.address, Infinity).length > 0 ||
+    (isStacked && suffers(master));
+  return masters.filter((master) => !listed.includes(master) && runsServer(master)).map(({ name }) => name);
 }
 
 /** The servers that are not healthy, apart from those that a firewall hides from planeprobe like all the others. */
@@ -56,6 +64,13 @@ function backendsSentence(situation: Situation): string {
   const all = healthy.length === apiServers.length && healthy.length >= masters.length;
   if (healthy.length === 1) return `The API server on ${list(healthy)} is healthy.`;
   return all ? 'The API servers behind it are healthy.' : `The API servers on ${list(healthy)} are healthy.`;
+}
+
+/** The balancer is a cause only while every known API server answers at its own address. */
+function blameOf(situation: Situation): Pick<Detection, 'proof' | 'dependsOn'> {
+  const faulty = faultyServers(situation);
+  if (faulty.length > 0) return { proof: 'indirect', dependsOn: faulty };
+  return { proof: healthyServers(situation).length > 0 ? 'confirmed' : 'unconfirmed' };
 }
 
 function waitsFor(
@@ -98,7 +113,7 @@ export const backendFailing: Rule = (situation) => {
   if (!balancer || !isFailing(balancer) || balancer.failed === balancer.connections) return [];
   const { address, backends } = balancer;
   const chosen = subjectsOf(backends);
-  const faulty = faultyServers(situation).filter((subject) => !chosen.includes(subject));
+  const faulty = faultyServers(situation);
   const missed = chosen.length > 0 ? healthyServers(situation).filter((it) => !chosen.includes(it)) : [];
   // With a healthy server left out too, the failures may equally be that one's.
   const stillSent = faulty.length > 0 && missed.length === 0;
@@ -127,7 +142,7 @@ export const backendFailing: Rule = (situation) => {
     {
       ...common,
       ...(missed.length > 0 && { at: ['balancer', 'config'] }),
-      proof: 'confirmed',
+      ...blameOf(situation),
       summary: `The balancer ${address} has a dead backend or drops connections${unreached}. ${backendsSentence(situation)}`,
       evidence: [failingPhrase(balancer), ...common.evidence],
       next: `Compare the backends of ${address} with the API servers' addresses, and test each from the balancer's host.`,
@@ -158,7 +173,7 @@ export const balancerSlow: Rule = (situation): Detection[] => {
   return [
     {
       ...common,
-      proof: healthyServers(situation).length > 0 ? 'confirmed' : 'unconfirmed',
+      ...blameOf(situation),
       summary: `The balancer is slow${where}: ${slowPhrase(balancer).replace('the balancer ', '')}. ${backendsSentence(situation)}`,
       next: some
         ? `Time ${list(slowed)} from the balancer's host, and take it out of ${address} meanwhile.`
