@@ -6,8 +6,14 @@ import type { ApiService } from './observations.ts';
 
 const header = /^[\s|]*NAME[\s|]+SERVICE[\s|]+AVAILABLE\b/i;
 // A row is plain enough without its header, which grep drops.
-const row =
-  /^[\s|]*(?:apiservice\.apiregistration\.k8s\.io\/)?(?<name>v\d\w{0,20}\.[\w.-]{0,253})[\s|]+(?<service>Local|[\w-]{1,63}\/[\w-]{1,63})[\s|]+(?<state>True|False)\b(?:\s+\((?<reason>\w+)\))?/i;
+const row = new RegExp(
+  [
+    /^[\s|]*(?:apiservice\.apiregistration\.k8s\.io\/)?(?<name>v\d\w{0,20}\.[\w.-]{0,253})[\s|]+/,
+    /(?<service>Local|[\w-]{1,63}\/[\w-]{1,63})[\s|]+/,
+    /(?<state>True|False)\b(?:\s+\((?<reason>\w+)\))?/,
+  ].map(({ source }) => source).join(''),
+  'i',
+);
 const claim = 'kubectl get apiservices';
 
 export const apiServicesReader: Reader = {

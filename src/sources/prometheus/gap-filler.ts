@@ -30,9 +30,10 @@ function refuseAnother(own: Topology, { members, apiServers, hosts }: Topology):
   const names = hosts
     .filter(({ address }) => places.includes(address))
     .map(({ name, address }) => name ?? address);
+  const advice = 'set prometheus.selector, or hosts[].aliases if these are the masters';
   throw new AccessError(
     'invalid',
-    `Prometheus has the series of another cluster, on ${list(names.slice(0, 5))}: set prometheus.selector, or hosts[].aliases if these are the masters`,
+    `Prometheus has the series of another cluster, on ${list(names.slice(0, 5))}: ${advice}`,
   );
 }
 
