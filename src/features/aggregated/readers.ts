@@ -11,7 +11,9 @@ const row = new RegExp(
     /^[\s|]*(?:apiservice\.apiregistration\.k8s\.io\/)?(?<name>v\d\w{0,20}\.[\w.-]{0,253})[\s|]+/,
     /(?<service>Local|[\w-]{1,63}\/[\w-]{1,63})[\s|]+/,
     /(?<state>True|False)\b(?:\s+\((?<reason>\w+)\))?/,
-  ].map(({ source }) => source).join(''),
+  ]
+    .map(({ source }) => source)
+    .join(''),
   'i',
 );
 const claim = 'kubectl get apiservices';

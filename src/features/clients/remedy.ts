@@ -24,7 +24,10 @@ export function cannotConfine(client: Client): string | undefined {
   if (user === 'system:anonymous')
     return 'Health checks and joining nodes send no credentials either, so do not confine this user. The audit log has the address of the client.';
   if (isAdministrator(user))
-    return 'Find what uses the admin kubeconfig, and stop it or give it credentials of its own. ' + 'Confining this user would queue your own kubectl too.';
+    return (
+      'Find what uses the admin kubeconfig, and stop it or give it credentials of its own. ' +
+      'Confining this user would queue your own kubectl too.'
+    );
   if (isEssential(user))
     return 'The cluster depends on it, so do not confine it. Find what keeps it so busy.';
   if (healthChecks.includes(resource) || !isExactName(user)) return 'Stop or fix this client.';

@@ -102,7 +102,9 @@ export const leaseLost: Rule = (situation) =>
           `${plural(lease.changesTotal, 'change')} of hands since the lease was made`,
           'a leader exits when it cannot renew for 10 s, and its successor lists everything again',
         ],
-        next: "Read the end of a former leader's log (`kubectl logs --previous`). " + "After `leaderelection lost`, look at etcd and the API server at that time.",
+        next:
+          "Read the end of a former leader's log (`kubectl logs --previous`). " +
+          'After `leaderelection lost`, look at etcd and the API server at that time.',
       },
     ];
   });
@@ -154,7 +156,9 @@ export const controllerRestarting: Rule = (situation) => {
           podPhrase(pod) + evidence.cite('controller-pods', 'cluster'),
           lastRunMs !== null && `its last run took ${duration(lastRunMs)}`,
         ],
-        next: `Read \`kubectl -n kube-system logs --previous ${name}\`. ` + 'If it ends in `leaderelection lost`, etcd or the API server was too slow for it.',
+        next:
+          `Read \`kubectl -n kube-system logs --previous ${name}\`. ` +
+          'If it ends in `leaderelection lost`, etcd or the API server was too slow for it.',
         hosts: [master],
         size: looping ? Number.MAX_SAFE_INTEGER : restarts,
       };
