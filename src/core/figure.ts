@@ -56,6 +56,10 @@ export interface FigureType {
   harm?: 'slow' | 'failing' | 'refused';
   /** At its limit it is a fault in itself, and not the effect of another. */
   decisive?: true;
+  /** It counts the same events as a figure of harm. So it tells where they come from, but not that they matter. */
+  mirrors?: true;
+  /** Of refusals: the figure that falls if they take the place of served requests. */
+  displaces?: string;
   /** It follows a member's role or the balancer's choice, so its peers are no measure. */
   uneven?: true;
   /** Parts that another figure speaks for. */

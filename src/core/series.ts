@@ -12,6 +12,8 @@ export interface Term {
   by?: string;
   /** Leaves out the parts that this other term has. */
   except?: Term;
+  /** Is taken off the sum. */
+  less?: Term;
   /** Of a histogram's count, only what took no longer than this edge, or only what took longer. */
   upTo?: number;
   over?: number;
@@ -111,6 +113,8 @@ function totalsOf(index: Index, term: Term): Map<string, number> {
     const counts = sums(index, term.series, term);
     for (const [part, quick] of totals) totals.set(part, (counts.get(part) ?? quick) - quick);
   }
+  for (const [part, amount] of term.less ? totalsOf(index, term.less) : [])
+    if (totals.has(part)) totals.set(part, (totals.get(part) ?? 0) - amount);
   if (term.except) for (const part of totalsOf(index, term.except).keys()) totals.delete(part);
   return totals;
 }
@@ -128,7 +132,7 @@ function partsOf(index: Index, { of, per, shape }: SeriesSource): Record<string,
 }
 
 function termsOf({ of, per }: SeriesSource): Term[] {
-  return [of, per, of.except].filter((term) => term !== undefined);
+  return [of, per, of.except, of.less].filter((term) => term !== undefined);
 }
 
 /** The one mapping that reads all of a server's figures. */

@@ -11,15 +11,16 @@ import { componentPhrase } from '../../core/words.ts';
 import { isAtLimit, isStrong, leadsOf, signsOf } from './leads.ts';
 import type { Lead, Sign } from './leads.ts';
 
-/** The figure that counts the requests that were served. */
-const served = 'apiserver_served_per_second';
+/** Of fewer served requests in a second, a fall is chance. */
+const leastServed = 0.5;
 
 /** Refused requests that take the place of served ones are not those of a stray client. Null without a baseline. */
 function displacesServed({ figures }: Readings, sign: Sign, baseline?: Baseline): boolean | null {
   // Over all servers, since clients move between them.
-  const rates = figures.filter(({ name }) => name === served);
+  const rates = figures.filter(({ name }) => name === sign.type.displaces);
   const usual = rates.map((rate) => learned(baseline, figureKey(rate)));
   if (rates.length === 0 || usual.includes(null)) return null;
+  if (sum(usual) < leastServed) return false;
   const refusedThere =
     figures.filter(({ name, unusual }) => name === sign.name && unusual).length / rates.length;
   const leastFall = Math.max(0.2, sign.value / 400) * refusedThere;
@@ -54,6 +55,7 @@ function isMerelyBusy(lead: Lead): boolean {
 
 function bearsOut({ window }: Readings, lead: Lead, sign: Sign): boolean {
   if (lead.signs.length === 0 ? !settingsBearOut(lead, sign) : isMerelyBusy(lead)) return false;
+  if (lead.signs.length > 0 && lead.signs.every(({ type }) => type.mirrors)) return false;
   const exposed = { ...sign.place, hosts: sign.place.hosts.flatMap((host) => hostsUnder(window, host)) };
   return fits(lead, sign.type.harm) && mayExplain(lead.place, exposed);
 }

@@ -5,9 +5,11 @@ import { openFiles } from '../../core/process-figures.ts';
 import { seriesOf } from '../../core/series.ts';
 import { waitFigure } from './goroutines.ts';
 
-const { busy, gauge, mean, rate } = seriesOf('apiserver');
+const { busy, gauge, mean, rate, share } = seriesOf('apiserver');
 const waiting = { at: ['apiserver', 'queue'], kind: 'latency', unit: 'ms' } as const;
 const errors = { kind: 'errors', unit: 'number', floor: 0.05, limit: 0.05, decisive: true } as const;
+
+const admissions = { series: 'apiserver_admission_controller_admission_duration_seconds_count', by: 'name' };
 
 export const apiServerFigures: FigureTypes = {
   apiserver_down: {
@@ -125,6 +127,48 @@ export const apiServerFigures: FigureTypes = {
     from: rate('apiserver_audit_error_total', { where: { plugin: /^log$/ } }),
   },
   apiserver_requests_writing_logs: waitFigure('disk', /^(?:klog|plugin\/pkg\/audit\/log)/),
+  // A wait for etcd or a webhook ends when the request is cut off. A write to a log does not.
+  apiserver_stuck_requests_per_second: {
+    title: 'Requests that hang on after they are cut off, a second',
+    says: '{value} requests a second hang on after they are cut off, as when its audit log or its own log blocks',
+    at: ['apiserver', 'disk'],
+    kind: 'saturation',
+    unit: 'number',
+    from: rate('apiserver_request_terminations_total', {
+      where: { code: /^504$/ },
+      less: { series: 'apiserver_request_post_timeout_total', where: { source: /^timeout-handler$/ } },
+    }),
+    floor: 0.3,
+    limit: 0.5,
+  },
+  apiserver_plugin_refusing_ratio: {
+    title: 'Writes that an admission plugin refuses',
+    says: 'the admission plugin {part} refuses {value} of what it checks',
+    at: ['apiserver', 'config'],
+    kind: 'errors',
+    unit: 'percent',
+    from: share({ ...admissions, where: { rejected: /^true$/ } }, admissions),
+    floor: 5,
+    mirrors: true,
+  },
+  apiserver_dropped_watchers_per_second: {
+    title: 'Watches that it ends because they fall behind, a second',
+    says: 'it ends {value} watches a second because they fall behind',
+    at: ['apiserver', 'queue'],
+    kind: 'errors',
+    unit: 'number',
+    from: rate('apiserver_terminated_watchers_total'),
+    floor: 0.3,
+  },
+  apiserver_cache_restarts_per_second: {
+    title: 'Watch caches that start again, a second',
+    says: '{value} watch caches a second start again',
+    at: ['apiserver', 'queue'],
+    kind: 'errors',
+    unit: 'number',
+    from: rate('apiserver_watch_cache_initializations_total'),
+    floor: 1,
+  },
   apiserver_handshake_errors_per_second: {
     title: 'Failed TLS handshakes a second',
     says: '{value} TLS handshakes a second fail',

@@ -105,6 +105,23 @@ export const etcdFigures: FigureTypes = {
     floor: 0.2,
     limit: 0.2,
   },
+  etcd_snapshots_per_second: {
+    title: 'Raft snapshots a second',
+    says: 'it saves {value} Raft snapshots a second',
+    at: ['etcd', 'disk'],
+    kind: 'errors',
+    unit: 'number',
+    from: rate('etcd_snap_fsync_duration_seconds_count'),
+    floor: 0.5,
+  },
+  etcd_open_streams: {
+    ...demand,
+    unit: 'number',
+    title: 'Watch streams',
+    says: 'its clients hold {value} watch streams',
+    from: gauge('etcd_debugging_mvcc_watch_stream_total'),
+    floor: 1000,
+  },
   etcd_cpu_ratio: {
     title: 'etcd CPU, of one core',
     says: 'it uses {value} of a core',

@@ -32,7 +32,8 @@ function sourceOf(items: (facts: Known) => StallFacts[]): FactSource {
   }));
   return ofStalls(
     ({ lengthMs }) => lengthMs,
-    ({ count }) => count,
+    // The other lanes are called only after the first stall of a read.
+    ({ count, lane }) => (lane === 'read' ? count : count + 1),
   );
 }
 

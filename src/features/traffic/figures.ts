@@ -12,11 +12,14 @@ const reads = { ...ofObjects, verb: /^GET$/ };
 const writes = { ...ofObjects, verb: /^(?:POST|PUT|PATCH|APPLY|DELETE)$/, scope: /^resource$/ };
 const short = { ...ofObjects, verb: /^(?:GET|POST|PUT|PATCH|APPLY)$/ };
 const notLong = { ...ofObjects, verb: /^(?!WATCH|CONNECT|PROXY)/ };
+/** Not the heartbeats and reviews, which would outnumber them. */
+const changes = { ...writes, resource: /^(?!leases$|events$|\w+reviews$)./, subresource: /^$/ };
 const allAnswers = { series: answers, where: notLong };
 
 const at = ['apiserver', 'calls'] as const;
 const slow = { at, kind: 'latency', unit: 'ms', harm: 'slow' } as const;
 const errors = { at, kind: 'errors', unit: 'percent' } as const;
+const refused = { ...errors, harm: 'refused', displaces: 'apiserver_served_per_second' } as const;
 const demand = { at: ['client', 'load'], kind: 'demand' } as const;
 
 export const trafficFigures: FigureTypes = {
@@ -89,7 +92,7 @@ export const trafficFigures: FigureTypes = {
     harm: 'failing',
   },
   apiserver_unauthorized_ratio: {
-    ...errors,
+    ...refused,
     title: 'Requests refused with 401',
     says: '{value} of the requests are refused with 401',
     from: share(
@@ -98,10 +101,9 @@ export const trafficFigures: FigureTypes = {
     ),
     floor: 2,
     limit: 10,
-    harm: 'refused',
   },
   apiserver_forbidden_ratio: {
-    ...errors,
+    ...refused,
     title: 'Requests refused with 403',
     says: '{value} of the requests are refused with 403',
     from: share(
@@ -110,24 +112,33 @@ export const trafficFigures: FigureTypes = {
     ),
     floor: 2,
     limit: 10,
-    harm: 'refused',
+  },
+  apiserver_writes_refused_ratio: {
+    ...refused,
+    title: 'Writes refused with 400, 403, 413 or 422',
+    says: '{value} of the writes are refused with 400, 403, 413 or 422',
+    from: share(
+      { series: answers, where: { ...changes, code: /^(?:400|403|413|422)$/ } },
+      { series: answers, where: changes },
+    ),
+    floor: 10,
+    limit: 25,
+    displaces: 'apiserver_written_per_second',
   },
   apiserver_not_found_ratio: {
-    ...errors,
+    ...refused,
     title: 'Requests that end in 404, 410 or 413',
     says: '{value} of the requests end in 404, 410 or 413',
     from: share({ series: answers, where: { verb: notLong.verb, code: /^(?:404|410|413)$/ } }, allAnswers),
     floor: 10,
-    harm: 'refused',
   },
   apiserver_short_watches_per_second: {
-    ...errors,
+    ...refused,
     unit: 'number',
     title: 'Watches that end within 30 s, a second',
     says: '{value} watches a second end within 30 s',
     from: rate(`${durations}_count`, { where: { verb: /^WATCH/ }, upTo: 30 }),
     floor: 0.3,
-    harm: 'refused',
   },
   apiserver_served_per_second: {
     ...demand,
@@ -136,6 +147,14 @@ export const trafficFigures: FigureTypes = {
     says: 'clients send {value} requests a second',
     from: rate(answers, { where: { ...notLong, code: /^2/ } }),
     floor: 100,
+  },
+  apiserver_written_per_second: {
+    ...demand,
+    unit: 'number',
+    title: 'Objects written a second',
+    says: 'clients write {value} objects a second',
+    from: rate(answers, { where: { ...changes, code: /^2/ } }),
+    floor: 50,
   },
   apiserver_sent_bytes_per_second: {
     ...demand,

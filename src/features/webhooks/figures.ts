@@ -75,6 +75,16 @@ export const serviceFigures: FigureTypes = {
     floor: 500,
     limit: 'slowWebhookMs',
   },
+  webhook_denying_ratio: {
+    ...errors,
+    title: 'Webhook calls that it answers with a denial',
+    says: 'it denies {value} of the requests that it sees',
+    from: ofWebhooks(({ denied, calls }) => shareOf(denied, calls)),
+    uneven: true,
+    mirrors: true,
+    floor: 20,
+    limit: 20,
+  },
   webhook_refusing_ratio: {
     ...errors,
     title: 'Webhook calls that fail and stop the request',
