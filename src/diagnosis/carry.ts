@@ -2,6 +2,7 @@
 import type { Baseline } from '../core/baseline.ts';
 import { Evidence } from '../core/evidence.ts';
 import { figureKey } from '../core/figure.ts';
+import type { FigureFacts } from '../core/figure.ts';
 import { isBad } from '../core/health.ts';
 import type { DiagnosisInput } from '../core/input.ts';
 import type { ClusterReport } from '../core/report.ts';
@@ -15,17 +16,22 @@ const adaptMs = 3_600_000;
 /** What has not been learned for this long is forgotten. So a state that nobody mends does not warn for ever. */
 const forgetMs = 7 * 24 * 3_600_000;
 
-/** A fault is not learned as normal: nor is the time in which it clears. */
-function isHealthy({ outcomes, findings }: ClusterReport): boolean {
+/**
+ * A fault is not learned as normal, nor is the time in which it clears. But many a cluster lives with a warning for
+ * months. Beside one that has stood for long, the figures that it leaves alone are learned.
+ */
+function normalFigures({ outcomes, findings, figures }: ClusterReport, now: number): FigureFacts[] {
   const harmful = findings.filter(
     ({ area, severity, role }) => area === 'control-plane' && severity !== 'info' && role !== 'incidental',
   );
-  return !outcomes.some(isBad) && harmful.length === 0;
+  if (harmful.length === 0) return outcomes.some(isBad) ? [] : figures;
+  const isStanding = harmful.every(({ since }) => now - Date.parse(since) > adaptMs);
+  return isStanding ? figures.filter(({ unusual, mayHurt }) => !unusual && !mayHurt) : [];
 }
 
 function learn(known: Baseline['figures'], report: ClusterReport, now: number): Baseline['figures'] {
   const figures = Object.fromEntries(Object.entries(known).filter(([, [, , at]]) => now - at < forgetMs));
-  for (const figure of isHealthy(report) ? report.figures : []) {
+  for (const figure of normalFigures(report, now)) {
     const type = figureTypes[figure.name];
     const key = figureKey(figure);
     const [usual = figure.value, rounds = 0, at = now] = figures[key] ?? [];

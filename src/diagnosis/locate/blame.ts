@@ -20,6 +20,14 @@ export interface Suspicion {
   score: number;
 }
 
+/** Several bad links that meet at one host point to that host. */
+export function placeOf({ leads }: Suspicion): Place {
+  const all = [...new Set(leads.flatMap(({ place }) => place.hosts))];
+  const common = all.filter((host) => leads.every(({ place }) => place.hosts.includes(host)));
+  const { component = 'apiserver', resource = 'calls' } = leads[0]?.place ?? {};
+  return { component, resource, hosts: component === 'network' && common.length > 0 ? common : all };
+}
+
 function covers(situation: Situation, lead: Lead, outcome: Outcome): boolean {
   const effect = exposureOf(situation, placeOfOutcome(situation, outcome));
   const harm = figureTypes[outcome.figure ?? '']?.harm;

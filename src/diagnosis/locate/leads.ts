@@ -53,10 +53,14 @@ export function bearsOn(clue: Clue, place: Place): boolean {
   );
 }
 
+export function isDecisive({ type, unusual }: Sign): boolean {
+  return type.decisive === true && unusual.by.includes('limit');
+}
+
 function fromFigures(readings: Readings): Lead[] {
   const leads = new Map<string, Lead>();
   for (const sign of signsOf(readings).filter(({ type }) => !type.harm)) {
-    const { place, type, unusual } = sign;
+    const { place, unusual } = sign;
     // Each service and each client is a component of its own.
     const isNamed = place.component === 'service' || place.component === 'client';
     const subject = (isNamed ? sign.part : undefined) ?? sign.subject;
@@ -72,7 +76,7 @@ function fromFigures(readings: Readings): Lead[] {
     };
     lead.signs.push(sign);
     const isProven = clues.some(({ component }) => component === place.component);
-    lead.decisive ||= isProven || (type.decisive === true && unusual.by.includes('limit'));
+    lead.decisive ||= isProven || isDecisive(sign);
     leads.set(key, lead);
   }
   return [...leads.values()];

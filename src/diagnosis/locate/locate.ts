@@ -1,87 +1,23 @@
-// Words the blame as a finding. Where a rule has named the same fault, it keeps the finding and gains the clues.
+// Joins the blame with the rules' findings. Where a rule has named the same fault, it keeps the finding and gains the clues.
 import type { Candidate, Declarations } from '../../core/causes.ts';
-import type { Clue } from '../../core/clue.ts';
-import { list } from '../../core/format.ts';
 import { canCause, mayExplain, shareHost } from '../../core/graph.ts';
 import type { Place } from '../../core/graph.ts';
 import type { Outcome } from '../../core/health.ts';
 import { accountsFor, exposureOf } from '../../core/places.ts';
 import type { Detection, Situation } from '../../core/rule.ts';
-import { resourceNames } from '../../core/words.ts';
-import { suspicionsOf } from './blame.ts';
+import { placeOf, suspicionsOf } from './blame.ts';
 import type { Suspicion } from './blame.ts';
-import { changesAt } from './clues.ts';
-import { bearsOn, isAtLimit, lineOf, signsOf } from './leads.ts';
+import { cluesAt, detectionOf, noteOf } from './detection.ts';
+import { isAtLimit, isDecisive, leadsOf } from './leads.ts';
 import type { Lead } from './leads.ts';
 
 const mostLocated = 2;
 
-const nextSteps: Record<Place['resource'], string> = {
-  calls: 'Read its log, and check the path to it from the masters.',
-  queue: 'Find what its requests wait for, and compare its limits with those of the other masters.',
-  process:
-    'See whether it runs, and whether something pauses it: a snapshot of its VM, a freezer, a debugger.',
-  disk: 'Run `iostat -x 1` there, and see what else uses that disk.',
-  network: 'Check the link, the firewall rules and conntrack there.',
-  cpu: 'Run `top` there, and check the CPU limits of the pod, the unit and the VM.',
-  memory: 'Check the memory limits there, and what else takes memory.',
-  files: 'Find what holds the open files or connections, and raise the limit meanwhile.',
-  data: 'Read its log for the object or the key that it cannot use.',
-  certificate: 'Compare its certificates and CAs with those of the other masters.',
-  config: 'Undo that change or difference, unless it is meant.',
-  load: 'Find the client in the audit log, and slow it down or stop it.',
-};
-
-function placeOf({ leads }: Suspicion): Place {
-  const hosts = [...new Set(leads.flatMap(({ place }) => place.hosts))];
-  const { component = 'apiserver', resource = 'calls' } = leads[0]?.place ?? {};
-  return { component, resource, hosts };
-}
-
-function cluesAt({ clues }: Situation, place: Place): Clue[] {
-  return clues.filter((clue) => bearsOn(clue, place));
-}
-
-function summaryOf(situation: Situation, [first, ...others]: Lead[], place: Place): string {
-  const [sign] = first?.signs ?? [];
-  const alike =
-    others.length > 0
-      ? `, and likewise ${list(new Set(others.map((it) => it.signs[0]?.subject ?? it.subject)))}`
-      : '';
-  const clue = first?.clues[0]?.text;
-  const what = sign ? [`${lineOf(sign)}${alike}`, clue] : [clue];
-  const stage = signsOf(situation).find(({ part, type }) => part !== undefined && type.harm === 'slow');
-  const waits = stage && place.component === 'service' ? `Requests wait in ${stage.part ?? ''}` : undefined;
-  const sentences = [waits, ...what].filter((it) => it !== undefined);
-  return sentences.map((it) => `${it.replace(/^the /, 'The ')}.`).join(' ');
-}
-
-function detectionOf(situation: Situation, suspicion: Suspicion): Detection {
-  const { leads, covers, victims, score } = suspicion;
-  const place = placeOf(suspicion);
-  const subjects = new Set(leads.map(({ subject }) => subject));
-  const decisive = leads.some((lead) => lead.decisive);
-  const lines = [
-    ...leads.flatMap(({ signs }) => signs.slice(0, 3).map(lineOf)),
-    ...covers.slice(0, 3).map(({ detail }) => `users feel it: ${detail}`),
-    ...victims.slice(0, 3).flatMap(({ signs }) => signs.slice(0, 1).map((it) => `an effect: ${lineOf(it)}`)),
-    ...cluesAt(situation, place).map(({ text }) => text),
-    ...changesAt(situation, place),
-    `no rule knows this fault: the figures point to the ${resourceNames[place.resource]}, which is no proof`,
-  ];
-  return {
-    id: 'fault-located',
-    subject: (subjects.size === 1 ? leads[0]?.subject : undefined) ?? situation.topology.cluster,
-    at: [place.component, place.resource],
-    hosts: [...place.hosts],
-    severity: 'warning',
-    proof: decisive ? 'confirmed' : 'unconfirmed',
-    summary: summaryOf(situation, leads, place),
-    evidence: [...new Set(lines)],
-    next: nextSteps[place.resource],
-    standsAlone: decisive,
-    size: score,
-  };
+/** What nears its limit harms nobody yet, but will. */
+function runningOut(situation: Situation): Lead[] {
+  return leadsOf(situation).filter(({ signs }) =>
+    signs.some(({ type, unusual }) => type.kind === 'use' && unusual.by.includes('limit')),
+  );
 }
 
 function isSamePlace(a: Place, b: Place): boolean {
@@ -165,12 +101,16 @@ export function withLocated(
   const chosen: Suspicion[] = [];
   for (const suspicion of suspicionsOf(situation)) {
     const isNew = suspicion.covers.some((it) => !chosen.some(({ covers }) => covers.includes(it)));
-    if (isNew && chosen.length < mostLocated) chosen.push(suspicion);
+    const isOwnFault = suspicion.leads.some(({ signs }) => signs.some(isDecisive));
+    if ((isNew || isOwnFault) && chosen.length < mostLocated) chosen.push(suspicion);
   }
   const all = detected.map((found) => unlessHeldUp(withClues(situation, found, chosen), chosen[0]));
   const located = chosen
     .filter((it) => !isSpokenOf(it, all) && !isKnown(situation, it, all.filter(mayBeCause), types))
     .map((it) => place(detectionOf(situation, it)));
-  const distinct = located.filter((it) => located.find(({ subject }) => subject === it.subject) === it);
-  return [...all, ...distinct];
+  const notes = runningOut(situation)
+    .filter((lead) => !all.some((it) => isSamePlace(it.place, lead.place)))
+    .map((lead) => place(noteOf(lead)));
+  const general = [...located, ...notes];
+  return [...all, ...general.filter((it) => general.find(({ subject }) => subject === it.subject) === it)];
 }

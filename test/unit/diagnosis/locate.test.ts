@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { carriedOver } from '../../../src/diagnosis/carry.ts';
 import { diagnose } from '../../../src/diagnosis/diagnose.ts';
 import { features, generalOnly } from '../../../src/features/features.ts';
 import { clueAnswers } from '../../../src/outputs/report/glance.ts';
@@ -23,6 +24,18 @@ const flags = (cluster, n: number, values) =>
 const stalls = (count: number, lastAgoMs = 3000) =>
   Array.from({ length: count }, (_, n) => ({ at: now - lastAgoMs - (count - 1 - n) * 9000, ms: 2000 }));
 const notFound = { 'apiserver_request_total{verb="GET",resource="pods",subresource="",code="404"}': 60 };
+const ofConfigMaps = 'verb="POST",resource="configmaps",subresource="",scope="resource"';
+const ofPolicy = 'apiserver_admission_controller_admission_duration_seconds_count{name="ValidatingAdmissionPolicy"';
+const writes = (served: number, denied: number) => ({
+  [`apiserver_request_total{${ofConfigMaps},code="201"}`]: served,
+  [`apiserver_request_total{${ofConfigMaps},code="422"}`]: denied,
+  [`${ofPolicy},rejected="false"}`]: served,
+  [`${ofPolicy},rejected="true"}`]: denied,
+});
+const cutOff = (count: number, returned: number) => ({
+  'apiserver_request_terminations_total{verb="GET",resource="pods",subresource="",code="504"}': count,
+  'apiserver_request_post_timeout_total{source="timeout-handler",status="ok"}': returned,
+});
 const withDeletion = (cluster) =>
   [1, 2].reduce(
     (it, n) =>
@@ -70,6 +83,7 @@ describe('a fault that no rule knows', () => {
       }),
       'apiserver/config master-03',
     ],
+    ['requests that hang on after they are cut off', on(2, cutOff(30, 0)), 'apiserver/disk master-02'],
   ])('%s', (_name, change, expected) => {
     expect(place(withPages(change).report())).toBe(`fault-located ${expected}`);
   });
@@ -130,6 +144,27 @@ describe('a fault that no rule knows', () => {
       'warning',
       expect.stringContaining('refused with 401'),
     ]);
+  });
+
+  test('requests that end when they are cut off do not point to a log', () => {
+    expect(place(withPages(on(2, cutOff(30, 30))).report())).toBe('cause-not-found apiserver/calls prod');
+  });
+
+  test('a policy that refuses the usual writes is named, and one that refuses a stray client is not', () => {
+    const usually = { always: writes(30, 0) };
+    const baseline = after(5, withPages(() => false, usually));
+    const report = withPages(everywhere(writes(2, 28)), usually).report(baseline);
+    expect(place(report)).toBe('fault-located apiserver/config prod');
+    expect(report.headline).toContain('the admission plugin ValidatingAdmissionPolicy refuses 93%');
+    expect(withPages(everywhere(writes(30, 60)), usually).report(baseline).findings).toEqual([]);
+  });
+
+  test('what nears its limit and harms nobody yet is a note', () => {
+    const cluster = writtenCluster();
+    const figures = { apiserver_open_files_ratio: { '': [950, 1024] } };
+    cluster.add('apiserver-series', server(2), { startedAt: now - 1e6, figures });
+    const report = cluster.report();
+    expect([report.status, place(report)]).toEqual(['ok', 'fault-located apiserver/files master-02']);
   });
 
   test('a known fault is located without its rule', () => {
@@ -198,6 +233,17 @@ describe('the baseline', () => {
     const faulty = withPages(() => slowGets);
     const report = faulty.report(after(50, faulty, after(5, healthy())));
     expect([usual(report), report.status]).toEqual([4, 'warning']);
+  });
+
+  test('is learned beside a warning that has stood for hours, but not beside a new one', () => {
+    const input = withPages(on(2, slowGets)).input();
+    const learnedAfter = (ms: number) => {
+      const report = diagnose(input);
+      const findings = report.findings.map((it) => ({ ...it, since: new Date(now - ms).toISOString() }));
+      const keys = Object.keys(carriedOver(input, { ...report, findings }).baseline.figures);
+      return keys.filter((key) => key.startsWith('apiserver_get_mean_seconds')).map((key) => key.split(' ')[1]);
+    };
+    expect([learnedAfter(60_000), learnedAfter(7_200_000)]).toEqual([[], ['master-01', 'master-03']]);
   });
 
   test('replays from a bundle, with the changes', () => {

@@ -1,0 +1,99 @@
+// Words the blame as a finding.
+import type { Clue } from '../../core/clue.ts';
+import { list } from '../../core/format.ts';
+import type { Place } from '../../core/graph.ts';
+import type { Detection, Situation } from '../../core/rule.ts';
+import { resourceNames } from '../../core/words.ts';
+import { placeOf } from './blame.ts';
+import type { Suspicion } from './blame.ts';
+import { changesAt } from './clues.ts';
+import { bearsOn, lineOf, signsOf } from './leads.ts';
+import type { Lead } from './leads.ts';
+
+const nextSteps: Record<Place['resource'], string> = {
+  calls: 'Read its log, and check the path to it from the masters.',
+  queue: 'Find what its requests wait for, and compare its limits with those of the other masters.',
+  process:
+    'See whether it runs, and whether something pauses it: a snapshot of its VM, a freezer, a debugger.',
+  disk: 'Run `iostat -x 1` there, and see what else uses that disk.',
+  network: 'Check the link, the firewall rules and conntrack there.',
+  cpu: 'Run `top` there, and check the CPU limits of the pod, the unit and the VM.',
+  memory: 'Check the memory limits there, and what else takes memory.',
+  files: 'Find what holds the open files or connections, and raise the limit meanwhile.',
+  data: 'Read its log for the object or the key that it cannot use.',
+  certificate: 'Compare its certificates and CAs with those of the other masters.',
+  config: 'Undo that change or difference, unless it is meant.',
+  load: 'Find the client in the audit log, and slow it down or stop it.',
+};
+
+export function cluesAt({ clues }: Situation, place: Place): Clue[] {
+  return clues.filter((clue) => bearsOn(clue, place));
+}
+
+function sentenceOf(clause: string): string {
+  return `${clause.replace(/^the /, 'The ')}.`;
+}
+
+function summaryOf(situation: Situation, [first, ...others]: Lead[], place: Place): string {
+  const [sign] = first?.signs ?? [];
+  const alike =
+    others.length > 0
+      ? `, and likewise ${list(new Set(others.map((it) => it.signs[0]?.subject ?? it.subject)))}`
+      : '';
+  const clue = first?.clues[0]?.text;
+  const what = sign ? [`${lineOf(sign)}${alike}`, clue] : [clue];
+  const stage = signsOf(situation).find(({ part, type }) => part !== undefined && type.harm === 'slow');
+  const waits = stage && place.component === 'service' ? `Requests wait in ${stage.part ?? ''}` : undefined;
+  const sentences = [waits, ...what].filter((it) => it !== undefined);
+  return sentences.map(sentenceOf).join(' ');
+}
+
+function subjectOf(suspicion: Suspicion): string | undefined {
+  const subjects = new Set(suspicion.leads.map(({ subject }) => subject));
+  if (subjects.size === 1) return suspicion.leads[0]?.subject;
+  const { component, hosts } = placeOf(suspicion);
+  return component === 'network' && hosts.length === 1 ? hosts[0] : undefined;
+}
+
+export function detectionOf(situation: Situation, suspicion: Suspicion): Detection {
+  const { leads, covers, victims, score } = suspicion;
+  const place = placeOf(suspicion);
+  const decisive = leads.some((lead) => lead.decisive);
+  const lines = [
+    ...leads.flatMap(({ signs }) => signs.slice(0, 3).map(lineOf)),
+    ...covers.slice(0, 3).map(({ detail }) => `users feel it: ${detail}`),
+    ...victims.slice(0, 3).flatMap(({ signs }) => signs.slice(0, 1).map((it) => `an effect: ${lineOf(it)}`)),
+    ...cluesAt(situation, place).map(({ text }) => text),
+    ...changesAt(situation, place),
+    `no rule knows this fault: the figures point to the ${resourceNames[place.resource]}, which is no proof`,
+  ];
+  return {
+    id: 'fault-located',
+    subject: subjectOf(suspicion) ?? situation.topology.cluster,
+    at: [place.component, place.resource],
+    hosts: [...place.hosts],
+    severity: 'warning',
+    proof: decisive ? 'confirmed' : 'unconfirmed',
+    summary: summaryOf(situation, leads, place),
+    evidence: [...new Set(lines)],
+    next: nextSteps[place.resource],
+    standsAlone: decisive,
+    size: score,
+  };
+}
+
+export function noteOf({ subject, place, signs }: Lead): Detection {
+  const [first = '', ...others] = signs.map(lineOf);
+  return {
+    id: 'fault-located',
+    subject,
+    at: [place.component, place.resource],
+    hosts: [...place.hosts],
+    severity: 'info',
+    proof: 'no-effect',
+    summary: `${sentenceOf(first)} That is near its limit.`,
+    evidence: [first, ...others],
+    next: nextSteps[place.resource],
+  };
+}
+
