@@ -45,7 +45,7 @@ function refuse(problem: string): never {
 }
 
 const asked = positionals.length > 0 ? positionals : ['known', 'staged'];
-const choices = [...Object.keys(groups), 'nodes', 'routine', 'planned', 'night'];
+const choices = [...Object.keys(groups), 'nodes', 'mistakes', 'routine', 'planned', 'night'];
 /** A batch's scenarios go by `batch-N/NAME`, so that the start of a name never runs an unseen one by chance. */
 const titleOf = (group: string, { name }: Scenario) =>
   group.startsWith('batch-') ? `${group}/${name}` : name;
@@ -121,16 +121,16 @@ for (const [group, all] of Object.entries(groups)) {
   if (chosen.length > 0) await runGroup(group, chosen);
 }
 const unrecorded = {
-  nodes: () => import('../node-faults.ts'),
-  routine: () => import('../routine-work.ts'),
-  planned: () => import('../planned-work.ts'),
-  night: () => import('../night.ts'),
+  nodes: async () => (await import('../node-faults.ts')).main(seed),
+  mistakes: async () => (await import('../kubeadm-trials.ts')).eachMistake(),
+  routine: async () => (await import('../kubeadm-trials.ts')).routineWork(),
+  planned: async () => (await import('../kubeadm-trials.ts')).plannedWork(),
+  night: async () => (await import('../kubeadm-trials.ts')).oneNight(),
 };
-for (const [name, load] of Object.entries(unrecorded)) {
+for (const [name, main] of Object.entries(unrecorded)) {
   if (!asked.includes(name) || values.replay) continue;
-  const { main } = await load();
   console.log(`\n${header([name, 'Measured', 'Goal'])}`);
-  for (const { what, measured, goal, met } of await main(seed)) {
+  for (const { what, measured, goal, met } of await main()) {
     console.log(`| ${what} | ${measured} | ${goal}${met === false ? ' (missed)' : ''} |`);
     if (met === false) process.exitCode = 1;
   }

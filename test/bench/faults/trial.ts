@@ -45,6 +45,7 @@ async function inLab<T>(scenario: Scenario, dice: Dice, work: (stage: Stage) => 
   const lab = (await labFor(scenario)) as NodeLab;
   const undos: (undefined | (() => Promise<unknown>))[] = [];
   try {
+    if (!scenario.loopback) await lab.kube.listed();
     await scenario.prepare?.(lab, dice);
     const balancer = scenario.balancer && (await startBalancer(lab));
     const user = scenario.user && (await startUser(lab, balancer!, scenario.user()));

@@ -9,6 +9,7 @@ import type { RunOptions } from '../run.ts';
 import type { Service } from '../service.ts';
 import { prepareApiServer, type Trust } from './apiserver.ts';
 import { certificateUser, kubeconfigText } from './kubeconfig.ts';
+import { waitFor } from '../wait.ts';
 
 export interface KubeOptions {
   /** How many masters, from the first, run an API server. None by default. */
@@ -77,6 +78,15 @@ export class Kube {
       return via.daemon.until(answers, options);
     };
     await Promise.all(servers.map(one));
+  }
+
+  /** Waits until the kubernetes service lists every server. On loopback it never does. */
+  async listed(): Promise<void> {
+    const isListed = async () => {
+      const endpoints = await this.request('/api/v1/namespaces/default/endpoints/kubernetes');
+      return this.apiservers.every(({ host }) => endpoints.includes(`"${host.address}"`));
+    };
+    await waitFor(isListed, { intervalMs: 500 });
   }
 
   /** Writes a kubeconfig for a certificate or a token, and returns its path. */

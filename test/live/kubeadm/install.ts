@@ -1,71 +1,12 @@
 // The install page's own commands, on a kubeadm cluster.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { ClusterReport } from '../../../src/core/report.ts';
-import { packagePath } from '../../../src/package-root.ts';
-import { run, type KubeadmLab } from '../../lab/index.ts';
+import type { KubeadmLab } from '../../lab/index.ts';
 import { suspect } from '../../support/cli.ts';
 import { eventually } from '../../support/eventually.ts';
 import { lastingGaps } from '../install/gaps.ts';
+import { blockUnder, installService, serviceConfig, servicePage, serviceReport, typed } from './service.ts';
 
 const slow = { timeoutMs: 600_000 };
-const config = '/etc/planeprobe/planeprobe.yaml';
-
-/** The first block in that language under a heading of the page. */
-function blockUnder(heading: string, language = 'sh'): string {
-  const page = readFileSync(packagePath('docs/install.md'), 'utf8');
-  const section = page.split(new RegExp(`^#+ ${heading}\n`, 'm'))[1] ?? '';
-  const block = section.split(`\`\`\`${language}\n`)[1]?.split('```')[0];
-  if (!block) throw new Error(`docs/install.md has no ${language} block under "${heading}"`);
-  return block;
-}
-
-/** As root on ops. Ansible refuses the non-blocking pipes of Node.js. */
-async function typed({ ops }: KubeadmLab, commands: string, { check = true } = {}) {
-  const script = 'set -o pipefail; bash -eo pipefail -c "$0" </dev/null 2>&1 | cat';
-  const result = await ops.exec(['bash', '-c', script, commands], { ...slow, check: false });
-  if (check && result.code !== 0) throw new Error(`Exit code ${result.code}:\n${result.stdout}`);
-  return result;
-}
-
-/** Five hosts share the machine's cores, so a call may take longer than the default deadline. */
-async function bePatient({ ops }: KubeadmLab): Promise<void> {
-  await ops.exec(`sed -i 's/^  - name: .*/&\\n    timeout: 20s/' ${config}; systemctl reload planeprobe`);
-}
-
-async function install(lab: KubeadmLab): Promise<string> {
-  const build = [process.execPath, 'scripts/archive.js', join(lab.dir, 'release')];
-  const archive = (await run(build, { cwd: packagePath('.'), ...slow })).stdout.trim();
-  for (const file of [archive, `${archive}.sha256`]) await lab.ops.copyIn(file);
-  lab.ops.writeFile('/root/inventory.ini', blockUnder('As a systemd service', 'ini'));
-  const commands = blockUnder('Unpack it') + blockUnder('As a systemd service');
-  // Exit code 1 is a started service, of which a busy machine may have timed out one trial.
-  const { stdout } = await typed(lab, commands, { check: false });
-  if (!stdout.includes('Serving http://127.0.0.1:9847/report')) throw new Error(stdout);
-  await bePatient(lab);
-  return stdout;
-}
-
-const installs = new WeakMap<KubeadmLab, Promise<string>>();
-
-/**
- * Leaves `serve` running on ops as the unit `planeprobe`, with the playbook's account, and gives what the commands
- * printed. Only the first call does the work. The lab must have its default hosts, which are the page's.
- */
-export function installService(lab: KubeadmLab): Promise<string> {
-  if (!installs.has(lab)) installs.set(lab, install(lab));
-  return installs.get(lab)!;
-}
-
-/** A page of the installed service. */
-export async function servicePage({ ops }: KubeadmLab, path: string): Promise<string> {
-  return (await ops.exec(['curl', '-fsS', '-m', '30', `http://127.0.0.1:9847${path}`])).stdout;
-}
-
-export async function serviceReport(lab: KubeadmLab): Promise<ClusterReport> {
-  return JSON.parse(await servicePage(lab, '/report.json')).clusters[0];
-}
 
 /** The archive as an image that starts as the Dockerfile's does. The lab has no registry and no base image. */
 const packImage = `mkdir -p /root/image/root/opt && cd /root/image
@@ -94,7 +35,7 @@ export function installPage(lab: () => KubeadmLab) {
       await eventually(async () => {
         const { stdout } = await typed(
           lab(),
-          `sudo -u planeprobe planeprobe check-config --config ${config}`,
+          `sudo -u planeprobe planeprobe check-config --config ${serviceConfig}`,
         );
         expect(stdout).toMatch(/every access that it names works[^]*workers/);
       });
@@ -131,7 +72,7 @@ export function installPage(lab: () => KubeadmLab) {
     async ([, family, hosts], { onTestFinished }) => {
       await installService(lab());
       const families = `--property=RestrictAddressFamilies=AF_INET AF_UNIX AF_NETLINK ${family}`;
-      const serve = `planeprobe serve --config ${config} --listen :9848 --allow-anonymous --data-dir /tmp/second`;
+      const serve = `planeprobe serve --config ${serviceConfig} --listen :9848 --allow-anonymous --data-dir /tmp/second`;
       await lab().ops.exec(['systemd-run', '--collect', '--unit=second', families, ...serve.split(' ')]);
       onTestFinished(async () => void (await lab().ops.exec('systemctl stop second')));
       for (const host of hosts)
