@@ -96,7 +96,7 @@ export function diagnose(input: DiagnosisInput, using = features): ClusterReport
     suspects,
     findings,
     figures: readings.figures,
-    clues: health.outcomes.some(isBad) ? cluesOf(situation) : [],
+    clues: health.outcomes.some(isBad) ? cluesOf(situation, findings[0]) : [],
     changes: readings.changes,
     ...measurements.window,
     ...summaries,

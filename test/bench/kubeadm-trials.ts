@@ -6,6 +6,7 @@ import * as routine from '../live/kubeadm/routine-work.ts';
 import { installService } from '../live/kubeadm/service.ts';
 import build from '../support/build.ts';
 import type { Row } from './benchmark.ts';
+import { night } from './night.ts';
 
 type Trials = Record<string, (lab: KubeadmLab) => Promise<string>>;
 
@@ -58,3 +59,5 @@ export const plannedWork = group('as planned, with no write lost', {
   'a wiped master is replaced': planned.wipedMasterIsReplaced,
   'two masters are lost, and etcd is restored': planned.lostQuorumIsRestored,
 });
+
+export const oneNight = group('the incidents are true', { 'three faults, a reboot and a stop': night });

@@ -7,10 +7,9 @@ import type { Browser } from 'playwright-core';
 import { timestamp } from '../../src/core/words.ts';
 import { extentWords } from '../../src/outputs/report/incident-extent.ts';
 import type { ListedIncident } from '../../src/outputs/report/incidents.ts';
-import { startKubeadmLab, type KubeadmLab } from '../lab/index.ts';
+import { type KubeadmLab } from '../lab/index.ts';
 import { underWrites } from '../live/kubeadm/planned-work.ts';
 import { desk, flaws, launchBrowser, phone, visit } from '../support/browser.ts';
-import build from '../support/build.ts';
 import { assertHolds, exportIncident, openExport } from '../support/night.ts';
 import type { Row } from './benchmark.ts';
 import { Night, roundMs, type Bounds, type Happening } from './night-script.ts';
@@ -144,10 +143,4 @@ export async function night(lab: KubeadmLab): Promise<string> {
   const missed = rows.filter(({ met }) => !met);
   if (missed.length > 0) throw new Error(lines(missed).join('; '));
   return 'four incidents, each true and with its evidence, and no other';
-}
-
-export async function main(): Promise<Row[]> {
-  process.on('exit', build());
-  const lab = await startKubeadmLab({ workers: 0 });
-  return rowsOf(lab).finally(() => lab.stop());
 }

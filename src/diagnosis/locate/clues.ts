@@ -4,7 +4,7 @@ import { duration } from '../../core/format.ts';
 import { shareHost } from '../../core/graph.ts';
 import type { Place } from '../../core/graph.ts';
 import type { Situation } from '../../core/rule.ts';
-import { lineOf, signsOf } from './leads.ts';
+import { bearsOn, lineOf, signsOf } from './leads.ts';
 
 const hourMs = 3_600_000;
 const mostShown = 3;
@@ -29,8 +29,8 @@ export function changesAt(situation: Situation, place: Place): string[] {
   return watchedMs > 0 ? [`no change was seen in the last ${duration(Math.min(hourMs, watchedMs))}`] : [];
 }
 
-/** A few for each question. */
-export function cluesOf(situation: Situation): Clue[] {
+/** A few for each question. Those at the place of the leading finding come first. */
+export function cluesOf(situation: Situation, leading: Place | undefined): Clue[] {
   const figures = signsOf(situation).map((sign): Clue => {
     const { type, place, part } = sign;
     const isWait = type.kind === 'latency' && (part !== undefined || !type.harm);
@@ -38,6 +38,8 @@ export function cluesOf(situation: Situation): Clue[] {
   });
   const proving = situation.clues.filter(({ decisive }) => decisive);
   const all = [...new Set([...proving, ...figures, ...situation.clues, ...recentChanges(situation)])];
+  const isThere = (clue: Clue): number => Number(leading !== undefined && bearsOn(clue, leading));
+  all.sort((a, b) => isThere(b) - isThere(a));
   return all.filter(
     (clue, index) =>
       all.slice(0, index).filter(({ question }) => question === clue.question).length < mostShown,

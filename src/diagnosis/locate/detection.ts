@@ -3,7 +3,7 @@ import type { Clue } from '../../core/clue.ts';
 import { list } from '../../core/format.ts';
 import type { Place } from '../../core/graph.ts';
 import type { Detection, Situation } from '../../core/rule.ts';
-import { resourceNames } from '../../core/words.ts';
+import { componentPhrase, resourceNames } from '../../core/words.ts';
 import { placeOf } from './blame.ts';
 import type { Suspicion } from './blame.ts';
 import { changesAt } from './clues.ts';
@@ -11,20 +11,25 @@ import { bearsOn, lineOf, signsOf } from './leads.ts';
 import type { Lead } from './leads.ts';
 
 const nextSteps: Record<Place['resource'], string> = {
-  calls: 'Read its log, and check the path to it from the masters.',
-  queue: 'Find what its requests wait for, and compare its limits with those of the other masters.',
+  calls: 'Read the log of {part}, and check the path to it from the masters.',
+  queue: 'Find what requests wait for in {part}, and compare its limits with those of the other masters.',
   process:
-    'See whether it runs, and whether something pauses it: a snapshot of its VM, a freezer, a debugger.',
+    'See whether {part} runs, and whether something pauses it: a snapshot of its VM, a freezer, a debugger.',
   disk: 'Run `iostat -x 1` there, and see what else uses that disk.',
   network: 'Check the link, the firewall rules and conntrack there.',
   cpu: 'Run `top` there, and check the CPU limits of the pod, the unit and the VM.',
   memory: 'Check the memory limits there, and what else takes memory.',
   files: 'Find what holds the open files or connections, and raise the limit meanwhile.',
-  data: 'Read its log for the object or the key that it cannot use.',
-  certificate: 'Compare its certificates and CAs with those of the other masters.',
+  data: 'Read the log of {part} for the object or the key that it cannot use.',
+  certificate: 'Compare the certificates and CAs of {part} with those of the other masters.',
   config: 'Undo that change or difference, unless it is meant.',
   load: 'Find the client in the audit log, and slow it down or stop it.',
 };
+
+function nextStep({ component, resource }: Place, subject: string | undefined): string {
+  const part = component === 'service' ? (subject ?? 'the service') : componentPhrase(component, subject ?? null);
+  return nextSteps[resource].replace('{part}', part);
+}
 
 export function cluesAt({ clues }: Situation, place: Place): Clue[] {
   return clues.filter((clue) => bearsOn(clue, place));
@@ -36,10 +41,9 @@ function sentenceOf(clause: string): string {
 
 function summaryOf(situation: Situation, [first, ...others]: Lead[], place: Place): string {
   const [sign] = first?.signs ?? [];
-  const alike =
-    others.length > 0
-      ? `, and likewise ${list(new Set(others.map((it) => it.signs[0]?.subject ?? it.subject)))}`
-      : '';
+  const elsewhere = new Set(others.map((it) => it.signs[0]?.subject ?? it.subject));
+  elsewhere.delete(sign?.subject ?? first?.subject ?? '');
+  const alike = elsewhere.size > 0 ? `, and likewise ${list(elsewhere)}` : '';
   const clue = first?.clues[0]?.text;
   const what = sign ? [`${lineOf(sign)}${alike}`, clue] : [clue];
   const stage = signsOf(situation).find(({ part, type }) => part !== undefined && type.harm === 'slow');
@@ -58,6 +62,7 @@ function subjectOf(suspicion: Suspicion): string | undefined {
 export function detectionOf(situation: Situation, suspicion: Suspicion): Detection {
   const { leads, covers, victims, score } = suspicion;
   const place = placeOf(suspicion);
+  const subject = subjectOf(suspicion);
   const decisive = leads.some((lead) => lead.decisive);
   const lines = [
     ...leads.flatMap(({ signs }) => signs.slice(0, 3).map(lineOf)),
@@ -69,14 +74,14 @@ export function detectionOf(situation: Situation, suspicion: Suspicion): Detecti
   ];
   return {
     id: 'fault-located',
-    subject: subjectOf(suspicion) ?? situation.topology.cluster,
+    subject: subject ?? situation.topology.cluster,
     at: [place.component, place.resource],
     hosts: [...place.hosts],
     severity: 'warning',
     proof: decisive ? 'confirmed' : 'unconfirmed',
     summary: summaryOf(situation, leads, place),
     evidence: [...new Set(lines)],
-    next: nextSteps[place.resource],
+    next: nextStep(place, subject),
     standsAlone: decisive,
     size: score,
   };
@@ -93,7 +98,7 @@ export function noteOf({ subject, place, signs }: Lead): Detection {
     proof: 'no-effect',
     summary: `${sentenceOf(first)} That is near its limit.`,
     evidence: [first, ...others],
-    next: nextSteps[place.resource],
+    next: nextStep(place, subject),
   };
 }
 
