@@ -26,6 +26,12 @@ export function restarted(before: object, after: object): boolean {
   return from !== null && to !== null && Math.abs(to - from) > wobbleMs;
 }
 
+/** How many new processes these readings show. They are sorted, since servers behind one address may answer in turn. */
+export function restartsAmong(samples: readonly Sample<object>[]): number {
+  const runs = samples.map(({ value }) => value).sort((a, b) => (startOf(a) ?? 0) - (startOf(b) ?? 0));
+  return steps(runs).filter(([before, after]) => restarted(before, after)).length;
+}
+
 /**
  * Whether the later reading's counters tell what happened since the earlier one: it is the same process, or one that
  * started in between. Behind a load balancer it may be another server, whose counters cover its whole life.

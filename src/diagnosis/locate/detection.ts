@@ -27,7 +27,8 @@ const nextSteps: Record<Place['resource'], string> = {
 };
 
 function nextStep({ component, resource }: Place, subject: string | undefined): string {
-  const part = component === 'service' ? (subject ?? 'the service') : componentPhrase(component, subject ?? null);
+  const part =
+    component === 'service' ? (subject ?? 'the service') : componentPhrase(component, subject ?? null);
   return nextSteps[resource].replace('{part}', part);
 }
 
@@ -101,4 +102,3 @@ export function noteOf({ subject, place, signs }: Lead): Detection {
     next: nextStep(place, subject),
   };
 }
-

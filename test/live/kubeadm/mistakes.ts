@@ -88,7 +88,11 @@ export async function namedAndMended(lab: KubeadmLab, ...made: Mistake[]): Promi
     assert.ok(causes.includes(findings[0]!), headline);
     for (const { key, says } of made) assert.match(causes.find((it) => keyOf(it) === key)!.summary, says);
   });
-  for (const { key, mend } of made) await mend(lab, named!.findings.find((it) => keyOf(it) === key)!);
+  for (const { key, mend } of made)
+    await mend(
+      lab,
+      named!.findings.find((it) => keyOf(it) === key)!,
+    );
   await lab.ready();
   await inRounds(lab, 1, ({ status, headline }) => assert.equal(status, 'ok', headline));
   return `led after ${Math.round((Date.parse(named!.observedAt) - since) / 1000)} s; ok after its playbook`;

@@ -9,7 +9,8 @@ import { ruleFiles } from '../../support/alerts.ts';
 import { patient } from './service.ts';
 
 const slow = { timeoutMs: 900_000 };
-const patiently = <T>(attempt: () => Promise<T>) => waitFor(attempt, { timeoutMs: 180_000, intervalMs: 2000 });
+const patiently = <T>(attempt: () => Promise<T>) =>
+  waitFor(attempt, { timeoutMs: 180_000, intervalMs: 2000 });
 
 function config(lab: KubeadmLab): string[] {
   const clusters = [{ ...lab.access, ...patient }];
@@ -30,16 +31,26 @@ export async function underWrites(lab: KubeadmLab, work: () => Promise<void>): P
       sleep 0.5
     done`;
   lab.ops.writeFile(`/root/lab/${label}`, '');
-  await lab.ops.exec(['systemd-run', '--unit', label, 'bash', lab.ops.writeFile(`/root/lab/${label}.sh`, script)]);
+  await lab.ops.exec([
+    'systemd-run',
+    '--unit',
+    label,
+    'bash',
+    lab.ops.writeFile(`/root/lab/${label}.sh`, script),
+  ]);
   const acknowledged = () => lab.ops.readFile(`/root/lab/${label}`).split('\n').filter(Boolean);
-  const flowing = (before = acknowledged().length) => waitFor(() => acknowledged().length >= before + 3, { what: 'writes' });
+  const flowing = (before = acknowledged().length) =>
+    waitFor(() => acknowledged().length >= before + 3, { what: 'writes' });
   try {
     await flowing();
     await work();
     await flowing();
     const written = acknowledged();
     const stored = await lab.kubectl(['get', 'configmaps', '-l', `run=${label}`, '-o', 'name']);
-    assert.deepEqual(written.filter((name) => !stored.includes(`/${name}\n`)), []);
+    assert.deepEqual(
+      written.filter((name) => !stored.includes(`/${name}\n`)),
+      [],
+    );
     return `${written.length} acknowledged writes, none lost`;
   } finally {
     await lab.ops.exec(['systemctl', 'stop', label], { check: false });
@@ -105,7 +116,9 @@ export const wipedMasterIsReplaced = (lab: KubeadmLab) =>
     await wipe(lab, 'cp-3');
     const { id } = await readyPlan(lab, 'replace', 'cp-3');
     assert.equal((await planeprobe(lab, 'plan', 'replace', 'cp-2')).code, 2);
-    const script = await patiently(async () => (await planeprobe(lab, 'plan', 'approve', id, '--replace', 'cp-3')).stdout);
+    const script = await patiently(
+      async () => (await planeprobe(lab, 'plan', 'approve', id, '--replace', 'cp-3')).stdout,
+    );
     await lab.ops.exec(['bash', lab.ops.writeFile('/root/lab/replace.sh', script), '--yes'], slow);
     await isOk(lab);
   });
@@ -124,10 +137,19 @@ export const lostQuorumIsRestored = (lab: KubeadmLab) =>
   });
 
 export async function rollingRebootPagesNobody(lab: KubeadmLab): Promise<string> {
-  const serve = ['serve', ...config(lab), '--listen', `${lab.ops.address}:9848`, '--allow-anonymous', '--data-dir', '/root/lab/rolling'];
+  const serve = [
+    'serve',
+    ...config(lab),
+    '--listen',
+    `${lab.ops.address}:9848`,
+    '--allow-anonymous',
+    '--data-dir',
+    '/root/lab/rolling',
+  ];
   await lab.ops.exec(['systemd-run', '--unit', 'rolling', paths.planeprobe, ...serve]);
   const prometheus = await startPrometheus({ targets: [await lab.expose(9848)], ruleFiles });
-  const ever = async (series: string) => (await prometheus.query(`max_over_time(${series}[1h]) == 1`)).map(({ labels }) => labels);
+  const ever = async (series: string) =>
+    (await prometheus.query(`max_over_time(${series}[1h]) == 1`)).map(({ labels }) => labels);
   // Prometheus scrapes every second, so this is longer than a member may be down without a cordon.
   const longDown = 'count_over_time(planeprobe_finding{id="etcd-member-down"}[1h]) > 105';
   try {
@@ -135,7 +157,10 @@ export async function rollingRebootPagesNobody(lab: KubeadmLab): Promise<string>
     const written = await underWrites(lab, async () => {
       for (const master of lab.masters) {
         await allowed(lab, master.name);
-        await lab.kubectl(['drain', master.name, '--ignore-daemonsets', '--delete-emptydir-data', '--force'], slow);
+        await lab.kubectl(
+          ['drain', master.name, '--ignore-daemonsets', '--delete-emptydir-data', '--force'],
+          slow,
+        );
         await master.powerOff();
         await refused(lab, lab.masters.find((other) => other !== master)!.name, /is down|could not be asked/);
         await patiently(async () => (await prometheus.query(longDown)).length > 0);

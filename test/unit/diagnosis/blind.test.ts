@@ -121,6 +121,8 @@ describe('restarts', () => {
     ['a second clean stop', { restarts: 2, lastExitCode: 0, lastRunMs: 20 * minute }, 'ok'],
     ['a kill after a long run', { restarts: 7, lastExitCode: 137, lastRunMs: 30 * day }, 'ok'],
     ['a reboot', { restarts: 7, lastExitCode: 255, lastRunMs: 30 * day }, 'ok'],
+    ['a reboot just after an upgrade', { restarts: 2, lastExitCode: 255, lastRunMs: 5 * minute }, 'ok'],
+    ['a first start that found its port taken', { restarts: 2, lastExitCode: 1, lastRunMs: 1000 }, 'ok'],
     ['a panic', { restarts: 1, lastExitCode: 2, lastRunMs: 30 * day }, 'warning'],
     ['a second kill', { restarts: 2, lastExitCode: 137, lastRunMs: 5 * minute }, 'warning'],
   ])('%s of each API server: %j is %s', (_name, pod, status) => {

@@ -43,3 +43,14 @@ test.each([
 ])('%s is no warning', (_name, cluster) => {
   expect(cluster().report()).toMatchObject({ status: 'ok', findings: [] });
 });
+
+test.each([
+  [5, []],
+  [6, ['etcd-leader-flapping']],
+])('%i elections beside three restarts give %j', (elections, expected) => {
+  const cluster = watched((back) => [1, 2, 3][back]);
+  cluster.set('etcd-log', id(1), {
+    elections: Array.from({ length: elections }, (_, n) => ({ term: 10 + n, at: now - n * 1000 })),
+  });
+  expect(cluster.report().findings.map((it) => it.id)).toEqual(expected);
+});

@@ -25,7 +25,8 @@ const stalls = (count: number, lastAgoMs = 3000) =>
   Array.from({ length: count }, (_, n) => ({ at: now - lastAgoMs - (count - 1 - n) * 9000, ms: 2000 }));
 const notFound = { 'apiserver_request_total{verb="GET",resource="pods",subresource="",code="404"}': 60 };
 const ofConfigMaps = 'verb="POST",resource="configmaps",subresource="",scope="resource"';
-const ofPolicy = 'apiserver_admission_controller_admission_duration_seconds_count{name="ValidatingAdmissionPolicy"';
+const ofPolicy =
+  'apiserver_admission_controller_admission_duration_seconds_count{name="ValidatingAdmissionPolicy"';
 const writes = (served: number, denied: number) => ({
   [`apiserver_request_total{${ofConfigMaps},code="201"}`]: served,
   [`apiserver_request_total{${ofConfigMaps},code="422"}`]: denied,
@@ -152,7 +153,10 @@ describe('a fault that no rule knows', () => {
 
   test('a policy that refuses the usual writes is named, and one that refuses a stray client is not', () => {
     const usually = { always: writes(30, 0) };
-    const baseline = after(5, withPages(() => false, usually));
+    const baseline = after(
+      5,
+      withPages(() => false, usually),
+    );
     const report = withPages(everywhere(writes(2, 28)), usually).report(baseline);
     expect(place(report)).toBe('fault-located apiserver/config prod');
     expect(report.headline).toContain('the admission plugin ValidatingAdmissionPolicy refuses 93%');
@@ -241,7 +245,9 @@ describe('the baseline', () => {
       const report = diagnose(input);
       const findings = report.findings.map((it) => ({ ...it, since: new Date(now - ms).toISOString() }));
       const keys = Object.keys(carriedOver(input, { ...report, findings }).baseline.figures);
-      return keys.filter((key) => key.startsWith('apiserver_get_mean_seconds')).map((key) => key.split(' ')[1]);
+      return keys
+        .filter((key) => key.startsWith('apiserver_get_mean_seconds'))
+        .map((key) => key.split(' ')[1]);
     };
     expect([learnedAfter(60_000), learnedAfter(7_200_000)]).toEqual([[], ['master-01', 'master-03']]);
   });

@@ -1,4 +1,4 @@
-import { restarted, steps } from '../../../core/counters.ts';
+import { restartsAmong } from '../../../core/counters.ts';
 import type { ApiServerFacts } from '../../../core/facts.ts';
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import { timestamp } from '../../../core/words.ts';
@@ -7,19 +7,26 @@ import { duration, plural } from '../../../core/format.ts';
 /** An OOM kill this recent still explains what clients see. */
 const aftermathMs = 5 * 60_000;
 
-/** SIGKILL, SIGTERM and a reboot: it was ended from outside, as in any planned restart. */
-const stoppedFromOutside = [0, 137, 143, 255];
+/** A run that ends within this time has not served. */
+const startMs = 30_000;
+/** An upgrade starts it twice, and new certificates or a reboot in the same hour once more each. */
+const tooManyStarts = { inAnHour: 5, inMinutes: 3 };
+/** SIGTERM that it obeyed, and a reboot. */
+const plannedEnds = [0, 255];
+/** SIGKILL and SIGTERM. A failed liveness probe ends it so too. */
+const kills = [137, 143];
 
 function startsSeen({ evidence }: Situation, { id, address }: ApiServerFacts, withinMs: number): number {
-  const counts = [
-    evidence.recent('apiserver-started', id, withinMs),
-    evidence.recent('apiserver-process', address ?? '', withinMs),
-  ].map((all) => {
-    // Sorted, since servers behind one address may answer in turn.
-    const runs = all.map(({ value }) => value).sort((a, b) => (a.startedAt ?? 0) - (b.startedAt ?? 0));
-    return steps(runs).filter(([a, b]) => restarted(a, b)).length;
-  });
-  return Math.max(...counts);
+  return Math.max(
+    restartsAmong(evidence.recent('apiserver-started', id, withinMs)),
+    restartsAmong(evidence.recent('apiserver-process', address ?? '', withinMs)),
+  );
+}
+
+function startsTooOften(situation: Situation, server: ApiServerFacts, ageMs: number): boolean {
+  const recentMs = situation.limits.restartRecentMinutes * 60_000;
+  if (startsSeen(situation, server, recentMs) >= tooManyStarts.inAnHour) return true;
+  return ageMs < aftermathMs && startsSeen(situation, server, aftermathMs) >= tooManyStarts.inMinutes;
 }
 
 /** A single restart is most often an upgrade or a reboot, and the count covers the pod's whole life. */
@@ -29,12 +36,14 @@ function isWorrying(situation: Situation, server: ApiServerFacts, ageMs: number)
   const again = (server.restartsTotal ?? 0) > 1;
   // Users paste output because something is wrong.
   if (past) return fresh || again;
-  const recentMs = limits.restartRecentMinutes * 60_000;
-  if (startsSeen(situation, server, recentMs) >= 3) return true;
-  const { lastExitCode = null, lastRunMs } = evidence.value('apiserver-pod', server.id) ?? {};
-  if (lastExitCode === 0) return false;
-  const crashed = lastExitCode !== null && !stoppedFromOutside.includes(lastExitCode);
-  return (crashed && fresh) || (again && (lastRunMs ?? 0) < recentMs);
+  if (startsTooOften(situation, server, ageMs)) return true;
+  const { lastExitCode = null, lastRunMs = null } = evidence.value('apiserver-pod', server.id) ?? {};
+  if (lastExitCode !== null && plannedEnds.includes(lastExitCode)) return false;
+  // In an upgrade or after a reboot, a first start often finds its port taken or etcd not ready.
+  const failedToStart = lastRunMs !== null && lastRunMs < Math.min(startMs, ageMs);
+  if (failedToStart && server.state === 'up') return false;
+  const crashed = lastExitCode !== null && !kills.includes(lastExitCode);
+  return (crashed && fresh) || (again && (lastRunMs ?? 0) < limits.restartRecentMinutes * 60_000);
 }
 
 function evidenceOf({ evidence }: Situation, server: ApiServerFacts): Detection['evidence'] {

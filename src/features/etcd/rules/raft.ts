@@ -1,4 +1,6 @@
-import type { Rule } from '../../../core/rule.ts';
+import { restartsAmong } from '../../../core/counters.ts';
+import { sum } from '../../../core/numbers.ts';
+import type { Rule, Situation } from '../../../core/rule.ts';
 import { number, plural } from '../../../core/format.ts';
 import { etcdOn } from '../../../core/phrases.ts';
 
@@ -16,13 +18,21 @@ export const lagging: Rule = ({ window, limits, evidence }) =>
       next: `Look at ${member.subject}'s disk, CPU and link to the leader. Do not defragment or restart other members meanwhile.`,
     }));
 
-export const leaderFlapping: Rule = ({ window, topology, limits, now, past }) => {
+const electionSpanMs = 10 * 60_000;
+
+/** Each time that a member is stopped on purpose, it may hand the lead on. A loop of restarts has a finding of its own. */
+function recentRestarts({ window, evidence, now }: Situation): number {
+  const counts = window.members.map(({ id, startedAt }) => {
+    const isYoung = now - Date.parse(startedAt ?? '') < electionSpanMs;
+    return Math.max(Number(isYoung), restartsAmong(evidence.recent('etcd-metrics', id, electionSpanMs)));
+  });
+  return sum(counts);
+}
+
+export const leaderFlapping: Rule = (situation) => {
+  const { window, topology, limits, past } = situation;
   const { elections, leader } = window.quorum;
-  // In a rolling restart, each member may hand the lead on once.
-  const restarted = window.members.filter(
-    ({ startedAt }) => !past && now - Date.parse(startedAt ?? '') < 10 * 60_000,
-  );
-  if (!elections || elections < limits.elections || elections <= restarted.length) return [];
+  if (!elections || elections - (past ? 0 : recentRestarts(situation)) < limits.elections) return [];
   return [
     {
       id: 'etcd-leader-flapping',

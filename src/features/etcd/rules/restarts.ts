@@ -1,11 +1,11 @@
-import { restarted, steps } from '../../../core/counters.ts';
+import { restartsAmong } from '../../../core/counters.ts';
 import type { MemberFacts } from '../../../core/facts.ts';
 import { duration, plural } from '../../../core/format.ts';
 import { lowest } from '../../../core/numbers.ts';
 import { etcdOn } from '../../../core/phrases.ts';
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 
-/** An upgrade restarts a member once, and a corrected setting once more. */
+/** An upgrade restarts a member twice: with its new manifest, and with the new kubelet. */
 const tooMany = 3;
 const spanMs = 10 * 60_000;
 /** A member that has run for this long has recovered. */
@@ -26,7 +26,7 @@ function lostByPeers({ topology, evidence, now }: Situation, id: string): { time
 function restartLoop(situation: Situation, member: MemberFacts): Detection | [] {
   const samples = situation.evidence.recent('etcd-metrics', member.id, spanMs);
   const ageMs = situation.now - (samples.at(-1)?.value.startedAt ?? 0);
-  const seen = steps(samples).filter(([before, after]) => restarted(before.value, after.value)).length;
+  const seen = restartsAmong(samples);
   // With earlier rounds to look at, an undated count adds nothing to one restart.
   if (ageMs > steadyMs || (seen < 2 && samples.length > 2)) return [];
   const { times, overMs } = lostByPeers(situation, member.id);
