@@ -32,6 +32,8 @@ function overtakenBy(finding: Finding, outages: Candidate[], types: Declarations
 
 /** What is down now is no longer slow, and the finding that says so takes over. */
 function givesWay(finding: Finding, outages: Candidate[], types: Declarations): boolean {
+  // What a host lacks may be why its programs are down, so only a new reading of that host ends it.
+  if (finding.component === 'host') return false;
   const wasOutage = types[finding.id]?.impact === 'outage';
   return outages.some(
     ({ subject, place }) =>

@@ -1,6 +1,6 @@
 import { quantileMs } from '../../../core/counters.ts';
 import { loggedWarnings } from '../../../core/etcd-warnings.ts';
-import type { DiskLatency, MemberFacts } from '../../../core/facts.ts';
+import { onStalledHost, type DiskLatency, type MemberFacts } from '../../../core/facts.ts';
 import { cited, millis, plural } from '../../../core/format.ts';
 import { lowest, sum } from '../../../core/numbers.ts';
 import { diskPhrase, etcdOn } from '../../../core/phrases.ts';
@@ -48,6 +48,8 @@ function echoMs({ evidence }: Situation, { id }: MemberFacts): number | null {
 
 /** etcd times a sync by the wall clock, so whatever holds the process up shows as a slow disk. */
 function otherExplanation(situation: Situation, member: MemberFacts): string | undefined {
+  if (onStalledHost(situation.round, member))
+    return 'other programs on that host are held up too: it may be short of CPU or memory instead';
   const own = echoMs(situation, member);
   const quickest = lowest(situation.window.members.map((one) => echoMs(situation, one)));
   if (own === null || quickest === null || own < quickest * 2 + situation.limits.echoMs) return undefined;

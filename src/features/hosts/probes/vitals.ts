@@ -1,7 +1,7 @@
 import type { HostAccess } from '../../../access/access.ts';
 import { AccessError } from '../../../access/failure.ts';
 import { outputOf } from '../../../access/hosts/invocation.ts';
-import { HostStalled } from '../../../access/hosts/stalled.ts';
+import { HostStalled, onceConnected } from '../../../access/hosts/stalled.ts';
 import { measured, observe, unmeasured } from '../../../access/probe.ts';
 import type { About, Probe, ProbeContext } from '../../../access/probe.ts';
 import { distributions, eventsSuffix } from '../../../core/config/distributions.ts';
@@ -123,8 +123,10 @@ async function observeHost(
       measured('apiserver-process', about, { ...apiServer.vitals, ...(isOff && { compacts: false }) }),
     );
   }
+  // On a host that is late already, one more command could cost the figures that it has just given.
+  const hasTime = Date.now() - askedAt < 2 * config.timeout;
   const path = config.etcd.dataDir ?? etcd?.flags['data-dir'] ?? presetDataDir(context, address);
-  if (access.hosts && path && withDisk && names.length > 0 && vitals.disk === undefined)
+  if (access.hosts && path && withDisk && names.length > 0 && vitals.disk === undefined && hasTime)
     found.push(await observeDisk(access.hosts, address, path));
   return found;
 }
@@ -139,11 +141,15 @@ export const hostVitals: Probe = {
     const mappings = all.filter(({ server }) => server === 'node');
     const diskReadAt = new Map<string, number>();
     return async (context) => {
+      // Just under the whole probe's deadline, so that one stalled host does not cost the figures of all.
+      const deadlineMs = context.spanMs + context.config.timeout * 3.8;
       const perHost = context.topology.hosts.map(async ({ address }) => {
         const withDisk = performance.now() - (diskReadAt.get(address) ?? -Infinity) >= diskEveryMs;
         const began = Date.now();
         try {
-          const found = await observeHost(context, address, withDisk, mappings);
+          const found = await onceConnected(deadlineMs, () =>
+            observeHost(context, address, withDisk, mappings),
+          );
           if (withDisk) diskReadAt.set(address, performance.now());
           return found;
         } catch (error) {

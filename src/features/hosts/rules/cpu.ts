@@ -55,7 +55,7 @@ function stalledHost(master: MasterFacts): Shortage {
   const evidence = [
     'pings from the other masters come back at once',
     'sshd takes the connection, and then takes seconds over a few files',
-    'etcd is far slower than its peers over calls that need no disk',
+    'etcd or the API server is far slower to answer than on the other masters',
   ];
   const quota = (etcd?.cpuQuota?.cores ?? Infinity) < 0.5 && quotaPhrase(master);
   if (quota)
@@ -69,7 +69,7 @@ function stalledHost(master: MasterFacts): Shortage {
     proof: 'unconfirmed',
     summary: `${name} is short of CPU, or of memory: its kernel answers at once, but its programs hardly run.`,
     evidence,
-    next: `Look at ${name} from its console or its hypervisor: a CPU quota or cap, a runaway process, or swapping.`,
+    next: `Look at ${name} from its console or its hypervisor: a CPU quota or cap, a runaway process, swapping, or a system disk that hangs.`,
   };
 }
 
