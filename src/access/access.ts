@@ -2,6 +2,7 @@ import type { X509Certificate } from 'node:crypto';
 import type { Connection } from '../core/connection.ts';
 import type { Value } from '../core/observation.ts';
 import type { VerbName } from './hosts/verbs.ts';
+import type { Validity } from './validity.ts';
 
 // All that planeprobe can do to a cluster. Every call has a deadline, and `explain` words its failure.
 
@@ -47,6 +48,8 @@ export interface KubeAccess {
   json: <T>(path: string, request?: KubeRequest) => Promise<T>;
   /** The certificate that a server presents. Through a proxy, only one that is valid. */
   certificate: (server: string) => Promise<X509Certificate | undefined>;
+  /** When the token and the client certificate in the kubeconfig end. What a plugin gives is left out, since it renews that. */
+  validity: () => Record<'token' | 'certificate', Validity | undefined>;
   /** GET /version over a new connection, timed. A failure on the way is part of the result. */
   connect: (server: string) => Promise<Connection>;
   /** Other servers to try when the usual one does not answer. */

@@ -179,6 +179,7 @@ export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
       }
     },
     certificate: async (server) => servedCertificate(`${server}/version`, ...(await prepare(server, {}))),
+    validity: () => kubeconfig.validity(),
     fallBackTo(servers) {
       if (others.length === 0) chosen = undefined;
       others = servers;

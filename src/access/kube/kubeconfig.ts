@@ -8,6 +8,7 @@ import { readText } from '../../core/decode.ts';
 import { fileProblem, InputError } from '../../core/errors.ts';
 import { AccessError } from '../failure.ts';
 import type { HttpRequest } from '../http.ts';
+import { certificateValidity, tokenValidity, type Validity } from '../validity.ts';
 import { ExecPlugin } from './exec-plugin.ts';
 import type { ExecCommand } from './exec-plugin.ts';
 import { podContext, readContext } from './kubeconfig-file.ts';
@@ -91,11 +92,18 @@ export class Kubeconfig {
     this.#plugin?.forget();
   }
 
+  validity(): Record<'token' | 'certificate', Validity | undefined> {
+    const { user } = this.#follow();
+    return {
+      token: tokenValidity(this.#read(user.tokenFile) ?? user.token),
+      certificate: certificateValidity(
+        this.#read(user['client-certificate'], user['client-certificate-data']),
+      ),
+    };
+  }
+
   async credentials(): Promise<{ tls: ConnectionOptions; headers: HttpRequest['headers'] }> {
-    const version = this.#fileVersion();
-    if (version !== this.#version) this.#current = load(this.#config);
-    this.#version = version;
-    const { cluster, user, basicLogin } = this.#current;
+    const { cluster, user, basicLogin } = this.#follow();
     const ca = this.#read(cluster['certificate-authority'], cluster['certificate-authority-data']);
     const { cert, key, token } = await this.#identity(ca);
     const rejectUnauthorized = !cluster['insecure-skip-tls-verify'];
@@ -163,6 +171,14 @@ export class Kubeconfig {
     } catch (error) {
       throw new AccessError('login', `cannot read ${this.#path(file ?? '')}: ${fileProblem(error)}`);
     }
+  }
+
+  /** Loads the file again if it has changed. */
+  #follow(): Loaded {
+    const version = this.#fileVersion();
+    if (version !== this.#version) this.#current = load(this.#config);
+    this.#version = version;
+    return this.#current;
   }
 
   #fileVersion(): number {

@@ -5,11 +5,13 @@ import { AccessError } from '../../access/failure.ts';
 import { outputOf } from '../../access/hosts/invocation.ts';
 import { measured, unmeasured, type Probe, type ProbeContext, type ProbeRun } from '../../access/probe.ts';
 import { guessedHosts } from '../../access/guessed-hosts.ts';
+import { certificateValidity, validityOf } from '../../access/validity.ts';
 import { hasHostAccess } from '../../core/config/hosts.ts';
 import { decodeText } from '../../core/decode.ts';
 import { list } from '../../core/format.ts';
 import type { Observation, Value } from '../../core/observation.ts';
 import { HostReport } from '../../parse/host-report.ts';
+import { ownLogins } from './logins.ts';
 
 /** A date that was seen still holds while its server or host cannot be asked. */
 const keepMs = 20 * 60_000;
@@ -29,10 +31,6 @@ function sparingly(run: ProbeRun): ProbeRun {
     if (context.topology.hosts.length > 0) ranAt = performance.now();
     return (await run(context)).map((item) => ({ ...item, expiresAt: item.to + keepMs }));
   };
-}
-
-function datesOf({ validFrom, validTo }: X509Certificate): Value<'certificate'> {
-  return { validFrom: Date.parse(validFrom), expiresAt: Date.parse(validTo) };
 }
 
 async function servedAndHeld({ access, config, topology }: ProbeContext): Promise<Observation[]> {
@@ -58,12 +56,12 @@ async function servedAndHeld({ access, config, topology }: ProbeContext): Promis
     // Another probe tells why a server cannot be reached.
     const certificate = await reading.catch(() => undefined);
     if (!certificate) return [];
-    return [measured('certificate', { subject, peer }, datesOf(certificate))];
+    return [measured('certificate', { subject, peer }, validityOf(certificate))];
   });
-  return (await Promise.all(found)).flat();
+  return [...(await Promise.all(found)).flat(), ...ownLogins({ access, config })];
 }
 
-/** The certificates that etcd and the API servers present, and those that planeprobe holds for etcd. */
+/** The certificates that etcd and the API servers present, and planeprobe's own logins. */
 export const certificateProbe: Probe = {
   name: 'certificates',
   cadence: 'round',
@@ -71,13 +69,10 @@ export const certificateProbe: Probe = {
   start: () => sparingly(servedAndHeld),
 };
 
+/** A component that cannot read its certificate says so itself. */
 function datesIn(base64: string): Value<'certificate'>[] {
-  try {
-    return [datesOf(new X509Certificate(Buffer.from(base64, 'base64')))];
-  } catch {
-    // A component that cannot read it says so itself.
-    return [];
-  }
+  const dates = certificateValidity(Buffer.from(base64, 'base64'));
+  return dates ? [dates] : [];
 }
 
 /** The output of the `certificates` verb. */

@@ -35,6 +35,14 @@ function bySubject<T extends Certificate>(
   });
 }
 
+function renewalOf({ subject, name }: Pick<Certificate, 'subject' | 'name'>): string {
+  if (subject !== 'planeprobe')
+    return 'Renew it, one master at a time. With kubeadm: `kubeadm certs check-expiration`.';
+  if (name === 'kubeconfig token')
+    return 'Get a new token, and replace the old one. After the usual install, run `make-kubeconfig` and `install-service` again.';
+  return 'Issue a new one and replace the file; planeprobe picks it up without a restart.';
+}
+
 export const expiring: Rule = ({ window, limits, now }) => {
   const soon = window.certificates
     .map((it) => ({ ...it, leftMs: Date.parse(it.expiresAt) - now, scale: scaleOf(it) }))
@@ -42,6 +50,7 @@ export const expiring: Rule = ({ window, limits, now }) => {
     .sort((a, b) => a.leftMs / a.scale - b.leftMs / b.scale);
   return bySubject(soon, ({ subject, name, leftMs, scale }, all) => {
     const own = subject === 'planeprobe';
+    const what = name.endsWith(' token') ? name : `${name} certificate`;
     const when = leftMs > 0 ? `expires in ${duration(leftMs)}` : `expired ${duration(-leftMs)} ago`;
     return {
       id: 'certificate-expiring',
@@ -49,11 +58,9 @@ export const expiring: Rule = ({ window, limits, now }) => {
       severity: severityOf(own, leftMs, limits.certificateCriticalDays * day * scale),
       // certificate-expired reports the harm that an expired one does.
       proof: 'no-effect',
-      summary: `The ${name} certificate of ${subject} ${when}.`,
+      summary: `The ${what} of ${subject} ${when}.`,
       evidence: all.map((one) => `${one.name}: valid until ${one.expiresAt}`),
-      next: own
-        ? 'Issue a new client certificate; planeprobe picks it up without a restart.'
-        : 'Renew it, one master at a time. With kubeadm: `kubeadm certs check-expiration`.',
+      next: renewalOf({ subject, name }),
     };
   });
 };
