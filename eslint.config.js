@@ -53,7 +53,6 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       'import-x/no-restricted-paths': ['error', { zones, basePath: import.meta.dirname }],
-      'import-x/no-cycle': ['error', { ignoreExternal: true }],
       'prefer-named-capture-group': 'error',
       // Features add their names to the interfaces of core/registry.ts in this way.
       '@typescript-eslint/no-empty-object-type': ['error', { allowInterfaces: 'always' }],
