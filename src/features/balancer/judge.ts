@@ -1,4 +1,5 @@
 // The judgement of a route, which the outcomes and the rules share.
+import { onStalledHost } from '../../core/facts.ts';
 import { millis } from '../../core/format.ts';
 import type { Measurements } from '../../core/rule.ts';
 import type { RouteFacts } from './measure.ts';
@@ -42,12 +43,13 @@ export function hasWrongCredentials(
 
 /** The servers that are slow at their own addresses too. */
 export function slowServers({ round }: Measurements): string[] {
-  return round.routes
-    .filter(
-      ({ to, slow, lost, connections }) =>
-        to === 'apiserver' && (lost > 0 || (slow > 0 && slow * 12 >= connections)),
-    )
-    .map(({ subject }) => subject);
+  // One on a stalled host answers a few connections in time, and leaves the next ones waiting.
+  const starved = round.apiServers.filter((server) => onStalledHost(round, server));
+  const slowToConnect = round.routes.filter(
+    ({ to, slow, lost, connections }) =>
+      to === 'apiserver' && (lost > 0 || (slow > 0 && slow * 12 >= connections)),
+  );
+  return [...new Set([...slowToConnect, ...starved].map(({ subject }) => subject))];
 }
 
 /** What stops kubectl before it has sent anything to the cluster. */

@@ -286,3 +286,19 @@ test.each([
     `${finding}@${balancer} symptom`,
   ]);
 });
+
+test.each([
+  [5000, 'symptom'],
+  [60, 'cause'],
+])('beside a silent member whose sshd takes %i ms, hangs through the balancer are a %s', (sshMs, role) => {
+  const cluster = writtenCluster()
+    .without(/^etcd-process/)
+    .fail(['etcd-status', 'etcd-metrics'], id(2), 'timeout')
+    .add('etcd-heard', id(2), { heard: false, by: ['etcd1'] });
+  for (const n of [1, 2, 3]) cluster.add('host-answer', address(n), { ms: n === 2 ? sshMs : 60 });
+  const alike = (n) => ({ ...good(n), certificate: 'shared' });
+  const through = (n) => (n === 2 ? hangsOn2(n) : alike(n));
+  expect(roles(behind(through, alike, cluster).report())).toContain(
+    `balancer-backend-failing@${balancer} ${role}`,
+  );
+});
