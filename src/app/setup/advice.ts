@@ -26,7 +26,8 @@ const advice: Record<AccessKind, Advice> = {
     absent: "Set etcd.metricsUrl to one of etcd's --listen-metrics-urls.",
     invalid: 'Compare etcd.endpoints and etcd.metricsUrl with `etcdctl member list`.',
     otherwise:
-      'See that etcd runs and that its port is open to this machine. If it is reached at another address than it advertises, set hosts[].etcdEndpoint.',
+      'See that etcd runs and that its port is open to this machine. ' +
+      'If it is reached at another address than it advertises, set hosts[].etcdEndpoint.',
   },
   Kubernetes: {
     tls: "The kubeconfig's CA must have signed each API server's certificate.",

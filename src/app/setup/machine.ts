@@ -12,7 +12,7 @@ export interface Machine {
 
 export class NeedsRoot extends InputError {}
 
-/** A file that may not be read is not an absent one: the machine may well be a master. */
+/** A file that may not be read is not an absent one: the machine may still be a master. */
 function unlessAbsent<T>(path: string, use: (path: string) => T): T | undefined {
   try {
     return use(path);

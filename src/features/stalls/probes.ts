@@ -76,6 +76,11 @@ class Pulse {
     return performance.now() < this.#alertUntil;
   }
 
+  #pauseMs({ calm }: ProbeContext): number {
+    if (this.#isAlert()) return pauseMs.alert;
+    return calm ? pauseMs.calm : pauseMs.watchful;
+  }
+
   /** The other masters are asked too, to tell a stall of one from a stall of the way to all. */
   #alert(context: ProbeContext): void {
     this.#alertUntil = performance.now() + keptMs;
@@ -100,8 +105,7 @@ class Pulse {
       }
       [wasLate, isFirst] = [isLate, false];
       if (target.onlyWhenAlert && !this.#isAlert()) break;
-      const usualMs = context.calm ? pauseMs.calm : pauseMs.watchful;
-      await sleep(this.#isAlert() ? pauseMs.alert : usualMs, undefined, { ref: false });
+      await sleep(this.#pauseMs(context), undefined, { ref: false });
     }
     lane.running = false;
   }

@@ -155,22 +155,24 @@ export function joinTopology(previous: Topology, config: ClusterConfig, seen: Si
 
   const addresses = [...new Set([...members, ...apiServers].flatMap(({ host }) => host ?? []))];
   const hostnames = addresses.map((address) => seen.hostnames.get(address));
-  const hosts = addresses.map((address, index): Host => {
-    const [settings, before, aliases] = [
-      hostSettings(config, address),
-      hostAt(previous, address),
-      aliasesOf(address),
-    ];
-    const node =
-      settings?.node ??
+  const nodeAt = (address: string): string | null | undefined => {
+    const aliases = aliasesOf(address);
+    return (
       nodes.find((one) => one.addresses.some((own) => aliases.includes(own)))?.name ??
       seen.etcdPods?.find((pod) => aliases.includes(pod.address))?.node ??
-      before?.node;
-    const hostname = hostnames[index];
+      hostAt(previous, address)?.node
+    );
+  };
+  const hostnameAt = (address: string): string | null => {
+    const hostname = seen.hostnames.get(address);
+    if (hostname === undefined) return hostAt(previous, address)?.name ?? null;
     // Several hosts that all call themselves "localhost" are better told apart by their members.
-    const unique = hostnames.filter((other) => other === hostname).length === 1;
-    const own = hostname === undefined ? before?.name : unique ? hostname : null;
-    return { address, name: settings?.name ?? node ?? own ?? null, node: node ?? null };
+    return hostnames.filter((other) => other === hostname).length === 1 ? hostname : null;
+  };
+  const hosts = addresses.map((address): Host => {
+    const settings = hostSettings(config, address);
+    const node = settings?.node ?? nodeAt(address) ?? null;
+    return { address, name: settings?.name ?? node ?? hostnameAt(address), node };
   });
 
   return { ...previous, clusterId: seen.etcd?.clusterId ?? previous.clusterId, members, hosts, apiServers };

@@ -6,6 +6,7 @@ import { duration, plural } from '../../../core/format.ts';
 
 /** An OOM kill this recent still explains what clients see. */
 const aftermathMs = 5 * 60_000;
+const freshMs = 2 * aftermathMs;
 
 /** A run that ends within this time has not served. */
 const startMs = 30_000;
@@ -29,21 +30,26 @@ function startsTooOften(situation: Situation, server: ApiServerFacts, ageMs: num
   return ageMs < aftermathMs && startsSeen(situation, server, aftermathMs) >= tooManyStarts.inMinutes;
 }
 
-/** A single restart is most often an upgrade or a reboot, and the count covers the pod's whole life. */
-function isWorrying(situation: Situation, server: ApiServerFacts, ageMs: number): boolean {
-  const { evidence, limits, past } = situation;
-  const fresh = ageMs < 2 * aftermathMs;
-  const again = (server.restartsTotal ?? 0) > 1;
-  // Users paste output because something is wrong.
-  if (past) return fresh || again;
-  if (startsTooOften(situation, server, ageMs)) return true;
+function endedBadly({ evidence, limits }: Situation, server: ApiServerFacts, ageMs: number): boolean {
   const { lastExitCode = null, lastRunMs = null } = evidence.value('apiserver-pod', server.id) ?? {};
   if (lastExitCode !== null && plannedEnds.includes(lastExitCode)) return false;
   // In an upgrade or after a reboot, a first start often finds its port taken or etcd not ready.
   const failedToStart = lastRunMs !== null && lastRunMs < Math.min(startMs, ageMs);
   if (failedToStart && server.state === 'up') return false;
   const crashed = lastExitCode !== null && !kills.includes(lastExitCode);
-  return (crashed && fresh) || (again && (lastRunMs ?? 0) < limits.restartRecentMinutes * 60_000);
+  const ranBriefly = (lastRunMs ?? 0) < limits.restartRecentMinutes * 60_000;
+  return (crashed && ageMs < freshMs) || (restartedAgain(server) && ranBriefly);
+}
+
+function restartedAgain({ restartsTotal }: ApiServerFacts): boolean {
+  return (restartsTotal ?? 0) > 1;
+}
+
+/** A single restart is most often an upgrade or a reboot, and the count covers the pod's whole life. */
+function isWorrying(situation: Situation, server: ApiServerFacts, ageMs: number): boolean {
+  // Users paste output because something is wrong.
+  if (situation.past) return ageMs < freshMs || restartedAgain(server);
+  return startsTooOften(situation, server, ageMs) || endedBadly(situation, server, ageMs);
 }
 
 function evidenceOf({ evidence }: Situation, server: ApiServerFacts): Detection['evidence'] {

@@ -66,13 +66,14 @@ function profile(text: string): AnsibleLine | null {
   return timing && { is: 'timing', task: timing.groups?.task ?? '', seconds: Number(timing.groups?.seconds) };
 }
 
-const other =
-  /^(?:skipping: |included: |FAILED - RETRYING: |task path: |NO MORE HOSTS LEFT|TASKS RECAP|PLAYBOOK: |\[(?:ERROR|WARNING|DEPRECATION WARNING)\]: |={70,}$)/;
+const progress =
+  /^(?:skipping: |included: |FAILED - RETRYING: |task path: |NO MORE HOSTS LEFT|TASKS RECAP|PLAYBOOK: )/;
+const notice = /^(?:\[(?:ERROR|WARNING|DEPRECATION WARNING)\]: |={70,}$)/;
 
 export function parseAnsibleLine(text: string): AnsibleLine | null {
   if (text.startsWith('PLAY RECAP')) return { is: 'recap' };
   if (text.startsWith('DRY RUN *')) return { is: 'dry-run' };
   if (text === '...ignoring') return { is: 'ignoring' };
-  if (other.test(text)) return { is: 'other' };
+  if (progress.test(text) || notice.test(text)) return { is: 'other' };
   return banner(text) ?? outcome(text) ?? recapRow(text) ?? profile(text);
 }
