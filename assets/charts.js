@@ -29,6 +29,8 @@ const formats = {
   },
 };
 const clock = (at, from = 11, to = 19) => new Date(at).toISOString().slice(from, to).replace('T', ' ');
+/** With its date, unless that is the date of `from`. */
+const clockAfter = (at, from) => clock(at, clock(at, 0, 10) === clock(from, 0, 10) ? 11 : 0);
 const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
@@ -192,7 +194,7 @@ function reading() {
   const within = (at) => at >= from && at < to;
   const incidents = shared.incidents.filter(([start, end]) => start < to && (end ?? to) > from);
   const pauses = shared.pauses.filter(([start, end]) => start < to && end > from);
-  const dated = (at) => clock(at, clock(at, 0, 10) === clock(from, 0, 10) ? 11 : 0);
+  const dated = (at) => clockAfter(at, from);
   const [start, end, worstAt] =
     incidents.find(([first, last]) => first <= cursor && cursor < (last ?? to)) ?? incidents[0] ?? [];
   const at = within(worstAt) ? worstAt : clamp(cursor, start ?? from, (end ?? to) - 1);
@@ -249,28 +251,24 @@ function showCursor() {
     if (u.status === 1) placeCursor(u);
   }
 
-  const create = (tag, textContent, more) =>
-    Object.assign(document.createElement(tag), { textContent, ...more });
-  const [from, to] = shown();
   const more = events.length > room ? [`${events.length - room} more`] : [];
-  document
-    .getElementById('reading')
-    .replaceChildren(
-      cursor === null
-        ? create(
-            'span',
-            `${zoom ? 'Zoomed to ' : ''}${clock(from, 0)} to ${clock(to, clock(from, 0, 10) === clock(to, 0, 10) ? 11 : 0)} UTC`,
-          )
-        : create(
-            link ? 'a' : 'strong',
-            time,
-            link && { href: link, title: 'Open the report as it was then' },
-          ),
-      create('span', [...events.slice(0, room), ...more].join(' · '), { className: 'note' }),
-    );
+  const note = textElement('span', [...events.slice(0, room), ...more].join(' · '), { className: 'note' });
+  document.getElementById('reading').replaceChildren(timeElement(time, link), note);
 }
 
-/** Makes every visible chart anew: after a refresh, a zoom, or a change of width or theme. */
+function textElement(tag, textContent, more) {
+  return Object.assign(document.createElement(tag), { textContent, ...more });
+}
+
+/** The cursor's step, or else the span that is shown. */
+function timeElement(time, link) {
+  if (link) return textElement('a', time, { href: link, title: 'Open the report as it was then' });
+  if (cursor !== null) return textElement('strong', time);
+  const [from, to] = shown();
+  return textElement('span', `${zoom ? 'Zoomed to ' : ''}${clock(from, 0)} to ${clockAfter(to, from)} UTC`);
+}
+
+/** Makes every visible chart again: after a refresh, a zoom, or a change of width or theme. */
 function draw() {
   const holder = document.getElementById('plots');
   // A drag would be lost with its chart. Its end draws.

@@ -45,7 +45,7 @@ function keepingPlace(change) {
 
 const controls = 'a[href], button, summary, [tabindex]';
 
-/** A control may be made anew or moved. Its successor is the one with its words, or its place, under the same ID. */
+/** A control may be made again or moved. Its successor is the one with its words, or its place, under the same ID. */
 function keepingFocus(change) {
   const focused = document.activeElement;
   const holder = focused.closest('#page [id]');

@@ -139,7 +139,7 @@ defrag() {
     ! recorded "start ${ids[$1]}" || say "An earlier run started on ${names[$1]}, and it is not finished."
     go_ahead "Defragment ${names[$1]}? ${impacts[$1]}"
   fi
-  # Asked again, since the checks have read its size anew.
+  # Asked again, since the checks have read its size again.
   if is_finished "$1"; then
     say "Skipping ${names[$1]}: already finished."
     return 0

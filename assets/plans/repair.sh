@@ -48,7 +48,7 @@ main() {
   done
   mark_spent
   tell finished
-  say 'Finished. Run planeprobe check. The folders /var/lib/planeprobe-plan-* on the masters hold every Secret: delete them once all is well.'
+  say 'Finished. Run planeprobe check. The folders /var/lib/planeprobe-plan-* on the masters hold every Secret: delete them once the cluster is healthy.'
 }
 
 # On the last line, so that a script that was cut short in copying does nothing.

@@ -35,7 +35,7 @@ export function preflightSection(report: ClusterReport): Section {
       table: { head: ['Master', 'Taking it down is'], rows },
     },
     { only: 'page', bullets: reasonLines(answers) },
-    { only: 'page', note: ['`planeprobe preflight MASTER` measures anew, and gives every check.'] },
+    { only: 'page', note: ['`planeprobe preflight MASTER` measures again, and gives every check.'] },
   ];
   return { id: 'preflight', title: 'May a master go down?', blocks: rows.length > 0 ? blocks : [] };
 }

@@ -22,7 +22,7 @@ const limits: Record<SizedKind, { bytes: number; ms?: number }> = {
   summary: { bytes: 20e6 },
 };
 
-/** Many thousands of incidents. Only a cluster that fails anew every few minutes, for weeks, gets there. */
+/** Many thousands of incidents. Only a cluster that fails again every few minutes, for weeks, gets there. */
 const mostCitedBytes = 1e9;
 
 /** Drops what is older than each cluster's retention at `now`, and what is over its size. SQLite reuses the space. */

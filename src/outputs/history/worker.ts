@@ -33,7 +33,7 @@ function serve(port: NonNullable<typeof parentPort>): void {
       port.postMessage({ value: work() } satisfies Reply);
     } catch (error) {
       const damaged = isDamage(error);
-      // A full disk still lets us read. After any other failed write, opening the file anew is the best hope.
+      // A full disk still lets us read. After any other failed write, opening the file again is the best hope.
       const fatal = damaged || !store || (writes && !/disk is full/.test(messageOf(error)));
       port.postMessage({ failure: { message: messageOf(error), damaged, fatal } } satisfies Reply);
       if (fatal) stop();

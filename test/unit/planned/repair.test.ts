@@ -74,6 +74,17 @@ describe('replace', () => {
     },
   );
 
+  test.each([
+    [`memberID:${BigInt(`0x${id(3)}`)} alarm:CORRUPT `, 0],
+    ['alarm:CORRUPT ', 0],
+    [`memberID:${BigInt(`0x${id(2)}`)} alarm:CORRUPT `, 1],
+  ])('under the alarm "%s", its first check exits with %i', (alarm, status) => {
+    const cluster = ready().set('etcd-status', id(3), { alarms: ['CORRUPT'] });
+    const { command } = planOf(cluster, replace).steps[0];
+    const input = `ctl() { echo '${alarm}'; }\n${command.slice(command.indexOf('alarms='), -'EOF'.length)}`;
+    expect(spawnSync('bash', ['-es'], { input }).status).toBe(status);
+  });
+
   test('is blocked with two voters, and names the masters after a slip', () => {
     expect(planOf(ready(2), { replace: 'etcd2' }).blockers[0]).toContain('would cost quorum');
     expect(() => planOf(ready(), { replace: 'master-3' })).toThrow(/not a master.*master-03/);

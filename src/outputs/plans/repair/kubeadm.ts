@@ -26,28 +26,39 @@ function revisionBump({ revision }: Restoration): number {
   return (Math.round(revision / 1e9) + 1) * 1e9;
 }
 
-function checkOthers(site: Site, { old, helper, corrupt }: Replacement): Step {
+/** The lines that fail unless the other members are sound, and what they show. */
+function othersSound({ old, corrupt }: Replacement): [lines: string[], shown: string] {
   const id = old.member?.id;
-  const othersHealthy = [
-    `others=$(ctl member list | awk -F ', ' '$1 !~ /^0*${id ?? ''}$/ { print $5 }')`,
-    `ctl endpoint health --cluster 2>&1 | grep ' is healthy' | grep -cF "$others" | grep -x "$(wc -l <<<"$others")"`,
-  ];
-  // An etcd that cannot tell which member is damaged names none.
-  const noOtherAlarm = (): string[] => [
+  if (!corrupt) {
+    const lines = [
+      `others=$(ctl member list | awk -F ', ' '$1 !~ /^0*${id ?? ''}$/ { print $5 }')`,
+      `ctl endpoint health --cluster 2>&1 | grep ' is healthy' | grep -cF "$others" | grep -x "$(wc -l <<<"$others")"`,
+    ];
+    return [lines, `all but ${old.name} are healthy`];
+  }
+  // etcd's alarm may name no member, or the wrong one. A gap in revisions is surer.
+  if (old.member?.revisionGap) return [['ctl endpoint status --cluster -w table'], 'each answers'];
+  const lines = [
     'alarms=$(ctl alarm list)',
-    `test -z "$(grep memberID <<<"$alarms" | grep -vw 'memberID:${decimal(id ?? '0')}')"`,
+    `if grep memberID <<<"$alarms" | grep -vw 'memberID:${decimal(id ?? '0')}'; then`,
+    "  echo 'The alarm names another member. See: planeprobe playbook etcd-alarm'",
+    '  exit 1',
+    'fi',
   ];
+  return [lines, `no alarm names another member than ${old.name}`];
+}
+
+function checkOthers(site: Site, work: Replacement): Step {
+  const { old, helper } = work;
+  const [sound, shown] = othersSound(work);
   const lines = [
     defineCtl(site, helper),
     `test -f ${manifest} -a -f /etc/kubernetes/pki/ca.key`,
-    ...(id ? [`ctl member list | grep '^0*${id},'`] : []),
-    ...(corrupt ? noOtherAlarm() : othersHealthy),
+    ...(old.member ? [`ctl member list | grep '^0*${old.member.id},'`] : []),
+    ...sound,
   ];
-  const state = corrupt
-    ? `no alarm names another member than ${old.name}`
-    : `all but ${old.name} are healthy`;
   return check(
-    `${helper.name} holds the CA, the members are as planned, and ${state}.`,
+    `${helper.name} holds the CA, the members are as planned, and ${shown}.`,
     on(site, helper, lines),
   );
 }
@@ -140,7 +151,7 @@ function restoreData(site: Site, work: Restoration): Step {
   const note = [
     `Make a new cluster of one member from ${snapshot ?? 'its own data'}.`,
     `The old data stays in ${keep}/old-member.`,
-    'The revision is bumped, so that every cache and watch starts anew.',
+    'The revision is bumped, so that every cache and watch starts again.',
   ];
   return step('restore', source, note.join(' '), on(site, source, lines));
 }

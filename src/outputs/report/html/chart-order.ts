@@ -46,9 +46,9 @@ function departing(all: Chart[], span: Focus['span']): string[] {
 
 export function ordered(all: Chart[], { span, cause, unusual }: Focus): { open: Chart[]; folded: Chart[] } {
   const departed = departing(all, span);
-  const ofCause = all
-    .filter(({ lines }) => lines.some(({ label }) => label === cause))
-    .map(({ name }) => name);
+  // A figure's line is labelled with its master and its part, such as a service's address.
+  const isOfCause = ({ label }: Line): boolean => cause !== undefined && ` ${label}`.endsWith(` ${cause}`);
+  const ofCause = all.filter(({ lines }) => lines.some(isOfCause)).map(({ name }) => name);
   const names = [...new Set([...ofCause, ...unusual, ...departed])];
   const notable = names.flatMap((name) => all.find((it) => it.name === name) ?? []);
   const usual = all.filter(({ further }) => !further);
