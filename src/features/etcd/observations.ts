@@ -87,8 +87,6 @@ export const etcdKinds = {
     slowBy: z.object({ disk: z.number(), raft: z.number(), range: z.number() }),
     groups: z.array(requestGroup),
     slowSyncs: logEvents,
-    lateHeartbeats: logEvents,
-    readIndexWaits: logEvents,
     /** `maxMs` is the largest clock difference. */
     clockDrift: logEvents,
     quotaExceeded: logEvents,

@@ -16,7 +16,7 @@ import {
 } from './etcd-lines.ts';
 import { read } from './support.ts';
 
-const sum = (...lines: string[]) => summarizeEtcdLog(lines, 0);
+const sum = (...lines: string[]) => summarizeEtcdLog(lines);
 const list = (key: string, more = '') => ({ key, options: `range_end:"${key}0" ${more}` });
 const pods = { ...list('/registry/pods/'), keys: 4000, bytes: 38e6 };
 
@@ -46,8 +46,6 @@ describe('counting', () => {
     );
     expect(value).toMatchObject({
       slowRequests: { count: 1, maxMs: 203.5, firstAt: start, cite: null },
-      lateHeartbeats: { count: 1, maxMs: 31.5 },
-      readIndexWaits: { count: 1 },
       slowSyncs: { count: 0 },
     });
   });
@@ -89,23 +87,18 @@ describe('counting', () => {
       groups: [{ verb: 'LIST', resource: 'pods', bytes: 38e6 }],
       slowSyncs: { maxMs: 1500 },
       clockDrift: { maxMs: 4200 },
-      lateHeartbeats: { maxMs: 12.5 },
       quotaExceeded: { count: 1 },
     });
   });
 
-  test('only lines at or after `since` count, and none without a time', () => {
-    const lines = [
-      slowRead(start - 1, 900),
-      slowRead(start, 120),
-      slowReadText(start, 500).replace(/^.*?: /, ''),
-    ];
-    expect(summarizeEtcdLog(lines, start).slowRequests).toMatchObject({ count: 1, maxMs: 120 });
+  test('live, a line without a time does not count', () => {
+    const lines = [slowRead(start, 120), slowReadText(start, 500).replace(/^.*?: /, '')];
+    expect(sum(...lines).slowRequests).toMatchObject({ count: 1, maxMs: 120 });
   });
 
   test("live, the wrapper's time beats the text format's local time", () => {
     const line = `2026-03-09T10:00:00.000000000Z ${slowReadText(start - 5 * 3_600_000, 120)}`;
-    expect(summarizeEtcdLog([line], start).slowRequests.count).toBe(1);
+    expect(sum(line).slowRequests).toMatchObject({ count: 1, firstAt: start });
   });
 
   test.each([

@@ -3,7 +3,8 @@ import { loggedBy, type LogPattern } from '../../../parse/log/pattern.ts';
 export const member =
   /(?:"local-member-id":"|local member |raft\.node: |INFO: |"msg":")(?<member>[\da-f]{12,16})\b/;
 const replace =
-  'Copy its data folder first. If the other members have quorum, remove this member and add it again with an empty folder; if not, restore a snapshot.';
+  'Copy its data folder first. ' +
+  'If the other members have quorum, remove this member and add it again with an empty folder; if not, restore a snapshot.';
 
 /** What keeps a member from starting, or from joining the others. */
 export const etcdDataPatterns: LogPattern[] = loggedBy(
@@ -102,7 +103,9 @@ export const etcdDataPatterns: LogPattern[] = loggedBy(
       weight: 'cause',
       summary:
         "etcd[ on {host}] cannot join: its data or flags do not agree with the cluster's member list[ ({why})].",
-      next: 'Compare `etcdctl member list` with its --name and --initial-cluster. A member that lost its data, or was removed, must be added again, with --initial-cluster-state=existing.',
+      next:
+        'Compare `etcdctl member list` with its --name and --initial-cluster. ' +
+        'A member that lost its data, or was removed, must be added again, with --initial-cluster-state=existing.',
     },
   ],
 );

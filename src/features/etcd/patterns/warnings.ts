@@ -2,7 +2,7 @@ import { loggedBy, type LogPattern } from '../../../parse/log/pattern.ts';
 
 const measure = 'Measure the suspects that are not ruled out.';
 
-/** etcd's reader counts these lines itself, since they can fill a log. Its rule tells of them if they are many. */
+/** etcd's reader counts these lines itself, since they can fill a log. Its rule reports them if they are many. */
 export const slowRequests: LogPattern = {
   name: 'slowRequests',
   from: ['etcd'],
@@ -15,7 +15,7 @@ export const slowRequests: LogPattern = {
   next: 'If this is a part of the log, analyze the whole of it.',
 };
 
-/** The names are fields of the `etcd-log` observation. */
+/** The `etcd-log` observation counts some of these too, under the same names. */
 export const etcdWarnings: LogPattern[] = loggedBy(
   ['etcd'],
   [
@@ -34,10 +34,7 @@ export const etcdWarnings: LogPattern[] = loggedBy(
     {
       name: 'lateHeartbeats',
       says: ['failed to send out heartbeat on time'],
-      captures: [
-        /(?:"exceeded-duration":"?|timeout for )(?<took>[^\s",)}]+)[",)}]/,
-        /(?:"to":"|, to )(?<peer>[\da-f]{1,16})[") ]/,
-      ],
+      captures: [/(?:"exceeded-duration":"?|timeout for )(?<took>[^\s",)}]+)[",)}]/],
       finding: 'etcd-slow-requests',
       weight: 'symptom',
       atLeast: 6,

@@ -16,10 +16,12 @@ function isCpuUsedUp(text: string): boolean {
   return Number(idle) + Number(wait) < 5 && Math.abs(total - 100) < 1;
 }
 
-export const resourcePatterns: LogPattern[] = [
-  ...loggedBy(anyProgram, [
+export const resourcePatterns: LogPattern[] = loggedBy(
+  ['kernel'],
+  [
     {
       name: 'disk-full',
+      from: anyProgram,
       says: ['no space left on device', 'database or disk is full'],
       and: ['etcd', '/wal', '/snap/db', '/server/db', 'database or disk'],
       unless: ['inotify'],
@@ -29,66 +31,58 @@ export const resourcePatterns: LogPattern[] = [
       summary: "The datastore's disk[ on {host}] is full.",
       next: 'Free space on that file system, without deleting anything in the data folder.',
     },
-  ]),
-  ...loggedBy(
-    ['kernel'],
-    [
-      {
-        name: 'apiserver-killed',
-        says: outOfMemory,
-        and: ['(kube-apiserver)'],
-        finding: 'apiserver-oom-killed',
-        weight: 'cause',
-        quietSeconds: 900,
-        summary: 'The kernel[ on {host}] killed the API server for want of memory.',
-        next: 'Raise its memory or its limit. The audit log would name the client whose lists fill it.',
-      },
-      {
-        name: 'server-killed',
-        says: outOfMemory,
-        matches: killed,
-        finding: 'master-memory-low',
-        weight: 'cause',
-        quietSeconds: 900,
-        summary: 'The kernel[ on {host}] killed {group} for want of memory.',
-        next: 'Give that host more memory, or raise the limit that the line names.',
-      },
-      { name: 'host-boots', says: ['Linux version '], shows: 'start' },
-      {
-        name: 'etcd-blocked',
-        says: ['task etcd:'],
-        and: ['blocked for more than'],
-        captures: [/more than (?<seconds>\d+) seconds/],
-        finding: 'etcd-slow-disk',
-        weight: 'suspect',
-        quietSeconds: 900,
-        summary: 'etcd[ on {host}] hung in the kernel[ for over {seconds} s], most often for its disk.',
-        next: "Read the kernel's lines around it for errors of the disk, or of the way to it.",
-      },
-    ],
-  ),
-  ...loggedBy(
-    ['kubectl'],
-    [
-      // One look at a host that may be no master, so these prove little.
-      {
-        name: 'cpu-used-up',
-        says: ['Cpu(s):', ' 0.00 '],
-        matches: isCpuUsedUp,
-        finding: 'master-cpu-starved',
-        weight: 'hint',
-        summary: 'The CPUs[ of {host}] are used up.',
-        next: 'Run `top` there, to see what takes them.',
-      },
-      {
-        name: 'node-memory-used-up',
-        says: ['Mi '],
-        matches: fullNode,
-        finding: 'master-memory-low',
-        weight: 'hint',
-        summary: '{subject} uses {share} of the memory that it has for pods.',
-        next: 'If it is a master, add `free` and `ps aux` from it.',
-      },
-    ],
-  ),
-];
+    {
+      name: 'apiserver-killed',
+      says: outOfMemory,
+      and: ['(kube-apiserver)'],
+      finding: 'apiserver-oom-killed',
+      weight: 'cause',
+      quietSeconds: 900,
+      summary: 'The kernel[ on {host}] killed the API server because memory ran out.',
+      next: 'Raise its memory or its limit. The audit log would name the client whose lists fill it.',
+    },
+    {
+      name: 'server-killed',
+      says: outOfMemory,
+      matches: killed,
+      finding: 'master-memory-low',
+      weight: 'cause',
+      quietSeconds: 900,
+      summary: 'The kernel[ on {host}] killed {group} because memory ran out.',
+      next: 'Give that host more memory, or raise the limit that the line names.',
+    },
+    { name: 'host-boots', says: ['Linux version '], shows: 'start' },
+    {
+      name: 'etcd-blocked',
+      says: ['task etcd:'],
+      and: ['blocked for more than'],
+      captures: [/more than (?<seconds>\d+) seconds/],
+      finding: 'etcd-slow-disk',
+      weight: 'suspect',
+      quietSeconds: 900,
+      summary: 'etcd[ on {host}] hung in the kernel[ for over {seconds} s], most often for its disk.',
+      next: "Read the kernel's lines around it for errors of the disk, or of the way to it.",
+    },
+    // One look at a host that may be no master, so these prove little.
+    {
+      name: 'cpu-used-up',
+      from: ['kubectl'],
+      says: ['Cpu(s):', ' 0.00 '],
+      matches: isCpuUsedUp,
+      finding: 'master-cpu-starved',
+      weight: 'hint',
+      summary: 'The CPUs[ of {host}] are used up.',
+      next: 'Run `top` there, to see what takes them.',
+    },
+    {
+      name: 'node-memory-used-up',
+      from: ['kubectl'],
+      says: ['Mi '],
+      matches: fullNode,
+      finding: 'master-memory-low',
+      weight: 'hint',
+      summary: '{subject} uses {share} of the memory that it has for pods.',
+      next: 'If it is a master, add `free` and `ps aux` from it.',
+    },
+  ],
+);

@@ -78,7 +78,7 @@ export const talosPatterns: LogPattern[] = loggedBy(
       weight: 'cause',
       atLeast: 2,
       quietSeconds: 900,
-      summary: "Talos's OOM controller[ on {host}] killed pods for want of memory ({times}).",
+      summary: "Talos's OOM controller[ on {host}] killed pods because memory ran out ({times}).",
       next: 'Give that host more memory, or give its pods memory limits.',
     },
     { name: 'talos-ready', says: ['machine is running and ready'], shows: 'health' },

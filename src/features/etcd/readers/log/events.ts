@@ -5,12 +5,13 @@ import { endOf } from '../../../../parse/in-place.ts';
 import { parseGoDuration, parseTime } from '../../../../parse/times.ts';
 import { describeRequest, type Request } from './request.ts';
 
-export type Warning = 'slowSyncs' | 'lateHeartbeats' | 'readIndexWaits' | 'clockDrift' | 'quotaExceeded';
+const warnings = ['slowSyncs', 'clockDrift', 'quotaExceeded'] as const;
+export type Warning = (typeof warnings)[number];
 
 export type EtcdEvent =
   | { type: 'slow'; ms: number | null; request: Request | null }
   | { type: 'trace'; ms: number; raftMs: number }
-  | { type: 'warning'; warning: Warning; ms: number | null; peer?: string | undefined }
+  | { type: 'warning'; warning: Warning; ms: number | null }
   | { type: 'leader'; change: 'elected' | 'lost'; leader: string; term: number }
   | { type: 'routine'; template: string }
   | { type: 'start' | 'stats' | 'other' };
@@ -21,7 +22,7 @@ export interface EtcdLine {
 }
 
 /** It follows a warning about the same request, so its time adds nothing. */
-export function isEcho({ type }: EtcdEvent): boolean {
+export function repeatsRequest({ type }: EtcdEvent): boolean {
   return type === 'trace' || type === 'stats';
 }
 
@@ -30,15 +31,31 @@ const other: EtcdEvent = { type: 'other' };
 const stats: EtcdEvent = { type: 'stats' };
 
 // Other programs log with zap too, so a line is etcd's by the source file that it names.
-const caller = String.raw`"caller":"(?:etcdserver|traceutil|v3rpc|wal|mvcc|rafthttp|raft|etcdmain|embed|membership|backend|snap|txn|etcdhttp|v3compactor|fileutil|netutil|osutil|v3@v3\.[\w.-]+)/(?!retry_interceptor)`;
+const packages = [
+  'etcdserver|traceutil|v3rpc|wal|mvcc|rafthttp|raft|etcdmain|embed|membership|backend|snap|txn|etcdhttp',
+  String.raw`v3compactor|fileutil|netutil|osutil|v3@v3\.[\w.-]+`,
+].join('|');
+const caller = `"caller":"(?:${packages})/(?!retry_interceptor)`;
 const usualHead = new RegExp(String.raw`\{"level":"\w+","ts":"[^"]+",${caller}[^"]*","msg":"`, 'y');
 const beforeTime = /\{"level":"\w+","ts":"/y;
 const etcdMark = new RegExp(`${caller}|"logger":"raft"|"local-member-id":`);
 const textHead =
-  /^(?:(?<time>\d{4}-\d\d-\d\d [\d:.]{15}) [A-Z] \| (?:etcd|raft|wal|mvcc|embed|pkg\/|auth|compactor|snap|lease)|raft(?<raftTime>\d{4}\/\d\d\/\d\d [\d:]{8}) [A-Z]+: )/;
+  /^(?<time>\d{4}-\d\d-\d\d [\d:.]{15}) [A-Z] \| (?:etcd|raft|wal|mvcc|embed|pkg\/|auth|compactor|snap|lease)/;
+const raftHead = /^raft(?<time>\d{4}\/\d\d\/\d\d [\d:]{8}) [A-Z]+: /;
+
 // Under systemd the text format has no head, and people paste fragments: these words are etcd's alone.
-const headless =
-  /request ".*took too long \(|"apply request took too long|^(?:\w+: )?(?:sync duration of \d|failed to send out heartbeat on time|the clock difference against peer|timed out waiting for read index|waiting for ReadIndex response|raft\.node: [\da-f]+ )|^\{.*"msg": ?"(?:slow fdatasync|leader failed to send out heartbeat|prober found high clock|waiting for ReadIndex|timed out waiting for read index|message exceeded backend quota|raft\.node: |alarm (?:raised|disarmed)|trace\[\d+\] )/;
+const readIndex = 'timed out waiting for read index|waiting for ReadIndex';
+const textOpenings = [
+  String.raw`sync duration of \d|failed to send out heartbeat on time|the clock difference against peer`,
+  String.raw`${readIndex}|raft\.node: [\da-f]+ `,
+].join('|');
+const jsonOpenings = [
+  'slow fdatasync|leader failed to send out heartbeat|prober found high clock|message exceeded backend quota',
+  String.raw`${readIndex}|raft\.node: |alarm (?:raised|disarmed)|trace\[\d+\] `,
+].join('|');
+const headless = new RegExp(
+  String.raw`request ".*took too long \(|"apply request took too long|^(?:\w+: )?(?:${textOpenings})|^\{.*"msg": ?"(?:${jsonOpenings})`,
+);
 
 /** Null unless the line is from an etcd server. `unit` is the journal's, which vouches for a line without a head. */
 export function parseEtcdLine(line: string, unit: string | null): EtcdLine | null {
@@ -46,16 +63,16 @@ export function parseEtcdLine(line: string, unit: string | null): EtcdLine | nul
   if (usual) return usual;
   const text = line.trimStart();
   if (text.startsWith('{')) return (text === line ? null : parseUsual(text)) ?? parseJson(text);
-  const head = textHead.exec(text);
+  const head = textHead.exec(text) ?? raftHead.exec(text);
   if (!head && unit !== 'etcd' && !headless.test(text.slice(0, 4000))) return null;
-  return { at: parseTime(head?.groups?.time ?? head?.groups?.raftTime ?? ''), event: eventOf(text, 0) };
+  return { at: parseTime(head?.groups?.time ?? ''), event: eventOf(text, 0) };
 }
 
 function parseUsual(line: string): EtcdLine | null {
   const message = endOf(usualHead, line, 0);
   if (message < 0) return null;
   const event = routineEvent(line, message) ?? jsonEvent(line, message);
-  return { at: isEcho(event) ? null : parseTime(quotedAt(line, endOf(beforeTime, line, 0))), event };
+  return { at: repeatsRequest(event) ? null : parseTime(quotedAt(line, endOf(beforeTime, line, 0))), event };
 }
 
 /** The storage's reports of its own work fill a healthy log. They name no member, and differ only in their figures. */
@@ -88,7 +105,7 @@ const quotedAt = (text: string, start: number): string => text.slice(start, text
 const millisAt = (text: string, start: number): number | null =>
   start < 0 ? null : millis(text.slice(start, endOf(duration, text, start)));
 
-/** The three messages that fill a troubled log are told by their first letters, without a search. */
+/** The three messages that fill a troubled log are recognised by their first letters, without a search. */
 function jsonEvent(text: string, message: number): EtcdEvent {
   if (endOf(aboutRequest, text, message) >= 0) {
     const took = endOf(traceTook, text, message);
@@ -130,19 +147,17 @@ const slowRequest = loosely(String.raw`apply request took too long|" took too lo
 const leaderChange = loosely(
   String.raw`raft\.node: [\da-f]+ (?<verb>elected|changed|lost) leader (?:from [\da-f]+ to )?(?<leader>[\da-f]+) at term (?<term>\d+)`,
 );
-const matchWarning = matcherOf(etcdWarnings);
+const matchWarning = matcherOf(etcdWarnings.filter(({ name }) => warnings.includes(name as Warning)));
 const anyEvent =
-  /took ?too|sync|heartbeat|[rR]ead ?[iI]ndex|clock|quota|space ?exceeded|no ?space|alarm|raft\.node|starting ?an ?etcd|etcd ?Version/g;
+  /took ?too|sync|clock|quota|space ?exceeded|no ?space|alarm|raft\.node|starting ?an ?etcd|etcd ?Version/g;
 
 function eventOf(text: string, from: number): EtcdEvent {
   anyEvent.lastIndex = from;
   if (!anyEvent.test(text)) return other;
   if (slowRequest.test(text)) return slowRequestIn(text);
   const match = matchWarning(text);
-  if (match) {
-    const { took, peer } = match.captures;
-    return { type: 'warning', warning: match.pattern.name as Warning, ms: millis(took), peer };
-  }
+  if (match)
+    return { type: 'warning', warning: match.pattern.name as Warning, ms: millis(match.captures.took) };
   const { verb, leader = '', term } = leaderChange.exec(text)?.groups ?? {};
   if (verb)
     return { type: 'leader', change: verb === 'lost' ? 'lost' : 'elected', leader, term: Number(term) };

@@ -4,8 +4,8 @@ const ownId =
   /(?:"local-member-id":"|starting member |raft\.node: |INFO: |"msg":")(?<id>[\da-f]{12,16})(?:"| (?:in cluster|became|elected|changed|lost|is starting))/;
 const published = /\{Name:(?<name>\S+) ClientURLs:\[(?<clientUrl>[^\s\]]+)[\s\]]/;
 const configured = /starting an etcd server".*"name":"(?<json>[^"]+)"|embed: name = (?<plain>\S+)$/;
-const peer =
-  /"(?:added-peer|recovered-remote-peer)-id":"(?<jsonId>[\da-f]+)","[\w-]+urls":\["(?<jsonUrl>[^"]+)"|added member (?<plainId>[\da-f]+) \[(?<plainUrl>[^\s\]]+)[\s\]]/;
+const jsonPeer = /"(?:added-peer|recovered-remote-peer)-id":"(?<id>[\da-f]+)","[\w-]+urls":\["(?<url>[^"]+)"/;
+const textPeer = /added member (?<id>[\da-f]+) \[(?<url>[^\s\]]+)[\s\]]/;
 const removed = /"removed-remote-peer-id":"(?<json>[\da-f]+)"|removed member (?<plain>[\da-f]+) from/;
 // At the end of a line, only sixteen digits show that an ID is whole.
 const cluster = /(?:"cluster-id":"| to cluster )(?<id>[\da-f]{16}|[\da-f]{12,15}(?=[" ]))/;
@@ -42,8 +42,8 @@ export class Identity {
   }
 
   #readPeers(text: string): void {
-    const [peerId, peerUrl] = matched(peer, text);
-    if (peerId && peerUrl && this.#peerUrls.size < maxMembers) this.#peerUrls.set(peerId, peerUrl);
+    const { id, url } = (jsonPeer.exec(text) ?? textPeer.exec(text))?.groups ?? {};
+    if (id && url && this.#peerUrls.size < maxMembers) this.#peerUrls.set(id, url);
     this.#peerUrls.delete(matched(removed, text)[0] ?? '');
   }
 

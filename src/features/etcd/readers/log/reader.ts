@@ -40,25 +40,23 @@ export const etcdLogReader: Reader = {
         const owned = [...writers].map(([stream, self]) => ({ stream, subject: subjects.member(self) }));
         return owned.flatMap(({ stream, subject }, index): Observation[] => {
           const { file } = stream.first.block;
+          const note = (text: string): unknown => notes.push({ file, text });
           const covering = owned.find(
             (other, place) => other.subject === subject && covers(other.stream, stream, place < index),
           );
           if (covering) {
-            notes.push({
-              file,
-              text: `its etcd log is not counted twice: ${cite(covering.stream.first)} covers the same member and time`,
-            });
+            note(
+              `its etcd log is not counted twice: ${cite(covering.stream.first)} covers the same member and time`,
+            );
             return [];
           }
           if (stream.identity.isMixed)
-            notes.push({
-              file,
-              text: 'it mixes the logs of several members: give one file for each, to tell them apart',
-            });
-          if (stream.tally.setAside > 0) {
-            const text = `${plural(stream.tally.setAside, 'slow request')} within 30 s of etcd's start not counted: a healthy member logs up to six then`;
-            notes.push({ file, text });
-          }
+            note('it mixes the logs of several members: give one file for each, to tell them apart');
+          const { setAside } = stream.tally;
+          if (setAside > 0)
+            note(
+              `${plural(setAside, 'slow request')} within 30 s of etcd's start not counted: a healthy member logs up to six then`,
+            );
           const [from, to] = stream.log.to > 0 ? [stream.log.from, stream.log.to] : [now, now];
           return [
             { kind: 'etcd-log', subject, from, to, source: cite(stream.first), value: stream.tally.value() },

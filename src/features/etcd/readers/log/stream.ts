@@ -2,7 +2,7 @@ import type { Logs } from '../../../../parse/log/logs.ts';
 import type { LogStream } from '../../../../parse/log/stream.ts';
 import type { Line } from '../../../../parse/reader.ts';
 import { slowRequests } from '../../patterns/warnings.ts';
-import { isEcho, type EtcdLine } from './events.ts';
+import { repeatsRequest, type EtcdLine } from './events.ts';
 import { Identity } from './identity.ts';
 import { Tally } from './tally.ts';
 
@@ -19,7 +19,7 @@ export class Stream {
     this.first = first;
     this.#logs = logs;
     this.log = logs.streamOf(first);
-    this.tally = new Tally(-Infinity, ({ ms, request, place }) => {
+    this.tally = new Tally(({ ms, request, place }) => {
       // The request itself names objects, so it is never quoted.
       const what = request ? `${request.verb} ${request.resource}` : 'a request';
       if (place) logs.count(slowRequests, place, `${what} took too long`, ms);
@@ -28,9 +28,9 @@ export class Stream {
 
   add({ at, event }: EtcdLine, line: Line): void {
     this.lines++;
-    if (!isEcho(event)) this.#logs.pass(line, at, 'etcd');
+    if (!repeatsRequest(event)) this.#logs.pass(line, at, 'etcd');
     if (event.type === 'routine') this.#logs.addRoutine(line, event.template, 'etcd');
-    else if (event.type !== 'slow' && !isEcho(event)) {
+    else if (event.type !== 'slow' && !repeatsRequest(event)) {
       this.identity.read(line);
       this.#logs.add(line, 'etcd');
     }

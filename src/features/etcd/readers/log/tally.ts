@@ -37,13 +37,10 @@ function note(events: Events, at: number | null, ms: number | null, place: Place
 export class Tally {
   /** Slow requests that a start excuses. */
   setAside = 0;
-  readonly #since: number;
   readonly #onSlow: ((slow: Slow) => void) | undefined;
   readonly #slow = noEvents();
   readonly #warnings: Record<Warning, Events> = {
     slowSyncs: noEvents(),
-    lateHeartbeats: noEvents(),
-    readIndexWaits: noEvents(),
     clockDrift: noEvents(),
     quotaExceeded: noEvents(),
   };
@@ -55,18 +52,16 @@ export class Tally {
   #start: { at: number | null; excused: Slow[] } | null = null;
   #joining = false;
   #lost: { leader: string; term: number } | null = null;
-  #heartbeat: { at: number | null; peers: Set<string | undefined> } = { at: null, peers: new Set() };
 
-  /** Lines before `since` only give context. `onSlow` hears each slow request that counts. */
-  constructor(since: number, onSlow?: (slow: Slow) => void) {
-    this.#since = since;
+  /** `onSlow` is called for each slow request that counts. */
+  constructor(onSlow?: (slow: Slow) => void) {
     this.#onSlow = onSlow;
   }
 
   add(event: EtcdEvent, at: number | null, place: Place): void {
     if (event.type === 'slow') this.#slowRequest({ at, ms: event.ms, request: event.request, place });
     else if (event.type === 'trace') this.#classifier.trace(event.ms, event.raftMs);
-    else if (event.type === 'warning') this.#warning(event, at, place);
+    else if (event.type === 'warning') this.#warning(event.warning, at, event.ms, place);
     else if (event.type === 'leader') this.#leader(event, at);
     else if (event.type === 'start') {
       this.#start = { at, excused: [] };
@@ -89,10 +84,6 @@ export class Tally {
     };
   }
 
-  #counts(at: number | null): boolean {
-    return (at ?? -Infinity) >= this.#since;
-  }
-
   #slowRequest(slow: Slow): void {
     const start = this.#start;
     const age = (slow.at ?? NaN) - (start?.at ?? NaN);
@@ -106,19 +97,13 @@ export class Tally {
     }
   }
 
-  #warning(
-    { warning, ms, peer }: Extract<EtcdEvent, { type: 'warning' }>,
-    at: number | null,
-    place: Place,
-  ): void {
+  #warning(warning: Warning, at: number | null, ms: number | null, place: Place): void {
     if (warning === 'slowSyncs' && at !== null) this.#classifier.slowSync(at, ms ?? 1000);
-    if (warning === 'lateHeartbeats' && this.#isSameHeartbeat(at, peer)) return;
-    if (this.#counts(at)) note(this.#warnings[warning], at, ms, place);
+    note(this.#warnings[warning], at, ms, place);
   }
 
   #count(slow: Slow): void {
     const { at, ms, request, place } = slow;
-    if (!this.#counts(at)) return;
     note(this.#slow, at, ms, place);
     this.#onSlow?.(slow);
     if (ms === null) return;
@@ -143,16 +128,6 @@ export class Tally {
     return group;
   }
 
-  /** One late heartbeat prints a line for each follower. */
-  #isSameHeartbeat(at: number | null, peer: string | undefined): boolean {
-    const last = this.#heartbeat;
-    const same =
-      last.peers.size > 0 && Math.abs((at ?? 0) - (last.at ?? 0)) < 50 && (!peer || !last.peers.has(peer));
-    if (same && last.peers.size < 8) last.peers.add(peer);
-    else this.#heartbeat = { at, peers: new Set([peer]) };
-    return same;
-  }
-
   /** A member also says "elected" when it starts, or finds its old leader again. Neither is an election. */
   #leader({ change, leader, term }: Extract<EtcdEvent, { type: 'leader' }>, at: number | null): void {
     if (change === 'lost') {
@@ -161,7 +136,7 @@ export class Tally {
     }
     const old = this.#joining || (this.#lost?.leader === leader && this.#lost.term === term);
     this.#joining = false;
-    if (old || !this.#counts(at) || this.#elections.has(term)) return;
+    if (old || this.#elections.has(term)) return;
     this.#elections.set(term, at);
     if (this.#elections.size > maxElections)
       this.#elections.delete(this.#elections.keys().next().value ?? term);
