@@ -25,6 +25,8 @@ export interface Outcome {
   ms: number | null;
   /** The figure that it comes from, if it is one. */
   figure?: string;
+  /** From files: when it was last seen, if they go on for long without it. */
+  ended?: string;
   /** A clause that can stand in the headline, such as "reads of etcd on master-2 take 400 ms". */
   detail: string;
 }

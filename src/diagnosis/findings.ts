@@ -37,9 +37,11 @@ function detect(situation: Situation, types: Declarations): Detection[] {
 function causeNotFound({ past, topology }: Situation, outcomes: Outcome[]): Detection[] {
   const worst = outcomes.find(({ state }) => state === 'failing') ?? outcomes[0];
   if (!worst) return [];
+  const lastAt = Math.max(...outcomes.map(({ ended }) => (ended ? Date.parse(ended) : Infinity)));
   return [
     {
       id: 'cause-not-found',
+      ended: lastAt === Infinity ? null : lastAt,
       subject: topology.cluster,
       at: [componentAt(worst.part), 'calls'],
       standsAlone: true,

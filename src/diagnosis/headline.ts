@@ -105,10 +105,12 @@ function explanation(report: Judged, situation: Situation, troubles: Finding[], 
 }
 
 function ending({ findings, slow }: Judged, now: number): string {
-  const slowness = findings.filter((it) => isSlowness(it) && it.severity !== 'info');
-  if (!slow || slowness.some(isActive)) return '';
-  const endedAt = highest(slowness.map(({ ended }) => (ended ? Date.parse(ended) : Infinity))) ?? Infinity;
-  return endedAt < now ? `The slowness had ended ${duration(now - endedAt)} before the last line.` : '';
+  const harms = findings.filter(
+    (it) => it.severity !== 'info' && (it.id === 'cause-not-found' || (slow && isSlowness(it))),
+  );
+  const endedAt = highest(harms.map(({ ended }) => (ended ? Date.parse(ended) : Infinity))) ?? Infinity;
+  if (endedAt >= now) return '';
+  return `The ${slow ? 'slowness' : 'failures'} had ended ${duration(now - endedAt)} before the last line.`;
 }
 
 /** In files, an outage has no outcome, and slowness may be long over. Then "was slow" must not come first. */

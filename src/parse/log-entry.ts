@@ -22,7 +22,8 @@ type Source = Pick<Line, 'text' | 'at' | 'cut'>;
 export function parseLogEntry(line: Source, clock: number): LogEntry | null {
   const text = line.text.trimStart();
   const entry = klog(text, line, clock) ?? json(text) ?? logfmt(text, line.cut) ?? zapConsole(text);
-  return entry && { ...entry, at: entry.at ?? line.at };
+  if (entry) entry.at ??= line.at;
+  return entry;
 }
 
 const levels: Record<string, Level> = {

@@ -60,8 +60,8 @@ const unitMs: Record<string, number> = {
 /** Go's durations (`893µs`, `11m54.6s`) and kubectl's ages (`2d3h`), in milliseconds. Anything else is null. */
 export function parseGoDuration(text: string): number | null {
   if (/^\d+\.\d+ms$/.test(text)) return parseFloat(text);
-  if (/^\d+\.\d+µ?s$/.test(text))
-    return Math.round(parseFloat(text) * (text.endsWith('µs') ? 1e-3 : 1000) * 1e6) / 1e6;
+  if (/^\d+\.\d+s$/.test(text)) return Math.round(parseFloat(text) * 1e9) / 1e6;
+  if (/^\d+\.\d+µs$/.test(text)) return Math.round(parseFloat(text) * 1e3) / 1e6;
   const part = /(?<amount>\d+(?:\.\d+)?)(?<unit>ns|[uµμm]s|[smhdy])/y;
   let total = 0;
   do {

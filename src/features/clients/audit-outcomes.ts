@@ -18,6 +18,8 @@ const fewestGood = 20;
 const briefestSeconds = 3;
 /** A longer pause ends an episode. */
 const pauseMs = 120_000;
+/** A log that goes on for this long without it shows that the trouble is over. */
+const overMs = 300_000;
 
 interface Judgement {
   state: 'slow' | 'failing';
@@ -129,7 +131,14 @@ function openOf({ seats, waiting, counted }: Flow): number {
   return Math.max(seats + waiting, whileSending);
 }
 
-type Verdict = Pick<Outcome, 'state' | 'detail'> & { ms?: number };
+type Verdict = Pick<Outcome, 'state' | 'detail' | 'ended'> & { ms?: number };
+
+/** Any later minute past the limit keeps it open, even one that is too thin to count by itself. */
+function endingOf(harm: Harm, log: WholeLog, limits: Thresholds): Pick<Outcome, 'ended'> {
+  const { isPastLimit } = judgements[harm];
+  const lastAt = endOf((log.harms ?? []).filter((it) => it.harm === harm && isPastLimit(it, limits)));
+  return lastAt > 0 && (log.to ?? 0) - lastAt > overMs ? { ended: iso(lastAt) } : {};
+}
 
 function troublesOf(log: WholeLog, busiest: Flow[], limits: Thresholds): Verdict[] {
   const spent = spentPhrase(spentOf(log.flows.filter(({ counted }) => counted?.slow)));
@@ -137,7 +146,8 @@ function troublesOf(log: WholeLog, busiest: Flow[], limits: Thresholds): Verdict
     const episode = worstEpisode(harm, log, limits);
     const phrase = episode ? episodePhrase(harm, episode) : overallPhrase(harm, log, limits);
     const where = harm === 'slow' && spent ? `; the time went to ${spent}` : '';
-    return phrase ? [{ state: judgements[harm].state, detail: phrase + where }] : [];
+    const ending = episode && endingOf(harm, log, limits);
+    return phrase ? [{ state: judgements[harm].state, detail: phrase + where, ...ending }] : [];
   });
   // The log does not tell how long a request queued, and a list may take 30 s. But this many lists at once must have queued.
   const crowd = busiest.find((it) => it.verb === 'list' && openOf(it) >= limits.queuedRequests);
@@ -165,11 +175,12 @@ export function auditOutcomes(
   const { flows, whole: log } = seen.value;
   if (!log) return [];
   const subject = labelOf(topology, seen.subject);
-  return verdictsOf(log, flows, limits).map(({ state, detail, ms = null }) => ({
+  return verdictsOf(log, flows, limits).map(({ state, detail, ms = null, ended }) => ({
     part: 'apiserver',
     subject,
     state,
     ms,
     detail: `the audit log of ${subject} shows that ${detail}`,
+    ...(ended && { ended }),
   }));
 }

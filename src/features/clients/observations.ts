@@ -101,6 +101,8 @@ export const clientKinds = {
         served: z.number().optional(),
         /** Those received after the last answer. */
         lastUnanswered: z.number().optional(),
+        /** Of its last line. */
+        to: time.optional(),
         /** Where the log goes on calmly for long after the worst. */
         endedAt: time.nullable(),
       })

@@ -184,7 +184,7 @@ export class Logs {
     const fatal = error?.level === 'fatal' && { fatal: 'yes' };
     // What a pager cut off may have said the opposite.
     if (known && !(line.cut && known.pattern.shows === 'health'))
-      this.#count({ ...known, captures: { ...known.captures, ...fatal } }, read, stream);
+      this.#count(fatal ? { ...known, captures: { ...known.captures, ...fatal } } : known, read, stream);
     const pattern = error && this.#unknown[error.level];
     if (!pattern || (known && accountsFor(known.pattern, error))) return known !== undefined;
     this.#count(

@@ -11,7 +11,7 @@ export type Matcher = (line: string, program?: Program) => Match | undefined;
 
 /** Escaped quotes, at any depth of wrapping, read as plain ones. */
 export function unquoted(text: string): string {
-  return text.replaceAll('\\', '');
+  return text.includes('\\') ? text.replaceAll('\\', '') : text;
 }
 
 function anyOf(phrases: readonly string[] | undefined): RegExp | undefined {

@@ -31,9 +31,10 @@ export async function readFile(
     let claimed: Claim;
     for (const reading of readings) {
       const claim = reading.line?.(line, claimed);
+      if (!claim) continue;
       label(claim);
       claimed ??= claim;
-      if (claimed && readings === exclusive) break;
+      if (readings === exclusive) break;
     }
     return claimed !== undefined;
   };

@@ -12,7 +12,8 @@ export async function* textOf(stream: Bytes): AsyncIterable<string> {
   let endsInZeros = false;
   for await (const piece of through<string>(stream, decodeStream())) {
     // Runs of NULs are holes: copytruncate leaves one at the start of a log, and a crash in its middle.
-    const text = piece.includes('\0') ? piece.replace(/\0{16,}|^\0+/g, '') : piece;
+    const hasZeros = piece.includes('\0');
+    const text = hasZeros ? piece.replace(/\0{16,}|^\0+/g, '') : piece;
     if (sampled < sampleLength && isBinary(text.slice(0, sampleLength))) {
       throw new Unreadable(
         'it is binary. Decrypt or unpack what is not tar, zip, gzip or xz, export a journal with journalctl, and save text as UTF-8',
@@ -21,7 +22,7 @@ export async function* textOf(stream: Bytes): AsyncIterable<string> {
     sampled += text.length;
     endsInZeros = piece.endsWith('\0');
     // A web page leaves no-break spaces in a paste.
-    yield text.replaceAll('\0', '').replaceAll('\u00a0', ' ');
+    yield (hasZeros ? text.replaceAll('\0', '') : text).replaceAll('\u00a0', ' ');
   }
   if (endsInZeros) throw new Unreadable('it ends in zeros, so its last part is missing');
 }

@@ -196,6 +196,29 @@ describe("Rancher's collector", () => {
   });
 });
 
+test.each([
+  [300, 'warning, cause-not-found over'],
+  [1500, 'warning, cause-not-found'],
+])('an audit log of 1,500 s whose requests fail up to second %i: %s', async (until, expected) => {
+  const event = (second: number) =>
+    JSON.stringify({
+      auditID: `id-${second}`,
+      stage: 'ResponseComplete',
+      verb: 'get',
+      objectRef: { resource: 'pods' },
+      responseStatus: { code: second <= until ? 500 : 200 },
+      requestReceivedTimestamp: stamp(second),
+      stageTimestamp: stamp(second),
+    });
+  expect(await judged({ audit: every(0, 1500, event, 2) })).toBe(expected);
+});
+
+test("a node's trouble that is over is told with its times", async () => {
+  const stuck = (second: number) => klog(second, 'E', 'kubelet', 'pleg was last seen active 3m ago');
+  const { findings } = await report({ log: [...every(0, 600, stuck), klog(3000, 'I', 'kubelet', 'SyncLoop (PLEG)')] });
+  expect(findings[0].summary).toMatch(/could not finish.* between .*08:00:00.* and .*08:10:00/);
+});
+
 test("etcdctl's list of alarms is read as JSON", async () => {
   const alarms = ['{"header":{"revision":3},"alarms":[{"memberID":2,"alarm":1}]}'];
   expect(await judged({ alarms, log: [serves(0)] })).toBe('critical, etcd-alarm');

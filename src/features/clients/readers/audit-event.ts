@@ -1,4 +1,5 @@
 import { parseJson } from '../../../core/json.ts';
+import { endOf, quotedAt } from '../../../parse/in-place.ts';
 import { parseGoDuration, parseTime } from '../../../parse/times.ts';
 import { auditOpening } from '../../../parse/unwrap/wrappers.ts';
 import { resourceOf } from '../flows.ts';
@@ -36,20 +37,20 @@ const latency = /"apiserver\.latency\.k8s\.io\/(?<where>[a-z-]{1,40})":"(?<took>
 
 // The API server writes its fields in one order. Reading them in place is several times as fast as parsing the line.
 const head = new RegExp(
-  String.raw`${auditOpening.source}[^"]*","level":"\w+","auditID":"(?<id>[^"\\]*)","stage":"`,
+  String.raw`${auditOpening.source}[^"]*","level":"\w+","auditID":"(?=[^"\\]*","stage":")`,
   'y',
 );
 const announcement = /RequestReceived",/y;
 const body =
   /(?<stage>\w+)","requestURI":"(?<uri>[^"]*)","verb":"(?<verb>\w*)","user":\{"username":"(?<user>[^"\\]*)"(?:,"uid":"[^"]*")?(?:,"groups":\[(?<groups>[^\]]*)\])?(?:,"extra":\{[^}]*\})?\},"sourceIPs":\["(?<address>[^"]*)"[^\]]*\],(?:"userAgent":"(?<agent>[^"\\]*)",)?(?:"objectRef":\{"resource":"(?<resource>[^"\\]*)"(?:,"(?!subresource)\w+":"[^"\\]*")*(?:,"subresource":"(?<subresource>[^"\\]*)")?\},)?"responseStatus":\{"metadata":\{\},(?:"status":"\w+",)?(?:"message":"[^"\\]*(?:\\.[^"\\]*){0,100}",)?(?<reason>"reason":"\w+",)?(?:"details":\{[^{}]*\},)?"code":(?<code>\d+)\},/y;
-const tail = /"requestReceivedTimestamp":"(?<received>[^"]+)","stageTimestamp":"(?<ended>[^"]+)"/y;
+const tail = /"requestReceivedTimestamp":"(?=[^"]+","stageTimestamp":"[^"]+")/y;
 
 function inPlace(line: string): AuditRecord | null {
-  head.lastIndex = 0;
-  const id = head.exec(line)?.groups?.id;
-  if (id === undefined) return null;
-  announcement.lastIndex = body.lastIndex = head.lastIndex;
-  if (announcement.test(line)) return { id, event: line };
+  const idStart = endOf(head, line, 0);
+  if (idStart < 0) return null;
+  const id = quotedAt(line, idStart);
+  body.lastIndex = idStart + id.length + '","stage":"'.length;
+  if (endOf(announcement, line, body.lastIndex) >= 0) return { id, event: line };
   const found = body.exec(line)?.groups;
   if (!found) return null;
   // Above the level Metadata, the request and its answer stand before the times.
@@ -78,11 +79,13 @@ function inPlace(line: string): AuditRecord | null {
 }
 
 function timesIn(line: string, from: number): { receivedAt: number; at: number; end: number } | null {
-  tail.lastIndex = from;
-  const { received = '', ended = '' } = tail.exec(line)?.groups ?? {};
+  const start = endOf(tail, line, from);
+  if (start < 0) return null;
+  const received = quotedAt(line, start);
+  const end = start + received.length + '","stageTimestamp":"'.length;
   const receivedAt = parseTime(received);
-  const at = parseTime(ended);
-  return receivedAt === null || at === null ? null : { receivedAt, at, end: tail.lastIndex };
+  const at = parseTime(quotedAt(line, end));
+  return receivedAt === null || at === null ? null : { receivedAt, at, end };
 }
 
 function spentIn(annotations: string): AuditEvent['spent'] {

@@ -154,6 +154,7 @@ export class AuditTally {
           requests,
           flows: heaviest(flows),
           watches,
+          to: this.to,
           endedAt,
           harms: this.#harms.result(),
           served: this.#served,

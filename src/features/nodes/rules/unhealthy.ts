@@ -1,3 +1,5 @@
+import { highest, lowest } from '../../../core/numbers.ts';
+import { inPastTense, overSentence } from '../../../core/past-tense.ts';
 import { number } from '../../../core/format.ts';
 import { isBad } from '../../../core/health.ts';
 import type { SignName } from '../patterns.ts';
@@ -95,7 +97,8 @@ function pastTrouble(node: NodeCase, context: Context): Detection[] {
     node.log?.signs.filter(({ name, ended }) => ended && !startUpNoise.some((it) => it === name)) ?? [];
   const past = causeOf({ ...node, signs }, context) ?? diskPressure({ ...node, signs }, context);
   if (!past) return [];
-  const summary = `Over by the end of the log: ${past.summary}`;
+  const [from, to] = [lowest(signs.map((it) => it.firstAt)), highest(signs.map((it) => it.lastAt))];
+  const summary = `${inPastTense(past.summary)} ${overSentence(from, to)}`;
   const next = 'Nothing now. Check that the fix survives a reboot.';
   return [{ ...detectionOf(past, node), severity: 'info', proof: 'no-effect', summary, next }];
 }

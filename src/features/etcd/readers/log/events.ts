@@ -1,7 +1,7 @@
 import { auditOpening } from '../../../../parse/unwrap/wrappers.ts';
 import { etcdWarnings } from '../../patterns/warnings.ts';
 import { matcherOf } from '../../../../parse/log/match.ts';
-import { endOf } from '../../../../parse/in-place.ts';
+import { endOf, plainMillisAt, quotedAt } from '../../../../parse/in-place.ts';
 import { parseGoDuration, parseTime } from '../../../../parse/times.ts';
 import { describeRequest, type Request } from './request.ts';
 
@@ -71,7 +71,7 @@ export function parseEtcdLine(line: string, unit: string | null): EtcdLine | nul
 function parseUsual(line: string): EtcdLine | null {
   const message = endOf(usualHead, line, 0);
   if (message < 0) return null;
-  const event = routineEvent(line, message) ?? jsonEvent(line, message);
+  const event = requestEvent(line, message) ?? routineEvent(line, message) ?? eventOf(line, message);
   return { at: repeatsRequest(event) ? null : parseTime(quotedAt(line, endOf(beforeTime, line, 0))), event };
 }
 
@@ -87,8 +87,10 @@ function parseJson(line: string): EtcdLine | null {
   // Python and log shippers put spaces back in.
   const text = line.replace(/(?<!\\)": /g, '":').replaceAll(', "', ',"');
   if (!etcdMark.test(text) && !headless.test(text.slice(0, 4000))) return null;
-  const message = text.indexOf('"msg":"');
-  return { at: parseTime(field(text, '"ts":') ?? ''), event: jsonEvent(text, message < 0 ? 0 : message + 7) };
+  const key = text.indexOf('"msg":"');
+  const message = key < 0 ? 0 : key + '"msg":"'.length;
+  const event = requestEvent(text, message) ?? eventOf(text, message);
+  return { at: parseTime(field(text, '"ts":') ?? ''), event };
 }
 
 // Each of these ends where a value begins.
@@ -101,22 +103,27 @@ const raftTook = /[^']*(?:'get auth[^)]*\)[^']*)?'agreement [^(]*\(duration: (?=
 const aboutRequest = /trace["[]|request stats/y;
 const duration = /[^",()]*/y;
 
-const quotedAt = (text: string, start: number): string => text.slice(start, text.indexOf('"', start));
-const millisAt = (text: string, start: number): number | null =>
-  start < 0 ? null : millis(text.slice(start, endOf(duration, text, start)));
+
+function millisAt(text: string, start: number): number | null {
+  if (start < 0) return null;
+  return plainMillisAt(text, start) ?? millis(text.slice(start, endOf(duration, text, start)));
+}
+
+function traceEvent(text: string, message: number): EtcdEvent | null {
+  const took = endOf(traceTook, text, message);
+  if (took < 0) return endOf(aboutRequest, text, message) < 0 ? null : stats;
+  const ms = millisAt(text, took);
+  if (ms === null || !text.endsWith('}')) return stats;
+  return { type: 'trace', ms, raftMs: millisAt(text, endOf(raftTook, text, took)) ?? 0 };
+}
 
 /** The three messages that fill a troubled log are recognised by their first letters, without a search. */
-function jsonEvent(text: string, message: number): EtcdEvent {
-  if (endOf(aboutRequest, text, message) >= 0) {
-    const took = endOf(traceTook, text, message);
-    const ms = millisAt(text, took);
-    if (ms === null || !text.endsWith('}')) return stats;
-    return { type: 'trace', ms, raftMs: millisAt(text, endOf(raftTook, text, took)) ?? 0 };
-  }
+function requestEvent(text: string, message: number): EtcdEvent | null {
+  if (text[message] !== 'a') return traceEvent(text, message);
   const took = endOf(slowTook, text, message);
-  if (took < 0) return eventOf(text, message);
+  if (took < 0) return null;
   const request = describeRequest(text, endOf(slowRest, text, took));
-  return { type: 'slow', ms: millis(quotedAt(text, took)), request };
+  return { type: 'slow', ms: millisAt(text, took), request };
 }
 
 /** A JSON value without escapes. Null unless its end is there: `12m` may have been `12ms`. */

@@ -1,4 +1,4 @@
-import { endOf } from '../../../../parse/in-place.ts';
+import { endOf, integerAt } from '../../../../parse/in-place.ts';
 import { resourceAt } from './resources.ts';
 
 export interface Request {
@@ -35,12 +35,12 @@ function usualRead(text: string, start: number): Request | null {
   const get = endOf(usualGet, text, key);
   const count = get < 0 ? endOf(usualList, text, key) : get;
   if (count < 0) return null;
-  const gap = text.indexOf(' ', count);
+  const size = text.indexOf(':', count) + 1;
   return {
     verb: get < 0 ? 'LIST' : 'GET',
     resource: resourceAt(text, key),
-    bytes: Number(text.slice(gap + ' size:'.length, text.indexOf('"', gap))),
-    keys: Number(text.slice(count, gap)),
+    bytes: integerAt(text, size),
+    keys: integerAt(text, count),
     linearizable: true,
   };
 }
