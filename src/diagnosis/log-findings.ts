@@ -8,6 +8,7 @@ import type { Weight } from '../parse/log/pattern.ts';
 import type { Standing } from '../parse/log/standing.ts';
 import { reportsOf, type Report } from './log-reports.ts';
 
+const notOurs = "These lines are not the control plane's own. To judge it, add etcd's and the API server's logs.";
 const quotedSigns = 4;
 /** Of one ID. A broken network makes every webhook and every peer fail. */
 const maxSubjects = 10;
@@ -110,7 +111,7 @@ function detectionOf(group: [Report, ...Report[]]): Detection {
       ...signs.slice(0, quotedSigns).flatMap(quoted),
       signs.length > quotedSigns && `and ${plural(signs.length - quotedSigns, 'more message')}`,
     ],
-    next: filled(pattern.next ?? '', first),
+    next: first.standing === 'support' ? notOurs : filled(pattern.next ?? '', first),
     size: sum(signs.map(({ count }) => count)),
     ended: sign.ended ? sign.lastAt : null,
   };

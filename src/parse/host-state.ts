@@ -10,8 +10,6 @@ export function readHostState(report: HostReport): NodeHost {
   const root = report.last('uid') === '0';
   const processes = report.all('process');
   const cniDir = report.last('cni');
-  const error = report.last('containerd-error') ?? null;
-  const drivers = report.all('systemd-cgroup');
   const inotify = Number(report.last('inotify'));
   const [active, enabled] = words('kubelet-unit') ?? [];
   return {
@@ -30,19 +28,20 @@ export function readHostState(report: HostReport): NodeHost {
     sysctls: sysctlsOf(report),
     inotifyInstances: root && Number.isFinite(inotify) ? inotify : null,
     cni: cniDir === undefined ? null : { dir: cniDir, configs: report.all('cni-config').slice(0, 20) },
-    runtimeConfig:
-      error !== null || report.has('containerd-config')
-        ? {
-            error,
-            criDisabled: report.has('cri-disabled'),
-            systemdCgroup: drivers.length > 0 ? drivers.includes('true') : null,
-          }
-        : null,
+    runtimeConfig: runtimeConfigOf(report),
     disks: report.all('disk').flatMap((line) => {
       const { path, total, free } = /^(?<path>\S+) (?<total>\d+) (?<free>\d+)$/.exec(line)?.groups ?? {};
       return path ? [{ path, totalBytes: Number(total) * 1024, freeBytes: Number(free) * 1024 }] : [];
     }),
   };
+}
+
+function runtimeConfigOf(report: HostReport): NodeHost['runtimeConfig'] {
+  const error = report.last('containerd-error') ?? null;
+  if (error === null && !report.has('containerd-config')) return null;
+  const drivers = report.all('systemd-cgroup');
+  const systemdCgroup = drivers.length > 0 ? drivers.includes('true') : null;
+  return { error, criDisabled: report.has('cri-disabled'), systemdCgroup };
 }
 
 /** On a host, the two names of an inotify limit are one value. */

@@ -1,5 +1,6 @@
 import type { Line } from './reader.ts';
-import { clockMs, parseTime, placeInYear } from './times.ts';
+import { clockMs, parseTime, placeInYear, timeOfDay } from './times.ts';
+import { sequence } from './regex.ts';
 
 export type Level = 'debug' | 'info' | 'warning' | 'error' | 'fatal';
 
@@ -51,11 +52,14 @@ export function unescape(text: string): string {
   );
 }
 
+const klogHead = sequence([
+  /^(?<level>[IWEF])(?<month>\d\d)(?<date>\d\d) /,
+  timeOfDay,
+  /\s+\d+ (?<caller>[\w./-]+:\d+)\] ?/,
+]);
+
 function klog(text: string, line: Source, clock: number): LogEntry | null {
-  const head =
-    /^(?<level>[IWEF])(?<month>\d\d)(?<date>\d\d) (?<hour>\d\d):(?<minute>\d\d):(?<second>\d\d)\.(?<fraction>\d+)\s+\d+ (?<caller>[\w./-]+:\d+)\] ?/.exec(
-      text,
-    );
+  const head = klogHead.exec(text);
   if (!head) return null;
   const { level, month, date, hour, minute, second, fraction, caller } = head.groups ?? {};
   const time = clockMs(Number(hour), Number(minute), Number(second), fraction);

@@ -1,7 +1,13 @@
+import { sequence } from './regex.ts';
+
 const day = 86_400_000;
 
-const stampPattern =
-  /^(?<year>\d{4})[-/](?<month>\d\d)[-/](?<date>\d\d)[T ](?<hour>\d\d):(?<minute>\d\d):(?<second>\d\d)(?:[.,](?<fraction>\d{1,9}))?(?: ?(?:Z|(?<sign>[+-])(?<zoneHours>\d\d):?(?<zoneMinutes>\d\d)))?/;
+export const timeOfDay = /(?<hour>\d\d):(?<minute>\d\d):(?<second>\d\d)(?:[.,](?<fraction>\d{1,9}))?/;
+const stampPattern = sequence([
+  /^(?<year>\d{4})[-/](?<month>\d\d)[-/](?<date>\d\d)[T ]/,
+  timeOfDay,
+  /(?: ?(?:Z|(?<sign>[+-])(?<zoneHours>\d\d):?(?<zoneMinutes>\d\d)))?/,
+]);
 
 /** The last minute seen. A log's next line is nearly always in it, and then only its seconds need reading. */
 let known = { minute: '', zone: '', at: 0 };

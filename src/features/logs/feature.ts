@@ -89,9 +89,9 @@ function doubtOf(sign: Sign): string | undefined {
   if (!isServer(sign) || !isOpen(sign)) return undefined;
   if (patterns.get(sign.name)?.shows)
     return `${sign.log} is not seen to serve after ${sign.cite}. Add the log of its next run`;
-  return sign.name === 'error' && sign.count >= 10
-    ? `${sign.log} repeats an error that planeprobe does not know, ${plural(sign.count, 'time')} up to its last line: ${sign.captures?.message ?? sign.line}`
-    : undefined;
+  if (sign.name !== 'error' || sign.count < 10) return undefined;
+  const error = sign.captures?.message ?? sign.line;
+  return `${sign.log} repeats an error that planeprobe does not know, ${plural(sign.count, 'time')} up to its last line: ${error}`;
 }
 
 /** A log speaks for health only by a line that shows it, and only if no error stands at its end. */

@@ -25,7 +25,8 @@ const tableHeader = /^NAME(?:SPACE)? +[A-Z]/;
 
 export const logReader: Reader = {
   understands:
-    'the logs of the API server, the controllers, the kubelet, its runtime, k3s and Talos; events; the output of kubeadm and minikube; kubectl -v=6; /readyz?verbose',
+    'the logs of the API server, the controllers, the kubelet, its runtime, k3s and Talos; ' +
+    'events; the output of kubeadm and minikube; kubectl -v=6; /readyz?verbose',
   start: (_, logs) => ({
     line: (line, claim) => {
       if (line.block.command && tableHeader.test(line.text)) logs.addTable(line);

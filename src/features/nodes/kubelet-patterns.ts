@@ -19,7 +19,7 @@ export const kubeletPatterns: LogPattern[] = loggedBy(
       endedBy: ['registered', 'ready'],
       summary:
         'The kubelet[ on {host}] is forbidden to register or update its node[: its user {user} may not {verb} {resource}].',
-      next: "Its client certificate must name system:node:NAME, in the group system:nodes. Check that, and that the API server's --authorization-mode includes Node.",
+      next: "Its certificate must name system:node:NAME and the group system:nodes. The API server's --authorization-mode must include Node.",
     },
     // Every kubelet says so until it has registered.
     {

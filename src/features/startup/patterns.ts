@@ -131,7 +131,8 @@ export const startPatterns: LogPattern[] = loggedBy(anyProgram, [
     ],
     unless: ['pod', 'port-forward', 'hostport', 'nodeport'],
     captures: [
-      /(?<why>unknown flag: --[\w-]+|flag provided but not defined: [\w-]+|listen tcp\S* \S+ bind: [a-z ]+[a-z]|unable to load [\w ]+|cannot access data directory)/,
+      /(?<why>unknown flag: --[\w-]+|flag provided but not defined: [\w-]+)/,
+      /(?<why>listen tcp\S* \S+ bind: [a-z ]+[a-z]|unable to load [\w ]+|cannot access data directory)/,
     ],
     finding: 'component-start-failed',
     weight: 'cause',

@@ -47,15 +47,15 @@ export function worstFirst<T extends { name: string; status: Status }>(clusters:
   return clusters.toSorted((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name));
 }
 
-function slowness({ slow, slowThrough, origin, suspects, outcomes }: ClusterReport): Answer[] {
+function slowness({ slow, slowThrough, origin, suspects, outcomes, inputs = [] }: ClusterReport): Answer[] {
   const label = origin === 'live' ? 'Slow now' : 'Slow';
   if (slow === null) return suspects.length > 0 ? [{ label, text: 'Not measured', tone: 'unknown' }] : [];
   // A green "No" would be a strange answer while something fails.
   if (!slow && outcomes.some(isBad)) return [{ label, text: 'No, but failing', tone: 'warning' }];
   if (!slow) return [{ label, text: 'No', tone: 'ok' }];
-  return [
-    { label, text: slowThrough.length > 0 ? `Yes, through ${some(slowThrough)}` : 'Yes', tone: 'warning' },
-  ];
+  // What names no host goes by its file.
+  const way = slowThrough.every((name) => inputs.some(({ file }) => file.endsWith(name))) ? 'in' : 'through';
+  return [{ label, text: slowThrough.length > 0 ? `Yes, ${way} ${some(slowThrough)}` : 'Yes', tone: 'warning' }];
 }
 
 function causes({ findings, outcomes, name }: ClusterReport): Answer[] {

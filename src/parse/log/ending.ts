@@ -64,12 +64,12 @@ export class Ending {
       hit.at === null && hit.captures.group !== undefined && isListedEnd(hit, last);
     if (this.#stream.marks.some(isRow)) return true;
     // Health between the lines of a message that repeats does not end it.
-    const isSaidOnce = !endedBy && (!quietSeconds || program !== last.program);
+    const isLoggedOnce = !endedBy && (!quietSeconds || program !== last.program);
     const endsIt = (hit: Hit, stream: LogStream): boolean => {
       if (hit.pattern.shows !== 'health') return false;
       // An installer that succeeds has got over all that it printed.
       if (stream === this.#stream && isInstaller(hit.program)) return true;
-      return isSaidOnce && (program ? about(hit) === program : stream === this.#stream);
+      return isLoggedOnce && (program ? about(hit) === program : stream === this.#stream);
     };
     return this.#follows(last, endsIt) || this.#laterRunServes(last, program);
   }

@@ -96,7 +96,7 @@ export class Logs {
   pass(line: Line, own: number | null, program: Program): LogStream {
     const stream = this.streamOf(line);
     this.#clock.follow(stream, line, own, true);
-    stream.heard(program);
+    stream.addProgram(program);
     return stream;
   }
 
@@ -138,7 +138,7 @@ export class Logs {
     const program = writer ?? programOf(stream.speaker, programOfLine(text, entry));
     if (program === bystander)
       return this.#addBystander({ line, text, entry, event, program: undefined }, stream);
-    if (program) stream.heard(program);
+    if (program) stream.addProgram(program);
     const counted = this.#addLine({ line, text, entry, event, program }, stream);
     stream.wasCut = line.cut;
     const isKnown = counted || [entry, event, program].some(Boolean);
@@ -181,17 +181,13 @@ export class Logs {
     const known = this.#match(text, isQuoted ? undefined : program);
     if (known && isStale(known.pattern, read, stream)) return false;
     const error = program === 'minikube' ? null : errorOf(read, stream);
-    const fatal = error?.level === 'fatal' && { fatal: 'yes' };
     // What a pager cut off may have said the opposite.
     if (known && !(line.cut && known.pattern.shows === 'health'))
-      this.#count(fatal ? { ...known, captures: { ...known.captures, ...fatal } } : known, read, stream);
+      this.#count(markedIfFatal(known, error), read, stream);
     const pattern = error && this.#unknown[error.level];
     if (!pattern || (known && accountsFor(known.pattern, error))) return known !== undefined;
-    this.#count(
-      { pattern, captures: { group: error.template, message: error.text, ...fatal } },
-      read,
-      stream,
-    );
+    const captures = { group: error.template, message: error.text };
+    this.#count(markedIfFatal({ pattern, captures }, error), read, stream);
     return true;
   }
 
@@ -211,6 +207,10 @@ export class Logs {
       times: event?.times ?? 1,
     });
   }
+}
+
+function markedIfFatal(match: Match, error: ErrorMessage | null): Match {
+  return error?.level === 'fatal' ? { ...match, captures: { ...match.captures, fatal: 'yes' } } : match;
 }
 
 /** `systemctl status` and `talosctl service` name their unit only in its first line. */

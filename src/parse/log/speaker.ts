@@ -1,6 +1,7 @@
 import type { LogEntry } from '../log-entry.ts';
 import type { Line } from '../reader.ts';
 import type { Program } from './pattern.ts';
+import { oneOf } from '../regex.ts';
 
 /** An add-on or a workload. Its lines may support a finding, but never raise one. */
 export const bystander = 'bystander';
@@ -92,8 +93,12 @@ function containerIn(words: string[]): string | undefined {
 }
 
 /** They print what other programs have logged, or ask the cluster. */
-const logViewer =
-  /^(?:z?cat|tac|less|more|head|z?[ef]?grep|rg|sed|awk|jq|journalctl|systemctl|service|ssh|pdsh|ansible\S*|stern|talosctl|etcd[cu]tl|curl|openssl|for|watch|describe|container)$/;
+const logViewer = oneOf(
+  /^(?:z?cat|tac|less|more|head|z?[ef]?grep|rg|sed|awk|jq|journalctl|systemctl|service|stern)$/,
+  /^(?:ssh|pdsh|ansible\S*|talosctl|etcd[cu]tl|curl|openssl|for|watch)$/,
+  // Sections of `minikube logs`.
+  /^(?:describe|container)$/,
+);
 /** What stands before the tool: `sudo`, a variable, a folder, or the `k3s` of `k3s kubectl`. */
 const beforeTool =
   /^(?:sudo (?:-\w+ )*|time |[A-Z_]+=\S* )*(?:\S*\/)?(?:(?:k3s|k0s|microk8s|minikube)[ .](?=kubectl|crictl|ctr))?/;

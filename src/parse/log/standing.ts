@@ -27,9 +27,10 @@ function peakOf(sign: Sign): number {
 
 function wasOutage(sign: Sign, { weight, atLeast, quietSeconds = 0 }: LogPattern): boolean {
   if (weight === 'note') return false;
-  // One such line, as of a kill for want of memory, is the whole event.
+  // One such line, as of an OOM kill, is the whole event.
   if (weight === 'critical' || (weight === 'cause' && !atLeast && quietSeconds >= 600)) return true;
-  const longestMs = highest(burstsOf(sign).map(({ from, to }) => to - from)) ?? 0;
+  const large = burstsOf(sign).filter(({ count }) => count >= (atLeast ?? 1));
+  const longestMs = highest(large.map(({ from, to }) => to - from)) ?? 0;
   return longestMs >= (weight === 'symptom' || weight === 'hint' ? outageMs.indirect : outageMs.proven);
 }
 

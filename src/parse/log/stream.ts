@@ -59,7 +59,7 @@ export class LogStream {
     return this.speaker.name !== undefined && !this.speaker.isGuess;
   }
 
-  heard(program: Program): void {
+  addProgram(program: Program): void {
     if (program === this.program && this.programs.size > 0) return;
     this.programs.add(program);
     this.isLog = true;

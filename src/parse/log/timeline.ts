@@ -13,7 +13,7 @@ const slotMs = 15_000;
 export class Timeline {
   readonly #streams: readonly LogStream[];
   readonly #byHost = new Map<string | null, LogStream[]>();
-  /** When any program on any host started or was stopped: a rolling restart is felt on every master. */
+  /** When any program on any host started or was stopped: a rolling restart shows in the logs of every master. */
   readonly #turns = new Set<number>();
 
   constructor(streams: readonly LogStream[]) {
@@ -48,7 +48,7 @@ export class Timeline {
   }
 
   /** A member that another has lost goes on writing its own log. */
-  #isHeardLater({ pattern, captures: { subject }, at }: Hit): boolean {
+  #logsLater({ pattern, captures: { subject }, at }: Hit): boolean {
     if (!subject || pattern.quietSeconds || !pattern.from.includes('etcd')) return false;
     return this.#streams.some(
       ({ member, to }) => member?.memberId === subject && to > (at ?? Infinity) + 5000,
@@ -64,7 +64,7 @@ export class Timeline {
   }
 
   #isAroundRestart({ from, to }: Period, { weight, atLeast }: LogPattern): boolean {
-    // A fault that one line proves, as a kill for want of memory, is the reason for the start that follows it.
+    // A fault that one line proves, such as an OOM kill, is the reason for the start that follows it.
     const isReason = weight === 'critical' || (weight === 'cause' && !atLeast);
     const lastSlot = (from + (isReason ? 0 : restart.beforeMs)) / slotMs;
     for (let slot = Math.floor((to - restart.afterMs) / slotMs); slot <= lastSlot; slot++)
@@ -84,7 +84,7 @@ export class Timeline {
   #signOf(tally: Tally, stream: LogStream, ending: Ending): Sign {
     const { count, bursts, firstAt, maxMs, last, shown } = tally;
     const recovered =
-      ending.isRecovered(tally) || this.#isHeardLater(last) || this.#isAnsweredLater(last, stream);
+      ending.isRecovered(tally) || this.#logsLater(last) || this.#isAnsweredLater(last, stream);
     const ended = recovered || ending.isSilent(tally);
     const periods = tally.periods.map((period) => {
       const isOver = ended || period.to !== last.at;

@@ -9,19 +9,23 @@ const tools = `${unmistakable}|ping|free|ps|top`;
 const call = String.raw`(?:${tools}) -|(?:${unmistakable}) [a-z\d]|ps [auxwef]{2,6}o?(?: |$)|ping [\w-]*(?:\d|[.:]\w)\S*(?: -|$)|free(?: \||$)`;
 const setUp = String.raw`(?:(?:sudo|time|[A-Z_]+=\S*) ){0,12}`;
 
-const hostPrompt = new RegExp(
-  String.raw`^ {0,4}(?:\([\w.-]+\) )?(?:\[[\w.-]+@(?<bracketed>${name})[ :][^\]]{0,200}\] ?|[\w.-]+@(?<afterUser>${name})(?:[: ] ?\S{1,200}?)? ?|(?<bare>${name}):[~/][^\s#$]{0,200} ?)[$#%>](?: |$)`,
-  'i',
-);
+const promptForms = [
+  String.raw`\[[\w.-]+@(?<bracketed>${name})[ :][^\]]{0,200}\] ?`,
+  String.raw`[\w.-]+@(?<afterUser>${name})(?:[: ] ?\S{1,200}?)? ?`,
+  String.raw`(?<bare>${name}):[~/][^\s#$]{0,200} ?`,
+].join('|');
+const hostPrompt = new RegExp(String.raw`^ {0,4}(?:\([\w.-]+\) )?(?:${promptForms})[$#%>](?: |$)`, 'i');
 const plainPrompt = /^(?:[$❯]|(?:ba)?sh-[\d.]+[$#]|PS [^>]{1,200}>|➜ +\S+(?: git:\S+)?(?: ✗)?)(?: |$)/;
 // These marks also begin comments and diffs, or were lost in the paste, so the command must be a known one.
 const weakPrompt = new RegExp(
   String.raw`^(?:[%+] )?(?=${setUp}(?:${call}|ssh .{1,200} ["']?(?:${tools})\b|for \w+ in .*; do ))`,
 );
-const heading = new RegExp(
-  String.raw`^(?:[=#*-]{2,40} ?(?:(?:host|node):? )?(?<ruled>${name}):? ?[=#*-]{2,40}|(?<ansible>${name}) \| (?:CHANGED|SUCCESS) \| rc=0 >>|#{2,6} (?<markdown>(?=\S*\d)${name}))$`,
-  'i',
-);
+const headingForms = [
+  String.raw`[=#*-]{2,40} ?(?:(?:host|node):? )?(?<ruled>${name}):? ?[=#*-]{2,40}`,
+  String.raw`(?<ansible>${name}) \| (?:CHANGED|SUCCESS) \| rc=0 >>`,
+  String.raw`#{2,6} (?<markdown>(?=\S*\d)${name})`,
+].join('|');
+const heading = new RegExp(`^(?:${headingForms})$`, 'i');
 // The log before it may have ended without a line end.
 const dumpMark =
   /==== (?<edge>START|END) logs for container (?<container>\S+) of pod (?<namespace>[^\s/]+)\/(?<pod>\S+) ====$/;

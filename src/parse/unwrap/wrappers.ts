@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { parseJson } from '../../core/json.ts';
-import { clockMs, parseTime, placeInYear } from '../times.ts';
+import { clockMs, parseTime, placeInYear, timeOfDay } from '../times.ts';
 import { monthOf } from './months.ts';
 
 export interface Unwrapped {
@@ -26,6 +26,7 @@ interface Wrapper {
 const iso = String.raw`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?`;
 const sender = String.raw` (?<host>[\w.-]{1,253}) (?<unit>[\w@./()-]{1,100})(?:\[\d+\])?:(?: |$)`;
 const goLogHead = String.raw`\{"(?:level|ts)":|[IWEF]\d{4} \d\d:\d\d:\d\d\.|time="\d|\d{4}-\d\d-\d\d [\d:.]{15} [A-Z] \| |raft\d{4}/`;
+const wrapperHead = String.raw`\{"(?:log|__CURSOR|__REALTIME_TIMESTAMP)":|\d{4}-\d\d-\d\dT[\d:]{8}\.\d{6,9}Z |${iso} std(?:out|err) `;
 
 /** The start of a record in one of Go's log formats. */
 export const logHead = new RegExp(`^(?:${goLogHead})`);
@@ -48,7 +49,7 @@ const wrappers: Wrapper[] = [
   },
   {
     prefix: new RegExp(
-      String.raw`^ ?(?<monthName>\p{L}{3,9}\.?|\d\d?[月월]) {1,2}(?<date>\d\d?) (?<hour>\d\d):(?<minute>\d\d):(?<second>\d\d)(?:[.,](?<fraction>\d{1,9}))?${sender}`,
+      String.raw`^ ?(?<monthName>\p{L}{3,9}\.?|\d\d?[月월]) {1,2}(?<date>\d\d?) ${timeOfDay.source}${sender}`,
       'u',
     ),
     take: ({ monthName = '', date, hour, minute, second, fraction, host, unit }, line, clock) => {
@@ -111,7 +112,7 @@ const wrappers: Wrapper[] = [
   {
     // Anything else before a log record: stern, docker compose, pdsh, a CI job's name.
     prefix: new RegExp(
-      String.raw`^(?<prefix>[^\s"{'][^"{']{0,200}?)(?<![\w=])(?=${goLogHead}|\{"(?:log|__CURSOR|__REALTIME_TIMESTAMP)":|\d{4}-\d\d-\d\dT[\d:]{8}\.\d{6,9}Z |${iso} std(?:out|err) )(?<!\bstd(?:err|out): )`,
+      String.raw`^(?<prefix>[^\s"{'][^"{']{0,200}?)(?<![\w=])(?=${goLogHead}|${wrapperHead})(?<!\bstd(?:err|out): )`,
     ),
     take: ({ prefix = '' }, line) =>
       (line.unit ??= /\betcd[\w.-]+/.exec(prefix)?.[0] ?? /[a-z][\w.-]*/i.exec(prefix)?.[0] ?? null),

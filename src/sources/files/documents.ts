@@ -36,6 +36,11 @@ function formatBegunBy(text: string): Open['format'] | null {
   return /^(?:(?:- )?(?:(?:apiVersion|kind): \S+|metadata:)|items:)$/.test(text) ? 'YAML' : null;
 }
 
+/** `restartCount: 3` may have been 37. */
+function mayLackItsEnd(text: string): boolean {
+  return /(?:^\w*|[\w.:-])$/.test(text) && !/^(?:kind|type|uid|\w*Version): [A-Za-z]/.test(text);
+}
+
 function depthOf(text: string): number {
   let [depth, deepest] = [0, 0];
   for (const [bracket] of text.matchAll(/[[\]{}]/g)) {
@@ -108,9 +113,7 @@ export class Documents {
     const indent = indentOf(line.text);
     const text = line.text.slice(indent);
     if (text === '' || text.startsWith('#')) return this.#add(open, line);
-    // `restartCount: 3` may have been 37.
-    if (line.cut && /(?:^\w*|[\w.:-])$/.test(text) && !/^(?:kind|type|uid|\w*Version): [A-Za-z]/.test(text))
-      return true;
+    if (line.cut && mayLackItsEnd(text)) return true;
     if (indent < open.indent) return false;
     if (open.items === 'next') open.items = indent;
     if (indent === open.items && text.startsWith('- ')) this.#restart(open, line);

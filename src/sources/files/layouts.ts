@@ -1,9 +1,15 @@
 import { podLogOrigin } from '../../parse/pod-log.ts';
 import type { Origin } from '../../parse/reader.ts';
+import { oneOf, sequence } from '../../parse/regex.ts';
 
 const hidden = /(?:^|\/)(?:\.[^./]|__MACOSX\/)/;
-const credentials =
-  /(?:^|\/)(?:secrets?(?:\.(?:ya?ml|json)$|\/)|(?:[\w.-]*(?:kubeconfig|talosconfig|token|passwd|shadow)|id_[a-z\d]+|(?:super-)?admin\.conf|(?:k3s|rke2)\.yaml|[^/]*\.(?:key|pem|p12|pfx|jks|env))$)/i;
+const credentialName = oneOf(
+  /secrets?(?:\.(?:ya?ml|json)$|\/)/,
+  /[\w.-]*(?:kubeconfig|talosconfig|token|passwd|shadow)$/,
+  /(?:id_[a-z\d]+|(?:super-)?admin\.conf|(?:k3s|rke2)\.yaml)$/,
+  /[^/]*\.(?:key|pem|p12|pfx|jks|env)$/,
+);
+const credentials = sequence([/(?:^|\/)/, credentialName], 'i');
 
 /** etcd's data, profiles and certificates. Any other binary file may hold a log, and counts as lost. */
 const holdsNoText =
@@ -32,9 +38,17 @@ interface Layout {
 
 const layouts: Record<string, Layout> = {
   rancher: {
-    root: /(?:^|\/)(?<host>[\w.-]+)-\d{4}-\d\d-\d\d_\d\d_\d\d_\d\d\/(?=(?:system(?:info|logs)|networking|journald|etcd|rke2?|k3s|kubeadm|docker|rancher)\/)/,
-    ofHost:
-      /^(?:journald\/|systeminfo\/(?:free[mh]?|ps|dmesg)$|\w+\/crictl\/psa$|etcd\/(?:endpoint|member|alarm|etcd-metrics-(?<endpoint>[^/]+)\.txt$)|\w+\/(?:containerd\.log$|(?:agent|server)-logs\/|containerlogs\/(?:etcd|kubelet|kube-(?:apiserver|controller-manager|scheduler))$))/,
+    root: sequence([
+      /(?:^|\/)(?<host>[\w.-]+)-\d{4}-\d\d-\d\d_\d\d_\d\d_\d\d\//,
+      /(?=(?:system(?:info|logs)|networking|journald|etcd|rke2?|k3s|kubeadm|docker|rancher)\/)/,
+    ]),
+    ofHost: oneOf(
+      /^journald\//,
+      /^systeminfo\/(?:free[mh]?|ps|dmesg)$/,
+      /^etcd\/(?:endpoint|member|alarm|etcd-metrics-(?<endpoint>[^/]+)\.txt$)/,
+      /^\w+\/(?:containerd\.log$|crictl\/psa$|(?:agent|server)-logs\/)/,
+      /^\w+\/containerlogs\/(?:etcd|kubelet|kube-(?:apiserver|controller-manager|scheduler))$/,
+    ),
     others: /^\w+\/kubectl\/(?:nodes(?:describe|\.json)?|pods|apiservices|poddescribe\/kube-system)$/,
   },
   sosreport: {
@@ -44,18 +58,38 @@ const layouts: Record<string, Layout> = {
     others: /^sos_commands\/(?:kubernetes|openshift)\/(?:[^/]+\/)?[^/]*_get_[^/]*(?:nodes|\.metrics)$/,
   },
   mustGather: {
-    root: /(?:^|\/)(?:[\w-]+-sha256-[\da-f]{64}|inspect\.local\.\d+)\/|(?:^|\/)(?=cluster-scoped-resources\/|audit_logs\/kube-apiserver\/[^/]+-audit[^/]*$|namespaces\/openshift-[\w-]+\/[\w.]+\/.+\.yaml$)/,
-    others:
-      /^(?:etcd_info\/(?:endpoint|member|alarm)|host_service_logs\/\w+\/(?:kubelet|crio)_|cluster-scoped-resources\/(?:core\/nodes|apiregistration\.k8s\.io)\/|namespaces\/openshift-kube-[\w-]+\/core\/pods\.yaml$|audit_logs\/kube-apiserver\/(?<host>[^/]+?)-audit[^/]*$)/,
+    root: oneOf(
+      /(?:^|\/)(?:[\w-]+-sha256-[\da-f]{64}|inspect\.local\.\d+)\//,
+      /(?:^|\/)(?=cluster-scoped-resources\/|audit_logs\/kube-apiserver\/[^/]+-audit[^/]*$)/,
+      /(?:^|\/)(?=namespaces\/openshift-[\w-]+\/[\w.]+\/.+\.yaml$)/,
+    ),
+    others: oneOf(
+      /^etcd_info\/(?:endpoint|member|alarm)/,
+      /^host_service_logs\/\w+\/(?:kubelet|crio)_/,
+      /^cluster-scoped-resources\/(?:core\/nodes|apiregistration\.k8s\.io)\//,
+      /^namespaces\/openshift-kube-[\w-]+\/core\/pods\.yaml$/,
+      /^audit_logs\/kube-apiserver\/(?<host>[^/]+?)-audit[^/]*$/,
+    ),
   },
   troubleshoot: {
     root: /(?:^|\/)cluster-resources\/(?=custom-resources\/|.*\.json$)/,
     others: /^(?:nodes\.json|(?:pods|leases)\/kube-(?:system|node-lease)\.json)$/,
   },
   talos: {
-    root: /(?:^|\/)(?<host>[\w.:-]+)\/(?=service-logs\/(?:[\w-]+\.state|(?:etcd|kubelet|cri|containerd|dashboard|apid|machined|trustd|udevd|syslogd|auditd|registryd|ext-[\w-]+)\.log)$|kubernetes-logs\/[\w-]+\/|(?:talosR|r)esources\/[\w.]+\.(?:talos|cosi|sidero)\.dev\.yaml$|(?:dmesg|controller-runtime)\.log$|dependencies\.dot$)/,
-    ofHost:
-      /^(?:service-logs\/(?:(?:etcd|kubelet|cri)\.(?:log|state)|machined\.log)|controller-runtime\.log|kubernetes-logs\/kube-system\/kube-(?:apiserver|controller-manager|scheduler)(?:-exited)?\.log|dmesg\.log)$/,
+    root: sequence([
+      /(?:^|\/)(?<host>[\w.:-]+)\//,
+      oneOf(
+        /(?=service-logs\/(?:[\w-]+\.state|(?:etcd|kubelet|cri|containerd|ext-[\w-]+)\.log)$)/,
+        /(?=service-logs\/(?:dashboard|apid|machined|trustd|udevd|syslogd|auditd|registryd)\.log$)/,
+        /(?=kubernetes-logs\/[\w-]+\/|(?:talosR|r)esources\/[\w.]+\.(?:talos|cosi|sidero)\.dev\.yaml$)/,
+        /(?=(?:dmesg|controller-runtime)\.log$|dependencies\.dot$)/,
+      ),
+    ]),
+    ofHost: oneOf(
+      /^service-logs\/(?:(?:etcd|kubelet|cri)\.(?:log|state)|machined\.log)$/,
+      /^kubernetes-logs\/kube-system\/kube-(?:apiserver|controller-manager|scheduler)(?:-exited)?\.log$/,
+      /^(?:controller-runtime|dmesg)\.log$/,
+    ),
   },
 };
 
@@ -72,19 +106,17 @@ export function originOf(path: string): Origin | null {
     const { namespace, pod, container } = pattern.exec(path)?.groups ?? {};
     if (namespace && pod) return podLogOrigin(namespace, pod, container);
   }
-  for (const { root, ofHost, others } of Object.values(layouts)) {
-    const found = root.exec(path);
-    if (!found) continue;
-    const rest = path.slice(found.index + found[0].length);
-    const own = ofHost?.exec(rest);
-    const endpoint = own?.groups?.endpoint;
-    if (own)
-      return {
-        command: endpoint ? `curl https://${endpoint}/metrics` : null,
-        host: found.groups?.host ?? null,
-      };
-    const other = others?.exec(rest);
-    return other ? { command: null, host: other.groups?.host ?? null } : null;
+  for (const layout of Object.values(layouts)) {
+    const found = layout.root.exec(path);
+    if (found) return originIn(layout, path.slice(found.index + found[0].length), found.groups?.host ?? null);
   }
   return noOrigin;
+}
+
+function originIn({ ofHost, others }: Layout, path: string, host: string | null): Origin | null {
+  const own = ofHost?.exec(path);
+  const endpoint = own?.groups?.endpoint;
+  if (own) return { command: endpoint ? `curl https://${endpoint}/metrics` : null, host };
+  const other = others?.exec(path);
+  return other ? { command: null, host: other.groups?.host ?? null } : null;
 }

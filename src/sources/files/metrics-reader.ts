@@ -44,6 +44,16 @@ const marks: [Server, RegExp][] = [
 ];
 const wanted = new RegExp(`^(?:${familiesOf(mappings).join('|')})`);
 const maxSeries = 20_000;
+const onlyReading = 'begins the only reading of an API server, which counts from its start: add a second whole page of the same server';
+
+function serverOf(name: string): Server | undefined {
+  return marks.find(([, mark]) => mark.test(name))?.[0];
+}
+
+/** Only a two-digit exponent shows that a last line is whole. */
+function isWhole({ cut, text }: Line): boolean {
+  return !cut || /e[+-]\d\d(?: \d+)?$/.test(text);
+}
 
 export const metricsReader: Reader = {
   understands: 'the /metrics of etcd, an API server or node_exporter, whole or grepped',
@@ -67,20 +77,7 @@ export const metricsReader: Reader = {
       open.clear();
     }
 
-    return {
-      line: (line) => {
-        const text = line.text.trim();
-        const [latest] = open.values();
-        if (latest && latest.first.block !== line.block) close();
-        const family = /^(?:HELP|TYPE) (?<family>\w+) /.exec(text)?.groups?.family;
-        const [server] = marks.find(([, mark]) => mark.test(family ?? text)) ?? [];
-        // Most lines of most files end here.
-        if (open.size === 0 && !server) return undefined;
-        if (server) claim = `${serverNames[server]} metrics`;
-        if (family) return claim;
-        const sample = parseSample(text);
-        // Only a two-digit exponent shows that a last line is whole.
-        if (!sample?.name.includes('_') || (line.cut && !/e[+-]\d\d(?: \d+)?$/.test(text))) return undefined;
+    function keep(sample: Sample, line: Line, server: Server | undefined): void {
         const instance = sample.labels.instance === '' ? undefined : sample.labels.instance;
         const series = seriesOf(sample);
         if (open.get(instance)?.samples.has(series)) close();
@@ -93,6 +90,22 @@ export const metricsReader: Reader = {
           throw new InputError(
             `${line.block.file}: the metrics hold more than the limit of ${number(limits.series)} series. Give at most two readings of each server.`,
           );
+    }
+
+    return {
+      line: (line) => {
+        const text = line.text.trim();
+        const [latest] = open.values();
+        if (latest && latest.first.block !== line.block) close();
+        const family = /^(?:HELP|TYPE) (?<family>\w+) /.exec(text)?.groups?.family;
+        const server = serverOf(family ?? text);
+        // Most lines of most files end here.
+        if (open.size === 0 && !server) return undefined;
+        if (server) claim = `${serverNames[server]} metrics`;
+        if (family) return claim;
+        const sample = parseSample(text);
+        if (!sample?.name.includes('_') || !isWhole(line)) return undefined;
+        keep(sample, line, server);
         return claim;
       },
       sightings: () => {
@@ -137,7 +150,7 @@ export const metricsReader: Reader = {
         );
         for (const [page, second] of servers.map(({ readings }) => readings)) {
           if (!page || second || !page.samples.some(({ name }) => /_(?:total|count)$/.test(name))) continue;
-          const text = `line ${page.first.number} begins the only reading of an API server, which counts from its start: add a second whole page of the same server`;
+          const text = `line ${page.first.number} ${onlyReading}`;
           notes.push({ file: page.first.block.file, text });
         }
         return [...ofMasters, ...ofServers];

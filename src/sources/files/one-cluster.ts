@@ -14,7 +14,8 @@ function differentIds(sightings: readonly Sighting[]): string | undefined {
   const [first, ...others] = sightings.flatMap(({ cluster }) => cluster ?? []);
   const other = others.find(({ id }) => id !== first?.id);
   if (!first || !other) return undefined;
-  return `${first.source} has the cluster ID ${first.id}, and ${other.source} has ${other.id}. If they should be one, a member was restored or started as a new cluster.`;
+  const proof = `${first.source} has the cluster ID ${first.id}, and ${other.source} has ${other.id}.`;
+  return `${proof} If they should be one, a member was restored or started as a new cluster.`;
 }
 
 /** etcdctl's tables give no cluster ID. */

@@ -117,8 +117,9 @@ export class Unpacker {
     const isCount = what === 'entries' || what === 'files';
     const limit = isCount ? limits[what] : limits.archiveBytes;
     if ((this.#used[what] += amount) <= limit) return;
+    const most = isCount ? `${number(limit)} ${what}` : bytes(limit);
     throw new ArchiveError(
-      `${this.#source.name}: holds more than the limit of ${isCount ? `${number(limit)} ${what}` : bytes(limit)}. Unpack it, and name the files to read.`,
+      `${this.#source.name}: holds more than the limit of ${most}. Unpack it, and name the files to read.`,
     );
   }
 }

@@ -3,6 +3,7 @@ import { endOf, quotedAt } from '../../../parse/in-place.ts';
 import { parseGoDuration, parseTime } from '../../../parse/times.ts';
 import { auditOpening } from '../../../parse/unwrap/wrappers.ts';
 import { resourceOf } from '../flows.ts';
+import { sequence } from '../../../parse/regex.ts';
 
 /** What is taken from one audit event. Bodies and the names of objects are left where they are. */
 export interface AuditEvent {
@@ -32,6 +33,13 @@ export interface Announcement {
 
 export type AuditRecord = AuditEvent | Announcement;
 
+interface Times {
+  receivedAt: number;
+  at: number;
+  /** Where in the line the annotations may begin. */
+  end: number;
+}
+
 const latencyKey = 'apiserver.latency.k8s.io/';
 const latency = /"apiserver\.latency\.k8s\.io\/(?<where>[a-z-]{1,40})":"(?<took>[^"]{1,30})"/g;
 
@@ -41,8 +49,17 @@ const head = new RegExp(
   'y',
 );
 const announcement = /RequestReceived",/y;
-const body =
-  /(?<stage>\w+)","requestURI":"(?<uri>[^"]*)","verb":"(?<verb>\w*)","user":\{"username":"(?<user>[^"\\]*)"(?:,"uid":"[^"]*")?(?:,"groups":\[(?<groups>[^\]]*)\])?(?:,"extra":\{[^}]*\})?\},"sourceIPs":\["(?<address>[^"]*)"[^\]]*\],(?:"userAgent":"(?<agent>[^"\\]*)",)?(?:"objectRef":\{"resource":"(?<resource>[^"\\]*)"(?:,"(?!subresource)\w+":"[^"\\]*")*(?:,"subresource":"(?<subresource>[^"\\]*)")?\},)?"responseStatus":\{"metadata":\{\},(?:"status":"\w+",)?(?:"message":"[^"\\]*(?:\\.[^"\\]*){0,100}",)?(?<reason>"reason":"\w+",)?(?:"details":\{[^{}]*\},)?"code":(?<code>\d+)\},/y;
+const body = sequence(
+  [
+    /(?<stage>\w+)","requestURI":"(?<uri>[^"]*)","verb":"(?<verb>\w*)",/,
+    /"user":\{"username":"(?<user>[^"\\]*)"(?:,"uid":"[^"]*")?(?:,"groups":\[(?<groups>[^\]]*)\])?(?:,"extra":\{[^}]*\})?\},/,
+    /"sourceIPs":\["(?<address>[^"]*)"[^\]]*\],(?:"userAgent":"(?<agent>[^"\\]*)",)?/,
+    /(?:"objectRef":\{"resource":"(?<resource>[^"\\]*)"(?:,"(?!subresource)\w+":"[^"\\]*")*(?:,"subresource":"(?<subresource>[^"\\]*)")?\},)?/,
+    /"responseStatus":\{"metadata":\{\},(?:"status":"\w+",)?(?:"message":"[^"\\]*(?:\\.[^"\\]*){0,100}",)?/,
+    /(?<reason>"reason":"\w+",)?(?:"details":\{[^{}]*\},)?"code":(?<code>\d+)\},/,
+  ],
+  'y',
+);
 const tail = /"requestReceivedTimestamp":"(?=[^"]+","stageTimestamp":"[^"]+")/y;
 
 function inPlace(line: string): AuditRecord | null {
@@ -56,7 +73,10 @@ function inPlace(line: string): AuditRecord | null {
   // Above the level Metadata, the request and its answer stand before the times.
   const times =
     timesIn(line, body.lastIndex) ?? timesIn(line, line.lastIndexOf('"requestReceivedTimestamp":'));
-  if (!times) return null;
+  return times && answerOf(line, id, found, times);
+}
+
+function answerOf(line: string, id: string, found: Partial<Record<string, string>>, times: Times): AuditEvent {
   const { receivedAt, at } = times;
   const code = Number(found.code);
   const { stage = '', user = '', verb = '', uri = '', agent = '', address = '' } = found;
@@ -78,7 +98,7 @@ function inPlace(line: string): AuditRecord | null {
   };
 }
 
-function timesIn(line: string, from: number): { receivedAt: number; at: number; end: number } | null {
+function timesIn(line: string, from: number): Times | null {
   const start = endOf(tail, line, from);
   if (start < 0) return null;
   const received = quotedAt(line, start);

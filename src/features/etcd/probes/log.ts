@@ -73,7 +73,7 @@ export const etcdLog: Probe = {
           const lines = usable ? await tail() : null;
           Object.assign(cursor, { at: Date.now(), retryAt: Infinity });
           // The cursor has picked the lines, so the host's clock need not agree with ours.
-          return lines ? [measured('etcd-log', about, summarizeEtcdLog(lines, 0), from)] : [];
+          return lines ? [measured('etcd-log', about, summarizeEtcdLog(lines), from)] : [];
         } catch (error) {
           const lasting = ['absent', 'denied'].includes(explain(error).reason);
           if (!usable && lasting) cursor.retryAt = Date.now() + searchAgainMs;
