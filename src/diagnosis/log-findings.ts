@@ -8,7 +8,8 @@ import type { Weight } from '../parse/log/pattern.ts';
 import type { Standing } from '../parse/log/standing.ts';
 import { reportsOf, type Report } from './log-reports.ts';
 
-const notOurs = "These lines are not the control plane's own. To judge it, add etcd's and the API server's logs.";
+const notOurs =
+  "These lines are not the control plane's own. To judge it, add etcd's and the API server's logs.";
 const quotedSigns = 4;
 /** Of one ID. A broken network makes every webhook and every peer fail. */
 const maxSubjects = 10;

@@ -30,8 +30,6 @@ const quietLog: Value<'etcd-log'> = {
   slowBy: { disk: 0, raft: 0, range: 0 },
   groups: [],
   slowSyncs: none,
-  lateHeartbeats: none,
-  readIndexWaits: none,
   clockDrift: none,
   quotaExceeded: none,
   elections: [],

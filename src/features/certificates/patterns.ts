@@ -46,7 +46,7 @@ export const certificatePatterns: LogPattern[] = loggedBy(anyProgram, [
     ...rejected,
     atLeast: 3,
   },
-  // A port scanner causes these for a minute or two. A client that is set up wrong tries for as long as it runs.
+  // A port scanner causes some dozens of these. A client that is set up wrong tries for as long as it runs.
   {
     name: 'certificate-missing',
     says: ["client didn't provide a certificate", 'first record does not look like a TLS handshake'],
@@ -54,6 +54,6 @@ export const certificatePatterns: LogPattern[] = loggedBy(anyProgram, [
     captures: [peer, /tls: (?<why>client didn't [\w ]+|first record [\w ]+)/],
     ...rejected,
     weight: 'symptom',
-    atLeast: 30,
+    atLeast: 100,
   },
 ]);

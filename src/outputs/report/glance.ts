@@ -55,7 +55,9 @@ function slowness({ slow, slowThrough, origin, suspects, outcomes, inputs = [] }
   if (!slow) return [{ label, text: 'No', tone: 'ok' }];
   // What names no host goes by its file.
   const way = slowThrough.every((name) => inputs.some(({ file }) => file.endsWith(name))) ? 'in' : 'through';
-  return [{ label, text: slowThrough.length > 0 ? `Yes, ${way} ${some(slowThrough)}` : 'Yes', tone: 'warning' }];
+  return [
+    { label, text: slowThrough.length > 0 ? `Yes, ${way} ${some(slowThrough)}` : 'Yes', tone: 'warning' },
+  ];
 }
 
 function causes({ findings, outcomes, name }: ClusterReport): Answer[] {

@@ -44,7 +44,8 @@ const marks: [Server, RegExp][] = [
 ];
 const wanted = new RegExp(`^(?:${familiesOf(mappings).join('|')})`);
 const maxSeries = 20_000;
-const onlyReading = 'begins the only reading of an API server, which counts from its start: add a second whole page of the same server';
+const onlyReading =
+  'begins the only reading of an API server, which counts from its start: add a second whole page of the same server';
 
 function serverOf(name: string): Server | undefined {
   return marks.find(([, mark]) => mark.test(name))?.[0];
@@ -78,18 +79,18 @@ export const metricsReader: Reader = {
     }
 
     function keep(sample: Sample, line: Line, server: Server | undefined): void {
-        const instance = sample.labels.instance === '' ? undefined : sample.labels.instance;
-        const series = seriesOf(sample);
-        if (open.get(instance)?.samples.has(series)) close();
-        const scrape = open.get(instance) ?? { first: line, samples: new Map<string, Sample>() };
-        if (open.size < 100) open.set(instance, scrape);
-        // Other series only show where the next scrape begins, and must leave room for the wanted ones.
-        const isWanted = wanted.test(sample.name);
-        if (isWanted || scrape.samples.size < maxSeries) scrape.samples.set(series, sample);
-        if (isWanted && (server === 'apiserver' || scrape.samples.size > maxSeries) && ++held > limits.series)
-          throw new InputError(
-            `${line.block.file}: the metrics hold more than the limit of ${number(limits.series)} series. Give at most two readings of each server.`,
-          );
+      const instance = sample.labels.instance === '' ? undefined : sample.labels.instance;
+      const series = seriesOf(sample);
+      if (open.get(instance)?.samples.has(series)) close();
+      const scrape = open.get(instance) ?? { first: line, samples: new Map<string, Sample>() };
+      if (open.size < 100) open.set(instance, scrape);
+      // Other series only show where the next scrape begins, and must leave room for the wanted ones.
+      const isWanted = wanted.test(sample.name);
+      if (isWanted || scrape.samples.size < maxSeries) scrape.samples.set(series, sample);
+      if (isWanted && (server === 'apiserver' || scrape.samples.size > maxSeries) && ++held > limits.series)
+        throw new InputError(
+          `${line.block.file}: the metrics hold more than the limit of ${number(limits.series)} series. Give at most two readings of each server.`,
+        );
     }
 
     return {

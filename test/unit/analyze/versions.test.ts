@@ -7,7 +7,7 @@ import { summarizeEtcdLog } from '../../../src/features/etcd/readers/log/summari
 import { slowRead, start, zap } from './etcd-lines.ts';
 import { fixture, folder, read, report, said, sample } from './support.ts';
 
-const sum = (...lines: string[]) => summarizeEtcdLog(lines, 0);
+const sum = (...lines: string[]) => summarizeEtcdLog(lines);
 
 describe('from 3.5, endpoint health calls a member unhealthy for an alarm', () => {
   const [endpoint, error] = ['https://192.0.2.11:2379', 'Active Alarm(s): NOSPACE '];

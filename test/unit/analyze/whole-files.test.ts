@@ -173,7 +173,7 @@ describe("Rancher's collector", () => {
 
   test("its own errors, and a port scanner's, are no fault", async () => {
     const files = {
-      [etcd]: [compacted(0), ...every(0, 70, scan, 2), compacted(3000)],
+      [etcd]: [compacted(0), ...every(0, 400, scan), compacted(3000)],
       [`${etcd}-previous`]: [
         'Error from server (BadRequest): previous terminated container "etcd" in pod "etcd-m7" not found',
       ],
@@ -182,7 +182,7 @@ describe("Rancher's collector", () => {
       ],
     };
     expect(await judged(files)).toBe('ok');
-    expect(await judged({ [etcd]: [compacted(0), ...every(0, 600, scan)] })).toBe(
+    expect(await judged({ [etcd]: [compacted(0), ...every(0, 600, scan, 5)] })).toBe(
       'warning, certificate-rejected',
     );
   });
@@ -215,7 +215,9 @@ test.each([
 
 test("a node's trouble that is over is told with its times", async () => {
   const stuck = (second: number) => klog(second, 'E', 'kubelet', 'pleg was last seen active 3m ago');
-  const { findings } = await report({ log: [...every(0, 600, stuck), klog(3000, 'I', 'kubelet', 'SyncLoop (PLEG)')] });
+  const { findings } = await report({
+    log: [...every(0, 600, stuck), klog(3000, 'I', 'kubelet', 'SyncLoop (PLEG)')],
+  });
   expect(findings[0].summary).toMatch(/could not finish.* between .*08:00:00.* and .*08:10:00/);
 });
 

@@ -55,7 +55,7 @@ export const statusPatterns: LogPattern[] = loggedBy(
       share: { of: 'request-served', least: 0.5 },
       quietSeconds: 120,
       summary: 'The API server[ on {host}] refuses most requests with {status} ({times}).',
-      next: "After 401, check the CA, the service account keys and the token webhook. After 403, check the authorizers and the roles.",
+      next: 'After 401, check the CA, the service account keys and the token webhook. After 403, check the authorizers and the roles.',
     },
     {
       name: 'requests-failed',

@@ -76,7 +76,12 @@ function inPlace(line: string): AuditRecord | null {
   return times && answerOf(line, id, found, times);
 }
 
-function answerOf(line: string, id: string, found: Partial<Record<string, string>>, times: Times): AuditEvent {
+function answerOf(
+  line: string,
+  id: string,
+  found: Partial<Record<string, string>>,
+  times: Times,
+): AuditEvent {
   const { receivedAt, at } = times;
   const code = Number(found.code);
   const { stage = '', user = '', verb = '', uri = '', agent = '', address = '' } = found;

@@ -103,7 +103,6 @@ const raftTook = /[^']*(?:'get auth[^)]*\)[^']*)?'agreement [^(]*\(duration: (?=
 const aboutRequest = /trace["[]|request stats/y;
 const duration = /[^",()]*/y;
 
-
 function millisAt(text: string, start: number): number | null {
   if (start < 0) return null;
   return plainMillisAt(text, start) ?? millis(text.slice(start, endOf(duration, text, start)));
