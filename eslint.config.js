@@ -53,6 +53,9 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       'import-x/no-restricted-paths': ['error', { zones, basePath: import.meta.dirname }],
+      complexity: ['error', 15],
+      'max-depth': ['error', 4],
+      'no-nested-ternary': 'error',
       'prefer-named-capture-group': 'error',
       // Features add their names to the interfaces of core/registry.ts in this way.
       '@typescript-eslint/no-empty-object-type': ['error', { allowInterfaces: 'always' }],

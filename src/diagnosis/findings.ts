@@ -5,6 +5,7 @@ import { componentAt } from '../core/graph.ts';
 import type { Place } from '../core/graph.ts';
 import { isBad } from '../core/health.ts';
 import type { Outcome } from '../core/health.ts';
+import type { Observation } from '../core/observation.ts';
 import { fromPhrase, sourcesOf } from '../core/phrases.ts';
 import { accountsFor, exposureOf, placeOfFinding } from '../core/places.ts';
 import type { Finding } from '../core/report.ts';
@@ -68,6 +69,12 @@ function suspectsAt(place: Place): SuspectId[] {
   return (Object.keys(suspectTypes) as SuspectId[]).filter((id) => isCovered(suspectTypes[id], place));
 }
 
+/** A finding does not rest on what failed, unless the failure is the finding. */
+function measuredOrAll(asked: Observation[]): Observation[] {
+  const measured = asked.filter(({ missing }) => !missing);
+  return measured.length > 0 ? measured : asked;
+}
+
 function findingOf(situation: Situation, found: Candidate, all: Candidate[], types: Declarations): Finding {
   const { id, subject, severity, hosts, began, place } = found;
   const ended = found.ended ? iso(found.ended) : null;
@@ -78,9 +85,7 @@ function findingOf(situation: Situation, found: Candidate, all: Candidate[], typ
     .sort((a, b) => keyOf(a).localeCompare(keyOf(b), 'en'));
   const { summary, next } = { ...found, ...(causes.length > 0 && found.ifExplained) };
   const lines = found.evidence.filter((line) => typeof line === 'string');
-  const asked = sourcesOf(situation, restsOn, hosts);
-  // It does not rest on what failed, unless the failure is the finding.
-  const sources = asked.some(({ missing }) => !missing) ? asked.filter(({ missing }) => !missing) : asked;
+  const sources = measuredOrAll(sourcesOf(situation, restsOn, hosts));
   const cited = lines.some((line) => /:\d+\)/.test(line)) ? '' : fromPhrase(sources);
   const planned = causes.some((cause) => types[cause.id]?.planned);
   const overruled = causes.length > 0 && ['confirmed', 'unconfirmed'].includes(found.proof);

@@ -73,6 +73,11 @@ function cameLater({ slow, findings }: Judged, first: Finding, seen: Finding[]):
   return !effectsOf(findings).get(keyOf(first))?.size && slowness.every(({ since }) => since < first.since);
 }
 
+function causeNotFound(report: Judged): string {
+  const open = suspectsIn(report, 'inconclusive', 'not-measured');
+  return open ? `Cause not found; not ruled out: ${open}.` : 'Cause not found.';
+}
+
 /** Why the control plane is not healthy. `condition` is what the headline holds already. */
 function explanation(report: Judged, situation: Situation, troubles: Finding[], condition: string): string {
   const seen = troubles.filter(({ cleanRounds, id }) => cleanRounds === 0 && id !== 'cause-not-found');
@@ -82,8 +87,7 @@ function explanation(report: Judged, situation: Situation, troubles: Finding[], 
     return sentenceOf(lead, troubles, situation);
   if (!worst) return first ? causes(report, situation, first, seen) : '';
 
-  const open = suspectsIn(report, 'inconclusive', 'not-measured');
-  const notFound = open ? `Cause not found; not ruled out: ${open}.` : 'Cause not found.';
+  const notFound = causeNotFound(report);
   const worstPart = `Worst: ${worst.detail}.${whereTheTimeGoes(report.outcomes, worst)} `;
   const unexplained = (condition.includes(worst.detail) ? '' : worstPart) + notFound;
   if (!first) return unexplained;

@@ -118,9 +118,7 @@ export class Documents {
     if (open.items === 'next') open.items = indent;
     if (indent === open.items && text.startsWith('- ')) this.#restart(open, line);
     else if (indent === open.indent) {
-      const repeats =
-        text.startsWith('apiVersion:') && open.texts.some((known) => known.startsWith('apiVersion:', indent));
-      if (!/^[a-z]\w*:(?: |$)/.test(text) || repeats) return false;
+      if (!isNextKey(open, text)) return false;
       // A list is read item by item, so that its size does not matter.
       if (text === 'items:' || open.items !== null) this.#restart(open, line);
       open.items = text === 'items:' ? 'next' : null;
@@ -190,4 +188,11 @@ export class Documents {
       return [];
     }
   }
+}
+
+/** A top-level key of the open document. A second `apiVersion` begins another one. */
+function isNextKey({ texts, indent }: Open, text: string): boolean {
+  const repeats =
+    text.startsWith('apiVersion:') && texts.some((known) => known.startsWith('apiVersion:', indent));
+  return /^[a-z]\w*:(?: |$)/.test(text) && !repeats;
 }
