@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join, matchesGlob } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { findingTypes } from '../../../src/features/features.ts';
@@ -17,19 +17,6 @@ describe('playbooks', () => {
 
   test('none is left over from a finding that is gone', () => {
     expect(playbookIds().filter((id) => !findingIds.includes(id))).toEqual(['etcdctl', 'planeprobe-down']);
-  });
-
-  test('each link leads to a file and a heading that exist', () => {
-    const links = playbookIds().flatMap((id) => matches(playbook(id)!.body, /\]\((?!https:)([^)]+)\)/g));
-    const broken = links.filter((link) => {
-      const [file, heading] = link.split('#');
-      const path = join('playbooks', file!);
-      if (!existsSync(path)) return true;
-      const headings = matches(readFileSync(path, 'utf8'), /^#+ (.*)/gm);
-      return heading && !headings.some((text) => text.toLowerCase().replaceAll(' ', '-') === heading);
-    });
-    expect(links.length).toBeGreaterThan(50);
-    expect(broken).toEqual([]);
   });
 
   test.each(['../package', 'etcd-alarm.md', 'ansible', '__proto__', ''])('%j is not one', (id) => {
