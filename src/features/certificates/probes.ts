@@ -5,13 +5,12 @@ import { AccessError } from '../../access/failure.ts';
 import { outputOf } from '../../access/hosts/invocation.ts';
 import { measured, unmeasured, type Probe, type ProbeContext, type ProbeRun } from '../../access/probe.ts';
 import { guessedHosts } from '../../access/guessed-hosts.ts';
-import { certificateValidity, validityOf } from '../../access/validity.ts';
+import { certificateValidity, tokenValidity, validityOf, type Validity } from '../../access/validity.ts';
 import { hasHostAccess } from '../../core/config/hosts.ts';
-import { decodeText } from '../../core/decode.ts';
+import { decodeText, readText } from '../../core/decode.ts';
 import { list } from '../../core/format.ts';
 import type { Observation, Value } from '../../core/observation.ts';
 import { HostReport } from '../../parse/host-report.ts';
-import { ownLogins } from './logins.ts';
 
 /** A date that was seen still holds while its server or host cannot be asked. */
 const keepMs = 20 * 60_000;
@@ -31,6 +30,33 @@ function sparingly(run: ProbeRun): ProbeRun {
     if (context.topology.hosts.length > 0) ranAt = performance.now();
     return (await run(context)).map((item) => ({ ...item, expiresAt: item.to + keepMs }));
   };
+}
+
+/** A shorter login is a person's session, or a program renews it. Its end is routine. */
+const shortestLifeMs = 2 * 86_400_000;
+
+function loginEnd(name: string, read: () => Validity | undefined): Observation[] {
+  try {
+    const dates = read();
+    if (!dates || dates.expiresAt - dates.validFrom < shortestLifeMs) return [];
+    return [measured('certificate', { subject: 'planeprobe', peer: name }, dates)];
+  } catch {
+    // The probes that need this login tell why it cannot be read.
+    return [];
+  }
+}
+
+/** When planeprobe's own logins to Kubernetes and Prometheus end. */
+export function ownLogins({
+  access: { kube },
+  config,
+}: Pick<ProbeContext, 'access' | 'config'>): Observation[] {
+  const tokenFile = config.prometheus?.tokenFile;
+  return [
+    ...loginEnd('kubeconfig token', () => kube?.validity().token),
+    ...loginEnd('kubeconfig client', () => kube?.validity().certificate),
+    ...loginEnd('Prometheus token', () => (tokenFile ? tokenValidity(readText(tokenFile)) : undefined)),
+  ];
 }
 
 async function servedAndHeld({ access, config, topology }: ProbeContext): Promise<Observation[]> {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
 import { openKube } from '../../../src/access/kube/kube.ts';
-import { ownLogins } from '../../../src/features/certificates/logins.ts';
+import { ownLogins } from '../../../src/features/certificates/probes.ts';
 import { createAuthority, needs } from '../../lab/index.ts';
 import { now, writtenCluster } from '../../support/cluster.ts';
 
