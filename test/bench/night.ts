@@ -104,7 +104,10 @@ async function morning(script: Night, browser: Browser): Promise<Row[]> {
     const exported = () => exportHolds(browser, url, own[0], happening);
     rows.push(await rowOf('its export, at both widths', 'the evidence of its cause', exported));
   }
-  const others = incidents.filter((incident) => !scripted.includes(incident));
+  // Earlier work on the lab may have left a finding. Its incident must be over before the second fault.
+  const isFromBefore = ({ earliestStart, end }: ListedIncident) =>
+    earliestStart === null && timeOf(end, Infinity) < (happenings[1]?.began[0] ?? 0);
+  const others = incidents.filter((incident) => !scripted.includes(incident) && !isFromBefore(incident));
   const titles = others.map(({ title, start }) => `${title} at ${timestamp(start)}`).join('; ');
   return [
     ...rows,

@@ -26,7 +26,7 @@ const findings = {
     impact: 'outage',
     planned: true,
     restsOn: ['cordons'],
-    explains: { here: ['node-not-ready', 'node-network-lost'] },
+    explains: { here: ['node-not-ready', 'node-network-lost', 'node-api-unreachable', 'peer-network-loss'] },
   },
   'maintenance-overrun': { rule: inMaintenance, at: ['host', 'config'], ...risk, restsOn: ['cordons'] },
   'master-would-not-start': {

@@ -1,4 +1,5 @@
 // Which findings are one incident. Each new finding begins one of its own, and then those of one fault are joined.
+import { canCause } from '../../core/graph.ts';
 import type { ClusterReport, Finding } from '../../core/report.ts';
 import { isOneOutage, outagesOf } from './outages.ts';
 import type { Outage } from './outages.ts';
@@ -20,6 +21,8 @@ interface Part {
   into?: Part;
 }
 
+/** What is dated by its last heartbeat may seem to begin this much before its cause. */
+const heartbeatMs = 10_000;
 /** Work that goes on within this time, also on another master, is one piece of maintenance. */
 const maintenanceBreakMs = 900_000;
 
@@ -75,6 +78,24 @@ function fateOf(
   return leads ? 'stay' : 'leave';
 }
 
+/**
+ * Some effects can be seen only once their cause is over, such as a lease that lapsed while etcd had no quorum. The
+ * evidence dates them to its time.
+ */
+function asLateEffect(finding: Finding, parts: Part[], round: IncidentRound): [Part, Finding] | undefined {
+  if (finding.began === null || finding.explainedBy.length > 0) return undefined;
+  const began = Date.parse(finding.began);
+  for (const part of parts.filter((it) => !isMaintenance(it) && !isSettled(it, round))) {
+    const { start, startedAfter = start, end, lead } = part.open.incident;
+    const { id, subject, role, component, resource } = lead;
+    if (end === null || role !== 'cause' || !component || !resource) continue;
+    const during = began >= startedAfter - heartbeatMs && began <= end;
+    if (during && canCause({ component, resource, hosts: [] }, finding))
+      return [part, { ...finding, role: 'symptom', explainedBy: [{ id, subject }] }];
+  }
+  return undefined;
+}
+
 function partsOf(before: OpenIncident[], findings: Finding[], round: IncidentRound): Part[] {
   const parts = before.map((open): Part => ({ open, own: [] }));
   const owners: Owners = new Map(
@@ -83,7 +104,9 @@ function partsOf(before: OpenIncident[], findings: Finding[], round: IncidentRou
   for (const finding of findings) {
     const owner = owners.get(keyOf(finding));
     const fate = owner && fateOf(finding, owner, owners, round);
-    if (owner && fate === 'stay') owner.own.push(finding);
+    const late = owner ? undefined : asLateEffect(finding, parts, round);
+    if (late) late[0].own.push(late[1]);
+    else if (owner && fate === 'stay') owner.own.push(finding);
     else if (owner && fate === 'wait') owner.own.push({ ...finding, cleanRounds: 1, unmeasured: undefined });
     else if (finding.cleanRounds === 0) {
       // Its own date is that of the incident that it leaves.
@@ -97,9 +120,16 @@ function partsOf(before: OpenIncident[], findings: Finding[], round: IncidentRou
 /** Only the lead counts, so that two causes of one symptom stay two incidents. */
 function joinByCause(parts: Part[]): void {
   const owners = new Map(parts.flatMap((part) => part.own.map((it) => [keyOf(it), part] as const)));
+  // A cause that is known to have begun later did not begin an incident.
+  const dates = new Map(
+    parts.flatMap(({ own }) => own.map((it) => [keyOf(it), Date.parse(it.began ?? '') || 0])),
+  );
   for (const part of parts.filter((it) => !isMaintenance(it))) {
     const leads = part.own.filter((it) => !hasCause(part) || isLead(it, part.open));
-    const causes = leads.filter(isPresent).flatMap(({ explainedBy }) => explainedBy);
+    const causes = leads
+      .filter(isPresent)
+      .flatMap(({ explainedBy }) => explainedBy)
+      .filter((cause) => isNew(part) || (dates.get(keyOf(cause)) ?? 0) <= startOf(part) + lateMs);
     const others = causes.flatMap((it) => owners.get(keyOf(it)) ?? []).filter((it) => it !== part);
     // Work that begins later does not excuse an incident.
     const cause = latest(others.filter((it) => isNew(part) || !isMaintenance(it)));
@@ -140,9 +170,16 @@ function areaOf({ own }: Part): string {
   return own[0]?.area ?? 'control-plane';
 }
 
+/** All its findings are about a master that is down for that work. */
+function isAboutMasterOf(work: Part, { own }: Part): boolean {
+  const down = work.own.filter(({ id, severity }) => id === 'master-in-maintenance' && severity !== 'info');
+  return own.every(({ subject }) => down.some((it) => it.subject === subject));
+}
+
 /** Whether trouble with no known cause began with another fault, or one took the other's place. */
 function coincides(part: Part, other: Part): boolean {
   const isSymptom = part.open.incident.lead.role === 'symptom';
+  if (isNew(part) && isMaintenance(other) && isAboutMasterOf(other, part)) return true;
   if (areaOf(part) !== areaOf(other) || !mayJoin(part, other)) return false;
   if (isMaintenance(rootOf(other))) return isNew(part) && isSymptom;
   // Restarts and elections are often counted only once the fault is over.

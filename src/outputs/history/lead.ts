@@ -23,12 +23,16 @@ export function statusOf(findings: { severity: string }[]): Incident['status'] {
   return levels.find((level) => findings.some(({ severity }) => severity === level)) ?? 'unknown';
 }
 
-/** Orders rounds: by status, then by whether requests suffer, by the number of findings, and by the slowest read. */
-function badnessOf(findings: Finding[], report: ClusterReport): number {
+/**
+ * Orders rounds: by status, then by whether requests suffer, by the number of findings, by the lead's evidence, which a
+ * deeper probe adds to a round later, and by the slowest read.
+ */
+function badnessOf(findings: Finding[], lead: Finding, report: ClusterReport): number {
   const reads = [...report.members, ...report.apiServers].map((each) => each.reads?.maxMs ?? 0);
   const rank = statusOrder.length - statusOrder.indexOf(statusOf(findings));
   const slowest = Math.min(Math.max(0, ...reads), 1e6 - 1);
-  return rank * 1e12 + Number(isSuffering(report)) * 1e11 + findings.length * 1e6 + slowest;
+  const detail = Math.min(findings.length, 999) * 100 + Math.min(lead.evidence.length, 99);
+  return rank * 1e12 + Number(isSuffering(report)) * 1e11 + detail * 1e6 + slowest;
 }
 
 function isEarlierOrWorse({ began, severity }: Finding, { start, status }: Incident): boolean {
@@ -80,7 +84,7 @@ export function withLeadAndWorst(before: OpenIncident, seen: Finding[], round: I
   const shown = seen.find((it) =>
     maintenance ? it.id === lead.id : isLead(it, open) && weightOf(it) >= weightOf(lead),
   );
-  const badness = badnessOf(seen, report);
+  const badness = shown ? badnessOf(seen, shown, report) : 0;
   if (!shown || badness <= open.badness) return { ...open, incident };
 
   // The report's headline is about its first finding, which may belong to another incident.

@@ -87,7 +87,9 @@ export function isLookingBack(
 ): boolean {
   const event = traits[finding.id]?.looksBackOn;
   if (event === undefined || !open.tracked[keyOf(finding)]) return false;
-  return !isLead(finding, open) || !marks.some(({ kind }) => kind === event);
+  const isOwn = ({ kind, subject }: Mark): boolean =>
+    kind === event && (kind === 'election' || subject === finding.subject);
+  return !isLead(finding, open) || !marks.some(isOwn);
 }
 
 /** It is only a sign of the fault. Most such findings are judged over a window, and so outlast it. */

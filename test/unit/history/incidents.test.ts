@@ -93,6 +93,12 @@ const unmeasured = { ...fading, unmeasured: 'SSH fails' };
 const restarts = symptom('controller-restarting');
 const failing = (...findings) => ({ findings, outcomes: [{ state: 'failing' }] });
 const healthy = (...findings) => ({ findings, outcomes: [{ state: 'ok' }] });
+const lapsed = (round) =>
+  finding('controller-down', { subject: 'kube-scheduler', severity: 'critical', began: iso(round) });
+const restarted = (round) => ({
+  findings: [symptom('controller-lease-lost')],
+  members: [member({ startedAt: iso(round) })],
+});
 const elected = (term) => ({ findings: [flapping], members: [member({ term })] });
 
 // Each incident as its lead, its first round and its first clean round.
@@ -110,6 +116,10 @@ test.each([
   ['a dead member, and a mistake on its host', [[down], [down, finding('node-cni-missing', { area: 'nodes' })], []], ['etcd-member-down 0 2', 'node-cni-missing 1 2']],
   ['a dead member, and its kubelet minutes later', [...times(4, [down]), [down, finding('node-kubelet-stopped', { area: 'nodes' })], []], ['etcd-member-down 0 5', 'node-kubelet-stopped 4 5']],
   ['a dead API server, and its etcd minutes later', [...times(4, [apiDown]), [down, apiDown], []], ['apiserver-down 0 5', 'etcd-member-down 4 5']],
+  ['a lease that lapsed during an outage, and is seen after it', [[], [noQuorum], [noQuorum], [clearing(noQuorum)], [lapsed(1), clearing(noQuorum)], [lapsed(1)], []], ['etcd-no-quorum 1 6']],
+  ['a lease that lapses after an outage', [[], [noQuorum], [clearing(noQuorum)], [lapsed(2.5), clearing(noQuorum)], []], ['etcd-no-quorum 1 2', 'controller-down 2.5 4']],
+  ['slowness, and a cause that is dated much later', [...times(5, [slow()]), [lapsed(5), slow(lapsed(5))], []], ['etcd-slow-requests 0 6', 'controller-down 5 6']],
+  ['old changes of a lease, and a restart of something else', [restarted(-60), ...times(5, restarted(-60)), restarted(6), restarted(6)], ['controller-lease-lost 0 1']],
   ['two faults that begin together', [[down, alarm], [alarm], []], ['etcd-member-down 0 1', 'etcd-alarm 0 2']],
   ['a fault that a host suffers from, and its own', [[webhook], [down, webhook], []], ['webhook-failing 0 2', 'etcd-member-down 1 2']],
   ['two causes of one symptom', [[disk, slow(disk)], [down2, disk, slow(disk, down2)], [disk, slow(disk)], []], ['etcd-slow-disk 0 3', 'etcd-member-down 1 2']],
@@ -299,6 +309,15 @@ test('a located fault is named after the place to which its figures last pointed
   ]);
 });
 
+test('of equally bad rounds, keeps the one with the most evidence of its cause', () => {
+  const { incidents } = after([
+    [webhook],
+    [{ ...webhook, evidence: ['its Service does not exist'] }],
+    [webhook],
+  ]);
+  expect(incidents).toMatchObject([{ worstAt: at(1) }]);
+});
+
 test('is still found by the ID of one that turned out to be part of it', () => {
   const { store } = after([[disk], [disk, loss], [cpu, because(disk, cpu), because(loss, cpu)]]);
   expect(store.incident('prod', 2, at(3)).incident).toMatchObject({
@@ -370,6 +389,21 @@ describe('maintenance', () => {
       'work after a long break is another',
       [...reboot('a'), ...times(20, []), ...reboot('b'), []],
       ['Maintenance of a 0 3', 'Maintenance of b 23 26'],
+    ],
+    [
+      "its master's silence is part of it",
+      [
+        work('a', 'down'),
+        work(
+          'a',
+          'down',
+          true,
+          { ...loss, subject: 'a', role: 'suspected' },
+          finding('node-not-ready', { subject: 'a', area: 'nodes', role: 'symptom' }),
+        ),
+        [],
+      ],
+      ['Maintenance of a 0 2'],
     ],
     [
       'a fault beside it is an incident',

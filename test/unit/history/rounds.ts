@@ -16,7 +16,7 @@ export const t0 = Date.parse('2026-03-01T00:00:00Z');
 export function finding(id, more = {}) {
   const said = { id, subject: 'master-1', summary: `${id} stands` };
   const where = { area: 'control-plane', hosts: [more.subject ?? said.subject], suspects: [] };
-  return { ...said, ...where, severity: 'warning', role: 'cause', cleanRounds: 0, ...more };
+  return { ...said, ...where, severity: 'warning', role: 'cause', evidence: [], cleanRounds: 0, ...more };
 }
 
 export function member(more = {}) {

@@ -55,7 +55,12 @@ function evidenceCards(
   if (!report) return [{ id: 'findings', title, body: note('That round is no longer kept.'), wide: true }];
   const ids = new Set([...incident.findings, ...incident.changes].map(keyOf));
   const isOwn = (finding: Finding['related'][number]): boolean => ids.has(keyOf(finding));
-  const findings = report.findings.filter(isOwn).map((it) => ({ ...it, related: it.related.filter(isOwn) }));
+  // The cause comes first and is open, also where the report ranks one of its effects higher.
+  const isLead = (finding: Finding): number => Number(keyOf(finding) === keyOf(incident.lead));
+  const findings = report.findings
+    .filter(isOwn)
+    .map((it) => ({ ...it, related: it.related.filter(isOwn) }))
+    .sort((a, b) => isLead(b) - isLead(a));
   const own = { ...report, findings };
   const card = findingsSection(own, context);
   const when = note(`As it was reported at ${timestamp(report.observedAt)}.`);
