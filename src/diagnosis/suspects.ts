@@ -25,7 +25,7 @@ export function isCovered({ covers }: SuspectType, { component, resource }: Omit
 /** A suspect is ruled out only if no figure that it covers is unusual, on any component. */
 function unlessUnusual(situation: Situation, type: SuspectType, verdict: Verdict): Verdict {
   const signs = verdict.state === 'ruled-out' ? signsOf(situation) : [];
-  const unusual = signs.filter(({ place, type: { harm } }) => !harm && isCovered(type, place));
+  const unusual = signs.filter((it) => !it.type.harm && !it.type.mirrors && isCovered(type, it.place));
   if (unusual.length === 0) return verdict;
   return { ...verdict, state: 'inconclusive', gaps: [...unusual.slice(0, 3).map(lineOf), ...verdict.gaps] };
 }

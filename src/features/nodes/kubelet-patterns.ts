@@ -15,6 +15,7 @@ export const kubeletPatterns: LogPattern[] = loggedBy(
       finding: 'node-not-ready',
       weight: 'cause',
       atLeast: 5,
+      routine: true,
       quietSeconds: 60,
       endedBy: ['registered', 'ready'],
       summary:

@@ -122,7 +122,7 @@ describe('time', () => {
     const report = await analyzed({ 'a.log': klog(60, swap) + klog(0, '"Successfully registered node"') });
     expect(finding(report, 'node-swap-on')).toMatchObject({
       severity: 'info',
-      summary: expect.stringMatching(/^Over by/),
+      summary: expect.stringMatching(/That was at .*, and is over\.$/),
     });
     expect(report.status).toBe('ok');
   });

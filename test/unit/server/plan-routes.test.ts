@@ -2,7 +2,7 @@ import { pino } from 'pino';
 import { expect, test } from 'vitest';
 import { jsonRoutes } from '../../../src/app/server/http/json-routes.ts';
 import { pageRoutes } from '../../../src/app/server/http/page-routes.ts';
-import { pageQueue } from '../../../src/app/server/http/queue.ts';
+import { queuedRoutes } from '../../../src/app/server/http/queue.ts';
 import { createServer } from '../../../src/app/server/http/server.ts';
 import { clusterConfig } from '../defrag/written.ts';
 import { folder } from '../history/rounds.ts';
@@ -14,7 +14,9 @@ function get(cluster: Written, url: string) {
   const history = { read: async () => null, health: { problem: null } };
   const service = { watchers: [{ config: clusterConfig(), state }], shared: { history, dataDir: folder() } };
   const app = createServer({ answersTo: () => true }, 'localhost', pino({ enabled: false }));
-  for (const routes of [pageRoutes, jsonRoutes]) routes(app, service, pageQueue());
+  const { page, json } = queuedRoutes(app);
+  pageRoutes(app, page, service);
+  jsonRoutes(json, service);
   return app.inject(url);
 }
 
