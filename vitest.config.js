@@ -9,12 +9,17 @@ class HostsFirst extends BaseSequencer {
   }
 }
 
+const unit = { maxWorkers: 2, testTimeout: 60_000 };
+const mocks = 'test/unit/**/*.mocks.test.ts';
+
 export default defineConfig({
   test: {
     globalSetup: ['test/lab/programs/skipped.ts', 'test/support/build.ts'],
     sequence: { sequencer: HostsFirst },
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], maxWorkers: 2, testTimeout: 60_000 } },
+      // Loading the source again for each file would take longer than the tests. Only a mocked module needs that.
+      { test: { ...unit, name: 'unit', include: ['test/unit/**/*.test.ts'], exclude: [mocks], isolate: false } },
+      { test: { ...unit, name: 'unit-mocks', include: [mocks] } },
       {
         test: {
           name: 'live',
