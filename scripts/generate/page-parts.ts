@@ -109,7 +109,7 @@ function metricTable(): string {
 
 function figureRow([name, { title, at, unit, floor, limit, harm }]: [string, FigureType]): string[] {
   const bound = (value: FigureType['limit']): string => {
-    if (value === undefined || unit === 'flag') return '';
+    if (value === undefined || value === Infinity || unit === 'flag') return '';
     return typeof value === 'string' ? code(value) : units[unit].format(value);
   };
   return [code(name), plain(title), at.join(', '), bound(floor), bound(limit), harm ?? ''];

@@ -11,7 +11,7 @@ const refusedMs = 600_000;
 const forgetMs = 24 * 3_600_000;
 
 /** Whether the latest diagnosis shows harm, or a sign of it. */
-export function isTroubled({ report }: ProbeContext): boolean {
+export function isTroubled({ report }: Pick<ProbeContext, 'report'>): boolean {
   if (!report) return false;
   return report.figures.some(({ mayHurt }) => mayHurt) || report.outcomes.some(isBad);
 }

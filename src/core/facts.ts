@@ -219,3 +219,8 @@ export function hostsUnder({ apiServers, members }: Facts, subject: string): str
 export function onStalledHost({ masters }: Facts, { address }: { address: string | null }): boolean {
   return masters.some((it) => it.stalled && it.address === address);
 }
+
+/** An API server takes some seconds to connect to etcd and fill its caches. */
+export function hasJustRestarted({ lastRestartAt }: ApiServerFacts, observedAt: string): boolean {
+  return Date.parse(observedAt) - Date.parse(lastRestartAt ?? '') < 15_000;
+}

@@ -13,6 +13,7 @@ import { courseReader } from './figures/courses.ts';
 import { judgeFigures } from './figures/judge.ts';
 import { cluesOf } from './locate/clues.ts';
 import { figureOutcomes } from './locate/harm.ts';
+import type { History } from './locate/harm.ts';
 import { findingsOf } from './findings.ts';
 import { gapsOf } from '../core/gaps.ts';
 import { headlineOf } from './headline.ts';
@@ -47,10 +48,8 @@ function measure(input: DiagnosisInput): Measurements {
   return { ...known, round: coverage.past ? window : over(0), window, windowMs, now };
 }
 
-function judge(input: DiagnosisInput, measurements: Measurements, summaries: Summaries): Readings {
-  const { baseline, now, thresholds } = input;
-  const known = (facts: Facts): Known => ({ ...facts, ...summaries, observedAt: iso(now) });
-  const read = courseReader(measurements, known(measurements.round), known(measurements.window));
+function judge(input: DiagnosisInput, measurements: Measurements, { read, baseline }: History): Readings {
+  const { now, thresholds } = input;
   const settings = listed((feature) => feature.settings?.(measurements));
   const dated = listed((feature) => feature.changes?.(measurements));
   return {
@@ -70,10 +69,13 @@ export function diagnose(input: DiagnosisInput, using = features): ClusterReport
   const { topology, previous, now } = input;
   const measurements = measure(input);
   const summaries = joined(({ summarize }) => summarize?.(measurements)) as Summaries;
-  const readings = judge(input, measurements, summaries);
+  const known = (facts: Facts): Known => ({ ...facts, ...summaries, observedAt: iso(now) });
+  const read = courseReader(measurements, known(measurements.round), known(measurements.window));
+  const history = { baseline: input.baseline, read };
+  const readings = judge(input, measurements, history);
   const health = healthOf([
     ...listed(({ outcomes }) => outcomes?.(measurements)),
-    ...figureOutcomes(readings, input.baseline),
+    ...figureOutcomes(readings, history),
   ]);
   const situation = { ...readings, health };
   const found = findingsOf(

@@ -99,10 +99,13 @@ function fromFacts({ read }: FactSource, round: Known, window: Known): Course[] 
     typeof reading?.value === 'number' && Number.isFinite(reading.value)
       ? { value: reading.value, events: reading.events ?? Infinity }
       : null;
-  const latestOnes = new Map(read(round).map((it) => [`${it.subject} ${it.part ?? ''}`, it]));
-  return read(window).flatMap((reading): Course[] => {
+  const keyed = (facts: Known): [string, Reading][] =>
+    read(facts).map((it) => [`${it.subject} ${it.part ?? ''}`, it]);
+  const latestOnes = new Map(keyed(round));
+  // What began a moment ago may not show over the whole window yet.
+  return [...new Map([...latestOnes, ...keyed(window)])].flatMap(([key, reading]): Course[] => {
     const { subject, part, hosts, note } = reading;
-    const [latest, whole] = [pointAt(latestOnes.get(`${subject} ${part ?? ''}`)), pointAt(reading)];
+    const [latest, whole] = [pointAt(latestOnes.get(key)), pointAt(reading)];
     if (!whole) return [];
     const stretches = [whole.value, latest?.value ?? 0];
     return [

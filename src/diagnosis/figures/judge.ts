@@ -27,9 +27,19 @@ function limitOf({ limit = Infinity }: FigureType, limits: Thresholds): number {
   return typeof limit === 'number' ? limit : ((limits as Record<string, number>)[limit] ?? Infinity);
 }
 
-/** The latest round if it has enough to go by. Else the window, unless the latest round shows that it is over. */
-function presentOf({ latest, window }: Course, floor: number): Point | null {
-  if (latest && latest.value < floor) return null;
+/** What happens seldom is missing from many a stretch. It is over only once a few such events have failed to come. */
+function isOver({ latest, window, stretches }: Course, floor: number): boolean {
+  if (!latest || latest.value >= floor) return false;
+  if (latest.events > 0 || window.events === Infinity) return true;
+  const quiet = stretches.length - 1 - stretches.findLastIndex((value) => value >= floor);
+  const before = stretches.length - quiet;
+  return before < 2 || (window.events / before) * quiet >= events.fewest;
+}
+
+/** The latest round if it has enough to go by. Else the window, unless the latest rounds show that it is over. */
+function presentOf(course: Course, floor: number): Point | null {
+  const { latest, window } = course;
+  if (isOver(course, floor)) return null;
   if (latest && latest.events >= events.fewest) return latest;
   return window.events >= events.fewest && window.value >= floor ? window : null;
 }

@@ -6,7 +6,7 @@ import type { Outcome } from '../../core/health.ts';
 import { exposureOf, placeOfOutcome } from '../../core/places.ts';
 import type { Situation } from '../../core/rule.ts';
 import { figureTypes } from '../../features/features.ts';
-import { fits } from './harm.ts';
+import { mayHarm } from './harm.ts';
 import { isStrong, leadsOf } from './leads.ts';
 import type { Lead } from './leads.ts';
 
@@ -31,7 +31,7 @@ export function placeOf({ leads }: Suspicion): Place {
 function covers(situation: Situation, lead: Lead, outcome: Outcome): boolean {
   const effect = exposureOf(situation, placeOfOutcome(situation, outcome));
   const harm = figureTypes[outcome.figure ?? '']?.harm;
-  return fits(lead, harm) && mayExplain(lead.place, effect);
+  return mayHarm(lead, harm, effect);
 }
 
 function isSameKind(a: Lead, b: Lead): boolean {
@@ -71,8 +71,9 @@ export function suspicionsOf(situation: Situation): Suspicion[] {
   const bad = situation.health.outcomes.filter(isBad);
   if (bad.length === 0) return [];
   const places = bad.map((outcome) => placeOfOutcome(situation, outcome));
+  const nearly = situation.figures.filter(({ mayHurt }) => mayHurt).map(({ subject }) => subject);
   const hosts = places.flatMap((place) => place.hosts);
-  const suffering = { component: 'apiserver', resource: 'calls', hosts } as const;
+  const suffering = { component: 'apiserver', resource: 'calls', hosts: hosts.length > 0 ? [...hosts, ...nearly] : [] } as const;
   const all = leadsOf(situation).filter(isStrong);
   const relevant = all.filter(
     (lead) => bad.some((it) => covers(situation, lead, it)) && !isHarmlessElsewhere(lead, all, suffering),

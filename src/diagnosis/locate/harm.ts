@@ -3,41 +3,50 @@ import { learned } from '../../core/baseline.ts';
 import type { Baseline } from '../../core/baseline.ts';
 import { hostsUnder } from '../../core/facts.ts';
 import { figureKey } from '../../core/figure.ts';
-import { components, mayExplain } from '../../core/graph.ts';
+import type { FigureType } from '../../core/figure.ts';
+import { components, dependsOn, mayExplain } from '../../core/graph.ts';
+import type { Place } from '../../core/graph.ts';
 import type { Outcome } from '../../core/health.ts';
-import { sum } from '../../core/numbers.ts';
 import type { Readings } from '../../core/rule.ts';
 import { componentPhrase } from '../../core/words.ts';
+import { figureTypes } from '../../features/features.ts';
+import type { Course } from '../figures/courses.ts';
+import { lostPercent } from './displacement.ts';
 import { isAtLimit, isStrong, leadsOf, signsOf } from './leads.ts';
 import type { Lead, Sign } from './leads.ts';
 
-/** Of fewer served requests in a second, a fall is chance. */
-const leastServed = 0.5;
-
-/** Refused requests that take the place of served ones are not those of a stray client. Null without a baseline. */
-function displacesServed({ figures }: Readings, sign: Sign, baseline?: Baseline): boolean | null {
-  // Over all servers, since clients move between them.
-  const rates = figures.filter(({ name }) => name === sign.type.displaces);
-  const usual = rates.map((rate) => learned(baseline, figureKey(rate)));
-  if (rates.length === 0 || usual.includes(null)) return null;
-  if (sum(usual) < leastServed) return false;
-  const refusedThere =
-    figures.filter(({ name, unusual }) => name === sign.name && unusual).length / rates.length;
-  const leastFall = Math.max(0.2, sign.value / 400) * refusedThere;
-  return sum(rates.map(({ value }) => value)) < sum(usual) * (1 - leastFall);
+/** What is known of the past, and how to read any figure's course. */
+export interface History {
+  baseline: Baseline | undefined;
+  read: (name: string, type: FigureType) => Course[];
 }
 
-/** Slowness can come of anything. A refusal comes of a setting, or of something that fails. */
-export function fits({ signs, place, clues }: Lead, harm: Sign['type']['harm']): boolean {
-  if (harm !== 'refused') return true;
-  if (signs.length === 0) return !clues.every(({ routine }) => routine);
-  return signs.some(({ type }) => type.kind === 'errors') && place.resource !== 'queue';
+/** Over the servers that refuse, the served requests must have fallen by a fair part of what is refused. */
+function displacesServed({ figures }: Readings, { name, type, value }: Sign, history: History): boolean {
+  const served = figureTypes[type.displaces ?? ''];
+  if (!type.displaces || !served) return false;
+  const refusing = figures.filter((it) => it.name === name && it.unusual).map(({ subject }) => subject);
+  const courses = history.read(type.displaces, served).filter(({ subject }) => refusing.includes(subject));
+  return lostPercent(type.displaces, courses, history.baseline) >= value / 4;
 }
 
-function standsAlone(readings: Readings, sign: Sign, baseline?: Baseline): boolean {
-  if (!sign.unusual.by.includes('limit')) return false;
-  if (sign.type.harm !== 'refused') return true;
-  return displacesServed(readings, sign, baseline) ?? sign.value >= readings.limits.apiRefusedPercent;
+/** Slowness can come of anything. A refusal comes of something that fails, or of a setting, also the caller's. */
+export function mayHarm({ signs, place, clues }: Lead, harm: Sign['type']['harm'], effect: Place): boolean {
+  if (harm !== 'refused') return mayExplain(place, effect);
+  if (signs.length > 0) {
+    const fails = signs.some(({ type }) => type.kind === 'errors') && place.resource !== 'queue';
+    return fails && mayExplain(place, effect);
+  }
+  const isCaller = dependsOn(place.component, effect.component);
+  return !clues.every(({ routine }) => routine) && (isCaller || mayExplain(place, effect));
+}
+
+function standsAlone(readings: Readings, sign: Sign, history: History): boolean {
+  const { by } = sign.unusual;
+  if (sign.type.harm !== 'refused') return by.includes('limit');
+  if (displacesServed(readings, sign, history)) return true;
+  const isNew = learned(history.baseline, figureKey(sign)) === null;
+  return isNew && by.includes('limit') && sign.value >= readings.limits.apiRefusedPercent;
 }
 
 /** Settings differ and change in a healthy cluster too, so they bear out only what is new or uneven. */
@@ -57,7 +66,7 @@ function bearsOut({ window }: Readings, lead: Lead, sign: Sign): boolean {
   if (lead.signs.length === 0 ? !settingsBearOut(lead, sign) : isMerelyBusy(lead)) return false;
   if (lead.signs.length > 0 && lead.signs.every(({ type }) => type.mirrors)) return false;
   const exposed = { ...sign.place, hosts: sign.place.hosts.flatMap((host) => hostsUnder(window, host)) };
-  return fits(lead, sign.type.harm) && mayExplain(lead.place, exposed);
+  return mayHarm(lead, sign.type.harm, exposed);
 }
 
 function outcomeOf({ name, type, subject, value, unusual, place }: Sign): Outcome {
@@ -75,11 +84,11 @@ function outcomeOf({ name, type, subject, value, unusual, place }: Sign): Outcom
  * A figure that users feel is harm once it lasts and is past its limit. Below that, it counts only while something
  * that can explain it is unusual too. Of each kind of harm to one component, the worst speaks for the rest.
  */
-export function figureOutcomes(readings: Readings, baseline?: Baseline): Outcome[] {
+export function figureOutcomes(readings: Readings, history: History): Outcome[] {
   const lasting = signsOf(readings).filter(({ type, unusual }) => type.harm && unusual.lasting);
   const leads = lasting.length > 0 ? leadsOf(readings).filter(isStrong) : [];
   const harm = lasting.filter(
-    (sign) => standsAlone(readings, sign, baseline) || leads.some((lead) => bearsOut(readings, lead, sign)),
+    (sign) => standsAlone(readings, sign, history) || leads.some((lead) => bearsOut(readings, lead, sign)),
   );
   const worst = harm.filter(
     (sign) =>

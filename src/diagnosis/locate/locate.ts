@@ -68,8 +68,13 @@ function unlessHeldUp(found: Candidate, likeliest: Suspicion | undefined): Candi
   const isOwnFault = likeliest.leads.some(
     (lead) => lead.decisive || (isAtLimit(lead) && !canCause(found.place, place)),
   );
-  const isHeldUp = isOwnFault && place.resource !== 'load' && shareHost(found.place, place);
-  return isHeldUp && found.proof === 'confirmed' ? { ...found, proof: 'indirect' } : found;
+  // Load makes what lies below slow. A client that sends little does not make it fail.
+  const fails = [...likeliest.leads, ...likeliest.victims].some(
+    (lead) => isAtLimit(lead) && lead.signs.some(({ type }) => type.kind === 'errors'),
+  );
+  const isHeldUp = isOwnFault || (fails && found.proof === 'unconfirmed');
+  const isVictim = isHeldUp && place.resource !== 'load' && shareHost(found.place, place);
+  return isVictim && found.proof !== 'no-effect' ? { ...found, proof: 'indirect', accountsFor: () => false } : found;
 }
 
 /** A rule's finding says more than that a component looks slow from outside, or than any figure of one without hosts. */

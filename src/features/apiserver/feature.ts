@@ -1,3 +1,4 @@
+import { hasJustRestarted } from '../../core/facts.ts';
 import type { KnownDistribution } from '../../core/config/distributions.ts';
 import type { Feature } from '../feature.ts';
 import { apiServerFigures } from './figures.ts';
@@ -83,6 +84,9 @@ export const apiserver: Feature = {
     waits: measureWaits(measurements),
   }),
   clues: waitClues,
+  // Long enough to tell one restart from a loop.
+  needsWindowMs: ({ apiServers, observedAt }) =>
+    apiServers.some((server) => hasJustRestarted(server, observedAt)) ? 30_000 : 0,
   outcomes: apiServerOutcomes,
   figures: apiServerFigures,
   findings,

@@ -1,5 +1,6 @@
-import { readingsOf, shareOf } from '../../core/figure.ts';
+import { flag, readingsOf, shareOf } from '../../core/figure.ts';
 import type { FigureTypes, Known } from '../../core/figure.ts';
+import { distrustedServers } from './judge.ts';
 
 const ofBalancer = readingsOf(
   ({ routes }) => routes.filter(({ to }) => to === 'balancer'),
@@ -13,7 +14,17 @@ const ofPaths = readingsOf(
   ({ to, subject }) => ({ subject, part: to, labels: { to, subject } }),
 );
 
-function serversAnswer({ routes, apiServers }: Known): boolean {
+const ofDistrusted = readingsOf(
+  (facts) => {
+    const note = facts.routes.find(({ to }) => to === 'balancer')?.failure?.detail;
+    return distrustedServers(facts).map((subject) => ({ subject, note }));
+  },
+  [],
+  (server) => ({ ...server, labels: {} }),
+);
+
+function serversAnswer({ routes, apiServers, masters }: Known): boolean {
+  if (apiServers.length < masters.filter(({ apiServer, stalled }) => apiServer ?? stalled).length) return false;
   const direct = routes.filter(({ to }) => to === 'apiserver');
   const isClean =
     direct.length > 0 && direct.every(({ failed, slow, connections }) => (failed + slow) * 10 < connections);
@@ -46,6 +57,14 @@ export const routeFigures: FigureTypes = {
       (route, facts) => (serversAnswer(facts) ? shareOf(route.failed + route.slow, route.connections) : null),
       ({ failed, slow }) => failed + slow,
     ),
+  },
+  apiserver_distrusted: {
+    ...flag,
+    title: 'Certificate not accepted',
+    says: 'TLS with it fails through the balancer ({note})',
+    at: ['apiserver', 'certificate'],
+    from: ofDistrusted(() => 1),
+    decisive: true,
   },
   connections_lost_ratio: {
     ...errors,

@@ -1,5 +1,7 @@
 // The judgement of a route, which the outcomes and the rules share.
+import { subjectsOf } from '../../core/collections.ts';
 import { onStalledHost } from '../../core/facts.ts';
+import type { Facts } from '../../core/facts.ts';
 import { millis } from '../../core/format.ts';
 import type { Measurements } from '../../core/rule.ts';
 import type { RouteFacts } from './measure.ts';
@@ -39,6 +41,14 @@ export function hasWrongCredentials(
   { failure, failed, connections }: RouteFacts,
 ): boolean {
   return failure?.reason === 'tls' && failed === connections && readyServers(measurements).length === 0;
+}
+
+/** While TLS fails for some connections through the balancer, the servers that none of the others reached. */
+export function distrustedServers({ routes, apiServers }: Pick<Facts, 'routes' | 'apiServers'>): string[] {
+  const balancer = routes.find(({ to }) => to === 'balancer');
+  if (!balancer || !isFailing(balancer) || balancer.failure?.reason !== 'tls') return [];
+  const reached = subjectsOf(balancer.backends);
+  return reached.length > 0 ? subjectsOf(apiServers).filter((subject) => !reached.includes(subject)) : [];
 }
 
 /** The servers that are slow at their own addresses too. */

@@ -1,3 +1,4 @@
+import { hasJustRestarted } from '../../core/facts.ts';
 import { flag, ofApiServers } from '../../core/figure.ts';
 import type { FigureTypes } from '../../core/figure.ts';
 import { seriesOf } from '../../core/series.ts';
@@ -13,9 +14,11 @@ export const datastoreFigures: FigureTypes = {
     title: 'Datastore silent',
     says: 'it does not answer the API server',
     at,
-    from: ofApiServers(({ id }, { datastore }) =>
-      Number(datastore.servers.some((it) => it.id === id && it.answers === false)),
-    ),
+    from: ofApiServers((server, { datastore, observedAt }) => {
+      const isSilent = datastore.servers.some(({ id, answers }) => id === server.id && answers === false);
+      // A server that starts has not connected to etcd yet.
+      return Number(isSilent && !hasJustRestarted(server, observedAt));
+    }),
   },
   datastore_request_mean_seconds: {
     title: "API server's request to etcd, mean",

@@ -104,6 +104,7 @@ export const etcdFigures: FigureTypes = {
     from: rate('etcd_debugging_mvcc_index_compaction_pause_duration_milliseconds_count'),
     floor: 0.2,
     limit: 0.2,
+    decisive: true,
   },
   etcd_snapshots_per_second: {
     title: 'Raft snapshots a second',

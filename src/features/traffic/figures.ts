@@ -1,5 +1,5 @@
 // All that clients get from an API server, pooled over verbs and resources.
-import type { FigureTypes } from '../../core/figure.ts';
+import type { FigureType, FigureTypes } from '../../core/figure.ts';
 import { seriesOf } from '../../core/series.ts';
 
 const { gauge, mean, rate, share } = seriesOf('apiserver');
@@ -19,8 +19,23 @@ const allAnswers = { series: answers, where: notLong };
 const at = ['apiserver', 'calls'] as const;
 const slow = { at, kind: 'latency', unit: 'ms', harm: 'slow' } as const;
 const errors = { at, kind: 'errors', unit: 'percent' } as const;
-const refused = { ...errors, harm: 'refused', displaces: 'apiserver_served_per_second' } as const;
+const refused = { ...errors, harm: 'refused', displaces: 'apiserver_served_by_resource' } as const;
 const demand = { at: ['client', 'load'], kind: 'demand' } as const;
+
+/** Without the server's calls to itself, which crowd its first seconds. */
+function servedByResource(what: string, where: Record<string, RegExp>): FigureType {
+  const { verb = /./ } = where;
+  const own = { series: 'apiserver_selfrequest_total', by: 'resource', where: { verb } };
+  return {
+    ...demand,
+    internal: true,
+    unit: 'number',
+    title: `${what} served a second, by resource`,
+    says: 'clients send {value} requests a second for {part}',
+    from: rate(answers, { by: 'resource', where: { ...where, code: /^2/ }, less: own }),
+    floor: Infinity,
+  };
+}
 
 export const trafficFigures: FigureTypes = {
   apiserver_get_mean_seconds: {
@@ -91,6 +106,19 @@ export const trafficFigures: FigureTypes = {
     limit: 'apiPooledBadPercent',
     harm: 'failing',
   },
+  apiserver_turned_away_ratio: {
+    ...errors,
+    title: 'Requests turned away with 429',
+    says: '{value} of the requests are turned away with 429',
+    // A client that was confined on purpose is meant to be turned away.
+    from: share(
+      { series: 'apiserver_flowcontrol_rejected_requests_total', where: { priority_level: /^(?!confined-)/ } },
+      allAnswers,
+    ),
+    floor: 1,
+    limit: 'apiPooledBadPercent',
+    harm: 'failing',
+  },
   apiserver_unauthorized_ratio: {
     ...refused,
     title: 'Requests refused with 401',
@@ -100,7 +128,7 @@ export const trafficFigures: FigureTypes = {
       { series: 'authentication_attempts' },
     ),
     floor: 2,
-    limit: 10,
+    limit: 5,
   },
   apiserver_forbidden_ratio: {
     ...refused,
@@ -111,7 +139,7 @@ export const trafficFigures: FigureTypes = {
       { series: 'authorization_attempts_total' },
     ),
     floor: 2,
-    limit: 10,
+    limit: 5,
   },
   apiserver_writes_refused_ratio: {
     ...refused,
@@ -123,13 +151,21 @@ export const trafficFigures: FigureTypes = {
     ),
     floor: 10,
     limit: 25,
-    displaces: 'apiserver_written_per_second',
+    displaces: 'apiserver_written_by_resource',
+  },
+  apiserver_expired_ratio: {
+    ...refused,
+    title: 'Reads of a revision that is compacted, with 410',
+    says: '{value} of the requests ask for a revision that is gone, and end in 410',
+    from: share({ series: answers, where: { ...notLong, code: /^410$/ } }, allAnswers),
+    floor: 0.5,
+    limit: 5,
   },
   apiserver_not_found_ratio: {
     ...refused,
-    title: 'Requests that end in 404, 410 or 413',
-    says: '{value} of the requests end in 404, 410 or 413',
-    from: share({ series: answers, where: { verb: notLong.verb, code: /^(?:404|410|413)$/ } }, allAnswers),
+    title: 'Requests that end in 404',
+    says: '{value} of the requests end in 404',
+    from: share({ series: answers, where: { verb: notLong.verb, code: /^404$/ } }, allAnswers),
     floor: 10,
   },
   apiserver_short_watches_per_second: {
@@ -148,14 +184,8 @@ export const trafficFigures: FigureTypes = {
     from: rate(answers, { where: { ...notLong, code: /^2/ } }),
     floor: 100,
   },
-  apiserver_written_per_second: {
-    ...demand,
-    unit: 'number',
-    title: 'Objects written a second',
-    says: 'clients write {value} objects a second',
-    from: rate(answers, { where: { ...changes, code: /^2/ } }),
-    floor: 50,
-  },
+  apiserver_served_by_resource: servedByResource('Requests', notLong),
+  apiserver_written_by_resource: servedByResource('Writes', changes),
   apiserver_sent_bytes_per_second: {
     ...demand,
     unit: 'bytes',

@@ -23,6 +23,8 @@ const ofWebhooks = readingsOf(
   ({ name, type }) => ({ subject: name, hosts: [], labels: { webhook: name, type } }),
 );
 
+const oidcChecks = 'apiserver_authentication_jwt_authenticator_latency_seconds';
+
 const at = ['service', 'calls'] as const;
 const latency = { at, kind: 'latency', unit: 'ms' } as const;
 const errors = { at, kind: 'errors', unit: 'percent' } as const;
@@ -56,6 +58,34 @@ export const serviceFigures: FigureTypes = {
     from: mean('apiserver_envelope_encryption_kms_operations_latency_seconds', { by: 'provider_name' }),
     floor: 50,
     limit: 'slowWebhookMs',
+  },
+  service_encryption_mean_seconds: {
+    ...latency,
+    title: 'Encryption of an object through a KMS plugin, mean',
+    says: 'its KMS plugin takes {value} to encrypt or decrypt an object',
+    from: mean('apiserver_storage_transformation_duration_seconds', { where: { transformer_prefix: /:kms:/ } }),
+    floor: 50,
+    limit: 'slowWebhookMs',
+  },
+  service_issuer_mean_seconds: {
+    ...latency,
+    title: 'Check of an OIDC token, mean',
+    says: 'the check of a token with its OIDC issuer takes {value}',
+    from: mean(oidcChecks),
+    floor: 50,
+    limit: 'slowWebhookMs',
+  },
+  service_issuer_failed_ratio: {
+    ...errors,
+    title: 'Checks of an OIDC token that fail',
+    says: '{value} of the tokens of its OIDC issuer fail their check',
+    from: share(
+      { series: `${oidcChecks}_count`, where: { result: /^failure$/ } },
+      { series: `${oidcChecks}_count` },
+    ),
+    mirrors: true,
+    floor: 20,
+    limit: 50,
   },
   service_egress_failures_per_second: {
     ...errors,

@@ -5,6 +5,7 @@ import { isHeavy } from '../../access/probe.ts';
 import type { ClusterConfig } from '../../core/config/schema.ts';
 import type { ClusterReport } from '../../core/report.ts';
 import { listed } from '../../features/features.ts';
+import type { ProbeRunner } from './probe-runner.ts';
 import { Prober } from './prober.ts';
 import type { Round } from '../../core/round.ts';
 import { hasServers } from './discovery.ts';
@@ -18,6 +19,19 @@ export interface CheckOptions {
 }
 
 const progressEveryMs = 1000;
+
+/** A longer look reads the counters this often, so that what comes and goes shows in several stretches. */
+const stretchMs = 7000;
+
+async function lookLonger(prober: Prober, counters: ProbeRunner[], longerMs: number): Promise<void> {
+  const [began, stretches] = [performance.now(), Math.ceil(longerMs / stretchMs)];
+  for (let stretch = 1; stretch <= stretches; stretch++) {
+    const leftMs = began + (longerMs * stretch) / stretches - performance.now();
+    if (leftMs <= 0 && stretch < stretches) continue;
+    await sleep(Math.max(leftMs, 1000));
+    await prober.run(counters);
+  }
+}
 
 /** Counters at both ends of the window, and ping and reads all through it. */
 async function probeWindow(config: ClusterConfig, prober: Prober, windowMs: number): Promise<void> {
@@ -45,10 +59,8 @@ async function probeWindow(config: ClusterConfig, prober: Prober, windowMs: numb
   const counters = light.filter(({ probe }) => probe.cadence === 'counters');
   // One reading that came late would leave no rate, and so no verdict.
   const unlucky = report.status === 'unknown' ? counters.filter(({ timeouts }) => timeouts === 1) : [];
-  if (longerMs > 0 || unlucky.length > 0) {
-    await sleep(Math.max(longerMs, 1000));
-    await prober.run(longerMs > 0 ? counters : unlucky);
-  }
+  if (longerMs > 0) await lookLonger(prober, counters, longerMs);
+  else if (unlucky.length > 0) await sleep(1000).then(() => prober.run(unlucky));
 }
 
 /** Probes one cluster once. */

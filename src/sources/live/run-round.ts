@@ -1,4 +1,5 @@
 import { withDeadline } from '../../access/failure.ts';
+import { isTroubled } from '../../access/optional.ts';
 import { isHeavy } from '../../access/probe.ts';
 import type { Round } from '../../core/round.ts';
 import type { Prober } from './prober.ts';
@@ -38,8 +39,12 @@ export async function runRound(prober: Prober): Promise<Round> {
   const isNews = first.report.findings.some(
     ({ id, subject }) => !before?.findings.some((known) => known.id === id && known.subject === subject),
   );
-  if (resting.length === 0 || (first.report.status === 'ok' && !isNews)) return prober.conclude(first);
-  // What rested may hold the cause.
-  await prober.run(resting);
+  const isFine = first.report.status === 'ok' && !isNews;
+  // What rested may hold the cause, and so may the probes that wait for trouble. The first report should have it.
+  const isNewTrouble = isNews && isTroubled(first);
+  const deeper = prober.runners.filter(({ probe }) => isNewTrouble && probe.optional && !isHeavy(probe));
+  const again = isFine ? [] : [...new Set([...resting, ...deeper])];
+  if (again.length === 0) return prober.conclude(first);
+  await prober.run(again);
   return prober.conclude();
 }

@@ -5,11 +5,12 @@ import { features, generalOnly } from '../../../src/features/features.ts';
 import { clueAnswers } from '../../../src/outputs/report/glance.ts';
 import { bundleText, parseBundle } from '../../../src/sources/bundle.ts';
 import { address, histogram, id, now, server, writtenCluster } from '../../support/cluster.ts';
-import { after, calls, gets, stage, withPages } from '../../support/figures.ts';
+import { after, calls, gets, stage, timed, withPages } from '../../support/figures.ts';
 
 const hook = '192.0.2.6:8444';
 const place = ({ findings: [first] }) =>
   first && `${first.id} ${first.component}/${first.resource} ${first.subject}`;
+const encryption = 'apiserver_storage_transformation_duration_seconds';
 const healthy = () => withPages(() => false, { always: calls(hook, 10, 2) });
 const on = (wanted: number, growth) => (n: number, back: number) => n === wanted && back < 2 && growth;
 const everywhere = (growth) => (_n: number, back: number) => back < 2 && growth;
@@ -84,6 +85,19 @@ describe('a fault that no rule knows', () => {
       }),
       'apiserver/config master-03',
     ],
+    [
+      'a slow KMS plugin',
+      on(2, { ...slowGets, ...timed(encryption, 'transformer_prefix="k8s:enc:kms:v1:vault:"', 20, 2000) }),
+      'service/calls master-02',
+    ],
+    [
+      'a priority level that turns requests away',
+      everywhere({
+        'apiserver_flowcontrol_rejected_requests_total{priority_level="users"}': 30,
+        'apiserver_request_terminations_total{code="429"}': 30,
+      }),
+      'apiserver/queue prod',
+    ],
     ['requests that hang on after they are cut off', on(2, cutOff(30, 0)), 'apiserver/disk master-02'],
   ])('%s', (_name, change, expected) => {
     expect(place(withPages(change).report())).toBe(`fault-located ${expected}`);
@@ -140,11 +154,10 @@ describe('a fault that no rule knows', () => {
   });
 
   test('refusals that take the place of served requests are harm', () => {
-    const report = withPages(everywhere(refused(100, 50))).report(after(5, healthy()));
-    expect([report.status, report.headline]).toEqual([
-      'warning',
-      expect.stringContaining('refused with 401'),
-    ]);
+    const ofUsers = (count: number) => ({ [`apiserver_request_total{${ofConfigMaps},code="201"}`]: count });
+    const cluster = withPages(everywhere({ ...refused(40), ...ofUsers(0) }), { always: ofUsers(40) });
+    // `check` has no baseline, and goes by the mean since the server started.
+    expect(cluster.report()).toMatchObject({ status: 'warning', headline: expect.stringContaining('with 401') });
   });
 
   test('requests that end when they are cut off do not point to a log', () => {
@@ -194,6 +207,10 @@ test.each([
   ['a slow service that nobody waits for', withPages(everywhere(calls(hook, 5, 900)))],
   ['a stray client with a bad token', withPages(everywhere(refused(60)))],
   ['a busy host that slows nobody', healthy().set('host-cpu', address(2), { pressureSeconds: 8 })],
+  [
+    'a confined client that is turned away',
+    withPages(everywhere({ 'apiserver_flowcontrol_rejected_requests_total{priority_level="confined-a"}': 90 })),
+  ],
   ['more work at the usual pace', withPages(everywhere(gets(15_000, 6)))],
   ['a rollout that makes reads a little slower', withPages(everywhere(gets(3000, 60)))],
   ['missing objects after a deleted binding', withDeletion(withPages(everywhere(notFound)))],

@@ -49,7 +49,7 @@ function restartedAgain({ restartsTotal }: ApiServerFacts): boolean {
 function isWorrying(situation: Situation, server: ApiServerFacts, ageMs: number): boolean {
   // Users paste output because something is wrong.
   if (situation.past) return ageMs < freshMs || restartedAgain(server);
-  return startsTooOften(situation, server, ageMs) || endedBadly(situation, server, ageMs);
+  return endedBadly(situation, server, ageMs);
 }
 
 function evidenceOf({ evidence }: Situation, server: ApiServerFacts): Detection['evidence'] {
@@ -87,13 +87,19 @@ function oomKill({ subject }: ApiServerFacts, began: number | null, ageMs: numbe
 }
 
 function restart(situation: Situation, server: ApiServerFacts, ageMs: number): Verdict {
+  const id = 'apiserver-restarting';
+  const next = 'Read the end of its previous log (`kubectl logs --previous`) and the events of its pod.';
+  if (!situation.past && startsTooOften(situation, server, ageMs)) {
+    const summary = `The API server on ${server.subject} keeps restarting: it last started ${duration(ageMs)} ago.`;
+    return { id, severity: 'warning', proof: 'confirmed', summary, next };
+  }
   const worrying = isWorrying(situation, server, ageMs);
   return {
-    id: 'apiserver-restarting',
+    id,
     severity: worrying ? 'warning' : 'info',
     proof: worrying ? 'indirect' : 'no-effect',
     summary: `The API server on ${server.subject} restarted ${duration(ageMs)} ago.`,
-    next: 'Read the end of its previous log (`kubectl logs --previous`) and the events of its pod.',
+    next,
   };
 }
 

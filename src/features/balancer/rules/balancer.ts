@@ -4,6 +4,7 @@ import { list } from '../../../core/format.ts';
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import {
   balancerOf,
+  distrustedServers,
   isFailing,
   hasWrongCredentials,
   isSlow,
@@ -28,9 +29,9 @@ function evidenceOf({ round }: Situation, balancer: RouteFacts): string[] {
 /** A server may be ready over a connection that it already had, and take no new one. */
 function healthyServers(situation: Situation): string[] {
   const { routes } = situation.round;
-  return readyServers(situation).filter(
-    (subject) => !routes.some((it) => it.to === 'apiserver' && it.subject === subject && isFailing(it)),
-  );
+  const failing = routes.filter((it) => it.to === 'apiserver' && isFailing(it));
+  const unusable = [...subjectsOf(failing), ...distrustedServers(situation.round)];
+  return readyServers(situation).filter((subject) => !unusable.includes(subject));
 }
 
 /** Masters whose API server the cluster does not list. A frozen one drops out of the list within seconds. */
