@@ -18,7 +18,15 @@ export default defineConfig({
     sequence: { sequencer: HostsFirst },
     projects: [
       // Loading the source again for each file would take longer than the tests. Only a mocked module needs that.
-      { test: { ...unit, name: 'unit', include: ['test/unit/**/*.test.ts'], exclude: [mocks], isolate: false } },
+      {
+        test: {
+          ...unit,
+          name: 'unit',
+          include: ['test/unit/**/*.test.ts'],
+          exclude: [mocks],
+          isolate: false,
+        },
+      },
       { test: { ...unit, name: 'unit-mocks', include: [mocks] } },
       {
         test: {

@@ -24,7 +24,12 @@ function normalFigures({ outcomes, findings, figures }: ClusterReport, now: numb
   const harmful = findings.filter(
     ({ area, severity, role }) => area === 'control-plane' && severity !== 'info' && role !== 'incidental',
   );
-  if (harmful.length === 0) return outcomes.some(isBad) ? [] : figures;
+  // While requests are refused, a fall in those that are served may be the harm.
+  const displaced = figures.flatMap(({ name, mayHurt }) =>
+    mayHurt ? (figureTypes[name]?.displaces ?? []) : [],
+  );
+  if (harmful.length === 0)
+    return outcomes.some(isBad) ? [] : figures.filter(({ name }) => !displaced.includes(name));
   const isStanding = harmful.every(({ since }) => now - Date.parse(since) > adaptMs);
   return isStanding ? figures.filter(({ unusual, mayHurt }) => !unusual && !mayHurt) : [];
 }

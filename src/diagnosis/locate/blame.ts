@@ -20,6 +20,9 @@ export interface Suspicion {
   score: number;
 }
 
+/** From this share of a lead's degree on, another host has as much of it. */
+const asMuch = 0.7;
+
 /** Several bad links that meet at one host point to that host. */
 export function placeOf({ leads }: Suspicion): Place {
   const all = [...new Set(leads.flatMap(({ place }) => place.hosts))];
@@ -45,7 +48,7 @@ function isHarmlessElsewhere(lead: Lead, all: Lead[], suffering: Place): boolean
   if (lead.signs.length === 0 || lead.signs.some(({ type }) => type.decisive)) return false;
   return all.some(
     (other) =>
-      isSameKind(lead, other) && !shareHost(other.place, suffering) && other.degree >= lead.degree * 0.7,
+      isSameKind(lead, other) && !shareHost(other.place, suffering) && other.degree >= lead.degree * asMuch,
   );
 }
 
@@ -73,7 +76,11 @@ export function suspicionsOf(situation: Situation): Suspicion[] {
   const places = bad.map((outcome) => placeOfOutcome(situation, outcome));
   const nearly = situation.figures.filter(({ mayHurt }) => mayHurt).map(({ subject }) => subject);
   const hosts = places.flatMap((place) => place.hosts);
-  const suffering = { component: 'apiserver', resource: 'calls', hosts: hosts.length > 0 ? [...hosts, ...nearly] : [] } as const;
+  const suffering = {
+    component: 'apiserver',
+    resource: 'calls',
+    hosts: hosts.length > 0 ? [...hosts, ...nearly] : [],
+  } as const;
   const all = leadsOf(situation).filter(isStrong);
   const relevant = all.filter(
     (lead) => bad.some((it) => covers(situation, lead, it)) && !isHarmlessElsewhere(lead, all, suffering),
@@ -85,7 +92,13 @@ export function suspicionsOf(situation: Situation): Suspicion[] {
   const suspicions: Suspicion[] = [];
   for (const root of roots) {
     if (suspicions.some(({ leads }) => leads.includes(root))) continue;
-    const leads = roots.filter((other) => other === root || isSameKind(root, other));
+    // What several masters have alike is not put down to the one on which the harm showed first.
+    const isAlike = (other: Lead): boolean =>
+      roots.includes(other) || (other.signs.length > 0 && other.degree >= root.degree * asMuch);
+    const leads = [
+      root,
+      ...all.filter((other) => other !== root && isSameKind(root, other) && isAlike(other)),
+    ];
     const covered = bad.filter((outcome) => leads.some((lead) => covers(situation, lead, outcome)));
     const victims = relevant.filter((effect) => leads.some((lead) => explains(lead, effect)));
     const [own, ofVictims] = [leads, victims].map((some) => Math.max(0, ...some.map(weightOf)));

@@ -18,7 +18,7 @@ interface Served {
 
 function servedOf(name: string, course: Course, baseline: Baseline | undefined): Served {
   const { subject, part, stretches, seconds = 0, earlier } = course;
-  const usual = learned(baseline, figureKey({ name, subject, part })) ?? earlier ?? 0;
+  const usual = Math.max(0, learned(baseline, figureKey({ name, subject, part })) ?? earlier ?? 0);
   const since = stretches.length - 1 - stretches.findLastIndex((rate) => rate > usual * collapsed);
   return { usual, missing: usual * since * seconds };
 }
@@ -33,5 +33,7 @@ export function lostPercent(name: string, courses: Course[], baseline: Baseline 
     const ofPart = all.filter((it) => it.part === part && it.missing > 0);
     return sum(ofPart.map(({ missing }) => missing)) >= fewestMissing ? ofPart : [];
   });
-  return lost.length === 0 ? 0 : (100 * sum(lost.map(({ usual }) => usual))) / sum(all.map(({ usual }) => usual));
+  return lost.length === 0
+    ? 0
+    : (100 * sum(lost.map(({ usual }) => usual))) / sum(all.map(({ usual }) => usual));
 }

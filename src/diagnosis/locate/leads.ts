@@ -108,9 +108,15 @@ export function isAtLimit({ signs }: Lead): boolean {
   return signs.some(({ unusual }) => unusual.by.includes('limit'));
 }
 
+/** A host that was as busy while nobody suffered does not explain why they do now. */
+function isAsBusyAsEver({ type, place, value, usual }: Sign): boolean {
+  return place.component === 'host' && type.kind === 'saturation' && value < 1.25 * (usual ?? 0);
+}
+
 /** Under its limit, a figure that is barely unusual may be noise. */
 export function isStrong(lead: Lead): boolean {
-  return lead.signs.length === 0 || lead.degree >= 1.5 || isAtLimit(lead);
+  if (lead.signs.length === 0) return true;
+  return (lead.degree >= 1.5 || isAtLimit(lead)) && !lead.signs.every(isAsBusyAsEver);
 }
 
 export function leadsOf(readings: Readings): Lead[] {

@@ -74,7 +74,9 @@ function unlessHeldUp(found: Candidate, likeliest: Suspicion | undefined): Candi
   );
   const isHeldUp = isOwnFault || (fails && found.proof === 'unconfirmed');
   const isVictim = isHeldUp && place.resource !== 'load' && shareHost(found.place, place);
-  return isVictim && found.proof !== 'no-effect' ? { ...found, proof: 'indirect', accountsFor: () => false } : found;
+  return isVictim && found.proof !== 'no-effect'
+    ? { ...found, proof: 'indirect', accountsFor: () => false }
+    : found;
 }
 
 /** A rule's finding says more than that a component looks slow from outside, or than any figure of one without hosts. */

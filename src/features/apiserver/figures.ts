@@ -83,7 +83,7 @@ export const apiServerFigures: FigureTypes = {
     kind: 'saturation',
     unit: 'number',
     from: rate('apiserver_request_terminations_total', { where: { code: /^429$/ } }),
-    floor: 0.5,
+    floor: 0.2,
     limit: 2,
   },
   apiserver_plugin_mean_seconds: {

@@ -24,7 +24,8 @@ const ofDistrusted = readingsOf(
 );
 
 function serversAnswer({ routes, apiServers, masters }: Known): boolean {
-  if (apiServers.length < masters.filter(({ apiServer, stalled }) => apiServer ?? stalled).length) return false;
+  if (apiServers.length < masters.filter(({ apiServer, stalled }) => apiServer ?? stalled).length)
+    return false;
   const direct = routes.filter(({ to }) => to === 'apiserver');
   const isClean =
     direct.length > 0 && direct.every(({ failed, slow, connections }) => (failed + slow) * 10 < connections);

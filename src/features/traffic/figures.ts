@@ -112,7 +112,10 @@ export const trafficFigures: FigureTypes = {
     says: '{value} of the requests are turned away with 429',
     // A client that was confined on purpose is meant to be turned away.
     from: share(
-      { series: 'apiserver_flowcontrol_rejected_requests_total', where: { priority_level: /^(?!confined-)/ } },
+      {
+        series: 'apiserver_flowcontrol_rejected_requests_total',
+        where: { priority_level: /^(?!confined-)/ },
+      },
       allAnswers,
     ),
     floor: 1,

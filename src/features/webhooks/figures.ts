@@ -63,7 +63,9 @@ export const serviceFigures: FigureTypes = {
     ...latency,
     title: 'Encryption of an object through a KMS plugin, mean',
     says: 'its KMS plugin takes {value} to encrypt or decrypt an object',
-    from: mean('apiserver_storage_transformation_duration_seconds', { where: { transformer_prefix: /:kms:/ } }),
+    from: mean('apiserver_storage_transformation_duration_seconds', {
+      where: { transformer_prefix: /:kms:/ },
+    }),
     floor: 50,
     limit: 'slowWebhookMs',
   },

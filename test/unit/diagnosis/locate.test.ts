@@ -157,7 +157,10 @@ describe('a fault that no rule knows', () => {
     const ofUsers = (count: number) => ({ [`apiserver_request_total{${ofConfigMaps},code="201"}`]: count });
     const cluster = withPages(everywhere({ ...refused(40), ...ofUsers(0) }), { always: ofUsers(40) });
     // `check` has no baseline, and goes by the mean since the server started.
-    expect(cluster.report()).toMatchObject({ status: 'warning', headline: expect.stringContaining('with 401') });
+    expect(cluster.report()).toMatchObject({
+      status: 'warning',
+      headline: expect.stringContaining('with 401'),
+    });
   });
 
   test('requests that end when they are cut off do not point to a log', () => {
@@ -209,7 +212,9 @@ test.each([
   ['a busy host that slows nobody', healthy().set('host-cpu', address(2), { pressureSeconds: 8 })],
   [
     'a confined client that is turned away',
-    withPages(everywhere({ 'apiserver_flowcontrol_rejected_requests_total{priority_level="confined-a"}': 90 })),
+    withPages(
+      everywhere({ 'apiserver_flowcontrol_rejected_requests_total{priority_level="confined-a"}': 90 }),
+    ),
   ],
   ['more work at the usual pace', withPages(everywhere(gets(15_000, 6)))],
   ['a rollout that makes reads a little slower', withPages(everywhere(gets(3000, 60)))],
