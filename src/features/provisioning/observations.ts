@@ -39,6 +39,7 @@ const capiObject = capiRef.extend({
   /** On a Machine: how many alike ones clusterctl has grouped in its row. */
   current: maybe,
   upToDate: maybe,
+  ready: maybe.optional(),
   /** `failureMessage`, which providers set for what no retry will fix. */
   failure: maybeText,
   conditions: z.array(capiCondition),

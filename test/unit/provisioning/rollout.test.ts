@@ -56,3 +56,28 @@ describe('kubectl apply', () => {
     expect((await analyzed(again)).found).toEqual([]);
   });
 });
+
+describe('a control plane without its Machines', () => {
+  const { ago } = capi('v1beta1', clock);
+  const etcd = (status: string, minutes: number) => [
+    { type: 'EtcdClusterHealthy', status, lastTransitionTime: ago(minutes) },
+  ];
+
+  test.each([
+    ['unhealthy etcd', { conditions: etcd('False', 90) }, 1],
+    ['2 of 3 ready', { conditions: etcd('True', 90), readyReplicas: 2 }, 1],
+    ['good health', { conditions: etcd('True', 90) }, 0],
+    ['a fault of one minute', { conditions: etcd('False', 1) }, 0],
+    ['a rollout', { conditions: etcd('False', 8), replicas: 4, updatedReplicas: 1 }, 0],
+  ])('with %s', async (_, status, warnings) => {
+    const object = {
+      apiVersion: 'controlplane.cluster.x-k8s.io/v1beta1',
+      kind: 'KubeadmControlPlane',
+      metadata: { name: 'cp', namespace: 'default', creationTimestamp: ago(9000) },
+      spec: { replicas: 3 },
+      status: { replicas: 3, readyReplicas: 3, updatedReplicas: 3, ...status },
+    };
+    const { findings } = await analyzed(JSON.stringify(object));
+    expect(findings.map(({ severity }) => severity)).toEqual(Array(warnings).fill('warning'));
+  });
+});

@@ -14,6 +14,7 @@ export const layers = [
   'node-ready',
   'deletion',
   'rollout',
+  'health',
 ] as const;
 export type Layer = (typeof layers)[number];
 

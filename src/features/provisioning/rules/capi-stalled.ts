@@ -52,6 +52,10 @@ const advice: Record<Layer | 'waiting' | 'unschedulable', [string, string]> = {
     'Fix what the condition names: the control plane replaces no Machine until etcd and every component are healthy. ' +
       'Do not delete a Machine to move it on.',
   ],
+  health: [
+    'etcd, a component or a Machine fails its check',
+    'Look at etcd and the static pods on the Machine that the condition names, or that is not ready. Do not delete a Machine while etcd is unhealthy.',
+  ],
   waiting: [
     "it waits for the control plane or the cluster's infrastructure",
     'Workers wait by design, so look at the control plane: `clusterctl describe cluster NAME --show-conditions all`.',
@@ -65,6 +69,7 @@ function quoted({ conditions }: Halt): string {
 
 function extent(subject: string, halt: Halt, alike: CapiObject[]): string {
   const { kind, current, desired } = halt.object;
+  if (halt.layer === 'health') return quoted(halt) || ` (${halt.object.ready ?? '?'} of ${desired ?? '?'} ready)`;
   if (kind !== 'Machine') return desired === null ? quoted(halt) : ` (${current ?? 0} of ${desired} exist)`;
   const count = machinesAmong(alike);
   return count === 1 && subject.startsWith('Machine ') ? '' : ` on ${plural(count, 'Machine')}`;
@@ -90,7 +95,8 @@ function proofOf({ state, layer, hasError, object, conditions }: Halt, words: st
   return words.includes('is blocked because') ? 'confirmed' : 'indirect';
 }
 
-function stalledPhrase({ state, forMs, since }: Halt): string {
+function stalledPhrase({ state, layer, forMs, since }: Halt): string {
+  if (layer === 'health') return 'is not healthy';
   if (state === 'stalled' && forMs) return `has been stalled for ${duration(forMs)}`;
   const stalled = state === 'stalled' ? 'has been stalled' : 'may have been stalled';
   return since === null ? stalled : `${stalled} since ${iso(since)}`;

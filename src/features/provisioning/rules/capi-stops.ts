@@ -96,6 +96,18 @@ function afterLastMachine(stop: Stop, machines: CapiObject[]): Stop {
   return { ...stop, since, ageMs };
 }
 
+/** A control plane that has all its Machines, and reports that etcd, a component or a Machine is not healthy. */
+function healthStop(owner: CapiObject): Stop | null {
+  const faults = conditionsOf(owner, 'EtcdClusterHealthy', 'ControlPlaneComponentsHealthy').filter(
+    ({ status }) => status === 'False',
+  );
+  if (faults.length > 0) return stopAt('health', owner, faults, sinceOf(faults));
+  if ((owner.ready ?? Infinity) >= (owner.desired ?? 0)) return null;
+  // A count has no time of its own.
+  const lastChange = highest(owner.conditions.map(({ since }) => since));
+  return stopAt('health', owner, unhealthyConditions(owner), lastChange);
+}
+
 function controlPlaneStop(owner: CapiObject, machines: CapiObject[], underWay: boolean): Stop | null {
   if (machines.length === 0 && !runsOnMachines.test(owner.kind)) return null;
   const creation = creationStop(owner, machines);
@@ -105,7 +117,7 @@ function controlPlaneStop(owner: CapiObject, machines: CapiObject[], underWay: b
   if (desired === null) return underWay ? null : uncountedStop(owner, machines);
   // A control plane that rolls out adds a Machine before it removes one.
   const rollsOut = (upToDate ?? Infinity) < desired || (current ?? 0) > desired;
-  if (!rollsOut) return null;
+  if (!rollsOut) return underWay ? null : healthStop(owner);
   // Without its Machines, the input cannot show that it has stopped.
   const stopped = !underWay && machines.length > 0 && !isRefusal(wordsOf(owner.conditions));
   return stopped ? rolloutStop(owner, machines) : untimed;

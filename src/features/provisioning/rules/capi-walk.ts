@@ -51,6 +51,11 @@ function hasFailed({ object, behind }: Stop): boolean {
   return (object.failure ?? behind?.failure ?? null) !== null || object.phase === 'Failed';
 }
 
+/** In its first hour, a control plane may still be coming up. */
+function hasLostHealth({ layer, since, object }: Stop): boolean {
+  return layer === 'health' && (since ?? Infinity) - (object.createdAt ?? 0) > 3_600_000;
+}
+
 function judge(
   stop: Stop,
   errors: CapiError[],
@@ -59,7 +64,7 @@ function judge(
   limits: Thresholds,
 ): Halt {
   const words = wordsOf([...stop.conditions, ...unhealthyConditions(stop.behind)]);
-  const hasError = stop.layer === 'cni' || unschedulable.test(words) || providerError.test(words);
+  const hasError = stop.layer === 'cni' || hasLostHealth(stop) || unschedulable.test(words) || providerError.test(words);
   const limitMs = (hasError ? limits.capiErrorMinutes : limits.capiStallMinutes) * 60_000;
   const ageMs = hasError ? stop.ageMs : ownAgeMs(stop, objects);
   const forMs = stop.since === null ? ageMs : Math.max(0, taken.to - stop.since);
