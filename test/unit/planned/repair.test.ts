@@ -104,7 +104,8 @@ describe('restore', () => {
     ['etcd has quorum', ready(), {}],
     ['etcd has quorum', down(ready(), 1), { snapshot: '/s.db' }],
     ['--lost master-01,master-03', lostTwo(), {}],
-    ['--lost master-03', wiped(lostTwo(), 1), { snapshot: '/s.db' }],
+    ['--lost master-01,master-03', lostTwo(), { lost: 'master-03' }],
+    ['--lost master-01,master-03', wiped(lostTwo(), 1), { snapshot: '/s.db' }],
     ['A majority of the members runs', withoutQuorum(ready()), {}],
     ['The data of master-01 is lost', wiped(lostTwo(), 1, 3), { from: 'master-01' }],
     ['master-02 answers', lostTwo(), { lost: 'master-02,master-03' }],
@@ -135,10 +136,17 @@ describe('restore', () => {
     );
   });
 
+  test('says only that a master which answers is not lost', () => {
+    const plan = planOf(lostTwo(), { ...restore, lost: 'master-01,master-02' });
+    expect(plan.blockers).toEqual([expect.stringContaining('master-02 answers')]);
+    expect(plan.why).not.toContain('only member that answers');
+  });
+
   test('rolls back a healthy cluster only when asked, and its ID covers the file but not the writes', () => {
     const back = (snapshot: string, cluster = ready()) =>
       planOf(cluster, { ...restore, snapshot, rollBack: true });
     expect(back('/a.db').status).toBe('ready');
+    expect(back('/a.db').warnings.join()).toContain('stops the whole control plane');
     expect(back('/a.db', ready().set('etcd-status', id(3), { revision: 8001, appliedIndex: 9001 })).id).toBe(
       back('/a.db').id,
     );

@@ -39,7 +39,8 @@ function mayReturn(report: ClusterReport, lost: Master[]): string | undefined {
   const silent = left.filter(({ state }) => state !== 'up').map(({ subject }) => subject);
   if (silent.length === 0)
     return 'A majority of the members runs, so quorum returns once they reach each other. Repair the network or their certificates.';
-  const advice = `Try to start them first. If it is gone for good, say so with --lost ${silent.join(',')}.`;
+  const gone = voters.filter(({ state }) => state !== 'up').map(({ subject }) => subject);
+  const advice = `Try to start them first. If the data is gone for good, say so with --lost ${gone.join(',')}.`;
   return `Quorum may simply return: the data of ${list(silent)} may be whole. ${advice}`;
 }
 
@@ -64,10 +65,8 @@ function whySurvivor(source: Master, candidates: Master[], { from }: RestoreRequ
   const rivals = candidates
     .filter((it) => it.address !== source.address && answers(it))
     .map((it) => `${it.name} is at ${number(revisionOf(it))}${isSound(it) ? '' : ' and damaged'}`);
-  const best =
-    rivals.length > 0
-      ? `it has the newest sound data (${list(rivals)})`
-      : 'it is the only member that answers';
+  const alone = answers(source) ? 'it is the only member that answers' : 'it is not known to be lost';
+  const best = rivals.length > 0 ? `it has the newest sound data (${list(rivals)})` : alone;
   return [
     `The data comes from ${source.name}, because ${from === undefined ? best : 'you chose it'}.`,
     answers(source)
@@ -104,10 +103,12 @@ function sourceOf(
   return candidates.toSorted((a, b) => Number(answers(b)) - Number(answers(a)) || byName(a, b))[0];
 }
 
-function warningsOf(source: Master, others: Target[]): string[] {
+function warningsOf(source: Master, others: Target[], rollBack: boolean): string[] {
   const silent = others.filter(({ member }) => member?.state !== 'up').map(({ name }) => name);
   const rest = `The steps after that bring back ${plural(others.length, 'master')}, and can wait for their hosts.`;
   return [
+    rollBack &&
+      'This stops the whole control plane: etcd and the API server on every master. Running pods go on, but kubectl and controllers do not work.',
     silent.length > 0 &&
       `${list(silent)} must not start again with the old data: that could give a second cluster behind the same address.`,
     others.length > 0 && `The cluster serves again once ${source.name} has started. ${rest}`,
@@ -134,10 +135,9 @@ export function draftRestore(report: ClusterReport, request: RestoreRequest): Dr
     );
 
   const alive = lost.filter(answers).map(({ name }) => `${name} answers, so it is not lost.`);
-  const blockers = [
-    ...(rollBack ? [] : [...alive, mayReturn(report, lost)]),
-    sourceBlocker(source, lost, request),
-  ];
+  // All that follows would rest on a wrong list.
+  if (!rollBack && alive.length > 0) return blocked(`${alive.join(' ')} Name only masters whose data is gone with --lost.`);
+  const blockers = [rollBack ? undefined : mayReturn(report, lost), sourceBlocker(source, lost, request)];
   const others = masters.filter(({ address }) => address !== source.address).map(targetOf);
   const revision = Math.max(0, ...masters.map(revisionOf));
   const work = { source: targetOf(source), others, snapshot, rollBack, revision };
@@ -145,7 +145,7 @@ export function draftRestore(report: ClusterReport, request: RestoreRequest): Dr
   return {
     why: report.quorum.held && !rollBack ? report.headline : why(source, candidates, request),
     blockers: blockers.filter((text) => text !== undefined),
-    warnings: warningsOf(source, others),
+    warnings: warningsOf(source, others, rollBack),
     targets: [work.source, ...others],
     steps: (procedure, site) => procedure.restore(site, work),
   };
