@@ -15,7 +15,9 @@ synonyms:
   oom: [oomkilled, oom killed, oom killer, out of memory]
   notready: [not ready, unready, non ready]
   big: [large, huge, bloated, enormous]
-  grow: [increase, growth, rise, climb]
+  grow: [increase, growth, rise, climb, bigger, larger, swell]
+  flood: [hammer, spam, bombard, pound, swamp]
+  rollback: [roll back, go back, revert, rewind, undo]
   slow: [slowness, sluggish, latency, laggy, takes long, long time]
   hang: [hung, freeze, frozen, unresponsive, not responding, no response, does not respond, not answering]
   down: [dead, died, offline, outage]
@@ -26,7 +28,7 @@ synonyms:
   recover: [recovery]
   replace: [replacement]
   backup: [back up, snapshot]
-  expire: [expiry, expiration]
+  expire: [expiry, expiration, ran out, lapsed, out of date, no longer valid]
   renew: [renewal, rotate, rotation]
   corrupt: [corruption, damaged]
   defrag: [defragment, defragmentation]
@@ -83,12 +85,12 @@ playbooks:
   etcd-memory-outlier: etcd high memory usage, leak, OOM
   etcd-no-quorum: lost quorum, no leader, majority or two of three masters down, recover the cluster after a power loss
   etcd-not-compacting: database size grows, old revisions
-  etcd-quota-near: etcd too big, database size limit, raise quota-backend-bytes
+  etcd-quota-near: etcd too big, database file grows, size limit, raise quota-backend-bytes
   etcd-restarting: etcd crashes
   etcd-slow-disk: fsync, fdatasync, IOPS, high disk IO, iowait, SSD, storage latency, late heartbeat
   etcd-slow-requests: etcd slow, took too long, performance
   etcdctl#Replace a member: replace, recover or rebuild a failed, lost or dead master, remove and add again
-  etcdctl#Restore etcd: restore from a backup, disaster recovery, recover the cluster or its only master
+  etcdctl#Restore etcd: restore from a backup, roll back, restore an old backup, disaster recovery, recover the cluster or its only master
   etcdctl#Take a snapshot: backup etcd
   kubespray-failed: ansible task error, cluster.yml
   master-cpu-starved: high CPU usage or load on a master, steal

@@ -79,6 +79,10 @@ describe('search', () => {
     ['our etcd DB is getting huge', 'etcd-quota-near'],
     ['kube-apiserver 1.31.2 eats all the RAM', 'apiserver-oom-killed'],
     ['the controller-manager is crashlooping', 'controller-restarting'],
+    ['etcd db file keeps getting bigger', 'etcd-quota-near'],
+    ['an operator is hammering the api', 'client-overload'],
+    ['my certs ran out', 'certificate-expired'],
+    ['need to go back to yesterday', 'etcdctl'],
     ["etcd won't come up", 'component-start-failed'],
   ])('%j finds %s among the first three', (query, id) => expect(found(query).slice(0, 3)).toContain(id));
 
