@@ -55,6 +55,16 @@ const callPatterns: LogPattern[] = loggedBy(apiClients, [
     next: checkOwnMachine,
   },
   {
+    name: 'server-slow',
+    says: ['HTTP Statistics: ', 'serverProcessingMilliseconds='],
+    matches: /(?:ServerProcessing |serverProcessingMilliseconds=)(?<ms>\d{4,})/,
+    finding: 'apiserver-slow',
+    weight: 'cause',
+    summary:
+      'The API server took {took} to answer {program}. The time went in the server, not in DNS or in connecting.',
+    next: "Add the API server's log and etcd's, of the same minutes.",
+  },
+  {
     name: 'call-slow',
     says: [...answered, 'dnsLookupMilliseconds=', 'getConnectionMilliseconds='],
     unless: ['watch=true'],

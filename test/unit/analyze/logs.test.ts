@@ -80,6 +80,7 @@ const faults: [id: string, mentions: string, Form][] = [
   ['apiserver-requests-slow', '1.5 s', http('LIST', '/api/v1/pods', '1.5s', 'kube-scheduler')],
   ['apiserver-slow', '/api/v1/nodes', call(5200)],
   ['client-side-throttling', '2 s', klog('I', 'request', '"Waited before sending request" delay="2.01s" reason="client-side throttling, not priority and fairness" verb="GET"')],
+  ['apiserver-slow', 'in the server', klog('I', 'round_trippers', 'HTTP Statistics: DNSLookup 0 ms Dial 2 ms TLSHandshake 9 ms ServerProcessing 6100 ms Duration 6120 ms')],
   ['client-connection-slow', 'DNSLookup', klog('I', 'round_trippers', 'HTTP Statistics: DNSLookup 5004 ms Dial 2 ms TLSHandshake 9 ms Duration 5030 ms')],
   ['component-start-failed', 'etcd on m7', backOff('etcd', 'etcd-m7_kube-system')],
   ['component-start-failed', '--insecure-port', () => 'Error: unknown flag: --insecure-port'],

@@ -31,3 +31,15 @@ test.each([
 ])('a single page of %s', async (_what, page, status) => {
   expect((await report({ page })).status).toBe(status);
 });
+
+test.each([0, 1])('a page with etcd_server_has_leader %i', async (value) => {
+  const { findings, headline } = await report({
+    'metrics.txt': [
+      '# TYPE etcd_server_has_leader gauge',
+      `etcd_server_has_leader ${value}`,
+      'etcd_server_slow_apply_total 0',
+    ],
+  });
+  expect(findings.some(({ id }) => id === 'etcd-no-quorum')).toBe(value === 0);
+  expect(headline).not.toContain('control plane is down');
+});

@@ -3,7 +3,16 @@ import type { Observation, Value } from '../../../core/observation.ts';
 import { readPod } from '../../../parse/pod.ts';
 import { readPodRow } from '../../../parse/pod-row.ts';
 import { cite } from '../../../parse/reader.ts';
-import type { Block, Claim, Ending, KubeDocument, Line, Reader, Sighting } from '../../../parse/reader.ts';
+import type {
+  Block,
+  Claim,
+  Ending,
+  KubeDocument,
+  Line,
+  Note,
+  Reader,
+  Sighting,
+} from '../../../parse/reader.ts';
 import { Latest } from '../../../parse/latest.ts';
 
 interface Pod extends Partial<Value<'apiserver-pod'>> {
@@ -19,6 +28,8 @@ interface Pod extends Partial<Value<'apiserver-pod'>> {
 const hour = 3_600_000;
 const staticPod = /^(?<program>kube-apiserver|etcd)-(?<hostName>[a-z\d][a-z\d.-]*)$/;
 const field = /^(?<indent> {0,12})(?<key>[\w -]{1,40}):(?:\s+(?<value>.*))?$/;
+const crashingAddOn =
+  /^\s*(?:kube-system\s+)?(?<name>(?:coredns|kube-(?:dns|proxy|flannel)|calico|cilium|metrics-server)[a-z\d-]*)\s+\d+\/\d+\s+CrashLoopBackOff\s/;
 const claim = 'control plane pods';
 
 function podNamed(name: string, source: string, runsOn?: string): Pod | null {
@@ -93,12 +104,27 @@ function restartTime(
   return at !== null && at > now + hour && at < clock - hour ? null : at;
 }
 
-function observationsOf(pod: Pod, { now, subjects }: Ending, clock: number): Observation[] {
+/** An etcd that runs and is not ready counts only beside an API server: elsewhere it may be somebody else's. */
+function etcdFault({ failing = '', sighting }: Pod, pods: Latest<Pod>): string | undefined {
+  if (['CrashLoopBackOff', 'Error', 'OOMKilled'].includes(failing)) return `its pod's status is ${failing}`;
+  const isOnMaster = pods.get(`kube-apiserver-${sighting.hostName ?? ''}`) !== undefined;
+  return isOnMaster && ['Running', 'not ready'].includes(failing)
+    ? 'its pod runs but is not ready'
+    : undefined;
+}
+
+function observationsOf(
+  pod: Pod,
+  pods: Latest<Pod>,
+  { now, subjects }: Ending,
+  clock: number,
+): Observation[] {
   const { name, restarts, failing = '', sighting, source } = pod;
   const stamp = { from: now, to: now, source };
   if (sighting.runs === 'etcd') {
-    if (!['CrashLoopBackOff', 'Error', 'OOMKilled'].includes(failing)) return [];
-    const missing = { reason: 'refused', detail: `its pod's status is ${failing}` } as const;
+    const detail = etcdFault(pod, pods);
+    if (!detail) return [];
+    const missing = { reason: 'refused', detail } as const;
     return [{ ...stamp, kind: 'etcd-status', subject: subjects.member(sighting), missing }];
   }
   if (restarts === undefined) return [];
@@ -118,6 +144,16 @@ export const podsReader: Reader = {
     const pods = new Latest<Pod>();
     let description: Description | null = null;
     let end = clock;
+    const addOns = new Latest<Note>();
+
+    /** Add-ons never set the status, but nobody should overlook one that crashes. */
+    function noteAddOn({ text, block }: Line): Claim {
+      const name = crashingAddOn.exec(text)?.groups?.name;
+      if (name === undefined) return undefined;
+      const note = `the add-on pod ${name} is in CrashLoopBackOff. It does not set the status; read its log with \`kubectl logs --previous\``;
+      addOns.set(name.replace(/(?:-[a-z\d]{8,10})?-[a-z\d]{5}$/, ''), { file: block.file, text: note });
+      return claim;
+    }
 
     /** A table and a description of one pod add up. */
     function keep(pod: Pod | null): Claim {
@@ -147,19 +183,20 @@ export const podsReader: Reader = {
     }
 
     return {
-      line: (line) => keep(fromRow(line)) ?? describeLine(line),
+      line: (line) => keep(fromRow(line)) ?? noteAddOn(line) ?? describeLine(line),
       document: (document) => keep(fromObject(document)),
       sightings: () => pods.all().map(({ sighting }) => sighting),
       finish: (ending) => {
         end = ending.now;
-        return pods.all().flatMap((pod) => observationsOf(pod, ending, clock));
+        return pods.all().flatMap((pod) => observationsOf(pod, pods, ending, clock));
       },
       notes: () => {
         const aged = pods
           .all()
           .find((it) => it.sighting.runs === 'apiserver' && typeof it.restartedAgoMs === 'number');
         const text = "the pods' ages are counted back from the last line of the logs";
-        return aged && end !== clock ? [{ file: aged.source.replace(/:\d+$/, ''), text }] : [];
+        const ages = aged && end !== clock ? [{ file: aged.source.replace(/:\d+$/, ''), text }] : [];
+        return [...ages, ...addOns.all()];
       },
     };
   },

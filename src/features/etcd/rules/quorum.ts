@@ -17,10 +17,12 @@ const maybeLost = {
 } as const;
 
 function signOfNoLeader(
-  { evidence }: Situation,
+  { evidence, partial }: Situation,
   { id, subject, hasLeader }: MemberFacts,
 ): string | undefined {
   if (hasLeader === false) return `${subject} knows of no leader${evidence.cite('etcd-status', id)}`;
+  if (partial && evidence.value('etcd-metrics', id)?.hasLeader === false)
+    return `${subject} reports etcd_server_has_leader 0${evidence.cite('etcd-metrics', id)}`;
   const log = wholeLogOf(evidence, id);
   const lost = lastSign(log, 'etcd-leader-lost');
   const lastedMs = (log?.to ?? 0) - (lost?.lastAt ?? Infinity);
@@ -30,19 +32,26 @@ function signOfNoLeader(
 
 /** Where the member list is not known to be whole, only a missing leader can be seen. */
 function withoutMemberList(situation: Situation): Detection[] {
-  const { window, evidence, topology } = situation;
+  const { window, evidence, topology, partial } = situation;
   const common = { ...maybeLost, subject: topology.cluster };
   if (window.quorum.held) return [];
   // Newer releases list their members only after a login, which needs a leader.
   const listing = evidence.latest('member-list', 'cluster')?.missing;
   if (listing?.reason === 'no-leader') return [{ ...common, evidence: [listing.detail] }];
   const signs = window.members.flatMap((member) => signOfNoLeader(situation, member) ?? []);
-  if (signs.length === 0 || window.members.some(({ hasLeader }) => hasLeader)) return [];
+  const isLed = ({ id, hasLeader }: MemberFacts): boolean =>
+    hasLeader ??
+    (partial && evidence.value('etcd-metrics', id)?.hasLeader === true && !wholeLogOf(evidence, id));
+  if (signs.length === 0 || window.members.some(isLed)) return [];
   const next = `Add the output of \`etcdctl endpoint status\` from every master. ${caution}`;
   if (signs.length > 1)
     return [{ ...common, proof: 'confirmed', summary: 'etcd had no leader.', evidence: signs, next }];
   const summary = 'An etcd member had no leader: quorum was lost, or that member was cut off.';
-  return [{ ...common, summary, evidence: signs, next }];
+  // One page of metrics shows one moment of one member, which may be an election.
+  const isOnePage = window.members.every(
+    ({ id, hasLeader }) => hasLeader === null && !wholeLogOf(evidence, id),
+  );
+  return [{ ...common, severity: isOnePage ? 'warning' : 'critical', summary, evidence: signs, next }];
 }
 
 function lossSummary(voters: number, down: string[]): string {

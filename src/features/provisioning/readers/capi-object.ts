@@ -131,12 +131,20 @@ function isPaused({ kind, metadata, spec }: Parsed, all: CapiCondition[]): boole
   );
 }
 
-function replicasOf({ spec, status }: Parsed): Pick<CapiObject, 'desired' | 'current' | 'upToDate' | 'ready'> {
+function replicasOf({
+  spec,
+  status,
+}: Parsed): Pick<CapiObject, 'desired' | 'current' | 'upToDate' | 'ready'> {
   const desired = spec?.replicas ?? null;
   if (!status) return { desired, current: null, upToDate: null };
   const upToDate = status.upToDateReplicas ?? status.v1beta2?.upToDateReplicas ?? status.updatedReplicas;
   // v1beta1 leaves out a count of zero.
-  return { desired, current: desired === null ? null : (status.replicas ?? 0), upToDate, ready: status.readyReplicas };
+  return {
+    desired,
+    current: desired === null ? null : (status.replicas ?? 0),
+    upToDate,
+    ready: status.readyReplicas,
+  };
 }
 
 function failureOf({ kind, status }: Parsed, all: CapiCondition[]): string | null {

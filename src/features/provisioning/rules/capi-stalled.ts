@@ -69,7 +69,8 @@ function quoted({ conditions }: Halt): string {
 
 function extent(subject: string, halt: Halt, alike: CapiObject[]): string {
   const { kind, current, desired } = halt.object;
-  if (halt.layer === 'health') return quoted(halt) || ` (${halt.object.ready ?? '?'} of ${desired ?? '?'} ready)`;
+  if (halt.layer === 'health')
+    return quoted(halt) || ` (${halt.object.ready ?? '?'} of ${desired ?? '?'} ready)`;
   if (kind !== 'Machine') return desired === null ? quoted(halt) : ` (${current ?? 0} of ${desired} exist)`;
   const count = machinesAmong(alike);
   return count === 1 && subject.startsWith('Machine ') ? '' : ` on ${plural(count, 'Machine')}`;

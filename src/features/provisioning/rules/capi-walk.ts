@@ -64,7 +64,8 @@ function judge(
   limits: Thresholds,
 ): Halt {
   const words = wordsOf([...stop.conditions, ...unhealthyConditions(stop.behind)]);
-  const hasError = stop.layer === 'cni' || hasLostHealth(stop) || unschedulable.test(words) || providerError.test(words);
+  const hasError =
+    stop.layer === 'cni' || hasLostHealth(stop) || unschedulable.test(words) || providerError.test(words);
   const limitMs = (hasError ? limits.capiErrorMinutes : limits.capiStallMinutes) * 60_000;
   const ageMs = hasError ? stop.ageMs : ownAgeMs(stop, objects);
   const forMs = stop.since === null ? ageMs : Math.max(0, taken.to - stop.since);

@@ -136,7 +136,8 @@ export function draftRestore(report: ClusterReport, request: RestoreRequest): Dr
 
   const alive = lost.filter(answers).map(({ name }) => `${name} answers, so it is not lost.`);
   // All that follows would rest on a wrong list.
-  if (!rollBack && alive.length > 0) return blocked(`${alive.join(' ')} Name only masters whose data is gone with --lost.`);
+  if (!rollBack && alive.length > 0)
+    return blocked(`${alive.join(' ')} Name only masters whose data is gone with --lost.`);
   const blockers = [rollBack ? undefined : mayReturn(report, lost), sourceBlocker(source, lost, request)];
   const others = masters.filter(({ address }) => address !== source.address).map(targetOf);
   const revision = Math.max(0, ...masters.map(revisionOf));
