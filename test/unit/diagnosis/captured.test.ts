@@ -11,7 +11,7 @@ const scenarios = Object.values(groups).flat();
 const captured = readdirSync(folder).map((file) => scenarios.find(({ name }) => file === `${name}.json.gz`));
 
 /** Recorded on an overloaded machine, and not answered rightly. The benchmark's replay shows them as misses. */
-const misses = ['encryption-key-differs check', 'harmless-bursts-1.34 serve'];
+const misses = ['harmless-bursts-1.34 serve'];
 
 describe.each(captured)('$name', (scenario) => {
   const recording = readRecording(new URL(`${scenario.name}.json.gz`, folder));
