@@ -166,7 +166,7 @@ describe('look-alikes', () => {
       .set('etcd-metrics', id(2), { fsync: histogram([600, 20]) })
       .report();
     expect(report.findings[0]).toMatchObject({ id: 'etcd-slow-disk', role: 'cause' });
-    expect(report.findings.find((it) => it.id === 'client-overload')?.role).toBe('suspected');
+    expect(report.findings.find((it) => it.id === 'client-overload')?.role).toBe('symptom');
   });
 
   test('a short queue that has emptied is no throttling, and answers of 429 are', () => {

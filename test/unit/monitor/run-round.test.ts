@@ -8,9 +8,9 @@ import { runRound } from '../../../src/sources/live/run-round.ts';
 const context = { config: { etcd: { endpoints: [] } }, topology: { apiServers: [{}] } } as never;
 
 /** Two timed probes, one of counters and one that rests, under a diagnosis that the test sets. */
-function world() {
+function world(...optional: string[]) {
   const events: string[] = [];
-  const state = { status: 'ok', findings: [], readsMs: 5, refused: false };
+  const state = { status: 'ok', findings: [], outcomes: [], readsMs: 5, refused: false };
   const runner = (name: string, more: object = {}) => {
     const run = async () => {
       events.push(name);
@@ -31,10 +31,11 @@ function world() {
       runner('pods', { rests: true }),
       runner('reads', { timed: true }),
       runner('connections', { timed: true }),
+      ...optional.map((name) => runner(name, { optional: true })),
     ],
     discover: async () => ({ finished: Promise.resolve() }),
     run: (runners) => Promise.all(runners.map((it) => it.run(context, 60_000, 0))),
-    look: () => ({ report: (prober.report = { status: state.status, findings: state.findings }) }),
+    look: () => ({ report: (prober.report = { ...state, figures: [] }) }),
     conclude: (seen = undefined) => seen ?? prober.look(),
   };
   const round = async (change = {}) => {
@@ -72,4 +73,12 @@ test.each([
   await round();
   await round();
   expect(await round(change)).toContain('pods');
+});
+
+test('a probe that waits for trouble runs again in the round that first sees it, and only then', async () => {
+  const { round } = world('deeper');
+  const runs = async (change = {}) => (await round(change)).filter((name) => name === 'deeper').length;
+  const findings = [{ id: 'cause-not-found', subject: 'a' }];
+  const trouble = { status: 'warning', findings, outcomes: [{ state: 'slow' }] };
+  expect([await runs(), await runs(trouble), await runs()]).toEqual([1, 2, 1]);
 });
