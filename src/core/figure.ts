@@ -58,6 +58,8 @@ export interface FigureType {
   decisive?: true;
   /** It counts the same events as a figure of harm. So it tells where they come from, but not that they matter. */
   mirrors?: true;
+  /** It rises when RBAC denies planeprobe's own reads. */
+  countsOurDenials?: true;
   /** Of refusals: the figure that falls if they take the place of served requests. */
   displaces?: string;
   /** It follows a member's role or the balancer's choice, so its peers are no measure. */

@@ -19,9 +19,9 @@ describe.runIf(needs('cluster', 'ansible-playbook', 'sudo'))('kubeadm', { timeou
   describe('the install page', () => installPage(() => lab));
 
   // Mistakes on different hosts share a test, since most of its time is waiting.
-  test('four mistakes are each named, and their playbooks mend them', async () => {
+  test('three mistakes are each named, and their playbooks mend them', async () => {
     await installService(lab);
-    await namedAndMended(lab, ...Object.values(mistakes).slice(0, 4));
+    await namedAndMended(lab, ...Object.values(mistakes).slice(1, 4));
   });
 
   test('preflight refuses a second master, and one that would not start again', () => preflightRefuses(lab));

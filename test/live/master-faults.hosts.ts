@@ -216,7 +216,6 @@ describe.runIf(needs('lab', 'kube-apiserver'))('a single member', () => {
         role: 'cause',
       });
       expect(code).toBe(2);
-      console.log(told(checked));
     }, 30_000);
     await served.soon((report) =>
       expect(report.headline).toContain("etcd's only member, on master-1, is down."),

@@ -69,6 +69,12 @@ function bearsOut({ window }: Readings, lead: Lead, sign: Sign): boolean {
   return mayHarm(lead, sign.type.harm, exposed);
 }
 
+/** The servers count planeprobe's refused requests too. The report tells of those as an access that fails. */
+function mayBeOurOwn({ evidence, limits }: Readings, { type, value }: Sign): boolean {
+  if (!type.countsOurDenials || value >= limits.apiRefusedPercent) return false;
+  return evidence.current().some(({ missing }) => missing?.detail.includes('RBAC denies'));
+}
+
 function outcomeOf({ name, type, subject, value, unusual, place }: Sign): Outcome {
   return {
     part: components[place.component].hop,
@@ -85,7 +91,9 @@ function outcomeOf({ name, type, subject, value, unusual, place }: Sign): Outcom
  * that can explain it is unusual too. Of each kind of harm to one component, the worst speaks for the rest.
  */
 export function figureOutcomes(readings: Readings, history: History): Outcome[] {
-  const lasting = signsOf(readings).filter(({ type, unusual }) => type.harm && unusual.lasting);
+  const lasting = signsOf(readings).filter(
+    (sign) => sign.type.harm && sign.unusual.lasting && !mayBeOurOwn(readings, sign),
+  );
   const leads = lasting.length > 0 ? leadsOf(readings).filter(isStrong) : [];
   const harm = lasting.filter(
     (sign) => standsAlone(readings, sign, history) || leads.some((lead) => bearsOut(readings, lead, sign)),

@@ -135,6 +135,7 @@ export const trafficFigures: FigureTypes = {
   },
   apiserver_forbidden_ratio: {
     ...refused,
+    countsOurDenials: true,
     title: 'Requests refused with 403',
     says: '{value} of the requests are refused with 403',
     from: share(
@@ -152,8 +153,8 @@ export const trafficFigures: FigureTypes = {
       { series: answers, where: { ...changes, code: /^(?:400|403|413|422)$/ } },
       { series: answers, where: changes },
     ),
+    // It has no limit, since to refuse is a policy's job.
     floor: 10,
-    limit: 25,
     displaces: 'apiserver_written_by_resource',
   },
   apiserver_expired_ratio: {

@@ -286,6 +286,17 @@ describe('the baseline', () => {
   });
 });
 
+test("403s that may be planeprobe's own are no harm to users", () => {
+  const forbidden = { 'authorization_attempts_total{result="no-opinion"}': 40 };
+  const cluster = withDeletion(withPages(everywhere(forbidden)));
+  const isRaised = (observations) =>
+    diagnose({ ...cluster.input(), observations }).findings.some((it) => it.id === 'fault-located');
+  const { observations } = cluster.input();
+  const missing = { reason: 'denied', detail: 'RBAC denies GET /api/v1/nodes' };
+  const denial = { kind: 'nodes', subject: 'cluster', source: 'nodes', from: now, to: now, missing };
+  expect([isRaised(observations), isRaised([...observations, denial])]).toEqual([true, false]);
+});
+
 test('a deletion is a change, once', () => {
   const cluster = withDeletion(withPages(everywhere(refused(40))));
   const report = cluster.report(after(2, cluster));
