@@ -16,7 +16,7 @@ export interface ProbeContext {
   spanMs: number;
   /** Under `serve`, while the control plane was last seen healthy: a few quick samples will do. */
   calm: boolean;
-  /** A calm round in which the status was `ok`, and nothing has been late. Costly work may take turns. */
+  /** A calm round in which the status was `ok`, and nothing has been unusual or late. Costly work may take turns. */
   sparing: boolean;
   /** The latest diagnosis. Null in the first round. */
   report: ClusterReport | null;
@@ -42,8 +42,13 @@ export interface Probe {
     | { schedule: (config: ClusterConfig) => string; deadlineMs: number };
   /** It measures latency, so a calm round runs it first and alone. */
   timed?: true;
-  /** Most sparing rounds skip it, since other probes also notice its faults. It runs again once they do. */
-  rests?: true;
+  /**
+   * How many sparing rounds in a row skip it: 1 if it reads counters, which lose nothing, and 3 if other probes also
+   * notice its faults. It runs at once at any sign of trouble.
+   */
+  rests?: 1 | 3;
+  /** Whether this is too little for a diagnosis, but a reason not to rest. */
+  isHint?: (found: Observation, config: ClusterConfig) => boolean;
   /** It reads only now and then, and hides a refusal. So a run that gives nothing is no success. */
   optional?: true;
   /** Whether the config gives it the access that it needs. */

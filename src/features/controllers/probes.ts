@@ -62,7 +62,7 @@ export const leasesProbe = kubeProbe({
 
 export const podsProbe = kubeProbe({
   name: 'controller-pods',
-  rests: true,
+  rests: 3,
   cadence: 'round',
   start: () => async (kube) => [
     await observe('controller-pods', { subject: 'cluster' }, async () => {

@@ -11,7 +11,7 @@ import { etcdKinds } from './observations.ts';
 import { etcdOutcomes } from './outcomes.ts';
 import { etcdLog } from './probes/log.ts';
 import { etcdMetrics } from './probes/metrics.ts';
-import { etcdReads } from './probes/reads.ts';
+import { etcdEchoes, etcdReads } from './probes/reads.ts';
 import { etcdStatus } from './probes/status.ts';
 import { etcdctlReader } from './readers/etcdctl.ts';
 import { etcdLogReader } from './readers/log/reader.ts';
@@ -57,7 +57,7 @@ declare module '../../core/registry.ts' {
 
 export const etcd: Feature = {
   kinds: etcdKinds,
-  probes: [etcdStatus, etcdReads, etcdMetrics, etcdLog],
+  probes: [etcdStatus, etcdReads, etcdEchoes, etcdMetrics, etcdLog],
   readers: [etcdLogReader, etcdctlReader],
   mappings: [etcdMapping],
   thresholds,

@@ -8,9 +8,10 @@ import type { ProbeOutcome } from '../../core/round.ts';
 import { listed } from '../../features/features.ts';
 import { hasServers } from './discovery.ts';
 
-/** A probe that rests still runs in every fourth round, and about once a minute on a slow schedule. */
-const restRounds = 3;
-const longestRestMs = 55_000;
+/** On a slow schedule a probe rests for no longer than on the default one: about 30 s, or a minute. */
+function longestRestMs({ rests }: Probe): number {
+  return rests ? rests * 15_000 + 10_000 : 0;
+}
 
 /** Runs one probe for one cluster: never twice at once, never past its deadline, and never throwing. */
 export class ProbeRunner {
@@ -23,8 +24,8 @@ export class ProbeRunner {
   #ranAt = -Infinity;
   #crashed = false;
   #roundsRested = 0;
-  /** Runs in a row with no late answer. A probe of counters or a log needs two to tell anything. */
-  #promptRuns = 0;
+  /** Runs in a row with no late answer or hint. A probe of counters or a log needs two to tell anything. */
+  #quietRuns = 0;
   /** What the last run could not measure, unless the probe itself said for how long that holds. */
   #failures: Observation[] = [];
 
@@ -48,10 +49,9 @@ export class ProbeRunner {
   /** Leaves out one sparing round, if it may. */
   rest(): boolean {
     const mayRest =
-      this.probe.rests === true &&
-      this.#promptRuns >= 2 &&
-      this.#roundsRested < restRounds &&
-      performance.now() - this.#ranAt < longestRestMs;
+      this.#quietRuns >= 2 &&
+      this.#roundsRested < (this.probe.rests ?? 0) &&
+      performance.now() - this.#ranAt < longestRestMs(this.probe);
     if (mayRest) this.#roundsRested += 1;
     return mayRest;
   }
@@ -62,7 +62,7 @@ export class ProbeRunner {
     const began = performance.now();
     this.#running = true;
     this.#roundsRested = 0;
-    const restMs = this.probe.rests ? longestRestMs : 0;
+    const restMs = longestRestMs(this.probe);
     // Until there is something to ask, a rare probe has not had its turn.
     const known = hasServers(context.config, context.topology);
     if (known) this.#ranAt = began;
@@ -75,7 +75,8 @@ export class ProbeRunner {
     this.#crashed = found.some(({ kind, missing }) => kind === 'probe' && missing);
     const late = found.some(({ missing }) => missing?.reason === 'timeout');
     if (late) this.timeouts += 1;
-    this.#promptRuns = late ? 0 : this.#promptRuns + 1;
+    const hinted = found.some((item) => this.probe.isHint?.(item, context.config));
+    this.#quietRuns = late || hinted ? 0 : this.#quietRuns + 1;
     // With no member known, a probe of the members has asked nothing, which is no success.
     const success = !found.some(({ missing }) => missing) && (found.length > 0 || known);
     const lastSuccessAt = success ? Date.now() : (this.outcome?.lastSuccessAt ?? null);

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { AccessError } from '../../../src/access/failure.ts';
-import { unmeasured } from '../../../src/access/probe.ts';
+import { measured, unmeasured } from '../../../src/access/probe.ts';
 import { ProbeRunner } from '../../../src/sources/live/probe-runner.ts';
 import { runRound } from '../../../src/sources/live/run-round.ts';
 
@@ -10,7 +10,7 @@ const context = { config: { etcd: { endpoints: [] } }, topology: { apiServers: [
 /** Two timed probes, one of counters and one that rests, under a diagnosis that the test sets. */
 function world(...optional: string[]) {
   const events: string[] = [];
-  const state = { status: 'ok', findings: [], outcomes: [], readsMs: 5, refused: false };
+  const state = { status: 'ok', findings: [], outcomes: [], figures: [], readsMs: 5, refused: false };
   const runner = (name: string, more: object = {}) => {
     const run = async () => {
       events.push(name);
@@ -25,17 +25,17 @@ function world(...optional: string[]) {
   };
   const prober = {
     calm: true,
-    report: { status: 'ok', findings: [] },
+    report: { status: 'ok', findings: [], figures: [] },
     runners: [
       runner('counters'),
-      runner('pods', { rests: true }),
+      runner('pods', { rests: 3 }),
       runner('reads', { timed: true }),
       runner('connections', { timed: true }),
       ...optional.map((name) => runner(name, { optional: true })),
     ],
     discover: async () => ({ finished: Promise.resolve() }),
     run: (runners) => Promise.all(runners.map((it) => it.run(context, 60_000, 0))),
-    look: () => ({ report: (prober.report = { ...state, figures: [] }) }),
+    look: () => ({ report: (prober.report = { ...state }) }),
     conclude: (seen = undefined) => seen ?? prober.look(),
   };
   const round = async (change = {}) => {
@@ -64,9 +64,31 @@ test('a probe that rests runs twice, and then in every fourth round', async () =
 });
 
 test.each([
+  ['every other round', () => false, [1, 2, 4, 6]],
+  ['every round while it has a hint', () => true, [1, 2, 3, 4, 5, 6]],
+])('a probe of counters runs twice, and then in %s', async (_name, isHint, expected) => {
+  const { round, prober } = world();
+  const ran = [];
+  let count = 1;
+  const run = async () => (ran.push(count), [measured('probe', { subject: 'a' }, {})]);
+  const probe = { name: 'pages', cadence: 'counters', rests: 1, isHint, applies: () => true } as const;
+  prober.runners.push(new ProbeRunner({ ...probe, start: () => run }));
+  for (; count <= 6; count++) await round();
+  expect(ran).toEqual(expected);
+});
+
+test('nothing rests in the round after a figure was unusual', async () => {
+  const { round } = world();
+  await round();
+  await round({ figures: [{ mayHurt: true }] });
+  expect(await round({ figures: [] })).toContain('pods');
+});
+
+test.each([
   ['a timed probe is late', { readsMs: 600 }],
   ['a timed probe fails', { refused: true }],
   ['the diagnosis is not OK', { status: 'warning' }],
+  ['a figure is unusual', { figures: [{ unusual: { by: ['past'] } }] }],
   ['the diagnosis has a new note', { findings: [{ id: 'apiserver-restarting', subject: 'a' }] }],
 ])('it runs in the same round in which %s', async (_name, change) => {
   const { round } = world();

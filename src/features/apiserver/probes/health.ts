@@ -23,7 +23,8 @@ function latency(context: ProbeContext, kube: KubeAccess, server: string): Promi
     read: (onSend) => kube.json('/api/v1/namespaces/default', { server, maxBytes: 2 ** 20, onSend }),
     greet: () => kube.get('/version', { server }),
     everyMs: 500,
-    fewest: 2,
+    // The pulse makes the same read between rounds.
+    fewest: context.sparing ? 1 : 2,
     quickMs: context.config.thresholds.slowApiReadMs / 3,
   });
 }

@@ -65,6 +65,7 @@ const neverScraped: LastScrape = { dueAt: 0, succeeded: false, kinds: ['apiserve
 /** One scrape of each server feeds the mappings of every feature. */
 export const apiServerMetrics = kubeProbe({
   name: 'apiserver-metrics',
+  rests: 1,
   cadence: 'counters',
   start: (mappings) => {
     const own = mappings.filter(({ server }) => server === 'apiserver');

@@ -5,7 +5,7 @@ import { readPod } from '../../../parse/pod.ts';
 
 export const apiServerPods = kubeProbe({
   name: 'apiserver-pods',
-  rests: true,
+  rests: 3,
   cadence: 'round',
   start:
     () =>

@@ -50,7 +50,7 @@ async function search(tails: Tail[]): Promise<Tail> {
 
 export const etcdLog: Probe = {
   name: 'etcd-log',
-  rests: true,
+  rests: 3,
   cadence: 'counters',
   applies: (config) =>
     config.etcd.log.source !== 'off' && (hasHostAccess(config) || Boolean(config.kubernetes)),

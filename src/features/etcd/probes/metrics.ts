@@ -8,6 +8,7 @@ import { etcdScraper } from './scraper.ts';
 /** One scrape of each member feeds the mappings of every feature. */
 export const etcdMetrics: Probe = {
   name: 'etcd-metrics',
+  rests: 1,
   cadence: 'counters',
   applies: hasEtcdAccess,
   start(all) {

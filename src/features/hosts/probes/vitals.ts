@@ -134,6 +134,7 @@ async function observeHost(
 /** Memory, CPU, clock and disk space of each master, over SSH or else from node_exporter. */
 export const hostVitals: Probe = {
   name: 'host-vitals',
+  rests: 1,
   cadence: 'counters',
   applies: (config) =>
     hasHostAccess(config) || [config, ...config.hosts].some(({ nodeExporterUrl }) => nodeExporterUrl),

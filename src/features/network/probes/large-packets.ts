@@ -31,7 +31,7 @@ function pingLarge(context: ProbeContext): Promise<Observation[]> {
 /** Small pings pass a path that silently drops full packets, as when a tunnel has a smaller MTU than its hosts. */
 export const largePackets: Probe = {
   name: 'large-ping',
-  rests: true,
+  rests: 3,
   cadence: 'round',
   applies: hasHostAccess,
   start: () => pingLarge,

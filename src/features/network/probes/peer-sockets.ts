@@ -9,6 +9,7 @@ import { observe, type Probe } from '../../../access/probe.ts';
 /** Ping can be clean while the peer port drops packets. The members' own connections show that. */
 export const peerSockets: Probe = {
   name: 'peer-sockets',
+  rests: 1,
   cadence: 'counters',
   applies: hasHostAccess,
   start: () => (context) => {

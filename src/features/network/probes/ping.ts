@@ -13,6 +13,8 @@ function isClean({ kind, value }: Observation, limitMs: number): boolean {
 
 export const ping: Probe = {
   name: 'ping',
+  rests: 1,
+  isHint: (found, { thresholds }) => !isClean(found, thresholds.peerRttMs),
   cadence: 'round',
   applies: hasHostAccess,
   start() {

@@ -27,6 +27,7 @@ async function cordonedAt(kube: KubeAccess, name: string): Promise<number | unde
 
 export const cordonsProbe: Probe = {
   name: 'cordons',
+  rests: 3,
   cadence: 'round',
   applies: ({ kubernetes }) => kubernetes !== undefined,
   start() {
