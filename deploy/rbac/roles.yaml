@@ -6,8 +6,8 @@ rules:
   - { nonResourceURLs: [/readyz, /readyz/etcd, /version, /metrics], verbs: [get] }
   # Who holds an API server's seats. The answer names the objects in flight; planeprobe keeps no such name.
   - { nonResourceURLs: [/debug/api_priority_and_fairness/dump_requests], verbs: [get] }
-  # The small read that is timed through each API server.
-  - { apiGroups: [''], resources: [namespaces], resourceNames: [default], verbs: [get] }
+  # The small read that is timed through each API server, and one watch that shows whether watches last.
+  - { apiGroups: [''], resources: [namespaces], resourceNames: [default], verbs: [get, watch] }
   # Which nodes are masters, and which are unhealthy.
   - { apiGroups: [''], resources: [nodes], verbs: [get, list] }
   # The control plane's restarts, the pods of a lost node or a heavy client, and the workload audit.

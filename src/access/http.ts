@@ -172,6 +172,7 @@ export class Http {
   readonly #connectMs: number;
   /** By origin, proxy and connection. */
   readonly #agents = new Map<string, { tls: ConnectionOptions; agent: Dispatcher }>();
+  #closed = false;
 
   constructor(connectMs: number) {
     this.#connectMs = connectMs;
@@ -201,10 +202,13 @@ export class Http {
   }
 
   close(): void {
+    this.#closed = true;
     for (const { agent } of this.#agents.values()) void agent.destroy();
   }
 
   #agent(url: string, tls: ConnectionOptions, { proxy, connection }: HttpRequest): Dispatcher {
+    // A new connection would keep the process from ending.
+    if (this.#closed) throw new AccessError('failed', 'planeprobe is stopping');
     const key = [new URL(url).origin, proxy, connection?.id].join(' ');
     const known = this.#agents.get(key);
     if (known && !connection?.reconnect && isDeepStrictEqual(known.tls, tls)) return known.agent;

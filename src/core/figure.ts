@@ -62,6 +62,8 @@ export interface FigureType {
   countsOurDenials?: true;
   /** Of refusals: the figure that falls if they take the place of served requests. */
   displaces?: string;
+  /** Of refusals that only a setting can decide: what is said if nothing else explains them. */
+  otherwise?: string;
   /** It follows a member's role or the balancer's choice, so its peers are no measure. */
   uneven?: true;
   /** Parts that another figure speaks for. */

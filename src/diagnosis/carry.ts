@@ -42,7 +42,8 @@ function learn(known: Baseline['figures'], report: ClusterReport, now: number): 
     const [usual = figure.value, rounds = 0, at = now] = figures[key] ?? [];
     // A jump may be a fault that is setting in, so it only nudges the usual value.
     const jumped = figure.unusual?.by.includes('past') ?? false;
-    if (!type || (jumped && rounds === 0)) continue;
+    const isThin = figure.mayHurt && !figure.unusual;
+    if (!type || isThin || (jumped && rounds === 0)) continue;
     const value = Math.min(figure.value, Math.max(2 * usual, type.floor));
     const weight = Math.max(jumped ? 0 : 1 / (rounds + 1), Math.min(0.1, (now - at) / adaptMs));
     figures[key] = [Number((usual + weight * (value - usual)).toPrecision(4)), rounds + 1, now];

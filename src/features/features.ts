@@ -27,6 +27,7 @@ import { stalls } from './stalls/feature.ts';
 import { startup } from './startup/feature.ts';
 import { storage } from './storage/feature.ts';
 import { traffic } from './traffic/feature.ts';
+import { transfers } from './transfers/feature.ts';
 import { webhooks } from './webhooks/feature.ts';
 import { datastore } from './datastore/feature.ts';
 
@@ -53,6 +54,7 @@ const declared: readonly Feature[] = [
   provisioning,
   logs,
   stalls,
+  transfers,
   settings,
   locate,
   self,

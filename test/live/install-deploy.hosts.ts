@@ -69,7 +69,7 @@ describe.runIf(needs('nodes', 'podman', 'buildah'))('deploy/ and the image', () 
     );
     expect(
       grantsIn(rendered).filter(
-        (grant) => !/^(get|list) /.test(grant) || /secrets|exec|proxy|^\w+ (\*\/|\/\*)/.test(grant),
+        (grant) => !/^(get|list|watch) /.test(grant) || /secrets|exec|proxy|^\w+ (\*\/|\/\*)/.test(grant),
       ),
     ).toEqual([]);
   });

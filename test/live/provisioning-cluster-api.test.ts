@@ -250,7 +250,7 @@ describe.runIf(needs('lab', 'kube-apiserver', 'kubectl'))('Cluster API on a real
     await eventually(async () =>
       expect((await probe()).findings).toMatchObject([{ id: 'capi-machine-stalled' }]),
     );
-    expect(new Set(audited().map(({ verb }) => verb))).toEqual(new Set(['get', 'list']));
+    expect(audited().filter(({ verb }) => !['get', 'list', 'watch'].includes(verb))).toEqual([]);
     expect(audited().filter(({ requestURI }) => /secret/i.test(requestURI))).toEqual([]);
   });
 

@@ -65,7 +65,7 @@ export const despiteLoad = Object.fromEntries(
     ],
     ...['retransmitPercent', 'cpuWaitPercent', 'cpuPressurePercent', 'cpuStealPercent'],
     ...['apiBadRequests', 'apiPooledBadPercent', 'slowGetMeanMs', 'slowWriteMeanMs', 'slowListMeanMs'],
-    ...['stallMs', 'unusualPeersRatio', 'unusualPastRatio'],
+    ...['stallMs', 'slowLargeAnswerMs', 'unusualPeersRatio', 'unusualPastRatio'],
   ].map((name) => [name, 1e6]),
 );
 

@@ -7,7 +7,7 @@ import { exposureOf, placeOfOutcome } from '../../core/places.ts';
 import type { Situation } from '../../core/rule.ts';
 import { figureTypes } from '../../features/features.ts';
 import { mayHarm } from './harm.ts';
-import { isStrong, leadsOf } from './leads.ts';
+import { isStrong, leadsOf, ownLeadOf } from './leads.ts';
 import type { Lead } from './leads.ts';
 
 /** One resource of one kind of component, on each host where it is unusual. */
@@ -81,7 +81,9 @@ export function suspicionsOf(situation: Situation): Suspicion[] {
     resource: 'calls',
     hosts: hosts.length > 0 ? [...hosts, ...nearly] : [],
   } as const;
-  const all = leadsOf(situation).filter(isStrong);
+  const strong = leadsOf(situation).filter(isStrong);
+  const unexplained = bad.filter((it) => !strong.some((lead) => covers(situation, lead, it)));
+  const all = [...strong, ...unexplained.flatMap((it) => ownLeadOf(situation, it)).slice(0, 1)];
   const relevant = all.filter(
     (lead) => bad.some((it) => covers(situation, lead, it)) && !isHarmlessElsewhere(lead, all, suffering),
   );

@@ -3,6 +3,7 @@ import type { Clue } from '../../core/clue.ts';
 import type { FigureFacts, FigureType, Unusual } from '../../core/figure.ts';
 import { shareHost } from '../../core/graph.ts';
 import type { Place } from '../../core/graph.ts';
+import type { Outcome } from '../../core/health.ts';
 import type { Readings } from '../../core/rule.ts';
 import { componentPhrase } from '../../core/words.ts';
 import { figureTypes } from '../../features/features.ts';
@@ -102,6 +103,15 @@ function fromSettings({ clues, changes, now, topology }: Readings): Lead[] {
     degree: clue.hosts.length > 0 ? 2 : 1,
     decisive: false,
   }));
+}
+
+/** The last resort for an outcome whose figure says by itself where it is decided. */
+export function ownLeadOf({ topology }: Readings, { figure = '' }: Outcome): Lead[] {
+  const { otherwise: text, at } = figureTypes[figure] ?? {};
+  if (!text || !at) return [];
+  const about = { component: at[0], resource: 'config' as const, hosts: [] };
+  const clues: Clue[] = [{ ...about, question: 'unusual', text }];
+  return [{ place: about, subject: topology.cluster, signs: [], clues, degree: 1, decisive: false }];
 }
 
 export function isAtLimit({ signs }: Lead): boolean {

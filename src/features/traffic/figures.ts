@@ -136,6 +136,7 @@ export const trafficFigures: FigureTypes = {
   apiserver_forbidden_ratio: {
     ...refused,
     countsOurDenials: true,
+    otherwise: 'Authorization denies what clients ask for, as when a role or a binding is missing',
     title: 'Requests refused with 403',
     says: '{value} of the requests are refused with 403',
     from: share(

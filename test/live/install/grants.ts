@@ -20,8 +20,10 @@ export function grantsIn(objects: ReturnType<typeof objectsIn>): string[] {
 
 /** planeprobe's requests in an API server's log, in the same form, each with its status. */
 export function requestsIn(log: string): { asked: string; status: number }[] {
-  const lines = log.matchAll(/URI="([^"?]+)\S* .*userAgent="planeprobe".* resp=(\d+)/g);
-  return [...lines].map(([, path, status]) => {
+  const lines = log.matchAll(/URI="([^"?]+)(\S*) .*userAgent="planeprobe".* resp=(\d+)/g);
+  return [...lines].map(([, path, query, status]) => {
+    const watched = /watch=1&fieldSelector=metadata.name%3D(\w+)/.exec(query!)?.[1];
+    if (watched) return { asked: `watch /${path!.split('/').at(-1)} - ${watched}`, status: Number(status) };
     const pattern =
       /^\/(?:api|apis\/([^/]+))\/v\w+\/(?:namespaces\/([^/]+)\/)?([^/]+)(?:\/([^/]+))?(\/log)?$/;
     const [, group = '', namespace = '-', resource, name, log = ''] = pattern.exec(path!) ?? [];
