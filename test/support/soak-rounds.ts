@@ -21,7 +21,7 @@ process.on('message', async ({ rounds, measure }) => {
     }),
   );
   const clusters = watchers.map(({ state }) => state);
-  const scrape = renderMetrics(
+  const scrape = await renderMetrics(
     clusters.map((cluster) => ({ cluster, history: history.health, reloadFailed: false })),
   );
   if (measure) gc();

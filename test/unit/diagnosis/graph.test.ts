@@ -68,7 +68,7 @@ test('members that restart one at a time are never down together', async () => {
   ]);
   expect(report.headline).not.toContain('master-02');
   const cluster = { name: 'prod', round: { report, probes: [], input: { now: 0 } }, stale: false };
-  const page = renderMetrics([{ cluster, history: {}, reload: {} }]);
+  const page = await renderMetrics([{ cluster, history: {}, reload: {} }]);
   expect(page.match(/^planeprobe_finding(_recovered)?\{.*id="etcd-member-down".*/gm)).toEqual([
     expect.stringMatching(/^planeprobe_finding\{.*master-03/),
     expect.stringMatching(/^planeprobe_finding_recovered\{.*master-02/),

@@ -17,8 +17,8 @@ const namesIn = (text: string) => [
   ...new Set(seriesIn(text).map((line) => line.slice(11, line.indexOf('{')))),
 ];
 
-test('values are in base units, under the names that were promised', () => {
-  expect(seriesIn(scrape())).toEqual(
+test('values are in base units, under the names that were promised', async () => {
+  expect(seriesIn(await scrape())).toEqual(
     expect.arrayContaining([
       'planeprobe_status{cluster="prod",status="ok"} 1',
       'planeprobe_status{cluster="prod",status="critical"} 0',
@@ -39,8 +39,8 @@ test('values are in base units, under the names that were promised', () => {
 test.each([
   ['refused', ['planeprobe_etcd_member_up{cluster="prod",member="etcd2"} 0']],
   ['tls', []],
-] as const)('a member that fails with %s has no sizes, and is 0 only if it is down', (reason, up) => {
-  const text = scrape(
+] as const)('a member that fails with %s has no sizes, and is 0 only if it is down', async (reason, up) => {
+  const text = await scrape(
     writtenCluster().fail(['etcd-status', 'etcd-reads', 'etcd-metrics'], id(2), reason),
   );
   const own = seriesIn(text).filter((line) => line.includes('member="etcd2"'));
@@ -49,8 +49,8 @@ test.each([
   ).toEqual(up);
 });
 
-test("a stale round leaves only the service's own series", () => {
-  const text = scrape(writtenCluster(), { stale: true });
+test("a stale round leaves only the service's own series", async () => {
+  const text = await scrape(writtenCluster(), { stale: true });
   expect(text).toContain('planeprobe_round_stale{cluster="prod"} 1');
   expect(
     namesIn(text).filter((name) => !/^(round|last_round|history|config|probe_last_success)/.test(name)),
@@ -62,7 +62,7 @@ test.runIf(needs('promtool'))(
   async () => {
     const written = writtenCluster();
     written.topology.members[0].name = 'a"} 1\nplaneprobe_forged{x="\\';
-    const text = scrape(written);
+    const text = await scrape(written);
     expect(namesIn(text)).not.toContain('forged');
     const all = metrics.map(({ name, help, labels }) => {
       const series = `${name}{${labels.map((label) => `${label}="x"`).join()}} 1`;

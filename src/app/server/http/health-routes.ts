@@ -12,7 +12,7 @@ export function healthRoutes(app: FastifyInstance, service: Service): void {
     return 'ok\n';
   });
 
-  let latest: { key: string; text: Buffer } | undefined;
+  let latest: { key: string; text: Promise<Buffer> } | undefined;
   app.get('/metrics', (_request, reply) => {
     const { reloadFailed, watchers, shared } = service;
     const history = shared.history.health;
@@ -21,7 +21,7 @@ export function healthRoutes(app: FastifyInstance, service: Service): void {
     const key = JSON.stringify([reloadFailed, history, clusters.map((state) => ({ ...state, round: null }))]);
     if (latest?.key !== key) {
       const text = renderMetrics(clusters.map((cluster) => ({ cluster, history, reloadFailed })));
-      latest = { key, text: Buffer.from(text) };
+      latest = { key, text: text.then((rendered) => Buffer.from(rendered)) };
     }
     void reply.type(metricsType);
     return latest.text;

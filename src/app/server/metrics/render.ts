@@ -1,38 +1,37 @@
+import { Counter, Gauge, Registry } from 'prom-client';
 import type { Metric } from '../../../core/metric.ts';
 import type { Scrape } from './service.ts';
 import { metrics } from './table.ts';
 
-export const metricsType = 'text/plain; version=0.0.4; charset=utf-8';
+export const metricsType: string = Registry.PROMETHEUS_CONTENT_TYPE;
 
-const escapes: Record<string, string> = { '\\': '\\\\', '\n': '\\n', '"': '\\"' };
-const [inHelp, inLabel] = [/[\\\n]/g, /[\\\n"]/g];
-
-function escaped(text: string, special: RegExp): string {
-  return text.search(special) < 0 ? text : text.replace(special, (char) => escapes[char] ?? char);
+/** A fresh registry each time, so that no series can outlive what it measured. */
+export function renderMetrics(scrapes: Scrape[]): Promise<string> {
+  const registry = new Registry();
+  for (const metric of metrics) register(registry, metric, scrapes);
+  return registry.metrics();
 }
 
-/** From the latest rounds alone, so that no series can outlive what it measured. */
-export function renderMetrics(scrapes: Scrape[]): string {
-  return metrics.map((metric) => familyOf(metric, scrapes)).join('');
-}
-
-function familyOf({ name, help, samples }: Metric<Scrape>, scrapes: Scrape[]): string {
-  const isCounter = name.endsWith('_total');
-  // Prometheus refuses a series that comes twice.
-  const values = new Map<string, number>();
-  for (const scrape of scrapes) {
-    const cluster = `cluster="${escaped(scrape.cluster.name, inLabel)}"`;
-    for (const [own, reading] of samples(scrape)) {
+function register(
+  registry: Registry,
+  { name, help, labels, samples }: Metric<Scrape>,
+  scrapes: Scrape[],
+): void {
+  const measured = scrapes.flatMap((scrape) =>
+    samples(scrape).flatMap(([own, reading]) => {
       const value = Number(reading ?? NaN);
-      // A negative count can only come from a garbled source.
-      if (!Number.isFinite(value) || (isCounter && value < 0)) continue;
-      let labels = cluster;
-      for (const label in own) labels += `,${label}="${escaped(own[label] ?? '', inLabel)}"`;
-      values.set(labels, isCounter ? value + (values.get(labels) ?? 0) : value);
-    }
+      return Number.isFinite(value) ? [{ series: { cluster: scrape.cluster.name, ...own }, value }] : [];
+    }),
+  );
+  if (measured.length === 0) return;
+
+  const options = { name, help, labelNames: ['cluster', ...labels], registers: [registry] };
+  if (name.endsWith('_total')) {
+    const counter = new Counter(options);
+    // A negative count can only come from a garbled source, and prom-client throws on one.
+    for (const { series, value } of measured) if (value >= 0) counter.inc(series, value);
+  } else {
+    const gauge = new Gauge(options);
+    for (const { series, value } of measured) gauge.set(series, value);
   }
-  if (values.size === 0) return '';
-  let text = `# HELP ${name} ${escaped(help, inHelp)}\n# TYPE ${name} ${isCounter ? 'counter' : 'gauge'}\n`;
-  values.forEach((value, labels) => (text += `${name}{${labels}} ${value}\n`));
-  return text;
 }
