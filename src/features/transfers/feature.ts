@@ -9,7 +9,10 @@ import { transferKinds } from './observations.ts';
 import { watches } from './watches.ts';
 
 const thresholds = {
-  slowLargeAnswerMs: [300, 'The time in which an answer of 400 kB arrives, while it is quick on another route'],
+  slowLargeAnswerMs: [
+    300,
+    'The time in which an answer of 400 kB arrives, while it is quick on another route',
+  ],
   earlyWatchSeconds: [15, 'A watch that ends sooner has ended early; three in a row are a fault'],
 } as const;
 
@@ -41,7 +44,9 @@ function spoiledOn(of: TransferFacts['of'], to: TransferFacts['to']): FigureType
   const isLarge = of === 'large-answers';
   const way = to === 'balancer' ? 'through the balancer' : 'from an API server';
   return {
-    title: isLarge ? `Large answers ${way} that are slow or cut, in a row` : `Watches ${way} that end early, in a row`,
+    title: isLarge
+      ? `Large answers ${way} that are slow or cut, in a row`
+      : `Watches ${way} that end early, in a row`,
     says: `{value} ${isLarge ? 'large answers' : 'watches'} in a row {note}`,
     at: [to, 'calls'],
     kind: 'errors',
@@ -53,7 +58,10 @@ function spoiledOn(of: TransferFacts['of'], to: TransferFacts['to']): FigureType
   };
 }
 
-const [largeOfServer, largeOfBalancer] = [spoiledOn('large-answers', 'apiserver'), spoiledOn('large-answers', 'balancer')];
+const [largeOfServer, largeOfBalancer] = [
+  spoiledOn('large-answers', 'apiserver'),
+  spoiledOn('large-answers', 'balancer'),
+];
 const watchesOfBalancer = spoiledOn('early-watches', 'balancer');
 
 /** The servers' own routes are sound at the same time, so nothing behind the balancer explains it. */

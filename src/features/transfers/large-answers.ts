@@ -36,7 +36,11 @@ async function transfer(kube: KubeAccess, { server }: Route): Promise<Transfer |
   return elapsed ? { ms: Math.round(elapsed()), cut: isCut } : null;
 }
 
-async function sample(kube: KubeAccess, route: Route, slowMs: number): Promise<Value<'large-answers'> | null> {
+async function sample(
+  kube: KubeAccess,
+  route: Route,
+  slowMs: number,
+): Promise<Value<'large-answers'> | null> {
   const value: Value<'large-answers'> = { spoiled: [], cut: false };
   while (value.spoiled.length < enoughSpoiled) {
     const one = await transfer(kube, route);
@@ -65,7 +69,8 @@ export const largeAnswers = kubeProbe({
         (await Promise.all(some.map(read))).flat();
 
       const isDue = (!context.calm || isTroubled(context)) && performance.now() - allReadAt >= everyMs;
-      const first = isDue || wasSpoiled ? routes : routes.filter((_, index) => index === turn % routes.length);
+      const first =
+        isDue || wasSpoiled ? routes : routes.filter((_, index) => index === turn % routes.length);
       if (first === routes) allReadAt = performance.now();
       [turn, wasSpoiled] = [turn + 1, false];
       const found = await readAll(first);

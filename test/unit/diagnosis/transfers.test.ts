@@ -26,8 +26,18 @@ const watches = (on) => reportOf('early-watches', { spoiled: [] }, on);
 test.each([
   ['a narrow balancer', () => large({ [balancer]: slow }), 'balancer/network', /took 900 ms or more/],
   ['a size limit', () => large({ [balancer]: { ...slow, cut: true } }), 'balancer/network', /were cut off/],
-  ['a narrow link of one master', () => large({ [balancer]: slow, [server(2)]: slow }), 'apiserver/network', /master-02/],
-  ['a short idle time-out', () => watches({ [balancer]: early }), 'balancer/config', /3 watches in a row ended after 3/],
+  [
+    'a narrow link of one master',
+    () => large({ [balancer]: slow, [server(2)]: slow }),
+    'apiserver/network',
+    /master-02/,
+  ],
+  [
+    'a short idle time-out',
+    () => watches({ [balancer]: early }),
+    'balancer/config',
+    /3 watches in a row ended after 3/,
+  ],
 ])('%s is located', (_name, report, place, words) => {
   const [{ component, resource, summary }, ...others] = report().findings;
   expect([`${component}/${resource}`, others]).toEqual([place, []]);
