@@ -2,11 +2,11 @@ import { readingsOf } from '../../core/figure.ts';
 import type { FigureType, FigureTypes } from '../../core/figure.ts';
 import { millis } from '../../core/format.ts';
 import type { Feature } from '../feature.ts';
-import { largeAnswers } from './large-answers.ts';
+import { largeAnswers } from './probes/large-answers.ts';
 import { measureTransfers } from './measure.ts';
 import type { TransferFacts } from './measure.ts';
 import { transferKinds } from './observations.ts';
-import { watches } from './watches.ts';
+import { watches } from './probes/watches.ts';
 
 const thresholds = {
   slowLargeAnswerMs: [

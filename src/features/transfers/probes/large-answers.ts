@@ -1,11 +1,11 @@
 // A narrow link, a size limit or a lost full-size packet lets every small answer through.
-import type { KubeAccess } from '../../access/access.ts';
-import { explain } from '../../access/failure.ts';
-import { isTroubled } from '../../access/optional.ts';
-import { kubeProbe, measured } from '../../access/probe.ts';
-import { stopwatch } from '../../access/timed-reads.ts';
-import type { Observation, Value } from '../../core/observation.ts';
-import { enoughSpoiled } from './observations.ts';
+import type { KubeAccess } from '../../../access/access.ts';
+import { explain } from '../../../access/failure.ts';
+import { isTroubled } from '../../../access/optional.ts';
+import { kubeProbe, measured } from '../../../access/probe.ts';
+import { stopwatch } from '../../../access/timed-reads.ts';
+import type { Observation, Value } from '../../../core/observation.ts';
+import { enoughSpoiled } from '../observations.ts';
 import { routesOf } from './routes.ts';
 import type { Route } from './routes.ts';
 

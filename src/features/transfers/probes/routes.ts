@@ -1,5 +1,5 @@
-import type { KubeAccess } from '../../access/access.ts';
-import type { Topology } from '../../core/topology.ts';
+import type { KubeAccess } from '../../../access/access.ts';
+import type { Topology } from '../../../core/topology.ts';
 
 export interface Route {
   subject: string;

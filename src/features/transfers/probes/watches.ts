@@ -1,9 +1,9 @@
 // Controllers live on watches. One that keeps ending makes each of them list everything again.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeAccess } from '../../access/access.ts';
-import { explain } from '../../access/failure.ts';
-import { kubeProbe, measured } from '../../access/probe.ts';
-import { enoughSpoiled } from './observations.ts';
+import type { KubeAccess } from '../../../access/access.ts';
+import { explain } from '../../../access/failure.ts';
+import { kubeProbe, measured } from '../../../access/probe.ts';
+import { enoughSpoiled } from '../observations.ts';
 import { routesOf } from './routes.ts';
 import type { Route } from './routes.ts';
 
