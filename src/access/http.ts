@@ -30,8 +30,8 @@ const maxRetries = 10;
 /** A retry with less time left would turn a 429 into a timeout. */
 const leastAnswerMs = 250;
 
-/** A metrics page shrinks to a tenth, and then arrives in one read instead of dozens. */
-const compressed = { 'accept-encoding': 'gzip' };
+/** Each request has a deadline of ours, and those of undici would wake the process twice a second. */
+const noTimers = { headersTimeout: 0, bodyTimeout: 0 };
 
 function tooLarge(maxBytes: number): AccessError {
   return new AccessError('invalid', `the answer is larger than ${bytes(maxBytes)}`);
@@ -82,6 +82,8 @@ async function get(
   const { origin, pathname, search } = new URL(url);
   const { headers, timeoutMs, maxBytes = defaultMaxBytes } = request;
   const secrets = secretsOf(headers?.authorization);
+  // A metrics page shrinks to a tenth, and then arrives in one read instead of dozens.
+  const asked = { 'accept-encoding': 'gzip', ...headers };
   const chunks: Buffer[] = [];
   let [status, size, gzipped, retryAfterMs] = [0, 0, false, NaN];
   let sent: Dispatcher.DispatchController | undefined;
@@ -89,7 +91,7 @@ async function get(
   let take: ((piece: Buffer) => void) | undefined;
   const exchange = new Promise<void>((resolve, reject) => {
     dispatcher.dispatch(
-      { method: 'GET', origin, path: pathname + search, headers: { ...headers, ...compressed } },
+      { method: 'GET', origin, path: pathname + search, headers: asked, ...noTimers },
       {
         // It may get its connection only after the deadline.
         onRequestStart: (controller) => (failure ? controller.abort(failure) : void (sent = controller)),

@@ -126,9 +126,9 @@ export function readingsOf<T>(items: (facts: Known) => T[], labels: string[], ab
     labels,
     read: (facts) =>
       items(facts).map((item) => ({
-        ...about(item),
         value: value(item, facts),
         events: events ? (events(item, facts) ?? 0) : undefined,
+        ...about(item),
       })),
   });
 }

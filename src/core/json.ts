@@ -3,7 +3,9 @@ export const maxJsonDepth = 200;
 
 /** Asked before parsing, since `JSON.parse` needs hundreds of bytes for each bracket that is open. */
 export function isTooDeep(text: string): boolean {
-  if (text.length <= maxJsonDepth) return false;
+  // Most answers have too few brackets in all, and a search for them is far quicker than the walk below.
+  const opening = /[[{]/g;
+  for (let count = 0; count <= maxJsonDepth; count++) if (!opening.test(text)) return false;
   let depth = 0;
   let quoted = false;
   for (let at = 0; at < text.length; at++) {

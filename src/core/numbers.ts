@@ -5,7 +5,7 @@ export function known(values: Maybe[]): number[] {
 }
 
 export function sum(values: Maybe[]): number {
-  return known(values).reduce((total, value) => total + value, 0);
+  return values.reduce<number>((total, value) => (typeof value === 'number' ? total + value : total), 0);
 }
 
 /** Null when none is known. */

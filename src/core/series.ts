@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { time } from './fields.ts';
 import type { FigureTypes } from './figure.ts';
+import { groupBy } from './group.ts';
 import type { Mapping, Sample } from './mapping.ts';
 
 /** The sum of some series. */
@@ -91,14 +92,15 @@ const started = 'process_start_time_seconds';
 type Index = Map<string, Sample[]>;
 
 function sums(index: Index, series: string, { where = {}, by }: Term, edge?: number): Map<string, number> {
-  const conditions = Object.entries(where);
+  let samples = index.get(series) ?? [];
+  if (edge !== undefined) samples = samples.filter(({ labels }) => Number(labels.le) === edge);
+  for (const [label, pattern] of Object.entries(where))
+    samples = samples.filter(({ labels }) => pattern.test(labels[label] ?? ''));
   const totals = new Map<string, number>();
-  for (const { labels, value } of index.get(series) ?? []) {
-    if (edge !== undefined && Number(labels.le) !== edge) continue;
-    if (!conditions.every(([label, pattern]) => pattern.test(labels[label] ?? ''))) continue;
+  samples.forEach(({ labels, value }) => {
     const part = by === undefined ? '' : (labels[by] ?? '');
     totals.set(part, (totals.get(part) ?? 0) + value);
-  }
+  });
   return totals;
 }
 
@@ -160,12 +162,7 @@ export function seriesMapping(server: Mapping['server'], figures: FigureTypes): 
     edges,
     by: [...new Set(labels)],
     map: (samples) => {
-      const index: Index = new Map();
-      for (const sample of samples) {
-        const known = index.get(sample.name);
-        if (known) known.push(sample);
-        else index.set(sample.name, [sample]);
-      }
+      const index: Index = groupBy(samples, ({ name }) => name);
       const read = own.map(({ name, from }) => [name, partsOf(index, from)] as const);
       const found = read.filter(([, parts]) => Object.keys(parts).length > 0);
       const second = server === 'node' ? undefined : index.get(started)?.[0]?.value;

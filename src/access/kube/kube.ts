@@ -83,9 +83,9 @@ export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
     const proxy = proxyFor(server, kubeconfig.proxyUrl);
     const host = hostOf(server);
     const servername = tls.servername ?? tlsName(host, proxy);
-    const sent = { ...headers, accept, 'user-agent': 'planeprobe' };
+    const sent = { accept, 'user-agent': 'planeprobe', ...headers };
     return [
-      { ...tls, servername, checkServerIdentity: identityCheck(host) },
+      { checkServerIdentity: identityCheck(host), ...tls, servername },
       { headers: sent, proxy, connection, timeoutMs, maxBytes, sink },
     ];
   }

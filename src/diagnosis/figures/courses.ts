@@ -75,7 +75,7 @@ export function courseOf(
     const points = pages.flatMap((page) => pointOf(source, pairOn(page, name, part) ?? [0, 0]) ?? []);
     const latest = points.at(-1);
     const stretches = points.map(({ value }) => value);
-    return latest ? [{ ...about, latest, window: latest, stretches, earlier: null }] : [];
+    return latest ? [{ latest, window: latest, stretches, earlier: null, ...about }] : [];
   }
   const usable = steps(pages).filter(([before, after]) => comparable(before, after));
   const pairs = usable.flatMap((step) => growth(source, name, part, step));
@@ -86,7 +86,7 @@ export function courseOf(
   const earlier = lifetimeMean(source, first, pairOn(first, name, part));
   const [before, after] = usable.at(-1) ?? [];
   const seconds = ((after?.to ?? 0) - (before?.to ?? 0)) / 1000;
-  return [{ ...about, seconds, latest: pointOf(source, last), window, stretches, earlier }];
+  return [{ seconds, latest: pointOf(source, last), window, stretches, earlier, ...about }];
 }
 
 function subjectsOf({ topology }: Measurements, server: SeriesSource['server']): string[] {

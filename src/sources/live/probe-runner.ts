@@ -82,11 +82,11 @@ export class ProbeRunner {
     const lastSuccessAt = success ? Date.now() : (this.outcome?.lastSuccessAt ?? null);
     if (found.length > 0 || !this.probe.optional)
       this.outcome = { name, success, durationMs: performance.now() - began, lastSuccessAt };
-    const stamped = found.map((item) => ({
-      ...redactAll(item),
-      source: name,
-      expiresAt: Math.max(item.expiresAt ?? 0, item.to + freshMs + restMs),
-    }));
+    // A literal that begins with a spread would give each one a hidden class of its own, and slow all that reads them.
+    const stamped = found.map((item) => {
+      const expiresAt = Math.max(item.expiresAt ?? 0, item.to + freshMs + restMs);
+      return Object.assign({}, redactAll(item), { source: name, expiresAt });
+    });
     // A failure ends with the next run, also if that finds nothing there to observe, such as no pod.
     const keyOf = ({ kind, subject, peer }: Observation): string => seriesKey(kind, subject, peer);
     const again = new Set(found.map(keyOf));

@@ -8,7 +8,8 @@ export interface ScheduleEvents {
 }
 
 const stepMs = 2000;
-const watchMs = 1000;
+/** Each turn looks at the clock too, so no round begins after a step that was not seen. */
+const watchMs = 5000;
 const hourMs = 3_600_000;
 const longestDelayMs = 60_000;
 

@@ -100,7 +100,7 @@ export const apiServerMetrics = kubeProbe({
         last.set(subject, { size, dueAt, succeeded: true, kinds });
         // It has to outlast the next one, with which it gives a rate.
         const lasting = pauseMs > 0 && { expiresAt: Date.now() + 2 * pauseMs + 60_000 };
-        return found.map((it) => ({ ...it, from: at, to: at, source: '', ...lasting }));
+        return found.map((it) => ({ from: at, to: at, source: '', ...it, ...lasting }));
       } catch (error) {
         last.set(subject, { ...before, dueAt: 0, succeeded: false });
         // The values of the last page must not pass for current ones.
