@@ -18,6 +18,8 @@ export interface ProbeContext {
   calm: boolean;
   /** A calm round in which the status was `ok`, and nothing has been unusual or late. Costly work may take turns. */
   sparing: boolean;
+  /** A second run in the same round, after a sign of trouble. */
+  again: boolean;
   /** The latest diagnosis. Null in the first round. */
   report: ClusterReport | null;
   /** Aborts when a heavy probe should stop: the control plane turned unhealthy, or planeprobe is stopping. */
@@ -47,6 +49,8 @@ export interface Probe {
    * notice its faults. It runs at once at any sign of trouble.
    */
   rests?: 1 | 3;
+  /** In a sparing round it leaves out some servers. It reads just those when it runs `again`. */
+  takesTurns?: true;
   /** Whether this is too little for a diagnosis, but a reason not to rest. */
   isHint?: (found: Observation, config: ClusterConfig) => boolean;
   /** It reads only now and then, and hides a refusal. So a run that gives nothing is no success. */

@@ -36,6 +36,7 @@ interface RunOptions {
   /** For a probe with a schedule of its own. */
   heavy?: { signal: AbortSignal; intervalMs: number };
   sparing?: boolean;
+  again?: boolean;
 }
 
 /** How long a round waits for news of the topology when it has one already. */
@@ -115,7 +116,7 @@ export class Prober {
   }
 
   /** Side by side. */
-  async run(runners: ProbeRunner[], { heavy, sparing = false }: RunOptions = {}): Promise<void> {
+  async run(runners: ProbeRunner[], { heavy, sparing = false, again = false }: RunOptions = {}): Promise<void> {
     const { intervalMs, spanMs } = this.#pace;
     const config = this.#config;
     const signal = heavy?.signal ?? new AbortController().signal;
@@ -127,6 +128,7 @@ export class Prober {
       spanMs,
       calm: this.calm,
       sparing,
+      again,
       report: this.report,
       signal,
     };

@@ -50,8 +50,10 @@ export async function runRound(prober: Prober): Promise<Round> {
   // What rested may hold the cause, and so may the probes that wait for trouble. The first report should have it.
   const isNewTrouble = isNews && isTroubled(first);
   const deeper = prober.runners.filter(({ probe }) => isNewTrouble && probe.optional && !isHeavy(probe));
-  const again = isFine ? [] : [...new Set([...resting, ...deeper])];
+  // A second run would end the failures of the first.
+  const partial = [...waiting].filter(({ probe, outcome }) => sparing && probe.takesTurns && outcome?.success);
+  const again = isFine ? [] : [...new Set([...resting, ...partial, ...deeper])];
   if (again.length === 0) return prober.conclude(first);
-  await prober.run(again);
+  await prober.run(again, { again: true });
   return prober.conclude();
 }

@@ -77,6 +77,13 @@ test.each([
   expect(ran).toEqual(expected);
 });
 
+test('a probe whose servers take turns runs again at a sign of trouble, unless it has read them all', async () => {
+  const { round, prober } = world();
+  Object.assign(prober.runners[0].probe, { takesTurns: true });
+  const runs = async (change = {}) => (await round(change)).filter((name) => name === 'counters').length;
+  expect([await runs(), await runs({ status: 'warning' }), await runs()]).toEqual([1, 2, 1]);
+});
+
 test('nothing rests in the round after a figure was unusual', async () => {
   const { round } = world();
   await round();

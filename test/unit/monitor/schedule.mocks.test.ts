@@ -34,7 +34,7 @@ test.each([-3_600_000, 3650 * 86_400_000])(
   (step) => {
     const { turn, clockStep } = started();
     vi.setSystemTime(Date.now() + step);
-    vi.advanceTimersByTime(1000);
+    vi.advanceTimersByTime(5000);
     expect([turn.mock.calls.length, clockStep.mock.calls.length]).toEqual([2, 1]);
     vi.advanceTimersByTime(30_000);
     expect([turn.mock.calls.length, clockStep.mock.calls.length]).toEqual([4, 1]);

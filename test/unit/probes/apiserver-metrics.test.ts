@@ -2,6 +2,7 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { AccessError } from '../../../src/access/failure.ts';
 import { unmeasured } from '../../../src/access/probe.ts';
 import { apiServerMetrics } from '../../../src/features/apiserver/probes/metrics.ts';
+import { listed } from '../../../src/features/features.ts';
 import { ProbeRunner } from '../../../src/sources/live/probe-runner.ts';
 import { metricsPage } from '../../support/metrics-page.ts';
 
@@ -41,6 +42,28 @@ test.each([
     if (found) [current] = [found.expiresAt, read.push(at)];
   }
   expect(read).toEqual(expected);
+});
+
+test.each([
+  [15, ['abc', 'abc', 'ac', 'b', 'ac'], 'b'],
+  [30, ['abc', 'abc', 'abc', 'abc', 'abc'], ''],
+])('in sparing rounds %i s apart, the pages of %j are read', async (seconds, expected, rest) => {
+  vi.useFakeTimers({ toFake: ['performance', 'Date'] });
+  const context: object = contextOf(0, true);
+  const apiServers = ['a', 'b', 'c'].map((id) => ({ id, url: `https://${id}:6443` }));
+  const run = apiServerMetrics.start(listed(({ mappings }) => mappings));
+  const read = async (more: object) => {
+    const found = await run({ ...context, topology: { apiServers }, ...more } as never);
+    return found.flatMap(({ kind, subject }) => (kind === 'apiserver-started' ? subject : [])).join('');
+  };
+  const rounds = [];
+  for (let round = 0; round < 5; round++) {
+    vi.advanceTimersByTime(seconds * 1000);
+    rounds.push(await read({ sparing: true }));
+  }
+  expect(rounds).toEqual(expected);
+  expect(await read({ again: true }), 'a sign of trouble').toBe(rest);
+  expect(await read({ sparing: false })).toBe('abc');
 });
 
 // An API server that has just started denies everything until it has read its RBAC rules.

@@ -18,6 +18,8 @@ const maxBytes = 256e6;
 /** While the cluster is healthy, a large page is read at no more than this rate, but at least every two minutes. */
 const calmBytesPerMs = 500;
 const longestPauseMs = 120_000;
+/** On a slow schedule, no page is left out for a round. */
+const leftOutWithinMs = 25_000;
 
 async function read(kube: KubeAccess, mappings: Mapping[], request: KubeRequest): Promise<Page> {
   const newParser = (): SampleParser => new SampleParser(familiesOf(mappings), edgesOf(mappings));
@@ -56,21 +58,36 @@ interface LastScrape {
   size?: number;
   /** A calm round does not scrape it before this. */
   dueAt: number;
+  /** Nor does a sparing round leave it out after this. */
+  restsUntil: number;
   succeeded: boolean;
   kinds: Kind[];
 }
 
-const neverScraped: LastScrape = { dueAt: 0, succeeded: false, kinds: ['apiserver-started'] };
+const neverScraped: LastScrape = { dueAt: 0, restsUntil: 0, succeeded: false, kinds: ['apiserver-started'] };
 
 /** One scrape of each server feeds the mappings of every feature. */
 export const apiServerMetrics = kubeProbe({
   name: 'apiserver-metrics',
-  rests: 1,
+  takesTurns: true,
   cadence: 'counters',
   start: (mappings) => {
     const own = mappings.filter(({ server }) => server === 'apiserver');
     const last = new Map<string, LastScrape>();
     const pool = new ServerPool();
+    let turn = 0;
+    let leftOut: ApiServer[] = [];
+
+    /** Counters lose nothing by a pause. Some server is read in each round, so a fault of all is seen at once. */
+    function dueServers({ topology, sparing, again }: ProbeContext): ApiServer[] {
+      if (again) return leftOut.splice(0);
+      const servers = topology.apiServers.filter(({ url }) => url);
+      const mayRest = ({ id }: ApiServer): boolean => performance.now() < (last.get(id)?.restsUntil ?? 0);
+      const takeTurns = sparing && servers.length > 1;
+      turn += 1;
+      leftOut = servers.filter((server, index) => takeTurns && (turn + index) % 2 === 0 && mayRest(server));
+      return servers.filter((server) => !leftOut.includes(server));
+    }
 
     function pageAt(kube: KubeAccess, server: ApiServer, timeoutMs: number): Promise<Page> {
       const request = { server: server.url ?? undefined, timeoutMs };
@@ -96,13 +113,14 @@ export const apiServerMetrics = kubeProbe({
         const pauseMs = size > largeBytes ? Math.min(longestPauseMs, size / calmBytesPerMs) : 0;
         // The first two come together, since one alone gives no rate.
         const dueAt = before.succeeded ? performance.now() + pauseMs : 0;
+        const restsUntil = before.succeeded ? performance.now() + leftOutWithinMs : 0;
         const kinds = found.filter((it) => it.subject === subject).map(({ kind }) => kind);
-        last.set(subject, { size, dueAt, succeeded: true, kinds });
+        last.set(subject, { size, dueAt, restsUntil, succeeded: true, kinds });
         // It has to outlast the next one, with which it gives a rate.
         const lasting = pauseMs > 0 && { expiresAt: Date.now() + 2 * pauseMs + 60_000 };
         return found.map((it) => ({ from: at, to: at, source: '', ...it, ...lasting }));
       } catch (error) {
-        last.set(subject, { ...before, dueAt: 0, succeeded: false });
+        last.set(subject, { ...before, dueAt: 0, restsUntil: 0, succeeded: false });
         // The values of the last page must not pass for current ones.
         return before.kinds.map((kind) => unmeasured(kind, { subject }, error));
       }
@@ -111,8 +129,9 @@ export const apiServerMetrics = kubeProbe({
     return async (kube, context) => {
       const servers = context.topology.apiServers;
       for (const id of last.keys()) if (!servers.some((server) => server.id === id)) last.delete(id);
-      const pages = servers.flatMap((server) => (server.url ? scrape(kube, context, server) : []));
-      const all = (await Promise.all(pages)).flat();
+      const pages = dueServers(context).map((server) => scrape(kube, context, server));
+      // What is true of the whole cluster has just been read, and a step of a moment would spoil its trend.
+      const all = (await Promise.all(pages)).flat().filter((it) => !context.again || it.subject !== 'cluster');
       return [...new Map(all.map((it) => [seriesKey(it.kind, it.subject), it])).values()];
     };
   },
