@@ -3,4 +3,4 @@ apiVersion: v2
 name: planeprobe
 description: Says why a self-run Kubernetes control plane is slow, and what is ruled out
 type: application
-version: 0.2.0
+version: 0.3.0

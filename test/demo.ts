@@ -1,10 +1,11 @@
 // npm run demo
 import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { reportOf } from '../src/core/report.ts';
 import { renderReport } from '../src/outputs/report/render.ts';
-import { fragment, hasProgram, repeating, slowRequests, startExtensions, startLab } from './lab/index.ts';
+import { faults, fragment, hasProgram, repeating, slowRequests, startLab, type Lab } from './lab/index.ts';
 import { steadyWrites, unmet, waitFor } from './lab/index.ts';
 import { fullAccess, planeprobe } from './support/cli.ts';
 import { serve } from './support/served.ts';
@@ -21,11 +22,27 @@ for (const line of unmet('kube-apiserver', 'kubectl', 'sshd')) say(`Going withou
 const apiservers = hasProgram('kube-apiserver') && hasProgram('kubectl') ? 1 : 0;
 const ssh = hasProgram('sshd');
 
+/** A token webhook, and users who sign on anew for each call. */
+async function startSignOn(lab: Lab) {
+  const user = { username: 'developer', groups: ['system:masters'] };
+  const webhook = await faults.startReviewer(lab, { authenticated: true, user });
+  await faults.restartApiServers(lab, (host) => [
+    `--authentication-token-webhook-config-file=${faults.webhookConfig(host, 'sign-on', webhook.url)}`,
+  ]);
+  const call = () => {
+    const headers = { authorization: `Bearer ${randomUUID()}` };
+    return lab.kube.request('/api/v1/namespaces/default', { headers, tls: { ca: lab.kube.ca.cert } });
+  };
+  for (let users = 0; users < 3; users++) repeating(call, 500);
+  return webhook;
+}
+
 say(
   `Starting three etcd members with TLS on loopback${apiservers ? ', an API server' : ''}${ssh ? ', sshd' : ''}`,
 );
 const lab = await startLab({ apiservers, ssh });
 try {
+  const signOn = apiservers ? await startSignOn(lab) : undefined;
   say('Fragmenting the database');
   await fragment(lab);
   await steadyWrites(lab, { perSecond: 10, maxSeconds: lifetimeMinutes * 60 });
@@ -50,26 +67,20 @@ try {
   say('The diagnosis');
   process.stdout.write(await renderReport(reportOf([slow]), 'text'));
 
-  if (apiservers) {
-    say('Adding an admission webhook that takes 1.2 s a call, and clients whose writes wait for it');
+  if (signOn) {
+    say('Slowing the service that checks tokens to 1.5 s a call. planeprobe has no rule for this fault');
     await waitFor(async () => !(await report()).slow, { what: 'the reads to clear', timeoutMs: 300_000 });
-    const { webhook, write } = await startExtensions(lab);
-    const undos = [
-      await webhook('policy.demo.example', { afterMs: 1200 }),
-      repeating(write),
-      repeating(write),
-      repeating(write),
-    ];
-    const named = await waitFor(
+    signOn.delayMs = 1500;
+    const located = await waitFor(
       async () => {
         const latest = await report();
-        return latest.slow && latest.findings.some(({ id }) => id === 'webhook-slow') && latest;
+        return latest.findings[0]?.component === 'service' && latest;
       },
-      { what: 'planeprobe to name the webhook', timeoutMs: 180_000 },
+      { what: 'planeprobe to locate it', timeoutMs: 180_000 },
     );
     say('The second diagnosis');
-    process.stdout.write(await renderReport(reportOf([named]), 'text'));
-    for (const undo of undos) await undo();
+    process.stdout.write(await renderReport(reportOf([located]), 'text'));
+    signOn.delayMs = 0;
   }
 
   say(`planeprobe plan --config ${config}`);

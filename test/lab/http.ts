@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers';
 import type { Credentials } from './pki.ts';
 
 export interface RequestOptions {
-  tls?: Credentials;
+  tls?: Partial<Credentials>;
   method?: string;
   headers?: Record<string, string>;
   body?: string;
@@ -16,10 +16,14 @@ export interface RequestOptions {
 /** One request on a connection of its own. Anything but 2xx throws. */
 export async function request(url: string, options: RequestOptions = {}): Promise<string> {
   const { tls, method, headers, body, timeoutMs = 15_000 } = options;
-  const pems = tls && { ca: readFileSync(tls.ca), cert: readFileSync(tls.cert), key: readFileSync(tls.key) };
+  const [ca, cert, key] = [tls?.ca, tls?.cert, tls?.key].map((path) => path && readFileSync(path));
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const send = url.startsWith('https:') ? tlsRequest : plainRequest;
-    send(url, { ...pems, method, headers, agent: false, signal: AbortSignal.timeout(timeoutMs) }, resolve)
+    send(
+      url,
+      { ca, cert, key, method, headers, agent: false, signal: AbortSignal.timeout(timeoutMs) },
+      resolve,
+    )
       .on('error', reject)
       .end(body);
   });

@@ -104,7 +104,7 @@ describe
     const report = await eventually(async () =>
       leads((await check(lab, access(), ['--window', '2s', '--save', bundle])).report),
     );
-    const { observedAt } = await eventually(async () => leads(await served.after(1)));
+    const { observedAt } = await served.steadily(leads);
     const [page, scrape] = await Promise.all([served.text('/report?cluster=lab'), served.text('/metrics')]);
     expect(page).toMatch(/Top clients[^]*backup:sync[^]*kind: FlowSchema/);
     expect(scrape).toMatch(/^planeprobe_client_load_ratio\{.*backup:sync"/m);

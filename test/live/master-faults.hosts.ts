@@ -45,7 +45,7 @@ describe.runIf(needs('hosts', 'kube-apiserver'))('a fault on one master', () => 
     try {
       await Promise.all([
         eventually(async () => expected((await check(lab, cluster())).report), 40_000),
-        eventually(async () => expected(await served.report()), 40_000),
+        served.steadily(expected, 40_000),
       ]);
     } finally {
       await undo();

@@ -32,11 +32,7 @@ describe.runIf(needs('kube-apiserver', 'kube-controller-manager', 'kube-schedule
     const checked = async (window = '3s') => (await check(lab, cluster, ['--window', window])).report;
     /** Asserts the same of `check` and of `serve`. */
     const inBoth = (holds: (report) => void, window?: string) =>
-      Promise.all(
-        [() => checked(window), () => served.after(1)].map((get) =>
-          eventually(async () => holds(await get())),
-        ),
-      );
+      Promise.all([eventually(async () => holds(await checked(window))), served.steadily(holds)]);
     const clients = (count: number, request: () => Promise<unknown>) => {
       const stops = Array.from({ length: count }, () => repeating(request));
       const stop = () => Promise.all(stops.map((one) => one()));
@@ -45,8 +41,7 @@ describe.runIf(needs('kube-apiserver', 'kube-controller-manager', 'kube-schedule
     };
 
     test('without leader election it is OK, and says that the controllers were not measured', async () => {
-      await eventually(async () => {
-        const report = await served.after(1);
+      await served.steadily((report) => {
         expect(report).toMatchObject({ status: 'ok', controllers: [], traffic: [{ failed: 0 }] });
         expect(report.headline).toMatch(/Not measured: .*controllers/);
       });
@@ -131,9 +126,7 @@ describe.runIf(needs('kube-apiserver', 'kube-controller-manager', 'kube-schedule
       // It has only just joined, so it gets no time to start.
       served.write({ clusters: [{ ...cluster, thresholds: { ...despiteLoad, nodeStartSeconds: 1 } }] });
       served.signal('SIGHUP');
-      await eventually(async () =>
-        expect(troubles(await served.after(1))).toContain('node-not-ready@worker-1'),
-      );
+      await served.steadily((report) => expect(troubles(report)).toContain('node-not-ready@worker-1'));
 
       const path = '/apis/rbac.authorization.k8s.io/v1/clusterroles/planeprobe';
       const { rules } = await lab.kube.get<{ rules: { resources?: string[] }[] }>(path);

@@ -4,6 +4,7 @@ import { stringify } from 'yaml';
 import type { ClusterReport } from '../../src/core/report.ts';
 import { request, sumMetric, waitFor, type Credentials, type Daemon, type Lab } from '../lab/index.ts';
 import { etcdAccess, fullAccess, planeprobe } from './cli.ts';
+import { eventually } from './eventually.ts';
 
 /** A config's entry for a lab. Its short deadline keeps a round short while a member is silent. */
 export function clusterOf(lab: Lab, more: Record<string, unknown> = {}, etcd: object = {}) {
@@ -135,6 +136,17 @@ export class Served {
         if (round === 8) throw error;
       }
     }
+  }
+
+  /** For a verdict: `check` must pass in three rounds in a row, since one that is right now and then is wrong. */
+  steadily(check: (report) => unknown, timeoutMs?: number) {
+    return eventually(async () => {
+      for (let round = 1; ; round++) {
+        const report = await this.after(1);
+        await check(report);
+        if (round === 3) return report;
+      }
+    }, timeoutMs);
   }
 
   signal(name: NodeJS.Signals): void {
