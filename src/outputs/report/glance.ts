@@ -36,8 +36,10 @@ export function nextStep(cluster: ClusterReport): string {
   const [lead] = cluster.findings;
   if (lead && isClearing(lead) && lead.severity !== 'info')
     return 'Change nothing yet. The fault is no longer seen, and clears in a few rounds unless it comes back.';
-  if (lead)
-    return lead.severity === 'info' && cluster.status === 'ok' ? `Nothing urgent. ${lead.next}` : lead.next;
+  // The headline of a healthy cluster does not tell of its notes.
+  if (lead?.severity === 'info' && cluster.status === 'ok')
+    return `Nothing urgent. ${lead.summary} ${lead.next}`;
+  if (lead) return lead.next;
   if (cluster.status !== 'ok') return 'There is too little to judge by. See what was not measured.';
   return cluster.origin === 'files' ? 'Nothing in these files calls for action.' : 'Nothing to do.';
 }

@@ -33,7 +33,7 @@ describe('the terminal report', () => {
 
   test.each([
     [writtenCluster(), /^Next +Nothing to do\.$/m],
-    [fragmented(), /^Next +Nothing urgent\. [^.]*`planeprobe plan`/m],
+    [fragmented(), /^Next +Nothing urgent\. [^`]*free[^`]*`planeprobe\s+plan`/m],
   ])('asks for no action that a well cluster does not need (%#)', async (cluster, next) => {
     const output = await text(cluster.report());
     expect(output).toMatch(next);
