@@ -1,6 +1,7 @@
+import { endOf, integerAt, quotedAt } from './in-place.ts';
+import { JsonFields, Pairs, unescape, type Fields } from './log-fields.ts';
 import type { Line } from './reader.ts';
-import { clockMs, parseTime, placeInYear, timeOfDay } from './times.ts';
-import { sequence } from './regex.ts';
+import { clockAt, parseTime, placeInYear } from './times.ts';
 
 export type Level = 'debug' | 'info' | 'warning' | 'error' | 'fatal';
 
@@ -13,8 +14,9 @@ export interface LogEntry {
   caller: string | null;
   /** Unquoted. For unstructured klog, all that follows the head. */
   message: string;
-  /** Unquoted; a nested value is JSON text. A value whose end was cut off is left out. */
-  fields: ReadonlyMap<string, string>;
+  fields: Fields;
+  /** The line from after its time, where that is known. A message that repeats has the same. */
+  untimed?: string;
 }
 
 type Source = Pick<Line, 'text' | 'at' | 'cut'>;
@@ -41,55 +43,90 @@ function levelOf(word: string | undefined): Level | null {
   return levels[word?.charAt(0).toLowerCase() ?? ''] ?? null;
 }
 
-const escapes: Record<string, string> = { n: '\n', t: '\t' };
+const noFields: Fields = new Pairs('', false);
 
-/** The inside of a Go or JSON string. */
-export function unescape(text: string): string {
-  return text.replace(
-    /\\(?:u(?<code>[\da-f]{4})|(?<char>.))/gi,
-    (_, code: string | undefined, char: string) =>
-      code ? String.fromCharCode(parseInt(code, 16)) : (escapes[char] ?? char),
-  );
-}
-
-const klogHead = sequence([
-  /^(?<level>[IWEF])(?<month>\d\d)(?<date>\d\d) /,
-  timeOfDay,
-  /\s+\d+ (?<caller>[\w./-]+:\d+)\] ?/,
-]);
+// These are read in place, and each ends where a value begins or ends.
+const beforeCaller = /[IWEF]\d{4} \d\d:\d\d:\d\d(?:[.,]\d{1,9})?\s+\d+ (?=[\w./-]+:\d+\])/y;
+const klogMessage = /(?:[\w./-]+: ?)?"[^"\\]*(?:\\.[^"\\]*)*"(?= |$)/y;
+const logfmtHead = /time="[^"\\]*" level=\w+ msg="/y;
+const zapHead = /\{"level":"\w+","ts":"[^"\\]*",(?:"logger":"[^"\\]*",)?"caller":"(?=[^"\\]*","msg":")/y;
+const restOfString = /[^"\\]*(?:\\.[^"\\]*)*(?=")/y;
 
 function klog(text: string, line: Source, clock: number): LogEntry | null {
-  const head = klogHead.exec(text);
-  if (!head) return null;
-  const { level, month, date, hour, minute, second, fraction, caller } = head.groups ?? {};
-  const time = clockMs(Number(hour), Number(minute), Number(second), fraction);
-  const rest = text.slice(head[0].length);
-  const quoted = /^(?:[\w./-]+: ?)?"(?<message>(?:[^"\\]|\\.)*)"(?= |$)/.exec(rest);
-  const oldPairs = rest.includes('"msg"=') ? rest : '';
-  const fields = pairs(quoted ? rest.slice(quoted[0].length) : oldPairs, line.cut);
+  const caller = endOf(beforeCaller, text, 0);
+  if (caller < 0) return null;
+  const bracket = text.indexOf(']', caller);
+  const start = bracket + (text[bracket + 1] === ' ' ? 2 : 1);
+  const end = endOf(klogMessage, text, start);
+  const rest = text.slice(end < 0 ? start : end);
+  const fields = end >= 0 || rest.includes('"msg"=') ? new Pairs(rest, line.cut) : noFields;
+  const quoted = end < 0 ? null : unescape(text.slice(text.indexOf('"', start) + 1, end - 1));
+  const monthAndDate = integerAt(text, 1);
   return {
     format: 'klog',
-    level: levelOf(level),
-    at: placeInYear(Number(month), Number(date), time, line.at ?? clock),
-    caller: caller ?? null,
-    message: quoted ? unescape(quoted.groups?.message ?? '') : (fields.get('msg') ?? rest),
+    level: levelOf(text[0]),
+    at: placeInYear(Math.floor(monthAndDate / 100), monthAndDate % 100, clockAt(text, 6), line.at ?? clock),
+    caller: text.slice(caller, bracket),
+    message: quoted ?? fields.get('msg') ?? rest,
     fields,
+    untimed: text.slice(caller),
   };
 }
 
 function logfmt(text: string, cut: boolean): LogEntry | null {
   if (!/^(?:time|ts|level)=/.test(text)) return null;
-  const fields = pairs(text, cut);
+  const usual = usualLogfmt(text, cut);
+  if (usual) return usual;
+  const fields = new Pairs(text, cut);
   if (!fields.has('level')) return null;
   // What is left of a cut message is still worth matching.
   const message = fields.get('msg') ?? unescape(/(?<= msg=").*/.exec(text)?.[0] ?? '');
   return fromFields('logfmt', fields, message);
 }
 
+/** As the container runtimes and k3s write it. */
+function usualLogfmt(text: string, cut: boolean): LogEntry | null {
+  const start = endOf(logfmtHead, text, 0);
+  const end = start < 0 ? -1 : endOf(restOfString, text, start);
+  if (end < 0) return null;
+  const stamp = quotedAt(text, 'time="'.length);
+  const fields = new Pairs(text.slice(end + 1), cut);
+  return {
+    format: 'logfmt',
+    level: levelOf(text[stamp.length + 'time="" level='.length]),
+    at: timeOf(stamp),
+    caller: fields.get('caller') ?? null,
+    message: unescape(text.slice(start, end)),
+    fields,
+    untimed: text.slice(start),
+  };
+}
+
 function json(text: string): LogEntry | null {
-  if (!text.startsWith('{"') || !text.includes('"msg":')) return null;
-  const fields = jsonFields(text);
+  const usual = usualZap(text);
+  if (usual || !text.startsWith('{"') || !text.includes('"msg":')) return usual;
+  const fields = new JsonFields(text);
   return fromFields('json', fields, fields.get('msg') ?? '');
+}
+
+/** As etcd writes it. */
+function usualZap(text: string): LogEntry | null {
+  const callerStart = endOf(zapHead, text, 0);
+  if (callerStart < 0) return null;
+  const caller = quotedAt(text, callerStart);
+  const start = callerStart + caller.length + '","msg":"'.length;
+  const end = endOf(restOfString, text, start);
+  if (end < 0) return null;
+  const level = quotedAt(text, '{"level":"'.length);
+  return {
+    format: 'json',
+    level: levelOf(level),
+    at: timeOf(quotedAt(text, level.length + '{"level":"","ts":"'.length)),
+    caller,
+    message: unescape(text.slice(start, end)),
+    fields: new JsonFields(text),
+    untimed: text.slice(callerStart),
+  };
 }
 
 function zapConsole(text: string): LogEntry | null {
@@ -107,55 +144,24 @@ function zapConsole(text: string): LogEntry | null {
     at,
     caller: columns.find((column) => /^\S+\.go:\d+$/.test(column)) ?? null,
     message: columns.at(-1) ?? '',
-    fields: brace < 0 ? new Map() : jsonFields(text.slice(brace)),
+    fields: brace < 0 ? noFields : new JsonFields(text.slice(brace)),
   };
 }
 
-function fromFields(format: LogEntry['format'], fields: Map<string, string>, message: string): LogEntry {
-  const stamp = fields.get('ts') ?? fields.get('time') ?? '';
+/** Kubernetes' JSON format counts in milliseconds. */
+function timeOf(stamp: string): number | null {
+  return /^\d{13}(?:\.|$)/.test(stamp) ? Math.floor(Number(stamp)) : parseTime(stamp);
+}
+
+function fromFields(format: LogEntry['format'], fields: Fields, message: string): LogEntry {
   // Kubernetes' JSON format has no level: an error is a line with `err` and no verbosity.
   const withoutVerbosity = fields.has('err') ? 'error' : null;
   return {
     format,
     level: levelOf(fields.get('level')) ?? (fields.has('v') ? 'info' : withoutVerbosity),
-    // It also counts in milliseconds.
-    at: /^\d{13}(?:\.|$)/.test(stamp) ? Math.floor(Number(stamp)) : parseTime(stamp),
+    at: timeOf(fields.get('ts') ?? fields.get('time') ?? ''),
     caller: fields.get('caller') ?? null,
     message,
     fields,
   };
-}
-
-/** `key=value`, `key="quoted"`, `"key"="quoted"` and `key={"nested":1}`. */
-function pairs(text: string, cut: boolean): Map<string, string> {
-  const fields = new Map<string, string>();
-  const pair =
-    /(?<!\S)"?(?<key>[\w./-]{1,80}|[\w ]{1,40}(?="))"?=(?:"(?<quoted>(?:[^"\\]|\\.)*)(?<closed>"?)|(?<bare>\S*))/g;
-  for (const found of text.matchAll(pair)) {
-    const { key = '', quoted, closed, bare = '' } = found.groups ?? {};
-    if (quoted !== undefined) {
-      if (closed) fields.set(key, unescape(quoted));
-    } else if (!cut || found.index + found[0].length < text.length) fields.set(key, bare);
-  }
-  return fields;
-}
-
-function jsonFields(text: string): Map<string, string> {
-  const fields = new Map<string, string>();
-  try {
-    const object = JSON.parse(text) as Record<string, unknown>;
-    for (const key in object) {
-      const value = object[key];
-      fields.set(key, typeof value === 'string' ? value : JSON.stringify(value));
-    }
-    return fields;
-  } catch {
-    // Cut by a pager: the pairs before the cut are still whole.
-    const pair =
-      /[{,] ?"(?<key>[\w .-]{1,80})": ?(?:"(?<quoted>(?:[^"\\]|\\.)*)"|(?<bare>[\w.+-]+)(?=[,}]))/g;
-    for (const { groups: { key = '', quoted, bare = '' } = {} } of text.matchAll(pair)) {
-      if (!fields.has(key)) fields.set(key, quoted === undefined ? bare : unescape(quoted));
-    }
-    return fields;
-  }
 }

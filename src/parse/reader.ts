@@ -93,6 +93,8 @@ export type Claim = string | undefined;
 export interface Reading {
   /** Every reader is offered every line, except etcd's log, prompts, headings and the lines of a document. */
   line?: (line: Line, earlier?: Claim) => Claim;
+  /** It reads the records of logs. Others get only the first of several in a row, to end a table, unless one claims it. */
+  readsRecords?: true;
   document?: (document: KubeDocument) => Claim;
   /** A JSON document that is not from Kubernetes, as text, since `JSON.parse` rounds etcd's IDs. */
   json?: (text: string, first: Line) => Claim;

@@ -2,7 +2,8 @@ import { sequence } from './regex.ts';
 
 const day = 86_400_000;
 
-export const timeOfDay = /(?<hour>\d\d):(?<minute>\d\d):(?<second>\d\d)(?:[.,](?<fraction>\d{1,9}))?/;
+/** What `clockAt` reads. */
+export const timeOfDay = /\d\d:\d\d:\d\d(?:[.,]\d{1,9})?/;
 const stampPattern = sequence([
   /^(?<year>\d{4})[-/](?<month>\d\d)[-/](?<date>\d\d)[T ]/,
   timeOfDay,
@@ -31,23 +32,39 @@ function parseWhole(text: string): number | null {
   const found = stampPattern.exec(text)?.groups;
   if (!found)
     return /^\d{10}(?:\.\d+)?$|^\d\.\d+e\+?0?9$/.test(text) ? Math.floor(Number(text) * 1000) : null;
-  const { year, month, date, hour, minute, second, fraction, sign, zoneHours, zoneMinutes } = found;
-  const clock = clockMs(Number(hour), Number(minute), Number(second), fraction);
+  const { year, month, date, sign, zoneHours, zoneMinutes } = found;
+  const clock = clockAt(text, 'YYYY-MM-DD '.length);
   const zone = sign ? Number(`${sign}1`) * (Number(zoneHours) * 60 + Number(zoneMinutes)) * 60_000 : 0;
   const at = Date.UTC(Number(year), Number(month) - 1, Number(date)) + clock - zone;
   // Go prints an unset time as the year 1, which Date.UTC takes for 1901.
   return at > 0 && Number(year) >= 1970 && Number(month) <= 12 && Number(date) <= 31 ? at : null;
 }
 
-export function clockMs(hour: number, minute: number, second: number, fraction = ''): number {
-  return ((hour * 60 + minute) * 60 + second) * 1000 + Number(fraction.slice(0, 3).padEnd(3, '0'));
+/** The milliseconds since midnight of the `timeOfDay` that begins at `index`. */
+export function clockAt(text: string, index: number): number {
+  const digit = (offset: number): number => text.charCodeAt(index + offset) - 48;
+  const pair = (offset: number): number => digit(offset) * 10 + digit(offset + 1);
+  let ms = ((pair(0) * 60 + pair(3)) * 60 + pair(6)) * 1000;
+  if (text[index + 8] !== '.' && text[index + 8] !== ',') return ms;
+  for (let offset = 9, worth = 100; worth >= 1 && digit(offset) >= 0 && digit(offset) <= 9; worth /= 10)
+    ms += digit(offset++) * worth;
+  return ms;
 }
+
+/** By the day of `near`, month and date. A log has few days, and the calendar is slow. */
+const midnights = new Map<number, [thisYear: number, lastYear: number]>();
 
 /** klog and syslog give no year: take the last such date that is not after `near`, give or take a time zone. */
 export function placeInYear(month: number, date: number, clock: number, near: number): number {
-  const year = new Date(near + day).getUTCFullYear();
-  const at = Date.UTC(year, month - 1, date) + clock;
-  return at <= near + day ? at : Date.UTC(year - 1, month - 1, date) + clock;
+  const key = Math.floor(near / day) * 10_000 + month * 100 + date;
+  let both = midnights.get(key);
+  if (!both) {
+    const year = new Date(near + day).getUTCFullYear();
+    both = [Date.UTC(year, month - 1, date), Date.UTC(year - 1, month - 1, date)];
+    if (midnights.size >= 1000) midnights.clear();
+    midnights.set(key, both);
+  }
+  return clock + (both[0] + clock <= near + day ? both[0] : both[1]);
 }
 
 const unitMs: Record<string, number> = {

@@ -28,6 +28,7 @@ export const logReader: Reader = {
     'the logs of the API server, the controllers, the kubelet, its runtime, k3s and Talos; ' +
     'events; the output of kubeadm and minikube; kubectl -v=6; /readyz?verbose',
   start: (_, logs) => ({
+    readsRecords: true,
     line: (line, claim) => {
       if (line.block.command && tableHeader.test(line.text)) logs.addTable(line);
       const stream = line.text === '' || claim ? undefined : logs.add(line);

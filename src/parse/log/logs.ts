@@ -1,6 +1,8 @@
+import type { FindingId } from '../../core/rule.ts';
 import { parseEventRow, type EventRow } from '../event-row.ts';
-import { parseLogEntry, type LogEntry } from '../log-entry.ts';
+import { parseLogEntry, type Level, type LogEntry } from '../log-entry.ts';
 import type { Line } from '../reader.ts';
+import { Recent } from '../recent.ts';
 import { parseGoDuration } from '../times.ts';
 import { Clock } from './clock.ts';
 import { matcherOf, type Match, type Matcher } from './match.ts';
@@ -29,6 +31,16 @@ interface ReadLine {
   entry: LogEntry | null;
   event: EventRow | null;
   program: Program | undefined;
+}
+
+/** What a line says, whenever it was written. */
+interface Meaning {
+  level: Level | null | undefined;
+  program: Program | undefined;
+  known: Match | undefined;
+  error: ErrorMessage | null;
+  /** A JSON line is quoted by its message. */
+  message?: string | undefined;
 }
 
 /** Who wrote a line. A unit or a container is sure, and then the line's own source file. */
@@ -61,6 +73,7 @@ export class Logs {
   readonly #unknown: Partial<Record<ErrorMessage['level'], LogPattern | undefined>>;
   #last: { line: Line; stream: LogStream } | undefined;
   readonly #routine = new Map<string, LogPattern | null>();
+  readonly #recent = new Recent<Meaning>();
   #order = 0;
 
   /** The patterns named `error` and `fatal` take the errors that no other knows. */
@@ -147,6 +160,16 @@ export class Logs {
     return stream;
   }
 
+  /** For a message within another kind of record. It counts, and gives its stream, only if it is evidence of `finding`. */
+  addQuoted(line: Line, program: Program, finding: FindingId): LogStream | undefined {
+    const text = line.text.slice(0, maxMatched);
+    const match = this.#match(text, program);
+    if (match?.pattern.finding !== finding) return undefined;
+    const stream = this.pass(line, null, program);
+    this.#count(match, { line, text, entry: null, event: null, program }, stream);
+    return stream;
+  }
+
   /** For the header of a table. */
   addTable(line: Line): void {
     const stream = this.streamOf(line);
@@ -174,24 +197,40 @@ export class Logs {
     return stream;
   }
 
-  #addLine(read: ReadLine, stream: LogStream): boolean {
-    const { line, text, entry, program } = read;
+  #meaningOf({ text, entry, program, line }: ReadLine): Meaning {
+    const untimed = line.cut ? undefined : entry?.untimed;
+    const recent = untimed === undefined ? undefined : this.#recent.get(untimed);
+    if (recent && recent.program === program && recent.level === entry?.level) return recent;
+    const meaning = this.#interpret(text, entry, program);
+    return untimed === undefined ? meaning : this.#recent.set(untimed, meaning);
+  }
+
+  #interpret(text: string, entry: LogEntry | null, program: Program | undefined): Meaning {
     // An installer prints what the programs that it calls have said.
     const isQuoted = !entry && isInstaller(program);
     const known = this.#match(text, isQuoted ? undefined : program);
+    const error = program === 'minikube' ? null : errorIn(text, entry);
+    const isCounted = known !== undefined || error !== null;
+    const message = isCounted && entry?.format === 'json' ? messageOf(entry) : undefined;
+    return { level: entry?.level, program, known, error, message };
+  }
+
+  #addLine(read: ReadLine, stream: LogStream): boolean {
+    const meaning = this.#meaningOf(read);
+    const { known, message } = meaning;
     if (known && isStale(known.pattern, read, stream)) return false;
-    const error = program === 'minikube' ? null : errorOf(read, stream);
+    const error = inContext(meaning.error, read, stream);
     // What a pager cut off may have said the opposite.
-    if (known && !(line.cut && known.pattern.shows === 'health'))
-      this.#count(markedIfFatal(known, error), read, stream);
+    if (known && !(read.line.cut && known.pattern.shows === 'health'))
+      this.#count(markedIfFatal(known, error), read, stream, message);
     const pattern = error && this.#unknown[error.level];
     if (!pattern || (known && accountsFor(known.pattern, error))) return known !== undefined;
     const captures = { group: error.template, message: error.text };
-    this.#count(markedIfFatal({ pattern, captures }, error), read, stream);
+    this.#count(markedIfFatal({ pattern, captures }, error), read, stream, message);
     return true;
   }
 
-  #count({ pattern, captures }: Match, read: ReadLine, stream: LogStream): void {
+  #count({ pattern, captures }: Match, read: ReadLine, stream: LogStream, message?: string): void {
     const { line, entry, event } = read;
     // A table can tell of several hosts.
     const target = captures.host ? this.streamOf({ ...line, host: captures.host }) : stream;
@@ -201,7 +240,7 @@ export class Logs {
       program: likelyProgram(pattern, read, stream),
       at: stream.at,
       order: ++this.#order,
-      text: entry?.format === 'json' ? messageOf(entry) : read.text,
+      text: message ?? (entry?.format === 'json' ? messageOf(entry) : read.text),
       line,
       ms: captures.took ? parseGoDuration(captures.took) : Number(captures.ms ?? 0),
       times: event?.times ?? 1,
@@ -232,8 +271,11 @@ function isStale(
   return event ? stream.hasConditions : tableRow.test(text);
 }
 
-function errorOf({ line, text, entry }: ReadLine, stream: LogStream): ErrorMessage | null {
-  const error = errorIn(text, entry);
+function inContext(
+  error: ErrorMessage | null,
+  { line, text }: ReadLine,
+  stream: LogStream,
+): ErrorMessage | null {
   // That is how a program that has been logging says why it exits.
   if (error && text.startsWith('Error: ') && stream.at !== null && line.unit === null)
     return { ...error, level: 'fatal' };

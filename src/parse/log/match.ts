@@ -25,8 +25,10 @@ function testOf(pattern: LogPattern): (text: string, program?: Program) => boole
   return (text, program) => {
     // k3s runs the whole control plane and the kubelet in one process.
     if (program && program !== 'k3s' && !from.includes(program)) return false;
-    if (and?.test(text) === false || unless?.test(text)) return false;
-    return matches instanceof RegExp ? matches.test(text) : (matches?.(text) ?? true);
+    if (and?.test(text) === false) return false;
+    const fits = matches instanceof RegExp ? matches.test(text) : (matches?.(text) ?? true);
+    // It rules out the fewest lines, so it comes last.
+    return fits && !unless?.test(text);
   };
 }
 

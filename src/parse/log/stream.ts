@@ -46,6 +46,7 @@ export class LogStream {
   /** The line at which kubectl last printed a table, so that the API server has answered. 0 if it never did. */
   answerLine = 0;
   wasCut = false;
+  #last: (Pick<Hit, 'pattern' | 'program'> & { subject: string; tally: Tally }) | undefined;
 
   constructor(first: Line, speaker: Speaker) {
     this.first = first;
@@ -80,18 +81,26 @@ export class LogStream {
       this.turns.push({ shows: pattern.shows, program, at, order });
       if (this.turns.length > maxTurns) this.turns.shift();
     }
-    const subject = captures.subject ?? captures.group ?? '';
+    this.#tallyOf(hit, captures.subject ?? captures.group ?? '')?.add(hit);
+  }
+
+  #tallyOf(hit: Hit, subject: string): Tally | undefined {
+    const { pattern, captures, program } = hit;
+    // Building the key costs more than counting the line.
+    const last = this.#last;
+    if (last?.pattern === pattern && last.program === program && last.subject === subject) return last.tally;
     const owner = pattern.weight ? subject : `${program ?? ''} ${subject}`;
     const key = owner === '' ? pattern.name : `${pattern.name} ${owner}`;
     let tally = this.tallies.get(key);
     if (!tally) {
       // A flood of subjects must not crowd out the line that tells of a crash.
       const room = subject === '' || captures.fatal ? 2 * maxTallies : maxTallies;
-      if (this.tallies.size >= room) return;
+      if (this.tallies.size >= room) return undefined;
       this.tallies.set(key, (tally = new Tally(hit)));
       if (!pattern.finding) this.marks.push(tally);
     }
-    tally.add(hit);
+    this.#last = { pattern, program, subject, tally };
+    return tally;
   }
 
   shift(ms: number): void {

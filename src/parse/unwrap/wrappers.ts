@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { parseJson } from '../../core/json.ts';
-import { clockMs, parseTime, placeInYear, timeOfDay } from '../times.ts';
+import { clockAt, parseTime, placeInYear, timeOfDay } from '../times.ts';
 import { monthOf } from './months.ts';
 
 export interface Unwrapped {
@@ -39,23 +39,25 @@ function fromJournal(line: Unwrapped, at: number | null, host?: string, unit?: s
   line.host = host ?? null;
   line.unit = unit ?? null;
   // rsyslog writes control characters in octal.
-  line.text = line.text.replaceAll('#011', '\t').replace(/#033\[[\d;]*m/g, '');
+  if (line.text.includes('#0')) line.text = line.text.replaceAll('#011', '\t').replace(/#033\[[\d;]*m/g, '');
 }
 
 const wrappers: Wrapper[] = [
   {
     prefix: new RegExp(`^(?<time>${iso}) std(?:out|err) (?<tag>[FP])(?: |$)`),
-    take: ({ time = '', tag }, line) => Object.assign(line, { at: parseTime(time), partial: tag === 'P' }),
+    take: ({ time = '', tag }, line) => {
+      line.at = parseTime(time);
+      line.partial = tag === 'P';
+    },
   },
   {
     prefix: new RegExp(
-      String.raw`^ ?(?<monthName>\p{L}{3,9}\.?|\d\d?[月월]) {1,2}(?<date>\d\d?) ${timeOfDay.source}${sender}`,
+      String.raw`^ ?(?<monthName>\p{L}{3,9}\.?|\d\d?[月월]) {1,2}(?<date>\d\d?) (?<time>${timeOfDay.source})${sender}`,
       'u',
     ),
-    take: ({ monthName = '', date, hour, minute, second, fraction, host, unit }, line, clock) => {
+    take: ({ monthName = '', date, time = '', host, unit }, line, clock) => {
       const month = monthOf(monthName);
-      const time = clockMs(Number(hour), Number(minute), Number(second), fraction);
-      fromJournal(line, month && placeInYear(month, Number(date), time, clock), host, unit);
+      fromJournal(line, month && placeInYear(month, Number(date), clockAt(time, 0), clock), host, unit);
       line.isLocalTime = true;
     },
   },

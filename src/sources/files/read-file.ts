@@ -1,8 +1,9 @@
 import type { InputUse } from '../../core/report.ts';
 import { codeOf, fileProblem } from '../../core/errors.ts';
 import { plural } from '../../core/format.ts';
-import type { Claim, Line, Reading } from '../../parse/reader.ts';
+import type { Block, Claim, Line, Reading } from '../../parse/reader.ts';
 import { Unwrapper } from '../../parse/unwrap/lines.ts';
+import { logHead } from '../../parse/unwrap/wrappers.ts';
 import { Documents } from './documents.ts';
 import { Refusal, Unreadable } from './limits.ts';
 import { LineSplitter, textOf } from './text.ts';
@@ -27,6 +28,8 @@ export async function readFile(
   const label = (claim: Claim): void => {
     if (claim && !use.takenFor.includes(claim)) use.takenFor.push(claim);
   };
+  /** The block whose last line was a log's record that no reader of tables took. */
+  let inRecordsOf: Block | null = null;
   const offer = (readings: Reading[], line: Line): boolean => {
     let claimed: Claim;
     for (const reading of readings) {
@@ -35,8 +38,16 @@ export async function readFile(
       label(claim);
       claimed ??= claim;
       if (readings === exclusive) break;
+      if (!reading.readsRecords) inRecordsOf = null;
     }
     return claimed !== undefined;
+  };
+  const ofRecords = shared.filter(({ readsRecords }) => readsRecords);
+  const share = (line: Line): boolean => {
+    const isRecord = logHead.test(line.text);
+    if (isRecord && inRecordsOf === line.block) return offer(ofRecords, line);
+    inRecordsOf = isRecord ? line.block : null;
+    return offer(shared, line);
   };
   const all = [...exclusive, ...shared];
   const documents = new Documents({
@@ -47,7 +58,7 @@ export async function readFile(
       use.linesUsed += lines;
     },
     giveBack: (line) => {
-      if (offer(shared, line) && line.text !== '') use.linesUsed++;
+      if (share(line) && line.text !== '') use.linesUsed++;
     },
     lose: (reason) => {
       use.lost ??= reason;
@@ -58,7 +69,7 @@ export async function readFile(
   const unwrapper = new Unwrapper({ file, ...origin }, clock, (line, pieces) => {
     const taken = offer(exclusive, line);
     if (!taken && documents.take(line)) return;
-    const used = taken || offer(shared, line);
+    const used = taken || share(line);
     if (line.text === '') return;
     if (used) use.linesUsed += pieces;
     last.unused = !used && line.cut;

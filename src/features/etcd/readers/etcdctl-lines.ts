@@ -1,4 +1,5 @@
 import type { Line } from '../../../parse/reader.ts';
+import { logHead } from '../../../parse/unwrap/wrappers.ts';
 import { fromFields, fromRow, health, type Cells, type MemberRecord } from './etcdctl-records.ts';
 
 const titles = (text: string): string[] => text.split(' ');
@@ -45,6 +46,7 @@ export class EtcdctlLines {
     if (/^[|│]/.test(text)) return this.#tableRow(text, line);
     if (/^[+┌├└][-+─┬┼┴┐┤┘]{20,}$/.test(text)) return this.#columns !== null;
     if (text !== '') this.#columns = this.#lastRow = null;
+    if (logHead.test(text)) return false;
     return this.#sentence(text, line) || (/, |\t/.test(text) && this.#simpleRow(text, line));
   }
 

@@ -67,6 +67,7 @@ export const etcdctlReader: Reader = {
     }
 
     return {
+      readsRecords: true,
       line: (line) => {
         if (current?.block !== line.block) {
           current?.lines.end();

@@ -1,6 +1,6 @@
 import { parseDocument } from 'yaml';
 import { redactProvisioning } from '../../../core/redact.ts';
-import { unescape } from '../../../parse/log-entry.ts';
+import { unescape } from '../../../parse/log-fields.ts';
 import type { KubesprayFailure } from '../observations.ts';
 import { isReadyWait } from '../rules/kubespray-advice.ts';
 

@@ -13,6 +13,7 @@ const maxFoldedLines = 50;
 /** controller-runtime doubles its wait after each failure, up to this. */
 const maxBackoffMs = 1_000_000;
 
+const mayBeTheirs = /cluster\.x-k8s\.io|failed to clone /;
 const cloneFailure = /failed to clone (?:bootstrap configuration|infrastructure)/;
 const machineCreated = /^(?:Created machine \d|Machine (?:\S+ )?created)/;
 // Two controllers that write one object at once: the loser just tries again.
@@ -79,7 +80,7 @@ export class CapiLog {
   }
 
   #addEntry(line: Line, cite: string | null): boolean {
-    if (!line.text.includes('cluster.x-k8s.io') && !line.text.includes('failed to clone ')) return false;
+    if (!mayBeTheirs.test(line.text)) return false;
     const entry = parseLogEntry(line, this.#clock);
     if (!entry || !isFromClusterApi(entry)) return false;
     const { at, message } = entry;

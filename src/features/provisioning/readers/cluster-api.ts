@@ -129,6 +129,7 @@ export const clusterApiReader: Reader = {
       return known;
     };
     return {
+      readsRecords: true,
       line: (line) => fileOf(line.block).line(line),
       document: (document) => fileOf(document.block).document(document),
       lastAt: () => highest([...files.values()].map(({ log }) => log.lastAt)),

@@ -1,6 +1,7 @@
 import type { Observation, Value } from '../../../core/observation.ts';
 import { cite } from '../../../parse/reader.ts';
 import type { Block, Claim, Line, Reader } from '../../../parse/reader.ts';
+import { logHead } from '../../../parse/unwrap/wrappers.ts';
 import { parseAnsibleLine, splitLogPath } from './ansible-line.ts';
 import type { AnsibleLine } from './ansible-line.ts';
 import { AnsibleRun } from './ansible-run.ts';
@@ -68,6 +69,7 @@ function marginOf(text: string): string {
 
 function read(logs: Map<string, Log>, line: Line): Claim {
   let log = logs.get(line.block.file);
+  if (!log && logHead.test(line.text)) return undefined;
   const entry = splitLogPath(line.text);
   const margin = log?.margin ?? marginOf(entry.text);
   const text = `${entry.text} `.startsWith(margin) ? entry.text.slice(margin.length) : entry.text;

@@ -2,6 +2,7 @@ import { auditOpening } from '../../../../parse/unwrap/wrappers.ts';
 import { etcdWarnings } from '../../patterns/warnings.ts';
 import { matcherOf } from '../../../../parse/log/match.ts';
 import { endOf, plainMillisAt, quotedAt } from '../../../../parse/in-place.ts';
+import { Recent } from '../../../../parse/recent.ts';
 import { parseGoDuration, parseTime } from '../../../../parse/times.ts';
 import { describeRequest, type Request } from './request.ts';
 
@@ -36,7 +37,10 @@ const packages = [
   String.raw`v3compactor|fileutil|netutil|osutil|v3@v3\.[\w.-]+`,
 ].join('|');
 const caller = `"caller":"(?:${packages})/(?!retry_interceptor)`;
-const usualHead = new RegExp(String.raw`\{"level":"\w+","ts":"[^"]+",${caller}[^"]*","msg":"`, 'y');
+const usualHead = new RegExp(
+  String.raw`\{"level":"\w+","ts":"[^"]+",(?:"logger":"raft",)?${caller}[^"]*","msg":"`,
+  'y',
+);
 const beforeTime = /\{"level":"\w+","ts":"/y;
 const etcdMark = new RegExp(`${caller}|"logger":"raft"|"local-member-id":`);
 const textHead =
@@ -71,8 +75,15 @@ export function parseEtcdLine(line: string, unit: string | null): EtcdLine | nul
 function parseUsual(line: string): EtcdLine | null {
   const message = endOf(usualHead, line, 0);
   if (message < 0) return null;
-  const event = requestEvent(line, message) ?? routineEvent(line, message) ?? eventOf(line, message);
+  const event = requestEvent(line, message) ?? routineEvent(line, message) ?? recentEvent(line, message);
   return { at: repeatsRequest(event) ? null : parseTime(quotedAt(line, endOf(beforeTime, line, 0))), event };
+}
+
+const recent = new Recent<EtcdEvent>();
+
+function recentEvent(line: string, message: number): EtcdEvent {
+  const untimed = line.slice(message);
+  return recent.get(untimed) ?? recent.set(untimed, eventOf(line, message));
 }
 
 /** The storage's reports of its own work fill a healthy log. They name no member, and differ only in their figures. */

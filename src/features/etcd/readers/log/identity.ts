@@ -1,4 +1,5 @@
 import { cite, type Line, type Sighting } from '../../../../parse/reader.ts';
+import { Recent } from '../../../../parse/recent.ts';
 
 const ownId =
   /(?:"local-member-id":"|starting member |raft\.node: |INFO: |"msg":")(?<id>[\da-f]{12,16})(?:"| (?:in cluster|became|elected|changed|lost|is starting))/;
@@ -9,6 +10,7 @@ const textPeer = /added member (?<id>[\da-f]+) \[(?<url>[^\s\]]+)[\s\]]/;
 const removed = /"removed-remote-peer-id":"(?<json>[\da-f]+)"|removed member (?<plain>[\da-f]+) from/;
 // At the end of a line, only sixteen digits show that an ID is whole.
 const cluster = /(?:"cluster-id":"| to cluster )(?<id>[\da-f]{16}|[\da-f]{12,15}(?=[" ]))/;
+const naming = [published, configured, jsonPeer, textPeer, removed, cluster];
 const maxMembers = 20;
 
 /** The groups of whichever log format matched. */
@@ -19,6 +21,7 @@ const matched = (pattern: RegExp, text: string): string[] =>
 export class Identity {
   readonly #ids = new Set<string>();
   readonly #peerUrls = new Map<string, string>();
+  readonly #nameless = new Recent<true>();
   #name: string | undefined;
   #clientUrl: string | undefined;
   /** The last that it names, since a restore changes the ID in mid-log. */
@@ -26,9 +29,14 @@ export class Identity {
 
   read(line: Line): void {
     const { text, cut } = line;
+    const untimed = text.slice(Math.max(0, text.indexOf('"msg":')));
+    if (this.#nameless.get(untimed)) return;
     const id = ownId.exec(text)?.groups?.id;
     if (id && this.#ids.size < maxMembers) this.#ids.add(id);
-    if (!cut && /added member|removed member|published|name/.test(text)) this.#readNames(line);
+    const hasNames =
+      /added member|removed member|published|name/.test(text) && naming.some((pattern) => pattern.test(text));
+    if (!hasNames) this.#nameless.set(untimed, true);
+    else if (!cut) this.#readNames(line);
   }
 
   #readNames(line: Line): void {
