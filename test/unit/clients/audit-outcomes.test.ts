@@ -12,6 +12,7 @@ type Options = Partial<{
   code: number | null;
   ms: number;
   reason: string;
+  message: string;
   namespaced: boolean;
   staysOpen: boolean;
 }>;
@@ -37,7 +38,7 @@ function request(
       stageTimestamp: new Date(start + at).toISOString(),
     }),
   });
-  const status = { metadata: {}, reason: more.reason, code };
+  const status = { metadata: {}, message: more.message, reason: more.reason, code };
   if (code === 401) return [line('ResponseStarted', atMs, status)];
   return [
     line('RequestReceived', atMs),
@@ -155,6 +156,44 @@ test.each([
   ['whose policy logs no answers', () => logOf(during(0, 60, 1, { code: null }))],
 ])('an audit log %s is unknown', async (_what, log) => {
   expect((await judged(log())).status).toBe('unknown');
+});
+
+const webhookDown = (from, to) =>
+  during(from, to, 1, {
+    verb: 'create',
+    resource: 'pods',
+    code: 500,
+    message:
+      'Internal error occurred: failed calling webhook "check.policy.test": failed to call webhook: Post "https://policy.shop.svc:443/?timeout=10s": no endpoints available for service "policy"',
+  });
+
+test.each([
+  ['as it was written', (text) => text],
+  ['in another order of fields', (text) => JSON.stringify({ verb: '', ...JSON.parse(text) })],
+])('a failing webhook is named from an audit log %s', async (_what, rewritten) => {
+  const { headline } = await judged(logOf(leases, webhookDown(700, 900)).map(rewritten));
+  expect(headline).toContain('Calls to the webhook check.policy.test fail: no endpoints available');
+});
+
+test('a webhook that failed only in a rotated part of the log is over', async () => {
+  const files = {
+    'audit-2026-03-09T10-02-00.000.log': logOf(during(0, 120, 1), webhookDown(0, 120)),
+    'audit.log': logOf(during(120, 1200, 1)),
+  };
+  const { findings } = await report(files, 1 << 16);
+  expect(findings.find(({ id }) => id === 'webhook-failing')!.summary).toMatch(/ended|until|over/);
+});
+
+test("a policy's denial that quotes a failed call is no failing webhook", async () => {
+  const denied = {
+    verb: 'create',
+    code: 400,
+    message: 'denied the request: failed calling webhook "a.test"',
+  };
+  expect(await judged(logOf(leases, during(700, 900, 1, denied)))).toMatchObject({
+    status: 'ok',
+    findings: [],
+  });
 });
 
 const flood = (from) =>

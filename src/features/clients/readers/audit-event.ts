@@ -19,6 +19,8 @@ export interface AuditEvent {
   code: number;
   /** A 429 of priority and fairness gives no reason. One for an eviction or a cache that is filling does. */
   rejected: boolean;
+  /** What the server said with a 5xx. It may name objects, and may still hold JSON's escapes. */
+  failure: string;
   receivedAt: number;
   at: number;
   /** Where its time went, in milliseconds. The API server says so only of a request over 500 ms. */
@@ -55,7 +57,7 @@ const body = sequence(
     /"user":\{"username":"(?<user>[^"\\]*)"(?:,"uid":"[^"]*")?(?:,"groups":\[(?<groups>[^\]]*)\])?(?:,"extra":\{[^}]*\})?\},/,
     /"sourceIPs":\["(?<address>[^"]*)"[^\]]*\],(?:"userAgent":"(?<agent>[^"\\]*)",)?/,
     /(?:"objectRef":\{"resource":"(?<resource>[^"\\]*)"(?:,"(?!subresource)\w+":"[^"\\]*")*(?:,"subresource":"(?<subresource>[^"\\]*)")?\},)?/,
-    /"responseStatus":\{"metadata":\{\},(?:"status":"\w+",)?(?:"message":"[^"\\]*(?:\\.[^"\\]*){0,100}",)?/,
+    /"responseStatus":\{"metadata":\{\},(?:"status":"\w+",)?(?:"message":"(?<message>[^"\\]*(?:\\.[^"\\]*){0,100})",)?/,
     /(?<reason>"reason":"\w+",)?(?:"details":\{[^{}]*\},)?"code":(?<code>\d+)\},/,
   ],
   'y',
@@ -97,6 +99,7 @@ function answerOf(
     address,
     code,
     rejected: code === 429 && found.reason === undefined,
+    failure: code >= 500 ? (found.message ?? '') : '',
     receivedAt,
     at,
     spent: at - receivedAt >= 500 ? spentIn(line.slice(times.end)) : [],
@@ -157,6 +160,7 @@ function fullEvent(event: Record<string, unknown>): AuditEvent | null {
     address: Array.isArray(event.sourceIPs) ? textOf(event.sourceIPs[0]) : '',
     code: Number(status.code ?? 0),
     rejected: status.code === 429 && status.reason === undefined,
+    failure: Number(status.code) >= 500 ? textOf(status.message) : '',
     receivedAt,
     at,
     spent: Object.entries(fieldsOf(event.annotations)).flatMap(([key, took]): AuditEvent['spent'] =>
