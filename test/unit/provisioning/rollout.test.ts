@@ -5,7 +5,7 @@ import { blockedBecause, capi, versions } from './objects.ts';
 const subject = 'KubeadmControlPlane default/cp';
 
 describe.each(versions)('a control plane rollout in %s', (version) => {
-  const { rollout, cluster } = capi(version, clock);
+  const { rollout, cluster, ago } = capi(version, clock);
   // The Cluster's newest condition dates the dump.
   const read = (objects: object[]) =>
     analyzed(
@@ -26,7 +26,34 @@ describe.each(versions)('a control plane rollout in %s', (version) => {
     expect(findings[0].evidence.join()).toContain('NOSPACE');
   });
 
+  test('that stands still is named without its Machines', async () => {
+    const { found, headline, findings } = await read([rollout(120)[0]]);
+    expect(found).toEqual([`capi-machine-stalled ${subject} warning cause`]);
+    expect(headline).toContain('for 2 hours: its rollout stands still at 4 Machines for 3 wanted');
+    expect(findings[0].next).toContain('Add its Machines');
+  });
+
+  test('alone is only suspected, since nothing tells when it was saved', async () => {
+    const { status, headline } = await analyzed(JSON.stringify(rollout(120)[0]));
+    expect(status).toBe('unknown');
+    expect(headline).not.toContain('has been stalled for');
+  });
+
+  /** A rollout of two hours without its Machines, after a change to its conditions. */
+  const alone = (change) => {
+    const [controlPlane] = rollout(120);
+    const holder = (controlPlane.status.v1beta2 ?? controlPlane.status) as Record<string, unknown>;
+    holder.conditions = change(holder.conditions);
+    return [controlPlane];
+  };
+  const lately = (type: string) => ({ type, status: 'True', lastTransitionTime: ago(5) });
+  const unscaled = (all) => all.filter(({ type }) => type !== 'ScalingDown');
+
   test.each([
+    ['lacks its Machines, and is 40 minutes into a step', [rollout(40)[0]]],
+    ['lacks its Machines, and has just added one', alone((all) => [...unscaled(all), lately('ScalingDown')])],
+    ['lacks its Machines, and has just got them ready', alone((all) => [...all, lately('MachinesReady')])],
+    ['lacks its Machines, and tells only when it began', alone(unscaled)],
     ['has waited three minutes', rollout(3)],
     ['began long ago, and has just got a Machine ready', rollout(120, 'ready', 2)],
     ['waits for a Machine that boots', rollout(120, 'booting', 2)],

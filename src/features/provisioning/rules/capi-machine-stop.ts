@@ -31,6 +31,8 @@ export interface Stop {
   ageMs: number | null;
   /** It waits, by design, for the control plane or for the cluster's infrastructure. */
   waiting: boolean;
+  /** The input lacks its Machines, so `since` is the start of a whole step of its rollout. */
+  isBlind?: true;
 }
 
 const cniMissing =

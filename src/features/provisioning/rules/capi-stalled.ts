@@ -10,7 +10,7 @@ import type { Halt } from './capi-walk.ts';
 import { some } from './words.ts';
 
 /** What is wrong at each layer, and what to do. */
-const advice: Record<Layer | 'waiting' | 'unschedulable', [string, string]> = {
+const advice: Record<Layer | 'waiting' | 'unschedulable' | 'blind', [string, string]> = {
   'cluster-infrastructure': [
     "the cluster's infrastructure is not ready",
     "Read the infrastructure provider's log. No Machine can start before this is done.",
@@ -52,6 +52,10 @@ const advice: Record<Layer | 'waiting' | 'unschedulable', [string, string]> = {
     'Fix what the condition names: the control plane replaces no Machine until etcd and every component are healthy. ' +
       'Do not delete a Machine to move it on.',
   ],
+  blind: [
+    'its rollout stands still',
+    'Add its Machines, which show whether a new one does not start or an old one does not go: `kubectl get kubeadmcontrolplanes,machines -A -o yaml`.',
+  ],
   health: [
     'etcd, a component or a Machine fails its check',
     'Look at etcd and the static pods on the Machine that the condition names, or that is not ready. Do not delete a Machine while etcd is unhealthy.',
@@ -83,7 +87,8 @@ function rolloutState(halt: Halt): string {
   return ` at ${plural(current ?? 0, 'Machine')} for ${desired} wanted${updated}${quoted(halt)}`;
 }
 
-function adviceFor({ waiting, layer }: Halt, words: string): [problem: string, next: string] {
+function adviceFor({ waiting, layer, isBlind }: Halt, words: string): [problem: string, next: string] {
+  if (isBlind) return advice.blind;
   if (waiting) return advice.waiting;
   return layer === 'infrastructure' && unschedulable.test(words) ? advice.unschedulable : advice[layer];
 }

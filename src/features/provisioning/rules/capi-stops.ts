@@ -67,6 +67,20 @@ function rolloutStop(owner: CapiObject, machines: CapiObject[]): Stop {
   return { ...stopAt('rollout', owner, [...steps, ...checks, ...rolling], since), ageMs };
 }
 
+/**
+ * Without its Machines, only the control plane's own conditions show progress. Each Machine that comes or goes flips
+ * the one about scaling, and each that gets ready flips MachinesReady. RollingOut alone stands for the whole rollout.
+ */
+function blindRolloutStop(owner: CapiObject, untimed: Stop): Stop {
+  const steps = conditionsOf(owner, 'ScalingDown', 'ScalingUp', 'Resized').filter(
+    ({ since }) => since !== null,
+  );
+  const stop = rolloutStop(owner, []);
+  if (steps.length === 0 || stop.since === null) return untimed;
+  const changes = [...steps, ...conditionsOf(owner, 'MachinesReady')].map(({ since }) => since);
+  return { ...stop, since: highest([stop.since, ...changes]), isBlind: true };
+}
+
 function creationStop(owner: CapiObject, machines: CapiObject[]): Stop {
   const lastCreated = lastCreatedAt(machines);
   // It stays False after the template has been fixed, until every Machine is ready.
@@ -118,9 +132,8 @@ function controlPlaneStop(owner: CapiObject, machines: CapiObject[], underWay: b
   // A control plane that rolls out adds a Machine before it removes one.
   const rollsOut = (upToDate ?? Infinity) < desired || (current ?? 0) > desired;
   if (!rollsOut) return underWay ? null : healthStop(owner);
-  // Without its Machines, the input cannot show that it has stopped.
-  const stopped = !underWay && machines.length > 0 && !isRefusal(wordsOf(owner.conditions));
-  return stopped ? rolloutStop(owner, machines) : untimed;
+  if (underWay || isRefusal(wordsOf(owner.conditions))) return untimed;
+  return machines.length > 0 ? rolloutStop(owner, machines) : blindRolloutStop(owner, untimed);
 }
 
 function ownerStop(owner: CapiObject, objects: CapiObjects): Stop | null {

@@ -19,6 +19,9 @@ import { stopOf } from './capi-stops.ts';
 /** Controllers retry a failure at least every 17 minutes, and events about it may be held back for five more. */
 const eventQuietMs = 25 * 60_000;
 
+/** One step of a rollout takes a new Machine through several layers, and then deletes an old one. */
+const layersInStep = 4;
+
 export const unschedulable = /Unschedulable|Insufficient (?:cpu|memory)|\d+\/\d+ nodes are available/;
 // Not every reason that ends in Failed: providers report BootstrapFailed while a VM is still booting.
 const providerError = /(?:Creat|Provision|Clon|Generat)\w*Failed|(?:does|do) not exist/;
@@ -56,6 +59,11 @@ function hasLostHealth({ layer, since, object }: Stop): boolean {
   return layer === 'health' && (since ?? Infinity) - (object.createdAt ?? 0) > 3_600_000;
 }
 
+function limitMinutes({ isBlind }: Stop, hasError: boolean, limits: Thresholds): number {
+  if (isBlind) return layersInStep * limits.capiStallMinutes;
+  return hasError ? limits.capiErrorMinutes : limits.capiStallMinutes;
+}
+
 function judge(
   stop: Stop,
   errors: CapiError[],
@@ -66,7 +74,7 @@ function judge(
   const words = wordsOf([...stop.conditions, ...unhealthyConditions(stop.behind)]);
   const hasError =
     stop.layer === 'cni' || hasLostHealth(stop) || unschedulable.test(words) || providerError.test(words);
-  const limitMs = (hasError ? limits.capiErrorMinutes : limits.capiStallMinutes) * 60_000;
+  const limitMs = limitMinutes(stop, hasError, limits) * 60_000;
   const ageMs = hasError ? stop.ageMs : ownAgeMs(stop, objects);
   const forMs = stop.since === null ? ageMs : Math.max(0, taken.to - stop.since);
   const failed = hasFailed(stop);
