@@ -109,6 +109,8 @@ export class Unwrapper {
   }
 
   #unquote(plain: string): string {
+    // A log's line begins with its time, its level or a brace.
+    if (/^[\dA-Z{]/.test(plain)) return plain;
     const unquoted = plain.replace(/^\ufeff?(?:> ?){0,8}(?:`{1,3}(?=\w[^`]*\d\d:\d\d:\d\d))?/, '');
     // In YAML that is not itself commented out, `# ` begins a real comment.
     if (unquoted.startsWith('apiVersion:')) this.#inYaml = true;
