@@ -1,6 +1,7 @@
 import type { Origin } from './reader.ts';
 
-const systemNamespace =
+/** Where the control plane's pods run. OpenShift has a namespace for each program. */
+export const systemNamespace =
   /^(?:kube-system|openshift-(?:etcd|kube-(?:apiserver|controller-manager|scheduler)))$/;
 const staticPod =
   /^(?:openshift-)?(?<program>etcd|kube-(?:apiserver|controller-manager|scheduler))-(?!(?:quorum-)?guard-|operator-)(?<host>.+)$/;

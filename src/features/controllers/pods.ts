@@ -8,8 +8,9 @@ import type { ControllerPod } from './observations.ts';
 
 /** A static pod is named after its node. A Deployment's pod belongs to an operator or to a hosted cluster. */
 function named(name: string, runsOn?: string): Pick<ControllerPod, 'component' | 'name' | 'node'> | null {
-  const component = components.find((it) => name.startsWith(`${it}-`));
-  const node = name.slice((component?.length ?? 0) + 1);
+  const plain = name.replace(/^openshift-/, '');
+  const component = components.find((it) => plain.startsWith(`${it}-`));
+  const node = plain.slice((component?.length ?? 0) + 1);
   // Rancher names its machines as a Deployment does its pods, so the name alone is the last resort.
   const foreign = runsOn
     ? node !== runsOn

@@ -24,7 +24,7 @@ const names: [Program, RegExp][] = [
   ['etcd', /^etcd(?![a-z]|-(?:operator|backup|defrag|snapshot))/],
   ['kube-apiserver', /^kube-apiserver(?!-(?:operator|proxy))/],
   ['kube-controller-manager', /^kube-controller(?!-manager-operator)/],
-  ['kube-scheduler', /^kube-scheduler/],
+  ['kube-scheduler', /^(?:openshift-)?kube-scheduler(?!-operator|-guard)/],
   ['kubelet', /^kube(?:let|nswrapper)(?!-(?:csr|serving|rubber))/],
   ['runtime', /^(?:containerd|cri-?o|(?:cri-)?dockerd|(?:cri|docker)(?:\.|$))/],
   ['k3s', /^(?:k3s|rke2|k0s|microk8s)(?!-(?:ingress|coredns|canal|metrics|snapshot))/],

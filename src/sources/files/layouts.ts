@@ -60,14 +60,18 @@ const layouts: Record<string, Layout> = {
   mustGather: {
     root: oneOf(
       /(?:^|\/)(?:[\w-]+-sha256-[\da-f]{64}|inspect\.local\.\d+)\//,
+      // The image's folder may have been renamed, or left out.
+      /(?:^|\/)must-gather[\w.-]*\/(?=(?:namespaces|nodes|monitoring|network_logs|ingress_controllers)\/)/,
+      /(?:^|\/)(?=(?:etcd_info|host_service_logs|insights-data|pod_network_connectivity_check)\/)/,
+      /(?:^|\/)(?=static-pods\/kube-apiserver\/[^/]+-(?:startup|termination)\.log)/,
       /(?:^|\/)(?=cluster-scoped-resources\/|audit_logs\/kube-apiserver\/[^/]+-audit[^/]*$)/,
       /(?:^|\/)(?=namespaces\/openshift-[\w-]+\/[\w.]+\/.+\.yaml$)/,
     ),
     others: oneOf(
-      /^etcd_info\/(?:endpoint|member|alarm)/,
+      /^etcd_info\/(?:endpoint|member)/,
       /^host_service_logs\/\w+\/(?:kubelet|crio)_/,
       /^cluster-scoped-resources\/(?:core\/nodes|apiregistration\.k8s\.io)\//,
-      /^namespaces\/openshift-kube-[\w-]+\/core\/pods\.yaml$/,
+      /^namespaces\/openshift-(?:etcd|kube-(?:apiserver|controller-manager|scheduler))\/core\/pods\.yaml$/,
       /^audit_logs\/kube-apiserver\/(?<host>[^/]+?)-audit[^/]*$/,
     ),
   },

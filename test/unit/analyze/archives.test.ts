@@ -67,6 +67,9 @@ test.each([
   [`${gather}/audit_logs/kube-apiserver/cp-2-audit-2026-03-09T10-00-00.000.log.gz`, 'cp-2'],
   [`${gather}/etcd_info/endpoint_status.json`, null],
   [`${gather}/host_service_logs/masters/kubelet_service.log`, null],
+  [`${gather}/namespaces/openshift-etcd/core/pods.yaml`, null],
+  ['must-gather/etcd_info/member_list.json', null],
+  ['must-gather/etcd.log', null],
   [`${rancher}/rke2/kubectl/nodesdescribe`, null],
   [`${rancher}/journald/rke2-server`, 'cp-1'],
   ['cp-3/kubernetes-logs/kube-system/kube-apiserver-exited.log', 'cp-3'],
@@ -81,12 +84,43 @@ test.each([
   `${gather}/namespaces/openshift-etcd/pods/etcd-cp-1/etcd-metrics/etcd-metrics/logs/current.log`,
   `${gather}/namespaces/openshift-etcd/pods/etcd-guard-cp-1/guard/guard/logs/current.log`,
   `${gather}/audit_logs/oauth-apiserver/cp-1-audit.log.gz`,
+  'must-gather/namespaces/shop/core/events.yaml',
+  'must-gather/nodes/cp-1/sysinfo.tgz',
+  'case/insights-data/insights-operator/insights.tar.gz',
+  'case/static-pods/kube-apiserver/cp-1-termination.log.gz',
   'bundle/cluster-resources/pods/logs/search/etcd-0/etcd.log',
   `${rancher}/rke2/podlogs/kube-system-cilium-etcd-7x2kq`,
   `${sos}/var/log/pods/shop_etcd-0_${uid}/etcd/0.log`,
   `${sos}/sys/class/net/eth0/mtu`,
 ])('%s is passed over', (path) => {
   expect(originOf(path)).toBeNull();
+});
+
+test("OpenShift's own namespaces and pod names are the control plane's", async () => {
+  const pod = (namespace: string, name: string) =>
+    JSON.stringify({
+      apiVersion: 'v1',
+      kind: 'Pod',
+      metadata: { name, namespace },
+      spec: { nodeName: 'cp-1' },
+      status: { containerStatuses: [{ name: 'main', ready: true, restartCount: 0 }] },
+    });
+  const scheduler = 'openshift-kube-scheduler';
+  const { inputs } = await report({
+    'api.json': [pod('openshift-kube-apiserver', 'kube-apiserver-cp-1')],
+    'guard.json': [pod('openshift-kube-apiserver', 'kube-apiserver-guard-cp-1')],
+    'scheduler.json': [pod(scheduler, `${scheduler}-cp-1`)],
+    'session.txt': [
+      `$ oc logs ${scheduler}-cp-1`,
+      'I0309 10:00:00.000000       1 server.go:1] "Golang settings"',
+    ],
+  });
+  const taken = inputs!.flatMap(({ file, takenFor }) => takenFor.map((it) => `${file}: ${it}`));
+  expect(taken.filter((it) => !it.endsWith('of a node'))).toEqual([
+    'api.json: control plane pods',
+    'scheduler.json: control plane pods',
+    'session.txt: scheduler log',
+  ]);
 });
 
 test("Rancher's archives give each node its own memory, and each member its own metrics", async () => {

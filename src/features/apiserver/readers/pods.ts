@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import type { Observation, Value } from '../../../core/observation.ts';
 import { readPod } from '../../../parse/pod.ts';
+import { systemNamespace } from '../../../parse/pod-log.ts';
 import { readPodRow } from '../../../parse/pod-row.ts';
 import { cite } from '../../../parse/reader.ts';
 import type {
@@ -52,7 +53,7 @@ function fromRow(line: Line): Pod | null {
 
 function fromObject(document: KubeDocument): Pod | null {
   const read = document.kind === 'Pod' ? readPod(document.object) : null;
-  if (!read || (read.namespace ?? 'kube-system') !== 'kube-system') return null;
+  if (!read || !systemNamespace.test(read.namespace ?? 'kube-system')) return null;
   const pod = podNamed(read.name, cite(document), read.node);
   if (!pod) return null;
   pod.sighting.address = read.hostIP;
