@@ -116,7 +116,10 @@ export class Prober {
   }
 
   /** Side by side. */
-  async run(runners: ProbeRunner[], { heavy, sparing = false, again = false }: RunOptions = {}): Promise<void> {
+  async run(
+    runners: ProbeRunner[],
+    { heavy, sparing = false, again = false }: RunOptions = {},
+  ): Promise<void> {
     const { intervalMs, spanMs } = this.#pace;
     const config = this.#config;
     const signal = heavy?.signal ?? new AbortController().signal;

@@ -51,7 +51,9 @@ export async function runRound(prober: Prober): Promise<Round> {
   const isNewTrouble = isNews && isTroubled(first);
   const deeper = prober.runners.filter(({ probe }) => isNewTrouble && probe.optional && !isHeavy(probe));
   // A second run would end the failures of the first.
-  const partial = [...waiting].filter(({ probe, outcome }) => sparing && probe.takesTurns && outcome?.success);
+  const partial = [...waiting].filter(
+    ({ probe, outcome }) => sparing && probe.takesTurns && outcome?.success,
+  );
   const again = isFine ? [] : [...new Set([...resting, ...partial, ...deeper])];
   if (again.length === 0) return prober.conclude(first);
   await prober.run(again, { again: true });

@@ -131,7 +131,9 @@ export const apiServerMetrics = kubeProbe({
       for (const id of last.keys()) if (!servers.some((server) => server.id === id)) last.delete(id);
       const pages = dueServers(context).map((server) => scrape(kube, context, server));
       // What is true of the whole cluster has just been read, and a step of a moment would spoil its trend.
-      const all = (await Promise.all(pages)).flat().filter((it) => !context.again || it.subject !== 'cluster');
+      const all = (await Promise.all(pages))
+        .flat()
+        .filter((it) => !context.again || it.subject !== 'cluster');
       return [...new Map(all.map((it) => [seriesKey(it.kind, it.subject), it])).values()];
     };
   },
