@@ -43,6 +43,12 @@ interface Meaning {
   message?: string | undefined;
 }
 
+/** A line that has been counted, and can be again. */
+export interface Said {
+  read: ReadLine;
+  meaning: Meaning;
+}
+
 /** Who wrote a line. A unit or a container is sure, and then the line's own source file. */
 function programOf({ program, isGuess }: Speaker, own: Speaker['program']): Speaker['program'] {
   // k3s runs the control plane and the kubelet in one process.
@@ -74,6 +80,7 @@ export class Logs {
   #last: { line: Line; stream: LogStream } | undefined;
   readonly #routine = new Map<string, LogPattern | null>();
   readonly #recent = new Recent<Meaning>();
+  #said: Said | undefined;
   #order = 0;
 
   /** The patterns named `error` and `fatal` take the errors that no other knows. */
@@ -152,12 +159,27 @@ export class Logs {
     if (program === bystander)
       return this.#addBystander({ line, text, entry, event, program: undefined }, stream);
     if (program) stream.addProgram(program);
-    const counted = this.#addLine({ line, text, entry, event, program }, stream);
+    const read = { line, text, entry, event, program };
+    this.#said = { read, meaning: this.#meaningOf(read) };
+    const counted = this.#addLine(read, this.#said.meaning, stream);
     stream.wasCut = line.cut;
     const isKnown = counted || [entry, event, program].some(Boolean);
     if (!isKnown && !isInstaller(stream.program) && !statusHeading.test(text)) return undefined;
     stream.isLog = true;
     return stream;
+  }
+
+  /** As `add`, for a line that `pass` was given. Gives what `repeat` needs, unless the line is cut or is not JSON. */
+  addFirst(line: Line, program: Program): Said | undefined {
+    this.add(line, program);
+    return line.cut || this.#said?.read.entry?.format !== 'json' ? undefined : this.#said;
+  }
+
+  /** For a line that `pass` was given, and that differs from an earlier one only in its time. */
+  repeat({ read: { text, entry, program }, meaning }: Said, line: Line): void {
+    const stream = this.streamOf(line);
+    this.#addLine({ line, text, entry, event: null, program }, meaning, stream);
+    stream.wasCut = false;
   }
 
   /** For a message within another kind of record. It counts, and gives its stream, only if it is evidence of `finding`. */
@@ -215,8 +237,7 @@ export class Logs {
     return { level: entry?.level, program, known, error, message };
   }
 
-  #addLine(read: ReadLine, stream: LogStream): boolean {
-    const meaning = this.#meaningOf(read);
+  #addLine(read: ReadLine, meaning: Meaning, stream: LogStream): boolean {
     const { known, message } = meaning;
     if (known && isStale(known.pattern, read, stream)) return false;
     const error = inContext(meaning.error, read, stream);

@@ -3,6 +3,7 @@ import { logPatterns } from '../../../src/features/patterns.ts';
 import { parseLogEntry } from '../../../src/parse/log-entry.ts';
 import { Logs } from '../../../src/parse/log/logs.ts';
 import { linesOf } from '../../../src/parse/unwrap/lines.ts';
+import { report } from './support.ts';
 
 const clock = Date.UTC(2026, 2, 9, 12);
 const at = Date.UTC(2026, 2, 9, 10, 0, 1, 500);
@@ -35,6 +36,16 @@ test('a line that repeats counts each time, and one of the same length counts ap
 test('the same words at another level are no repeat', () => {
   const counts = countsOf(...['I', 'E', 'F'].map((level, second) => klog(level, second, 'out of widgets')));
   expect(counts.map(([name]) => name)).toEqual(['error', 'fatal']);
+});
+
+test("etcd's repeated lines count each time, for the member that wrote them", async () => {
+  const late = (second: number) =>
+    `{"level":"warn","ts":"2026-03-09T10:00:${second}.500Z","caller":"etcdserver/raft.go:1","msg":"leader failed to send out heartbeat on time","exceeded-duration":"50ms"}`;
+  const logOf = (count: number) => Array.from({ length: count }, (_, n) => late(10 + n));
+  const text = JSON.stringify((await report({ 'a.log': logOf(7), 'b.log': logOf(9) })).findings);
+  expect(text).toMatch(/a\.log:7.*b\.log:9|b\.log:9.*a\.log:7/);
+  expect(text).toContain('late 7 times');
+  expect(text).toContain('late 9 times');
 });
 
 test.each([

@@ -20,6 +20,8 @@ export type EtcdEvent =
 export interface EtcdLine {
   at: number | null;
   event: EtcdEvent;
+  /** The line after its time, if it is in the usual form and is no request's. */
+  untimed?: string | undefined;
 }
 
 /** It follows a warning about the same request, so its time adds nothing. */
@@ -72,18 +74,19 @@ export function parseEtcdLine(line: string, unit: string | null): EtcdLine | nul
   return { at: parseTime(head?.groups?.time ?? ''), event: eventOf(text, 0) };
 }
 
+const recent = new Recent<EtcdEvent>();
+
 function parseUsual(line: string): EtcdLine | null {
   const message = endOf(usualHead, line, 0);
   if (message < 0) return null;
-  const event = requestEvent(line, message) ?? routineEvent(line, message) ?? recentEvent(line, message);
-  return { at: repeatsRequest(event) ? null : parseTime(quotedAt(line, endOf(beforeTime, line, 0))), event };
-}
-
-const recent = new Recent<EtcdEvent>();
-
-function recentEvent(line: string, message: number): EtcdEvent {
-  const untimed = line.slice(message);
-  return recent.get(untimed) ?? recent.set(untimed, eventOf(line, message));
+  const frequent = requestEvent(line, message) ?? routineEvent(line, message);
+  if (frequent && repeatsRequest(frequent)) return { at: null, event: frequent, untimed: undefined };
+  const time = endOf(beforeTime, line, 0);
+  const stamp = quotedAt(line, time);
+  if (frequent) return { at: parseTime(stamp), event: frequent, untimed: undefined };
+  const untimed = line.slice(time + stamp.length);
+  const event = recent.get(untimed) ?? recent.set(untimed, eventOf(line, message));
+  return { at: parseTime(stamp), event, untimed };
 }
 
 /** The storage's reports of its own work fill a healthy log. They name no member, and differ only in their figures. */

@@ -1,5 +1,4 @@
 import { cite, type Line, type Sighting } from '../../../../parse/reader.ts';
-import { Recent } from '../../../../parse/recent.ts';
 
 const ownId =
   /(?:"local-member-id":"|starting member |raft\.node: |INFO: |"msg":")(?<id>[\da-f]{12,16})(?:"| (?:in cluster|became|elected|changed|lost|is starting))/;
@@ -21,22 +20,20 @@ const matched = (pattern: RegExp, text: string): string[] =>
 export class Identity {
   readonly #ids = new Set<string>();
   readonly #peerUrls = new Map<string, string>();
-  readonly #nameless = new Recent<true>();
   #name: string | undefined;
   #clientUrl: string | undefined;
   /** The last that it names, since a restore changes the ID in mid-log. */
   #cluster: Sighting['cluster'];
 
-  read(line: Line): void {
+  /** True if the line names members or a cluster, so that it counts again each time that it comes. */
+  read(line: Line): boolean {
     const { text, cut } = line;
-    const untimed = text.slice(Math.max(0, text.indexOf('"msg":')));
-    if (this.#nameless.get(untimed)) return;
     const id = ownId.exec(text)?.groups?.id;
     if (id && this.#ids.size < maxMembers) this.#ids.add(id);
     const hasNames =
       /added member|removed member|published|name/.test(text) && naming.some((pattern) => pattern.test(text));
-    if (!hasNames) this.#nameless.set(untimed, true);
-    else if (!cut) this.#readNames(line);
+    if (hasNames && !cut) this.#readNames(line);
+    return hasNames;
   }
 
   #readNames(line: Line): void {

@@ -1,4 +1,5 @@
-import type { Logs } from '../../../../parse/log/logs.ts';
+import { Recent } from '../../../../parse/recent.ts';
+import type { Logs, Said } from '../../../../parse/log/logs.ts';
 import type { LogStream } from '../../../../parse/log/stream.ts';
 import type { Line } from '../../../../parse/reader.ts';
 import { slowRequests } from '../../patterns/warnings.ts';
@@ -13,6 +14,7 @@ export class Stream {
   readonly identity = new Identity();
   readonly tally: Tally;
   readonly #logs: Logs;
+  readonly #recent = new Recent<Said>();
   lines = 0;
 
   constructor(first: Line, logs: Logs) {
@@ -26,14 +28,22 @@ export class Stream {
     });
   }
 
-  add({ at, event }: EtcdLine, line: Line): void {
+  add({ at, event, untimed }: EtcdLine, line: Line): void {
     this.lines++;
     if (!repeatsRequest(event)) this.#logs.pass(line, at, 'etcd');
     if (event.type === 'routine') this.#logs.addRoutine(line, event.template, 'etcd');
-    else if (event.type !== 'slow' && !repeatsRequest(event)) {
-      this.identity.read(line);
-      this.#logs.add(line, 'etcd');
-    }
+    else if (event.type !== 'slow' && !repeatsRequest(event)) this.#addMessage(line, untimed);
     this.tally.add(event, at ?? line.at, line);
+  }
+
+  #addMessage(line: Line, untimed: string | undefined): void {
+    const earlier = untimed === undefined || line.cut ? undefined : this.#recent.get(untimed);
+    if (earlier) {
+      this.#logs.repeat(earlier, line);
+      return;
+    }
+    const hasNames = this.identity.read(line);
+    const said = this.#logs.addFirst(line, 'etcd');
+    if (said && untimed !== undefined && !hasNames) this.#recent.set(untimed, said);
   }
 }
