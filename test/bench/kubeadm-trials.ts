@@ -42,14 +42,15 @@ export const eachMistake = group(
   Object.fromEntries(Object.entries(mistakes).map(([name, it]) => [name, (lab) => namedAndMended(lab, it)])),
 );
 
-export const routineWork = group(
+export const routineWork = group('ok within a minute', {
+  'a rolling restart': (lab) => routine.okAfter(lab, routine.rollingRestart),
+  'kubeadm certs renew all': (lab) => routine.okAfter(lab, routine.renewCertificates),
+  'a reboot of each node': (lab) => routine.okAfter(lab, routine.rollingReboot),
+});
+
+export const upgrade = group(
   'ok within a minute',
-  {
-    'a rolling restart': (lab) => routine.okAfter(lab, routine.rollingRestart),
-    'kubeadm certs renew all': (lab) => routine.okAfter(lab, routine.renewCertificates),
-    'a reboot of each node': (lab) => routine.okAfter(lab, routine.rollingReboot),
-    'an upgrade from 1.33 to 1.34': (lab) => routine.okAfter(lab, routine.upgrade),
-  },
+  { 'an upgrade from 1.33 to 1.34': (lab) => routine.okAfter(lab, routine.upgrade) },
   { kubernetes: '1.33' },
 );
 

@@ -45,7 +45,7 @@ function refuse(problem: string): never {
 }
 
 const asked = positionals.length > 0 ? positionals : ['known', 'staged'];
-const choices = [...Object.keys(groups), 'nodes', 'mistakes', 'routine', 'planned', 'night'];
+const choices = [...Object.keys(groups), 'nodes', 'mistakes', 'routine', 'upgrade', 'planned', 'night'];
 /** A batch's scenarios go by `batch-N/NAME`, so that the start of a name never runs an unseen one by chance. */
 const titleOf = (group: string, { name }: Scenario) =>
   group.startsWith('batch-') ? `${group}/${name}` : name;
@@ -124,6 +124,7 @@ const unrecorded = {
   nodes: async () => (await import('../node-faults.ts')).main(seed),
   mistakes: async () => (await import('../kubeadm-trials.ts')).eachMistake(),
   routine: async () => (await import('../kubeadm-trials.ts')).routineWork(),
+  upgrade: async () => (await import('../kubeadm-trials.ts')).upgrade(),
   planned: async () => (await import('../kubeadm-trials.ts')).plannedWork(),
   night: async () => (await import('../kubeadm-trials.ts')).oneNight(),
 };

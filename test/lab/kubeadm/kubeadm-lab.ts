@@ -162,7 +162,9 @@ export class KubeadmLab {
     for (const node of this.nodes) {
       if (this.masters.includes(node)) await load(node, images);
       await useTools(node, '1.34', 'kubeadm');
-      await node.exec(node === this.masters[0] ? apply : 'kubeadm upgrade node', slow);
+      // The new kubelet of the master before may still restart its pods, and kubeadm does not try again by itself.
+      const command = node === this.masters[0] ? apply : 'kubeadm upgrade node';
+      await waitFor(() => node.exec(command, slow), { what: command, intervalMs: 5000, ...slow });
       await useTools(node, '1.34', 'kubelet');
       await node.exec('systemctl restart kubelet');
       await this.ready();
