@@ -1,4 +1,5 @@
 import { batch1 } from './batch-1/index.ts';
+import { batch2 } from './batch-2/index.ts';
 import { clientScenarios } from './clients.ts';
 import { extensionScenarios } from './extensions.ts';
 import { reportedScenarios } from './reported.ts';
@@ -20,4 +21,5 @@ export const groups: Record<string, Scenario[]> = {
   ],
   staged,
   'batch-1': batch1,
+  'batch-2': batch2,
 };

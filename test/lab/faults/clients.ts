@@ -42,6 +42,8 @@ export interface Traffic {
   path: string;
   /** Makes it a POST. */
   body?: () => object;
+  /** In place of POST. */
+  method?: 'PUT';
   /** How many requests are open at once. */
   connections?: number;
   pauseMs?: number;
@@ -71,7 +73,7 @@ export async function apiClient(lab: Lab, { token }: Account, traffic: Traffic):
   const answers: Client['answers'] = [];
   const headers = {
     ':path': path,
-    ':method': body ? 'POST' : 'GET',
+    ':method': traffic.method ?? (body ? 'POST' : 'GET'),
     authorization: `Bearer ${token}`,
     'content-type': 'application/json',
     'user-agent': 'lab-client/v1.0',

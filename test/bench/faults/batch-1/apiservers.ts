@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createAuthority, faults, repeating } from '../../../lab/index.ts';
+import { anyOf, at } from '../batch-parts.ts';
 import { blame, withUser } from '../scenario.ts';
 import { userCertificate, userGroup, userSpace, type Send } from '../user.ts';
-import { admissionPolicy, anyOf, at, priorityLevel, renewCertificate } from './parts.ts';
+import { admissionPolicy, priorityLevel, renewCertificate } from './parts.ts';
 
 /** As a deployment tool applies the parts of a release side by side. */
 function applyMany(send: Send) {

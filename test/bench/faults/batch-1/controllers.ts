@@ -1,36 +1,7 @@
-import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { faults, program, type Lab } from '../../../lab/index.ts';
+import { faults, type Lab } from '../../../lab/index.ts';
+import { anyOf, at, rollOut, startController } from '../batch-parts.ts';
 import { withUser, type Place } from '../scenario.ts';
-import type { Send } from '../user.ts';
-import { anyOf, at } from './parts.ts';
-
-/** Creates a ReplicaSet, and waits for its pod to exist. */
-async function rollOut(send: Send): Promise<number> {
-  const labels = { app: `web-${randomUUID().slice(0, 8)}` };
-  const template = { metadata: { labels }, spec: { containers: [{ name: 'main', image: 'none' }] } };
-  await send('/apis/apps/v1/namespaces/default/replicasets', 'POST', {
-    metadata: { name: labels.app },
-    spec: { selector: { matchLabels: labels }, template },
-  });
-  for (let waitedMs = 500; waitedMs <= 3000; waitedMs += 500) {
-    await sleep(500);
-    const { items } = JSON.parse(
-      await send(`/api/v1/namespaces/default/pods?labelSelector=app=${labels.app}`),
-    );
-    if (items.length > 0) return waitedMs;
-  }
-  throw new Error('no pod after 3 s');
-}
-
-/** With its own identity and port, as under kubeadm. */
-function startController(lab: Lab, name: 'kube-controller-manager' | 'kube-scheduler', flags: string[] = []) {
-  const { host } = lab.kube.apiserver(1);
-  const config = lab.kube.kubeconfigFor(lab.kube.ca.issue({ commonName: `system:${name}`, usage: 'client' }));
-  const configs = ['', 'authentication-', 'authorization-'].map((use) => `--${use}kubeconfig=${config}`);
-  const own = [`--bind-address=${host.address}`, '--authentication-skip-lookup'];
-  return host.spawn([program(name), ...configs, ...own, ...flags], { name });
-}
 
 function restartedWith(flags: string[], places: Place[]) {
   return async (lab: Lab) => {

@@ -1,7 +1,8 @@
 import { throttleDisk } from '../../../lab/faults/resources.ts';
+import { effects } from '../batch-parts.ts';
 import { blame, withUser } from '../scenario.ts';
 import { userSpace, type Send } from '../user.ts';
-import { effects, looping } from './parts.ts';
+import { looping } from './parts.ts';
 
 const largeWrite = (send: Send) =>
   send(`${userSpace}/configmaps?fieldManager=dashboards`, 'POST', {

@@ -1,9 +1,8 @@
 import { join } from 'node:path';
-import { faults, repeating, type Lab, type Undo } from '../../../lab/index.ts';
-import { withUser, type Injected } from '../scenario.ts';
+import { faults, repeating, type Lab } from '../../../lab/index.ts';
+import { harmless } from '../batch-parts.ts';
+import { withUser } from '../scenario.ts';
 import { admissionPolicy, looping, priorityLevel, renewCertificate, withKms } from './parts.ts';
-
-const harmless = (what: string, undo?: Undo): Injected => ({ what, causes: [], undo });
 
 async function installChart(lab: Lab): Promise<void> {
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };

@@ -1,7 +1,7 @@
 import type { Host } from '../../../lab/index.ts';
+import { effects } from '../batch-parts.ts';
 import { blame, withUser } from '../scenario.ts';
 import { userSpace, type Send } from '../user.ts';
-import { effects } from './parts.ts';
 
 async function lose(host: Host, match: string, percent: number): Promise<void> {
   const chain = `type filter hook input priority 0\n${match} numgen random mod 100 < ${percent} drop`;

@@ -3,21 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { faults, type Authority, type Host, type Lab } from '../../../lab/index.ts';
-import type { Cause, Location, Place } from '../scenario.ts';
 import { userGroup, userSpace, type Habits } from '../user.ts';
-
-export const at = (host: Host | undefined, ...places: Place[]): Location => ({
-  hosts: host ? [host.address] : [],
-  places,
-});
-
-/** A cause on that host, with several locations that are equally true. */
-export const anyOf = (host: Host, ...locations: Location[]): Cause[] => [
-  { ids: [], hosts: [host.address], locations },
-];
-
-/** What a fault inside one master does to its API server. */
-export const effects = ['apiserver-slow', 'apiserver-down', 'datastore-slow', 'datastore-unavailable'];
 
 /** The API server loads it with no restart. */
 export function renewCertificate(ca: Authority, host: Host, more: string[]): void {
