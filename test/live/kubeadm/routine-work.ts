@@ -39,8 +39,12 @@ export async function okAfter(lab: KubeadmLab, job: Job): Promise<string> {
   await inRounds(lab, 1, isOk);
   await job(lab);
   const end = Date.now();
-  const [first] = await inRounds(lab, 3, isOk);
+  const warnings = new Set<string>();
+  const [first] = await inRounds(lab, 3, (report) => {
+    if (report.status !== 'ok') warnings.add(`${report.observedAt}: ${report.headline}`);
+    isOk(report);
+  });
   const seconds = Math.round((Date.parse(first!.observedAt) - end) / 1000);
-  assert.ok(seconds <= 60, `ok only after ${seconds} s`);
+  assert.ok(seconds <= 60, [`ok only after ${seconds} s`, ...warnings].join('\n'));
   return `ok after ${seconds} s`;
 }
