@@ -62,7 +62,8 @@ const layouts: Record<string, Layout> = {
       /(?:^|\/)(?:[\w-]+-sha256-[\da-f]{64}|inspect\.local\.\d+)\//,
       // The image's folder may have been renamed, or left out.
       /(?:^|\/)must-gather[\w.-]*\/(?=(?:namespaces|nodes|monitoring|network_logs|ingress_controllers)\/)/,
-      /(?:^|\/)(?=(?:etcd_info|host_service_logs|insights-data|pod_network_connectivity_check)\/)/,
+      /(?:^|\/)(?=etcd_info\/\w+\.json$|host_service_logs\/(?:masters|workers|windows)\/)/,
+      /(?:^|\/)(?=(?:insights-data|pod_network_connectivity_check)\/)/,
       /(?:^|\/)(?=static-pods\/kube-apiserver\/[^/]+-(?:startup|termination)\.log)/,
       /(?:^|\/)(?=cluster-scoped-resources\/|audit_logs\/kube-apiserver\/[^/]+-audit[^/]*$)/,
       /(?:^|\/)(?=namespaces\/openshift-[\w-]+\/[\w.]+\/.+\.yaml$)/,

@@ -121,6 +121,6 @@ test.each(['gnu', 'pax'])('a sparse file in a %s tar is read', async (format) =>
 test.each(['audit_logs', 'etcd_info', 'namespaces/kube-system', 'host_service_logs', 'cluster-resources'])(
   "a user's own folder %s is read",
   async (folder) => {
-    expect((await report({ case: tarOf({ [`${folder}/member.log`]: fault }) })).slowRequests.count).toBe(12);
+    expect((await report({ case: tarOf({ [`${folder}/cp-1.log`]: fault }) })).slowRequests.count).toBe(12);
   },
 );
