@@ -127,6 +127,8 @@ export interface LinkFacts {
     retransmitsToB: number;
     rttMs: number | null;
   } | null;
+  /** The members' connections that get no answer, in the last two looks from each end. */
+  unanswered?: number;
   /** From etcd's own smoothed probe, which runs every 30 s. */
   etcdRttMs: number | null;
   /** Pasted output does not say when it was measured. */

@@ -2,6 +2,7 @@
 // metric, its table row, its chart and its Prometheus query.
 import type { Facts } from './facts.ts';
 import { bytes, duration, millis, number, percent } from './format.ts';
+import type { Resource } from './graph.ts';
 import type { Labels } from './metric.ts';
 import type { Summaries } from './registry.ts';
 import type { Site } from './rule.ts';
@@ -62,8 +63,8 @@ export interface FigureType {
   countsOurDenials?: true;
   /** Of refusals: the figure that falls if they take the place of served requests. */
   displaces?: string;
-  /** Of refusals that only a setting can decide: what is said if nothing else explains them. */
-  otherwise?: string;
+  /** Where it is decided, and what is said, if nothing else explains it. `anywhere`: whichever server counts it. */
+  otherwise?: { resource: Resource; says: string; anywhere?: true };
   /** It follows a member's role or the balancer's choice, so its peers are no measure. */
   uneven?: true;
   /** Parts that another figure speaks for. */

@@ -46,3 +46,7 @@ export type Observation = { [K in Kind]: Observed<K> }[Kind];
 export function seriesKey(kind: Kind, subject: string, peer = ''): string {
   return `${kind}\0${subject}\0${peer}`;
 }
+
+/** The detail of a 403 to `system:anonymous`. No grant mends it. */
+export const arrivedAnonymous =
+  'the request arrived with no login (403): give the kubeconfig one, or let no balancer or proxy end TLS before a client certificate';

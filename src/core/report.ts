@@ -57,6 +57,8 @@ export interface Finding {
   ended: string | null;
   /** Above 0, it was not seen in that many rounds and is about to clear. */
   cleanRounds: number;
+  /** How often it came back before it had cleared. */
+  relapses?: number | undefined;
   /** Why it cannot be measured now. It then stays, since nothing shows that it has ended. */
   unmeasured?: string | undefined;
 }

@@ -9,8 +9,8 @@ import type { Mapping, Sample } from './mapping.ts';
 export interface Term {
   series: string;
   where?: Record<string, RegExp>;
-  /** The label that splits it into parts. */
-  by?: string;
+  /** The label that splits it into parts, or several. */
+  by?: string | readonly string[];
   /** Leaves out the parts that this other term has. */
   except?: Term;
   /** Is taken off the sum. */
@@ -31,6 +31,8 @@ export interface SeriesSource {
   of: Term;
   per?: Term;
   scale: number;
+  /** Of a share that is seldom above 0: a part is kept only from its first event on, and is 0 while nothing is asked. */
+  sparse?: true;
 }
 
 type Narrowing = Omit<Term, 'series'>;
@@ -40,6 +42,7 @@ type Sources = Record<'gauge' | 'rate' | 'busy', (series: string, narrowing?: Na
   /** In percent: of two gauges, and of two counters. */
   level: (used: string, most: string) => SeriesSource;
   share: (of: Term, per: Term) => SeriesSource;
+  sparseShare: (of: Term, per: Term) => SeriesSource;
 };
 
 export function seriesOf(server: Mapping['server']): Sources {
@@ -62,6 +65,7 @@ export function seriesOf(server: Mapping['server']): Sources {
       scale: 100,
     }),
     share: (of, per) => ({ server, shape: 'share', of, per, scale: 100 }),
+    sparseShare: (of, per) => ({ server, shape: 'share', of, per, scale: 100, sparse: true }),
   };
 }
 
@@ -91,6 +95,15 @@ const started = 'process_start_time_seconds';
 
 type Index = Map<string, Sample[]>;
 
+function partOf(labels: Sample['labels'], by: Term['by']): string {
+  if (by === undefined) return '';
+  if (typeof by === 'string') return labels[by] ?? '';
+  return by
+    .map((label) => labels[label])
+    .filter(Boolean)
+    .join(' ');
+}
+
 function sums(index: Index, series: string, { where = {}, by }: Term, edge?: number): Map<string, number> {
   let samples = index.get(series) ?? [];
   if (edge !== undefined) samples = samples.filter(({ labels }) => Number(labels.le) === edge);
@@ -98,7 +111,7 @@ function sums(index: Index, series: string, { where = {}, by }: Term, edge?: num
     samples = samples.filter(({ labels }) => pattern.test(labels[label] ?? ''));
   const totals = new Map<string, number>();
   samples.forEach(({ labels, value }) => {
-    const part = by === undefined ? '' : (labels[by] ?? '');
+    const part = partOf(labels, by);
     totals.set(part, (totals.get(part) ?? 0) + value);
   });
   return totals;
@@ -121,11 +134,13 @@ function totalsOf(index: Index, term: Term): Map<string, number> {
   return totals;
 }
 
-function partsOf(index: Index, { of, per, shape }: SeriesSource): Record<string, [number, number]> {
-  const [amounts, wholes] = [totalsOf(index, of), per && totalsOf(index, per)];
+function partsOf(index: Index, { of, per, shape, sparse }: SeriesSource): Record<string, [number, number]> {
+  const amounts = totalsOf(index, of);
+  if (sparse && amounts.size === 0) return {};
+  const wholes = per && totalsOf(index, per);
   // A counter of errors appears with the first one.
   const isErrors = shape === 'share' && of.over === undefined && of.by === per?.by;
-  const parts = isErrors && wholes ? [...wholes.keys()] : [...amounts.keys()];
+  const parts = isErrors && wholes && !sparse ? [...wholes.keys()] : [...amounts.keys()];
   const entries = parts.map((part): [string, [number, number]] => {
     const whole = wholes ? (wholes.get(part) ?? wholes.get('') ?? 0) : 1;
     return [part, [amounts.get(part) ?? 0, whole]];
@@ -151,7 +166,7 @@ export function seriesMapping(server: Mapping['server'], figures: FigureTypes): 
     edges[family] = [...(edges[family] ?? []), edge];
     return family;
   });
-  const labels = terms.flatMap(({ where = {}, by }) => [...Object.keys(where), ...(by ? [by] : [])]);
+  const labels = terms.flatMap(({ where = {}, by = [] }) => [Object.keys(where), by].flat());
   // A histogram with edges brings its sum and count, which a Prometheus would otherwise give twice.
   const needed = families.filter(
     (family) => family in edges || !(family.replace(/_(?:sum|count)$/, '') in edges),

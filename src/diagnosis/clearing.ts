@@ -1,5 +1,6 @@
-import { stateOf } from '../core/causes.ts';
+import { isClearing, stateOf } from '../core/causes.ts';
 import type { Candidate, Declarations } from '../core/causes.ts';
+import { plural } from '../core/format.ts';
 import type { Observation } from '../core/observation.ts';
 import { labelOf } from '../core/phrases.ts';
 import type { Finding } from '../core/report.ts';
@@ -41,6 +42,25 @@ function givesWay(finding: Finding, outages: Candidate[], types: Declarations): 
   );
 }
 
+/** It takes this many to show that a fault comes and goes. */
+const fewestRelapses = 2;
+const longestHold = 4;
+
+/** A finding that is seen again, with how often it has come back. Restarts in turn make it come back by design. */
+export function withRelapses({ changes }: Situation, finding: Finding, before: Finding | undefined): Finding {
+  if (!before || finding.severity === 'info') return finding;
+  const restarts = changes.some(({ what, at }) => what === 'start' && at >= before.since);
+  const relapses = (before.relapses ?? 0) + Number(isClearing(before) && !restarts);
+  if (relapses === 0) return finding;
+  const line = `it comes and goes: it has come back ${plural(relapses, 'time')}`;
+  return { ...finding, relapses, evidence: [...finding.evidence, line] };
+}
+
+/** A few clean rounds do not show the end of what comes and goes. */
+function roundsToClear({ limits }: Situation, { relapses = 0 }: Finding): number {
+  return limits.cleanRounds * (relapses < fewestRelapses ? 1 : longestHold);
+}
+
 /** Earlier findings that no rule raised this time. Only a round that could have shown one counts towards its end. */
 export function clearing(
   situation: Situation,
@@ -60,7 +80,7 @@ export function clearing(
   return absent.flatMap((finding): Finding[] => {
     const unmeasured = whyUnmeasured(finding);
     const cleanRounds = unmeasured ? Math.max(1, finding.cleanRounds) : finding.cleanRounds + 1;
-    if (!unmeasured && cleanRounds >= situation.limits.cleanRounds) return [];
+    if (!unmeasured && cleanRounds >= roundsToClear(situation, finding)) return [];
     const kept = { ...finding, unmeasured, cleanRounds };
     return [{ ...kept, state: stateOf(kept) }];
   });

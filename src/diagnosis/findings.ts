@@ -11,7 +11,7 @@ import { accountsFor, exposureOf, placeOfFinding } from '../core/places.ts';
 import type { Finding } from '../core/report.ts';
 import type { Detection, Situation, SuspectId } from '../core/rule.ts';
 import { suspectTypes } from '../features/features.ts';
-import { clearing } from './clearing.ts';
+import { clearing, withRelapses } from './clearing.ts';
 import { withLocated } from './locate/locate.ts';
 import { logDetections, withEnding } from './log-findings.ts';
 import { ranked } from './rank.ts';
@@ -151,6 +151,7 @@ export function findingsOf(
   types: Declarations,
 ): Finding[] {
   const { health, now, past } = situation;
+  const known = new Map(previous.map((finding) => [keyOf(finding), finding]));
   const firstSeen = new Map(previous.map((finding) => [keyOf(finding), Date.parse(finding.since)]));
   const place = (it: Detection): Candidate =>
     candidateOf(situation, it, types, firstSeen.get(keyOf(it)) ?? now);
@@ -167,7 +168,10 @@ export function findingsOf(
     detected.some((it) => speaksOfHarm(it, types)) || justEnded(situation, earlier(detected), types);
   const all = [...detected, ...causeNotFound(situation, isExplained ? [] : bad).map(place)];
 
-  const findings = [...all.map((it) => findingOf(situation, it, all, types)), ...earlier(all)];
+  const seen = all.map((it) =>
+    withRelapses(situation, findingOf(situation, it, all, types), known.get(keyOf(it))),
+  );
+  const findings = [...seen, ...earlier(all)];
   const sizes = new Map(all.map((it) => [keyOf(it), it.size ?? 0]));
   const inOrder = ranked(findings, types, {
     sizeOf: (finding) => sizes.get(keyOf(finding)) ?? 0,

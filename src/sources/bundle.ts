@@ -38,6 +38,7 @@ const finding = z.object({
   ended: dated,
   since: z.iso.datetime(),
   cleanRounds: z.number(),
+  relapses: z.number().optional(),
   unmeasured: z.string().optional(),
 });
 

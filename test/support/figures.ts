@@ -59,7 +59,7 @@ export function withPages(
       const lines = [...totals, ['process_start_time_seconds', (now - day) / 1000]];
       const samples = lines.map(([series, value]) => parseSample(`${series} ${value}`));
       for (const { kind, value } of applyMappings(mappings, samples, server(n)))
-        if (kind === 'apiserver-series')
+        if (kind === 'apiserver-series' || kind === 'work-counts')
           cluster.add(kind, server(n), value, { at: now - back * seconds * 1000, expiresAt: now + 45_000 });
     }
   }

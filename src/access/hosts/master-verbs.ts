@@ -71,7 +71,7 @@ grep -sH '^btime ' stat${processes}`,
     script: String.raw`
 to=$1
 case $1 in *:*) to="[$1]" ;; esac
-sockets=$(ss -tin state established "( sport = :$2 or dport = :$2 ) and dst $to") || exit
+sockets=$(ss -tin state established state syn-sent "( sport = :$2 or dport = :$2 ) and dst $to") || exit
 segment=$(printf '%s\n' "$sockets" | sed -nE 's/.* mss:([0-9]+) .*/\1/p' | sort -n | tail -n 1)
 [ -n "$segment" ] || exit 0
 [ "$segment" -le 8948 ] || segment=8948

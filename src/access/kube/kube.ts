@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import { checkServerIdentity, type ConnectionOptions, type PeerCertificate } from 'node:tls';
 import type { KubernetesConfig } from '../../core/config/schema.ts';
+import { arrivedAnonymous } from '../../core/observation.ts';
 import { hostOf } from '../../core/urls.ts';
 import { isTooDeep, maxJsonDepth } from '../../core/json.ts';
 import type { KubeAccess, KubeRequest } from '../access.ts';
@@ -140,6 +141,9 @@ export function openKube(config: KubernetesConfig, defaultMs: number): Kube {
         'login',
         'the API server refused the credentials (401): renew the token or certificate',
       );
+    }
+    if (reply.status === 403 && reply.body.includes('system:anonymous')) {
+      throw new AccessError('denied', arrivedAnonymous);
     }
     if (reply.status === 403) {
       throw new AccessError(

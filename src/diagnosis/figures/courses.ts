@@ -28,8 +28,8 @@ export interface Course extends Pick<Reading, 'subject' | 'part' | 'hosts' | 'no
 export type Page = Measured<`${SeriesSource['server']}-series`>;
 type Pair = readonly [amount: number, whole: number];
 
-function pointOf({ shape, scale }: SeriesSource, [amount, whole]: Pair): Point | null {
-  if (whole <= 0) return null;
+function pointOf({ shape, scale, sparse }: SeriesSource, [amount, whole]: Pair): Point | null {
+  if (whole <= 0) return sparse ? { value: 0, events: 0 } : null;
   const isTime = shape === 'rate' && scale !== 1;
   const events = shape === 'gauge' || isTime ? Infinity : amount;
   // What is cut off is not counted among the answers, so a part can pass its whole.
@@ -45,6 +45,8 @@ function pairOn({ value }: Page, name: string, part: string): Pair | undefined {
 }
 
 function growth(source: SeriesSource, name: string, part: string, [before, after]: [Page, Page]): Pair[] {
+  // How many there were before a sparse part's first event is not known.
+  if (source.sparse && !Object.hasOwn(before.value.figures[name] ?? {}, part)) return [];
   const [from, to] = [pairOn(before, name, part), pairOn(after, name, part)];
   // What a server does while it starts is not how it serves.
   if (!from || !to || to[0] < from[0] || restarted(before.value, after.value)) return [];

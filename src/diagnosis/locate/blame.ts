@@ -82,7 +82,12 @@ export function suspicionsOf(situation: Situation): Suspicion[] {
     hosts: hosts.length > 0 ? [...hosts, ...nearly] : [],
   } as const;
   const strong = leadsOf(situation).filter(isStrong);
-  const unexplained = bad.filter((it) => !strong.some((lead) => covers(situation, lead, it)));
+  // What fails beside slowness has mostly timed out, and was not decided where it is counted.
+  const isSlow = (subject: string): boolean =>
+    bad.some((it) => it.state === 'slow' && it.subject === subject);
+  const unexplained = bad.filter(
+    (it) => !isSlow(it.subject) && !strong.some((lead) => covers(situation, lead, it)),
+  );
   const all = [...strong, ...unexplained.flatMap((it) => ownLeadOf(situation, it)).slice(0, 1)];
   const relevant = all.filter(
     (lead) => bad.some((it) => covers(situation, lead, it)) && !isHarmlessElsewhere(lead, all, suffering),

@@ -22,9 +22,11 @@ export interface History {
 }
 
 /** Over the servers that refuse, the served requests must have fallen by a fair part of what is refused. */
-function displacesServed({ figures }: Readings, { name, type, value }: Sign, history: History): boolean {
+function displacesServed({ figures }: Readings, sign: Sign, history: History): boolean {
+  const { name, type, value, unusual } = sign;
   const served = figureTypes[type.displaces ?? ''];
-  if (!type.displaces || !served) return false;
+  // What was refused all along took the place of nothing.
+  if (!type.displaces || !served || !unusual.by.includes('past')) return false;
   const refusing = figures.filter((it) => it.name === name && it.unusual).map(({ subject }) => subject);
   const courses = history.read(type.displaces, served).filter(({ subject }) => refusing.includes(subject));
   return lostPercent(type.displaces, courses, history.baseline) >= value / 4;
@@ -38,7 +40,9 @@ export function mayHarm({ signs, place, clues }: Lead, harm: Sign['type']['harm'
     return fails && mayExplain(place, effect);
   }
   const isCaller = dependsOn(place.component, effect.component);
-  return !clues.every(({ routine }) => routine) && (isCaller || mayExplain(place, effect));
+  // Of what differs in routine work, only a server's own version decides what it accepts.
+  const decides = place.component === effect.component || !clues.every(({ routine }) => routine);
+  return decides && (isCaller || mayExplain(place, effect));
 }
 
 function standsAlone(readings: Readings, sign: Sign, history: History): boolean {
@@ -50,9 +54,19 @@ function standsAlone(readings: Readings, sign: Sign, history: History): boolean 
 }
 
 /** Settings differ and change in a healthy cluster too, so they bear out only what is new or uneven. */
-function settingsBearOut({ clues, place }: Lead, { type, unusual: { by } }: Sign): boolean {
-  if (clues.every(({ routine }) => routine) || !by.some((reason) => reason !== 'limit')) return false;
+function settingsBearOut({ limits }: Readings, { clues, place }: Lead, sign: Sign): boolean {
+  const {
+    type,
+    value,
+    unusual: { by },
+  } = sign;
   const isOfCluster = place.hosts.length === 0;
+  if (clues.every(({ routine }) => routine)) {
+    const refusesMost =
+      type.harm === 'refused' && type.unit === 'percent' && value >= limits.apiRefusedPercent;
+    return refusesMost && by.includes('peers') && !isOfCluster;
+  }
+  if (!by.some((reason) => reason !== 'limit')) return false;
   if (type.harm !== 'refused') return !isOfCluster;
   return by.includes('limit') || (!isOfCluster && type.limit === undefined && by.includes('peers'));
 }
@@ -62,8 +76,9 @@ function isMerelyBusy(lead: Lead): boolean {
   return !isAtLimit(lead) && lead.signs.every(({ type }) => type.kind === 'demand' || type.kind === 'use');
 }
 
-function bearsOut({ window }: Readings, lead: Lead, sign: Sign): boolean {
-  if (lead.signs.length === 0 ? !settingsBearOut(lead, sign) : isMerelyBusy(lead)) return false;
+function bearsOut(readings: Readings, lead: Lead, sign: Sign): boolean {
+  const { window } = readings;
+  if (lead.signs.length === 0 ? !settingsBearOut(readings, lead, sign) : isMerelyBusy(lead)) return false;
   if (lead.signs.length > 0 && lead.signs.every(({ type }) => type.mirrors)) return false;
   const exposed = { ...sign.place, hosts: sign.place.hosts.flatMap((host) => hostsUnder(window, host)) };
   return mayHarm(lead, sign.type.harm, exposed);

@@ -106,12 +106,18 @@ function fromSettings({ clues, changes, now, topology }: Readings): Lead[] {
 }
 
 /** The last resort for an outcome whose figure says by itself where it is decided. */
-export function ownLeadOf({ topology }: Readings, { figure = '' }: Outcome): Lead[] {
-  const { otherwise: text, at } = figureTypes[figure] ?? {};
-  if (!text || !at) return [];
-  const about = { component: at[0], resource: 'config' as const, hosts: [] };
-  const clues: Clue[] = [{ ...about, question: 'unusual', text }];
-  return [{ place: about, subject: topology.cluster, signs: [], clues, degree: 1, decisive: false }];
+export function ownLeadOf(
+  { topology, figures }: Readings,
+  { figure = '', subject, detail }: Outcome,
+): Lead[] {
+  const { otherwise, at } = figureTypes[figure] ?? {};
+  if (!otherwise || !at) return [];
+  const isElsewhere = figures.some((it) => it.name === figure && it.mayHurt && it.subject !== subject);
+  const hosts = otherwise.anywhere || isElsewhere ? [] : [subject];
+  const place = { component: at[0], resource: otherwise.resource, hosts };
+  const text = `${detail.replace(/^at /, 'At ')}. ${otherwise.says}`;
+  const clues: Clue[] = [{ ...place, question: 'unusual', text }];
+  return [{ place, subject: hosts[0] ?? topology.cluster, signs: [], clues, degree: 1, decisive: false }];
 }
 
 export function isAtLimit({ signs }: Lead): boolean {

@@ -9,7 +9,13 @@ const { busy, gauge, mean, rate, share } = seriesOf('apiserver');
 const waiting = { at: ['apiserver', 'queue'], kind: 'latency', unit: 'ms' } as const;
 const errors = { kind: 'errors', unit: 'number', floor: 0.05, limit: 0.05, decisive: true } as const;
 
-const admissions = { series: 'apiserver_admission_controller_admission_duration_seconds_count', by: 'name' };
+/** Each webhook is judged by its own name. */
+const builtIn = { name: /^(?!\w+Webhook$)/ };
+const admissions = {
+  series: 'apiserver_admission_controller_admission_duration_seconds_count',
+  by: 'name',
+  where: builtIn,
+};
 
 export const apiServerFigures: FigureTypes = {
   apiserver_down: {
@@ -92,7 +98,7 @@ export const apiServerFigures: FigureTypes = {
     says: 'the admission plugin {part} takes {value}',
     from: mean('apiserver_admission_controller_admission_duration_seconds', {
       by: 'name',
-      where: { name: /^(?!\w+Webhook$)/ },
+      where: builtIn,
     }),
     floor: 50,
     limit: 500,
@@ -147,7 +153,7 @@ export const apiServerFigures: FigureTypes = {
     at: ['apiserver', 'config'],
     kind: 'errors',
     unit: 'percent',
-    from: share({ ...admissions, where: { rejected: /^true$/ } }, admissions),
+    from: share({ ...admissions, where: { ...builtIn, rejected: /^true$/ } }, admissions),
     floor: 5,
     mirrors: true,
   },

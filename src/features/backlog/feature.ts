@@ -1,14 +1,17 @@
 import { z } from 'zod';
 import { time } from '../../core/fields.ts';
 import { readingsOf } from '../../core/figure.ts';
-import type { FigureTypes } from '../../core/figure.ts';
+import type { FigureTypes, Known } from '../../core/figure.ts';
 import type { Measurements } from '../../core/rule.ts';
 import type { Feature } from '../feature.ts';
 import { backlogProbe } from './probes.ts';
+import { unansweredWork, workCounts, workMapping } from './work.ts';
+import type { Unanswered } from './work.ts';
 
 const kinds = {
   /** The subject is a controller: the new objects that it has not looked at. The time is by the API server's clock. */
   backlog: z.object({ count: z.number(), oldestAt: time.nullable() }),
+  'work-counts': workCounts,
 };
 
 const thresholds = {
@@ -26,6 +29,7 @@ declare module '../../core/registry.ts' {
   interface Limits extends Readonly<typeof thresholds> {}
   interface Summaries {
     backlogs: BacklogFacts[];
+    unanswered: Unanswered[];
   }
 }
 
@@ -45,6 +49,47 @@ function measureBacklogs({ evidence }: Measurements): BacklogFacts[] {
   });
 }
 
+/** A new leader first fills its caches. */
+const startMs = 5000;
+
+/** From when on each controller that holds its lease has been at work, by planeprobe's clock. */
+function workingSince({ evidence }: Measurements): Map<string, number> {
+  const held = evidence.each('controller-lease').flatMap(({ subject, to, value }): [string, number][] => {
+    const { renewedAt, acquiredAt } = value?.lease ?? {};
+    return renewedAt && acquiredAt ? [[subject, to - (renewedAt - acquiredAt) + startMs]] : [];
+  });
+  return new Map(held);
+}
+
+/** A pod that fits nowhere is not bound either, so the scheduler's count holds only while pods wait unseen. */
+function isConfirmed({ controller }: Unanswered, { backlogs }: Known): boolean {
+  const waits = backlogs.some((it) => it.controller === controller && it.count > 0 && it.waitSeconds >= 3);
+  return controller !== 'kube-scheduler' || waits;
+}
+
+const ofUnanswered = readingsOf(
+  ({ unanswered, controllers }) =>
+    unanswered.filter((it) =>
+      controllers.some(({ name, lease }) => name === it.controller && lease?.state === 'held'),
+    ),
+  ['controller', 'work'],
+  ({ controller, work }) => ({ subject: controller, part: work, hosts: [], labels: { controller, work } }),
+);
+
+const unanswered = {
+  title: 'Requests to a controller since its last answer',
+  says: 'it holds its lease, but has acted on none of the last {value} {part}',
+  kind: 'errors',
+  unit: 'number',
+  from: ofUnanswered(
+    ({ count }) => count,
+    (it, facts) => (isConfirmed(it, facts) ? it.overdue : 0),
+  ),
+  floor: 3,
+  limit: 3,
+  uneven: true,
+} as const;
+
 const ofBacklogs = readingsOf(
   ({ backlogs }) => backlogs,
   ['controller'],
@@ -52,6 +97,8 @@ const ofBacklogs = readingsOf(
 );
 
 const figures: FigureTypes = {
+  controller_unanswered_objects: { ...unanswered, at: ['controller', 'calls'], harm: 'failing' },
+  controller_stands_still: { ...unanswered, at: ['controller', 'queue'], internal: true },
   controller_lag_seconds: {
     title: "Longest wait for a controller's first look",
     says: 'a new object has waited {value} to be looked at',
@@ -82,7 +129,11 @@ const figures: FigureTypes = {
 export const backlog: Feature = {
   kinds,
   probes: [backlogProbe],
+  mappings: [workMapping],
   thresholds,
   figures,
-  summarize: (measurements) => ({ backlogs: measureBacklogs(measurements) }),
+  summarize: (measurements) => ({
+    backlogs: measureBacklogs(measurements),
+    unanswered: unansweredWork(measurements, workingSince(measurements)),
+  }),
 };

@@ -26,7 +26,7 @@ const podList = z.object({
         schedulingGates: z.array(z.unknown()).default([]),
         resourceClaims: z.array(z.unknown()).default([]),
       }),
-      status: z.object({ conditions: z.array(z.unknown()).default([]) }),
+      status: z.object({ conditions: z.array(z.object({ reason: z.string().optional() })).default([]) }),
     }),
   ),
 });
@@ -35,13 +35,14 @@ const deploymentList = z.object({
   items: z.array(z.object({ metadata, status: z.object({ observedGeneration: z.number().default(0) }) })),
 });
 
-/** A pod that fits nowhere has a condition that says so. One with none has not been looked at, unless it waits for a gate or a claim. */
+/** A pod that fits nowhere has a condition that says so. With none, or with an error, it is the scheduler's to do, unless it waits for a gate or a claim. */
 async function unseenPods(kube: KubeAccess): Promise<Value<'backlog'>> {
   const path = '/api/v1/pods?fieldSelector=spec.nodeName%3D&resourceVersion=0';
   const unseen = checked(podList, await kube.json(path)).items.filter(
     ({ metadata: { deletionTimestamp }, spec, status }) =>
       spec.schedulerName === 'default-scheduler' &&
-      spec.schedulingGates.length + spec.resourceClaims.length + status.conditions.length === 0 &&
+      spec.schedulingGates.length + spec.resourceClaims.length === 0 &&
+      status.conditions.every(({ reason }) => reason === 'SchedulerError') &&
       deletionTimestamp === undefined,
   );
   return summary(unseen.map((pod) => Date.parse(pod.metadata.creationTimestamp)));
@@ -79,7 +80,8 @@ export const backlogProbe: Probe = {
       const working = report?.controllers.filter(({ lease }) => lease?.state === 'held') ?? [];
       if (!kube || report?.apiServers.some(({ state }) => state !== 'up')) return [];
       const found = working.map(({ name }) => {
-        const isBehind = report?.backlogs.some(({ controller, count }) => controller === name && count > 0);
+        const waiting = [...(report?.backlogs ?? []), ...(report?.unanswered ?? [])];
+        const isBehind = waiting.some(({ controller, count }) => controller === name && count > 0);
         const pace = { everyMs: isBehind ? 0 : 55_000, holdsMs: 70_000 };
         return reads.observe('backlog', { subject: name }, pace, () => readers[name](kube));
       });

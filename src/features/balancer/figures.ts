@@ -45,7 +45,16 @@ const unlisted = {
   ),
 } as const;
 
+const dropsLogin = {
+  ...flag,
+  title: 'Login lost on the way through the balancer',
+  says: 'requests arrive with no login, though the API servers accept it directly: it ends TLS, and so drops client certificates',
+  from: ofBalancer((route) => Number(route.dropsLogin ?? false)),
+} as const;
+
 export const routeFigures: FigureTypes = {
+  balancer_logins_lost: { ...dropsLogin, at: ['balancer', 'calls'], harm: 'failing' },
+  balancer_drops_logins: { ...dropsLogin, at: ['balancer', 'config'], decisive: true },
   balancer_unlisted_ratio: { ...unlisted, at: ['balancer', 'calls'], harm: 'failing' },
   balancer_has_unlisted_backend: { ...unlisted, at: ['balancer', 'config'], internal: true },
   balancer_adds_trouble: {

@@ -1,6 +1,7 @@
 import { phases } from '../../core/connection.ts';
 import type { Connection, Phase } from '../../core/connection.ts';
 import { highest, lowest, median, rounded } from '../../core/numbers.ts';
+import { arrivedAnonymous } from '../../core/observation.ts';
 import type { Missing } from '../../core/observation.ts';
 import type { Scope } from '../../core/scope.ts';
 import { apiServerLabel, memberLabel } from '../../core/topology.ts';
@@ -24,6 +25,8 @@ export interface RouteFacts {
   slow: number;
   /** Those whose first packet had to be sent again. */
   lost: number;
+  /** Of a balancer: the servers behind it take planeprobe for `system:anonymous`. */
+  dropsLogin?: true;
   /** Medians, of the connections that finished each phase. */
   phaseMs: Record<Phase, number | null>;
   p50Ms: number | null;
@@ -112,6 +115,14 @@ function backendsOf(answered: Connection[], slow: Connection[], servers: Sampled
   });
 }
 
+/** The login that a server accepts at its own address does not arrive through the balancer. */
+function dropsLogin({ evidence, topology }: Scope): boolean {
+  const isAccepted = topology.apiServers.some(
+    ({ id, host }) => host && evidence.value('apiserver-started', id),
+  );
+  return isAccepted && evidence.current().some(({ missing }) => missing?.detail === arrivedAnonymous);
+}
+
 export function measureRoutes(scope: Scope): RouteFacts[] {
   const { evidence, topology, limits } = scope;
   const routes = routesOf(scope);
@@ -147,6 +158,7 @@ export function measureRoutes(scope: Scope): RouteFacts[] {
       failure: started.findLast(({ failure }) => failure)?.failure ?? null,
       notStarted: stopped.length,
       notStartedBecause: stopped.at(-1)?.failure?.detail ?? null,
+      ...(route.to === 'balancer' && dropsLogin(scope) && { dropsLogin: true }),
       unlisted: route.to === 'balancer' ? unlistedOf(scope) : null,
       backends: route.to === 'balancer' ? backendsOf(answered, slow, servers) : [],
     };

@@ -1,5 +1,6 @@
 import type { Facts } from '../../core/facts.ts';
 import { duration, plural } from '../../core/format.ts';
+import type { Component } from '../../core/graph.ts';
 import { isBad } from '../../core/health.ts';
 import type { Detection, Rule, Situation } from '../../core/rule.ts';
 
@@ -77,6 +78,16 @@ function etcdIsCutOff({ window, evidence }: Situation, subject: string): boolean
     .some(({ id }) => evidence.latest('etcd-status', id)?.missing?.reason !== 'refused');
 }
 
+function isOfController(name: string): boolean {
+  return name === 'controller manager' || name === 'scheduler';
+}
+
+/** The lowest in the graph of those that it harms, since etcd needs none of the API server's certificates. */
+function harmedComponent(harmful: string[]): Component {
+  if (harmful.some((name) => name.startsWith('etcd '))) return 'etcd';
+  return harmful.length > 0 && harmful.every(isOfController) ? 'controller' : 'apiserver';
+}
+
 /** Open connections outlive their certificate, so an expired one is a cause only where what uses it fails. */
 function doesHarm(situation: Situation, { subject, name }: Certificate): boolean {
   const { window, health } = situation;
@@ -85,7 +96,9 @@ function doesHarm(situation: Situation, { subject, name }: Certificate): boolean
     etcdRuns && window.apiServers.some((it) => it.subject === subject && it.state !== 'up');
   if (name === 'API server' || name === 'Kubernetes CA') return true;
   if (name === 'apiserver-etcd-client') return serverMissesEtcd;
-  if (name === 'controller manager' || name === 'scheduler')
+  if (name === 'apiserver-kubelet-client')
+    return health.outcomes.some((it) => it.figure === 'apiserver_log_errors_ratio' && it.subject === subject);
+  if (isOfController(name))
     return health.outcomes.some((outcome) => outcome.part === 'controllers' && isBad(outcome));
   if (name.startsWith('etcd peer')) return etcdIsCutOff(situation, subject);
   return name.startsWith('etcd ') && (etcdIsCutOff(situation, subject) || serverMissesEtcd);
@@ -99,8 +112,7 @@ export const expired: Rule = (situation) => {
     .sort((a, b) => Number(b.harmful) - Number(a.harmful) || a.expiresAt.localeCompare(b.expiresAt));
   return bySubject(all, ({ subject, name, expiresAt, file, harmful }, own) => {
     const more = own.length > 1 ? `, as did ${plural(own.length - 1, 'more', 'more')} there` : '';
-    // etcd needs none of the API server's certificates.
-    const harmsEtcd = own.some((it) => it.harmful && it.name.startsWith('etcd '));
+    const component = harmedComponent(own.flatMap((it) => (it.harmful ? it.name : [])));
     return {
       id: 'certificate-expired',
       subject,
@@ -113,7 +125,7 @@ export const expired: Rule = (situation) => {
       ],
       next: `Renew ${file ?? 'it'}, and restart what uses it. With kubeadm: \`kubeadm certs check-expiration\`, then \`kubeadm certs renew\`.`,
       began: Date.parse(expiresAt),
-      at: [harmsEtcd ? 'etcd' : 'apiserver', 'certificate'],
+      at: [component, 'certificate'],
     };
   });
 };

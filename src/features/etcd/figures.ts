@@ -1,14 +1,18 @@
 import type { MemberFacts } from '../../core/facts.ts';
 import { flag, ofMembers, shareOf } from '../../core/figure.ts';
-import type { FigureType, FigureTypes } from '../../core/figure.ts';
+import type { FigureType, FigureTypes, Known } from '../../core/figure.ts';
 import type { Resource } from '../../core/graph.ts';
 import { openFiles } from '../../core/process-figures.ts';
 import { seriesOf } from '../../core/series.ts';
 
 const { busy, gauge, rate } = seriesOf('etcd');
 
-function memberFlag(resource: Resource, says: string, holds: (member: MemberFacts) => boolean): FigureType {
-  const from = ofMembers((member) => Number(holds(member)));
+function memberFlag(
+  resource: Resource,
+  says: string,
+  holds: (member: MemberFacts, facts: Known) => boolean,
+): FigureType {
+  const from = ofMembers((member, facts) => Number(holds(member, facts)));
   return {
     ...flag,
     title: says,
@@ -17,6 +21,11 @@ function memberFlag(resource: Resource, says: string, holds: (member: MemberFact
     from,
     decisive: true,
   };
+}
+
+/** Every new member begins as a learner. That matters only while the API server beside it does not serve. */
+function isUsedLearner({ learner, subject }: MemberFacts, { apiServers }: Known): boolean {
+  return learner && apiServers.some((it) => it.subject === subject && it.state !== 'up');
 }
 
 const disk = { at: ['etcd', 'disk'], kind: 'latency', unit: 'ms' } as const;
@@ -34,10 +43,16 @@ export const etcdFigures: FigureTypes = {
   etcd_diverged: memberFlag('data', "its revision differs from its peers'", ({ revisionGap }) =>
     Boolean(revisionGap),
   ),
-  etcd_cut_off: {
-    ...memberFlag('network', 'it has no leader, while others have one', () => false),
-    from: ofMembers(({ hasLeader }, { quorum }) => Number(hasLeader === false && quorum.held === true)),
-  },
+  etcd_learner_in_use: memberFlag(
+    'config',
+    'it is a learner, which serves no API server until it is promoted',
+    isUsedLearner,
+  ),
+  etcd_cut_off: memberFlag(
+    'network',
+    'it has no leader, while others have one',
+    ({ hasLeader }, { quorum }) => hasLeader === false && quorum.held === true,
+  ),
   etcd_fsync_mean_seconds: {
     ...disk,
     title: 'WAL fsync, mean',

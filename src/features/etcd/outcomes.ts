@@ -90,6 +90,8 @@ function withoutReads(measurements: Measurements, member: MemberFacts): Outcome[
   if (member.state !== 'up' || member.hasLeader === false) return [];
   if (partial) return outcomeOf(member, 'ok', 'answers');
   if (evidence.latest('etcd-reads', member.id)) return [];
+  // No request waits for a learner.
+  if (member.learner) return [];
   if (!member.hasLeader)
     return outcomeOf(member, 'unknown', 'had no leader when it was last seen, which may be an election');
   if (member.slowRequests === null)

@@ -17,7 +17,12 @@ import { networkSection, networkSignals } from './view.ts';
 const common = { at: ['network', 'network'], impact: 'latency', implicates: ['network'] } as const;
 
 const findings = {
-  'peer-network-loss': { ...common, rule: loss, restsOn: ['ping'] },
+  'peer-network-loss': {
+    ...common,
+    rule: loss,
+    restsOn: ['ping'],
+    explains: { anywhere: ['etcd-no-quorum'] },
+  },
   'peer-network-slow': { ...common, rule: delay, restsOn: ['ping', 'throughput'] },
 } as const;
 

@@ -67,6 +67,12 @@ function socketsOf(scope: Scope, a: string, b: string): LinkFacts['sockets'] {
   };
 }
 
+/** etcd gives up on a connection after 2 s and dials again, so one look may fall between two tries. */
+function unansweredOf({ evidence }: Scope, a: string, b: string): number {
+  const looks = [...evidence.samples('peer-sockets', a, 0, b), ...evidence.samples('peer-sockets', b, 0, a)];
+  return looks.flatMap(({ value }) => Object.values(value)).filter(({ unanswered }) => unanswered).length;
+}
+
 /** The quicker direction, since a slow network slows both and a busy member only one. */
 function etcdRttOf({ evidence, topology, spanMs }: Scope, a: string, b: string): number | null {
   const toward = (from: string, to: string): number[] =>
@@ -117,6 +123,7 @@ export function measureLinks(scope: Scope): LinkFacts[] {
         ping: pingOf(scope, a, b),
         largePing: largePingOf(scope, a, b),
         sockets: socketsOf(scope, a, b),
+        unanswered: unansweredOf(scope, a, b),
         etcdRttMs: etcdRttOf(scope, a, b),
         throughput: throughputOf(scope, a, b),
       })),

@@ -15,7 +15,13 @@ export const networkKinds = {
   /** The TCP connections between two members, by their pair of ports. Counters count since each opened. */
   'peer-sockets': z.record(
     z.string(),
-    z.object({ segments: z.number(), retransmits: z.number(), rttMs: maybe }),
+    z.object({
+      segments: z.number(),
+      retransmits: z.number(),
+      rttMs: maybe,
+      /** What it sent last, and again, has got no answer. */
+      unanswered: z.boolean().optional(),
+    }),
   ),
   throughput: z.object({ bitsPerSecond: z.number() }),
 };

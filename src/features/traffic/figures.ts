@@ -1,8 +1,8 @@
 // All that clients get from an API server, pooled over verbs and resources.
-import type { FigureType, FigureTypes } from '../../core/figure.ts';
+import type { FigureType, FigureTypes, Known } from '../../core/figure.ts';
 import { seriesOf } from '../../core/series.ts';
 
-const { gauge, mean, rate, share } = seriesOf('apiserver');
+const { gauge, mean, rate, share, sparseShare } = seriesOf('apiserver');
 const durations = 'apiserver_request_duration_seconds';
 const answers = 'apiserver_request_total';
 
@@ -15,6 +15,11 @@ const notLong = { ...ofObjects, verb: /^(?!WATCH|CONNECT|PROXY)/ };
 /** Not the heartbeats and reviews, which would outnumber them. */
 const changes = { ...writes, resource: /^(?!leases$|events$|\w+reviews$)./, subresource: /^$/ };
 const allAnswers = { series: answers, where: notLong };
+
+/** An apply of an invalid object ends in 500 too, and that is its sender's mistake. */
+const ofKinds = { ...ofObjects, verb: /^(?!WATCH|CONNECT|PROXY|APPLY)/ };
+const kind = ['verb', 'resource', 'subresource'];
+const logs = { resource: /^pods$/, subresource: /^log$/ };
 
 const at = ['apiserver', 'calls'] as const;
 const slow = { at, kind: 'latency', unit: 'ms', harm: 'slow' } as const;
@@ -35,6 +40,12 @@ function servedByResource(what: string, where: Record<string, RegExp>): FigureTy
     from: rate(answers, { by: 'resource', where: { ...where, code: /^2/ }, less: own }),
     floor: Infinity,
   };
+}
+
+/** Its logs then fail too, and it has a finding of its own. */
+function isSomeKubeletOut({ apiServers, nodes }: Known): boolean {
+  const isMasterOut = apiServers.some(({ state }) => state !== 'up');
+  return isMasterOut || Boolean(nodes && nodes.notReady + nodes.unreachable > 0);
 }
 
 export const trafficFigures: FigureTypes = {
@@ -94,6 +105,41 @@ export const trafficFigures: FigureTypes = {
     limit: 'apiPooledBadPercent',
     harm: 'failing',
   },
+  apiserver_kind_errors_ratio: {
+    ...errors,
+    internal: true,
+    title: 'Requests of one kind that end in 5xx',
+    says: '{value} of the requests "{part}" fail with 5xx',
+    from: sparseShare(
+      { series: answers, where: { ...ofKinds, code: /^5/ }, by: kind },
+      { series: answers, where: ofKinds, by: kind },
+    ),
+    floor: 50,
+    limit: 50,
+    harm: 'failing',
+    otherwise: {
+      resource: 'data',
+      says: 'Nothing that the API server calls is unusual, so it seems to fail these requests by itself. Repeat one with kubectl (a write with `--dry-run=server`): the error usually names the cause',
+    },
+  },
+  apiserver_log_errors_ratio: {
+    ...errors,
+    title: "Requests for a pod's log that fail",
+    says: "{value} of the requests for a pod's log fail",
+    // Only the kubelet's 401 and 403 are counted here: the API server's own come before a request has a resource.
+    from: sparseShare(
+      { series: answers, where: { ...logs, code: /^(?:5|40[13])/ } },
+      { series: answers, where: logs },
+    ),
+    floor: 50,
+    limit: 50,
+    harm: 'failing',
+    leavesOut: (_part, facts) => isSomeKubeletOut(facts),
+    otherwise: {
+      resource: 'network',
+      says: "It cannot fetch logs from a kubelet: the path to port 10250 is broken, or one of the two refuses the other's certificate",
+    },
+  },
   apiserver_cut_off_ratio: {
     ...errors,
     title: 'Requests that are cut off',
@@ -136,7 +182,11 @@ export const trafficFigures: FigureTypes = {
   apiserver_forbidden_ratio: {
     ...refused,
     countsOurDenials: true,
-    otherwise: 'Authorization denies what clients ask for, as when a role or a binding is missing',
+    otherwise: {
+      resource: 'config',
+      says: 'Authorization denies what clients ask for, as when a role or a binding is missing',
+      anywhere: true,
+    },
     title: 'Requests refused with 403',
     says: '{value} of the requests are refused with 403',
     from: share(

@@ -1,3 +1,4 @@
+import { subjectsOf } from '../../core/collections.ts';
 import { list, millis, number, percent, plural } from '../../core/format.ts';
 import type { Outcome } from '../../core/health.ts';
 import { highest } from '../../core/numbers.ts';
@@ -146,21 +147,34 @@ function evidenceOf(
   ];
 }
 
+/** The other API servers, if each has called it often enough to show that it answers them well. */
+function sparedServers({ limits }: Situation, it: WebhookFacts, affected: WebhookFacts['servers']): string[] {
+  const others = it.servers.filter((one) => !affected.includes(one));
+  const areWell = others.every(
+    ({ calls, failed, meanMs }) => calls >= 3 && failed === 0 && (meanMs ?? 0) * 5 < limits.slowWebhookMs,
+  );
+  return areWell ? subjectsOf(others) : [];
+}
+
 function detectionOf(situation: Situation, it: WebhookFacts, facts: WebhooksFacts): Detection {
   const slow = isSlow(it, situation.limits);
   const refuses = it.state === 'failing' && !failsOpen(it);
   const affected = it.servers.filter((one) =>
     it.state === 'slow' ? isSlow(one, situation.limits) || one.overLimit > 0 : one.failed > 0,
   );
+  const [from, spared] = [subjectsOf(affected), sparedServers(situation, it, affected)];
+  const isUneven = from.length > 0 && spared.length > 0 && !facts.sinceStart;
+  const only = isUneven ? ` Only from ${list(from)}: it answers ${list(spared)} well.` : '';
+  const way = isUneven ? `Check the way to it from ${list(from)} first: DNS, routes, the firewall. ` : '';
   return {
     id: it.state === 'slow' ? 'webhook-slow' : 'webhook-failing',
     subject: it.name,
     severity: blocksPods(it) ? 'critical' : 'warning',
     proof: proofOf(situation, it, slow, facts.sinceStart),
-    summary: summaryOf(it, slow, facts.sinceStart),
+    summary: summaryOf(it, slow, facts.sinceStart) + only,
     evidence: evidenceOf(it, slow, facts),
-    next: nextStep(it),
-    hosts: affected.map(({ subject }) => subject),
+    next: way + nextStep(it),
+    hosts: from,
     accountsFor: ({ id, request = '' }) =>
       id === 'apiserver-throttling' ||
       ((id === 'apiserver-requests-slow' ? slow : refuses) && isCalledFor(it, request)),

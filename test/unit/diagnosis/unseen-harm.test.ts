@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
-import { day, hour, now, writtenCluster } from '../../support/cluster.ts';
+import { arrivedAnonymous } from '../../../src/core/observation.ts';
+import { address, day, hour, id, now, server, writtenCluster } from '../../support/cluster.ts';
+import { withPages, type Growth } from '../../support/figures.ts';
 
 function behindBalancer(certificates: (turn: number) => string, earlier = certificates) {
   const cluster = writtenCluster();
@@ -69,3 +71,114 @@ test.each([0, hour, -hour])(
     expect(withBacklog(90, { skew, heldSeconds: 5 }).status).toBe('ok');
   },
 );
+
+const written = (resource: string, subresource: string, code: number, more = '') =>
+  `apiserver_request_total{verb="POST",group="batch",resource="${resource}",subresource="${subresource}",code="${code}"${more}}`;
+
+function withJobs(growth: (n: number) => Growth | false, heldSeconds = 3600) {
+  const cluster = withPages(growth, {
+    always: { [written('jobs', '', 201)]: 0, [written('jobs', 'status', 200)]: 0 },
+  });
+  for (const at of [now - 15_000, now]) {
+    const times = { createdAt: now - day, acquiredAt: now - heldSeconds * 1000, renewedAt: at };
+    const lease = { holder: 'master-02_5f1c', durationSeconds: 15, transitions: 4, ...times };
+    cluster.add('controller-lease', 'kube-controller-manager', { lease }, { at });
+  }
+  return cluster.report();
+}
+
+test('a controller that holds its lease and answers no new object is at fault', () => {
+  const report = withJobs((n) => n === 1 && { [written('jobs', '', 201)]: 4 });
+  expect(report.findings[0]).toMatchObject({ component: 'controller', subject: 'kube-controller-manager' });
+  expect(report.headline).toContain('new Jobs');
+});
+
+test.each([
+  [
+    'answers through another server',
+    (n) => ({ [n === 1 ? written('jobs', '', 201) : written('jobs', 'status', 200)]: 4 }),
+    3600,
+  ],
+  ['is only shown dry runs', () => ({ [written('jobs', '', 201, ',dry_run="All"')]: 4 }), 3600],
+  ['has just taken the lease', () => ({ [written('jobs', '', 201)]: 4 }), 4],
+])('a controller that %s is not', (_name, growth, heldSeconds) => {
+  expect(withJobs(growth, heldSeconds).status).toBe('ok');
+});
+
+const answered = (verb: string, resource: string, subresource: string, code: number) =>
+  `apiserver_request_total{verb="${verb}",resource="${resource}",subresource="${subresource}",code="${code}"}`;
+
+test.each([
+  [
+    'requests of one kind fail, though they are few of all',
+    answered('POST', 'services', '', 500),
+    'POST services',
+  ],
+  ['logs cannot be fetched', answered('CONNECT', 'pods', 'log', 500), "a pod's log"],
+])('on one server, %s', (_name, series, words) => {
+  const report = withPages((n) => n === 2 && { [series]: 3 }).report();
+  expect(report.findings[0]).toMatchObject({ id: 'fault-located', hosts: ['master-02'] });
+  expect(report.headline).toContain(words);
+});
+
+test.each([
+  ['an invalid object is applied', { [answered('APPLY', 'services', '', 500)]: 3 }],
+  [
+    'few of one kind fail',
+    { [answered('POST', 'services', '', 500)]: 1, [answered('POST', 'services', '', 201)]: 30 },
+  ],
+  ['the log of a pod that is gone is asked for', { [answered('CONNECT', 'pods', 'log', 404)]: 3 }],
+])('it is no fault that %s', (_name, growth) => {
+  expect(withPages((n) => n === 2 && growth).report().status).toBe('ok');
+});
+
+test('a login that only the balancer loses is its fault, and a kubeconfig without one is not', () => {
+  const anonymous = (isAcceptedDirectly: boolean) => {
+    const cluster = writtenCluster();
+    const connection = {
+      ms: { dns: null, proxy: null, connect: 0.4, tls: 6, firstByte: 2 },
+      addresses: [],
+      certificate: 'its-own',
+      failure: null,
+    };
+    cluster.add('new-connections', 'cluster', {
+      url: 'https://192.0.2.100:6443',
+      connections: Array(12).fill(connection),
+    });
+    if (isAcceptedDirectly) cluster.add('apiserver-started', server(1), { startedAt: now - day });
+    cluster.add('controller-lease', 'kube-scheduler', { lease: null });
+    return cluster.fail(['controller-lease'], 'kube-scheduler', 'denied', arrivedAnonymous).report();
+  };
+  expect(anonymous(true).findings[0]).toMatchObject({ component: 'balancer', resource: 'config' });
+  expect(anonymous(false).findings.map(({ component }) => component)).not.toContain('balancer');
+});
+
+test.each([
+  ['without a leader, the peer port is blocked', false, ['peer-network-loss']],
+  ['with a leader, it is no fault', true, []],
+])("when a member's connections get no answer %s", (_name, hasLeader, expected) => {
+  const cluster = writtenCluster();
+  const sockets = { '40001-2380': { segments: 0, retransmits: 0, rttMs: null, unanswered: true } };
+  cluster.set('peer-sockets', address(3), sockets);
+  for (const back of [0, 1]) cluster.set('etcd-status', id(3), { hasLeader }, { back });
+  const ofNetwork = cluster.report().findings.filter(({ component }) => component === 'network');
+  expect(ofNetwork.map((it) => it.id)).toEqual(expected);
+});
+
+test('a fault that comes and goes takes longer to clear than one that came once', () => {
+  const roundsToClear = (course: boolean[]) => {
+    let previous = [];
+    const next = (isBad: boolean) => {
+      const cluster = writtenCluster();
+      if (isBad) cluster.set('etcd-status', id(2), { alarms: ['NOSPACE'] });
+      previous = cluster.report({ previous }).findings;
+    };
+    course.forEach(next);
+    let rounds = 0;
+    for (; previous.length > 0 && rounds < 50; rounds++) next(false);
+    return rounds;
+  };
+  expect(roundsToClear([true, true, true])).toBe(3);
+  expect(roundsToClear([true, false, true])).toBe(3);
+  expect(roundsToClear([true, false, true, false, true])).toBe(12);
+});

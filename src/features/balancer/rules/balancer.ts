@@ -94,17 +94,22 @@ export const balancerDown: Rule = (situation) => {
   const blind = situation.round.members.every(({ state }) => state === 'unknown');
   if (healthy.length === 0 && (faulty.length > 0 || blind || hasWrongCredentials(situation, balancer)))
     return [];
-  const condition = balancer.failure?.phase === 'connect' ? 'is down' : 'passes no connection on';
+  const listens = balancer.failure?.phase !== 'connect';
+  const condition = listens ? 'passes no connection on' : 'is down';
+  const look = listens
+    ? `Look at the backends and the health check of the balancer at ${balancer.address}.`
+    : `Look at the balancer or virtual IP at ${balancer.address}.`;
   const otherwise = faulty.length > 0 ? `, or leads only to ${list(faulty)}` : '';
   return [
     {
       id: 'balancer-down',
       subject: balancer.subject,
+      at: ['balancer', listens ? 'config' : 'process'],
       severity: 'critical',
       proof: healthy.length > 0 && faulty.length === 0 ? 'confirmed' : 'unconfirmed',
       summary: `The balancer ${balancer.address} ${condition}${otherwise}. ${backendsSentence(situation)}`,
       evidence: evidenceOf(situation, balancer),
-      next: `Look at the balancer or virtual IP at ${balancer.address}. Meanwhile, give kubectl one server's own address with \`--server\`.`,
+      next: `${look} Meanwhile, give kubectl one server's own address with \`--server\`.`,
     },
   ];
 };

@@ -1,12 +1,16 @@
 import type { Value } from '../../../core/observation.ts';
 
-/** `ss -tin state established`, by the remote address. */
+const unanswered = { segments: 0, retransmits: 0, rttMs: null, unanswered: true };
+
+/** `ss -tin`, by the remote address. It prints a socket's state only if it was asked for several. */
 export function readSockets(text: string): Map<string, Value<'peer-sockets'>> {
   const byRemote = new Map<string, Value<'peer-sockets'>>();
   const rows = text.matchAll(
-    /^\d+ +\d+ +\S+:(?<localPort>\d+) +(?<remote>\S+):(?<remotePort>\d+).*\n[ \t]+(?<info>.*)/gm,
+    /^(?<state>[A-Z-]+ +)?\d+ +\d+ +\S+:(?<localPort>\d+) +(?<remote>\S+):(?<remotePort>\d+).*\n[ \t]+(?<info>.*)/gm,
   );
-  for (const { groups: { localPort = '', remote = '', remotePort = '', info = '' } = {} } of rows) {
+  for (const {
+    groups: { state = '', localPort = '', remote = '', remotePort = '', info = '' } = {},
+  } of rows) {
     const field = (pattern: RegExp): number | null => {
       const digits = pattern.exec(info)?.groups?.digits;
       return digits === undefined ? null : Number(digits);
@@ -14,6 +18,12 @@ export function readSockets(text: string): Map<string, Value<'peer-sockets'>> {
     const address = remote.replace(/^\[(?:::ffff:(?=\d+\.))?|\]$/g, '');
     const sockets = byRemote.get(address) ?? {};
     byRemote.set(address, sockets);
+    if (state.startsWith('SYN-SENT')) {
+      if (info.includes(' retrans:')) sockets[`${localPort}-${remotePort}`] = unanswered;
+      continue;
+    }
+    // A peer that only stops reading still acknowledges.
+    const isStuck = info.includes(' unacked:') && (field(/ backoff:(?<digits>\d+)/) ?? 0) >= 2;
     // ss leaves out a counter that is zero. Pure ACKs are never retransmitted, so only data segments count.
     sockets[`${localPort}-${remotePort}`] = {
       segments: field(/ data_segs_out:(?<digits>\d+)/) ?? 0,
@@ -23,6 +33,7 @@ export function readSockets(text: string): Map<string, Value<'peer-sockets'>> {
         (field(/ retrans:\d+\/(?<digits>\d+)/) ?? 0) - (field(/ dsack_dups:(?<digits>\d+)/) ?? 0),
       ),
       rttMs: field(/ rtt:(?<digits>[\d.]+)/),
+      ...(isStuck && { unanswered: true }),
     };
   }
   return byRemote;

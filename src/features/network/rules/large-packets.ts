@@ -36,6 +36,7 @@ export function blackHoles(situation: Situation): Detection[] {
     const harmful = links.some((link) => stalls(link) || suffers(situation, link));
     return {
       id: 'peer-network-loss',
+      accountsFor: ({ id }) => id !== 'etcd-no-quorum',
       subject,
       severity: 'warning',
       proof: harmful ? 'confirmed' : 'no-effect',

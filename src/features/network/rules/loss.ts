@@ -1,8 +1,9 @@
 import type { LinkFacts } from '../../../core/facts.ts';
+import { list } from '../../../core/format.ts';
 import { highest } from '../../../core/numbers.ts';
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
 import { blackHoles, losesLargePings } from './large-packets.ts';
-import { hasTroubledEnd, linkEvidence, membersAt, placesOf, type Place } from './paths.ts';
+import { hasTroubledEnd, isBlocked, linkEvidence, membersAt, placesOf, type Place } from './paths.ts';
 
 function losesEveryPing({ ping }: LinkFacts): boolean {
   return ping !== null && ping.lost === ping.sent;
@@ -27,6 +28,7 @@ export function pingMisleads({ partial, window, evidence }: Situation, link: Lin
 function lossAt({ window, limits }: Situation, { subject, hosts, where, links }: Place): Detection {
   const worst = highest(links.map(({ ping }) => ping?.lossPercent)) ?? 0;
   const share = worst >= limits.lossPercent ? ` (${Math.round(worst)}%)` : '';
+  const isCut = links.every((link) => isBlocked(window, link));
   const partLoss: Detection = {
     id: 'peer-network-loss',
     subject,
@@ -38,7 +40,16 @@ function lossAt({ window, limits }: Situation, { subject, hosts, where, links }:
     next: `Check ${subject}'s link and what lies ${where}: \`ip -s link\`, the switch port, the firewall.`,
     standsAlone: true,
     size: worst,
+    accountsFor: ({ id }) => id !== 'etcd-no-quorum' || isCut,
   };
+  if (isCut && links.every((link) => !losesEveryPing(link))) {
+    return {
+      ...partLoss,
+      severity: 'critical',
+      summary: `Nothing gets through to etcd's peer port ${where}, although the members run.`,
+      next: `Look at the firewall rules for the peer port on ${list(hosts)}, and at what lies between the masters.`,
+    };
+  }
   if (links.every(({ ping }) => ping?.lost === 0)) {
     return {
       ...partLoss,
@@ -61,6 +72,15 @@ function lossAt({ window, limits }: Situation, { subject, hosts, where, links }:
   return { ...partLoss, severity: 'critical', proof: 'unconfirmed', summary };
 }
 
+function isEveryPathBlocked({ window }: Situation): boolean {
+  return window.links.length > 1 && window.links.every((link) => isBlocked(window, link));
+}
+
+function everywhere({ window: { links }, topology }: Situation): Place {
+  const hosts = [...new Set(links.flatMap(({ a, b }) => [a, b]))];
+  return { subject: topology.cluster, hosts, where: 'between any two masters', links };
+}
+
 export const loss: Rule = (situation) => {
   const { limits, round, window } = situation;
   const holes = blackHoles(situation);
@@ -73,6 +93,7 @@ export const loss: Rule = (situation) => {
     sockets.retransmits * 100 >= sockets.segments * limits.retransmitPercent;
   const lossy = window.links.flatMap((overall, index) => {
     const latest = round.links[index] ?? overall;
+    if (isBlocked(window, overall)) return overall;
     // The window counts only while the latest round still loses something.
     if (!latest.ping?.lost && !latest.sockets?.retransmits) return [];
     const isInHole = holes.length > 0 && losesLargePings(overall);
@@ -80,5 +101,6 @@ export const loss: Rule = (situation) => {
     if (!link) return [];
     return pingMisleads(situation, link) ? { ...link, ping: null } : link;
   });
-  return [...placesOf(window, lossy).map((place) => lossAt(situation, place)), ...holes];
+  const places = isEveryPathBlocked(situation) ? [everywhere(situation)] : placesOf(window, lossy);
+  return [...places.map((place) => lossAt(situation, place)), ...holes];
 };

@@ -1,4 +1,4 @@
-import { list } from '../../../core/format.ts';
+import { list, plural } from '../../../core/format.ts';
 import type { Facts, LinkFacts } from '../../../core/facts.ts';
 import { pairPhrase, pingPhrase, socketsPhrase } from '../../../core/phrases.ts';
 
@@ -13,6 +13,13 @@ export function hasTroubledEnd(facts: Facts, { a, b }: LinkFacts): boolean {
     ({ state, hasLeader, problem }) =>
       state === 'down' || hasLeader === false || (state === 'unknown' && problem !== 'it was not asked'),
   );
+}
+
+/** Both members run, one has no leader, and their connections get no answer. */
+export function isBlocked(facts: Facts, link: LinkFacts): boolean {
+  const members = [...membersAt(facts, link.a), ...membersAt(facts, link.b)];
+  const bothRun = members.every(({ state }) => state === 'up');
+  return Boolean(link.unanswered) && bothRun && hasTroubledEnd(facts, link);
 }
 
 export interface Place {
@@ -57,8 +64,11 @@ export function placesOf(facts: Facts, links: LinkFacts[]): Place[] {
 }
 
 export function linkEvidence(link: LinkFacts): string[] {
-  const { ping, sockets } = link;
-  return [ping && `ping: ${pingPhrase(ping)}`, sockets && socketsPhrase(sockets)].flatMap((line) =>
-    line ? [`${pairPhrase(link)}: ${line}`] : [],
-  );
+  const { ping, sockets, unanswered } = link;
+  const lines = [
+    ping && `ping: ${pingPhrase(ping)}`,
+    sockets && socketsPhrase(sockets),
+    unanswered && `no answer on ${plural(unanswered, 'connection')} to the peer port`,
+  ];
+  return lines.flatMap((line) => (line ? [`${pairPhrase(link)}: ${line}`] : []));
 }

@@ -46,6 +46,8 @@ export interface NodeFacts {
   /** Without those that are starting. */
   notReady: number;
   starting: number;
+  /** Ready, but some API server cannot reach their kubelet. */
+  unreachable: number;
   /** How many nodes have been checked for disk pressure. A large cluster takes many rounds. */
   conditionsRead: number;
   /** Up to twenty nodes that are or lately were unhealthy, or are starting. */
@@ -79,7 +81,8 @@ export function nodeFacts(evidence: Evidence, limits: Thresholds): NodeFacts | n
     ];
   });
   const counts = { total, ready: total - census.notReady, notReady: census.notReady - starting, starting };
-  return { ...counts, conditionsRead, listed, workloads: workloadFacts(evidence) };
+  const unreachable = evidence.value('kubelet-paths', 'cluster')?.broken.length ?? 0;
+  return { ...counts, unreachable, conditionsRead, listed, workloads: workloadFacts(evidence) };
 }
 
 /** An audit does not run during an outage, when it is needed most, so the last one that worked counts. */
