@@ -7,6 +7,7 @@ import { installService } from '../live/kubeadm/service.ts';
 import build from '../support/build.ts';
 import type { Row } from './benchmark.ts';
 import { night } from './night.ts';
+import { ordinaryDay } from './ordinary-day.ts';
 
 type Trials = Record<string, (lab: KubeadmLab) => Promise<string>>;
 
@@ -62,3 +63,8 @@ export const plannedWork = group('as planned, with no write lost', {
 });
 
 export const oneNight = group('the incidents are true', { 'three faults, a reboot and a stop': night });
+
+export const oneDay = (minutes: number) =>
+  group('no warning that no user felt', {
+    [`${minutes} minutes of changing load`]: (lab) => ordinaryDay(lab, minutes),
+  })();

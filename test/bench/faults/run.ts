@@ -23,6 +23,7 @@ const { values, positionals } = parseArgs({
     rehearse: { type: 'boolean' },
     every: { type: 'string' },
     healthy: { type: 'string', default: '8' },
+    minutes: { type: 'string', default: '120' },
     folder: { type: 'string', default: '.cache/faults' },
     seed: { type: 'string', default: String(randomInt(1e9)) },
     rules: { type: 'string', multiple: true, default: [] },
@@ -45,7 +46,16 @@ function refuse(problem: string): never {
 }
 
 const asked = positionals.length > 0 ? positionals : ['known', 'staged'];
-const choices = [...Object.keys(groups), 'nodes', 'mistakes', 'routine', 'upgrade', 'planned', 'night'];
+const choices = [
+  ...Object.keys(groups),
+  'nodes',
+  'mistakes',
+  'routine',
+  'upgrade',
+  'planned',
+  'night',
+  'day',
+];
 /** A batch's scenarios go by `batch-N/NAME`, so that the start of a name never runs an unseen one by chance. */
 const titleOf = (group: string, { name }: Scenario) =>
   group.startsWith('batch-') ? `${group}/${name}` : name;
@@ -61,6 +71,7 @@ const unknown = asked.find((start) => !known.some((name) => name.startsWith(star
 if (unknown) refuse(`${unknown} is neither the start of a scenario's name nor one of: ${choices.join(', ')}`);
 if (!Number.isInteger(everySeconds) || 60 % everySeconds !== 0) refuse('--every must divide 60 seconds');
 if (!(pace.healthyRounds >= 1)) refuse('--healthy takes a number of rounds');
+if (!(Number(values.minutes) > 0)) refuse('--minutes takes a number');
 const lacking = values.replay ? [] : unmet('hosts', 'haproxy', 'kube-apiserver');
 if (lacking.length > 0) refuse(lacking.join('\n'));
 
@@ -127,6 +138,7 @@ const unrecorded = {
   upgrade: async () => (await import('../kubeadm-trials.ts')).upgrade(),
   planned: async () => (await import('../kubeadm-trials.ts')).plannedWork(),
   night: async () => (await import('../kubeadm-trials.ts')).oneNight(),
+  day: async () => (await import('../kubeadm-trials.ts')).oneDay(Number(values.minutes)),
 };
 for (const [name, main] of Object.entries(unrecorded)) {
   if (!asked.includes(name) || values.replay) continue;
