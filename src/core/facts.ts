@@ -127,7 +127,7 @@ export interface LinkFacts {
     retransmitsToB: number;
     rttMs: number | null;
   } | null;
-  /** The members' connections that get no answer, in the last two looks from each end. */
+  /** The members' connections that get no answer. */
   unanswered?: number;
   /** From etcd's own smoothed probe, which runs every 30 s. */
   etcdRttMs: number | null;

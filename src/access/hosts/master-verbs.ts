@@ -71,7 +71,7 @@ grep -sH '^btime ' stat${processes}`,
     script: String.raw`
 to=$1
 case $1 in *:*) to="[$1]" ;; esac
-sockets=$(ss -tin state established state syn-sent "( sport = :$2 or dport = :$2 ) and dst $to") || exit
+sockets=$(ss -tin state established "( sport = :$2 or dport = :$2 ) and dst $to") || exit
 segment=$(printf '%s\n' "$sockets" | sed -nE 's/.* mss:([0-9]+) .*/\1/p' | sort -n | tail -n 1)
 [ -n "$segment" ] || exit 0
 [ "$segment" -le 8948 ] || segment=8948
@@ -83,7 +83,7 @@ exec ping -n -q -W 1 -c 6 -i 0.2 -s $((segment + 24)) "$1"`,
     does: "Reads the TCP statistics of the connections on etcd's peer port",
     root: false,
     args: [argument.port],
-    script: 'exec ss -tin state established "( sport = :$1 or dport = :$1 )"',
+    script: 'exec ss -tin state established state syn-sent "( sport = :$1 or dport = :$1 )"',
   },
 
   'iperf-server': {

@@ -49,11 +49,10 @@ function measureBacklogs({ evidence }: Measurements): BacklogFacts[] {
   });
 }
 
-/** A new leader first fills its caches. */
-const startMs = 5000;
-
 /** From when on each controller that holds its lease has been at work, by planeprobe's clock. */
-function workingSince({ evidence }: Measurements): Map<string, number> {
+function workingSince({ evidence, limits }: Measurements): Map<string, number> {
+  // A new leader first fills its caches.
+  const startMs = limits.controllerLagSeconds * 1000;
   const held = evidence.each('controller-lease').flatMap(({ subject, to, value }): [string, number][] => {
     const { renewedAt, acquiredAt } = value?.lease ?? {};
     return renewedAt && acquiredAt ? [[subject, to - (renewedAt - acquiredAt) + startMs]] : [];

@@ -17,6 +17,9 @@ const metadata = z.object({
     .default([]),
 });
 
+const condition = z.object({ reason: z.string().optional(), message: z.string().default('') });
+const volume = z.object({ persistentVolumeClaim: z.unknown().optional(), ephemeral: z.unknown().optional() });
+
 const podList = z.object({
   items: z.array(
     z.object({
@@ -25,8 +28,9 @@ const podList = z.object({
         schedulerName: z.string().optional(),
         schedulingGates: z.array(z.unknown()).default([]),
         resourceClaims: z.array(z.unknown()).default([]),
+        volumes: z.array(volume).default([]),
       }),
-      status: z.object({ conditions: z.array(z.object({ reason: z.string().optional() })).default([]) }),
+      status: z.object({ conditions: z.array(condition).default([]) }),
     }),
   ),
 });
@@ -35,14 +39,20 @@ const deploymentList = z.object({
   items: z.array(z.object({ metadata, status: z.object({ observedGeneration: z.number().default(0) }) })),
 });
 
-/** A pod that fits nowhere has a condition that says so. With none, or with an error, it is the scheduler's to do, unless it waits for a gate or a claim. */
+/** An error of a plugin is about that pod's spec or volumes, unless it is the binding itself that fails. */
+function isSchedulersOwn({ reason, message }: z.infer<typeof condition>): boolean {
+  return reason === 'SchedulerError' && (!message.includes('plugin') || message.includes('DefaultBinder'));
+}
+
+/** A pod that fits nowhere has a condition that says so. One that waits for a gate, a claim or a volume has none. */
 async function unseenPods(kube: KubeAccess): Promise<Value<'backlog'>> {
   const path = '/api/v1/pods?fieldSelector=spec.nodeName%3D&resourceVersion=0';
   const unseen = checked(podList, await kube.json(path)).items.filter(
     ({ metadata: { deletionTimestamp }, spec, status }) =>
       spec.schedulerName === 'default-scheduler' &&
       spec.schedulingGates.length + spec.resourceClaims.length === 0 &&
-      status.conditions.every(({ reason }) => reason === 'SchedulerError') &&
+      spec.volumes.every((it) => !it.persistentVolumeClaim && !it.ephemeral) &&
+      status.conditions.every(isSchedulersOwn) &&
       deletionTimestamp === undefined,
   );
   return summary(unseen.map((pod) => Date.parse(pod.metadata.creationTimestamp)));

@@ -17,7 +17,6 @@ interface Work {
 
 const controller = 'kube-controller-manager';
 const created = { subresource: '', code: '201' };
-const requests = { group: 'certificates.k8s.io', resource: 'certificatesigningrequests' };
 
 function statusOf(group: string, resource: string): Work {
   const about = { group, resource };
@@ -40,11 +39,6 @@ const works: Record<string, Work> = {
     controller,
     asked: { group: '', resource: 'namespaces', ...created },
     answered: { group: '', resource: 'serviceaccounts', ...created },
-  },
-  'approved certificate requests': {
-    controller,
-    asked: { ...requests, subresource: 'approval' },
-    answered: { ...requests, subresource: 'status' },
   },
 };
 

@@ -118,7 +118,7 @@ function backendsOf(answered: Connection[], slow: Connection[], servers: Sampled
 /** The login that a server accepts at its own address does not arrive through the balancer. */
 function dropsLogin({ evidence, topology }: Scope): boolean {
   const isAccepted = topology.apiServers.some(
-    ({ id, host }) => host && evidence.value('apiserver-started', id),
+    ({ id, host }) => host && evidence.value('apiserver-reads', id)?.ms.length,
   );
   return isAccepted && evidence.current().some(({ missing }) => missing?.detail === arrivedAnonymous);
 }

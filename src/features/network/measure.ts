@@ -67,10 +67,10 @@ function socketsOf(scope: Scope, a: string, b: string): LinkFacts['sockets'] {
   };
 }
 
-/** etcd gives up on a connection after 2 s and dials again, so one look may fall between two tries. */
 function unansweredOf({ evidence }: Scope, a: string, b: string): number {
-  const looks = [...evidence.samples('peer-sockets', a, 0, b), ...evidence.samples('peer-sockets', b, 0, a)];
-  return looks.flatMap(({ value }) => Object.values(value)).filter(({ unanswered }) => unanswered).length;
+  const looks = [evidence.value('peer-sockets', a, b), evidence.value('peer-sockets', b, a)];
+  return looks.flatMap((sockets) => Object.values(sockets ?? {})).filter(({ unanswered }) => unanswered)
+    .length;
 }
 
 /** The quicker direction, since a slow network slows both and a busy member only one. */

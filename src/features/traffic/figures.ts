@@ -16,8 +16,12 @@ const notLong = { ...ofObjects, verb: /^(?!WATCH|CONNECT|PROXY)/ };
 const changes = { ...writes, resource: /^(?!leases$|events$|\w+reviews$)./, subresource: /^$/ };
 const allAnswers = { series: answers, where: notLong };
 
-/** An apply of an invalid object ends in 500 too, and that is its sender's mistake. */
-const ofKinds = { ...ofObjects, verb: /^(?!WATCH|CONNECT|PROXY|APPLY)/ };
+/** An invalid patch ends in 500 too, and so does the eviction of a pod with two budgets. Those are their senders' mistakes. */
+const ofKinds = {
+  resource: /./,
+  subresource: /^(?!log$|exec$|attach$|portforward$|proxy$|eviction$)/,
+  verb: /^(?!WATCH|CONNECT|PROXY|APPLY|PATCH)/,
+};
 const kind = ['verb', 'resource', 'subresource'];
 const logs = { resource: /^pods$/, subresource: /^log$/ };
 
@@ -45,7 +49,7 @@ function servedByResource(what: string, where: Record<string, RegExp>): FigureTy
 /** Its logs then fail too, and it has a finding of its own. */
 function isSomeKubeletOut({ apiServers, nodes }: Known): boolean {
   const isMasterOut = apiServers.some(({ state }) => state !== 'up');
-  return isMasterOut || Boolean(nodes && nodes.notReady + nodes.unreachable > 0);
+  return isMasterOut || Boolean(nodes && nodes.notReady + nodes.starting + nodes.unreachable > 0);
 }
 
 export const trafficFigures: FigureTypes = {
@@ -119,7 +123,7 @@ export const trafficFigures: FigureTypes = {
     harm: 'failing',
     otherwise: {
       resource: 'data',
-      says: 'Nothing that the API server calls is unusual, so it seems to fail these requests by itself. Repeat one with kubectl (a write with `--dry-run=server`): the error usually names the cause',
+      says: 'Nothing that the API server calls is unusual, so it fails these requests by itself, or a client sends what it cannot store. Repeat one with kubectl (a write with `--dry-run=server`): the error usually names the cause',
     },
   },
   apiserver_log_errors_ratio: {

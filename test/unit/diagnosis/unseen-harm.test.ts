@@ -100,7 +100,7 @@ test.each([
     3600,
   ],
   ['is only shown dry runs', () => ({ [written('jobs', '', 201, ',dry_run="All"')]: 4 }), 3600],
-  ['has just taken the lease', () => ({ [written('jobs', '', 201)]: 4 }), 4],
+  ['has just taken the lease', () => ({ [written('jobs', '', 201)]: 4 }), 25],
 ])('a controller that %s is not', (_name, growth, heldSeconds) => {
   expect(withJobs(growth, heldSeconds).status).toBe('ok');
 });
@@ -122,6 +122,7 @@ test.each([
 });
 
 test.each([
+  ['a pod with two budgets is evicted', { [answered('POST', 'pods', 'eviction', 500)]: 3 }],
   ['an invalid object is applied', { [answered('APPLY', 'services', '', 500)]: 3 }],
   [
     'few of one kind fail',
@@ -145,7 +146,9 @@ test('a login that only the balancer loses is its fault, and a kubeconfig withou
       url: 'https://192.0.2.100:6443',
       connections: Array(12).fill(connection),
     });
-    if (isAcceptedDirectly) cluster.add('apiserver-started', server(1), { startedAt: now - day });
+    if (!isAcceptedDirectly) cluster.without(/^apiserver-reads/);
+    // A Prometheus gives this without any login.
+    cluster.add('apiserver-started', server(1), { startedAt: now - day });
     cluster.add('controller-lease', 'kube-scheduler', { lease: null });
     return cluster.fail(['controller-lease'], 'kube-scheduler', 'denied', arrivedAnonymous).report();
   };

@@ -37,6 +37,19 @@ test('sockets are grouped by the remote address, mapped or not', () => {
   });
 });
 
+test('a connection counts as unanswered once its first packet was sent again', () => {
+  const text = `State    Recv-Q Send-Q Local Address:Port Peer Address:Port Process
+SYN-SENT 0      1      192.0.2.1:41000    192.0.2.2:2380
+\t cubic rto:2000 backoff:1 mss:524 segs_out:2 unacked:1 retrans:1/1 lost:1
+SYN-SENT 0      1      192.0.2.1:41002    192.0.2.3:2380
+\t cubic rto:1000 mss:524 segs_out:1 unacked:1
+`;
+  expect(Object.fromEntries(readSockets(text))).toEqual({
+    '192.0.2.2': { '41000-2380': { segments: 0, retransmits: 0, rttMs: null, unanswered: true } },
+    '192.0.2.3': {},
+  });
+});
+
 test('a kernel without pressure or schedstat gives null, not zero', () => {
   const { memory, processes } = readVitals(`meminfo:MemTotal:  1000 kB
 stat:btime 1000
