@@ -56,7 +56,9 @@ describe.runIf(needs('lab', 'chromium'))('on a phone', () => {
       await undo();
       await eventually(async () => expect((await operator.execute(script)).code).toBe(0));
       await shows('Done', 'Done', 'Done', 'Done', 'Done');
-      expect(await page.locator('#plan .badge').first().innerText()).toBe('Done');
+      await eventually(async () =>
+        expect(await page.locator('#plan .badge').first().innerText()).toBe('Done'),
+      );
       expect(await page.evaluate('window.firstLoad')).toBe(true);
       expect(complaints).toEqual([]);
       await page.close();

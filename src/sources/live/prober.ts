@@ -46,6 +46,14 @@ function subjectsOf({ members, hosts, apiServers }: Topology): string[] {
   return [...members, ...apiServers].map(({ id }) => id).concat(hosts.map(({ address }) => address));
 }
 
+/** What a round's first run saw does not age during its second, or a slow one would lose it. */
+function keepFresh(observations: Observation[], since: number): void {
+  const tookMs = Date.now() - since;
+  for (const item of observations) {
+    if (item.expiresAt !== undefined && item.expiresAt > since) item.expiresAt += tookMs;
+  }
+}
+
 /** One cluster's probes, topology and window. `check` and `serve` differ only in when they call what. */
 export class Prober {
   readonly runners: ProbeRunner[];
@@ -135,6 +143,7 @@ export class Prober {
       report: this.report,
       signal,
     };
+    const [began, earlier] = [Date.now(), again ? this.#added.slice() : []];
     // A last resort: each call inside a probe has a deadline of its own.
     const roundMs = spanMs * 1.5 + config.timeout * 4;
     const running = runners.map(async (runner, index) => {
@@ -152,6 +161,7 @@ export class Prober {
       this.#added.push(...found);
     });
     await Promise.all(running);
+    keepFresh(earlier, began);
   }
 
   /** A diagnosis of what is known so far, which changes nothing. */

@@ -95,9 +95,11 @@ export function planBody(view: PlanView, open: boolean): Part {
     return [warning, proposal(current, open, dataDir), lastApproved(approved)];
   if (isUnderWay(view)) return [warning, progress(approved), waysOn(view, approved, open)];
   const { state, changedAt } = approved.progress;
-  const recent = Date.parse(current.observedAt) - Date.parse(changedAt) < recentMs;
+  const sinceMs = Date.parse(current.observedAt) - Date.parse(changedAt);
+  // A round from before the run's end is blocked by the run itself.
+  const isBlockedNow = current.status === 'blocked' && sinceMs >= 0;
   // Why a run stopped always matters. That one went well must not hide what is wrong now.
-  return recent && (state === 'stopped' || current.status !== 'blocked')
+  return sinceMs < recentMs && (state === 'stopped' || !isBlockedNow)
     ? [
         warning,
         progress(approved),
