@@ -3,14 +3,15 @@ import { readsPhrase } from './phrases.ts';
 import type { Outcome, Hop } from './health.ts';
 
 /** One slow read is a hiccup. Three are a pattern, and so is half of a few. */
-function isSlow(reads: ReadLatency | null | undefined): boolean {
+export function oftenSlow(reads: ReadLatency | null | undefined): boolean {
   return Boolean(reads && (reads.slow >= 3 || (reads.slow > 0 && reads.slow * 2 >= reads.count)));
 }
 
 /** In this round, or often in the window and again in this round. */
 export function readsAreSlow(round: ReadLatency | null | undefined, window: ReadLatency | null): boolean {
   return (
-    isSlow(round) || Boolean(round?.slow && window && isSlow(window) && window.slow * 10 >= window.count)
+    oftenSlow(round) ||
+    Boolean(round?.slow && window && oftenSlow(window) && window.slow * 10 >= window.count)
   );
 }
 

@@ -26,6 +26,17 @@ const mostUsefulFirst: Missing['reason'][] = [
   'refused',
 ];
 
+type Answer = Awaited<ReturnType<EtcdAccess['memberList']>>;
+
+/** The earliest answer of the cluster that gave the most, or else lists the most members. */
+function ofLargestCluster(answers: Answer[]): Answer | undefined {
+  const ofCluster = ({ clusterId }: Answer): Answer[] => answers.filter((it) => it.clusterId === clusterId);
+  const earliest = answers.filter((it) => ofCluster(it)[0] === it);
+  return earliest.sort(
+    (a, b) => ofCluster(b).length - ofCluster(a).length || b.members.length - a.members.length,
+  )[0];
+}
+
 /**
  * Asks every endpoint, and believes the earliest in the list that answers: a cut-off member's list is stale. The
  * `configured` ones say which cluster is meant. The others were learnt from it, and may since have been left behind,
@@ -37,7 +48,7 @@ export async function listMembers(
   configured: string[],
   knownId: string | null,
 ): Promise<MemberListing> {
-  const answers = new Map<string, Awaited<ReturnType<EtcdAccess['memberList']>>>();
+  const answers = new Map<string, Answer>();
   const failures: Missing[] = [];
   const asked = endpoints.map(async (endpoint) => {
     try {
@@ -63,7 +74,7 @@ export async function listMembers(
     if (configuredId && clusterId !== configuredId && !configured.includes(endpoint))
       answers.delete(endpoint);
   }
-  const best = endpoints.map((endpoint) => answers.get(endpoint)).find((answer) => answer !== undefined);
+  const best = ofLargestCluster(endpoints.flatMap((endpoint) => answers.get(endpoint) ?? []));
   if (!best) {
     const first = mostUsefulFirst.flatMap((reason) =>
       failures.filter((failure) => failure.reason === reason),
@@ -71,9 +82,13 @@ export async function listMembers(
     const { reason, detail } = first ?? failures[0] ?? { reason: 'failed', detail: 'no endpoint' };
     throw new AccessError(reason, detail);
   }
-  const foreign = [...answers].find(([, { clusterId }]) => clusterId !== best.clusterId);
-  if (foreign)
-    throw new AccessError('invalid', `${foreign[0]} belongs to another etcd cluster than the rest`);
+  const memberUrls = best.members.flatMap(({ clientUrls }) => clientUrls);
+  for (const [endpoint] of [...answers].filter(([, { clusterId }]) => clusterId !== best.clusterId)) {
+    // In a member's place it is a fault of the cluster, which that member's status shows. Elsewhere it is one of the config.
+    if (!memberUrls.includes(endpoint))
+      throw new AccessError('invalid', `${endpoint} belongs to another etcd cluster than the rest`);
+    answers.delete(endpoint);
+  }
   return {
     clusterId: best.clusterId,
     members: best.members.map((member) => ({

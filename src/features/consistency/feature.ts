@@ -16,7 +16,7 @@ const findings = {
   'stored-object-unreadable': {
     ...common,
     rule: unreadable,
-    at: ['apiserver', 'data'],
+    at: ['etcd', 'data'],
     implicates: ['database'],
   },
   'apiserver-cache-ahead': {

@@ -1,5 +1,5 @@
 import { alarm, fragmented, notCompacting, quotaNear } from './rules/database.ts';
-import { diverged } from './rules/divergence.ts';
+import { diverged, inAnotherCluster } from './rules/divergence.ts';
 import { slowDisk } from './rules/disk.ts';
 import { defragmenting, memberDown, memberIsolated, unreachable } from './rules/membership.ts';
 import { quorum } from './rules/quorum.ts';
@@ -55,6 +55,13 @@ export const findings = {
 
   'etcd-alarm': { ...status, ...inDatabase, rule: alarm, impact: 'outage', whenCritical: 'read-only' },
   'etcd-members-diverged': { ...status, ...inDatabase, rule: diverged, impact: 'outage', spreads: false },
+  'etcd-cluster-id-mismatch': {
+    ...status,
+    rule: inAnotherCluster,
+    at: ['etcd', 'config'],
+    impact: 'outage',
+    explains: { anywhere: ['etcd-no-quorum', 'etcd-member-down', 'service-failing'] },
+  },
   'etcd-quota-near': {
     rule: quotaNear,
     at: ['etcd', 'data'],

@@ -23,6 +23,9 @@ const requestGroup = z.object({
 });
 
 /** The subject of each is a member's ID. */
+/** The detail of a missing status. */
+export const ofAnotherCluster = 'its address is answered by another etcd cluster';
+
 export const etcdKinds = {
   /** Subject `cluster`. The members themselves are in the topology. */
   'member-list': z.object({ members: z.number() }),

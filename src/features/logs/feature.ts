@@ -32,7 +32,6 @@ const findings = {
     at: ['etcd', 'data'],
     explains: { ...stopsEtcd.explains, here: ['log-fatal-error'] },
   },
-  'etcd-cluster-id-mismatch': { ...stopsEtcd, at: ['etcd', 'config'] },
   'etcd-membership-wrong': { ...stopsEtcd, at: ['etcd', 'config'] },
   'etcd-member-not-serving': { at: ['etcd', 'calls'], impact: 'outage' },
   'certificate-rejected': { at: ['etcd', 'certificate'], impact: 'outage' },

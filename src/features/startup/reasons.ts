@@ -64,12 +64,20 @@ function refused({ refusal, running, staticPod, component }: Stopped): Reason | 
   return { ...words, evidence: [`${refusal.log}: ${refusal.line}`] };
 }
 
+/** The system's own words for what a program lacks. */
+const shortages = [
+  [/no space left on device|read-only file system|input\/output error|disk quota exceeded/i, 'disk'],
+  [/cannot allocate memory|out of memory/i, 'memory'],
+] as const;
+
 function exited({ fatal, running, host }: Stopped): Reason | undefined {
   // A leader that loses its lease exits by design, and is started again.
   if (!fatal || /leaderelection lost/i.test(fatal.reason)) return undefined;
   const advice = matchOf(fatal.line)?.pattern.next;
+  const [, lacking] = shortages.find(([words]) => words.test(fatal.reason)) ?? [];
   return {
     because: `"${shortened(fatal.reason, maxReason)}"`,
+    ...(lacking && { at: ['host', lacking] }),
     evidence: [
       `${fatal.log}: ${fatal.line}`,
       running === false && 'its process does not run',

@@ -46,6 +46,11 @@ export class ProbeRunner {
     return performance.now() - this.#ranAt >= waitMs;
   }
 
+  /** What it read last may no longer hold. */
+  makeDue(): void {
+    this.#ranAt = -Infinity;
+  }
+
   /** Leaves out one sparing round, if it may. */
   rest(): boolean {
     const mayRest =

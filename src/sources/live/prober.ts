@@ -54,6 +54,12 @@ function keepFresh(observations: Observation[], since: number): void {
   }
 }
 
+function showsNewStart({ changes }: ClusterReport, { changes: known = [] }: Carried): boolean {
+  return changes.some(
+    ({ what, at, text }) => what === 'start' && !known.some((it) => it.at === at && it.text === text),
+  );
+}
+
 /** One cluster's probes, topology and window. `check` and `serve` differ only in when they call what. */
 export class Prober {
   readonly runners: ProbeRunner[];
@@ -189,6 +195,8 @@ export class Prober {
   }
 
   conclude({ input, report } = this.look()): Round {
+    // A program reads its keys, certificates and flags as it starts.
+    if (showsNewStart(report, this.#carried)) for (const runner of this.runners) runner.makeDue();
     this.#carried = carriedOver(input, report);
     const outcomes = [...this.#discoverers, ...this.runners].flatMap(({ outcome }) => outcome ?? []);
     return { input, added: this.#added.splice(0), report, probes: outcomes };

@@ -120,3 +120,11 @@ test('a controller is not blamed while its own API server is down', () => {
   cluster.add('last-log', address(2), value, { peer: 'kube-scheduler' });
   expect(cluster.report().findings.map(({ id }) => id)).not.toContain('component-start-failed');
 });
+
+test.each([
+  ['write /var/lib/etcd/member/snap/db: no space left on device', 'host', 'disk'],
+  ['unknown flag: --gone', 'etcd', 'config'],
+])('a start that ends in "%s" lies at the %s and its %s', (error, component, resource) => {
+  const lines = [...host('etcd'), 'log 20 /var/log/pods/0.log', `line Error: ${error}`];
+  expect(causes('etcd', lines)).toMatchObject([{ component, resource }]);
+});

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { arrivedAnonymous } from '../../../src/core/observation.ts';
+import { ofAnotherCluster } from '../../../src/features/etcd/observations.ts';
 import { address, day, hour, id, now, server, writtenCluster } from '../../support/cluster.ts';
 import { withPages, type Growth } from '../../support/figures.ts';
 
@@ -184,4 +185,22 @@ test('a fault that comes and goes takes longer to clear than one that came once'
   expect(roundsToClear([true, true, true])).toBe(3);
   expect(roundsToClear([true, false, true])).toBe(3);
   expect(roundsToClear([true, false, true, false, true])).toBe(12);
+});
+
+test.each([
+  ['one member is a fault', [2], ['master-02']],
+  ['every member is a restore', [1, 2, 3], []],
+])('another cluster ID on %s', (_name, members, expected) => {
+  const cluster = writtenCluster();
+  for (const n of members) cluster.fail(['etcd-status'], id(n), 'invalid', ofAnotherCluster);
+  const found = cluster.report().findings.filter((it) => it.id === 'etcd-cluster-id-mismatch');
+  expect(found.map(({ subject }) => subject)).toEqual(expected);
+});
+
+test.each([
+  [[900], 'symptom'],
+  [[900, 900, 900], 'suspected'],
+])('slow reads of %j ms beside a quick etcd make the API server a %s', (ms, role) => {
+  const { findings } = writtenCluster().set('apiserver-reads', server(2), { ms }).report();
+  expect(findings.find((it) => it.id === 'apiserver-slow')?.role).toBe(role);
 });

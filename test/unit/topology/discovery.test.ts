@@ -98,3 +98,26 @@ test("while the servers' own addresses are still being tried, the kubeconfig's s
   await vi.waitFor(() => expect(kube.get).toHaveBeenCalled());
   expect(discovery.topology.apiServers).toMatchObject([{ url: kube.server, standsFor: 3 }]);
 });
+
+test.each([
+  ["in a member's place is left to that member's status", 1, 3],
+  [
+    'that is no member is named, wherever it stands in the list',
+    9,
+    `${url(9)} belongs to another etcd cluster than the rest`,
+  ],
+])('a configured endpoint of another cluster %s', async (_, odd, expected) => {
+  const listed = (n: number) => ({
+    id: `a${n}`,
+    name: `etcd${n}`,
+    clientUrls: [url(n)],
+    peerUrls: [url(n, 2380)],
+    learner: false,
+  });
+  const memberList = async (endpoint: string) =>
+    endpoint === url(odd)
+      ? { memberId: 'b', clusterId: 'new', members: [listed(odd)] }
+      : { memberId: 'a2', clusterId: 'old', members: [1, 2, 3].map(listed) };
+  const discovery = discoveryOf({ etcd: { endpoints: [url(odd), url(2)] } }, { etcd: { memberList } });
+  expect(await discovery.refreshMembers(null).catch(({ message }) => message)).toBe(expected);
+});

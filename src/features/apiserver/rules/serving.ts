@@ -1,6 +1,6 @@
 import { subjectsOf } from '../../../core/collections.ts';
 import type { Outcome } from '../../../core/health.ts';
-import { readsAreSlow, readsOutcome } from '../../../core/reads.ts';
+import { oftenSlow, readsAreSlow, readsOutcome } from '../../../core/reads.ts';
 import type { Detection, Measurements, Rule } from '../../../core/rule.ts';
 import { list } from '../../../core/format.ts';
 import { hostsUnder, onStalledHost, type ApiServerFacts } from '../../../core/facts.ts';
@@ -157,7 +157,8 @@ export const apiServerSlow: Rule = (situation) =>
     const etcd = situation.health.outcomes.filter(
       (it) => it.part === 'etcd' && dependsOn.includes(it.subject),
     );
-    const etcdIsQuick = etcd.length > 0 && etcd.every((it) => it.state === 'ok');
+    // One or two slow reads may have met a pause of etcd that its own reads missed.
+    const etcdIsQuick = oftenSlow(reads) && etcd.length > 0 && etcd.every((it) => it.state === 'ok');
     return [
       {
         id: 'apiserver-slow',

@@ -5,6 +5,7 @@ import { hasEtcdAccess } from '../../../core/config/hosts.ts';
 import type { Value } from '../../../core/observation.ts';
 import type { Member } from '../../../core/topology.ts';
 import { Metrics } from '../../../parse/prometheus.ts';
+import { ofAnotherCluster } from '../observations.ts';
 import { etcdScraper } from './scraper.ts';
 import { Witnesses } from './witnesses.ts';
 
@@ -12,10 +13,12 @@ type Status = Value<'etcd-status'>;
 
 const received = 'etcd_network_peer_received_bytes_total';
 
-async function statusOf({ access }: ProbeContext, { id, endpoint }: Member): Promise<Status> {
+async function statusOf({ access, topology }: ProbeContext, { id, endpoint }: Member): Promise<Status> {
   if (endpoint === null)
     throw new AccessError('absent', 'it has no client URL that planeprobe can use: set hosts[].etcdEndpoint');
   const { memberId, ...status } = await access.etcd.status(endpoint);
+  if (status.clusterId !== (topology.clusterId ?? status.clusterId))
+    throw new AccessError('invalid', ofAnotherCluster);
   if (memberId !== id)
     throw new AccessError('invalid', `${endpoint} is answered by another member, ${memberId}`);
   return status;

@@ -2,6 +2,7 @@ import { list, number, plural } from '../../../core/format.ts';
 import { etcdOn } from '../../../core/phrases.ts';
 import type { Detection, Rule } from '../../../core/rule.ts';
 import { raceRevisions } from '../measure/divergence.ts';
+import { ofAnotherCluster } from '../observations.ts';
 
 export const diverged: Rule = ({ window, evidence, topology, past }) => {
   const compared = window.members.filter(({ revisionGap }) => revisionGap !== null);
@@ -36,4 +37,22 @@ export const diverged: Rule = ({ window, evidence, topology, past }) => {
     const summary = `The data of ${etcdOn(member)} has diverged: it is ${distance} the others at the same applied index.`;
     return { ...common, subject: member.subject, summary };
   });
+};
+
+/** If none is left of the old cluster, it was restored or rebuilt as a whole. */
+export const inAnotherCluster: Rule = ({ window: { members, clusterId }, evidence }) => {
+  if (!members.some(({ state }) => state === 'up')) return [];
+  return members
+    .filter(({ id }) => evidence.latest('etcd-status', id)?.missing?.detail === ofAnotherCluster)
+    .map(({ subject, endpoint }) => ({
+      id: 'etcd-cluster-id-mismatch',
+      subject,
+      severity: 'critical',
+      proof: 'confirmed',
+      summary: `etcd on ${subject} belongs to another cluster than its peers, so its clients read and write other data.`,
+      evidence: [
+        `its peers list it as a member of ${clusterId ?? 'their cluster'}, and ${endpoint ?? 'it'} answers with another ID`,
+      ],
+      next: `Take the API server on ${subject} out of the balancer, then replace that member.`,
+    }));
 };
