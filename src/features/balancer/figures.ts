@@ -62,7 +62,7 @@ export const routeFigures: FigureTypes = {
     internal: true,
     title: 'New connections that only the balancer spoils',
     says: '{value} of the new connections fail or are slow, while none to the API servers themselves do',
-    at: ['balancer', 'queue'],
+    at: ['balancer', 'network'],
     from: ofBalancer(
       (route, facts) => (serversAnswer(facts) ? shareOf(route.failed + route.slow, route.connections) : null),
       ({ failed, slow }) => failed + slow,

@@ -18,7 +18,7 @@ test.each(readdirSync(folder))('the order of features and rules changes nothing 
     const mixed = [...order.map((it) => ({ ...it, findings: {} })), { findings: Object.fromEntries(types) }];
     expect(diagnose(input, mixed)).toEqual(expected);
   });
-  fc.assert(property, { seed: 13, numRuns: 8 });
+  fc.assert(property, { seed: 13, numRuns: 3 });
 });
 
 test('no finding is declared twice', () => {

@@ -48,14 +48,14 @@ const effectsIn = (report) =>
   outageEffects.samples(report).map(([it]) => `${it.cause_id} > ${it.id || 'slowness'} ${it.subject}`);
 
 test.each([
-  ['killed-member', 'master-3'],
-  ['frozen-member', 'master-1'],
-])('%s holds back the pages of its own master only', (name, master) => {
-  expect(effectsIn(recorded(name)).filter((it) => it.includes('master-'))).toEqual([
-    `etcd-member-down > apiserver-down ${master}`,
-    `etcd-member-down > slowness ${master}`,
-    `apiserver-down > slowness ${master}`,
-  ]);
+  ['killed-member', ['etcd-member-down > apiserver-slow', 'etcd-member-down > slowness']],
+  [
+    'frozen-member',
+    ['etcd-member-down > apiserver-down', 'etcd-member-down > slowness', 'apiserver-down > slowness'],
+  ],
+])('%s holds back the pages of its own master only', (name, effects) => {
+  const held = effectsIn(recorded(name)).filter((it) => it.includes('master-'));
+  expect(held).toEqual(effects.map((it) => `${it} master-1`));
 });
 
 test('a slow disk is no outage, and holds back no page', () => {

@@ -50,6 +50,12 @@ function echoMs({ evidence }: Situation, { id }: MemberFacts): number | null {
 function otherExplanation(situation: Situation, member: MemberFacts): string | undefined {
   if (onStalledHost(situation.round, member))
     return 'other programs on that host are held up too: it may be short of CPU or memory instead';
+  const { evidence } = situation;
+  if (
+    evidence.latest('etcd-echoes', member.id)?.missing?.reason === 'timeout' &&
+    evidence.each('host-cpu').length === 0
+  )
+    return 'it does not answer calls that need no disk either: it may be short of CPU or memory instead';
   const own = echoMs(situation, member);
   const quickest = lowest(situation.window.members.map((one) => echoMs(situation, one)));
   if (own === null || quickest === null || own < quickest * 2 + situation.limits.echoMs) return undefined;
