@@ -19,6 +19,7 @@ const whole = `cluster=${JSON.stringify(odd)}`;
 /** The same API server without its buckets or its etcd, beside an application's etcd. */
 const sparse = 'cluster="sparse"';
 
+const scrapeMs = 3000;
 const thresholds = { ...despiteLoad, windowSeconds: 10, elections: 100 };
 
 /** The default scheduler, scraped by address and by name, and a second one with a lease of its own. */
@@ -102,14 +103,21 @@ describe.runIf(needs('lab', ...programs))('Prometheus 2, Prometheus 3 and Victor
     return { code, report: JSON.parse(stdout).clusters[0] as ClusterReport };
   }
 
-  /** Waits until `check` says so from each store, and notes the time for a look back. */
+  /**
+   * Waits until `check` says so from each store, and notes the time for a look back. A look back also sees the scrape
+   * that was under way at that time, so the verdict must hold past it.
+   */
   async function seen(name: string, assert: (report: ClusterReport) => void, selector = whole, more = {}) {
     for (const store of stores) {
       times[`${store} ${name}`] = await eventually(async () => {
-        const { report } = await check(configOf(store, selector, more));
-        if (process.env.SHOW) console.log(store, name, report.status, report.headline);
-        assert(report);
-        return Date.parse(report.observedAt);
+        let since: number | undefined;
+        for (;;) {
+          const { report } = await check(configOf(store, selector, more));
+          assert(report);
+          const at = Date.parse(report.observedAt);
+          since ??= at;
+          if (at - since >= scrapeMs) return since;
+        }
       }, 90_000).catch((cause) => Promise.reject(new Error(`${store}: ${cause.message}`, { cause })));
     }
   }
@@ -259,7 +267,8 @@ describe.runIf(needs('lab', ...programs))('Prometheus 2, Prometheus 3 and Victor
       await lab.stop();
       const at = (name: string) =>
         check(configOf(store), ['--at', new Date(times[`${store} ${name}`]!).toISOString()]);
-      expect((await at('before')).code).toBe(0);
+      const before = await at('before');
+      expect(before.code, before.report.headline).toBe(0);
       expect(troubles((await at('webhook')).report)).toContain('webhook-slow@slow.lab.example');
 
       const { code, report } = await at('frozen');
