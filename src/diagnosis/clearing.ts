@@ -52,7 +52,7 @@ export function withRelapses({ changes }: Situation, finding: Finding, before: F
   const restarts = changes.some(({ what, at }) => what === 'start' && at >= before.since);
   const relapses = (before.relapses ?? 0) + Number(isClearing(before) && !restarts);
   if (relapses === 0) return finding;
-  const line = `it comes and goes: it has come back ${plural(relapses, 'time')}`;
+  const line = `it comes and goes: it has come back ${relapses === 1 ? 'once' : plural(relapses, 'time')}`;
   return { ...finding, relapses, evidence: [...finding.evidence, line] };
 }
 
