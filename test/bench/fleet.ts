@@ -15,25 +15,28 @@ async function valuesOf(served: Served, name: string, prefix = '') {
 
 const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
-/** Two turns of the schedule, with a scrape after each. */
-async function measure(served: Served) {
+/** Probes rest in cycles of four rounds, so fewer turns would compare light rounds with heavy ones. */
+const turns = 4;
+
+/** One cycle of the schedule, with a scrape after each turn. `prefix` picks the clusters whose rounds are timed. */
+async function measure(served: Served, prefix = '') {
   const counts = async () => ({
     rounds: sum(await valuesOf(served, 'rounds_total')),
     skipped: sum(await valuesOf(served, 'rounds_skipped_total')),
     ...usageOf(served.daemon.pid!),
   });
   const before = await counts();
-  await sleep(intervalMs);
-  const first = await valuesOf(served, 'round_duration_seconds');
-  await sleep(intervalMs);
+  const roundSeconds: number[] = [];
+  for (let turn = 0; turn < turns; turn++) {
+    await sleep(intervalMs);
+    roundSeconds.push(...(await valuesOf(served, 'round_duration_seconds', prefix)));
+  }
   const after = await counts();
   return {
     cpuMsPerRound: (after.cpuMs - before.cpuMs) / (after.rounds - before.rounds),
     skipped: after.skipped - before.skipped,
     residentBytes: after.residentBytes,
-    roundMs: [...first, ...(await valuesOf(served, 'round_duration_seconds'))].map(
-      (seconds) => 1000 * seconds,
-    ),
+    roundMs: roundSeconds.map((seconds) => 1000 * seconds),
   };
 }
 
@@ -63,15 +66,12 @@ export async function run(): Promise<Row[]> {
     });
 
     const both = await Promise.all([10, 100].map((size) => new Served(lab, fleet(size)).start()));
-    const [ten, hundred] = await Promise.all(both.map(measure));
+    const [ten, hundred] = await Promise.all(both.map((served) => measure(served)));
 
     const [, served] = both;
     served.write(fleet(100, (n) => (n % 2 ? dead(n) : live(n))));
     served.signal('SIGHUP');
-    await sleep(intervalMs + 3000);
-    const beside = (await valuesOf(served, 'round_duration_seconds', 'live')).map(
-      (seconds) => 1000 * seconds,
-    );
+    const { roundMs: beside } = await measure(served, 'live');
 
     const longest = Math.max(...hundred.roundMs, ...beside);
     return [
