@@ -1,5 +1,6 @@
 import { batch1 } from './batch-1/index.ts';
 import { batch2 } from './batch-2/index.ts';
+import { batch3 } from './batch-3/index.ts';
 import { clientScenarios } from './clients.ts';
 import { extensionScenarios } from './extensions.ts';
 import { reportedScenarios } from './reported.ts';
@@ -22,4 +23,5 @@ export const groups: Record<string, Scenario[]> = {
   staged,
   'batch-1': batch1,
   'batch-2': batch2,
+  'batch-3': batch3,
 };

@@ -6,7 +6,7 @@ import { withUser, type Place } from '../scenario.ts';
 import type { Send } from '../user.ts';
 import { grant, thereOrNowhere } from './parts.ts';
 
-function startManager(lab: Lab, flags: string[]) {
+export function startManager(lab: Lab, flags: string[]) {
   startController(lab, 'kube-scheduler');
   return startController(lab, 'kube-controller-manager', ['--use-service-account-credentials', ...flags]);
 }

@@ -20,7 +20,7 @@ const resolveWith = (host: Host, ...addresses: string[]) =>
   host.writeFile('/etc/resolv.conf', addresses.map((address) => `nameserver ${address}\n`).join(''));
 
 /** The user's writes pass a webhook outside the cluster, which the API servers find by its name. */
-async function namedWebhook(lab: Lab): Promise<void> {
+export async function namedWebhook(lab: Lab): Promise<void> {
   const [{ operator }, name] = [lab, 'policy.corp.example'];
   const tls = lab.kube.ca.issue({ commonName: name, sans: [name], usage: 'server' });
   await operator.exec(`ip address add ${retiredResolver}/24 dev br0`);

@@ -33,7 +33,7 @@ async function startTunnel(lab: Lab, master: Host, worker: Host) {
 }
 
 /** Creates a pod, waits until it has a Node, and removes it. */
-async function runPod(send: Send): Promise<number> {
+export async function runPod(send: Send): Promise<number> {
   const pod = { metadata: { generateName: 'task-' }, spec: { containers } };
   const { metadata } = JSON.parse(await send(`${defaultSpace}/pods`, 'POST', pod));
   const path = `${defaultSpace}/pods/${metadata.name}`;
