@@ -60,6 +60,7 @@ export const plannedWork = group('as planned, with no write lost', {
   'a second master, and one that would not start again': planned.preflightRefuses,
   'a wiped master is replaced': planned.wipedMasterIsReplaced,
   'two masters are lost, and etcd is restored': planned.lostQuorumIsRestored,
+  'etcd is rolled back to a snapshot': planned.snapshotIsRolledBack,
 });
 
 export const oneNight = group('the incidents are true', { 'three faults, a reboot and a stop': night });

@@ -136,6 +136,27 @@ export const lostQuorumIsRestored = (lab: KubeadmLab) =>
     assert.ok(members.every(({ revision }) => revision! > 1e9));
   });
 
+/** Quorum holds, and the operator wants the data of a snapshot back. */
+export async function snapshotIsRolledBack(lab: KubeadmLab): Promise<string> {
+  const pki = '/etc/kubernetes/pki/etcd';
+  const etcdctl = `etcdctl --cacert ${pki}/ca.crt --cert ${pki}/server.crt --key ${pki}/server.key`;
+  const save = `${etcdctl} snapshot save /var/lib/etcd/backup.db`.split(' ');
+  await lab.kubectl(['create', 'configmap', 'before-snapshot']);
+  await lab.kubectl(['exec', '-n', 'kube-system', 'etcd-cp-1', '--', ...save]);
+  await lab.host('cp-1').exec('mv /var/lib/etcd/backup.db /root/');
+  await lab.kubectl(['create', 'configmap', 'after-snapshot']);
+
+  const restore = ['restore', '--from', 'cp-1', '--snapshot', '/root/backup.db'];
+  assert.equal((await planeprobe(lab, 'plan', ...restore)).code, 2);
+  const plan = await readyPlan(lab, ...restore, '--roll-back');
+  for (const { command } of plan.steps) await lab.ops.exec(['bash', '-c', command], slow);
+  await isOk(lab);
+  const stored = await lab.kubectl(['get', 'configmaps', '-o', 'name']);
+  assert.match(stored, /before-snapshot/);
+  assert.doesNotMatch(stored, /after-snapshot/);
+  return 'the data is that of the snapshot';
+}
+
 export async function rollingRebootPagesNobody(lab: KubeadmLab): Promise<string> {
   const serve = [
     'serve',
