@@ -201,7 +201,8 @@ describe.runIf(needs('lab', 'chromium'))(
       expect(before.length).toBeGreaterThan(2);
       expect(new Set(before).size).toBe(1);
       await refreshed();
-      expect(await state()).toEqual(before);
+      // A refresh may add a chart, of a figure that was first measured in the last round.
+      expect(new Set(await state())).toEqual(new Set(before));
       await page.getByRole('button', { name: 'All', exact: true }).hover();
       expect(await page.locator('#chart-readMs thead .now').innerText()).toBe('last point');
       await page.getByRole('button', { name: 'All', exact: true }).click();

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import type { ClusterReport } from '../../src/core/report.ts';
@@ -108,18 +109,20 @@ describe.runIf(needs('lab', ...programs))('Prometheus 2, Prometheus 3 and Victor
    * that was under way at that time, so the verdict must hold past it.
    */
   async function seen(name: string, assert: (report: ClusterReport) => void, selector = whole, more = {}) {
-    for (const store of stores) {
+    async function observed(store: Store) {
+      const { report } = await check(configOf(store, selector, more));
+      assert(report);
+      return Date.parse(report.observedAt);
+    }
+    async function held(store: Store) {
       times[`${store} ${name}`] = await eventually(async () => {
-        let since: number | undefined;
-        for (;;) {
-          const { report } = await check(configOf(store, selector, more));
-          assert(report);
-          const at = Date.parse(report.observedAt);
-          since ??= at;
-          if (at - since >= scrapeMs) return since;
-        }
+        const since = await observed(store);
+        await sleep(scrapeMs);
+        await observed(store);
+        return since;
       }, 90_000).catch((cause) => Promise.reject(new Error(`${store}: ${cause.message}`, { cause })));
     }
+    await Promise.all(stores.map(held));
   }
 
   beforeAll(async () => {
