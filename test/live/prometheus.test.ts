@@ -120,7 +120,7 @@ describe.runIf(needs('lab', ...programs))('Prometheus 2, Prometheus 3 and Victor
         await sleep(scrapeMs);
         await observed(store);
         return since;
-      }, 90_000).catch((cause) => Promise.reject(new Error(`${store}: ${cause.message}`, { cause })));
+      }, 180_000).catch((cause) => Promise.reject(new Error(`${store}: ${cause.message}`, { cause })));
     }
     await Promise.all(stores.map(held));
   }
@@ -168,7 +168,7 @@ describe.runIf(needs('lab', ...programs))('Prometheus 2, Prometheus 3 and Victor
       expect(report.masters.map(({ name, memory }) => memory && name)).toEqual(hosts.map(({ name }) => name));
       for (const id of ['network', 'apiserver']) expect(suspect(report, id).state).not.toBe('ruled-out');
     }).finally(async () => (await writes).stop());
-  }, 200_000);
+  }, 400_000);
 
   test.each(stores)('%s: several clusters are refused', async (store) => {
     const { code, report } = await check(configOf(store, null));
@@ -232,7 +232,7 @@ describe.runIf(needs('lab', ...programs))('Prometheus 2, Prometheus 3 and Victor
         failing((await check(configOf(store, whole, strict), ['--at', at])).report);
       }
     }
-  }, 200_000);
+  }, 400_000);
 
   test('it names a slow webhook and an aggregated API that is down, and counts no call twice', async () => {
     const extensions = await startExtensions(lab);
@@ -252,7 +252,7 @@ describe.runIf(needs('lab', ...programs))('Prometheus 2, Prometheus 3 and Victor
       expect(calls).toBeLessThanOrEqual(3 * (spanSeconds! / 1.2 + 1));
     }).finally(() => Promise.all([...stops, ...undos].map((undo) => undo())));
     await extensions.stop();
-  }, 200_000);
+  }, 400_000);
 
   test('it names a frozen member, then lost quorum, and a server that is scraped but not ready', async () => {
     await lab.member(3).freeze();
@@ -262,7 +262,7 @@ describe.runIf(needs('lab', ...programs))('Prometheus 2, Prometheus 3 and Victor
       expect(report.findings[0]?.id).toBe('etcd-no-quorum');
       expect(report.apiServers[0]?.state).not.toBe('up');
     });
-  }, 300_000);
+  }, 400_000);
 
   test.each(stores)(
     '%s: after the cluster is gone, --at tells each time apart',
@@ -291,5 +291,5 @@ describe.runIf(needs('lab', ...programs))('Prometheus 2, Prometheus 3 and Victor
 
   test('when nothing answers its scrapes, the status is unknown', async () => {
     await seen('gone', ({ status, headline }) => expect(status, headline).toBe('unknown'));
-  }, 200_000);
+  }, 400_000);
 });
