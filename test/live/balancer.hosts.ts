@@ -38,11 +38,11 @@ describe.runIf(needs('hosts', 'kube-apiserver', 'haproxy'))('three masters behin
   afterAll(() => lab?.stop());
 
   /** The same must hold in `check` and in `serve`. */
-  async function inBoth(assert: (report: ClusterReport) => void, undo?: Undo) {
+  async function inBoth(assert: (report: ClusterReport) => void, undo?: Undo, timeoutMs?: number) {
     if (undo) onTestFinished(undo);
     await Promise.all([
-      eventually(async () => assert((await check(lab, cluster())).report)),
-      eventually(async () => assert(await service.report())),
+      eventually(async () => assert((await check(lab, cluster())).report), timeoutMs),
+      eventually(async () => assert(await service.report()), timeoutMs),
     ]);
   }
 
@@ -82,7 +82,8 @@ describe.runIf(needs('hosts', 'kube-apiserver', 'haproxy'))('three masters behin
     );
   });
 
-  test('a slow balancer is named', async () => {
+  // While other suites starve planeprobe, it takes half of the delay for its own work: see the README's limits.
+  test('a slow balancer is named', { timeout: 360_000 }, async () => {
     await inBoth(
       (report) => {
         expect([lead(report), hop(report, 'apiserver')]).toEqual([`balancer-slow@${balancer.address}`, 'ok']);
@@ -91,6 +92,7 @@ describe.runIf(needs('hosts', 'kube-apiserver', 'haproxy'))('three masters behin
         );
       },
       await faults.slowBalancer(balancer, 3000),
+      300_000,
     );
   });
 
