@@ -202,7 +202,8 @@ describe.runIf(needs('lab', 'chromium'))(
       expect(new Set(before).size).toBe(1);
       await refreshed();
       // A refresh may add a chart, of a figure that was first measured in the last round.
-      expect(new Set(await state())).toEqual(new Set(before));
+      expect((await state()).slice(0, before.length)).toEqual(before);
+      expect(new Set(await state()).size).toBe(1);
       await page.getByRole('button', { name: 'All', exact: true }).hover();
       expect(await page.locator('#chart-readMs thead .now').innerText()).toBe('last point');
       await page.getByRole('button', { name: 'All', exact: true }).click();
