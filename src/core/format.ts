@@ -39,6 +39,10 @@ export function plural(count: number, one: string, many = `${one}s`): string {
   return `${number(count)} ${count === 1 ? one : many}`;
 }
 
+export function howOften(count: number): string {
+  return count === 1 ? 'once' : plural(count, 'time');
+}
+
 const conjunction = new Intl.ListFormat('en-GB');
 
 export function list(items: Iterable<string>): string {

@@ -1,6 +1,6 @@
 import { isClearing, stateOf } from '../core/causes.ts';
 import type { Candidate, Declarations } from '../core/causes.ts';
-import { plural } from '../core/format.ts';
+import { howOften } from '../core/format.ts';
 import type { Observation } from '../core/observation.ts';
 import { labelOf } from '../core/phrases.ts';
 import type { Finding } from '../core/report.ts';
@@ -52,7 +52,7 @@ export function withRelapses({ changes }: Situation, finding: Finding, before: F
   const restarts = changes.some(({ what, at }) => what === 'start' && at >= before.since);
   const relapses = (before.relapses ?? 0) + Number(isClearing(before) && !restarts);
   if (relapses === 0) return finding;
-  const line = `it comes and goes: it has come back ${relapses === 1 ? 'once' : plural(relapses, 'time')}`;
+  const line = `it comes and goes: it has come back ${howOften(relapses)}`;
   return { ...finding, relapses, evidence: [...finding.evidence, line] };
 }
 

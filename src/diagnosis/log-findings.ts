@@ -1,4 +1,4 @@
-import { millis, plural } from '../core/format.ts';
+import { howOften, millis, plural } from '../core/format.ts';
 import { quoted } from '../core/log-signs.ts';
 import { lowest, sum } from '../core/numbers.ts';
 import { inPastTense, overSentence } from '../core/past-tense.ts';
@@ -33,7 +33,7 @@ function filled(template: string, { sign, subject, host, source, standing }: Rep
     host,
     source,
     goesOn: standing === 'trouble' ? 'yes' : null,
-    times: sign.count === 1 ? 'once' : plural(sign.count, 'time'),
+    times: howOften(sign.count),
     took: sign.maxMs ? millis(sign.maxMs) : null,
   };
   const fill = (part: string): string => {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bytes, millis } from '../../src/core/format.ts';
+import { sum } from '../../src/core/numbers.ts';
 import { startLab, type Lab } from '../lab/index.ts';
 import { etcdAccess } from '../support/cli.ts';
 import { blackHole } from '../support/misbehaving.ts';
@@ -12,8 +13,6 @@ async function valuesOf(served: Served, name: string, prefix = '') {
   const lines = new RegExp(`^planeprobe_${name}\\{cluster="${prefix}.*\\} (\\S+)`, 'gm');
   return [...(await served.text('/metrics')).matchAll(lines)].map(([, value]) => Number(value));
 }
-
-const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
 /** Probes rest in cycles of four rounds, so fewer turns would compare light rounds with heavy ones. */
 const turns = 4;

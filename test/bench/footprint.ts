@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bytes, percent } from '../../src/core/format.ts';
+import { sum } from '../../src/core/numbers.ts';
 import {
   startClusterPrometheus,
   startHostLab,
@@ -40,7 +41,6 @@ async function shares(counters: (() => number)[], work: () => Promise<unknown>):
   return counters.map((read, index) => (100 * (read() - before[index])) / (performance.now() - began));
 }
 
-const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 const mean = (values: number[]) => sum(values) / values.length;
 
 async function startWarm(lab: HostLab, cluster: object): Promise<Served> {

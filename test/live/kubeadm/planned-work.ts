@@ -73,6 +73,10 @@ const readyPlan = (lab: KubeadmLab, ...args: string[]): Promise<Plan> =>
     return JSON.parse(stdout) as Plan;
   });
 
+async function pasteSteps(lab: KubeadmLab, { steps }: Plan): Promise<void> {
+  for (const { command } of steps) await lab.ops.exec(['bash', '-c', command], slow);
+}
+
 const isOk = (lab: KubeadmLab) =>
   patiently(async () => {
     const report = await lab.check(patient);
@@ -131,7 +135,7 @@ export const lostQuorumIsRestored = (lab: KubeadmLab) =>
     await wipe(lab, 'cp-3');
     const plan = await readyPlan(lab, 'restore');
     assert.match(plan.why, /comes from cp-2/);
-    for (const { command } of plan.steps) await lab.ops.exec(['bash', '-c', command], slow);
+    await pasteSteps(lab, plan);
     const { members } = await isOk(lab);
     assert.ok(members.every(({ revision }) => revision! > 1e9));
   });
@@ -149,7 +153,7 @@ export async function snapshotIsRolledBack(lab: KubeadmLab): Promise<string> {
   const restore = ['restore', '--from', 'cp-1', '--snapshot', '/root/backup.db'];
   assert.equal((await planeprobe(lab, 'plan', ...restore)).code, 2);
   const plan = await readyPlan(lab, ...restore, '--roll-back');
-  for (const { command } of plan.steps) await lab.ops.exec(['bash', '-c', command], slow);
+  await pasteSteps(lab, plan);
   await isOk(lab);
   const stored = await lab.kubectl(['get', 'configmaps', '-o', 'name']);
   assert.match(stored, /before-snapshot/);

@@ -1,5 +1,5 @@
 import type { CapiCondition, CapiError, CapiObject } from '../observations.ts';
-import { cited, duration, iso, plural } from '../../../core/format.ts';
+import { cited, duration, howOften, iso } from '../../../core/format.ts';
 import { refLabel, unhealthyConditions } from './capi-objects.ts';
 import type { CapiObjects } from './capi-objects.ts';
 import { providerOf } from './capi-stops.ts';
@@ -14,7 +14,7 @@ function quoteCondition(object: CapiObject, { type, status, reason, message, lis
 export function quoteError({ object, origin, message, count, firstAt, lastAt, cite }: CapiError): string {
   if (origin === 'kubectl') return cited(message, cite);
   const span = firstAt !== null && lastAt !== null && lastAt > firstAt ? ` from ${iso(firstAt)} to` : ' at';
-  const when = `${count === 1 ? 'once' : plural(count, 'time')}${lastAt === null ? '' : `${span} ${iso(lastAt)}`}`;
+  const when = `${howOften(count)}${lastAt === null ? '' : `${span} ${iso(lastAt)}`}`;
   const where = origin === 'log' ? "The controller's log" : 'An event';
   return cited(`${where}${object ? ` on ${refLabel(object)}` : ''}, ${when}: ${message}`, cite);
 }
