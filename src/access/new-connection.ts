@@ -8,7 +8,7 @@ import type { ConnectionOptions } from 'node:tls';
 import type { Connection, Phase } from '../core/connection.ts';
 import { hostOf, portOf } from '../core/urls.ts';
 import { explain, withDeadline } from './failure.ts';
-import { stopwatch } from './timed-reads.ts';
+import { stopwatch, turnsOf } from './stopwatch.ts';
 
 /** Notes how far a connection has come. */
 export interface Progress {
@@ -18,26 +18,8 @@ export interface Progress {
   resolved: (addresses: string[]) => void;
 }
 
-const lookEveryMs = 50;
-
-/**
- * The stopwatch takes off all of planeprobe's own work, which can hide a whole lost packet. But the kernel connects by
- * itself, so a connect that is still open after a poll for I/O has truly waited that long.
- */
-export function connectStopwatch(): () => number {
-  const elapsed = stopwatch();
-  let first: number | undefined;
-  let waited = 0;
-  const timer = setInterval(() => {
-    const now = performance.now();
-    // The packet may have left late, but it has left by the first look.
-    const since = now - (first ??= now);
-    setImmediate(() => (waited = since));
-  }, lookEveryMs).unref();
-  return () => {
-    clearInterval(timer);
-    return Math.max(elapsed(), Math.round(waited));
-  };
+function isOneTrip(phase: Phase): boolean {
+  return phase === 'connect' || phase === 'tls';
 }
 
 /** Times the phases of `work`. A failure is part of the result. */
@@ -48,6 +30,7 @@ export async function timePhases(
   const ms: Connection['ms'] = { dns: null, proxy: null, connect: null, tls: null, firstByte: null };
   const seen: Connection = { ms, addresses: [], certificate: null, failure: null };
   let current: { phase: Phase; elapsed: () => number } | undefined;
+  let isOver = false;
   const endPhase = (): void => {
     if (current) ms[current.phase] = current.elapsed();
   };
@@ -55,8 +38,10 @@ export async function timePhases(
     await withDeadline(timeoutMs, () =>
       work({
         begin(phase) {
+          // `work` may go on after the deadline.
+          if (isOver) return;
           endPhase();
-          current = { phase, elapsed: phase === 'connect' ? connectStopwatch() : stopwatch() };
+          current = { phase, elapsed: stopwatch(isOneTrip(phase) ? turnsOf.socket : turnsOf.library) };
         },
         sawCertificate: (fingerprint) => void (seen.certificate = fingerprint?.slice(0, 23) ?? null),
         resolved: (addresses) => void (seen.addresses = addresses),
@@ -65,10 +50,10 @@ export async function timePhases(
     endPhase();
     return seen;
   } catch (error) {
+    isOver = true;
     // This stops its timer.
     current?.elapsed();
-    // A copy, since `work` may go on after the deadline.
-    return { ...seen, ms: { ...ms }, failure: { ...explain(error), phase: current?.phase ?? 'connect' } };
+    return { ...seen, failure: { ...explain(error), phase: current?.phase ?? 'connect' } };
   }
 }
 

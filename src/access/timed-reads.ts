@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { explain, withDeadline } from './failure.ts';
 import type { Reads } from '../core/fields.ts';
 import type { ProbeContext } from './probe.ts';
+import { stopwatch } from './stopwatch.ts';
 
 export interface Sampling {
   /** It calls `restartClock` after work that is not the server's, such as a login plugin. */
@@ -14,8 +15,6 @@ export interface Sampling {
   quickMs: number;
 }
 
-/** What sending a request and taking its answer may cost us while the server works. */
-const ownWorkMs = 1;
 /** Three reads this far apart cover the 100 ms by which the kernel rations CPU, and find our own caches still warm. */
 const quickEveryMs = 35;
 
@@ -23,21 +22,15 @@ const quickEveryMs = 35;
 const apartMs = 6;
 const seriesStarted = new WeakMap<object, number>();
 
-/** Starts now, and gives the milliseconds spent waiting since then. */
-export function stopwatch(): () => number {
-  const [began, loop] = [performance.now(), performance.eventLoopUtilization()];
-  return () => {
-    const took = performance.now() - began;
-    // While planeprobe itself was busy, the answer may already have arrived.
-    const stalled = Math.max(0, performance.eventLoopUtilization(loop).active - ownWorkMs);
-    return Math.round((took - stalled) * 10) / 10;
-  };
-}
-
 async function timed(read: Sampling['read']): Promise<number> {
   let elapsed = stopwatch();
-  await read(() => (elapsed = stopwatch()));
-  return elapsed();
+  const restart = (): void => {
+    elapsed();
+    elapsed = stopwatch();
+  };
+  let ms = 0;
+  await read(restart).finally(() => (ms = elapsed()));
+  return ms;
 }
 
 /** Repeats a small read, one at a time. A read that hangs is a measurement; one that is refused is not. */

@@ -38,11 +38,11 @@ describe.runIf(needs('hosts', 'kube-apiserver', 'haproxy'))('three masters behin
   afterAll(() => lab?.stop());
 
   /** The same must hold in `check` and in `serve`. */
-  async function inBoth(assert: (report: ClusterReport) => void, undo?: Undo, timeoutMs?: number) {
+  async function inBoth(assert: (report: ClusterReport) => void, undo?: Undo) {
     if (undo) onTestFinished(undo);
     await Promise.all([
-      eventually(async () => assert((await check(lab, cluster())).report), timeoutMs),
-      eventually(async () => assert(await service.report()), timeoutMs),
+      eventually(async () => assert((await check(lab, cluster())).report)),
+      eventually(async () => assert(await service.report())),
     ]);
   }
 
@@ -82,8 +82,7 @@ describe.runIf(needs('hosts', 'kube-apiserver', 'haproxy'))('three masters behin
     );
   });
 
-  // While other suites starve planeprobe, it takes half of the delay for its own work: see the README's limits.
-  test('a slow balancer is named', { timeout: 360_000 }, async () => {
+  test('a slow balancer is named', async () => {
     await inBoth(
       (report) => {
         expect([lead(report), hop(report, 'apiserver')]).toEqual([`balancer-slow@${balancer.address}`, 'ok']);
@@ -92,7 +91,6 @@ describe.runIf(needs('hosts', 'kube-apiserver', 'haproxy'))('three masters behin
         );
       },
       await faults.slowBalancer(balancer, 3000),
-      300_000,
     );
   });
 

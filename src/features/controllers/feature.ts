@@ -64,6 +64,9 @@ export const controllers: Feature = {
   figures: controllerFigures,
   findings,
   summarize: ({ evidence }) => ({ controllers: controllerFacts(evidence) }),
+  // A lease must stand still for some seconds between two reads, and a slow first read leaves too few.
+  needsWindowMs: (report, windowMs) =>
+    report.controllers.some(({ lease }) => lease?.state === 'late') ? windowMs + 5000 : 0,
   sections: [controllersSection],
   metrics: controllerMetrics,
 };

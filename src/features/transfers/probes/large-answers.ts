@@ -3,7 +3,7 @@ import type { KubeAccess } from '../../../access/access.ts';
 import { explain } from '../../../access/failure.ts';
 import { isTroubled } from '../../../access/optional.ts';
 import { kubeProbe, measured } from '../../../access/probe.ts';
-import { stopwatch } from '../../../access/timed-reads.ts';
+import { stopwatch } from '../../../access/stopwatch.ts';
 import type { Observation, Value } from '../../../core/observation.ts';
 import { enoughSpoiled } from '../observations.ts';
 import { routesOf } from './routes.ts';
