@@ -1,7 +1,8 @@
 import { daysFromNow, faults, program, repeating } from '../../../lab/index.ts';
+import { containers, defaultSpace } from '../batch-parts.ts';
 import { blame, withUser } from '../scenario.ts';
 import { userSpace, type Send } from '../user.ts';
-import { containers, defaultSpace, startWorker, thrice } from './parts.ts';
+import { startWorker, thrice } from './parts.ts';
 
 const service = { metadata: { generateName: 'preview-' }, spec: { ports: [{ port: 80 }] } };
 

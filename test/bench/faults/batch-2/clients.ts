@@ -3,10 +3,10 @@ import { readFileSync } from 'node:fs';
 import { connect } from 'node:http2';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { etcdClient, faults, repeating, type ApiServer, type Lab, type Undo } from '../../../lab/index.ts';
-import { anyOf, at, effects } from '../batch-parts.ts';
+import { anyOf, at, defaultSpace, effects } from '../batch-parts.ts';
 import { withUser, type Place } from '../scenario.ts';
 import { userCertificate, type Send } from '../user.ts';
-import { defaultSpace, thereOrNowhere, together } from './parts.ts';
+import { thereOrNowhere, together } from './parts.ts';
 
 /** Keeps that many lists of Secrets open, and reads none of them, for five minutes at most. */
 function stalledLists(lab: Lab, via: ApiServer, count: number): Undo {

@@ -1,15 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { daysFromNow, type Lab } from '../../../lab/index.ts';
-import { rollOut, soon, startController } from '../batch-parts.ts';
+import { rollOut, soon, startManager } from '../batch-parts.ts';
 import { withUser, type Place } from '../scenario.ts';
 import type { Send } from '../user.ts';
 import { grant, thereOrNowhere } from './parts.ts';
-
-export function startManager(lab: Lab, flags: string[]) {
-  startController(lab, 'kube-scheduler');
-  return startController(lab, 'kube-controller-manager', ['--use-service-account-credentials', ...flags]);
-}
 
 /** Writes the controller manager's kubeconfig where kubeadm keeps it, and returns the flags that name it. */
 function managerConfig(lab: Lab, notAfter: Date): string[] {

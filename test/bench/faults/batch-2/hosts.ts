@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
-import { faults, type Host, type Lab, type NamespaceHost } from '../../../lab/index.ts';
+import type { NamespaceHost } from '../../../lab/index.ts';
+import { namedWebhook, resolveWith, retiredResolver } from '../batch-parts.ts';
 import { blame, withUser } from '../scenario.ts';
 import { keptStarting, memberEffects, together } from './parts.ts';
 
@@ -12,36 +12,6 @@ async function lastingTasks(host: NamespaceHost): Promise<number> {
   const counts: number[] = [];
   for (let n = 0; n < 15; n++) counts.push(await sleep(100).then(() => Number(readFileSync(file, 'utf8'))));
   return Math.min(...counts);
-}
-
-const retiredResolver = '192.0.2.53';
-
-const resolveWith = (host: Host, ...addresses: string[]) =>
-  host.writeFile('/etc/resolv.conf', addresses.map((address) => `nameserver ${address}\n`).join(''));
-
-/** The user's writes pass a webhook outside the cluster, which the API servers find by its name. */
-export async function namedWebhook(lab: Lab): Promise<void> {
-  const [{ operator }, name] = [lab, 'policy.corp.example'];
-  const tls = lab.kube.ca.issue({ commonName: name, sans: [name], usage: 'server' });
-  await operator.exec(`ip address add ${retiredResolver}/24 dev br0`);
-  const script = fileURLToPath(new URL('named-webhook.js', import.meta.url));
-  const argv = [process.execPath, script, operator.address, retiredResolver, tls.cert, tls.key];
-  const server = operator.spawn(argv, { name: 'policy' });
-  await server.until(() => server.log().includes('listening'));
-  for (const { host } of lab.members) resolveWith(host, operator.address);
-  await faults.create(lab, '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations', {
-    metadata: { name: 'policy' },
-    webhooks: [
-      {
-        name,
-        rules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['UPDATE'], resources: ['configmaps'] }],
-        namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'shop' } },
-        clientConfig: { url: `https://${name}:9443/`, caBundle: readFileSync(tls.ca, 'base64') },
-        sideEffects: 'None',
-        admissionReviewVersions: ['v1'],
-      },
-    ],
-  });
 }
 
 export const hostFaults = [

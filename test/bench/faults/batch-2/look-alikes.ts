@@ -1,9 +1,9 @@
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { compact, faults, repeating, type Lab } from '../../../lab/index.ts';
-import { harmless, startController } from '../batch-parts.ts';
+import { containers, defaultSpace, harmless, startController } from '../batch-parts.ts';
 import { withUser } from '../scenario.ts';
-import { containers, defaultSpace, patch, startWorker, together } from './parts.ts';
+import { patch, startWorker, together } from './parts.ts';
 
 /** Speaks plain HTTP to a port that wants TLS, and leaves. */
 function knock(address: string, port: number): void {

@@ -3,12 +3,9 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import type { TLSSocket } from 'node:tls';
 import { faults, repeating, type Host, type Lab, type Member, type Undo } from '../../../lab/index.ts';
-import { anyOf, at } from '../batch-parts.ts';
+import { anyOf, at, containers, defaultSpace } from '../batch-parts.ts';
 import type { Place } from '../scenario.ts';
 import { userGroup, type Habits, type Send } from '../user.ts';
-
-export const defaultSpace = '/api/v1/namespaces/default';
-export const containers = [{ name: 'main', image: 'none' }];
 
 /** What a member that is down does to its master. */
 export const memberEffects = ['etcd-member-down', 'apiserver-down', 'datastore-unavailable'];

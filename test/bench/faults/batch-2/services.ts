@@ -3,10 +3,9 @@ import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { faults, type Host, type Lab } from '../../../lab/index.ts';
-import { soon, startController } from '../batch-parts.ts';
+import { runPod, startController } from '../batch-parts.ts';
 import { blame, withUser, type Place } from '../scenario.ts';
-import type { Send } from '../user.ts';
-import { containers, defaultSpace, startWorker, thereOrNowhere } from './parts.ts';
+import { startWorker, thereOrNowhere } from './parts.ts';
 
 /** Stands for the konnectivity server of one master. It leads to the worker's kubelet alone. */
 async function startTunnel(lab: Lab, master: Host, worker: Host) {
@@ -30,16 +29,6 @@ async function startTunnel(lab: Lab, master: Host, worker: Host) {
   await once(server.listen(udsName), 'listening');
   lab.site.scope.onStop(() => server.close());
   return tunnel;
-}
-
-/** Creates a pod, waits until it has a Node, and removes it. */
-export async function runPod(send: Send): Promise<number> {
-  const pod = { metadata: { generateName: 'task-' }, spec: { containers } };
-  const { metadata } = JSON.parse(await send(`${defaultSpace}/pods`, 'POST', pod));
-  const path = `${defaultSpace}/pods/${metadata.name}`;
-  const waitedMs = await soon('Node', async () => JSON.parse(await send(path)).spec.nodeName);
-  await send(`${path}?gracePeriodSeconds=0`, 'DELETE');
-  return waitedMs;
 }
 
 const extenderPlaces: Place[] = ['service/calls', 'service/process'];

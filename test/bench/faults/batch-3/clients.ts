@@ -1,5 +1,6 @@
 import { daysFromNow, faults, waitFor } from '../../../lab/index.ts';
-import { containers, defaultSpace, patch, thereOrNowhere } from '../batch-2/parts.ts';
+import { patch, thereOrNowhere } from '../batch-2/parts.ts';
+import { containers, defaultSpace } from '../batch-parts.ts';
 import { blame, withUser, type Place } from '../scenario.ts';
 import { userCertificate, userSpace, type Send } from '../user.ts';
 

@@ -1,8 +1,6 @@
 import { faults } from '../../../lab/index.ts';
-import { startManager } from '../batch-2/controllers.ts';
-import { defaultSpace, startWorker, thereOrNowhere } from '../batch-2/parts.ts';
-import { runPod } from '../batch-2/services.ts';
-import { rollOut, soon } from '../batch-parts.ts';
+import { startWorker, thereOrNowhere } from '../batch-2/parts.ts';
+import { defaultSpace, rollOut, runPod, soon, startManager } from '../batch-parts.ts';
 import { withUser, type Place } from '../scenario.ts';
 import type { Send } from '../user.ts';
 import { jobOf, jobsIn, keptUp, leading, withScheduler } from './parts.ts';

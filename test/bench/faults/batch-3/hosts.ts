@@ -1,6 +1,6 @@
 import type { Host, Undo } from '../../../lab/index.ts';
-import { namedWebhook } from '../batch-2/hosts.ts';
 import { keptStarting } from '../batch-2/parts.ts';
+import { namedWebhook } from '../batch-parts.ts';
 import { blame, withUser } from '../scenario.ts';
 import { otherAddress, startEffects } from './parts.ts';
 

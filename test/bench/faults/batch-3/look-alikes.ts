@@ -1,9 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { compact, createAuthority, faults, repeating } from '../../../lab/index.ts';
-import { startManager } from '../batch-2/controllers.ts';
-import { containers, defaultSpace, startWorker } from '../batch-2/parts.ts';
-import { runPod } from '../batch-2/services.ts';
-import { harmless } from '../batch-parts.ts';
+import { startWorker } from '../batch-2/parts.ts';
+import { containers, defaultSpace, harmless, runPod, startManager } from '../batch-parts.ts';
 import { withUser } from '../scenario.ts';
 import { jobOf, jobsIn, leading, otherAddress, withScheduler } from './parts.ts';
 

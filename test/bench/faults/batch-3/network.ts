@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { faults, repeating, type Member } from '../../../lab/index.ts';
-import { defaultSpace } from '../batch-2/parts.ts';
-import { anyOf, at, effects } from '../batch-parts.ts';
+import { anyOf, at, defaultSpace, effects } from '../batch-parts.ts';
 import { blame, withUser, type Place } from '../scenario.ts';
 import { otherAddress } from './parts.ts';
 

@@ -1,6 +1,6 @@
 import { faults, repeating, type Host, type Lab, type Service } from '../../../lab/index.ts';
-import { containers, memberEffects, startWorker } from '../batch-2/parts.ts';
-import { startController } from '../batch-parts.ts';
+import { memberEffects, startWorker } from '../batch-2/parts.ts';
+import { containers, startController } from '../batch-parts.ts';
 
 /** What a member that cannot start does to its master. */
 export const startEffects = ['component-start-failed', ...memberEffects];

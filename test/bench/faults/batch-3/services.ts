@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createAuthority, faults, startExtensions, type Lab } from '../../../lab/index.ts';
-import { containers, thrice } from '../batch-2/parts.ts';
+import { thrice } from '../batch-2/parts.ts';
+import { containers } from '../batch-parts.ts';
 import { blame, withUser } from '../scenario.ts';
 import { userSpace, type Send } from '../user.ts';
 
