@@ -137,7 +137,7 @@ export function startPrometheus(options: PrometheusOptions): Promise<Prometheus>
 }
 
 /** The jobs with which a cluster's own Prometheus scrapes a loopback lab: etcd, API servers and node_exporter. */
-export function clusterJobs(lab: Lab, labels: Labels = {}) {
+export function clusterJobs(lab: Lab, labels: Labels = {}, scrape_interval = '3s') {
   const job = (name: string, targets: string[], more = {}) => ({
     job_name: name,
     static_configs: [{ targets: targets.map(addressOf), labels }],
@@ -154,9 +154,9 @@ export function clusterJobs(lab: Lab, labels: Labels = {}) {
     job(
       'api',
       apiservers.map(({ url }) => url),
-      { scheme: 'https', tls_config: tls, scrape_interval: '3s' },
+      { scheme: 'https', tls_config: tls, scrape_interval },
     ),
-    job('machines', exporters, { scrape_interval: '3s' }),
+    job('machines', exporters, { scrape_interval }),
   ];
 }
 

@@ -20,8 +20,12 @@ const whole = `cluster=${JSON.stringify(odd)}`;
 /** The same API server without its buckets or its etcd, beside an application's etcd. */
 const sparse = 'cluster="sparse"';
 
-const scrapeMs = 3000;
-const thresholds = { ...despiteLoad, windowSeconds: 10, elections: 100 };
+/** A scrape times out after this long too. At 3 s, the stores together could keep a busy API server from ever answering. */
+const scrapeMs = 6000;
+const every = `${scrapeMs / 1000}s`;
+const thresholds = { ...despiteLoad, windowSeconds: 15, elections: 100 };
+/** Each of them costs another scrape of the API server, so one store has the replica and another the sparse cluster. */
+const [withReplica, withSparse] = ['prometheus', 'prometheus@3'] as const;
 
 /** The default scheduler, scraped by address and by name, and a second one with a lease of its own. */
 function schedulersJob(lab: Lab) {
@@ -41,7 +45,7 @@ function schedulersJob(lab: Lab) {
   return {
     job_name: 'schedulers',
     scheme: 'https',
-    scrape_interval: '3s',
+    scrape_interval: every,
     tls_config: { insecure_skip_verify: true },
     static_configs: [
       { targets: [first, second], labels: { cluster: odd } },
@@ -50,29 +54,35 @@ function schedulersJob(lab: Lab) {
   };
 }
 
-function jobsOf(lab: Lab, other: Lab, store: Store): object[] {
-  const [etcd, api, machines] = clusterJobs(lab, { cluster: odd, twin: 'a' });
+function jobsOf(lab: Lab, other: Lab, store: Store) {
+  const [etcd, api, machines] = clusterJobs(lab, { cluster: odd, twin: 'a' }, every);
   // As two replicas of a Prometheus would look from Thanos.
-  const replica = clusterJobs(lab, { cluster: odd, twin: 'b', job: 'api' })[1]!;
+  const replica = clusterJobs(lab, { cluster: odd, twin: 'b', job: 'api' }, every)[1]!;
   // As kube-prometheus has it: more often than /metrics, and under the same labels.
   const slis = {
     ...clusterJobs(lab, { cluster: odd, twin: 'a', job: 'api' })[1],
     job_name: 'slis',
     metrics_path: '/metrics/slis',
-    scrape_interval: '1s',
+    scrape_interval: '2s',
     metric_relabel_configs: [{ action: 'drop', source_labels: ['__name__'], regex: 'process_.*' }],
   };
   const noBuckets = {
-    ...clusterJobs(lab, { cluster: 'sparse' })[1],
+    ...clusterJobs(lab, { cluster: 'sparse' }, every)[1],
     job_name: 'no-buckets',
     metric_relabel_configs: [{ action: 'drop', source_labels: ['__name__'], regex: '.*_bucket' }],
   };
+  const ofOther = (cluster: string, job_name: string) => ({
+    ...clusterJobs(other, { cluster })[0],
+    job_name,
+    scrape_interval: every,
+  });
   return [
-    ...[etcd!, api!, machines!, slis, noBuckets],
-    { ...etcd!, job_name: 'again' },
-    { ...clusterJobs(other, { cluster: 'staging' })[0], job_name: 'other' },
-    { ...clusterJobs(other, { cluster: 'sparse' })[0], job_name: 'application' },
-    ...(store === 'prometheus' ? [{ ...replica, job_name: 'replica' }] : []),
+    { ...etcd!, scrape_interval: '3s' },
+    ...[api!, machines!, slis],
+    { ...etcd!, job_name: 'again', scrape_interval: every },
+    ofOther('staging', 'other'),
+    ...(store === withSparse ? [noBuckets, ofOther('sparse', 'application')] : []),
+    ...(store === withReplica ? [{ ...replica, job_name: 'replica' }] : []),
   ];
 }
 
@@ -122,7 +132,7 @@ describe.runIf(needs('lab', ...programs))('Prometheus 2, Prometheus 3 and Victor
         return since;
       }, 180_000).catch((cause) => Promise.reject(new Error(`${store}: ${cause.message}`, { cause })));
     }
-    await Promise.all(stores.map(held));
+    await Promise.all((selector === sparse ? [withSparse] : stores).map(held));
   }
 
   beforeAll(async () => {
@@ -131,13 +141,18 @@ describe.runIf(needs('lab', ...programs))('Prometheus 2, Prometheus 3 and Victor
     other = await startLab({ members: 1 });
     hosts = lab.members.map(({ host: { address, name } }) => ({ address, name }));
     const schedulers = schedulersJob(lab);
+    const jobs = (store: Store) => [...jobsOf(lab, other, store), schedulers];
+    for (const store of stores)
+      servers[store] = await startPrometheus({
+        store,
+        targets: [],
+        prefix: '/metrics-store',
+        jobs: jobs(store),
+      });
     for (const store of stores) {
-      const jobs = [...jobsOf(lab, other, store), schedulers];
-      servers[store] = await startPrometheus({ store, targets: [], prefix: '/metrics-store', jobs });
-    }
-    for (const store of stores) {
+      const targets = jobs(store).flatMap((job) => job.static_configs.flatMap((it) => it.targets));
       const scraped = async () => (await servers[store].query('sum_over_time(up[5m]) >= 2')).length;
-      await waitFor(async () => (await scraped()) === (store === 'prometheus' ? 17 : 16), {
+      await waitFor(async () => (await scraped()) === targets.length, {
         what: `two scrapes of each target by ${store}`,
         timeoutMs: 120_000,
       });
@@ -199,9 +214,7 @@ describe.runIf(needs('lab', ...programs))('Prometheus 2, Prometheus 3 and Victor
 
   test("an application's etcd is not the control plane's, even when it dies", async () => {
     await other.member(1).kill();
-    for (const store of stores) {
-      await waitFor(async () => (await servers[store].query('up{job="application"} == 0')).length > 0);
-    }
+    await waitFor(async () => (await servers[withSparse].query('up{job="application"} == 0')).length > 0);
     await seen(
       'application',
       ({ status, members, headline }) => expect([status, members], headline).toEqual(['ok', []]),
@@ -221,13 +234,12 @@ describe.runIf(needs('lab', ...programs))('Prometheus 2, Prometheus 3 and Victor
       );
     };
     try {
-      await seen('failing', failing, whole, strict);
-      await seen('sparse', failing, sparse, strict);
+      await Promise.all([seen('failing', failing, whole, strict), seen('sparse', failing, sparse, strict)]);
     } finally {
       await Promise.all([stop(), undo(), extensions.stop()]);
     }
     for (const store of stores) {
-      for (const laterMs of [1000, 2000]) {
+      for (const laterMs of [2000, 4000]) {
         const at = new Date(times[`${store} failing`]! + laterMs).toISOString();
         failing((await check(configOf(store, whole, strict), ['--at', at])).report);
       }
