@@ -55,6 +55,8 @@ export interface Probe {
   isHint?: (found: Observation, config: ClusterConfig) => boolean;
   /** It reads only now and then, and hides a refusal. So a run that gives nothing is no success. */
   optional?: true;
+  /** It reads when a diagnosis shows trouble, so it runs again in the round that first does. An `optional` one does too. */
+  explains?: true;
   /** Whether the config gives it the access that it needs. */
   applies: (config: ClusterConfig) => boolean;
   /** Called once per cluster, so that a cursor can live in the closure. */

@@ -19,6 +19,8 @@ export interface Clue {
   text: string;
   /** Healthy clusters have such settings too, as in an upgrade. */
   routine?: boolean | undefined;
+  /** It points to its resource by itself, even where no figure is unusual. */
+  isLead?: boolean | undefined;
   /** It shows that the trouble with this resource starts here. */
   decisive?: boolean | undefined;
 }

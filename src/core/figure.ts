@@ -57,6 +57,8 @@ export interface FigureType {
   harm?: 'slow' | 'failing' | 'refused';
   /** At its limit it is a fault in itself, and not the effect of another. */
   decisive?: true;
+  /** At its limit it is a warning, even while no request is seen to suffer. A `risk` explains no harm either. */
+  warns?: 'fault' | 'risk';
   /** It counts the same events as a figure of harm. So it tells where they come from, but not that they matter. */
   mirrors?: true;
   /** It rises when RBAC denies planeprobe's own reads. */

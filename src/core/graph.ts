@@ -99,8 +99,13 @@ function lacksWithHost(ofHost: Resource, own: Resource): boolean {
   return (ofHost === own && own !== 'load') || Boolean(shows[own]?.includes(ofHost));
 }
 
+/** Trouble with these is mostly a wait for something else. */
+export function isWait(resource: Resource): boolean {
+  return resource === 'calls' || resource === 'queue';
+}
+
 function passesOn(cause: Place, effect: Place, how: Dependency): boolean {
-  const waits = effect.resource === 'calls' || effect.resource === 'queue';
+  const waits = isWait(effect.resource);
   switch (how) {
     case 'runs on':
       return lacksWithHost(cause.resource, effect.resource);
@@ -140,7 +145,11 @@ export function shareHost(a: Pick<Place, 'hosts'>, b: Pick<Place, 'hosts'>): boo
   return a.hosts.length === 0 || b.hosts.length === 0 || a.hosts.some((host) => b.hosts.includes(host));
 }
 
-/** The same, for where the two are. */
+export function isSamePlace(a: Place, b: Place): boolean {
+  return a.component === b.component && a.resource === b.resource && shareHost(a, b);
+}
+
+/** Whether the cause can bring the effect about, where the two are. */
 export function mayExplain(cause: Place, effect: Place): boolean {
   // Every member waits for the quorum, and so for the other members and the paths between them.
   const waitsForPeers = effect.component === 'etcd' && effect.resource === 'calls';

@@ -2,7 +2,7 @@
 import { doesHarm } from './causes.ts';
 import type { Declarations } from './causes.ts';
 import { hostsUnder } from './facts.ts';
-import { componentAt, components, mayExplain, shareHost } from './graph.ts';
+import { componentAt, components, isWait, mayExplain, shareHost } from './graph.ts';
 import type { Place } from './graph.ts';
 import type { Outcome } from './health.ts';
 import type { Finding } from './report.ts';
@@ -15,7 +15,7 @@ export function exposureOf({ window, health }: Known, place: Place): Place {
   if (place.hosts.length === 0) return place;
   if (place.component === 'apiserver' && place.resource === 'calls')
     return { ...place, hosts: place.hosts.flatMap((host) => hostsUnder(window, host)) };
-  if (place.component !== 'etcd' || place.resource !== 'calls') return place;
+  if (place.component !== 'etcd' || !isWait(place.resource)) return place;
   // A member waits for its peers. But a host whose own member is quick holds up no other.
   const ofEtcd = health.outcomes.filter(({ part }) => part === 'etcd');
   const isQuick = (host: string): boolean => {

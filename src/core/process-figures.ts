@@ -13,5 +13,6 @@ export function openFiles(server: 'etcd' | 'apiserver', name: string): FigureTyp
     floor: 60,
     limit: 85,
     decisive: true,
+    warns: 'fault',
   };
 }

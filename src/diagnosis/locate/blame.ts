@@ -7,7 +7,7 @@ import { exposureOf, placeOfOutcome } from '../../core/places.ts';
 import type { Situation } from '../../core/rule.ts';
 import { figureTypes } from '../../features/features.ts';
 import { mayHarm } from './harm.ts';
-import { isStrong, leadsOf, ownLeadOf } from './leads.ts';
+import { isAtLimit, isFromClue, isStrong, leadsOf, ownLeadOf } from './leads.ts';
 import type { Lead } from './leads.ts';
 
 /** One resource of one kind of component, on each host where it is unusual. */
@@ -24,20 +24,35 @@ export interface Suspicion {
 const asMuch = 0.7;
 
 /** Several bad links that meet at one host point to that host. */
-export function placeOf({ leads }: Suspicion): Place {
+export function placeOf({ leads }: Pick<Suspicion, 'leads'>): Place {
   const all = [...new Set(leads.flatMap(({ place }) => place.hosts))];
   const common = all.filter((host) => leads.every(({ place }) => place.hosts.includes(host)));
   const { component = 'apiserver', resource = 'calls' } = leads[0]?.place ?? {};
   return { component, resource, hosts: component === 'network' && common.length > 0 ? common : all };
 }
 
+/** Trouble below an API server gets to the balancer only through that server, so it would show there too. */
+function mayReachBalancer({ health }: Situation, { place, decisive }: Lead): boolean {
+  if (decisive || (place.component !== 'host' && place.component !== 'etcd')) return true;
+  const ofServers = health.outcomes.filter(
+    ({ part, subject }) => part === 'apiserver' && place.hosts.includes(subject),
+  );
+  return ofServers.length === 0 || ofServers.some(({ state }) => state !== 'ok');
+}
+
+/** A server that is not ready beside a member that does not answer is waiting for it, whatever holds that one up. */
+function waitsForEtcd({ health }: Situation, { place, decisive }: Lead): boolean {
+  if (decisive || place.component !== 'apiserver' || place.resource !== 'process') return false;
+  return health.outcomes.some((it) => it.part === 'etcd' && isBad(it) && place.hosts.includes(it.subject));
+}
+
 function covers(situation: Situation, lead: Lead, outcome: Outcome): boolean {
   const effect = exposureOf(situation, placeOfOutcome(situation, outcome));
   const harm = figureTypes[outcome.figure ?? '']?.harm;
-  return mayHarm(lead, harm, effect);
+  return mayHarm(lead, harm, effect) && (outcome.part !== 'balancer' || mayReachBalancer(situation, lead));
 }
 
-function isSameKind(a: Lead, b: Lead): boolean {
+export function isSameKind(a: Lead, b: Lead): boolean {
   const isNamed = a.place.component === 'service' || a.place.component === 'client';
   const samePlace = a.place.component === b.place.component && a.place.resource === b.place.resource;
   return samePlace && (!isNamed || a.subject === b.subject || !a.signs[0]?.part);
@@ -52,17 +67,44 @@ function isHarmlessElsewhere(lead: Lead, all: Lead[], suffering: Place): boolean
   );
 }
 
+/** A program's errors say why it has stopped. */
+function stopped(cause: Lead, { signs, place }: Lead): boolean {
+  const isOwn = cause.place.component === 'host' || cause.place.component === place.component;
+  return isFromClue(cause) && isOwn && signs.length > 0 && place.resource === 'process';
+}
+
+/** During and after a fault, an API server tries again and lists everything anew. */
+function isRetried(cause: Lead, { place }: Lead): boolean {
+  const isFailure = cause.decisive && cause.signs.some(({ type }) => type.kind === 'errors');
+  return isFailure && place.component === 'etcd' && place.resource === 'load';
+}
+
+function losesPackets(lead: Lead): boolean {
+  const hasErrors = lead.signs.some(({ type }) => type.kind === 'errors');
+  return lead.place.component === 'network' && hasErrors && isAtLimit(lead);
+}
+
 function causes(situation: Situation, cause: Lead, effect: Lead): boolean {
   if (effect.decisive && effect.place.resource !== 'process') return false;
+  if (stopped(cause, effect) || isRetried(cause, effect)) return shareHost(cause.place, effect.place);
+  // A busy host is late. It loses no packets.
+  if (losesPackets(effect) && cause.place.resource === 'cpu' && !cause.decisive) return false;
   // A change to the whole cluster is a cause only where nothing else is found.
   if (cause.signs.length === 0 && cause.place.hosts.length === 0) return false;
   return mayExplain(cause.place, exposureOf(situation, effect.place));
 }
 
-/** A program that its own quota holds back makes its host look short of the same resource. */
-function showsOn(cause: Lead, effect: Lead): boolean {
-  const isOwnLimit = cause.decisive && !effect.decisive && cause.place.resource === effect.place.resource;
-  return isOwnLimit && shareHost(cause.place, effect.place) && canCause(effect.place, cause.place);
+/** The program lacks what its host looks short of. */
+function lacksWith(program: Lead, host: Lead): boolean {
+  const isSame = program.place.resource === host.place.resource && host.place.component === 'host';
+  return isSame && shareHost(program.place, host.place) && canCause(host.place, program.place);
+}
+
+/** One program's own quota makes its host look short. A limit that holds back several is the host's. */
+function limitExplains(cause: Lead, effect: Lead, all: Lead[]): boolean {
+  const heldBack = (host: Lead): Lead[] => all.filter((it) => it.decisive && lacksWith(it, host));
+  if (lacksWith(effect, cause)) return heldBack(cause).length > 1;
+  return !effect.decisive && heldBack(effect).length === 1 && heldBack(effect)[0] === cause;
 }
 
 function weightOf({ degree, decisive }: Lead): number {
@@ -93,8 +135,10 @@ export function suspicionsOf(situation: Situation): Suspicion[] {
     (lead) => bad.some((it) => covers(situation, lead, it)) && !isHarmlessElsewhere(lead, all, suffering),
   );
   const explains = (cause: Lead, effect: Lead): boolean =>
-    causes(situation, cause, effect) || showsOn(cause, effect);
-  const roots = relevant.filter((effect) => !relevant.some((cause) => explains(cause, effect)));
+    causes(situation, cause, effect) || limitExplains(cause, effect, all);
+  const roots = relevant.filter(
+    (effect) => !relevant.some((cause) => explains(cause, effect)) && !waitsForEtcd(situation, effect),
+  );
 
   const suspicions: Suspicion[] = [];
   for (const root of roots) {

@@ -53,7 +53,7 @@ function summaryOf(situation: Situation, [first, ...others]: Lead[], place: Plac
   return sentences.map(sentenceOf).join(' ');
 }
 
-function subjectOf(suspicion: Suspicion): string | undefined {
+function subjectOf(suspicion: Pick<Suspicion, 'leads'>): string | undefined {
   const subjects = new Set(suspicion.leads.map(({ subject }) => subject));
   if (subjects.size === 1) return suspicion.leads[0]?.subject;
   const { component, hosts } = placeOf(suspicion);
@@ -88,17 +88,21 @@ export function detectionOf(situation: Situation, suspicion: Suspicion): Detecti
   };
 }
 
-export function noteOf({ subject, place, signs }: Lead): Detection {
-  const [first = '', ...others] = signs.map(lineOf);
+/** For figures of one kind that are at their limit, and explain no harm. */
+export function limitDetectionOf(situation: Situation, leads: Lead[]): Detection {
+  const signs = leads.flatMap((lead) => lead.signs);
+  const [place, subject] = [placeOf({ leads }), subjectOf({ leads })];
+  const isFault = signs.some(({ type }) => type.warns === 'fault' && type.kind !== 'use');
+  const isNearlyFull = signs[0]?.type.kind === 'use';
   return {
     id: 'fault-located',
-    subject,
+    subject: subject ?? situation.topology.cluster,
     at: [place.component, place.resource],
     hosts: [...place.hosts],
-    severity: 'info',
-    proof: 'no-effect',
-    summary: `${sentenceOf(first)} That is near its limit.`,
-    evidence: [first, ...others],
+    severity: signs.some(({ type }) => type.warns) ? 'warning' : 'info',
+    proof: isFault ? 'confirmed' : 'no-effect',
+    summary: summaryOf(situation, leads, place) + (isNearlyFull ? ' That is near its limit.' : ''),
+    evidence: [...signs.map(lineOf), ...cluesAt(situation, place).map(({ text }) => text)],
     next: nextStep(place, subject),
   };
 }

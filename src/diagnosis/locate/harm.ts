@@ -12,7 +12,7 @@ import { componentPhrase } from '../../core/words.ts';
 import { figureTypes } from '../../features/features.ts';
 import type { Course } from '../figures/courses.ts';
 import { lostPercent } from './displacement.ts';
-import { isAtLimit, isStrong, leadsOf, signsOf } from './leads.ts';
+import { isAtLimit, isFromClue, isStrong, leadsOf, signsOf } from './leads.ts';
 import type { Lead, Sign } from './leads.ts';
 
 /** What is known of the past, and how to read any figure's course. */
@@ -33,8 +33,9 @@ function displacesServed({ figures }: Readings, sign: Sign, history: History): b
 }
 
 /** Slowness can come of anything. A refusal comes of something that fails, or of a setting, also the caller's. */
-export function mayHarm({ signs, place, clues }: Lead, harm: Sign['type']['harm'], effect: Place): boolean {
-  if (harm !== 'refused') return mayExplain(place, effect);
+export function mayHarm(lead: Lead, harm: Sign['type']['harm'], effect: Place): boolean {
+  const { signs, place, clues } = lead;
+  if (harm !== 'refused' || isFromClue(lead)) return mayExplain(place, effect);
   if (signs.length > 0) {
     const fails = signs.some(({ type }) => type.kind === 'errors') && place.resource !== 'queue';
     return fails && mayExplain(place, effect);
@@ -78,6 +79,8 @@ function isMerelyBusy(lead: Lead): boolean {
 
 function bearsOut(readings: Readings, lead: Lead, sign: Sign): boolean {
   const { window } = readings;
+  // Every log has errors, so they make no harm of what is under its limit.
+  if (isFromClue(lead)) return false;
   if (lead.signs.length === 0 ? !settingsBearOut(readings, lead, sign) : isMerelyBusy(lead)) return false;
   if (lead.signs.length > 0 && lead.signs.every(({ type }) => type.mirrors)) return false;
   const exposed = { ...sign.place, hosts: sign.place.hosts.flatMap((host) => hostsUnder(window, host)) };

@@ -1,7 +1,7 @@
 // A lead is one place in the graph where something is unusual.
 import type { Clue } from '../../core/clue.ts';
 import type { FigureFacts, FigureType, Unusual } from '../../core/figure.ts';
-import { shareHost } from '../../core/graph.ts';
+import { isSamePlace, shareHost } from '../../core/graph.ts';
 import type { Place } from '../../core/graph.ts';
 import type { Outcome } from '../../core/health.ts';
 import type { Readings } from '../../core/rule.ts';
@@ -18,7 +18,7 @@ export interface Sign extends FigureFacts {
 export interface Lead {
   place: Place;
   subject: string;
-  /** The most unusual first. None for a lead that rests on settings alone. */
+  /** The most unusual first. None for a lead that rests on settings or a clue alone. */
   signs: Sign[];
   clues: Clue[];
   degree: number;
@@ -58,9 +58,9 @@ export function isDecisive({ type, unusual }: Sign): boolean {
   return type.decisive === true && unusual.by.includes('limit');
 }
 
-function fromFigures(readings: Readings): Lead[] {
+export function fromFigures(readings: Readings, signs: Sign[]): Lead[] {
   const leads = new Map<string, Lead>();
-  for (const sign of signsOf(readings).filter(({ type }) => !type.harm)) {
+  for (const sign of signs) {
     const { place, unusual } = sign;
     // Each service and each client is a component of its own.
     const isNamed = place.component === 'service' || place.component === 'client';
@@ -105,6 +105,23 @@ function fromSettings({ clues, changes, now, topology }: Readings): Lead[] {
   }));
 }
 
+/** Such as errors whose words say what is lacking, where no figure is unusual already. */
+function fromClues({ clues }: Readings, known: Lead[]): Lead[] {
+  const leads: Lead[] = [];
+  for (const clue of clues) {
+    const { isLead, component, resource, hosts, decisive = false } = clue;
+    if (!isLead || !resource) continue;
+    const place = { component, resource, hosts };
+    if ([...known, ...leads].some((it) => isSamePlace(it.place, place))) continue;
+    leads.push({ place, subject: hosts[0] ?? '', signs: [], clues: [clue], degree: 2, decisive });
+  }
+  return leads;
+}
+
+export function isFromClue({ signs, clues }: Lead): boolean {
+  return signs.length === 0 && clues[0]?.isLead === true;
+}
+
 /** The last resort for an outcome whose figure says by itself where it is decided. */
 export function ownLeadOf(
   { topology, figures }: Readings,
@@ -129,12 +146,15 @@ function isAsBusyAsEver({ type, place, value, usual }: Sign): boolean {
   return place.component === 'host' && type.kind === 'saturation' && value < 1.25 * (usual ?? 0);
 }
 
-/** Under its limit, a figure that is barely unusual may be noise. */
+/** Under its limit, a figure that is barely unusual, or only for a moment, may be noise. */
 export function isStrong(lead: Lead): boolean {
   if (lead.signs.length === 0) return true;
-  return (lead.degree >= 1.5 || isAtLimit(lead)) && !lead.signs.every(isAsBusyAsEver);
+  const isPlain = lead.degree >= (lead.signs.some(({ unusual }) => unusual.lasting) ? 1.5 : 2.5);
+  return (isPlain || isAtLimit(lead)) && !lead.signs.every(isAsBusyAsEver);
 }
 
 export function leadsOf(readings: Readings): Lead[] {
-  return [...fromFigures(readings), ...fromSettings(readings)];
+  const signs = signsOf(readings).filter(({ type }) => !type.harm && type.warns !== 'risk');
+  const measured = fromFigures(readings, signs);
+  return [...measured, ...fromClues(readings, measured), ...fromSettings(readings)];
 }

@@ -1,27 +1,31 @@
 // Joins the blame with the rules' findings. Where a rule has named the same fault, it keeps the finding and gains the clues.
 import type { Candidate, Declarations } from '../../core/causes.ts';
-import { canCause, mayExplain, shareHost } from '../../core/graph.ts';
-import type { Place } from '../../core/graph.ts';
+import { canCause, isSamePlace, mayExplain, shareHost } from '../../core/graph.ts';
 import type { Outcome } from '../../core/health.ts';
 import { accountsFor, exposureOf } from '../../core/places.ts';
 import type { Detection, Situation } from '../../core/rule.ts';
-import { placeOf, suspicionsOf } from './blame.ts';
+import { isSameKind, placeOf, suspicionsOf } from './blame.ts';
 import type { Suspicion } from './blame.ts';
-import { cluesAt, detectionOf, noteOf } from './detection.ts';
-import { isAtLimit, isDecisive, leadsOf } from './leads.ts';
-import type { Lead } from './leads.ts';
+import { cluesAt, detectionOf, limitDetectionOf } from './detection.ts';
+import { fromFigures, isAtLimit, isDecisive, signsOf } from './leads.ts';
 
 const mostLocated = 2;
 
-/** What nears its limit harms nobody yet, but will. */
-function runningOut(situation: Situation): Lead[] {
-  return leadsOf(situation).filter(({ signs }) =>
-    signs.some(({ type, unusual }) => type.kind === 'use' && unusual.by.includes('limit')),
+/** What is past its limit, and matters even if nobody is seen to suffer. Where there is a finding, that one speaks. */
+function pastLimits(situation: Situation, found: Candidate[]): Detection[] {
+  const signs = signsOf(situation).filter(
+    ({ type, unusual }) =>
+      unusual.by.includes('limit') && (type.warns ? unusual.lasting : type.kind === 'use'),
   );
-}
-
-function isSamePlace(a: Place, b: Place): boolean {
-  return a.component === b.component && a.resource === b.resource && shareHost(a, b);
+  const leads = fromFigures(situation, signs);
+  return leads.flatMap((lead) => {
+    const alike = leads.filter((it) => isSameKind(it, lead));
+    if (alike[0] !== lead) return [];
+    const own = limitDetectionOf(situation, alike);
+    const isBeside = ({ severity, place }: Candidate): boolean =>
+      own.severity !== 'info' && severity !== 'info' && shareHost(place, lead.place);
+    return found.some((it) => isSamePlace(it.place, lead.place) || isBeside(it)) ? [] : own;
+  });
 }
 
 /** Whether the rules have found this fault, or what lies behind it, or a sure cause of the same harm. */
@@ -115,9 +119,6 @@ export function withLocated(
   const located = chosen
     .filter((it) => !isSpokenOf(it, all) && !isKnown(situation, it, all.filter(mayBeCause), types))
     .map((it) => place(detectionOf(situation, it)));
-  const notes = runningOut(situation)
-    .filter((lead) => !all.some((it) => isSamePlace(it.place, lead.place)))
-    .map((lead) => place(noteOf(lead)));
-  const general = [...located, ...notes];
+  const general = [...located, ...pastLimits(situation, [...all, ...located]).map(place)];
   return [...all, ...general.filter((it) => general.find(({ subject }) => subject === it.subject) === it)];
 }

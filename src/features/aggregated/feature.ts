@@ -1,4 +1,5 @@
 import type { Feature } from '../feature.ts';
+import { aggregatedFigures } from './figures.ts';
 import { aggregatorMapping } from './mapping.ts';
 import { measureApiServices } from './measure.ts';
 import type { ApiServiceFacts } from './measure.ts';
@@ -40,6 +41,7 @@ export const aggregated: Feature = {
   mappings: [aggregatorMapping],
   thresholds,
   outcomes: aggregatedOutcomes,
+  figures: aggregatedFigures,
   findings,
   summarize: (measurements) => ({ apiServices: measureApiServices(measurements) }),
   sections: [aggregatedSection],

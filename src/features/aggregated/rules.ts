@@ -20,7 +20,7 @@ function delayOf({ limits, window }: Measurements, { discovery }: ApiServiceFact
   return discovery && discovery.ms >= Math.max(limits.slowDiscoveryMs, readMs * 4) ? discovery.ms : null;
 }
 
-function failsOnSome({ unreachableFrom, reachableFrom }: ApiServiceFacts): boolean {
+export function failsOnSome({ unreachableFrom, reachableFrom }: ApiServiceFacts): boolean {
   return unreachableFrom.length > 0 && reachableFrom.length > 0;
 }
 
@@ -61,6 +61,7 @@ function detectionOf(measurements: Measurements, it: ApiServiceFacts): Detection
   return {
     id: 'apiservice-unavailable',
     subject: it.name,
+    ...(failsOnSome(it) && { at: ['service', 'network'] }),
     severity: 'warning',
     // Many clusters live with one for months, and are no slower for it.
     proof: delayMs === null ? 'no-effect' : 'confirmed',

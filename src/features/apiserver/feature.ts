@@ -1,6 +1,7 @@
 import { hasJustRestarted } from '../../core/facts.ts';
 import type { KnownDistribution } from '../../core/config/distributions.ts';
 import type { Feature } from '../feature.ts';
+import { outOfFilesClues } from './out-of-files.ts';
 import { apiServerFigures } from './figures.ts';
 import { distributionOf, measureApiServer } from './measure.ts';
 import { apiServerSeries } from './metrics.ts';
@@ -83,7 +84,7 @@ export const apiserver: Feature = {
     distribution: distributionOf(measurements),
     waits: measureWaits(measurements),
   }),
-  clues: waitClues,
+  clues: (measurements) => [...waitClues(measurements), ...outOfFilesClues(measurements)],
   // Long enough to tell one restart from a loop.
   needsWindowMs: ({ apiServers, observedAt }) =>
     apiServers.some((server) => hasJustRestarted(server, observedAt)) ? 30_000 : 0,

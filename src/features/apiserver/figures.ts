@@ -4,10 +4,18 @@ import type { FigureTypes } from '../../core/figure.ts';
 import { openFiles } from '../../core/process-figures.ts';
 import { seriesOf } from '../../core/series.ts';
 import { waitFigure } from './goroutines.ts';
+import { aftermathMs } from './rules/restarts.ts';
 
 const { busy, gauge, mean, rate, share } = seriesOf('apiserver');
 const waiting = { at: ['apiserver', 'queue'], kind: 'latency', unit: 'ms' } as const;
-const errors = { kind: 'errors', unit: 'number', floor: 0.05, limit: 0.05, decisive: true } as const;
+const errors = {
+  kind: 'errors',
+  unit: 'number',
+  floor: 0.05,
+  limit: 0.05,
+  decisive: true,
+  warns: 'fault',
+} as const;
 
 /** Each webhook is judged by its own name. */
 const builtIn = { name: /^(?!\w+Webhook$)/ };
@@ -27,6 +35,18 @@ export const apiServerFigures: FigureTypes = {
       // Where none can be asked, a firewall may admit only the balancer.
       Number(state === 'unknown' ? apiServers.some((it) => it.state === 'up') : state !== 'up'),
     ),
+  },
+  apiserver_oom_killed: {
+    ...flag,
+    title: 'API server OOM-killed',
+    says: 'it was OOM-killed a moment ago',
+    at: ['apiserver', 'memory'],
+    from: ofApiServers(({ lastRestartReason, lastRestartAt }, { observedAt }) => {
+      const ageMs = Date.parse(observedAt) - Date.parse(lastRestartAt ?? '');
+      return Number(lastRestartReason === 'OOMKilled' && ageMs < aftermathMs);
+    }),
+    decisive: true,
+    warns: 'fault',
   },
   apiserver_cpu_ratio: {
     title: 'API server CPU, of one core',

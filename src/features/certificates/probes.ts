@@ -91,6 +91,7 @@ async function servedAndHeld({ access, config, topology }: ProbeContext): Promis
 export const certificateProbe: Probe = {
   name: 'certificates',
   cadence: 'round',
+  explains: true,
   applies: () => true,
   start: () => sparingly(servedAndHeld),
 };
@@ -143,6 +144,7 @@ async function onHosts(context: ProbeContext): Promise<Observation[]> {
 export const certificateFilesProbe: Probe = {
   name: 'host-certificates',
   cadence: 'round',
+  explains: true,
   applies: hasHostAccess,
   start: () => sparingly(onHosts),
 };

@@ -1,4 +1,4 @@
-import { readingsOf } from '../../core/figure.ts';
+import { readingsOf, shareOf } from '../../core/figure.ts';
 import type { FigureTypes } from '../../core/figure.ts';
 
 const ofClients = readingsOf(
@@ -8,7 +8,26 @@ const ofClients = readingsOf(
   ({ subject, user }) => ({ subject, part: user, labels: {} }),
 );
 
+const ofWatches = readingsOf(
+  ({ apiServerLoad }) =>
+    apiServerLoad.flatMap(({ subject, watches }) => (watches ? { ...watches, subject } : [])),
+  [],
+  ({ subject, user, resource }) => ({ subject, part: user ?? undefined, note: resource, labels: {} }),
+);
+
 export const clientFigures: FigureTypes = {
+  client_watches_ratio: {
+    internal: true,
+    title: 'Open watches of one resource, of the most that are usual',
+    says: 'the open watches of {note} are {value} of what a cluster of this size needs at most',
+    at: ['client', 'load'],
+    kind: 'demand',
+    unit: 'percent',
+    from: ofWatches(({ count, limit }) => shareOf(count, limit)),
+    floor: 100,
+    limit: 100,
+    warns: 'fault',
+  },
   client_open_requests: {
     // A series for each user would have no bound. The feature has a chart and a metric of the worst ones.
     internal: true,

@@ -4,6 +4,7 @@ import type { FigureType, FigureTypes, Known } from '../../core/figure.ts';
 import type { Resource } from '../../core/graph.ts';
 import { openFiles } from '../../core/process-figures.ts';
 import { seriesOf } from '../../core/series.ts';
+import { ofAnotherCluster } from './observations.ts';
 
 const { busy, gauge, rate } = seriesOf('etcd');
 
@@ -39,14 +40,21 @@ export const etcdFigures: FigureTypes = {
     'it is being defragmented',
     ({ state }) => state === 'defragmenting',
   ),
-  etcd_alarmed: memberFlag('data', 'it has an alarm', ({ alarms }) => alarms.length > 0),
-  etcd_diverged: memberFlag('data', "its revision differs from its peers'", ({ revisionGap }) =>
-    Boolean(revisionGap),
-  ),
+  etcd_alarmed: {
+    ...memberFlag('data', 'it has an alarm', ({ alarms }) => alarms.length > 0),
+    warns: 'fault',
+  },
+  etcd_diverged: {
+    ...memberFlag('data', "its revision differs from its peers'", ({ revisionGap }) => Boolean(revisionGap)),
+    warns: 'fault',
+  },
   etcd_learner_in_use: memberFlag(
     'config',
     'it is a learner, which serves no API server until it is promoted',
     isUsedLearner,
+  ),
+  etcd_of_another_cluster: memberFlag('config', ofAnotherCluster, ({ problem }) =>
+    Boolean(problem?.startsWith(ofAnotherCluster)),
   ),
   etcd_cut_off: memberFlag(
     'network',
@@ -107,8 +115,9 @@ export const etcdFigures: FigureTypes = {
     kind: 'use',
     unit: 'percent',
     from: ofMembers(({ dbSizeBytes, quotaBytes }) => shareOf(dbSizeBytes, quotaBytes)),
-    floor: 98,
-    limit: 98,
+    floor: 75,
+    limit: 'quotaWarningPercent',
+    warns: 'risk',
   },
   etcd_compactions_per_second: {
     title: 'Compactions a second',

@@ -22,10 +22,10 @@ const requestGroup = z.object({
   maxBytes: z.number(),
 });
 
-/** The subject of each is a member's ID. */
 /** The detail of a missing status. */
 export const ofAnotherCluster = 'its address is answered by another etcd cluster';
 
+/** The subject of each is a member's ID. */
 export const etcdKinds = {
   /** Subject `cluster`. The members themselves are in the topology. */
   'member-list': z.object({ members: z.number() }),

@@ -137,6 +137,7 @@ export const hostFigures: FigureTypes = {
     floor: 70,
     limit: 90,
     decisive: true,
+    warns: 'fault',
   },
   master_listen_drops_per_second: {
     title: 'New connections dropped, a second',
@@ -151,7 +152,7 @@ export const hostFigures: FigureTypes = {
   master_resent_ratio: {
     title: 'TCP segments sent again',
     says: '{value} of its TCP segments are sent again',
-    at: ['host', 'network'],
+    at: ['network', 'network'],
     kind: 'errors',
     unit: 'percent',
     from: share({ series: 'node_netstat_Tcp_RetransSegs' }, { series: 'node_netstat_Tcp_OutSegs' }),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Clue } from '../../core/clue.ts';
+import { lackIn } from '../../core/error-words.ts';
 import type { Evidence } from '../../core/evidence.ts';
 import { time } from '../../core/fields.ts';
 import { duration, plural } from '../../core/format.ts';
@@ -45,7 +46,10 @@ const newMs = 15 * 60_000;
 /** How long a log must have gone without an error for it to be new. */
 const quietBeforeMs = 60_000;
 
-/** The errors that go on, and are new or only on one master. Those that are both come first, then the most frequent. */
+/** Fewer lines are a hiccup, unless their words are decisive. */
+const fewestLines = 3;
+
+/** The errors that go on, and are new, only on one master or decisive. The most unusual come first, then the most frequent. */
 export function unusualErrors(evidence: Evidence): UnusualError[] {
   const { now } = evidence;
   const logs = evidence.each('log-errors').flatMap(({ subject: host, value = [] }) =>
@@ -68,7 +72,8 @@ export function unusualErrors(evidence: Evidence): UnusualError[] {
       isOnlyHere: isComparable && !elsewhere.has(error.template),
     }));
   });
-  const score = ({ isNew, isOnlyHere }: UnusualError): number => Number(isNew) + Number(isOnlyHere);
+  const score = ({ isNew, isOnlyHere, quote }: UnusualError): number =>
+    Number(isNew) + Number(isOnlyHere) + (lackIn(quote)?.decisive ? 2 : 0);
   return all.filter((error) => score(error) > 0).sort((a, b) => score(b) - score(a) || b.count - a.count);
 }
 
@@ -83,9 +88,12 @@ export function logClues({ evidence, topology, now }: Measurements): Clue[] {
   return unusualErrors(evidence).map(({ host, program, count, firstAt, quote, isOnlyHere }) => {
     const name = labelOf(topology, host);
     const where = `${program} on ${name}${isOnlyHere ? ' alone' : ''}`;
+    const lack = lackIn(quote);
+    const counts = lack?.component !== 'client' && (lack?.decisive ?? count >= fewestLines);
     return {
       question: 'logged',
       component: components[program] ?? 'apiserver',
+      ...(counts && lack && { ...lack, isLead: true }),
       hosts: [name],
       text: `${where}, ${plural(count, 'time')} in the last ${duration(now - firstAt)}: "${quote}"`,
     };

@@ -1,5 +1,5 @@
 import type { Feature } from '../feature.ts';
-import { networkFigures } from './figures.ts';
+import { networkFigures, pairName } from './figures.ts';
 import { measureLinks } from './measure.ts';
 import { networkMetrics } from './metrics.ts';
 import { networkKinds } from './observations.ts';
@@ -9,7 +9,7 @@ import { ping } from './probes/ping.ts';
 import { throughput } from './probes/throughput.ts';
 import { networkReader } from './readers/pasted.ts';
 import { delay } from './rules/delay.ts';
-import { loss } from './rules/loss.ts';
+import { loss, pingMisleads } from './rules/loss.ts';
 import { assessNetwork } from './suspects.ts';
 import { thresholds } from './thresholds.ts';
 import { networkSection, networkSignals } from './view.ts';
@@ -38,6 +38,10 @@ const suspects = {
 
 declare module '../../core/registry.ts' {
   interface Kinds extends Readonly<typeof networkKinds> {}
+  interface Summaries {
+    /** The pairs of masters between which a firewall drops or rations ping, so that its loss means nothing. */
+    pingFiltered: string[];
+  }
   interface Findings extends Readonly<typeof findings> {}
   interface Suspects extends Readonly<typeof suspects> {}
   interface Limits extends Readonly<typeof thresholds> {}
@@ -49,6 +53,9 @@ export const network: Feature = {
   readers: [networkReader],
   thresholds,
   measure: (scope) => ({ links: measureLinks(scope) }),
+  summarize: (measurements) => ({
+    pingFiltered: measurements.window.links.filter((link) => pingMisleads(measurements, link)).map(pairName),
+  }),
   figures: networkFigures,
   findings,
   suspects,

@@ -1,10 +1,16 @@
+import type { LinkFacts } from '../../core/facts.ts';
 import { readingsOf, shareOf } from '../../core/figure.ts';
 import type { FigureTypes } from '../../core/figure.ts';
+import { losesLargePings, somePassLargePings } from './rules/large-packets.ts';
+
+export function pairName({ a, b }: Pick<LinkFacts, 'a' | 'b'>): string {
+  return `${a} – ${b}`;
+}
 
 const ofLinks = readingsOf(
   ({ links }) => links,
   ['a', 'b'],
-  ({ a, b }) => ({ subject: `${a} – ${b}`, hosts: [a, b], labels: { a, b } }),
+  ({ a, b }) => ({ subject: pairName({ a, b }), hosts: [a, b], labels: { a, b } }),
 );
 
 const at = ['network', 'network'] as const;
@@ -17,11 +23,12 @@ export const networkFigures: FigureTypes = {
     says: '{value} of the pings are lost',
     from: ofLinks(
       ({ ping }) => ping?.lossPercent,
-      ({ ping }) => ping?.lost,
+      (link, { pingFiltered }) => (pingFiltered.includes(pairName(link)) ? 0 : link.ping?.lost),
     ),
     floor: 1,
     limit: 'lossPercent',
     decisive: true,
+    warns: 'fault',
     signal: 'lossPercent',
     prominent: true,
   },
@@ -29,10 +36,14 @@ export const networkFigures: FigureTypes = {
     ...errors,
     title: 'Full-size pings lost',
     says: '{value} of the full-size pings are lost',
-    from: ofLinks(({ largePing }) => shareOf(largePing?.lost, largePing?.sent)),
+    from: ofLinks(
+      ({ largePing }) => shareOf(largePing?.lost, largePing?.sent),
+      (link, { links }) => (losesLargePings(link) && somePassLargePings(links) ? link.largePing?.lost : 0),
+    ),
     floor: 80,
     limit: 80,
     decisive: true,
+    warns: 'fault',
   },
   peer_resent_ratio: {
     ...errors,

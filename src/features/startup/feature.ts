@@ -1,7 +1,7 @@
 import type { Feature } from '../feature.ts';
 import { startupKinds } from './observations.ts';
 import { lastLogProbe } from './probes/last-log.ts';
-import { startFailed } from './rule.ts';
+import { lastWords, startFailed } from './rule.ts';
 
 const stopped = { rule: startFailed, impact: 'outage', restsOn: ['last-log'] } as const;
 // kubeadm points a master's kubelet at its own API server, so the Node goes silent with it.
@@ -22,4 +22,4 @@ declare module '../../core/registry.ts' {
 }
 
 /** Why a control plane component that is down does not come back. */
-export const startup: Feature = { kinds: startupKinds, probes: [lastLogProbe], findings };
+export const startup: Feature = { kinds: startupKinds, probes: [lastLogProbe], clues: lastWords, findings };

@@ -4,6 +4,13 @@ import { z } from 'zod';
 export const components = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'] as const;
 export type Component = (typeof components)[number];
 
+export const described = {
+  etcd: { name: 'etcd', part: 'etcd' },
+  'kube-apiserver': { name: 'The API server', part: 'apiserver' },
+  'kube-controller-manager': { name: 'kube-controller-manager', part: 'controller' },
+  'kube-scheduler': { name: 'kube-scheduler', part: 'controller' },
+} as const;
+
 export function isController(component: Component): boolean {
   return component === 'kube-controller-manager' || component === 'kube-scheduler';
 }

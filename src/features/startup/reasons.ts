@@ -1,10 +1,12 @@
 // Why does this component not run? Each step of its start is asked in turn: host, kubelet, manifest, image, program.
+import { lackIn } from '../../core/error-words.ts';
 import { list } from '../../core/format.ts';
 import type { Value } from '../../core/observation.ts';
 import type { Detection } from '../../core/rule.ts';
 import { matcherOf } from '../../parse/log/match.ts';
 import { shortened } from '../../parse/log/quote.ts';
 import { logPatterns } from '../patterns.ts';
+import { described } from './observations.ts';
 import type { Component } from './observations.ts';
 
 export interface Stopped extends Value<'last-log'> {
@@ -64,20 +66,14 @@ function refused({ refusal, running, staticPod, component }: Stopped): Reason | 
   return { ...words, evidence: [`${refusal.log}: ${refusal.line}`] };
 }
 
-/** The system's own words for what a program lacks. */
-const shortages = [
-  [/no space left on device|read-only file system|input\/output error|disk quota exceeded/i, 'disk'],
-  [/cannot allocate memory|out of memory/i, 'memory'],
-] as const;
-
-function exited({ fatal, running, host }: Stopped): Reason | undefined {
+function exited({ fatal, running, host, component }: Stopped): Reason | undefined {
   // A leader that loses its lease exits by design, and is started again.
   if (!fatal || /leaderelection lost/i.test(fatal.reason)) return undefined;
   const advice = matchOf(fatal.line)?.pattern.next;
-  const [, lacking] = shortages.find(([words]) => words.test(fatal.reason)) ?? [];
+  const lack = lackIn(fatal.reason);
   return {
     because: `"${shortened(fatal.reason, maxReason)}"`,
-    ...(lacking && { at: ['host', lacking] }),
+    ...(lack && { at: [lack.component ?? described[component].part, lack.resource] }),
     evidence: [
       `${fatal.log}: ${fatal.line}`,
       running === false && 'its process does not run',

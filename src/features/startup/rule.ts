@@ -1,18 +1,14 @@
+import type { Clue } from '../../core/clue.ts';
+import { lackIn } from '../../core/error-words.ts';
 import type { Value } from '../../core/observation.ts';
 import { labelOf } from '../../core/phrases.ts';
-import type { Detection, Rule, Situation } from '../../core/rule.ts';
+import type { Detection, Measurements, Rule, Situation } from '../../core/rule.ts';
+import { shortened } from '../../parse/log/quote.ts';
 import { podRuns } from './controllers.ts';
-import { components, isController } from './observations.ts';
+import { components, described, isController } from './observations.ts';
 import type { Component } from './observations.ts';
 import { reasonOf, wasReset } from './reasons.ts';
 import type { Stopped } from './reasons.ts';
-
-const described = {
-  etcd: { name: 'etcd', part: 'etcd' },
-  'kube-apiserver': { name: 'The API server', part: 'apiserver' },
-  'kube-controller-manager': { name: 'kube-controller-manager', part: 'controller' },
-  'kube-scheduler': { name: 'kube-scheduler', part: 'controller' },
-} as const;
 
 function etcdIsOut({ window: { members }, evidence }: Situation, address: string): boolean {
   if (members.length === 0) return evidence.latest('member-list', 'cluster')?.missing?.reason === 'refused';
@@ -125,6 +121,28 @@ function detectionOn(situation: Situation, address: string): Detection[] {
           [first, ...others].some(({ component }) => subject.startsWith(component))),
     },
   ];
+}
+
+/** The last words of a program that has ended, where they say what it lacked. */
+export function lastWords({ evidence, topology }: Measurements): Clue[] {
+  return evidence.each('last-log').flatMap(({ subject, peer, value }): Clue[] => {
+    const program = components.find((it) => it === peer);
+    const lack = value?.fatal && !value.running ? lackIn(value.fatal.reason) : undefined;
+    if (!program || !lack || !value?.fatal) return [];
+    const host = labelOf(topology, subject);
+    const text = `${program} on ${host} ended with "${shortened(value.fatal.reason, 240)}"`;
+    return [
+      {
+        question: 'logged',
+        component: described[program].part,
+        ...lack,
+        isLead: true,
+        decisive: true,
+        hosts: [host],
+        text,
+      },
+    ];
+  });
 }
 
 export const startFailed: Rule = (situation) => {

@@ -50,6 +50,7 @@ export const serviceFigures: FigureTypes = {
     leavesOut: isAdmission,
     floor: 5,
     limit: 20,
+    warns: 'fault',
   },
   service_kms_mean_seconds: {
     ...latency,
@@ -116,6 +117,19 @@ export const serviceFigures: FigureTypes = {
     mirrors: true,
     floor: 20,
     limit: 20,
+  },
+  webhook_skipped_ratio: {
+    ...errors,
+    title: 'Webhook calls that fail and let the request pass',
+    says: '{value} of its calls fail, and those requests pass without it',
+    from: ofWebhooks(
+      ({ failedOpen, calls }) => shareOf(failedOpen, calls),
+      ({ failedOpen }) => failedOpen,
+    ),
+    uneven: true,
+    floor: 5,
+    limit: 'webhookFailedPercent',
+    warns: 'risk',
   },
   webhook_refusing_ratio: {
     ...errors,

@@ -49,7 +49,9 @@ export async function runRound(prober: Prober): Promise<Round> {
   const isFine = isQuiet(first.report) && !isNews;
   // What rested may hold the cause, and so may the probes that wait for trouble. The first report should have it.
   const isNewTrouble = isNews && isTroubled(first);
-  const deeper = prober.runners.filter(({ probe }) => isNewTrouble && probe.optional && !isHeavy(probe));
+  const deeper = prober.runners.filter(
+    ({ probe }) => isNewTrouble && (probe.optional ?? probe.explains) && !isHeavy(probe),
+  );
   // A second run would end the failures of the first.
   const partial = [...waiting].filter(
     ({ probe, outcome }) => sparing && probe.takesTurns && outcome?.success,

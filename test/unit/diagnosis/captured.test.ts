@@ -14,8 +14,6 @@ const captured = readdirSync(folder).map((file) => scenarios.find(({ name }) => 
 const misses = {
   'apiserver-out-of-files': ['serve', 'check'],
   'apiserver-throttled': ['serve'],
-  'apiservice-cut-off-1.30': ['serve', 'check'],
-  'apiservice-cut-off-1.34': ['serve', 'check'],
   'audit-webhook-hangs': ['serve', 'check'],
   'cpu-quota-leader': ['etcd alone'],
   'etcd-auth-turned-on': ['serve', 'check'],
@@ -23,7 +21,6 @@ const misses = {
   'lease-changing-hands': ['serve', 'check'],
   'master-pauses': ['serve', 'check'],
   'no-compaction': ['etcd alone'],
-  'slow-disk-leader': ['serve'],
   'stray-process': ['etcd alone'],
 };
 

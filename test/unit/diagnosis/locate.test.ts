@@ -179,12 +179,15 @@ describe('a fault that no rule knows', () => {
     expect(withPages(everywhere(writes(30, 60)), usually).report(baseline).findings).toEqual([]);
   });
 
-  test('what nears its limit and harms nobody yet is a note', () => {
+  test.each([
+    [950, 'warning', 'fault-located apiserver/files master-02'],
+    [800, 'ok', undefined],
+  ])('with %i of 1,024 files open and nobody harmed yet, the status is %s', (open, status, found) => {
     const cluster = writtenCluster();
-    const figures = { apiserver_open_files_ratio: { '': [950, 1024] } };
+    const figures = { apiserver_open_files_ratio: { '': [open, 1024] } };
     cluster.add('apiserver-series', server(2), { startedAt: now - 1e6, figures });
     const report = cluster.report();
-    expect([report.status, place(report)]).toEqual(['ok', 'fault-located apiserver/files master-02']);
+    expect([report.status, place(report)]).toEqual([status, found]);
   });
 
   test('a known fault is located without its rule', () => {

@@ -232,7 +232,7 @@ describe('large packets', () => {
 
   test('a firewall that drops every large ping, and no TCP, is not blamed', () => {
     expect(found(losing('12', '13', '23'))).toEqual([]);
-    expect(found(slow(losing('12', '13', '23'))).join()).not.toContain('peer-network');
+    expect(found(slow(losing('12', '13', '23'))).join()).not.toMatch(/peer-network|fault-located/);
   });
 
   test('a path that loses everything is not said to lose only large packets', () => {

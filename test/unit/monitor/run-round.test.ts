@@ -8,7 +8,7 @@ import { runRound } from '../../../src/sources/live/run-round.ts';
 const context = { config: { etcd: { endpoints: [] } }, topology: { apiServers: [{}] } } as never;
 
 /** Two timed probes, one of counters and one that rests, under a diagnosis that the test sets. */
-function world(...optional: string[]) {
+function world(deeper = undefined) {
   const events: string[] = [];
   const state = { status: 'ok', findings: [], outcomes: [], figures: [], readsMs: 5, refused: false };
   const runner = (name: string, more: object = {}) => {
@@ -31,7 +31,7 @@ function world(...optional: string[]) {
       runner('pods', { rests: 3 }),
       runner('reads', { timed: true }),
       runner('connections', { timed: true }),
-      ...optional.map((name) => runner(name, { optional: true })),
+      ...(deeper ? [runner('deeper', { [deeper]: true })] : []),
     ],
     discover: async () => ({ finished: Promise.resolve() }),
     run: (runners) => Promise.all(runners.map((it) => it.run(context, 60_000, 0))),
@@ -104,10 +104,13 @@ test.each([
   expect(await round(change)).toContain('pods');
 });
 
-test('a probe that waits for trouble runs again in the round that first sees it, and only then', async () => {
-  const { round } = world('deeper');
-  const runs = async (change = {}) => (await round(change)).filter((name) => name === 'deeper').length;
-  const findings = [{ id: 'cause-not-found', subject: 'a' }];
-  const trouble = { status: 'warning', findings, outcomes: [{ state: 'slow' }] };
-  expect([await runs(), await runs(trouble), await runs()]).toEqual([1, 2, 1]);
-});
+test.each(['optional', 'explains'])(
+  'a probe that waits for trouble (%s) runs again in the round that first sees it, and only then',
+  async (kind) => {
+    const { round } = world(kind);
+    const runs = async (change = {}) => (await round(change)).filter((name) => name === 'deeper').length;
+    const findings = [{ id: 'cause-not-found', subject: 'a' }];
+    const trouble = { status: 'warning', findings, outcomes: [{ state: 'slow' }] };
+    expect([await runs(), await runs(trouble), await runs()]).toEqual([1, 2, 1]);
+  },
+);

@@ -9,6 +9,7 @@ import { seriesKey } from '../../../core/observation.ts';
 import type { Kind, Observation } from '../../../core/observation.ts';
 import type { ApiServer } from '../../../core/topology.ts';
 import { SampleParser } from '../../../parse/prometheus.ts';
+import { lacksProcessFigures } from '../out-of-files.ts';
 import { ServerPool } from './server-pool.ts';
 import type { Page, ReadPage } from './server-pool.ts';
 
@@ -48,8 +49,10 @@ function deadlineMs(
 
 function mapPage(mappings: Mapping[], page: Page, { id: subject, standsFor: listed }: ApiServer): Mapped[] {
   const found = applyMappings(mappings, page.samples, subject);
-  if (!found.some(({ kind }) => kind === 'apiserver-started'))
-    throw new AccessError('invalid', "the metrics page is not an API server's");
+  if (!found.some(({ kind }) => kind === 'apiserver-started')) {
+    const isOwn = page.samples.some(({ name }) => name === 'kubernetes_build_info');
+    throw new AccessError('invalid', isOwn ? lacksProcessFigures : "the metrics page is not an API server's");
+  }
   if (listed) found.push({ kind: 'servers-behind', subject, value: { listed, counted: page.servers ?? 1 } });
   return found;
 }

@@ -5,7 +5,7 @@ import { timestamp } from '../../../core/words.ts';
 import { duration, plural } from '../../../core/format.ts';
 
 /** An OOM kill this recent still explains what clients see. */
-const aftermathMs = 5 * 60_000;
+export const aftermathMs = 5 * 60_000;
 const freshMs = 2 * aftermathMs;
 
 /** A run that ends within this time has not served. */

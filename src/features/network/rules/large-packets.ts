@@ -9,6 +9,11 @@ export function losesLargePings({ largePing, ping }: LinkFacts): boolean {
   return Boolean(largePing && largePing.lost === largePing.sent && ping && ping.lossPercent < 10);
 }
 
+/** Some firewalls drop every large ping and no TCP. A pair that passes them shows that there is no such firewall. */
+export function somePassLargePings(links: LinkFacts[]): boolean {
+  return links.some((link) => link.largePing?.lost === 0);
+}
+
 function suffers({ window, health, limits }: Situation, link: LinkFacts): boolean {
   const lags = (end: string): boolean =>
     membersAt(window, end).some(({ lagEntries }) => (lagEntries ?? 0) >= limits.lagEntries);
@@ -26,9 +31,8 @@ function largePingPhrase(link: LinkFacts): string {
 export function blackHoles(situation: Situation): Detection[] {
   const { window } = situation;
   const tested = window.links.filter(({ largePing }) => largePing);
-  // Some firewalls drop every large ping and no TCP. One pair that passes them, or TCP that stalls, tells them apart.
   const stalls = ({ sockets }: LinkFacts): boolean => Boolean(sockets?.retransmits);
-  const contrast = tested.some((link) => link.largePing?.lost === 0);
+  const contrast = somePassLargePings(tested);
   const holes = tested.filter(
     (link) => losesLargePings(link) && (contrast || (stalls(link) && suffers(situation, link))),
   );

@@ -1,7 +1,7 @@
 import type { LinkFacts } from '../../../core/facts.ts';
 import { list } from '../../../core/format.ts';
 import { highest } from '../../../core/numbers.ts';
-import type { Detection, Rule, Situation } from '../../../core/rule.ts';
+import type { Detection, Measurements, Rule, Situation } from '../../../core/rule.ts';
 import { blackHoles, losesLargePings } from './large-packets.ts';
 import { hasTroubledEnd, isBlocked, linkEvidence, membersAt, placesOf, type Place } from './paths.ts';
 
@@ -10,7 +10,7 @@ function losesEveryPing({ ping }: LinkFacts): boolean {
 }
 
 /** Firewalls drop or ration ICMP. Then ping loses packets while the members' own traffic plainly does not. */
-export function pingMisleads({ partial, window, evidence }: Situation, link: LinkFacts): boolean {
+export function pingMisleads({ partial, window, evidence }: Measurements, link: LinkFacts): boolean {
   const { ping, sockets, a, b } = link;
   if (!ping?.lost) return false;
   if (ping.lost < ping.sent) {

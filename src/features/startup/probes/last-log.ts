@@ -112,6 +112,7 @@ export const lastLogProbe: Probe = {
   name: 'last-log',
   // In `check`, its second turn comes after a first diagnosis.
   cadence: 'counters',
+  explains: true,
   applies: (config) => hasHostAccess(config) || config.kubernetes !== undefined,
   start() {
     const asked = new Map<Component, string[]>();
