@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { time } from './fields.ts';
-import { duration, iso, number, plural } from './format.ts';
+import { duration, howOften, iso, number, plural } from './format.ts';
 
 const period = z.object({
   from: time,
@@ -42,13 +42,13 @@ export function quoted(sign: Sign | undefined): string[] {
   if (!sign) return [];
   const { cite, line, count, bursts, firstAt, lastAt } = sign;
   if (count === 1) return [`${cite}: ${line}`];
-  if (firstAt === null || lastAt === null) return [`${cite}: ${line}`, `Logged ${plural(count, 'time')}.`];
+  if (firstAt === null || lastAt === null) return [`${cite}: ${line}`, `Logged ${howOften(count)}.`];
   const spanMs = lastAt - firstAt;
   const rate = spanMs >= 10_000 ? `, ${number(((count - 1) * 60_000) / spanMs)} a minute` : '';
   const pace = bursts > 1 ? `, in ${plural(bursts, 'burst')}` : rate;
   return [
     `${cite}: ${line}`,
-    `Logged ${plural(count, 'time')} in ${duration(spanMs)}${pace}; last at ${iso(lastAt)}.`,
+    `Logged ${howOften(count)} in ${duration(spanMs)}${pace}; last at ${iso(lastAt)}.`,
   ];
 }
 

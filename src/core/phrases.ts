@@ -7,7 +7,7 @@ import type {
   ReadLatency,
   RequestGroup,
 } from './facts.ts';
-import { bytes, duration, millis, number, percent, plural } from './format.ts';
+import { bytes, duration, howOften, millis, number, percent, plural } from './format.ts';
 import { lowest } from './numbers.ts';
 import type { Kind, Observation } from './observation.ts';
 import type { Measurements } from './rule.ts';
@@ -60,7 +60,7 @@ export function socketsPhrase({ segments, retransmits }: { segments: number; ret
 export function groupPhrase(group: RequestGroup): string {
   const each = group.bytes / group.count;
   const size = each >= 1e5 ? `, ${bytes(each)}${group.count > 1 ? ' each' : ''}` : '';
-  return `${group.verb} ${group.resource}, ${plural(group.count, 'time')}${size}, up to ${millis(group.maxMs)}`;
+  return `${group.verb} ${group.resource}, ${howOften(group.count)}${size}, up to ${millis(group.maxMs)}`;
 }
 
 const busyPercent = 30;

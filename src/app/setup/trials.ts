@@ -90,7 +90,7 @@ async function incidentTrials(access: Access, { input: { topology } }: Round): P
 
 /** The probes themselves are the test, so that what passes here is what `check` and `serve` do. */
 export async function tryAccess(config: ClusterConfig): Promise<{ round: Round; trials: Trial[] }> {
-  const round = await checkCluster(config, { windowMs: 1000 });
+  const round = await checkCluster(config, { windowMs: 1000, accessOnly: true });
   const { probes, report, input } = round;
   // A probe that found nothing to ask has shown nothing.
   const asked = new Set(input.observations.map(({ source }) => source));

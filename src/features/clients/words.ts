@@ -65,7 +65,7 @@ export function queuePhrase({ waiting, waitMs, rejected }: QueueFacts): string {
 export function delayedUser({ user, longestWaitMs, rejected }: QueueFacts['users'][number]): string {
   const parts = [
     longestWaitMs >= 1 && `up to ${millis(longestWaitMs)}`,
-    rejected && `${plural(rejected, 'time')} 429`,
+    rejected && `${number(rejected)} got 429`,
   ];
   const detail = parts.filter(Boolean).join(', ');
   return detail ? `${user} (${detail})` : user;

@@ -3,7 +3,7 @@ import type { Clue } from '../../core/clue.ts';
 import { lackIn } from '../../core/error-words.ts';
 import type { Evidence } from '../../core/evidence.ts';
 import { time } from '../../core/fields.ts';
-import { duration, plural } from '../../core/format.ts';
+import { duration, howOften } from '../../core/format.ts';
 import type { Component } from '../../core/graph.ts';
 import { labelOf } from '../../core/phrases.ts';
 import type { Measurements } from '../../core/rule.ts';
@@ -95,7 +95,7 @@ export function logClues({ evidence, topology, now }: Measurements): Clue[] {
       component: components[program] ?? 'apiserver',
       ...(counts && lack && { ...lack, isLead: true }),
       hosts: [name],
-      text: `${where}, ${plural(count, 'time')} in the last ${duration(now - firstAt)}: "${quote}"`,
+      text: `${where}, ${howOften(count)} in the last ${duration(now - firstAt)}: "${quote}"`,
     };
   });
 }

@@ -1,4 +1,4 @@
-import { plural } from '../../core/format.ts';
+import { howOften } from '../../core/format.ts';
 import type { Hop, Outcome } from '../../core/health.ts';
 import { logSummary } from '../../core/log-signs.ts';
 import type { Sign } from '../../core/log-signs.ts';
@@ -90,7 +90,7 @@ function doubtOf(sign: Sign): string | undefined {
     return `${sign.log} is not seen to serve after ${sign.cite}. Add the log of its next run`;
   if (sign.name !== 'error' || sign.count < 10) return undefined;
   const error = sign.captures?.message ?? sign.line;
-  return `${sign.log} repeats an error that planeprobe does not know, ${plural(sign.count, 'time')} up to its last line: ${error}`;
+  return `${sign.log} repeats an error that planeprobe does not know, ${howOften(sign.count)} up to its last line: ${error}`;
 }
 
 /** A log speaks for health only by a line that shows it, and only if no error stands at its end. */

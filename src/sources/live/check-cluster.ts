@@ -12,6 +12,8 @@ import { hasServers } from './discovery.ts';
 
 export interface CheckOptions {
   windowMs: number;
+  /** Only the access is tried, so an open verdict is no reason to look longer. */
+  accessOnly?: boolean;
   /** Heavy probes to run after the window, by name. */
   heavy?: string[];
   /** Gets what is known so far, about once a second. */
@@ -34,7 +36,11 @@ async function lookLonger(prober: Prober, counters: ProbeRunner[], longerMs: num
 }
 
 /** Counters at both ends of the window, and ping and reads all through it. */
-async function probeWindow(config: ClusterConfig, prober: Prober, windowMs: number): Promise<void> {
+async function probeWindow(
+  config: ClusterConfig,
+  prober: Prober,
+  { windowMs, accessOnly }: CheckOptions,
+): Promise<void> {
   const light = prober.runners.filter(({ probe }) => !isHeavy(probe));
   const end = performance.now() + windowMs;
   const first = new Map(light.map((runner) => [runner, prober.run([runner])]));
@@ -59,15 +65,13 @@ async function probeWindow(config: ClusterConfig, prober: Prober, windowMs: numb
   const counters = light.filter(({ probe }) => probe.cadence === 'counters');
   // One reading that came late would leave no rate, and so no verdict.
   const unlucky = report.status === 'unknown' ? counters.filter(({ timeouts }) => timeouts === 1) : [];
-  if (longerMs > 0) await lookLonger(prober, counters, longerMs);
+  if (longerMs > 0 && !accessOnly) await lookLonger(prober, counters, longerMs);
   else if (unlucky.length > 0) await sleep(1000).then(() => prober.run(unlucky));
 }
 
 /** Probes one cluster once. */
-export async function checkCluster(
-  config: ClusterConfig,
-  { windowMs, heavy = [], onProgress }: CheckOptions,
-): Promise<Round> {
+export async function checkCluster(config: ClusterConfig, options: CheckOptions): Promise<Round> {
+  const { windowMs, heavy = [], onProgress } = options;
   const access = await openAccess(config);
   let progress: NodeJS.Timeout | undefined;
   try {
@@ -78,7 +82,7 @@ export async function checkCluster(
     const prober = new Prober(config, access, pace, undefined, heavy);
     await prober.discover();
     progress = onProgress && setInterval(() => onProgress(prober.peek().report), progressEveryMs);
-    await probeWindow(config, prober, windowMs);
+    await probeWindow(config, prober, options);
     for (const runner of prober.runners.filter(({ probe }) => heavy.includes(probe.name))) {
       prober.look();
       await prober.run([runner]);

@@ -1,6 +1,6 @@
 import { restartsAmong } from '../../../core/counters.ts';
 import type { MemberFacts } from '../../../core/facts.ts';
-import { duration, plural } from '../../../core/format.ts';
+import { duration, howOften, plural } from '../../../core/format.ts';
 import { lowest } from '../../../core/numbers.ts';
 import { etcdOn } from '../../../core/phrases.ts';
 import type { Detection, Rule, Situation } from '../../../core/rule.ts';
@@ -42,8 +42,7 @@ function restartLoop(situation: Situation, member: MemberFacts): Detection | [] 
     summary: `${etcdOn(member)} ${isSure ? 'keeps' : 'may keep'} restarting: it last started ${duration(ageMs)} ago.`,
     evidence: [
       seen > 0 && `${plural(seen, 'restart')} seen within ${duration(spanMs)}`,
-      times > 0 &&
-        `a peer has lost it ${plural(times, 'time')} more than its other peers, in ${duration(overMs)}`,
+      times > 0 && `a peer has lost it ${howOften(times)} more than its other peers, in ${duration(overMs)}`,
     ],
     next:
       `Read the end of etcd's previous log on ${member.subject}, and look there for OOM kills and failed liveness probes. ` +

@@ -1,5 +1,5 @@
 import { keyOf } from '../../../core/causes.ts';
-import { plural } from '../../../core/format.ts';
+import { howOften } from '../../../core/format.ts';
 import { groupBy } from '../../../core/group.ts';
 import type { Detection, Rule } from '../../../core/rule.ts';
 import type { Thresholds } from '../../../core/thresholds.ts';
@@ -57,7 +57,7 @@ function fromError(error: CapiError, limits: Thresholds): Detection[] {
       hosts: [],
       severity: lasting ? 'warning' : 'info',
       proof: 'unconfirmed',
-      summary: `${subject} failed to reconcile ${plural(count, 'time')} with the same error.`,
+      summary: `${subject} failed to reconcile ${howOften(count)} with the same error.`,
       evidence,
       next: 'Add the objects, to see what it holds up: `kubectl get clusters,machinedeployments,machinesets,machines -A -o yaml`.',
     },
