@@ -11,6 +11,7 @@ const table = Object.entries(verbs) as [VerbName, Verb][];
 const lists: Partial<Record<VerbName, string[]>> = {
   'disk-free': ['data_dirs'],
   'etcd-log-file': ['log_paths'],
+  'last-log-file': ['log_paths'],
   'etcd-log-journal': ['log_units'],
   ping: ['ping_addresses'],
   'ping-large': ['ping_addresses'],

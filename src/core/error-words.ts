@@ -16,7 +16,7 @@ const lacks: [RegExp, Lack][] = [
   ],
   [/cannot allocate memory|out of memory/i, { component: 'host', resource: 'memory', decisive: true }],
   [
-    /failed to create new OS thread|pthread_create failed|fork\b.*resource temporarily unavailable|fork rejected/i,
+    /failed to create new OS thread|pthread_create failed|cannot fork|fork\b.*(?:temporarily unavailable|rejected)|^Unable to exec$/i,
     { component: 'host', resource: 'process', decisive: true },
   ],
   [

@@ -55,6 +55,8 @@ export interface FigureType {
   limit?: number | string;
   /** Users feel it. What is `refused` may be the client's own fault. */
   harm?: 'slow' | 'failing' | 'refused';
+  /** It counts requests that ran out of time. */
+  timesOut?: true;
   /** At its limit it is a fault in itself, and not the effect of another. */
   decisive?: true;
   /** At its limit it is a warning, even while no request is seen to suffer. A `risk` explains no harm either. */

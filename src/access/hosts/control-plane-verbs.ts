@@ -1,5 +1,5 @@
 import { publicCertificates } from './node-verbs.ts';
-import type { Verb } from './verb.ts';
+import { argument, type Verb } from './verb.ts';
 
 /** The files that a running control plane uses, by distribution. A backup or another host's copy is none of them. */
 const certificateFiles = {
@@ -103,10 +103,12 @@ if [ -r $folder ] && [ -r /var/log/pods ] && [ ! -d /var/lib/rancher ] && [ ! -e
     grep -av 'Container{' | tail -n 10 | cut -c 1-2000 | sed 's/^/kubelet /'
 fi`;
 
-const lastLog = String.raw`
+const ending = `
 ending() {
   tail -n 3000 | grep -aE '${lastWords}|${logEntry}' | tail -n 20 | sed -E '/${lastWords}/!s/.*/-/' | cut -c 1-2000
-}
+}`;
+
+const lastLog = String.raw`${ending}
 if grep -sqxE "$(printf %.15s "$1")|k3s-server" /proc/[0-9]*/comm; then echo 'running yes'; elif [ -r /proc/1/comm ]; then echo 'running no'; fi
 now=$(date +%s)${staticPod}
 # shellcheck disable=SC2012 # The kubelet's names hold no space.
@@ -144,5 +146,17 @@ export const controlPlaneVerbs = {
     root: true,
     args: ['(etcd|kube-apiserver|kube-controller-manager|kube-scheduler)'],
     script: lastLog,
+  },
+
+  'last-log-file': {
+    does: 'While etcd is down, and its log is at a path from the config: the fatal errors among the last 20 entries. No other line',
+    root: true,
+    args: [argument.path],
+    script: String.raw`${ending}
+# shellcheck disable=SC2012,SC2086 # The pattern is meant to expand, and holds no space.
+file=$(ls -td $1 | head -n 1)
+[ -r "$file" ] || exit 1
+echo "log 0 $file"
+ending <"$file" | sed 's/^/line /'`,
   },
 } satisfies Record<string, Verb>;

@@ -88,7 +88,11 @@ echo "clock $(date +%s)"
 for program in etcd kube-apiserver kube-controller-manager kube-scheduler k3s; do
   # shellcheck disable=SC2012 # The kubelet's names hold no space.
   file=$(ls -td /var/log/pods/kube-system_"$program"-*/"$program"/*.log "/var/log/$program.log" 2>/dev/null | head -n 1)
-  if [ -r "$file" ]; then tail -n 2000 "$file"; else journal -u "$program"; fi | show "$program" "$errors"
+  name=$(printf %.15s "$program")
+  # Else the file to which its one process writes. With several processes, the path does not exist.
+  [ -n "$file" ] || file=$(grep -slx "$name" /proc/[0-9]*/comm | sed 's,comm$,fd/2,')
+  if [ -f "$file" ] && [ -r "$file" ]; then tail -n 2000 "$file"; else journal -u "$program" | grep -a . || journal "_COMM=$name"; fi |
+    show "$program" "$errors"
 done
 journal -k -p warning | show kernel .
 exit 0`,

@@ -7,7 +7,7 @@ import { exposureOf, placeOfOutcome } from '../../core/places.ts';
 import type { Situation } from '../../core/rule.ts';
 import { figureTypes } from '../../features/features.ts';
 import { mayHarm } from './harm.ts';
-import { isAtLimit, isFromClue, isStrong, leadsOf, ownLeadOf } from './leads.ts';
+import { isAtLimit, isFromClue, isStrong, leadsOf, ownLeadOf, signsOf } from './leads.ts';
 import type { Lead } from './leads.ts';
 
 /** One resource of one kind of component, on each host where it is unusual. */
@@ -46,7 +46,19 @@ function waitsForEtcd({ health }: Situation, { place, decisive }: Lead): boolean
   return health.outcomes.some((it) => it.part === 'etcd' && isBad(it) && place.hosts.includes(it.subject));
 }
 
+/** A server that is short of something, or busy, answers late before it answers with errors. */
+function failsTooQuickly({ health, figures }: Situation, lead: Lead, { state, subject }: Outcome): boolean {
+  const onlySlows = lead.signs.every(({ type }) => type.kind !== 'errors' && type.at[1] !== 'queue');
+  if (state !== 'failing' || lead.decisive || lead.signs.length === 0 || !onlySlows) return false;
+  const felt = signsOf({ figures }).filter((it) => it.subject === subject && it.type.harm);
+  const isLate = felt.some(
+    ({ type, unusual }) => type.timesOut ?? (type.harm === 'slow' && unusual.by.includes('limit')),
+  );
+  return felt.some(({ type }) => type.harm === 'failing') && !isLate && !health.slowThrough.includes(subject);
+}
+
 function covers(situation: Situation, lead: Lead, outcome: Outcome): boolean {
+  if (failsTooQuickly(situation, lead, outcome)) return false;
   const effect = exposureOf(situation, placeOfOutcome(situation, outcome));
   const harm = figureTypes[outcome.figure ?? '']?.harm;
   return mayHarm(lead, harm, effect) && (outcome.part !== 'balancer' || mayReachBalancer(situation, lead));
@@ -61,9 +73,14 @@ export function isSameKind(a: Lead, b: Lead): boolean {
 /** A host that has as much of it, and through which nobody suffers, shows that the trouble lies elsewhere. */
 function isHarmlessElsewhere(lead: Lead, all: Lead[], suffering: Place): boolean {
   if (lead.signs.length === 0 || lead.signs.some(({ type }) => type.decisive)) return false;
-  return all.some(
-    (other) =>
-      isSameKind(lead, other) && !shareHost(other.place, suffering) && other.degree >= lead.degree * asMuch,
+  // On such a host, a program waits more than its peers only because it has more to do.
+  const isWaiting = lead.signs.every(({ type }) => type.kind === 'saturation');
+  const hosts = all.filter((host) => isWaiting && lacksWith(lead, host));
+  return [lead, ...hosts].some((own) =>
+    all.some(
+      (other) =>
+        isSameKind(own, other) && !shareHost(other.place, suffering) && other.degree >= own.degree * asMuch,
+    ),
   );
 }
 

@@ -63,9 +63,9 @@ function settingsBearOut({ limits }: Readings, { clues, place }: Lead, sign: Sig
   } = sign;
   const isOfCluster = place.hosts.length === 0;
   if (clues.every(({ routine }) => routine)) {
-    const refusesMost =
-      type.harm === 'refused' && type.unit === 'percent' && value >= limits.apiRefusedPercent;
-    return refusesMost && by.includes('peers') && !isOfCluster;
+    const enough = by.includes('past') ? limits.apiRefusedPercent / 2 : limits.apiRefusedPercent;
+    const refusesMany = type.harm === 'refused' && type.unit === 'percent' && value >= enough;
+    return refusesMany && by.includes('peers') && !isOfCluster;
   }
   if (!by.some((reason) => reason !== 'limit')) return false;
   if (type.harm !== 'refused') return !isOfCluster;

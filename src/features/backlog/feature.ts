@@ -62,7 +62,7 @@ function workingSince({ evidence, limits }: Measurements): Map<string, number> {
 
 /** A pod that fits nowhere is not bound either, so the scheduler's count holds only while pods wait unseen. */
 function isConfirmed({ controller }: Unanswered, { backlogs }: Known): boolean {
-  const waits = backlogs.some((it) => it.controller === controller && it.count > 0 && it.waitSeconds >= 3);
+  const waits = backlogs.some((it) => it.controller === controller && it.count > 0 && it.waitSeconds >= 2);
   return controller !== 'kube-scheduler' || waits;
 }
 
@@ -131,6 +131,8 @@ export const backlog: Feature = {
   mappings: [workMapping],
   thresholds,
   figures,
+  // Work that is asked for is overdue only some seconds later.
+  needsWindowMs: ({ unanswered: asked }, windowMs) => (asked.length > 0 ? windowMs + 7000 : 0),
   summarize: (measurements) => ({
     backlogs: measureBacklogs(measurements),
     unanswered: unansweredWork(measurements, workingSince(measurements)),

@@ -1,4 +1,4 @@
-import { bytes, list, millis, number, percent, plural } from '../../core/format.ts';
+import { bytes, list, millis, number, percent } from '../../core/format.ts';
 import { sum } from '../../core/numbers.ts';
 import type { ClientFacts, QueueFacts } from './facts.ts';
 

@@ -1,4 +1,5 @@
 import { apiBlindSpot } from '../../core/gaps.ts';
+import type { ClusterReport } from '../../core/report.ts';
 import type { Feature } from '../feature.ts';
 import { controllerFigures } from './figures.ts';
 import { controllerFacts } from './measure.ts';
@@ -44,6 +45,16 @@ const uncovered: Feature['uncovered'] = (measurements) => {
   ];
 };
 
+/** A lease that is late must be seen to stand still for some seconds, and to outlast its usual 15 s by a third. */
+function needsWindowMs({ controllers: all, observedAt }: ClusterReport, windowMs: number): number {
+  const waits = all.flatMap(({ lease }) =>
+    lease?.state === 'late'
+      ? Math.max(5000, Date.parse(lease.renewedAt) + 21_000 - Date.parse(observedAt))
+      : [],
+  );
+  return waits.length > 0 ? windowMs + Math.max(...waits) : 0;
+}
+
 declare module '../../core/registry.ts' {
   interface Kinds extends Readonly<typeof controllerKinds> {}
   interface Findings extends Readonly<typeof findings> {}
@@ -64,9 +75,7 @@ export const controllers: Feature = {
   figures: controllerFigures,
   findings,
   summarize: ({ evidence }) => ({ controllers: controllerFacts(evidence) }),
-  // A lease must stand still for some seconds between two reads, and a slow first read leaves too few.
-  needsWindowMs: (report, windowMs) =>
-    report.controllers.some(({ lease }) => lease?.state === 'late') ? windowMs + 5000 : 0,
+  needsWindowMs,
   sections: [controllersSection],
   metrics: controllerMetrics,
 };

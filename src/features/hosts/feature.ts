@@ -1,4 +1,5 @@
 import type { Feature } from '../feature.ts';
+import { failureClues } from './failures.ts';
 import { hostFigures } from './figures.ts';
 import { measureMaster } from './measure.ts';
 import { masterMetrics } from './metrics.ts';
@@ -93,7 +94,7 @@ export const hosts: Feature = {
   thresholds,
   measure: (scope) => ({ masters: scope.topology.hosts.map((host) => measureMaster(scope, host)) }),
   figures: hostFigures,
-  clues: takerClues,
+  clues: (measurements) => [...takerClues(measurements), ...failureClues(measurements)],
   findings,
   suspects,
   sections: [memorySection],

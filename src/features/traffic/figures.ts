@@ -52,6 +52,17 @@ function isSomeKubeletOut({ apiServers, nodes }: Known): boolean {
   return isMasterOut || Boolean(nodes && nodes.notReady + nodes.starting + nodes.unreachable > 0);
 }
 
+function logErrors(code: RegExp): Omit<FigureType, 'title' | 'says'> {
+  return {
+    ...errors,
+    from: sparseShare({ series: answers, where: { ...logs, code } }, { series: answers, where: logs }),
+    floor: 50,
+    limit: 50,
+    harm: 'failing',
+    leavesOut: (_part, facts) => isSomeKubeletOut(facts),
+  };
+}
+
 export const trafficFigures: FigureTypes = {
   apiserver_get_mean_seconds: {
     ...slow,
@@ -127,27 +138,29 @@ export const trafficFigures: FigureTypes = {
     },
   },
   apiserver_log_errors_ratio: {
-    ...errors,
+    ...logErrors(/^5/),
     title: "Requests for a pod's log that fail",
     says: "{value} of the requests for a pod's log fail",
-    // Only the kubelet's 401 and 403 are counted here: the API server's own come before a request has a resource.
-    from: sparseShare(
-      { series: answers, where: { ...logs, code: /^(?:5|40[13])/ } },
-      { series: answers, where: logs },
-    ),
-    floor: 50,
-    limit: 50,
-    harm: 'failing',
-    leavesOut: (_part, facts) => isSomeKubeletOut(facts),
     otherwise: {
       resource: 'network',
-      says: "It cannot fetch logs from a kubelet: the path to port 10250 is broken, or one of the two refuses the other's certificate",
+      says: "It cannot fetch logs from a kubelet: the path to port 10250 is broken, or it does not trust the kubelet's certificate",
+    },
+  },
+  // Only the kubelet's 401 and 403 are counted here: the API server's own come before a request has a resource.
+  apiserver_log_refused_ratio: {
+    ...logErrors(/^40[13]/),
+    title: "Requests for a pod's log that the kubelet refuses",
+    says: "the kubelet refuses {value} of the requests for a pod's log",
+    otherwise: {
+      resource: 'certificate',
+      says: 'The kubelet does not accept its client certificate: see --kubelet-client-certificate, and the role that it is bound to',
     },
   },
   apiserver_cut_off_ratio: {
     ...errors,
     title: 'Requests that are cut off',
     says: '{value} of the requests are cut off before they end',
+    timesOut: true,
     from: share(
       { series: 'apiserver_request_terminations_total', where: { ...notLong, code: /^5/ } },
       allAnswers,

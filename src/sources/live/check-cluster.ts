@@ -54,7 +54,10 @@ async function probeWindow(
     // One that waited for a silent server will wait again, so it begins early enough to end with the window.
     const earlyMs = runner.timeouts > 0 ? (runner.outcome?.durationMs ?? 0) : 0;
     if (earlyMs > 0) prober.look();
-    if (earlyMs > 0 || (await looked)) await sleep(Math.max(0, end - earlyMs - performance.now()));
+    // A first reading that was merely slow must not leave the two too close together to give a rate.
+    const soonest = earlyMs > 0 ? 0 : performance.now() + windowMs / 2;
+    if (earlyMs > 0 || (await looked))
+      await sleep(Math.max(0, Math.max(end - earlyMs, soonest) - performance.now()));
     await prober.run([runner]);
   });
   await Promise.all([looked, ...both]);

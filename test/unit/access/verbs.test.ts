@@ -6,6 +6,7 @@ import { afterAll, expect, test } from 'vitest';
 import { finish, invocation } from '../../../src/access/hosts/invocation.ts';
 import type { VerbName } from '../../../src/access/hosts/verbs.ts';
 import { readVitals } from '../../../src/features/hosts/readers/vitals.ts';
+import { readLastLog } from '../../../src/features/startup/probes/read.ts';
 
 const dir = mkdtempSync(join(tmpdir(), 'verbs-'));
 afterAll(() => rmSync(dir, { recursive: true }));
@@ -64,4 +65,16 @@ test('a log is read once, across rotation, truncation and a restart, and only it
   utimesSync(join(dir, '0.log'), 1, 1);
   write('1.log', 'h');
   expect(await read()).toBe('gh');
+});
+
+test('of a log at a path from the config, only its fatal end leaves the host', async () => {
+  const lines = [
+    'root:secret',
+    '{"level":"info","msg":"a name"}',
+    '{"level":"fatal","msg":"wal: crc mismatch"}',
+  ];
+  writeFileSync(join(dir, 'etcd.out'), lines.join('\n') + '\n');
+  const { stdout } = await run('last-log-file', join(dir, 'etcd.out'));
+  expect(readLastLog(stdout).fatal?.reason).toBe('wal: crc mismatch');
+  expect(stdout).not.toMatch(/secret|a name/);
 });

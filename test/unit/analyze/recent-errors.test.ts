@@ -15,8 +15,8 @@ const cri = (secondsAgo: number, text: string) =>
 const klog = (secondsAgo: number, level: string, caller: string, text: string) =>
   cri(secondsAgo, `${level}0101 00:00:00.000001       1 ${caller}] ${text}`);
 
-/** The verb's own script, with a folder of the test as the host's /var, and a journal that has only the kernel's lines. */
-function sentFrom(logs: Record<string, string[]>, kernel = ''): string {
+/** The verb's own script, with a folder of the test as the host's /var and /proc, and a journal that has only the kernel's lines. */
+function sentFrom(logs: Record<string, string[]>, kernel = '', running: string[][] = []): string {
   const root = mkdtempSync(join(tmpdir(), 'host-'));
   onTestFinished(() => rmSync(root, { recursive: true }));
   for (const [program, lines] of Object.entries(logs)) {
@@ -24,9 +24,14 @@ function sentFrom(logs: Record<string, string[]>, kernel = ''): string {
     mkdirSync(folder, { recursive: true });
     writeFileSync(`${folder}/0.log`, `${lines.join('\n')}\n`);
   }
+  for (const [pid, [program, ...lines]] of running.entries()) {
+    mkdirSync(`${root}/proc/${pid}/fd`, { recursive: true });
+    writeFileSync(`${root}/proc/${pid}/comm`, `${program}\n`);
+    writeFileSync(`${root}/proc/${pid}/fd/2`, `${lines.join('\n')}\n`);
+  }
   const journal = `journalctl() { case "$*" in *-k*) printf '%s' '${kernel}';; esac; }\n`;
   const { script } = logVerbs['recent-errors'];
-  return execFileSync('sh', ['-c', journal + script.replaceAll('/var/', `${root}/var/`)], {
+  return execFileSync('sh', ['-c', journal + script.replace(/\/(?:var|proc)\//g, `${root}$&`)], {
     encoding: 'utf8',
   });
 }
@@ -97,4 +102,10 @@ test('no log is read while all is well, and then at most twice a minute', async 
   await round('slow');
   await round('slow');
   expect(asked).toEqual(['m1']);
+});
+
+test('a log in no usual place is found by its process, unless several run', () => {
+  const server = ['kube-apiserver', started, ...lately];
+  const programs = (running) => readRecentErrors(sentFrom({}, '', running), now).map((it) => it.program);
+  expect([programs([server]), programs([server, server])]).toEqual([['kube-apiserver'], []]);
 });

@@ -64,6 +64,18 @@ test.each([
     [`balancer-backend-failing@${balancer} cause`],
     /33% of new connections \(4 of 12\).*none reached master-02/,
   ],
+  [
+    'a dead backend of a balancer that only forwards packets',
+    behind((n) => (n === 2 ? refused() : good(n))),
+    [`balancer-backend-failing@${balancer} cause`],
+    /none reached master-02/,
+  ],
+  [
+    'an address that comes and goes',
+    behind((n, turn) => (turn < 5 ? refused() : good(n))),
+    [`balancer-backend-failing@${balancer} cause`],
+    /comes and goes: 42% of new connections/,
+  ],
   ['a slow backend', behind(slowOn2), [`balancer-slow@${balancer} cause`], /on its way to master-02: 33%/],
   [
     'a server that is slow without it too',

@@ -53,6 +53,22 @@ test('an error is no fault while nobody suffers', () => {
   expect(logging(calm, 'kube-apiserver', 'accept4: too many open files').report().findings).toEqual([]);
 });
 
+test("a host that cannot start planeprobe's command is out of processes", () => {
+  const input = slow().input();
+  const missing = { reason: 'failed', detail: 'sh: 0: Cannot fork' };
+  const vitals = {
+    kind: 'last-log',
+    subject: address(2),
+    peer: 'etcd',
+    source: 'last-log',
+    from: now,
+    to: now,
+    missing,
+  };
+  const report = diagnose({ ...input, observations: [...input.observations, vitals] });
+  expect(place(report)).toBe('host/process master-02');
+});
+
 test('a page without the figures of its process points to the open files', () => {
   const input = slow().input();
   const missing = { reason: 'invalid', detail: lacksProcessFigures };

@@ -198,6 +198,13 @@ describe('a fault that no rule knows', () => {
     expect(cluster.report().findings.map((it) => it.id)).toEqual(['etcd-slow-disk', 'etcd-slow-requests']);
   });
 
+  test('a busy host is not blamed for errors that come at once, but is for slowness', () => {
+    const busy = (growth) =>
+      withPages(on(2, growth)).set('host-cpu', address(2), { pressureSeconds: 8 }).report();
+    expect(place(busy(gets(150, 4, 40)))).not.toContain('host/cpu');
+    expect(place(busy(slowGets))).toContain('host/cpu master-02');
+  });
+
   test('a host that is as busy as the others, through which nobody suffers, is not blamed', () => {
     const cluster = withPages(on(2, slowGets));
     for (const n of [1, 2, 3]) cluster.set('host-cpu', address(n), { pressureSeconds: 10 });

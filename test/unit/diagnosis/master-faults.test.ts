@@ -314,3 +314,17 @@ describe('a host with next to no CPU', () => {
     expect(found(silent(5000)).join()).not.toContain('cpu');
   });
 });
+
+describe('pressure on the CPU', () => {
+  const waiting = (pressed: number[]) => {
+    const cluster = writtenCluster();
+    for (const n of pressed) cluster.set('host-cpu', address(n), { pressureSeconds: 13 });
+    return cluster.set('etcd-process', address(2), { waitSeconds: 30 });
+  };
+  const isBlamed = (cluster: Cluster) => found(cluster).some((it) => it.startsWith('master-cpu-starved'));
+  const slow = (cluster: Cluster) => cluster.set('etcd-reads', id(2), { ms: [400, 500, 600] });
+
+  test('is not blamed where other masters have as much, and serve well', () => {
+    expect([isBlamed(slow(waiting([2]))), isBlamed(slow(waiting([1, 2, 3])))]).toEqual([true, false]);
+  });
+});

@@ -144,6 +144,19 @@ export const backendFailing: Rule = (situation) => {
   const stalling = missed.length === 0 ? slowServers(situation) : [];
   if (stalling.length > 0) return [{ ...common, ...waitsFor(balancer, stalling) }];
   const unreached = missed.length > 0 ? `: none reached ${list(missed)}` : '';
+  // Every backend is reached now and then, so it is the balancer's own address that fails.
+  const isOwn = chosen.length > 0 && missed.length === 0 && balancer.failure?.phase === 'connect';
+  if (isOwn) {
+    return [
+      {
+        ...common,
+        at: ['balancer', 'process'],
+        ...blameOf(situation),
+        summary: `The balancer ${address} comes and goes: ${shareOf(balancer.failed, balancer)} fail before it takes them. ${backendsSentence(situation)}`,
+        next: `See whether the balancer at ${address} restarts, or whether its virtual IP moves between hosts.`,
+      },
+    ];
+  }
   return [
     {
       ...common,

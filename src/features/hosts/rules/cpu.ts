@@ -73,8 +73,30 @@ function stalledHost(master: MasterFacts): Shortage {
   };
 }
 
-/** From twice a limit it always counts. Between once and twice, only where it explains slowness. */
-function isStarved({ round, limits, health }: Situation, master: MasterFacts, level: number): boolean {
+/**
+ * Several masters are under pressure and all serve well, or one that is under as much does. Here etcd then waits more
+ * only because it has more to do.
+ */
+function isPressureHarmless({ round, limits, health }: Situation, master: MasterFacts): boolean {
+  const isTaken =
+    quotaPhrase(master) !== undefined || (master.cpu?.stealPercent ?? 0) >= limits.cpuStealPercent;
+  const pressure = master.cpu?.pressurePercent ?? 0;
+  if (isTaken || master.stalled || pressure < limits.cpuPressurePercent) return false;
+  const serves = ({ name }: MasterFacts): boolean => {
+    const own = health.outcomes.filter(({ subject }) => subject === name);
+    return own.length > 0 && own.every(({ state }) => state === 'ok');
+  };
+  const pressed = round.masters.filter(
+    (it) => it !== master && (it.cpu?.pressurePercent ?? 0) >= limits.cpuPressurePercent,
+  );
+  if (pressed.length > 0 && round.masters.every(serves)) return true;
+  return pressed.some((it) => serves(it) && (it.cpu?.pressurePercent ?? 0) >= pressure * 0.9);
+}
+
+/** From twice a limit it counts even while nothing is slow. Between once and twice, only where it explains slowness. */
+function isStarved(situation: Situation, master: MasterFacts, level: number): boolean {
+  const { round, limits, health } = situation;
+  if (isPressureHarmless(situation, master)) return false;
   if (level >= 2 || level < 1 || master.stalled) return level >= 1;
   const isSlow = ({ name }: MasterFacts): boolean => health.slowThrough.includes(name);
   // A peer that lacks as much and is not slow shows that the trouble lies elsewhere.

@@ -6,7 +6,8 @@ import { pageOf } from '../../../access/reply.ts';
 import { measured, observe } from '../../../access/probe.ts';
 import type { Probe, ProbeContext } from '../../../access/probe.ts';
 import { guessedHosts } from '../../../access/guessed-hosts.ts';
-import { hasHostAccess } from '../../../core/config/hosts.ts';
+import { hasHostAccess, hostSettings } from '../../../core/config/hosts.ts';
+import type { ClusterConfig } from '../../../core/config/schema.ts';
 import type { ApiServerFacts, MemberFacts } from '../../../core/facts.ts';
 import type { Observation, Value } from '../../../core/observation.ts';
 import { hostAt } from '../../../core/topology.ts';
@@ -21,8 +22,24 @@ const waitingSchema = z.object({ reason: z.string(), message: z.string().default
 const containerSchema = z.object({ state: z.object({ waiting: waitingSchema.optional() }) });
 const podSchema = z.object({ status: z.object({ containerStatuses: z.array(containerSchema) }) });
 
-async function onHost(hosts: HostAccess, address: string, component: Component): Promise<LastLog> {
-  return readLastLog(outputOf(await hosts.run(address, 'last-log', [component])));
+async function onHost(
+  hosts: HostAccess,
+  config: ClusterConfig,
+  address: string,
+  component: Component,
+): Promise<LastLog> {
+  const usual = readLastLog(outputOf(await hosts.run(address, 'last-log', [component])));
+  const path = hostSettings(config, address)?.etcdLogPath ?? config.etcd.log.path;
+  if (component !== 'etcd' || path === undefined || usual.fatal) return usual;
+  try {
+    return {
+      ...usual,
+      fatal: readLastLog(outputOf(await hosts.run(address, 'last-log-file', [path]))).fatal,
+    };
+  } catch {
+    // The verb is optional.
+    return usual;
+  }
 }
 
 /** Between two tries, the kubelet gives the log of the container that has ended. */
@@ -63,7 +80,7 @@ function observeLog(
   const { hosts, kube } = context.access;
   const node = hostAt(context.topology, subject)?.node;
   const [first, second] = [
-    ...(hosts?.reaches(subject) ? [() => onHost(hosts, subject, peer)] : []),
+    ...(hosts?.reaches(subject) ? [() => onHost(hosts, context.config, subject, peer)] : []),
     ...(kube && node ? [() => fromPod(kube, node, peer)] : []),
   ].map((read) => () => observe('last-log', { subject, peer }, read));
   return first?.().then(async (found) => {
