@@ -21,7 +21,7 @@ groups:
         for: 5m
         labels: { severity: warning, source: planeprobe }
         annotations:
-          summary: 'Users suffer, and the figures point to {{ $labels.subject }}: {{ $labels.component }}, {{ $labels.resource }}'
+          summary: 'The figures point to a fault at {{ $labels.subject }}: {{ $labels.component }}, {{ $labels.resource }}'
           runbook_url: '{{ or $labels.planeprobe_url (print "http://" $labels.instance) }}/playbooks/fault-located'
           report_url: *report
 

@@ -14,7 +14,11 @@ const lacks: [RegExp, Lack][] = [
     /no space left on device|read-only file system|input\/output error|disk quota exceeded/i,
     { component: 'host', resource: 'disk', decisive: true },
   ],
-  [/cannot allocate memory|out of memory/i, { component: 'host', resource: 'memory', decisive: true }],
+  // A pod that passes its own limit says nothing of the host.
+  [
+    /cannot allocate memory|(?<!cgroup )out of memory/i,
+    { component: 'host', resource: 'memory', decisive: true },
+  ],
   [
     /failed to create new OS thread|pthread_create failed|cannot fork|fork\b.*(?:temporarily unavailable|rejected)|^Unable to exec$/i,
     { component: 'host', resource: 'process', decisive: true },

@@ -152,7 +152,8 @@ describe.runIf(needs('lab', ...programs))('Prometheus 2, Prometheus 3 and Victor
     for (const store of stores) {
       const targets = jobs(store).flatMap((job) => job.static_configs.flatMap((it) => it.targets));
       const scraped = async () => (await servers[store].query('sum_over_time(up[5m]) >= 2')).length;
-      await waitFor(async () => (await scraped()) === targets.length, {
+      // The two jobs with the same labels share one series.
+      await waitFor(async () => (await scraped()) === targets.length - 1, {
         what: `two scrapes of each target by ${store}`,
         timeoutMs: 120_000,
       });

@@ -69,7 +69,8 @@ exit 0`,
   'recent-errors': {
     does:
       'While something is wrong: the last 200 warnings and errors of etcd, the API server, the controller ' +
-      "manager, the scheduler, k3s and the kernel. No request of etcd's",
+      "manager, the scheduler, k3s and the kernel: from the pod's log, the file to which the process writes, or the journal. " +
+      "No request of etcd's",
     root: true,
     args: [],
     script: String.raw`
@@ -89,10 +90,10 @@ for program in etcd kube-apiserver kube-controller-manager kube-scheduler k3s; d
   # shellcheck disable=SC2012 # The kubelet's names hold no space.
   file=$(ls -td /var/log/pods/kube-system_"$program"-*/"$program"/*.log "/var/log/$program.log" 2>/dev/null | head -n 1)
   name=$(printf %.15s "$program")
-  # Else the file to which its one process writes. With several processes, the path does not exist.
-  [ -n "$file" ] || file=$(grep -slx "$name" /proc/[0-9]*/comm | sed 's,comm$,fd/2,')
-  if [ -f "$file" ] && [ -r "$file" ]; then tail -n 2000 "$file"; else journal -u "$program" | grep -a . || journal "_COMM=$name"; fi |
-    show "$program" "$errors"
+  # Else the file to which its one process writes, if a system account runs it.
+  comm=$(grep -slx "$name" /proc/[0-9]*/comm)
+  if [ -z "$file" ] && [ -f "$comm" ] && [ "$(stat -c %u "$comm")" -lt 1000 ]; then file=$(dirname "$comm")/fd/2; fi
+  if [ -f "$file" ] && [ -r "$file" ]; then tail -n 2000 "$file"; else journal -u "$program"; fi | show "$program" "$errors"
 done
 journal -k -p warning | show kernel .
 exit 0`,

@@ -40,7 +40,7 @@ function mayReachBalancer({ health }: Situation, { place, decisive }: Lead): boo
   return ofServers.length === 0 || ofServers.some(({ state }) => state !== 'ok');
 }
 
-/** A server that is not ready beside a member that does not answer is waiting for it, whatever holds that one up. */
+/** A server that is not ready beside a member that is slow or fails is waiting for it, whatever holds that one up. */
 function waitsForEtcd({ health }: Situation, { place, decisive }: Lead): boolean {
   if (decisive || place.component !== 'apiserver' || place.resource !== 'process') return false;
   return health.outcomes.some((it) => it.part === 'etcd' && isBad(it) && place.hosts.includes(it.subject));

@@ -2,6 +2,7 @@
 import type { Clue } from '../../core/clue.ts';
 import { list } from '../../core/format.ts';
 import type { Place } from '../../core/graph.ts';
+import { isBad } from '../../core/health.ts';
 import type { Detection, Situation } from '../../core/rule.ts';
 import { componentPhrase, resourceNames } from '../../core/words.ts';
 import { placeOf } from './blame.ts';
@@ -71,7 +72,7 @@ export function detectionOf(situation: Situation, suspicion: Suspicion): Detecti
     ...victims.slice(0, 3).flatMap(({ signs }) => signs.slice(0, 1).map((it) => `an effect: ${lineOf(it)}`)),
     ...cluesAt(situation, place).map(({ text }) => text),
     ...changesAt(situation, place),
-    `no rule knows this fault: the figures point to the ${resourceNames[place.resource]}, which is no proof`,
+    `no rule knows this fault: the signs point to the ${resourceNames[place.resource]}, which is no proof`,
   ];
   return {
     id: 'fault-located',
@@ -100,7 +101,8 @@ export function limitDetectionOf(situation: Situation, leads: Lead[]): Detection
     at: [place.component, place.resource],
     hosts: [...place.hosts],
     severity: signs.some(({ type }) => type.warns) ? 'warning' : 'info',
-    proof: isFault ? 'confirmed' : 'no-effect',
+    // Beside harm that it does not explain, it is not the cause.
+    proof: isFault && !situation.health.outcomes.some(isBad) ? 'confirmed' : 'no-effect',
     summary: summaryOf(situation, leads, place) + (isNearlyFull ? ' That is near its limit.' : ''),
     evidence: [...signs.map(lineOf), ...cluesAt(situation, place).map(({ text }) => text)],
     next: nextStep(place, subject),

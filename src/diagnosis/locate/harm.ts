@@ -35,7 +35,8 @@ function displacesServed({ figures }: Readings, sign: Sign, history: History): b
 /** Slowness can come of anything. A refusal comes of something that fails, or of a setting, also the caller's. */
 export function mayHarm(lead: Lead, harm: Sign['type']['harm'], effect: Place): boolean {
   const { signs, place, clues } = lead;
-  if (harm !== 'refused' || isFromClue(lead)) return mayExplain(place, effect);
+  if (harm !== 'refused') return mayExplain(place, effect);
+  if (isFromClue(lead) && place.resource !== 'config' && place.resource !== 'certificate') return false;
   if (signs.length > 0) {
     const fails = signs.some(({ type }) => type.kind === 'errors') && place.resource !== 'queue';
     return fails && mayExplain(place, effect);

@@ -22,8 +22,8 @@ function pastLimits(situation: Situation, found: Candidate[]): Detection[] {
     const alike = leads.filter((it) => isSameKind(it, lead));
     if (alike[0] !== lead) return [];
     const own = limitDetectionOf(situation, alike);
-    const isBeside = ({ severity, place }: Candidate): boolean =>
-      own.severity !== 'info' && severity !== 'info' && shareHost(place, lead.place);
+    const isBeside = ({ severity, proof, place }: Candidate): boolean =>
+      own.severity !== 'info' && severity !== 'info' && proof !== 'no-effect' && shareHost(place, lead.place);
     return found.some((it) => isSamePlace(it.place, lead.place) || isBeside(it)) ? [] : own;
   });
 }

@@ -8,14 +8,7 @@ import { aftermathMs } from './rules/restarts.ts';
 
 const { busy, gauge, mean, rate, share } = seriesOf('apiserver');
 const waiting = { at: ['apiserver', 'queue'], kind: 'latency', unit: 'ms' } as const;
-const errors = {
-  kind: 'errors',
-  unit: 'number',
-  floor: 0.05,
-  limit: 0.05,
-  decisive: true,
-  warns: 'fault',
-} as const;
+const errors = { kind: 'errors', unit: 'number', floor: 0.05, limit: 0.05, decisive: true } as const;
 
 /** Each webhook is judged by its own name. */
 const builtIn = { name: /^(?!\w+Webhook$)/ };
@@ -45,7 +38,6 @@ export const apiServerFigures: FigureTypes = {
       const ageMs = Date.parse(observedAt) - Date.parse(lastRestartAt ?? '');
       return Number(lastRestartReason === 'OOMKilled' && ageMs < aftermathMs);
     }),
-    decisive: true,
     warns: 'fault',
   },
   apiserver_cpu_ratio: {
@@ -144,6 +136,7 @@ export const apiServerFigures: FigureTypes = {
     says: 'it fails to decode {value} stored objects a second',
     at: ['apiserver', 'data'],
     from: rate('apiserver_storage_decode_errors_total'),
+    warns: 'fault',
   },
   apiserver_audit_errors_per_second: {
     ...errors,

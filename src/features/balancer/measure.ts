@@ -22,6 +22,8 @@ export interface RouteFacts {
   /** Those that came past the name's look-up and the proxy. The other counts are of these. */
   connections: number;
   failed: number;
+  /** The most that failed one after another. Absent from reports of earlier releases. */
+  failedInARow?: number;
   slow: number;
   /** Those whose first packet had to be sent again. */
   lost: number;
@@ -54,6 +56,15 @@ type Sampled = Pick<RouteFacts, 'to' | 'subject' | 'kubeconfig'> & { url: string
 
 /** Connect, TLS and the request, and one more for a proxy or TLS 1.2. */
 const roundTrips = 4;
+
+function longestFailure(connections: Connection[]): number {
+  let [longest, run] = [0, 0];
+  for (const { failure } of connections) {
+    run = failure ? run + 1 : 0;
+    longest = Math.max(longest, run);
+  }
+  return longest;
+}
 
 function sampled({ evidence, spanMs }: Scope, subject: string): Pick<Sampled, 'url' | 'all'> | undefined {
   const url = evidence.value('new-connections', subject)?.url;
@@ -148,6 +159,7 @@ export function measureRoutes(scope: Scope): RouteFacts[] {
       address: addressOf(url),
       connections: started.length,
       failed: started.length - answered.length,
+      failedInARow: longestFailure(started),
       slow: slow.length,
       lost: lostOf(started),
       phaseMs: mediansOf(all),

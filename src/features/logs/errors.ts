@@ -46,10 +46,7 @@ const newMs = 15 * 60_000;
 /** How long a log must have gone without an error for it to be new. */
 const quietBeforeMs = 60_000;
 
-/** Fewer lines are a hiccup, unless their words are decisive. */
-const fewestLines = 3;
-
-/** The errors that go on, and are new, only on one master or decisive. The most unusual come first, then the most frequent. */
+/** The errors that go on, and are new or only on one master. Those that are both come first, then the most frequent. */
 export function unusualErrors(evidence: Evidence): UnusualError[] {
   const { now } = evidence;
   const logs = evidence.each('log-errors').flatMap(({ subject: host, value = [] }) =>
@@ -72,8 +69,7 @@ export function unusualErrors(evidence: Evidence): UnusualError[] {
       isOnlyHere: isComparable && !elsewhere.has(error.template),
     }));
   });
-  const score = ({ isNew, isOnlyHere, quote }: UnusualError): number =>
-    Number(isNew) + Number(isOnlyHere) + (lackIn(quote)?.decisive ? 2 : 0);
+  const score = ({ isNew, isOnlyHere }: UnusualError): number => Number(isNew) + Number(isOnlyHere);
   return all.filter((error) => score(error) > 0).sort((a, b) => score(b) - score(a) || b.count - a.count);
 }
 
@@ -84,16 +80,21 @@ const components: Partial<Record<Program, Component>> = {
   'kube-scheduler': 'controller',
 };
 
+/** Fewer lines are a hiccup. */
+const fewestLines = 3;
+
 export function logClues({ evidence, topology, now }: Measurements): Clue[] {
   return unusualErrors(evidence).map(({ host, program, count, firstAt, quote, isOnlyHere }) => {
     const name = labelOf(topology, host);
     const where = `${program} on ${name}${isOnlyHere ? ' alone' : ''}`;
-    const lack = lackIn(quote);
-    const counts = lack?.component !== 'client' && (lack?.decisive ?? count >= fewestLines);
+    const component = components[program] ?? 'apiserver';
+    const lack = count >= fewestLines ? lackIn(quote) : undefined;
+    // A controller also logs the errors of what it works on, such as volumes.
+    const isOwn = lack?.component !== 'client' && (component !== 'controller' || !lack?.component);
     return {
       question: 'logged',
-      component: components[program] ?? 'apiserver',
-      ...(counts && lack && { ...lack, isLead: true }),
+      component,
+      ...(isOwn && lack && { ...lack, isLead: true }),
       hosts: [name],
       text: `${where}, ${howOften(count)} in the last ${duration(now - firstAt)}: "${quote}"`,
     };

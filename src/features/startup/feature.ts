@@ -7,8 +7,15 @@ const stopped = { rule: startFailed, impact: 'outage', restsOn: ['last-log'] } a
 // kubeadm points a master's kubelet at its own API server, so the Node goes silent with it.
 const silentNode = ['node-api-unreachable', 'node-not-ready'] as const;
 
+// Its place follows its last words, and may be a resource that stops nothing else.
+const down = ['etcd-member-down', 'apiserver-down'] as const;
+
 const findings = {
-  'component-start-failed': { ...stopped, at: ['etcd', 'config'], explains: { here: silentNode } },
+  'component-start-failed': {
+    ...stopped,
+    at: ['etcd', 'config'],
+    explains: { here: [...silentNode, ...down] },
+  },
   'master-reset': {
     ...stopped,
     at: ['etcd', 'data'],

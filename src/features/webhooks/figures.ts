@@ -50,7 +50,6 @@ export const serviceFigures: FigureTypes = {
     leavesOut: isAdmission,
     floor: 5,
     limit: 20,
-    warns: 'fault',
   },
   service_kms_mean_seconds: {
     ...latency,

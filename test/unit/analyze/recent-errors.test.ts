@@ -30,8 +30,9 @@ function sentFrom(logs: Record<string, string[]>, kernel = '', running: string[]
     writeFileSync(`${root}/proc/${pid}/fd/2`, `${lines.join('\n')}\n`);
   }
   const journal = `journalctl() { case "$*" in *-k*) printf '%s' '${kernel}';; esac; }\n`;
+  const owner = 'stat() { echo 0; }\n';
   const { script } = logVerbs['recent-errors'];
-  return execFileSync('sh', ['-c', journal + script.replace(/\/(?:var|proc)\//g, `${root}$&`)], {
+  return execFileSync('sh', ['-c', journal + owner + script.replace(/\/(?:var|proc)\//g, `${root}$&`)], {
     encoding: 'utf8',
   });
 }

@@ -71,6 +71,12 @@ test.each([
     /none reached master-02/,
   ],
   [
+    'a removed master that it still forwards packets to',
+    behind((n, turn) => (turn % 4 === 3 ? refused() : good(n))),
+    [`balancer-backend-failing@${balancer} cause`],
+    /has a dead backend/,
+  ],
+  [
     'an address that comes and goes',
     behind((n, turn) => (turn < 5 ? refused() : good(n))),
     [`balancer-backend-failing@${balancer} cause`],

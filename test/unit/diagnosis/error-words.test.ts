@@ -41,6 +41,8 @@ test.each([
     {},
   ],
   ['words that name no resource', 'unable to sync the service', {}],
+  ["a pod's own limit", 'Memory cgroup out of memory: Killed process 4711 (fluent-bit)', {}],
+  ['one line of a shortage', 'too many open files', { count: 1 }],
   ['one line', 'open /etc/x: permission denied', { count: 1 }],
   ['what every master has always logged', 'open /etc/x: permission denied', { masters: [1, 2, 3] }],
   ["another master's error", 'accept4: too many open files', { masters: [3] }],

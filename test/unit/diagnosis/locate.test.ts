@@ -218,6 +218,10 @@ test.each([
   ['one slow round', withPages((n, back) => n === 1 && back === 0 && slowGets)],
   ['slow rounds that are over', withPages((n, back) => n === 1 && back > 0 && slowGets)],
   ['a slow service that nobody waits for', withPages(everywhere(calls(hook, 5, 900)))],
+  [
+    'a service that fails a few calls for which nobody waits',
+    withPages(everywhere(calls(hook, 10, 2, '503'))),
+  ],
   ['a stray client with a bad token', withPages(everywhere(refused(60)))],
   ['a busy host that slows nobody', healthy().set('host-cpu', address(2), { pressureSeconds: 8 })],
   [

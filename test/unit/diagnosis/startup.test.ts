@@ -128,3 +128,18 @@ test.each([
   const lines = [...host('etcd'), 'log 20 /var/log/pods/0.log', `line Error: ${error}`];
   expect(causes('etcd', lines)).toMatchObject([{ component, resource }]);
 });
+
+test.each([
+  ['walpb: crc mismatch', 'etcd/data'],
+  ['listen tcp 192.0.2.99:2380: bind: cannot assign requested address', 'host/network'],
+  ['write snap/db: no space left on device', 'host/disk'],
+])('etcd that ends with "%s" leads, at %s', (reason, place) => {
+  const cluster = writtenCluster().fail(['etcd-status', 'etcd-reads', 'etcd-metrics'], id(2), 'refused');
+  const value = { running: false, fatal: { reason, line: reason, log: 'etcd.log' } };
+  const { findings, headline } = cluster.add('last-log', address(2), value, { peer: 'etcd' }).report();
+  const named = findings.filter(({ role }) => role === 'cause');
+  expect(named.map((it) => `${it.id} ${it.component}/${it.resource}`)).toEqual([
+    `component-start-failed ${place}`,
+  ]);
+  expect(headline).toContain(reason);
+});

@@ -144,8 +144,9 @@ export const backendFailing: Rule = (situation) => {
   const stalling = missed.length === 0 ? slowServers(situation) : [];
   if (stalling.length > 0) return [{ ...common, ...waitsFor(balancer, stalling) }];
   const unreached = missed.length > 0 ? `: none reached ${list(missed)}` : '';
-  // Every backend is reached now and then, so it is the balancer's own address that fails.
-  const isOwn = chosen.length > 0 && missed.length === 0 && balancer.failure?.phase === 'connect';
+  // A dead backend takes its turn among the others. An address that is gone fails all connections for a while.
+  const failsInOneRun = (balancer.failedInARow ?? 0) >= Math.max(4, balancer.failed / 2);
+  const isOwn = failsInOneRun && missed.length === 0 && balancer.failure?.phase === 'connect';
   if (isOwn) {
     return [
       {

@@ -93,10 +93,13 @@ function isPressureHarmless({ round, limits, health }: Situation, master: Master
   return pressed.some((it) => serves(it) && (it.cpu?.pressurePercent ?? 0) >= pressure * 0.9);
 }
 
-/** From twice a limit it counts even while nothing is slow. Between once and twice, only where it explains slowness. */
+/**
+ * From three times a limit it always counts, and from twice unless the pressure is shown to be harmless. Below that, it
+ * counts only where it explains slowness.
+ */
 function isStarved(situation: Situation, master: MasterFacts, level: number): boolean {
   const { round, limits, health } = situation;
-  if (isPressureHarmless(situation, master)) return false;
+  if (level < 3 && isPressureHarmless(situation, master)) return false;
   if (level >= 2 || level < 1 || master.stalled) return level >= 1;
   const isSlow = ({ name }: MasterFacts): boolean => health.slowThrough.includes(name);
   // A peer that lacks as much and is not slow shows that the trouble lies elsewhere.
