@@ -114,6 +114,11 @@ export const balancerDown: Rule = (situation) => {
   ];
 };
 
+/** A dead backend takes its turn among the others. An address that is gone fails all connections for a while. */
+function comesAndGoes({ failed, failedInARow = 0, failure }: RouteFacts): boolean {
+  return failure?.phase === 'connect' && failedInARow >= Math.max(4, failed / 2);
+}
+
 export const backendFailing: Rule = (situation) => {
   const balancer = balancerOf(situation);
   if (!balancer || !isFailing(balancer) || balancer.failed === balancer.connections) return [];
@@ -144,10 +149,7 @@ export const backendFailing: Rule = (situation) => {
   const stalling = missed.length === 0 ? slowServers(situation) : [];
   if (stalling.length > 0) return [{ ...common, ...waitsFor(balancer, stalling) }];
   const unreached = missed.length > 0 ? `: none reached ${list(missed)}` : '';
-  // A dead backend takes its turn among the others. An address that is gone fails all connections for a while.
-  const failsInOneRun = (balancer.failedInARow ?? 0) >= Math.max(4, balancer.failed / 2);
-  const isOwn = failsInOneRun && missed.length === 0 && balancer.failure?.phase === 'connect';
-  if (isOwn) {
+  if (missed.length === 0 && comesAndGoes(balancer)) {
     return [
       {
         ...common,
