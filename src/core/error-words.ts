@@ -24,7 +24,7 @@ const lacks: [RegExp, Lack][] = [
     { component: 'host', resource: 'process', decisive: true },
   ],
   [
-    /table full, dropping|neighbou?r table overflow|cannot assign requested address|no buffer space available/i,
+    /table full, dropping|neighbou?r table overflow|cannot assign requested address|address already in use|no buffer space available/i,
     { component: 'host', resource: 'network', decisive: true },
   ],
   [/too many open files/i, { resource: 'files', decisive: true }],

@@ -6,10 +6,20 @@ import { increase, steps } from '../../core/counters.ts';
 import { highest, lossBound, lowest, median, rounded, sum } from '../../core/numbers.ts';
 import type { Scope } from '../../core/scope.ts';
 
-function pingOf({ evidence, spanMs }: Scope, a: string, b: string): LinkFacts['ping'] {
-  const directions = [[a, b] as const, [b, a] as const].filter(([from, to]) =>
-    evidence.value('ping', from, to),
-  );
+/** A ping and its reply cross the path both ways. If all are lost from one end and none from the other, a firewall drops them. */
+function isFiltered({ evidence }: Scope, from: string, to: string): boolean {
+  const [there, back] = [evidence.latest('ping', from, to), evidence.latest('ping', to, from)];
+  if (!there?.value || !back?.value || back.to < there.from) return false;
+  return there.value.received === 0 && back.value.sent > 0 && back.value.received >= back.value.sent;
+}
+
+function openDirections(scope: Scope, a: string, b: string): (readonly [from: string, to: string])[] {
+  return [[a, b] as const, [b, a] as const].filter(([from, to]) => !isFiltered(scope, from, to));
+}
+
+function pingOf(scope: Scope, a: string, b: string): LinkFacts['ping'] {
+  const { evidence, spanMs } = scope;
+  const directions = openDirections(scope, a, b).filter(([from, to]) => evidence.value('ping', from, to));
   const runs = directions
     .flatMap(([from, to]) => evidence.recent('ping', from, spanMs, to))
     .map(({ value }) => value);
@@ -30,8 +40,10 @@ function pingOf({ evidence, spanMs }: Scope, a: string, b: string): LinkFacts['p
   };
 }
 
-function largePingOf({ evidence }: Scope, a: string, b: string): LinkFacts['largePing'] {
-  const run = evidence.value('large-ping', a, b) ?? evidence.value('large-ping', b, a);
+function largePingOf(scope: Scope, a: string, b: string): LinkFacts['largePing'] {
+  const [run] = openDirections(scope, a, b).flatMap(
+    ([from, to]) => scope.evidence.value('large-ping', from, to) ?? [],
+  );
   return run?.sent
     ? { segmentBytes: run.bytes, sent: run.sent, lost: Math.max(0, run.sent - run.received) }
     : null;
