@@ -5,6 +5,11 @@ export function hostSettings(config: ClusterConfig, address: string | null): Hos
   return config.hosts.find((host) => address !== null && [host.address, ...host.aliases].includes(address));
 }
 
+/** The host's own setting comes before the cluster's. */
+export function etcdLogPathOf(config: ClusterConfig, address: string | null): string | undefined {
+  return hostSettings(config, address)?.etcdLogPath ?? config.etcd.log.path;
+}
+
 /** Whether host verbs can run on any host: over SSH, or on the one that planeprobe is on. */
 export function hasHostAccess({ ssh, local }: ClusterConfig): boolean {
   return ssh !== undefined || local;

@@ -7,7 +7,7 @@ import { exposureOf, placeOfOutcome } from '../../core/places.ts';
 import type { Situation } from '../../core/rule.ts';
 import { figureTypes } from '../../features/features.ts';
 import { mayHarm } from './harm.ts';
-import { isAtLimit, isFromClue, isStrong, leadsOf, ownLeadOf, signsOf } from './leads.ts';
+import { hasErrors, isAtLimit, isFromClue, isStrong, leadsOf, ownLeadOf, signsOf } from './leads.ts';
 import type { Lead } from './leads.ts';
 
 /** One resource of one kind of component, on each host where it is unusual. */
@@ -92,13 +92,12 @@ function stopped(cause: Lead, { signs, place }: Lead): boolean {
 
 /** During and after a fault, an API server tries again and lists everything anew. */
 function isRetried(cause: Lead, { place }: Lead): boolean {
-  const isFailure = cause.decisive && cause.signs.some(({ type }) => type.kind === 'errors');
+  const isFailure = cause.decisive && hasErrors(cause);
   return isFailure && place.component === 'etcd' && place.resource === 'load';
 }
 
 function losesPackets(lead: Lead): boolean {
-  const hasErrors = lead.signs.some(({ type }) => type.kind === 'errors');
-  return lead.place.component === 'network' && hasErrors && isAtLimit(lead);
+  return lead.place.component === 'network' && hasErrors(lead) && isAtLimit(lead);
 }
 
 function causes(situation: Situation, cause: Lead, effect: Lead): boolean {

@@ -12,7 +12,7 @@ import { componentPhrase } from '../../core/words.ts';
 import { figureTypes } from '../../features/features.ts';
 import type { Course } from '../figures/courses.ts';
 import { lostPercent } from './displacement.ts';
-import { isAtLimit, isFromClue, isStrong, leadsOf, signsOf } from './leads.ts';
+import { hasErrors, isAtLimit, isFromClue, isStrong, leadsOf, signsOf } from './leads.ts';
 import type { Lead, Sign } from './leads.ts';
 
 /** What is known of the past, and how to read any figure's course. */
@@ -38,7 +38,7 @@ export function mayHarm(lead: Lead, harm: Sign['type']['harm'], effect: Place): 
   if (harm !== 'refused') return mayExplain(place, effect);
   if (isFromClue(lead) && place.resource !== 'config' && place.resource !== 'certificate') return false;
   if (signs.length > 0) {
-    const fails = signs.some(({ type }) => type.kind === 'errors') && place.resource !== 'queue';
+    const fails = hasErrors(lead) && place.resource !== 'queue';
     return fails && mayExplain(place, effect);
   }
   const isCaller = dependsOn(place.component, effect.component);

@@ -137,6 +137,10 @@ export function ownLeadOf(
   return [{ place, subject: hosts[0] ?? topology.cluster, signs: [], clues, degree: 1, decisive: false }];
 }
 
+export function hasErrors({ signs }: Lead): boolean {
+  return signs.some(({ type }) => type.kind === 'errors');
+}
+
 export function isAtLimit({ signs }: Lead): boolean {
   return signs.some(({ unusual }) => unusual.by.includes('limit'));
 }

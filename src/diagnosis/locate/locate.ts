@@ -7,7 +7,7 @@ import type { Detection, Situation } from '../../core/rule.ts';
 import { isSameKind, placeOf, suspicionsOf } from './blame.ts';
 import type { Suspicion } from './blame.ts';
 import { cluesAt, detectionOf, limitDetectionOf } from './detection.ts';
-import { fromFigures, isAtLimit, isDecisive, signsOf } from './leads.ts';
+import { fromFigures, hasErrors, isAtLimit, isDecisive, signsOf } from './leads.ts';
 
 const mostLocated = 2;
 
@@ -73,9 +73,7 @@ function unlessHeldUp(found: Candidate, likeliest: Suspicion | undefined): Candi
     (lead) => lead.decisive || (isAtLimit(lead) && !canCause(found.place, place)),
   );
   // Load makes what lies below slow. A client that sends little does not make it fail.
-  const fails = [...likeliest.leads, ...likeliest.victims].some(
-    (lead) => isAtLimit(lead) && lead.signs.some(({ type }) => type.kind === 'errors'),
-  );
+  const fails = [...likeliest.leads, ...likeliest.victims].some((lead) => isAtLimit(lead) && hasErrors(lead));
   const isHeldUp = isOwnFault || (fails && found.proof === 'unconfirmed');
   const isVictim = isHeldUp && place.resource !== 'load' && shareHost(found.place, place);
   return isVictim && found.proof !== 'no-effect'

@@ -6,6 +6,7 @@ import { thresholds } from './thresholds.ts';
 import { bitRate, millis, number } from '../../core/format.ts';
 import { known } from '../../core/words.ts';
 import { flagged, type Cell, type Table } from '../../core/table.ts';
+import { pairName } from './figures.ts';
 
 interface Path {
   rtt: Cell;
@@ -51,7 +52,7 @@ function networkTable(cluster: ClusterReport): Table {
     head: ['Path', 'RTT', 'Pings lost', 'Resent', 'Throughput'],
     rows: cluster.links.map(({ a, b, throughput }) => {
       const { rtt, loss, retransmits } = path(cluster, a, b);
-      return [`${a} – ${b}`, rtt, loss, retransmits, known(throughput, slowerWay)];
+      return [pairName({ a, b }), rtt, loss, retransmits, known(throughput, slowerWay)];
     }),
   };
 }
@@ -102,9 +103,6 @@ export function networkSection(cluster: ClusterReport): Section {
   };
 }
 
-const link = signalsOf(
-  (report) => report.links,
-  ({ a, b }) => `${a} – ${b}`,
-);
+const link = signalsOf((report) => report.links, pairName);
 
 export const networkSignals: Signal[] = [link('rttMs', rttOf, 'Peer round trip', millis, 2)];

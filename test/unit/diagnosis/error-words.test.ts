@@ -55,33 +55,27 @@ test('an error is no fault while nobody suffers', () => {
   expect(logging(calm, 'kube-apiserver', 'accept4: too many open files').report().findings).toEqual([]);
 });
 
-test("a host that cannot start planeprobe's command is out of processes", () => {
+/** The slow cluster, with one more observation that failed. */
+function withFailed(about: object, reason: string, detail: string) {
   const input = slow().input();
-  const missing = { reason: 'failed', detail: 'sh: 0: Cannot fork' };
-  const vitals = {
-    kind: 'last-log',
-    subject: address(2),
-    peer: 'etcd',
-    source: 'last-log',
-    from: now,
-    to: now,
-    missing,
-  };
-  const report = diagnose({ ...input, observations: [...input.observations, vitals] });
+  const failed = { ...about, source: 'probe', from: now, to: now, missing: { reason, detail } };
+  return diagnose({ ...input, observations: [...input.observations, failed] });
+}
+
+test("a host that cannot start planeprobe's command is out of processes", () => {
+  const report = withFailed(
+    { kind: 'last-log', subject: address(2), peer: 'etcd' },
+    'failed',
+    'sh: 0: Cannot fork',
+  );
   expect(place(report)).toBe('host/process master-02');
 });
 
 test('a page without the figures of its process points to the open files', () => {
-  const input = slow().input();
-  const missing = { reason: 'invalid', detail: lacksProcessFigures };
-  const page = {
-    kind: 'apiserver-started',
-    subject: server(2),
-    source: 'apiserver-metrics',
-    from: now,
-    to: now,
-    missing,
-  };
-  const report = diagnose({ ...input, observations: [...input.observations, page] });
+  const report = withFailed(
+    { kind: 'apiserver-started', subject: server(2) },
+    'invalid',
+    lacksProcessFigures,
+  );
   expect(place(report)).toBe('apiserver/files master-02');
 });

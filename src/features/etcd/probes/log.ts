@@ -1,7 +1,7 @@
 import { AccessError, explain } from '../../../access/failure.ts';
 import { measured, unmeasured, type Probe, type ProbeContext } from '../../../access/probe.ts';
 import { distributions, eventsSuffix, podLogPath } from '../../../core/config/distributions.ts';
-import { hasHostAccess, hostSettings } from '../../../core/config/hosts.ts';
+import { etcdLogPathOf, hasHostAccess } from '../../../core/config/hosts.ts';
 import { hostAt, type Member } from '../../../core/topology.ts';
 import { summarizeEtcdLog } from '../readers/log/summarize.ts';
 import { hostTail, podTail, type Tail } from './log-tails.ts';
@@ -15,8 +15,8 @@ function candidates(
   { config, access: { hosts, kube }, topology }: ProbeContext,
   { host, name }: Member,
 ): Tail[] {
-  const { source, path: commonPath, unit } = config.etcd.log;
-  const path = hostSettings(config, host)?.etcdLogPath ?? commonPath;
+  const { source, unit } = config.etcd.log;
+  const path = etcdLogPathOf(config, host);
   const preset = config.distribution && distributions[config.distribution].etcdLog;
   const wants = (kind: typeof source): boolean => source === 'auto' || source === kind;
   const named = path !== undefined || unit !== undefined;

@@ -6,7 +6,7 @@ import { pageOf } from '../../../access/reply.ts';
 import { measured, observe } from '../../../access/probe.ts';
 import type { Probe, ProbeContext } from '../../../access/probe.ts';
 import { guessedHosts } from '../../../access/guessed-hosts.ts';
-import { hasHostAccess, hostSettings } from '../../../core/config/hosts.ts';
+import { etcdLogPathOf, hasHostAccess } from '../../../core/config/hosts.ts';
 import type { ClusterConfig } from '../../../core/config/schema.ts';
 import type { ApiServerFacts, MemberFacts } from '../../../core/facts.ts';
 import type { Observation, Value } from '../../../core/observation.ts';
@@ -29,7 +29,7 @@ async function onHost(
   component: Component,
 ): Promise<LastLog> {
   const usual = readLastLog(outputOf(await hosts.run(address, 'last-log', [component])));
-  const path = hostSettings(config, address)?.etcdLogPath ?? config.etcd.log.path;
+  const path = etcdLogPathOf(config, address);
   if (component !== 'etcd' || path === undefined || usual.fatal) return usual;
   try {
     return {
